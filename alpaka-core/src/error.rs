@@ -1,0 +1,113 @@
+//! What can go wrong.
+
+use crate::ApiKind;
+use std::{fmt, panic::Location};
+
+/// A result whose error is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Any failure of the library. Its message names the thing, the values and the way out.
+#[derive(Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A back end is not compiled in, its driver does not start, or it lacks the device asked for.
+    #[error("{api} is not available: {reason}")]
+    #[non_exhaustive]
+    Unavailable {
+        /// The back end.
+        api: ApiKind,
+        /// Why, and what to do.
+        reason: String,
+    },
+    /// A value given to the library makes no sense, such as a length that does not match a shape.
+    #[error("{0}")]
+    Invalid(String),
+    /// Memory could not be allocated.
+    #[error("cannot allocate {what} on {device}: {reason}")]
+    #[non_exhaustive]
+    Allocation {
+        /// The size that was asked for.
+        what: String,
+        /// The device's name.
+        device: String,
+        /// What refused it.
+        reason: String,
+    },
+    /// A kernel does something that kernels cannot do, or needs more than the device has.
+    #[error("kernel `{kernel}` cannot run: {reason}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The kernel's name.
+        kernel: String,
+        /// What it does or needs, with the source line where there is one.
+        reason: String,
+    },
+    /// A check failed while a kernel ran.
+    #[error(transparent)]
+    Fault(Box<Fault>),
+    /// A call into a driver failed.
+    #[error("{api}: {call} failed: {reason}")]
+    #[non_exhaustive]
+    Driver {
+        /// The back end.
+        api: ApiKind,
+        /// The driver's function.
+        call: &'static str,
+        /// The driver's name for the code, and its log if it gave one.
+        reason: String,
+    },
+    /// A bug in this library.
+    #[error("bug in alpaka, please report it: {0}")]
+    Internal(String),
+}
+
+#[doc(hidden)]
+impl Error {
+    pub fn unavailable(api: ApiKind, reason: impl Into<String>) -> Self {
+        Self::Unavailable {
+            api,
+            reason: reason.into(),
+        }
+    }
+
+    pub fn unsupported(kernel: &str, reason: impl Into<String>) -> Self {
+        Self::Unsupported {
+            kernel: kernel.into(),
+            reason: reason.into(),
+        }
+    }
+
+    pub fn driver(api: ApiKind, call: &'static str, reason: impl Into<String>) -> Self {
+        Self::Driver {
+            api,
+            call,
+            reason: reason.into(),
+        }
+    }
+}
+
+// `main` and `unwrap` print an error with `Debug`, and their readers want the message.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A failed check in a kernel: a bad index, a division by zero, an assertion.
+///
+/// Where several threads fail, this is one of them.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("kernel `{kernel}` faulted at {location}: {message} (block {block:?}, thread {thread:?})")]
+#[non_exhaustive]
+pub struct Fault {
+    /// The kernel's name.
+    pub kernel: String,
+    /// The place in the source.
+    pub location: &'static Location<'static>,
+    /// What failed, with the values.
+    pub message: String,
+    /// The block in the grid.
+    pub block: Vec<usize>,
+    /// The thread in the block.
+    pub thread: Vec<usize>,
+}

@@ -1,0 +1,77 @@
+//! A whole kernel.
+
+use super::{Label, Reg, Space, Stmt, Type, Var};
+
+/// An index into [`Function::regions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegionId(pub usize);
+
+/// Memory that the kernel itself declares. `Shared` and `Local` memory starts unspecified.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Region {
+    /// `Shared`, `Local` or `Table`.
+    pub space: Space,
+    /// In bytes; at least one.
+    pub size: usize,
+    /// A power of two.
+    pub align: usize,
+    /// The `size` little-endian bytes of a `Table`. Empty in the other spaces.
+    pub bytes: Vec<u8>,
+}
+
+/// What each thread of a launch runs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Function {
+    /// The user's name for the kernel: any Rust identifier.
+    pub name: String,
+    /// Defined on entry. In a [`Program`](super::Program), each is a number of 32 or 64 bits, or a
+    /// `Global` or `ReadOnly` pointer to the start of an allocation.
+    pub params: Vec<Reg>,
+    /// The memory that it declares.
+    pub regions: Vec<Region>,
+    /// The thread ends after the last statement.
+    pub body: Vec<Stmt>,
+    /// Registers, variables and labels draw their numbers from `0..ids`.
+    pub ids: u32,
+}
+
+impl Function {
+    /// A new register.
+    pub fn reg(&mut self, ty: Type) -> Reg {
+        Reg { id: self.id(), ty }
+    }
+
+    /// A new variable.
+    pub fn var(&mut self, ty: Type) -> Var {
+        Var { id: self.id(), ty }
+    }
+
+    /// A new label.
+    pub fn label(&mut self) -> Label {
+        Label(self.id())
+    }
+
+    /// A new `Shared` or `Local` region.
+    pub fn region(&mut self, space: Space, size: usize, align: usize) -> RegionId {
+        self.regions.push(Region {
+            space,
+            size: size.max(1),
+            align,
+            bytes: Vec::new(),
+        });
+        RegionId(self.regions.len() - 1)
+    }
+
+    /// The bytes that the regions of one space need, with their padding.
+    pub fn bytes_in(&self, space: Space) -> usize {
+        let regions = self.regions.iter().filter(|region| region.space == space);
+        regions.fold(0, |used, region| {
+            used.next_multiple_of(region.align) + region.size
+        })
+    }
+
+    fn id(&mut self) -> u32 {
+        self.ids += 1;
+        self.ids - 1
+    }
+}

@@ -1,0 +1,149 @@
+//! The IR as text, for people and for snapshots.
+
+use super::{Const, Function, High, Op, Reg, Stmt, Type, Value, eval};
+use std::fmt::{self, Debug, Display, Formatter};
+
+fn lower(name: impl Debug) -> String {
+    format!("{name:?}").to_lowercase()
+}
+
+fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(", ")
+}
+
+fn typed(regs: &[Reg]) -> String {
+    list(regs.iter().map(|reg| format!("%{}: {}", reg.id, reg.ty)))
+}
+
+impl Display for Type {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.space() {
+            Some(space) => write!(f, "*{}", lower(space)),
+            None => f.write_str(&lower(self)),
+        }
+    }
+}
+
+impl Display for Const {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.ty() {
+            Type::Bool => write!(f, "{}", self.bits() != 0),
+            ty if ty.is_float() => write!(f, "{:?}{ty}", eval::float(*self)),
+            ty => write!(f, "{}{ty}", self.int()),
+        }
+    }
+}
+
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Const(value) => Display::fmt(value, f),
+            Self::Reg(reg) => write!(f, "%{}", reg.id),
+        }
+    }
+}
+
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Position(position) => f.write_str(&lower(position)),
+            Self::Unary(op, a) => write!(f, "{} {a}", lower(op)),
+            Self::Binary(op, a, b) => write!(f, "{} {a}, {b}", lower(op)),
+            Self::Compare(op, a, b) => write!(f, "{} {a}, {b}", lower(op)),
+            Self::Select(a, b, c) => write!(f, "select {a}, {b}, {c}"),
+            Self::MulAdd(a, b, c) => write!(f, "mul_add {a}, {b}, {c}"),
+            Self::Cast(a) => write!(f, "cast {a}"),
+            Self::Bitcast(a) => write!(f, "bitcast {a}"),
+            Self::Get(var) => write!(f, "${}", var.id),
+            Self::Address(region) => write!(f, "@{}", region.0),
+            Self::Offset {
+                base,
+                index,
+                stride,
+                confined: _,
+            } => write!(f, "{base} + {index} * {stride}"),
+            Self::Load(pointer) => write!(f, "load {pointer}"),
+            Self::Atomic {
+                op,
+                pointer,
+                value,
+                order,
+            } => write!(
+                f,
+                "atomic {} {} {pointer}, {value}",
+                lower(op),
+                lower(order)
+            ),
+        }
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "kernel {}({}) {{", self.name, typed(&self.params))?;
+        for (id, region) in self.regions.iter().enumerate() {
+            writeln!(
+                f,
+                "  @{id}: {}, {} bytes, align {}",
+                lower(region.space),
+                region.size,
+                region.align
+            )?;
+        }
+        write_body(f, &self.body, 1)?;
+        writeln!(f, "}}")
+    }
+}
+
+fn write_body(f: &mut Formatter<'_>, body: &[Stmt], depth: usize) -> fmt::Result {
+    let indent = "  ".repeat(depth);
+    for stmt in body {
+        write!(f, "{indent}{}", head(stmt))?;
+        for (position, body) in stmt.bodies().enumerate() {
+            match position {
+                0 => writeln!(f, " {{")?,
+                _ if body.is_empty() => break,
+                _ => writeln!(f, " else {{")?,
+            }
+            write_body(f, body, depth + 1)?;
+            write!(f, "{indent}}}")?;
+        }
+        writeln!(f)?;
+    }
+    Ok(())
+}
+
+fn head(stmt: &Stmt) -> String {
+    let defined = typed(stmt.defines());
+    match stmt {
+        Stmt::Let(_, op) => format!("{defined} = {op}"),
+        Stmt::Set(var, value) => format!("${} = {value}", var.id),
+        Stmt::Store(pointer, value) => format!("store {pointer}, {value}"),
+        Stmt::LoadPack(_, pointer) => format!("{defined} = load {pointer}"),
+        Stmt::StorePack(pointer, values) => format!("store {pointer}, [{}]", list(values)),
+        Stmt::If(condition, ..) => format!("if {condition}"),
+        Stmt::Block(label, _) => format!("'{}:", label.0),
+        Stmt::Loop(_) => "loop".into(),
+        Stmt::Leave(label) => format!("leave '{}", label.0),
+        Stmt::Barrier => "barrier".into(),
+        Stmt::High(High::For { start, end, .. }) => format!("for {defined} in {start}..{end}"),
+        Stmt::High(High::Share(share)) => {
+            format!(
+                "for {defined} in [{}]..[{}] among {}",
+                list(&share.start),
+                list(&share.end),
+                lower(share.workers)
+            )
+        }
+        Stmt::High(High::Check(check)) => format!(
+            "check {} or #{}({})",
+            check.holds,
+            check.message.0,
+            list(&check.values)
+        ),
+        Stmt::High(High::Print(message, values)) => {
+            format!("print #{}({})", message.0, list(values))
+        }
+    }
+}

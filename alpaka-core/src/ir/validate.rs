@@ -1,0 +1,237 @@
+//! The validator: the only way to a [`Program`].
+
+use super::{BinaryOp, Function, Label, Op, Position, Reg, Space, Stmt, Type, UnaryOp, Value};
+
+/// A function that is well typed, well scoped and fully lowered, with the size of its blocks.
+#[derive(Clone, Debug)]
+pub struct Program {
+    function: Function,
+    threads: u32,
+}
+
+/// Why a function is no [`Program`]. Always a bug of the compiler, never of the user.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid IR: {0}")]
+pub struct Invalid(String);
+
+impl Program {
+    /// Validates `function`, which will always run with `threads` threads a block.
+    pub fn new(function: Function, threads: u32) -> Result<Self, Invalid> {
+        let mut validator = Validator {
+            function: &function,
+            visible: vec![None; function.ids as usize],
+            taken: vec![false; function.ids as usize],
+            labels: Vec::new(),
+        };
+        for &param in &function.params {
+            let passable = match param.ty.space() {
+                Some(space) => is_buffer(space),
+                None => param.ty.size() >= 4,
+            };
+            require(passable, || format!("a parameter of type {}", param.ty))?;
+            validator.define(param)?;
+        }
+        validator.body(&function.body)?;
+        Ok(Self { function, threads })
+    }
+
+    /// The code.
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    /// The threads in each block.
+    pub fn threads(&self) -> u32 {
+        self.threads
+    }
+}
+
+fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), Invalid> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Invalid(problem()))
+    }
+}
+
+fn is_buffer(space: Space) -> bool {
+    matches!(space, Space::Global | Space::ReadOnly)
+}
+
+fn is_number(ty: Type) -> bool {
+    ty.is_int() || ty.is_float()
+}
+
+fn can_access(pointer: Value, ty: Type) -> bool {
+    pointer
+        .ty()
+        .space()
+        .is_some_and(|space| is_number(ty) || (space == Space::Local && ty.space().is_some()))
+}
+
+fn is_pack(mut types: impl ExactSizeIterator<Item = Type>) -> bool {
+    let len = types.len();
+    types.next().is_some_and(|ty| {
+        is_number(ty)
+            && matches!((len, ty.size()), (2 | 4, 4) | (2, 8))
+            && types.all(|other| other == ty)
+    })
+}
+
+struct Validator<'a> {
+    function: &'a Function,
+    visible: Vec<Option<Type>>,
+    taken: Vec<bool>,
+    labels: Vec<Label>,
+}
+
+impl Validator<'_> {
+    fn take(&mut self, id: u32) -> Result<(), Invalid> {
+        let free = self
+            .taken
+            .get_mut(id as usize)
+            .is_some_and(|taken| !std::mem::replace(taken, true));
+        require(free, || {
+            format!("the number {id} is out of range or defined twice")
+        })
+    }
+
+    fn define(&mut self, reg: Reg) -> Result<(), Invalid> {
+        self.take(reg.id)?;
+        self.visible[reg.id as usize] = Some(reg.ty);
+        Ok(())
+    }
+
+    fn body(&mut self, body: &[Stmt]) -> Result<(), Invalid> {
+        for (position, stmt) in body.iter().enumerate() {
+            let mut in_scope = true;
+            stmt.operands(|value| {
+                in_scope &= match value {
+                    Value::Const(value) => value.ty().space().is_none(),
+                    Value::Reg(reg) => self.visible.get(reg.id as usize) == Some(&Some(reg.ty)),
+                }
+            });
+            require(in_scope, || {
+                format!("an operand is out of scope in {stmt:?}")
+            })?;
+            require(self.is_well_typed(stmt), || {
+                format!("wrong types in {stmt:?}")
+            })?;
+            let ends_early = matches!(stmt, Stmt::Leave(_)) && position + 1 < body.len();
+            require(!ends_early, || format!("code after {stmt:?}"))?;
+
+            let outer_labels = self.labels.len();
+            if let Stmt::Block(label, _) = stmt {
+                self.take(label.0)?;
+                self.labels.push(*label);
+            }
+            stmt.bodies().try_for_each(|body| self.body(body))?;
+            self.labels.truncate(outer_labels);
+            stmt.defines()
+                .iter()
+                .try_for_each(|&reg| self.define(reg))?;
+        }
+        for reg in body.iter().flat_map(Stmt::defines) {
+            self.visible[reg.id as usize] = None;
+        }
+        Ok(())
+    }
+
+    fn is_well_typed(&self, stmt: &Stmt) -> bool {
+        match stmt {
+            Stmt::Let(reg, op) => self.yields(*op, reg.ty),
+            Stmt::Set(var, value) => var.ty == value.ty() && var.id < self.function.ids,
+            Stmt::Store(pointer, value) => {
+                can_access(*pointer, value.ty())
+                    && !matches!(pointer.ty(), Type::Ptr(Space::ReadOnly | Space::Table))
+            }
+            Stmt::LoadPack(regs, pointer) => {
+                pointer.ty().space().is_some_and(is_buffer)
+                    && is_pack(regs.iter().map(|reg| reg.ty))
+            }
+            Stmt::StorePack(pointer, values) => {
+                pointer.ty() == Type::Ptr(Space::Global)
+                    && is_pack(values.iter().map(|value| value.ty()))
+            }
+            Stmt::If(condition, ..) => condition.ty() == Type::Bool,
+            Stmt::Leave(label) => self.labels.contains(label),
+            Stmt::Block(..) | Stmt::Loop(_) | Stmt::Barrier => true,
+            Stmt::High(_) => false,
+        }
+    }
+
+    fn yields(&self, op: Op, ty: Type) -> bool {
+        let is_bits = ty.is_int() || ty == Type::Bool;
+        let is_word = ty.is_int() && ty.size() >= 4;
+        match op {
+            Op::Position(position) => ty == Type::U32 && !matches!(position, Position::Block(3..)),
+            Op::Unary(op, a) => {
+                a.ty() == ty
+                    && match op {
+                        UnaryOp::Neg => is_number(ty),
+                        UnaryOp::Not => is_bits,
+                        UnaryOp::Abs
+                        | UnaryOp::Sqrt
+                        | UnaryOp::Floor
+                        | UnaryOp::Ceil
+                        | UnaryOp::Trunc
+                        | UnaryOp::RoundEven => ty.is_float(),
+                        UnaryOp::CountOnes | UnaryOp::LeadingZeros => is_word && !ty.is_signed(),
+                    }
+            }
+            Op::Binary(op, a, b) => {
+                let (allowed, second) = match op {
+                    BinaryOp::Add
+                    | BinaryOp::Sub
+                    | BinaryOp::Mul
+                    | BinaryOp::Div
+                    | BinaryOp::Min
+                    | BinaryOp::Max => (is_number(ty), ty),
+                    BinaryOp::MulHigh => (is_word, ty),
+                    BinaryOp::Rem => (ty.is_int(), ty),
+                    BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => (is_bits, ty),
+                    BinaryOp::Shl | BinaryOp::Shr => (ty.is_int(), Type::U32),
+                };
+                allowed && a.ty() == ty && b.ty() == second
+            }
+            Op::Compare(_, a, b) => {
+                ty == Type::Bool && a.ty() == b.ty() && a.ty().space().is_none()
+            }
+            Op::Select(condition, a, b) => {
+                condition.ty() == Type::Bool && a.ty() == ty && b.ty() == ty
+            }
+            Op::MulAdd(a, b, c) => ty.is_float() && [a, b, c].iter().all(|value| value.ty() == ty),
+            Op::Cast(a) => {
+                (is_number(a.ty()) && is_number(ty)) || (a.ty() == Type::Bool && ty.is_int())
+            }
+            Op::Bitcast(a) => match a.ty().space() {
+                Some(space) => is_buffer(space) && ty == Type::U64,
+                None => is_number(a.ty()) && is_number(ty) && a.ty().size() == ty.size(),
+            },
+            Op::Get(var) => var.ty == ty && var.id < self.function.ids,
+            Op::Address(id) => self
+                .function
+                .regions
+                .get(id.0)
+                .is_some_and(|region| ty == Type::Ptr(region.space)),
+            Op::Offset {
+                base,
+                index,
+                stride,
+                confined: _,
+            } => {
+                ty.space().is_some()
+                    && base.ty() == ty
+                    && index.ty() == Type::U64
+                    && stride.ty() == Type::U64
+            }
+            Op::Load(pointer) => can_access(pointer, ty),
+            Op::Atomic {
+                op: _,
+                pointer,
+                value,
+                order: _,
+            } => is_word && value.ty() == ty && pointer.ty() == Type::Ptr(Space::Global),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a device is.
+
+use std::fmt;
+
+/// Which back end drives a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ApiKind {
+    /// Native code on the host's cores.
+    Cpu,
+    /// NVIDIA's driver.
+    Cuda,
+    /// An OpenCL runtime.
+    OpenCl,
+    /// The simulator.
+    Sim,
+}
+
+impl ApiKind {
+    /// Its name in `ALPAKA_DEVICE`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+            Self::OpenCl => "opencl",
+            Self::Sim => "sim",
+        }
+    }
+}
+
+impl fmt::Display for ApiKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// What sort of hardware a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A graphics processor.
+    Gpu,
+    /// Another accelerator.
+    Accelerator,
+    /// The host's processor.
+    Cpu,
+    /// Anything else, such as the simulator.
+    Custom,
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Gpu => "GPU",
+            Self::Accelerator => "accelerator",
+            Self::Cpu => "CPU",
+            Self::Custom => "custom",
+        })
+    }
+}
+
+/// The fixed facts about a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The name that its maker gave it.
+    pub name: String,
+    /// The back end that drives it.
+    pub api: ApiKind,
+    /// What sort of hardware it is.
+    pub kind: DeviceKind,
+    /// The driver or runtime with its version; for the CPU, the instruction set in use.
+    pub runtime: String,
+    /// Cores or multiprocessors.
+    pub compute_units: usize,
+    /// The size of its memory in bytes, where known.
+    pub total_memory: Option<u64>,
+    /// The shared memory that one block may declare, in bytes.
+    pub shared_memory_per_block: usize,
+    /// The most threads in one block.
+    pub max_threads_per_block: usize,
+    /// Whether kernels may use `f64`.
+    pub has_f64: bool,
+}
+
+impl Properties {
+    /// The least that a device can be. Back ends fill in the rest.
+    #[doc(hidden)]
+    pub fn new(name: String, api: ApiKind, kind: DeviceKind) -> Self {
+        Self {
+            name,
+            api,
+            kind,
+            runtime: String::new(),
+            compute_units: 1,
+            total_memory: None,
+            shared_memory_per_block: 0,
+            max_threads_per_block: 1,
+            has_f64: true,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Write a kernel once, and run it on any device.
