@@ -1,0 +1,72 @@
+//! The simulated device and its limits.
+
+use super::code::Kernel;
+use super::storage::{Allocation, Budget, TOTAL_MEMORY};
+use super::stream::ImmediateStream;
+use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
+use alpaka_core::ir::{Program, Space};
+use alpaka_core::{ApiKind, DeviceKind, Error, Properties, Result};
+use std::sync::Arc;
+
+/// As on CUDA.
+const LOCAL_BYTES_PER_THREAD: usize = 512 << 10;
+
+pub struct Simulator {
+    properties: Properties,
+    budget: Arc<Budget>,
+}
+
+impl Simulator {
+    pub fn new() -> Self {
+        let mut properties = Properties::new("Simulator".into(), ApiKind::Sim, DeviceKind::Custom);
+        properties.runtime = concat!("IR interpreter ", env!("CARGO_PKG_VERSION")).into();
+        properties.total_memory = Some(TOTAL_MEMORY);
+        properties.shared_memory_per_block = 48 << 10;
+        properties.max_threads_per_block = 1024;
+        Self {
+            properties,
+            budget: Arc::default(),
+        }
+    }
+}
+
+impl Driver for Simulator {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(Allocation::new(&self.budget, bytes.max(1))?))
+    }
+
+    fn stream(&self) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(ImmediateStream))
+    }
+
+    fn engine(&self) -> Engine<'_> {
+        Engine::Compiled(self)
+    }
+}
+
+impl Compiler for Simulator {
+    fn limits(&self) -> Limits {
+        Limits {
+            grid: [i32::MAX as u32, 65_535, 65_535],
+            param_bytes: 4096,
+            early_exit: false,
+        }
+    }
+
+    fn compile(&self, program: &Program, _: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>> {
+        let function = program.function();
+        let local_bytes = function.bytes_in(Space::Local);
+        if local_bytes > LOCAL_BYTES_PER_THREAD {
+            let reason = format!(
+                "each thread needs {local_bytes} bytes of local memory, and the simulator has \
+                 {LOCAL_BYTES_PER_THREAD}; keep large arrays in a buffer"
+            );
+            return Err(Error::unsupported(&function.name, reason));
+        }
+        Ok(Box::new(Kernel::new(program)?))
+    }
+}

@@ -1,0 +1,29 @@
+//! The simulator: an interpreter of the IR, with memory of its own and the shape of a GPU.
+//!
+//! What would be undefined on a real device is an error here: an access that is out of range or
+//! misaligned, a write to read-only memory, a barrier that only some threads of a block reach.
+//! Whatever the IR leaves unspecified holds a poison pattern, so that relying on zeros shows.
+//!
+//! Work runs on the calling thread as it is queued. Blocks run in order; within a block, each
+//! thread in turn runs until its next barrier.
+
+#![deny(unsafe_code)]
+
+mod access;
+mod code;
+mod device;
+mod machine;
+mod storage;
+#[allow(
+    unsafe_code,
+    reason = "the traits' methods are unsafe, and pass host pointers"
+)]
+mod stream;
+
+use alpaka_core::{Result, backend::Driver};
+use std::sync::Arc;
+
+/// The one simulated device.
+pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
+    Ok(vec![Arc::new(device::Simulator::new())])
+}
