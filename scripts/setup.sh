@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# Installs what it takes to build and test every back end on a Debian-like machine without a GPU.
+#
+# Prints the path of a file that sets up a shell for them, and nothing else, on stdout:
+#
+#     . "$(scripts/setup.sh)"
+#
+# A second run installs only what is missing. Set ALPAKA_TOOLS to choose the folder.
+set -euo pipefail
+exec 3>&1 1>&2
+
+tools=${ALPAKA_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/alpaka-tools}
+mkdir -p "$tools"
+tools=$(cd "$tools" && pwd)
+
+fail() {
+    echo "setup.sh: $*"
+    exit 1
+}
+
+apt_install() {
+    command -v dpkg-query >/dev/null || fail "this needs Debian's apt. Install these yourself: $*"
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Makes the environment $1 from the other arguments. The stamp is written last, so an install that
+# was cut short, or made from other packages, is done again.
+conda_install() {
+    local prefix=$tools/$1
+    local stamp=$prefix/.alpaka-packages
+    shift
+    [[ -f $stamp && $(<"$stamp") == "$*" ]] && return 0
+    command -v micromamba >/dev/null ||
+        fail "micromamba is needed to install $* from conda-forge. Put it on PATH and run this again."
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@"
+    echo "$*" >"$stamp"
+}
+
+# PoCL links each kernel with `ld`.
+apt_install spirv-tools ocl-icd-opencl-dev binutils g++
+# Debian's own PoCL takes no SPIR-V.
+conda_install pocl 'pocl-cpu>=7'
+conda_install cuda 'cuda-nvcc-tools=12' 'cuda-driver-dev_linux-64=12'
+
+# Only ptxas goes on PATH: the environment's other programs would hide a real toolkit's.
+mkdir -p "$tools/bin" "$tools/cuda-stub/lib64"
+ln -sf "$tools/cuda/bin/ptxas" "$tools/bin/ptxas"
+
+# cust links against <CUDA_LIBRARY_PATH>/lib64/libcuda.so; the loader then wants libcuda.so.1.
+stub=$tools/cuda/targets/x86_64-linux/lib/stubs/libcuda.so
+[[ -f $stub ]] || fail "the CUDA driver stub is not at $stub"
+ln -sf "$stub" "$tools/cuda-stub/lib64/libcuda.so"
+ln -sf "$stub" "$tools/cuda-stub/lib64/libcuda.so.1"
+
+{
+    printf 'alpaka_tools=%q\n' "$tools"
+    cat <<'ENV'
+export PATH="$alpaka_tools/bin:$PATH"
+export CUDA_LIBRARY_PATH="$alpaka_tools/cuda-stub"
+export OCL_ICD_VENDORS="$alpaka_tools/pocl/etc/OpenCL/vendors"
+# The stub lets a program with the `cuda` feature start. It must not hide a real driver.
+if ! PATH="$PATH:/sbin" ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1 ' >/dev/null; then
+    export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$alpaka_tools/cuda-stub/lib64"
+fi
+unset alpaka_tools
+ENV
+} >"$tools/env.sh"
+
+echo "$tools/env.sh" >&3
