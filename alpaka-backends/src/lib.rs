@@ -1,8 +1,9 @@
 //! The back ends of `alpaka`: one folder each, with the emitter apart from the driver calls.
 
+pub mod cuda;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+mod lazy;
+mod messages;
+pub mod opencl;
 pub mod sim;
-
-/// The answer to a [`High`](alpaka_core::ir::High) statement, which no valid program holds.
-fn not_lowered() -> alpaka_core::Error {
-    alpaka_core::Error::Internal("a back end met a statement that was not lowered".into())
-}
+mod symbol;

@@ -189,7 +189,7 @@ impl Flattener {
                 self.kernel.barriers += 1;
                 Instruction::Barrier(self.kernel.barriers)
             }
-            Stmt::High(_) => return Err(crate::not_lowered()),
+            Stmt::High(_) => return Err(crate::messages::not_lowered()),
         };
         self.push(instruction);
         Ok(())

@@ -73,7 +73,7 @@ impl Allocation {
     pub fn of(memory: &dyn Memory) -> Result<&Self> {
         (memory as &dyn Any)
             .downcast_ref()
-            .ok_or_else(|| Error::Internal("the simulator got another back end's memory".into()))
+            .ok_or_else(crate::messages::foreign_object)
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Vec<u8>> {

@@ -1,0 +1,41 @@
+//! A device's primary context, which other CUDA libraries in the process share.
+
+use super::api;
+use alpaka_core::Result;
+use cust::sys::{CUcontext, CUdevice};
+use std::ptr;
+
+/// One reference to the primary context. Whatever lives in it holds this.
+pub struct Context {
+    raw: CUcontext,
+    device: CUdevice,
+}
+
+// SAFETY: a context may be current on any number of threads at once.
+unsafe impl Send for Context {}
+// SAFETY: as above.
+unsafe impl Sync for Context {}
+
+impl Context {
+    pub fn retain(device: CUdevice) -> Result<Self> {
+        let mut raw = ptr::null_mut();
+        // SAFETY: `raw` is writable.
+        unsafe { api::cuDevicePrimaryCtxRetain(&mut raw, device) }
+            .check("cuDevicePrimaryCtxRetain")?;
+        Ok(Self { raw, device })
+    }
+
+    /// Makes it current on this thread. Every entry into the back end does so first, as other code
+    /// may have changed the current context since the last one.
+    pub fn enter(&self) -> Result<()> {
+        // SAFETY: our reference keeps the context alive.
+        unsafe { api::cuCtxSetCurrent(self.raw) }.check("cuCtxSetCurrent")
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: this gives back the reference that `retain` took.
+        unsafe { api::cuDevicePrimaryCtxRelease_v2(self.device) }.ignore();
+    }
+}

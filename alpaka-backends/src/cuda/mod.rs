@@ -1,0 +1,20 @@
+//! NVIDIA GPUs. The [`ptx`] emitter is always built; the driver needs the feature `cuda`.
+
+#[cfg(feature = "cuda")]
+mod driver;
+pub mod ptx;
+
+use alpaka_core::{Result, backend::Driver};
+use std::sync::Arc;
+
+/// The GPUs of compute capability 7.0 or later, in the driver's order. Makes no context.
+///
+/// # Errors
+///
+/// [`Unavailable`](alpaka_core::Error::Unavailable) if there is none, with the reason.
+pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
+    #[cfg(feature = "cuda")]
+    return driver::devices();
+    #[cfg(not(feature = "cuda"))]
+    Err(crate::messages::not_compiled_in(alpaka_core::ApiKind::Cuda))
+}

@@ -1,0 +1,122 @@
+//! Arithmetic, logic and comparisons.
+
+use super::operand::{Class, Operand, register_type};
+use super::writer::{Writer, put};
+use alpaka_core::ir::{BinaryOp, CompareOp, Const, Type, UnaryOp, Value};
+
+impl Writer {
+    pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {
+        let ty = a.ty();
+        let (class, a) = (Class::of(ty), self.in_register(a));
+        match op {
+            UnaryOp::Neg if ty.is_float() => put!(self, "neg.{class} {to}, {a}"),
+            UnaryOp::Neg => put!(self, "neg.s{} {to}, {a}", ty.bits().max(32)),
+            UnaryOp::Not => put!(self, "not.{class} {to}, {a}"),
+            UnaryOp::Abs => put!(self, "abs.{class} {to}, {a}"),
+            UnaryOp::Sqrt => put!(self, "sqrt.rn.{class} {to}, {a}"),
+            UnaryOp::Floor => put!(self, "cvt.rmi.{class}.{class} {to}, {a}"),
+            UnaryOp::Ceil => put!(self, "cvt.rpi.{class}.{class} {to}, {a}"),
+            UnaryOp::Trunc => put!(self, "cvt.rzi.{class}.{class} {to}, {a}"),
+            UnaryOp::RoundEven => put!(self, "cvt.rni.{class}.{class} {to}, {a}"),
+            UnaryOp::CountOnes => self.count("popc", to, class, a),
+            UnaryOp::LeadingZeros => self.count("clz", to, class, a),
+        }
+        self.wrap(to, ty);
+    }
+
+    /// PTX's counts have 32 bits, whatever they count.
+    fn count(&mut self, mnemonic: &str, to: Operand, class: Class, a: Operand) {
+        if class == Class::B32 {
+            put!(self, "{mnemonic}.b32 {to}, {a}");
+        } else {
+            let count = self.temporary(Class::B32);
+            put!(self, "{mnemonic}.b64 {count}, {a}");
+            put!(self, "cvt.u64.u32 {to}, {count}");
+        }
+    }
+
+    pub fn binary(&mut self, to: Operand, op: BinaryOp, a: Value, b: Value) {
+        let ty = a.ty();
+        let (number, bits) = (register_type(ty), Class::of(ty).to_string());
+        // The last field: whether a narrow integer's result can leave its range.
+        let (mnemonic, suffix, overflows) = match op {
+            BinaryOp::Add if ty.is_float() => ("add.rn", number, false),
+            BinaryOp::Sub if ty.is_float() => ("sub.rn", number, false),
+            BinaryOp::Mul if ty.is_float() => ("mul.rn", number, false),
+            BinaryOp::Div if ty.is_float() => ("div.rn", number, false),
+            BinaryOp::Add => ("add", number, true),
+            BinaryOp::Sub => ("sub", number, true),
+            BinaryOp::Mul => ("mul.lo", number, true),
+            BinaryOp::MulHigh => ("mul.hi", number, false),
+            // An unspecified result must still be a value of its type.
+            BinaryOp::Div => ("div", number, true),
+            BinaryOp::Rem => ("rem", number, true),
+            BinaryOp::Min => ("min", number, false),
+            BinaryOp::Max => ("max", number, false),
+            BinaryOp::And => ("and", &*bits, false),
+            BinaryOp::Or => ("or", &*bits, false),
+            BinaryOp::Xor => ("xor", &*bits, false),
+            BinaryOp::Shl => ("shl", &*bits, true),
+            BinaryOp::Shr => ("shr", number, false),
+        };
+        let a = self.operand(a);
+        let b = if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
+            self.shift_amount(b, ty)
+        } else {
+            self.operand(b)
+        };
+        put!(self, "{mnemonic}.{suffix} {to}, {a}, {b}");
+        if overflows {
+            self.wrap(to, ty);
+        }
+    }
+
+    /// PTX clamps the amount, where the IR takes it modulo the width.
+    fn shift_amount(&mut self, amount: Value, shifted: Type) -> Operand {
+        let mask = u64::from(shifted.bits() - 1);
+        if let Some(amount) = amount.known() {
+            return Operand::Immediate(Const::new(Type::U32, amount & mask));
+        }
+        let (amount, masked) = (self.operand(amount), self.temporary(Class::B32));
+        put!(self, "and.b32 {masked}, {amount}, {mask}");
+        masked
+    }
+
+    pub fn compare(&mut self, to: Operand, op: CompareOp, a: Value, b: Value) {
+        let ty = a.ty();
+        let [a, b] = [a, b].map(|value| self.operand(value));
+        if ty == Type::Bool {
+            return self.compare_predicates(to, op, a, b);
+        }
+        let relation = match op {
+            CompareOp::Eq => "eq",
+            CompareOp::Ne if ty.is_float() => "neu",
+            CompareOp::Ne => "ne",
+            CompareOp::Lt => "lt",
+            CompareOp::Le => "le",
+        };
+        put!(self, "setp.{relation}.{} {to}, {a}, {b}", register_type(ty));
+    }
+
+    fn compare_predicates(&mut self, to: Operand, op: CompareOp, a: Operand, b: Operand) {
+        let with_not_a = match op {
+            CompareOp::Ne => return put!(self, "xor.pred {to}, {a}, {b}"),
+            CompareOp::Eq => "xor",
+            CompareOp::Lt => "and",
+            CompareOp::Le => "or",
+        };
+        put!(self, "not.pred {to}, {a}");
+        put!(self, "{with_not_a}.pred {to}, {to}, {b}");
+    }
+
+    pub fn select(&mut self, to: Operand, condition: Value, a: Value, b: Value) {
+        let class = Class::of(a.ty());
+        let [condition, a, b] = [condition, a, b].map(|value| self.operand(value));
+        if class == Class::Pred {
+            put!(self, "mov.pred {to}, {b}");
+            put!(self, "@{condition} mov.pred {to}, {a}");
+        } else {
+            put!(self, "selp.{class} {to}, {a}, {b}, {condition}");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The IR as PTX, which the driver compiles for the GPU at hand.
+//!
+//! Every float operation names its rounding, which keeps the driver from fusing any.
+
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod cast;
+mod control;
+mod memory;
+mod operand;
+mod writer;
+
+use crate::symbol;
+use alpaka_core::Result;
+use alpaka_core::ir::Program;
+use writer::Writer;
+
+/// The oldest compute capability that runs the output. It is the first where the threads of a warp
+/// may reach a barrier apart, and where atomics take an ordering.
+pub const MIN_COMPUTE_CAPABILITY: (i32, i32) = (7, 0);
+
+/// A PTX module whose one entry point is the program.
+pub fn emit(program: &Program) -> Result<String> {
+    let function = program.function();
+    let mut writer = Writer::default();
+    let params = writer.load_params(&function.params);
+    writer.kernel_body(&function.body)?;
+
+    let (major, minor) = MIN_COMPUTE_CAPABILITY;
+    Ok(format!(
+        ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{tables}\
+         .visible .entry {name}({params}\n)\n.reqntid {threads}, 1, 1\n{{\n{regions}{code}}}\n",
+        tables = memory::declare_tables(&function.regions),
+        name = symbol::entry_point(&function.name),
+        threads = program.threads(),
+        regions = memory::declare_scratch(&function.regions),
+        code = writer.finish(),
+    ))
+}

@@ -1,0 +1,25 @@
+//! The errors and texts that several back ends share.
+
+use alpaka_core::Error;
+
+/// The answer to a [`High`](alpaka_core::ir::High) statement, which no valid program holds.
+pub fn not_lowered() -> Error {
+    Error::Internal("a back end met a statement that was not lowered".into())
+}
+
+pub fn foreign_object() -> Error {
+    Error::Internal("a back end was given another one's memory or stream".into())
+}
+
+#[cfg(not(all(feature = "cuda", feature = "opencl")))]
+pub fn not_compiled_in(api: alpaka_core::ApiKind) -> Error {
+    let reason = format!("it is not compiled in; enable the feature `{api}` of alpaka-rs");
+    Error::unavailable(api, reason)
+}
+
+/// What a driver wrote into a buffer: the text before the first NUL, trimmed.
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+pub fn text_of(buffer: &[u8]) -> String {
+    let text = buffer.split(|&byte| byte == 0).next().unwrap_or_default();
+    String::from_utf8_lossy(text).trim().into()
+}

@@ -1,0 +1,15 @@
+//! The calls into OpenCL.
+//!
+//! They go through `ocl::ffi`, because the layers above it wait ten seconds when there is no
+//! platform, panic on unknown codes, and take a failed build with an empty log for a success.
+
+mod api;
+mod context;
+mod device;
+mod discovery;
+mod events;
+mod memory;
+mod module;
+mod stream;
+
+pub use discovery::devices;

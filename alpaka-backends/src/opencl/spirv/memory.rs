@@ -1,0 +1,190 @@
+//! Parameters, regions, addresses and accesses.
+
+use super::types::storage_class;
+use super::writer::{Writer, ids};
+use alpaka_core::ir::{AtomicOp, Function, Order, Reg, Region, Space, Type, Value};
+use alpaka_core::{Error, Result};
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{
+    Capability, Decoration, FunctionParameterAttribute, MemoryAccess, MemorySemantics,
+    Op as Opcode, Scope, Word,
+};
+
+/// A table's values are the operands of one instruction, which has at most 65,535 words. They are
+/// 64-bit integers so that as many bytes as possible fit.
+const MAX_TABLE_BYTES: usize = (u16::MAX as usize - 3) * 8;
+
+impl Writer {
+    pub fn declare_params(&mut self, params: &[Reg]) {
+        for &param in params {
+            let (ty, id) = (self.type_of(param.ty), self.module.id());
+            let declaration =
+                Instruction::new(Opcode::FunctionParameter, Some(ty), Some(id), Vec::new());
+            self.params.push(declaration);
+            self.registers.insert(param, id);
+            if param.ty == Type::Ptr(Space::ReadOnly) {
+                // Nothing writes what is read through it, so no store need wait for those loads.
+                use FunctionParameterAttribute::{NoAlias, NoWrite};
+                for attribute in [NoAlias, NoWrite].map(Operand::FunctionParameterAttribute) {
+                    self.module
+                        .decorate(id, Decoration::FuncParamAttr, [attribute]);
+                }
+            }
+        }
+    }
+
+    pub fn declare_regions(&mut self, function: &Function) -> Result<()> {
+        for region in &function.regions {
+            let variable = match region.space {
+                Space::Table if region.size > MAX_TABLE_BYTES => {
+                    let reason = format!(
+                        "it has a constant of {} bytes, and SPIR-V allows {MAX_TABLE_BYTES}; \
+                         pass it in a buffer",
+                        region.size
+                    );
+                    return Err(Error::unsupported(&function.name, reason));
+                }
+                Space::Table => self.table(region),
+                Space::Local => {
+                    let array = self.array_type(Type::U8, region.size);
+                    self.local(array)
+                }
+                Space::Shared => {
+                    let array = self.array_type(Type::U8, region.size);
+                    self.global(Space::Shared, array, None)
+                }
+                Space::Global | Space::ReadOnly => {
+                    return Err(Error::Internal("a region in a buffer's space".into()));
+                }
+            };
+            let align = Operand::LiteralBit32(region.align as u32);
+            self.module
+                .decorate(variable, Decoration::Alignment, [align]);
+            self.regions.push(variable);
+        }
+        Ok(())
+    }
+
+    fn array_type(&mut self, element: Type, len: usize) -> Word {
+        let (element, len) = (self.type_of(element), self.constant(Type::U64, len as u64));
+        self.module.type_array(element, len)
+    }
+
+    fn global(&mut self, space: Space, ty: Word, contents: Option<Word>) -> Word {
+        let class = storage_class(space);
+        let pointer = self.module.type_pointer(None, class, ty);
+        self.module.variable(pointer, None, class, contents)
+    }
+
+    fn table(&mut self, region: &Region) -> Word {
+        let little_endian = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte))
+        };
+        let words = region.bytes.chunks(8).map(little_endian);
+        let words: Vec<_> = words.map(|word| self.constant(Type::U64, word)).collect();
+        let array = self.array_type(Type::U64, words.len());
+        let contents = self.module.constant_composite(array, words);
+        let variable = self.global(Space::Table, array, Some(contents));
+        self.module.decorate(variable, Decoration::Constant, []);
+        variable
+    }
+
+    /// Not the in-bounds form: the IR's pointers may stray as long as they are not used.
+    pub fn offset(&mut self, base: Value, index: Value, stride: Value) -> Word {
+        let factors = [index, stride].map(|factor| self.value(factor));
+        let operands = [self.value(base), self.op(Opcode::IMul, Type::U64, &factors)];
+        self.op(Opcode::PtrAccessChain, base.ty(), &operands)
+    }
+
+    /// The byte pointer as a pointer to `pointee`.
+    fn typed(&mut self, pointer: Value, pointee: Word) -> Word {
+        let space = pointer.ty().space().expect("validated to be a pointer");
+        let ty = self
+            .module
+            .type_pointer(None, storage_class(space), pointee);
+        let id = self.value(pointer);
+        if ty == self.type_of(pointer.ty()) {
+            id
+        } else {
+            self.instruction(Opcode::Bitcast, ty, ids(&[id]))
+        }
+    }
+
+    /// One value, or a vector of `count`.
+    pub fn load(&mut self, pointer: Value, ty: Type, count: usize) -> Word {
+        let pack = self.pack_type(ty, count);
+        let pointer = self.typed(pointer, pack);
+        self.instruction(Opcode::Load, pack, aligned(&[pointer], ty.size() * count))
+    }
+
+    pub fn load_pack(&mut self, regs: &[Reg], pointer: Value) {
+        let pack = self.load(pointer, regs[0].ty, regs.len());
+        for (lane, &reg) in (0..).zip(regs) {
+            let id = self.lane(pack, reg.ty, lane);
+            self.registers.insert(reg, id);
+        }
+    }
+
+    pub fn store(&mut self, pointer: Value, values: &[Value]) {
+        let (ty, count) = (values[0].ty(), values.len());
+        let pack = self.pack_type(ty, count);
+        let lanes: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
+        let value = match lanes[..] {
+            [single] => single,
+            _ => self.instruction(Opcode::CompositeConstruct, pack, ids(&lanes)),
+        };
+        let pointer = self.typed(pointer, pack);
+        self.effect(Opcode::Store, aligned(&[pointer, value], ty.size() * count));
+    }
+
+    pub fn atomic(&mut self, op: AtomicOp, pointer: Value, value: Value, order: Order) -> Word {
+        let ty = value.ty();
+        if ty.size() == 8 {
+            self.require(Capability::Int64Atomics);
+        }
+        let opcode = match op {
+            AtomicOp::Add => Opcode::AtomicIAdd,
+            AtomicOp::Swap => Opcode::AtomicExchange,
+        };
+        let pointee = self.type_of(ty);
+        let operands = [
+            self.typed(pointer, pointee),
+            self.scope(Scope::Device),
+            self.semantics(order),
+            self.value(value),
+        ];
+        self.op(opcode, ty, &operands)
+    }
+
+    pub fn barrier(&mut self) {
+        let block = self.scope(Scope::Workgroup);
+        let semantics = self.semantics(Order::SeqCst);
+        self.effect(Opcode::ControlBarrier, ids(&[block, block, semantics]));
+    }
+
+    fn scope(&mut self, scope: Scope) -> Word {
+        self.constant(Type::U32, scope as u64)
+    }
+
+    fn semantics(&mut self, order: Order) -> Word {
+        let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
+        let semantics = match order {
+            Order::Relaxed => MemorySemantics::empty(),
+            Order::Acquire => MemorySemantics::ACQUIRE | memory,
+            Order::Release => MemorySemantics::RELEASE | memory,
+            Order::AcqRel => MemorySemantics::ACQUIRE_RELEASE | memory,
+            Order::SeqCst => MemorySemantics::SEQUENTIALLY_CONSISTENT | memory,
+        };
+        self.constant(Type::U32, semantics.bits().into())
+    }
+}
+
+/// The operands of a load or a store that is aligned to `bytes`.
+fn aligned(values: &[Word], bytes: usize) -> Vec<Operand> {
+    let mut operands = ids(values);
+    operands.push(Operand::MemoryAccess(MemoryAccess::ALIGNED));
+    operands.push(Operand::LiteralBit32(bytes as u32));
+    operands
+}

@@ -1,0 +1,27 @@
+//! The IR as SPIR-V 1.0 for OpenCL, with 64-bit addresses.
+//!
+//! SPIR-V leaves much undefined that the IR defines, such as oversized shifts, division by zero and
+//! casts out of range. The emitter never lets an instruction see such an operand.
+
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod cast;
+mod control;
+mod memory;
+mod types;
+mod writer;
+
+use alpaka_core::Result;
+use alpaka_core::ir::Program;
+use writer::Writer;
+
+/// The words of a module whose one entry point is the program.
+pub fn emit(program: &Program) -> Result<Vec<u32>> {
+    let function = program.function();
+    let mut writer = Writer::new();
+    writer.declare_params(&function.params);
+    writer.declare_regions(function)?;
+    writer.body(&function.body)?;
+    Ok(writer.finish(program))
+}

@@ -1,0 +1,73 @@
+//! Types and constants. Integers have no sign here, and every pointer points to bytes.
+
+use super::writer::Writer;
+use alpaka_core::ir::{Const, Space, Type};
+use rspirv::spirv::{Capability, StorageClass, Word};
+
+pub fn storage_class(space: Space) -> StorageClass {
+    match space {
+        Space::Global | Space::ReadOnly => StorageClass::CrossWorkgroup,
+        Space::Shared => StorageClass::Workgroup,
+        Space::Local => StorageClass::Function,
+        Space::Table => StorageClass::UniformConstant,
+    }
+}
+
+impl Writer {
+    /// Also declares the capability that the type needs.
+    pub fn type_of(&mut self, ty: Type) -> Word {
+        if let Some(&id) = self.types.get(&ty) {
+            return id;
+        }
+        let id = match ty {
+            Type::Bool => self.module.type_bool(),
+            Type::I8 | Type::U8 => self.int_type(8, Capability::Int8),
+            Type::I16 | Type::U16 => self.int_type(16, Capability::Int16),
+            Type::I32 | Type::U32 => self.module.type_int(32, 0),
+            Type::I64 | Type::U64 => self.int_type(64, Capability::Int64),
+            Type::F32 => self.module.type_float(32, None),
+            Type::F64 => {
+                self.require(Capability::Float64);
+                self.module.type_float(64, None)
+            }
+            Type::Ptr(space) => {
+                let byte = self.type_of(Type::U8);
+                self.module.type_pointer(None, storage_class(space), byte)
+            }
+        };
+        self.types.insert(ty, id);
+        id
+    }
+
+    fn int_type(&mut self, bits: u32, capability: Capability) -> Word {
+        self.require(capability);
+        self.module.type_int(bits, 0)
+    }
+
+    /// The type of `count` values in one access.
+    pub fn pack_type(&mut self, ty: Type, count: usize) -> Word {
+        let lane = self.type_of(ty);
+        if count == 1 {
+            lane
+        } else {
+            self.module.type_vector(lane, count as u32)
+        }
+    }
+
+    /// The constant with the low bits of `bits`.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Word {
+        let value = Const::new(if ty.is_int() { ty.unsigned() } else { ty }, bits);
+        if let Some(&id) = self.constants.get(&value) {
+            return id;
+        }
+        let type_id = self.type_of(ty);
+        let id = match (ty, value.bits()) {
+            (Type::Bool, 0) => self.module.constant_false(type_id),
+            (Type::Bool, _) => self.module.constant_true(type_id),
+            (_, bits) if ty.size() == 8 => self.module.constant_bit64(type_id, bits),
+            (_, bits) => self.module.constant_bit32(type_id, bits as u32),
+        };
+        self.constants.insert(value, id);
+        id
+    }
+}
