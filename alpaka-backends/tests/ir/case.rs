@@ -1,0 +1,163 @@
+//! Runs a program on a device and compares what it reports.
+
+use alpaka_core::Result;
+use alpaka_core::backend::{Argument, Compiler, Driver, Engine, Memory, Stream};
+use alpaka_core::ir::{Const, Program, eval};
+
+/// What the results hold before the launch.
+pub const UNWRITTEN: u8 = 0xCD;
+
+pub enum Input {
+    Scalar(Const),
+    Buffer {
+        before: Vec<u8>,
+        after: Option<Vec<u8>>,
+    },
+}
+
+pub struct Expectation {
+    pub what: String,
+    /// `None` where the result is unspecified.
+    pub by_thread: Vec<Option<Const>>,
+}
+
+/// A program whose first parameter takes one row of 64-bit results for each expectation.
+pub struct Case {
+    pub program: Program,
+    pub grid: [u32; 3],
+    /// The other parameters.
+    pub inputs: Vec<Input>,
+    pub expectations: Vec<Expectation>,
+    pub needs_early_exit: bool,
+}
+
+#[allow(irrefutable_let_patterns, reason = "other engines are for the CPU")]
+pub fn compiler(device: &dyn Driver) -> &dyn Compiler {
+    let Engine::Compiled(compiler) = device.engine() else {
+        panic!("{} does not run the IR", device.properties().name);
+    };
+    compiler
+}
+
+/// An allocation that knows its size.
+pub struct Buffer {
+    pub memory: Box<dyn Memory>,
+    len: usize,
+}
+
+impl Buffer {
+    pub fn new(device: &dyn Driver, stream: &mut dyn Stream, bytes: &[u8]) -> Result<Self> {
+        let (memory, len) = (device.allocate(bytes.len())?, bytes.len());
+        // SAFETY: both sides hold `len` bytes.
+        unsafe { stream.upload(&*memory, bytes.as_ptr(), len) }?;
+        Ok(Self { memory, len })
+    }
+
+    pub fn read(&self, stream: &mut dyn Stream) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.len];
+        // SAFETY: both sides hold `len` bytes.
+        unsafe { stream.download(&*self.memory, bytes.as_mut_ptr(), self.len) }?;
+        Ok(bytes)
+    }
+}
+
+impl Case {
+    /// The differences from what is expected.
+    pub fn run(&self, device: &dyn Driver) -> Result<Vec<String>> {
+        let module = compiler(device).compile(&self.program, &mut |_| {})?;
+        let stream = &mut *device.stream()?;
+        let slots: usize = self
+            .expectations
+            .iter()
+            .map(|row| row.by_thread.len())
+            .sum();
+        let results = Buffer::new(device, stream, &vec![UNWRITTEN; slots.max(1) * 8])?;
+
+        let mut buffers = Vec::new();
+        for input in &self.inputs {
+            if let Input::Buffer { before, after } = input {
+                buffers.push((Buffer::new(device, stream, before)?, after));
+            }
+        }
+        let mut memories = buffers.iter().map(|(buffer, _)| &*buffer.memory);
+        let mut arguments = vec![Argument::Memory(&*results.memory)];
+        arguments.extend(self.inputs.iter().map(|input| match input {
+            Input::Scalar(value) => Argument::Scalar(*value),
+            Input::Buffer { .. } => Argument::Memory(memories.next().unwrap()),
+        }));
+        // SAFETY: the builder made the arguments with the parameters. Programs that break the
+        // rules go only to the simulator.
+        unsafe { module.launch(stream, self.grid, &arguments) }?;
+        stream.finish()?;
+
+        let mut differences = self.compare(&results.read(stream)?);
+        for (number, (buffer, after)) in buffers.iter().enumerate() {
+            let got = buffer.read(stream)?;
+            if let Some(byte) = got
+                .iter()
+                .zip(after.iter().flatten())
+                .position(|(a, b)| a != b)
+            {
+                differences.push(format!("buffer {number} differs at byte {byte}"));
+            }
+        }
+        Ok(differences)
+    }
+
+    fn compare(&self, results: &[u8]) -> Vec<String> {
+        let mut words = results
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| u64::from_le_bytes(bytes));
+        let first_difference = |row: &Expectation| {
+            let got: Vec<_> = words.by_ref().take(row.by_thread.len()).collect();
+            row.by_thread
+                .iter()
+                .zip(got)
+                .enumerate()
+                .find_map(|(thread, (&expected, got))| {
+                    let expected = expected.filter(|&expected| !agrees(got, expected))?;
+                    Some(format!(
+                        "{} in thread {thread}: got {got:#x}, not {expected} ({:#x})",
+                        row.what,
+                        expected.bits()
+                    ))
+                })
+        };
+        self.expectations
+            .iter()
+            .filter_map(first_difference)
+            .collect()
+    }
+}
+
+fn agrees(got: u64, expected: Const) -> bool {
+    let is_nan = |value: Const| value.ty().is_float() && eval::float(value).is_nan();
+    got == expected.int() as u64 || (is_nan(expected) && is_nan(Const::new(expected.ty(), got)))
+}
+
+pub fn check_all(device: &dyn Driver, cases: &[Case]) {
+    let early_exit = compiler(device).limits().early_exit;
+    let mut failures = Vec::new();
+    for case in cases
+        .iter()
+        .filter(|case| early_exit || !case.needs_early_exit)
+    {
+        let name = &case.program.function().name;
+        let differences = case
+            .run(device)
+            .unwrap_or_else(|error| vec![error.to_string()]);
+        failures.extend(
+            differences
+                .iter()
+                .map(|difference| format!("{name}: {difference}")),
+        );
+    }
+    assert!(
+        failures.is_empty(),
+        "on {}:\n{}",
+        device.properties().name,
+        failures.join("\n")
+    );
+}

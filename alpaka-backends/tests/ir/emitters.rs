@@ -1,0 +1,147 @@
+//! The emitted code itself: what no run shows, and what the vendors' tools say of it.
+
+use crate::builder::Builder;
+use crate::{all_cases, arithmetic, control, memory};
+use alpaka_backends::{cuda::ptx, opencl::spirv};
+use alpaka_core::ir::{Program, Space};
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{Capability, ExecutionMode};
+use std::path::Path;
+use std::process::{self, Command};
+use std::{env, fs};
+
+#[test]
+fn ptx_uses_the_fast_forms() {
+    let packs = ptx::emit(&memory::packs()[0].program).unwrap();
+    for form in [
+        ".reqntid 40, 1, 1",
+        "ld.global.nc.v4.f32",
+        "ld.global.v2.f64",
+        "st.global.v4.u32",
+    ] {
+        assert!(packs.contains(form), "no {form}");
+    }
+    assert!(
+        ptx::emit(&memory::offsets()[0].program)
+            .unwrap()
+            .contains("mad.wide.u32")
+    );
+}
+
+#[test]
+fn ptx_names_the_rounding_of_float_arithmetic() {
+    let cases = arithmetic::operations();
+    let text: String = cases
+        .iter()
+        .map(|case| ptx::emit(&case.program).unwrap())
+        .collect();
+    for op in ["add", "sub", "mul", "div", "sqrt", "fma"] {
+        assert!(
+            text.contains(&format!("\t{op}.rn.f32")) && !text.contains(&format!("\t{op}.f")),
+            "{op}"
+        );
+    }
+}
+
+#[test]
+fn ptx_threads_exit_on_the_spot_and_barriers_allow_it() {
+    let text = ptx::emit(&control::early_exits()[1].program).unwrap();
+    assert!(
+        text.lines()
+            .any(|line| line.starts_with("\t@") && line.ends_with(" ret;"))
+    );
+    assert!(text.contains("\tbarrier.sync 0;"));
+}
+
+fn parsed_spirv(program: &Program) -> rspirv::dr::Module {
+    rspirv::dr::load_words(spirv::emit(program).unwrap()).unwrap()
+}
+
+fn mentions(instructions: &[Instruction], operand: Operand) -> bool {
+    instructions
+        .iter()
+        .any(|instruction| instruction.operands.contains(&operand))
+}
+
+#[test]
+fn spirv_forbids_contraction_and_asks_only_for_what_it_uses() {
+    let plain = parsed_spirv(&control::positions()[0].program);
+    for mode in [ExecutionMode::ContractionOff, ExecutionMode::LocalSize] {
+        assert!(mentions(&plain.execution_modes, mode.into()), "{mode:?}");
+    }
+    for (capability, user) in [
+        (Capability::Float64, arithmetic::casts()),
+        (Capability::Int16, arithmetic::casts()),
+        (Capability::Int64Atomics, memory::atomics()),
+    ] {
+        assert!(
+            !mentions(&plain.capabilities, capability.into()),
+            "{capability:?}"
+        );
+        assert!(mentions(
+            &parsed_spirv(&user[0].program).capabilities,
+            capability.into()
+        ));
+    }
+}
+
+#[test]
+fn spirv_refuses_a_table_that_no_instruction_holds() {
+    let with_table = |bytes: usize| {
+        let mut k = Builder::new("table", 1, [1; 3]);
+        k.memory(Space::Table, vec![1; bytes]);
+        k.finish().program
+    };
+    parsed_spirv(&with_table(524_256));
+    let message = spirv::emit(&with_table(524_257)).unwrap_err().to_string();
+    assert!(message.contains("pass it in a buffer"), "{message}");
+}
+
+/// What `tool` finds wrong with `code`, if anything.
+fn complaint(folder: &Path, code: &[u8], tool: &str, options: &[&str]) -> Option<String> {
+    fs::write(folder.join("code"), code).unwrap();
+    let output = Command::new(tool)
+        .args(options)
+        .arg("code")
+        .current_dir(folder)
+        .output();
+    let output = output.unwrap_or_else(|error| panic!("{tool}: {error}; see scripts/setup.sh"));
+    (!output.status.success())
+        .then(|| format!("{tool}: {}", String::from_utf8_lossy(&output.stderr)))
+}
+
+#[test]
+#[ignore = "needs ptxas and spirv-val"]
+fn the_vendors_tools_accept_every_program() {
+    let folder = env::temp_dir().join(format!("alpaka-emitters-{}", process::id()));
+    fs::create_dir_all(&folder).unwrap();
+    let mut complaints = Vec::new();
+    for case in all_cases() {
+        let (text, words) = (
+            ptx::emit(&case.program).unwrap(),
+            spirv::emit(&case.program).unwrap(),
+        );
+        // OpenCL has 64-bit atomics by an extension, which spirv-val does not know.
+        let capabilities = parsed_spirv(&case.program).capabilities;
+        let is_extended = mentions(&capabilities, Capability::Int64Atomics.into());
+        let environment = if is_extended { "spv1.0" } else { "opencl2.1" };
+        let found = [
+            complaint(&folder, text.as_bytes(), "ptxas", &["--gpu-name", "sm_90"]),
+            complaint(
+                &folder,
+                bytemuck::cast_slice(&words),
+                "spirv-val",
+                &["--target-env", environment],
+            ),
+        ];
+        let name = &case.program.function().name;
+        complaints.extend(
+            found
+                .iter()
+                .flatten()
+                .map(|found| format!("{name}: {found}")),
+        );
+    }
+    fs::remove_dir_all(folder).unwrap();
+    assert!(complaints.is_empty(), "{}", complaints.concat());
+}

@@ -1,0 +1,82 @@
+//! What the host model relies on: copies, allocation, and use from several threads.
+
+use crate::builder::{Builder, bytes_of, index};
+use crate::case::{Buffer, check_all, compiler};
+use crate::control::rotation;
+use alpaka_core::backend::{Argument, Driver};
+use alpaka_core::ir::{BinaryOp, Space, Type, Value};
+use std::thread;
+
+pub fn copies_touch_only_their_prefix(device: &dyn Driver) {
+    let stream = &mut *device.stream().unwrap();
+    for len in [1, 127, 128, 129, 100_003] {
+        let mut expected: Vec<u8> = (0..len + 9).map(|at| (at % 251 + 1) as u8).collect();
+        let buffer = Buffer::new(device, stream, &expected).unwrap();
+        let mut head = [0xEE; 2];
+        // SAFETY: the buffer holds more than `len` bytes, and the host sides one or more.
+        unsafe {
+            stream.zero(&*buffer.memory, len).unwrap();
+            stream.upload(&*buffer.memory, &42, 1).unwrap();
+            stream
+                .download(&*buffer.memory, head.as_mut_ptr(), 1)
+                .unwrap();
+        }
+        assert_eq!(head, [42, 0xEE]);
+        expected[..len].fill(0);
+        expected[0] = 42;
+        assert!(
+            buffer.read(stream).unwrap() == expected,
+            "after zeroing {len} bytes"
+        );
+    }
+}
+
+pub fn survives_a_refused_allocation(device: &dyn Driver) {
+    let total = device.properties().total_memory.unwrap() as usize;
+    for bytes in [total * 2, usize::MAX] {
+        assert!(device.allocate(bytes).is_err(), "{bytes} bytes");
+    }
+    check_all(device, &[rotation(Space::Shared, 100)]);
+}
+
+pub fn runs_the_largest_block(device: &dyn Driver) {
+    let threads = device.properties().max_threads_per_block;
+    check_all(device, &[rotation(Space::Shared, threads)]);
+}
+
+/// More launches than a queue keeps pending, each thread with arguments of its own. Streams and
+/// memory are dropped on another thread than made them.
+pub fn streams_share_a_module(device: &dyn Driver) {
+    const LAUNCHES: usize = 2500;
+    let mut k = Builder::new("accumulate", 1, [1; 3]);
+    let (sum, step) = (k.function.params[0].into(), k.scalar(index(0)));
+    let old = k.load(Type::U64, sum, Value::index(0));
+    let new = k.binary(BinaryOp::Add, old, step);
+    k.store(sum, Value::index(0), new);
+    let module = compiler(device)
+        .compile(&k.finish().program, &mut |_| {})
+        .unwrap();
+
+    let accumulate = |step: usize| {
+        let mut stream = device.stream().unwrap();
+        let sum = Buffer::new(device, &mut *stream, &[0; 8]).unwrap();
+        let arguments = [
+            Argument::Memory(&*sum.memory),
+            Argument::Scalar(index(step)),
+        ];
+        for _ in 0..LAUNCHES {
+            // SAFETY: the one thread touches only the eight bytes of `sum`.
+            unsafe { module.launch(&mut *stream, [1; 3], &arguments) }.unwrap();
+        }
+        (step, stream, sum)
+    };
+    thread::scope(|scope| {
+        for worker in [1, 2, 3].map(|step| scope.spawn(move || accumulate(step))) {
+            let (step, mut stream, sum) = worker.join().unwrap();
+            assert_eq!(
+                sum.read(&mut *stream).unwrap(),
+                bytes_of([index(step * LAUNCHES)])
+            );
+        }
+    });
+}

@@ -1,0 +1,85 @@
+//! Hand-built IR programs, run on every back end that is compiled in.
+//!
+//! With a back end's feature on, a missing device fails its tests. To leave one out, filter by
+//! name, as in `cargo test --all-features -- --skip cuda::`.
+
+mod arithmetic;
+mod builder;
+mod case;
+mod control;
+mod emitters;
+mod host;
+mod memory;
+mod simulator;
+mod unavailable;
+
+use case::Case;
+
+macro_rules! suites {
+    ($($module:ident::$suite:ident),* $(,)?) => {
+        fn all_cases() -> Vec<Case> {
+            [$($module::$suite()),*].into_iter().flatten().collect()
+        }
+
+        macro_rules! suite_tests {
+            () => {$(
+                #[test]
+                fn $suite() {
+                    let cases = crate::$module::$suite();
+                    on_each_device(|device| crate::case::check_all(device, &cases));
+                }
+            )*};
+        }
+    };
+}
+
+suites![
+    arithmetic::operations,
+    arithmetic::constant_operands,
+    arithmetic::casts,
+    control::positions,
+    control::branches_and_loops,
+    control::barriers,
+    control::early_exits,
+    control::names,
+    memory::parameters,
+    memory::spaces,
+    memory::packs,
+    memory::offsets,
+    memory::pointers_as_values,
+    memory::atomics,
+];
+
+macro_rules! host_tests {
+    ($($test:ident),*) => {$(
+        #[test]
+        fn $test() {
+            on_each_device(crate::host::$test);
+        }
+    )*};
+}
+
+macro_rules! back_end {
+    ($name:ident) => {
+        mod $name {
+            fn on_each_device(test: impl Fn(&dyn alpaka_core::backend::Driver)) {
+                let devices = alpaka_backends::$name::devices().unwrap();
+                assert!(!devices.is_empty());
+                devices.iter().for_each(|device| test(&**device));
+            }
+
+            suite_tests!();
+            host_tests!(
+                copies_touch_only_their_prefix,
+                survives_a_refused_allocation
+            );
+            host_tests!(streams_share_a_module, runs_the_largest_block);
+        }
+    };
+}
+
+back_end!(sim);
+#[cfg(feature = "cuda")]
+back_end!(cuda);
+#[cfg(feature = "opencl")]
+back_end!(opencl);
