@@ -332,6 +332,39 @@ pub fn constant_operands() -> Vec<Case> {
     all_types().map(case).collect()
 }
 
+/// A reciprocal that is slightly off shows next to the divisor's largest multiples.
+pub fn constant_divisors() -> Vec<Case> {
+    let case = |ty: Type| {
+        let (min, max) = eval::int_range(ty);
+        let of = |number: i128| Const::new(ty, number as u64);
+        let mut divisors = edge_values(ty);
+        divisors.extend([5, 6, 10, 14, 19, 641, 1000, 1_000_000_007, -3, -8, max / 3].map(of));
+        divisors.retain(|divisor| !matches!(divisor.int(), 0 | -1));
+
+        let mut dividends = edge_values(ty);
+        for divisor in divisors.iter().map(|divisor| divisor.int()) {
+            for multiple in [divisor, min - min % divisor, max - max % divisor] {
+                dividends.extend([multiple - 1, multiple, multiple + 1].map(of));
+            }
+        }
+        let mut k = launch_of(format!("divisors_{ty}"), dividends.len());
+        let a = Known::loaded(&mut k, &dividends, 1);
+        for divisor in divisors {
+            for op in [BinaryOp::Div, BinaryOp::Rem] {
+                let expected = |id| eval::binary(op, a.at(id), divisor);
+                expect_op(
+                    &mut k,
+                    ty,
+                    Op::Binary(op, a.value, divisor.into()),
+                    expected,
+                );
+            }
+        }
+        k.finish()
+    };
+    all_types().filter(|ty| ty.is_int()).map(case).collect()
+}
+
 pub fn casts() -> Vec<Case> {
     let most = all_types().map(|ty| cast_values(ty).len()).max().unwrap();
     let mut k = launch_of("casts".into(), most);

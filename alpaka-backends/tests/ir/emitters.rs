@@ -29,6 +29,17 @@ fn ptx_uses_the_fast_forms() {
 }
 
 #[test]
+fn ptx_divides_by_constants_without_dividing() {
+    for case in arithmetic::constant_divisors() {
+        let text = ptx::emit(&case.program).unwrap();
+        assert!(
+            !text.contains("\tdiv.") && !text.contains("\trem."),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn ptx_names_the_rounding_of_float_arithmetic() {
     let cases = arithmetic::operations();
     let text: String = cases

@@ -36,6 +36,7 @@ macro_rules! suites {
 suites![
     arithmetic::operations,
     arithmetic::constant_operands,
+    arithmetic::constant_divisors,
     arithmetic::casts,
     control::positions,
     control::branches_and_loops,

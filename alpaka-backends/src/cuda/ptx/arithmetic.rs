@@ -37,6 +37,16 @@ impl Writer {
 
     pub fn binary(&mut self, to: Operand, op: BinaryOp, a: Value, b: Value) {
         let ty = a.ty();
+        if let Value::Const(divisor) = b
+            && ty.is_int()
+            && divisor.bits() != 0
+        {
+            if op == BinaryOp::Div {
+                return self.quotient(to, a, divisor);
+            } else if op == BinaryOp::Rem {
+                return self.remainder(to, a, divisor);
+            }
+        }
         let (number, bits) = (register_type(ty), Class::of(ty).to_string());
         // The last field: whether a narrow integer's result can leave its range.
         let (mnemonic, suffix, overflows) = match op {

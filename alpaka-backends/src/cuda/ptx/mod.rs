@@ -7,6 +7,7 @@
 mod arithmetic;
 mod cast;
 mod control;
+mod division;
 mod memory;
 mod operand;
 mod writer;
