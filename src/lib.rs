@@ -1,1 +1,128 @@
-//! Write a kernel once, and run it on any device.
+//! Write a kernel once, in ordinary stable Rust, and run it on the CPU, on CUDA and on OpenCL.
+//!
+//! ```
+#![doc = include_str!("../examples/axpy.rs")]
+//! ```
+//!
+//! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers.
+
+#![forbid(unsafe_code)]
+
+mod api;
+pub mod emit;
+mod select;
+
+pub use alpaka_core::host::{
+    Any, Arg, Buffer, BufferMut, BufferRef, Device, FrameSpec, Kernel, Launch, Queue,
+};
+pub use alpaka_core::lang::closure::HostClosure;
+pub use alpaka_core::lang::{
+    Acc, Atomic, AtomicInt, AtomicView, Block, Blocks, Cast, Data, Domain, Element, Elements,
+    Extents, Float, Frame, FrameIter, Frames, Grid, Int, Measure, Memory, MemoryMut, Scalar,
+    Shared, Thread, Threads, View, ViewIndex, ViewMut, indices, offset,
+};
+pub use alpaka_core::{ApiKind, DeviceKind, Error, Fault, Properties, Result};
+pub use api::{Api, Cpu, Cuda, OpenCl, Sim};
+pub use select::{devices, select_devices};
+
+#[doc(hidden)]
+pub use alpaka_core::__private;
+
+/// Makes a function a kernel.
+///
+/// Its first parameter is `acc: &impl Acc<D>`, and it returns nothing. Calling it without the `acc`
+/// gives a [`Launch`], for [`Queue::enqueue`]; [`Arg`] tells what each parameter takes.
+/// `name::kernel()` gives the [`Kernel`] alone.
+///
+/// | option | meaning |
+/// | --- | --- |
+/// | `frame = [..]` | the only frame extent that the kernel may be launched with |
+/// | `crate = path` | where this library is, if it is not `::alpaka` |
+///
+/// The body is Rust, and each construct keeps its meaning on every device or is an error.
+/// `docs/kernel-language.md` lists what is in and what is out.
+pub use alpaka_macros::kernel;
+
+/// Lets kernels call a function, the methods of an `impl`, or those of a trait.
+///
+/// Host code can still call them, with the same results. In an `impl` or a trait, `#[host]` marks a
+/// method that is for the host alone. It takes the option `crate = path`.
+///
+/// ```
+/// use alpaka::prelude::*;
+///
+/// #[device]
+/// fn lerp<T: Float>(a: T, b: T, t: T) -> T {
+///     a + (b - a) * t
+/// }
+///
+/// assert_eq!(lerp(2.0, 4.0, 0.25), 2.5);
+/// ```
+pub use alpaka_macros::device;
+
+/// Makes a closure on the host, for a kernel's `impl Fn` parameter.
+///
+/// Each value that it names is copied into the launch's arguments, and must be [`Data`](trait@Data).
+/// New values need no new compile. A parameter needs its type where the body calls a method on it.
+///
+/// ```
+/// use alpaka::prelude::*;
+///
+/// #[kernel]
+/// fn apply(acc: &impl Acc<1>, mut data: ViewMut<f32>, f: impl Fn(f32) -> f32) {
+///     for i in acc.elements(data.len()) {
+///         data[i] = f(data[i]);
+///     }
+/// }
+///
+/// let queue = Cpu::device(0)?.queue()?;
+/// let mut data = queue.upload(&[1.0, 4.0])?;
+/// let scale = 3.0f32;
+/// queue.enqueue(FrameSpec::over(2), apply(&mut data, device_closure!(|x: f32| scale * x.sqrt())))?;
+/// assert_eq!(queue.download(&data)?, [3.0, 6.0]);
+/// # alpaka::Result::Ok(())
+/// ```
+pub use alpaka_macros::device_closure;
+
+/// Implements [`Data`](trait@Data) for a struct or a field-less enum.
+pub use alpaka_macros::Data;
+
+/// Implements [`Element`](trait@Element) and [`Data`](trait@Data) for a struct or a field-less enum.
+pub use alpaka_macros::Element;
+
+/// Makes a struct of views a kernel parameter. Its fields may also be data, and other such structs.
+///
+/// For a struct `S`, the host passes an `SArgs` with the same field names.
+///
+/// ```
+/// use alpaka::prelude::*;
+///
+/// #[derive(Views)]
+/// struct Particles {
+///     position: ViewMut<f32>,
+///     velocity: View<f32>,
+/// }
+///
+/// #[kernel]
+/// fn drift(acc: &impl Acc<1>, mut p: Particles, dt: f32) {
+///     for i in acc.elements(p.position.len()) {
+///         p.position[i] += dt * p.velocity[i];
+///     }
+/// }
+///
+/// let queue = Cpu::device(0)?.queue()?;
+/// let (mut x, v) = (queue.upload(&[1.0])?, queue.upload(&[4.0])?);
+/// queue.enqueue(FrameSpec::over(1), drift(ParticlesArgs { position: &mut x, velocity: &v }, 0.5))?;
+/// assert_eq!(queue.download(&x)?, [3.0]);
+/// # alpaka::Result::Ok(())
+/// ```
+pub use alpaka_macros::Views;
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{
+        Acc, Any, Api, AtomicView, Block, Blocks, Buffer, Cast, Cpu, Cuda, Data, Device, Element,
+        Float, FrameSpec, Frames, Grid, Int, Memory, MemoryMut, OpenCl, Queue, Scalar, Shared, Sim,
+        Thread, Threads, View, ViewMut, Views, device, device_closure, kernel,
+    };
+}

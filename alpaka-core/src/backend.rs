@@ -7,6 +7,7 @@
 use crate::ir::{Const, Program};
 use crate::{Properties, Result};
 use std::any::Any;
+use std::ops::Range;
 
 /// One device of a back end.
 pub trait Driver: Send + Sync {
@@ -31,10 +32,29 @@ pub const ALIGNMENT: usize = 128;
 pub enum Engine<'a> {
     /// From the IR.
     Compiled(&'a dyn Compiler),
+    /// As the Rust that rustc compiled. Its streams must finish each call's work before returning.
+    Native(&'a dyn Workers),
 }
 
 /// An allocation, freed on drop. Its back end downcasts it.
-pub trait Memory: Any + Send + Sync {}
+pub trait Memory: Any + Send + Sync {
+    /// Where the host can reach it. Needed only of a device with a native engine.
+    fn host_address(&self) -> Option<*mut u8> {
+        None
+    }
+}
+
+/// The host threads that run native kernels.
+pub trait Workers {
+    /// How many run at once.
+    fn count(&self) -> usize;
+
+    /// The instruction set that they run.
+    fn isa(&self) -> crate::native::Isa;
+
+    /// Calls `task` with ranges that cover `0..blocks` once, and waits for all the calls.
+    fn run(&self, blocks: usize, task: &(dyn Fn(Range<usize>) + Sync));
+}
 
 /// Runs work in the order given. Calls on one stream never overlap.
 ///
@@ -78,7 +98,7 @@ pub struct Code {
 }
 
 /// Turns the IR into something that a device runs.
-pub trait Compiler {
+pub trait Compiler: Sync {
     /// The device's limits.
     fn limits(&self) -> Limits;
 

@@ -1,1 +1,78 @@
-//! The macros of `alpaka`.
+//! The macros of `alpaka`. Depend on `alpaka-rs`, which documents them.
+//!
+//! The modules for items check and reshape signatures. `body` writes each body twice: as Rust, and as
+//! the syntax tree that staging walks.
+
+#![forbid(unsafe_code)]
+
+mod body;
+mod closure;
+mod derive;
+mod device;
+mod function;
+mod kernel;
+mod options;
+mod std_traits;
+
+use proc_macro::TokenStream;
+
+/// On an error the item is kept as well, so that an editor still knows its name.
+fn attribute(
+    item: TokenStream,
+    expand: impl FnOnce(proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    match expand(item.clone().into()) {
+        Ok(expanded) => expanded.into(),
+        Err(error) => TokenStream::from_iter([error.into_compile_error().into(), item]),
+    }
+}
+
+fn generate<T: syn::parse::Parse>(
+    input: TokenStream,
+    expand: impl FnOnce(T) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    syn::parse(input)
+        .and_then(expand)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+#[allow(missing_docs, reason = "documented where it is exported")]
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(item, |item| {
+        kernel::expand(syn::parse(options)?, syn::parse2(item)?)
+    })
+}
+
+#[allow(missing_docs, reason = "documented where it is exported")]
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(item, |item| {
+        device::expand(&syn::parse(options)?, syn::parse2(item)?)
+    })
+}
+
+#[allow(missing_docs, reason = "documented where it is exported")]
+#[proc_macro]
+pub fn device_closure(input: TokenStream) -> TokenStream {
+    generate(input, closure::expand)
+}
+
+#[allow(missing_docs, reason = "documented where it is exported")]
+#[proc_macro_derive(Data, attributes(alpaka))]
+pub fn derive_data(input: TokenStream) -> TokenStream {
+    generate(input, |input| derive::data::expand(&input, false))
+}
+
+#[allow(missing_docs, reason = "documented where it is exported")]
+#[proc_macro_derive(Element, attributes(alpaka))]
+pub fn derive_element(input: TokenStream) -> TokenStream {
+    generate(input, |input| derive::data::expand(&input, true))
+}
+
+#[allow(missing_docs, reason = "documented where it is exported")]
+#[proc_macro_derive(Views, attributes(alpaka))]
+pub fn derive_views(input: TokenStream) -> TokenStream {
+    generate(input, |input| derive::views::expand(&input))
+}

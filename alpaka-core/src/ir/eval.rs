@@ -111,6 +111,7 @@ pub fn cast(a: Const, to: Type) -> Const {
 }
 
 /// The least and the greatest value of an integer type.
+#[inline(always)]
 pub fn int_range(ty: Type) -> (i128, i128) {
     let values = 1 << ty.bits();
     if ty.is_signed() {

@@ -11,7 +11,9 @@
 
 #![forbid(unsafe_code)]
 
+mod builder;
 pub mod eval;
+mod fold;
 mod function;
 mod op;
 mod print;
@@ -19,8 +21,9 @@ mod stmt;
 mod types;
 mod validate;
 
+pub use builder::Builder;
 pub use function::{Function, Region, RegionId};
 pub use op::{AtomicOp, BinaryOp, CompareOp, Op, Order, Position, UnaryOp};
-pub use stmt::{Check, High, Label, MessageId, Share, Stmt, Workers, walk};
+pub use stmt::{Check, For, High, Label, MessageId, Share, Stmt, Workers, walk};
 pub use types::{Const, Reg, Space, Type, Value, Var};
 pub use validate::{Invalid, Program};

@@ -1,6 +1,6 @@
 //! The IR as text, for people and for snapshots.
 
-use super::{Const, Function, High, Op, Reg, Stmt, Type, Value, eval};
+use super::{Const, For, Function, High, Op, Reg, Stmt, Type, Value, eval};
 use std::fmt::{self, Debug, Display, Formatter};
 
 fn lower(name: impl Debug) -> String {
@@ -127,7 +127,9 @@ fn head(stmt: &Stmt) -> String {
         Stmt::Loop(_) => "loop".into(),
         Stmt::Leave(label) => format!("leave '{}", label.0),
         Stmt::Barrier => "barrier".into(),
-        Stmt::High(High::For { start, end, .. }) => format!("for {defined} in {start}..{end}"),
+        Stmt::High(High::For(For {
+            start, end, step, ..
+        })) => format!("for {defined} in {start}..{end} by {step}"),
         Stmt::High(High::Share(share)) => {
             format!(
                 "for {defined} in [{}]..[{}] among {}",

@@ -44,25 +44,31 @@ pub enum Stmt {
 /// A statement that keeps the user's intent for the passes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum High {
-    /// Runs `body` for each integer of `start..end`, in order.
-    For {
-        /// Defined in `body`.
-        index: Reg,
-        /// The first index.
-        start: Value,
-        /// One past the last index.
-        end: Value,
-        /// Whether the user asked to unroll it.
-        unroll: bool,
-        /// What runs for each index.
-        body: Vec<Stmt>,
-    },
+    /// A counted loop.
+    For(For),
     /// A loop whose indices are shared out.
     Share(Share),
     /// A condition whose failure is a fault.
     Check(Check),
     /// Logs the values for the host to format.
     Print(MessageId, Vec<Value>),
+}
+
+/// Runs `body` for `start`, `start + step` and so on below `end`. The index never wraps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct For {
+    /// An integer, defined in `body`.
+    pub index: Reg,
+    /// The first index.
+    pub start: Value,
+    /// The bound.
+    pub end: Value,
+    /// Positive.
+    pub step: Value,
+    /// Whether the user asked to unroll it.
+    pub unroll: bool,
+    /// What runs for each index.
+    pub body: Vec<Stmt>,
 }
 
 /// Runs `body` for those indices of a box that fall to this worker.
@@ -102,8 +108,6 @@ pub struct Check {
     pub message: MessageId,
     /// The values that the message shows.
     pub values: Vec<Value>,
-    /// For a bounds check, the pointer whose offset it guards.
-    pub guards: Option<Value>,
 }
 
 impl Stmt {
@@ -113,7 +117,7 @@ impl Stmt {
             Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
             Self::Block(_, body)
             | Self::Loop(body)
-            | Self::High(High::For { body, .. } | High::Share(Share { body, .. })) => {
+            | Self::High(High::For(For { body, .. }) | High::Share(Share { body, .. })) => {
                 [Some(body), None]
             }
             Self::Let(..)
@@ -134,7 +138,7 @@ impl Stmt {
             Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
             Self::Block(_, body)
             | Self::Loop(body)
-            | Self::High(High::For { body, .. } | High::Share(Share { body, .. })) => {
+            | Self::High(High::For(For { body, .. }) | High::Share(Share { body, .. })) => {
                 [Some(body), None]
             }
             Self::Let(..)
@@ -154,24 +158,17 @@ impl Stmt {
         match self {
             Self::Let(_, op) => op.operands_mut(visit),
             Self::Set(_, value) | Self::LoadPack(_, value) | Self::If(value, ..) => visit(value),
-            Self::Store(a, b)
-            | Self::High(High::For {
-                start: a, end: b, ..
-            }) => [a, b].into_iter().for_each(visit),
+            Self::Store(a, b) => [a, b].into_iter().for_each(visit),
+            Self::High(High::For(For {
+                start, end, step, ..
+            })) => [start, end, step].into_iter().for_each(visit),
             Self::StorePack(pointer, values) => [pointer].into_iter().chain(values).for_each(visit),
             Self::High(High::Share(share)) => {
                 share.start.iter_mut().chain(&mut share.end).for_each(visit)
             }
-            Self::High(High::Check(Check {
-                holds,
-                values,
-                guards,
-                ..
-            })) => [holds]
-                .into_iter()
-                .chain(values)
-                .chain(guards)
-                .for_each(visit),
+            Self::High(High::Check(Check { holds, values, .. })) => {
+                [holds].into_iter().chain(values).for_each(visit)
+            }
             Self::High(High::Print(_, values)) => values.iter_mut().for_each(visit),
             Self::Block(..) | Self::Loop(_) | Self::Leave(_) | Self::Barrier => {}
         }
@@ -182,7 +179,9 @@ impl Stmt {
         match self {
             Self::If(condition, ..) => visit(*condition),
             Self::Block(..) | Self::Loop(_) => {}
-            Self::High(High::For { start, end, .. }) => [*start, *end].into_iter().for_each(visit),
+            Self::High(High::For(For {
+                start, end, step, ..
+            })) => [*start, *end, *step].into_iter().for_each(visit),
             Self::High(High::Share(share)) => share
                 .start
                 .iter()
@@ -197,7 +196,7 @@ impl Stmt {
     /// The registers that the statement defines: for what follows, or for a loop's body.
     pub fn defines(&self) -> &[Reg] {
         match self {
-            Self::Let(reg, _) | Self::High(High::For { index: reg, .. }) => {
+            Self::Let(reg, _) | Self::High(High::For(For { index: reg, .. })) => {
                 std::slice::from_ref(reg)
             }
             Self::LoadPack(regs, _) | Self::High(High::Share(Share { index: regs, .. })) => regs,
@@ -217,7 +216,7 @@ impl Stmt {
     pub fn is_loop(&self) -> bool {
         matches!(
             self,
-            Self::Loop(_) | Self::High(High::For { .. } | High::Share(_))
+            Self::Loop(_) | Self::High(High::For(_) | High::Share(_))
         )
     }
 

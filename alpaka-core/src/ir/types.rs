@@ -36,6 +36,7 @@ pub enum Type {
 
 impl Type {
     /// The size in memory, which is also the alignment.
+    #[inline(always)]
     pub const fn size(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -46,21 +47,25 @@ impl Type {
     }
 
     /// The size in bits.
+    #[inline(always)]
     pub const fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
     /// Whether this is a signed integer.
+    #[inline(always)]
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// Whether this is an integer, of either sign.
+    #[inline(always)]
     pub const fn is_int(self) -> bool {
         self.is_signed() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
     /// Whether this is `F32` or `F64`.
+    #[inline(always)]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
@@ -93,6 +98,7 @@ pub struct Const {
 
 impl Const {
     /// The value of `ty` with the low bits of `bits`.
+    #[inline(always)]
     pub const fn new(ty: Type, bits: u64) -> Self {
         let bits = match ty {
             Type::Bool => bits & 1,
@@ -102,16 +108,19 @@ impl Const {
     }
 
     /// Its type.
+    #[inline(always)]
     pub const fn ty(self) -> Type {
         self.ty
     }
 
     /// Its bits, zero-extended.
+    #[inline(always)]
     pub const fn bits(self) -> u64 {
         self.bits
     }
 
     /// The number that an integer or a `Bool` stands for.
+    #[inline(always)]
     pub const fn int(self) -> i128 {
         if self.ty.is_signed() {
             let unused = 64 - self.ty.bits();
@@ -166,6 +175,7 @@ impl Value {
     }
 
     /// Its type.
+    #[inline(always)]
     pub const fn ty(self) -> Type {
         match self {
             Self::Const(value) => value.ty,

@@ -1,0 +1,194 @@
+//! Compiles kernels for a device, once each.
+
+use super::kernel::{Code, on_deep_stack};
+use super::lock;
+use crate::backend::{Compiler, Module};
+use crate::ir::{Function, Space, Type, walk};
+use crate::passes::{self, BlockShape, Prepared};
+use crate::stage::Message;
+use crate::{Error, Properties, Result};
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// The most bytes of variables and arrays in one thread. CUDA's own limit is 512 KiB.
+const MOST_LOCAL_BYTES: usize = 256 << 10;
+
+/// A table whose entries are each made once, without holding up the others.
+struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<Result<Arc<V>>>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
+    fn get(&self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+        let known = lock(&self.0).get(key).cloned();
+        let entry = known.unwrap_or_else(|| lock(&self.0).entry(key.clone()).or_default().clone());
+        let made = entry.get_or_init(|| make().map(Arc::new)).clone();
+        if made.is_err() {
+            // The cause may pass, as a lack of memory does.
+            lock(&self.0).remove(key);
+        }
+        made
+    }
+}
+
+/// The kernels that a device has met.
+#[derive(Default)]
+pub struct Cache(Memo<TypeId, Known>);
+
+/// One kernel on one device.
+pub struct Known {
+    pub prepared: Prepared,
+    variants: Memo<BlockShape, Compiled>,
+}
+
+/// One kernel for one shape of block.
+pub struct Compiled {
+    pub module: Box<dyn Module>,
+    /// Tells its reports from those of other modules.
+    pub tag: u64,
+    pub name: &'static str,
+    pub params: Vec<Type>,
+    pub threads: Vec<usize>,
+    pub messages: Vec<Message>,
+    pub may_fault: bool,
+    pub prints: bool,
+}
+
+impl Cache {
+    pub(super) fn get(&self, code: &Code, properties: &Properties) -> Result<Arc<Known>> {
+        self.0.get(&code.id, || {
+            let prepared = code.prepare()?;
+            dump(code.name, next_tag(), "ir", || {
+                prepared.staged.function.to_string().into()
+            })?;
+            check_memory(&prepared.staged.function, properties)?;
+            Ok(Known {
+                prepared,
+                variants: Memo::default(),
+            })
+        })
+    }
+}
+
+impl Known {
+    pub(super) fn compile(
+        &self,
+        code: &Code,
+        shape: &BlockShape,
+        properties: &Properties,
+        compiler: &dyn Compiler,
+    ) -> Result<Arc<Compiled>> {
+        self.variants.get(shape, || {
+            on_deep_stack(|| {
+                let (limits, tag) = (compiler.limits(), next_tag());
+                let lowered = passes::lower(&self.prepared, shape, limits.early_exit)?;
+                let function = lowered.program.function();
+                dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
+                check_memory(function, properties)?;
+                check_types(function, properties, limits.param_bytes)?;
+                let mut dumped = Ok(());
+                let module = compiler.compile(&lowered.program, &mut |emitted| {
+                    dumped = dump(code.name, tag, emitted.extension, || emitted.bytes)
+                })?;
+                dumped?;
+                let params = function.params.iter().map(|param| param.ty).collect();
+                Ok(Compiled {
+                    module,
+                    tag,
+                    name: code.name,
+                    params,
+                    threads: shape.threads.clone(),
+                    messages: self.prepared.staged.messages.clone(),
+                    may_fault: lowered.may_fault,
+                    prints: lowered.prints,
+                })
+            })
+        })
+    }
+}
+
+fn next_tag() -> u64 {
+    static TAGS: AtomicU64 = AtomicU64::new(0);
+    TAGS.fetch_add(1, Ordering::Relaxed)
+}
+
+/// Writes a file into the folder that `ALPAKA_DUMP` names, if it is set.
+fn dump(name: &str, tag: u64, extension: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
+    let Some(folder) = std::env::var_os("ALPAKA_DUMP")
+        .filter(|folder| !folder.is_empty())
+        .map(PathBuf::from)
+    else {
+        return Ok(());
+    };
+    let file = folder.join(format!("{name}-{}-{tag}.{extension}", std::process::id()));
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| std::fs::write(&file, contents()))
+        .map_err(|error| {
+            Error::Invalid(format!(
+                "ALPAKA_DUMP: cannot write {}: {error}",
+                file.display()
+            ))
+        })
+}
+
+fn check_memory(function: &Function, properties: &Properties) -> Result<()> {
+    let (shared, most) = (
+        function.bytes_in(Space::Shared),
+        properties.shared_memory_per_block,
+    );
+    if shared > most {
+        return Err(Error::unsupported(
+            &function.name,
+            format!(
+                "it needs {shared} bytes of shared memory, and a block on {} has {most}",
+                properties.name
+            ),
+        ));
+    }
+    let local = function.bytes_in(Space::Local);
+    if local > MOST_LOCAL_BYTES {
+        return Err(Error::unsupported(
+            &function.name,
+            format!(
+                "its arrays take {local} bytes in each thread, and the limit is {MOST_LOCAL_BYTES}; use a buffer"
+            ),
+        ));
+    }
+    Ok(())
+}
+
+fn check_types(
+    function: &Function,
+    properties: &Properties,
+    most_param_bytes: usize,
+) -> Result<()> {
+    let param_bytes = function.params.iter().fold(0usize, |used, param| {
+        used.next_multiple_of(param.ty.size()) + param.ty.size()
+    });
+    if param_bytes > most_param_bytes {
+        let reason = format!(
+            "its arguments take {param_bytes} bytes, and {} takes {most_param_bytes}; pass large ones in a buffer",
+            properties.name
+        );
+        return Err(Error::unsupported(&function.name, reason));
+    }
+    let mut uses_f64 = function.params.iter().any(|param| param.ty == Type::F64);
+    walk(&function.body, &mut |stmt| {
+        uses_f64 |= stmt.defines().iter().any(|reg| reg.ty == Type::F64);
+        stmt.operands(|value| uses_f64 |= value.ty() == Type::F64);
+    });
+    if uses_f64 && !properties.has_f64 {
+        return Err(Error::unsupported(
+            &function.name,
+            format!("it uses `f64`, which {} lacks", properties.name),
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! Picks frames, blocks and threads.
+
+use super::kernel::Code;
+use super::volume;
+use crate::passes::BlockShape;
+
+/// The most threads that a frame launch puts in a block. Any kernel's registers allow so many.
+pub const BLOCK_THREADS: usize = 256;
+
+/// A frame of about `volume` elements that is filled from the last dimension, and at most `widest` wide.
+fn fill(
+    extents: &[usize],
+    mut volume: usize,
+    widest: usize,
+    round: fn(usize) -> usize,
+) -> Vec<usize> {
+    let mut frame = vec![1; extents.len()];
+    for d in (0..extents.len()).rev() {
+        let most = if d + 1 == extents.len() {
+            widest.min(volume)
+        } else {
+            volume
+        };
+        frame[d] = round(extents[d].clamp(1, most));
+        volume = (volume / frame[d]).max(1);
+    }
+    frame
+}
+
+/// The frame for the CPU: a few for each worker, so that uneven work balances, and each a long run.
+pub fn cpu_frame(extents: &[usize], workers: usize) -> Vec<usize> {
+    const FRAMES_PER_WORKER: usize = 8;
+    // Whole cache lines and vectors, for any element of up to a line.
+    const GRANULE: usize = 64;
+    let share = (volume(extents).unwrap_or(usize::MAX) / (workers * FRAMES_PER_WORKER))
+        .max(1)
+        .next_multiple_of(GRANULE);
+    fill(extents, share, share, |extent| extent)
+}
+
+/// The frame for a GPU: one pack for each thread of a block. It is one of few, so that lengths share code.
+pub fn gpu_frame(extents: &[usize], pack: usize, threads: usize) -> Vec<usize> {
+    // Two warps wide: rows are read whole, and neighbouring rows share the cache.
+    const WIDEST_TILE: usize = 64;
+    let threads = 1 << threads.ilog2();
+    let mut frame = fill(extents, threads, WIDEST_TILE, usize::next_power_of_two);
+    let spare = threads / frame.iter().product::<usize>();
+    frame[extents.len() - 1] *= spare * pack;
+    frame
+}
+
+/// A launch on a device with many threads a block.
+pub struct Plan {
+    pub shape: BlockShape,
+    /// The values of the parameters that [`BlockShape`] names.
+    pub params: Vec<usize>,
+    pub grid: [u32; 3],
+}
+
+impl Plan {
+    /// Gives each frame a block, as far as the grid reaches. The kernel's loops stride over the rest.
+    pub fn new(
+        code: &Code,
+        frames: Vec<usize>,
+        frame: Vec<usize>,
+        pack: usize,
+        most_threads: usize,
+        most_blocks: [u32; 3],
+    ) -> Self {
+        let last = frame.len() - 1;
+        let mut packs = frame.clone();
+        packs[last] = packs[last].div_ceil(pack);
+        let most_threads = 1 << most_threads.ilog2();
+        let threads = fill(&packs, most_threads, most_threads, usize::next_power_of_two);
+        // Any other frame stays a parameter, since it may follow the length of the data.
+        let is_common = (code.frame)().is_some()
+            || (frame[..last] == threads[..last] && frame[last] == threads[last] * pack);
+
+        let (mut blocks, mut grid) = (frames.clone(), [1; 3]);
+        for d in (0..=last).rev() {
+            let axis = (last - d).min(2);
+            blocks[d] = blocks[d].min((most_blocks[axis] / grid[axis]) as usize);
+            grid[axis] *= blocks[d] as u32;
+        }
+        Self {
+            params: [&blocks[..], &frame, &frames].concat(),
+            shape: BlockShape {
+                threads,
+                frame: is_common.then_some(frame),
+            },
+            grid,
+        }
+    }
+}

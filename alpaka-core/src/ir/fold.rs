@@ -1,0 +1,154 @@
+//! What the builder can work out without running: constants, identities and upper bounds.
+//!
+//! No rule touches a float that is not constant: `x + 0.0` and `x * 0.0` are not what they seem.
+
+use super::{BinaryOp, Builder, CompareOp, Const, Op, Reg, Space, Type, UnaryOp, Value, eval};
+use Value::Const as Known;
+
+impl Builder {
+    /// A simpler value that equals the result of `op`.
+    pub(super) fn fold(&mut self, ty: Type, op: Op) -> Option<Value> {
+        Some(match op {
+            Op::Unary(op, Known(a)) => eval::unary(op, a).into(),
+            Op::Binary(op, Known(a), Known(b)) => eval::binary(op, a, b).into(),
+            Op::Compare(op, Known(a), Known(b)) => eval::compare(op, a, b).into(),
+            Op::MulAdd(Known(a), Known(b), Known(c)) => eval::mul_add(a, b, c).into(),
+            Op::Cast(a) | Op::Bitcast(a) if a.ty() == ty => a,
+            Op::Cast(Known(a)) => eval::cast(a, ty).into(),
+            Op::Bitcast(Known(a)) => Value::of(ty, a.bits()),
+            Op::Select(Known(condition), a, b) => [b, a][condition.bits() as usize],
+            Op::Select(_, a, b) if a == b => a,
+            Op::Unary(UnaryOp::Not, a) => match self.definition(a)? {
+                Op::Unary(UnaryOp::Not, inner) => inner,
+                _ => return None,
+            },
+            Op::Binary(op, a, b) if !ty.is_float() => self.fold_bits(op, a, b)?,
+            Op::Compare(op, a, b) if a.ty().is_int() => self.fold_comparison(op, a, b)?,
+            Op::Offset {
+                base,
+                index,
+                confined: false,
+                ..
+            } if index.known() == Some(0) => base,
+            Op::Load(pointer) if pointer.ty() == Type::Ptr(Space::Table) => {
+                self.table_entry(ty, pointer, 0)?.into()
+            }
+            _ => return None,
+        })
+    }
+
+    fn fold_bits(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Rem, Shl, Shr, Sub, Xor};
+        if a.known().is_some() && matches!(op, Add | Mul | And | Or | Xor | Min | Max) {
+            return Some(self.binary(op, b, a));
+        }
+        let ty = a.ty();
+        let ones = Const::new(ty, u64::MAX).bits();
+        let is_unsigned = !ty.is_signed();
+        Some(match (op, b.known()?) {
+            (Add | Sub | Or | Xor | Shl | Shr, 0) | (Mul | Div, 1) => a,
+            (Max, 0) if is_unsigned => a,
+            (Mul | And, 0) => b,
+            (And, bits) if bits == ones => a,
+            (Or, bits) if bits == ones => b,
+            (Div, bits) if is_unsigned && bits.is_power_of_two() => {
+                self.binary(Shr, a, Value::of(Type::U32, bits.ilog2().into()))
+            }
+            (Rem, bits) if is_unsigned && bits.is_power_of_two() => {
+                self.and(a, Value::of(ty, bits - 1))
+            }
+            _ => return None,
+        })
+    }
+
+    fn fold_comparison(&mut self, op: CompareOp, a: Value, b: Value) -> Option<Value> {
+        // One spelling for each question, so that a fact answers all its forms.
+        let opposite = match op {
+            CompareOp::Le => self.compare(CompareOp::Lt, b, a),
+            CompareOp::Ne => self.compare(CompareOp::Eq, a, b),
+            CompareOp::Eq => return (a == b).then_some(Value::bool(true)),
+            CompareOp::Lt if a == b => return Some(Value::bool(false)),
+            CompareOp::Lt => {
+                let (most_a, most_b) = (self.maximum(a)?, self.maximum(b)?);
+                let always = b.known().is_some() && most_a < most_b;
+                let never = a.known().unwrap_or(0) >= most_b;
+                return (always || never).then_some(Value::bool(always));
+            }
+        };
+        Some(self.not(opposite))
+    }
+
+    fn table_entry(&self, ty: Type, pointer: Value, offset: u64) -> Option<Const> {
+        match self.definition(pointer)? {
+            Op::Offset {
+                base,
+                index,
+                stride,
+                ..
+            } => self.table_entry(
+                ty,
+                base,
+                index
+                    .known()?
+                    .checked_mul(stride.known()?)?
+                    .checked_add(offset)?,
+            ),
+            Op::Address(region) => {
+                let bytes = self.function.regions[region.0]
+                    .bytes
+                    .get(offset as usize..)?
+                    .get(..ty.size())?;
+                Some(Const::new(
+                    ty,
+                    bytes
+                        .iter()
+                        .rev()
+                        .fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    /// The most that an unsigned integer can be.
+    pub(super) fn maximum(&self, value: Value) -> Option<u64> {
+        let ty = value.ty();
+        (ty.is_int() && !ty.is_signed()).then(|| match value {
+            Known(value) => value.bits(),
+            Value::Reg(reg) => self
+                .maxima
+                .get(&reg)
+                .copied()
+                .unwrap_or(Const::new(ty, u64::MAX).bits()),
+        })
+    }
+
+    pub(super) fn note_maximum(&mut self, reg: Reg, op: Op) {
+        // A bound above the type's own means that the operation may wrap.
+        if let Some(bound) = self
+            .bound(op)
+            .filter(|&bound| Some(bound) < self.maximum(reg.into()))
+        {
+            self.maxima.insert(reg, bound);
+        }
+    }
+
+    fn bound(&self, op: Op) -> Option<u64> {
+        match op {
+            Op::Cast(a) => self.maximum(a),
+            Op::Binary(op, a, b) => {
+                let (most_a, most_b) = (self.maximum(a)?, self.maximum(b)?);
+                match op {
+                    BinaryOp::Add => most_a.checked_add(most_b),
+                    BinaryOp::Mul => most_a.checked_mul(most_b),
+                    BinaryOp::And | BinaryOp::Min => Some(most_a.min(most_b)),
+                    BinaryOp::Div => most_a.checked_div(b.known()?),
+                    BinaryOp::Rem => b.known()?.checked_sub(1),
+                    BinaryOp::Shr => Some(most_a >> (b.known()? % u64::from(a.ty().bits()))),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Closures that are made on the host and run in a kernel.
+
+use super::{Data, Param, Words};
+use crate::host::{Arg, Arguments};
+use crate::stage::{Stage, Tree};
+use crate::twin::{Call, Twin, conjure};
+use std::marker::PhantomData;
+
+/// What a kernel's `impl Fn(A..) -> R` parameter takes: the result of `device_closure!`.
+#[diagnostic::on_unimplemented(
+    message = "a kernel's `impl Fn` parameter takes a closure from `device_closure!`",
+    label = "write `device_closure!(|x| ...)`"
+)]
+pub trait HostClosure<Args, R>: Copy + Param + for<'a> Arg<'a, Self> {
+    /// Calls it. The tree of `self` is that of the captured values, which the body's twin takes first.
+    #[doc(hidden)]
+    fn __device_call(self, args: Args) -> Call<R, impl Twin>;
+}
+
+/// What a closure captured, with the type of its body.
+pub struct Captures<C, F>(C, PhantomData<fn() -> F>);
+
+impl<C: Copy, F> Clone for Captures<C, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C: Copy, F> Copy for Captures<C, F> {}
+
+/// Pairs the captured values with a body that takes them as its first parameter.
+pub fn host_closure<C: Data, Args, R, W, F: Fn(C, Args) -> Call<R, W> + Copy>(
+    captures: C,
+    _body: F,
+) -> Captures<C, F> {
+    const {
+        assert!(
+            size_of::<F>() == 0,
+            "a device closure can capture only by the names in its body"
+        )
+    };
+    Captures(captures, PhantomData)
+}
+
+impl<C: Data, Args, R, W: Twin, F: Fn(C, Args) -> Call<R, W> + Copy + 'static> HostClosure<Args, R>
+    for Captures<C, F>
+{
+    #[inline(always)]
+    fn __device_call(self, args: Args) -> Call<R, impl Twin> {
+        conjure::<F>()(self.0, args)
+    }
+}
+
+impl<C: Data, F: 'static> Param for Captures<C, F> {
+    fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
+        C::__declare(stage, trees);
+    }
+
+    #[inline(always)]
+    unsafe fn __read(words: &mut Words<'_>, _racy: bool) -> Self {
+        Self(C::__decode(words), PhantomData)
+    }
+}
+
+// SAFETY: it pushes the words that its `Param` reads.
+unsafe impl<'a, C: Data, F: 'static> Arg<'a, Self> for Captures<C, F> {
+    fn __push(self, arguments: &mut Arguments<'a>) {
+        self.0.__push(arguments);
+    }
+}

@@ -1,0 +1,58 @@
+//! `From`, `Into`, `Default` and `Clone`.
+
+#![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
+
+use super::{Constant, Data, Primitive};
+use crate::stage::arithmetic;
+use alpaka_macros::device;
+
+#[device(builtin)]
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot convert `{T}` to `{Self}`",
+    note = "put `#[device]` on the `impl From`"
+)]
+pub trait DeviceFrom<T>: From<T> {
+    fn from(value: T) -> Self;
+}
+
+#[device(builtin)]
+impl<T: Primitive, U: Primitive + From<T>> DeviceFrom<T> for U {
+    #[twin(|stage, args, _| arithmetic::cast(stage, U::TYPE, args))]
+    fn from(value: T) -> Self {
+        value.into()
+    }
+}
+
+#[device(builtin)]
+pub trait DeviceInto<U>: Sized {
+    fn into(self) -> U;
+}
+
+#[device(builtin)]
+impl<T, U: DeviceFrom<T>> DeviceInto<U> for T {
+    fn into(self) -> U {
+        <U as DeviceFrom<T>>::from(self)
+    }
+}
+
+#[device(builtin)]
+pub trait DeviceDefault: Data + Default {
+    // It takes nothing, so the host can work it out, derived or not.
+    #[twin(|_, _, _| Ok(Self::default().tree()))]
+    fn default() -> Self {
+        Self::default()
+    }
+}
+
+#[device(builtin)]
+impl<T: Data + Default> DeviceDefault for T {}
+
+#[device(builtin)]
+pub trait DataMethods: Data {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+#[device(builtin)]
+impl<T: Data> DataMethods for T {}

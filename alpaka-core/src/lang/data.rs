@@ -1,0 +1,209 @@
+//! Plain data: what can be a constant, an argument or an element.
+
+use crate::ir::{Type, Value};
+use crate::stage::{Kind, Layout, Place, Tree};
+use std::mem::offset_of;
+
+/// A plain value: one that can be a kernel's argument, a constant, or part of a message.
+///
+/// Numbers, `bool`, and tuples, arrays and `Option`s of data are data. Derive it for a struct of
+/// data or a field-less enum, or derive [`Element`], which includes it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data, so a kernel cannot take it as a value here",
+    note = "put `#[derive(Data)]` or `#[derive(Element)]` on a struct or enum, or add the bound `Data` to a type parameter",
+    note = "to pass a function, wrap it in a closure"
+)]
+pub trait Data: Copy + Send + Sync + 'static {
+    /// The number of its scalars.
+    #[doc(hidden)]
+    const __LEAVES: usize;
+
+    /// Its tree, with each scalar from `leaf` in turn.
+    #[doc(hidden)]
+    fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree;
+
+    /// Appends the bits of each scalar.
+    #[doc(hidden)]
+    fn __encode(&self, words: &mut Vec<u64>);
+
+    /// Undoes `__encode`. Any words give a valid value.
+    #[doc(hidden)]
+    fn __decode(words: &mut Words<'_>) -> Self;
+}
+
+/// Data that can lie in a buffer or in shared memory, laid out as on the host.
+///
+/// Numbers, `bool`, and tuples and arrays of elements are elements. Derive it for a struct of
+/// elements, or for a field-less enum that has a `repr` and a variant equal to zero.
+///
+/// # Safety
+///
+/// Only the derive implements it. The hidden methods must name every scalar where it truly is, and
+/// zeros, or any mix of the scalars of valid values, must be a valid value.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an element of a buffer or of shared memory",
+    note = "put `#[derive(Element)]` on a struct or enum, or add the bound `Element` to a type parameter"
+)]
+pub unsafe trait Element: Data {
+    /// Its layout.
+    #[doc(hidden)]
+    fn __layout() -> Layout;
+
+    /// Visits the offset and size of each scalar, for a value at `base`.
+    #[doc(hidden)]
+    fn __leaves(base: usize, visit: &mut impl FnMut(usize, usize));
+}
+
+/// A type that a struct expression in a kernel may build.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot build a `{Self}`",
+    note = "put `#[derive(Element)]`, `#[derive(Data)]` or `#[derive(Views)]` on the struct; enums with fields are not supported"
+)]
+pub trait Struct {}
+
+/// Encoded scalars, read in order.
+pub struct Words<'a>(std::slice::Iter<'a, u64>);
+
+impl<'a> Words<'a> {
+    /// Starts at the first.
+    #[inline(always)]
+    pub fn new(words: &'a [u64]) -> Self {
+        Self(words.iter())
+    }
+
+    /// The next, or zero after the last.
+    #[inline(always)]
+    pub fn take(&mut self) -> u64 {
+        self.0.next().copied().unwrap_or(0)
+    }
+}
+
+/// What a path in a kernel may name: data, or a table behind a reference.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot use a constant of type `{Self}`",
+    note = "constants must be plain data, or references to arrays of it"
+)]
+pub trait Constant {
+    /// The value's tree.
+    fn tree(&self) -> Tree;
+}
+
+impl<T: Data> Constant for T {
+    fn tree(&self) -> Tree {
+        let mut words = Vec::new();
+        self.__encode(&mut words);
+        let mut words = Words::new(&words);
+        T::__build(&mut |ty| Value::of(ty, words.take()))
+    }
+}
+
+impl<T: Data> Constant for &[T] {
+    fn tree(&self) -> Tree {
+        Tree::Ref(Place::Value(Tree::Array(self.iter().map(T::tree).collect())).into())
+    }
+}
+
+impl<T: Data, const N: usize> Constant for &[T; N] {
+    fn tree(&self) -> Tree {
+        Constant::tree(&self.as_slice())
+    }
+}
+
+impl<T: Data, const N: usize> Data for [T; N] {
+    const __LEAVES: usize = N * T::__LEAVES;
+
+    fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
+        Tree::Array((0..N).map(|_| T::__build(leaf)).collect())
+    }
+
+    fn __encode(&self, words: &mut Vec<u64>) {
+        self.iter().for_each(|item| item.__encode(words));
+    }
+
+    #[inline(always)]
+    fn __decode(words: &mut Words<'_>) -> Self {
+        std::array::from_fn(|_| T::__decode(words))
+    }
+}
+
+// SAFETY: an array's items follow each other without gaps.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    fn __layout() -> Layout {
+        Layout::Array(T::__layout().into(), N)
+    }
+
+    #[inline(always)]
+    fn __leaves(base: usize, visit: &mut impl FnMut(usize, usize)) {
+        for index in 0..N {
+            T::__leaves(base + index * size_of::<T>(), visit);
+        }
+    }
+}
+
+impl<T: Data> Data for Option<T> {
+    const __LEAVES: usize = 1 + T::__LEAVES;
+
+    fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
+        Tree::option(leaf(Type::Bool), T::__build(leaf))
+    }
+
+    fn __encode(&self, words: &mut Vec<u64>) {
+        words.push(self.is_some().into());
+        match self {
+            Some(payload) => payload.__encode(words),
+            None => words.resize(words.len() + T::__LEAVES, 0),
+        }
+    }
+
+    #[inline(always)]
+    fn __decode(words: &mut Words<'_>) -> Self {
+        bool::__decode(words).then_some(T::__decode(words))
+    }
+}
+
+macro_rules! tuples {
+    ($(($($part:ident $position:tt)*))*) => {$(
+        #[allow(unused_variables, clippy::unused_unit, reason = "for the empty tuple")]
+        impl<$($part: Data),*> Data for ($($part,)*) {
+            const __LEAVES: usize = 0 $(+ $part::__LEAVES)*;
+
+            fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
+                Tree::tuple([$($part::__build(leaf)),*])
+            }
+
+            fn __encode(&self, words: &mut Vec<u64>) {
+                $(self.$position.__encode(words);)*
+            }
+
+            #[inline(always)]
+            fn __decode(words: &mut Words<'_>) -> Self {
+                ($($part::__decode(words),)*)
+            }
+        }
+
+        #[allow(unused_variables, reason = "for the empty tuple")]
+        // SAFETY: the offsets are rustc's.
+        unsafe impl<$($part: Element),*> Element for ($($part,)*) {
+            fn __layout() -> Layout {
+                Layout::of::<Self>(Kind::Tuple, [$((stringify!($position), offset_of!(Self, $position), $part::__layout())),*])
+            }
+
+            #[inline(always)]
+            fn __leaves(base: usize, visit: &mut impl FnMut(usize, usize)) {
+                $($part::__leaves(base + offset_of!(Self, $position), visit);)*
+            }
+        }
+    )*};
+}
+
+tuples! {
+    ()
+    (A 0)
+    (A 0 B 1)
+    (A 0 B 1 C 2)
+    (A 0 B 1 C 2 D 3)
+    (A 0 B 1 C 2 D 3 E 4)
+    (A 0 B 1 C 2 D 3 E 4 F 5)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
+}

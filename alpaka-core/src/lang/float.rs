@@ -1,0 +1,226 @@
+//! The methods of the floats. Each gives the same bits on every device.
+
+use super::{Int, Primitive, Scalar};
+use crate::ir::{Op, Type, UnaryOp};
+use crate::stage::arithmetic::{bitcast, unary};
+use crate::twin::{Call, Callee};
+use alpaka_macros::device;
+use num_traits::FloatConst;
+use std::num::FpCategory;
+
+/// `f32` or `f64`: the bound for generic kernels.
+///
+/// Beyond [`Scalar`] it has negation, and the methods that the manual's page on the kernel language
+/// lists, with the signatures and results of std's.
+#[device(builtin)]
+pub trait Float: Scalar + num_traits::Float + FloatConst {
+    /// The distance from one to the next larger value.
+    const EPSILON: Self;
+    /// The least positive normal value.
+    const MIN_POSITIVE: Self;
+    /// Infinity.
+    const INFINITY: Self;
+    /// Negative infinity.
+    const NEG_INFINITY: Self;
+    /// Not a number.
+    const NAN: Self;
+    /// The unsigned integer of this width.
+    type Bits: Int;
+
+    #[twin(|stage, args, _| unary(stage, UnaryOp::Sqrt, args))]
+    fn sqrt(self) -> Self {
+        num_traits::Float::sqrt(self)
+    }
+
+    #[twin(|stage, args, _| unary(stage, UnaryOp::Floor, args))]
+    fn floor(self) -> Self {
+        num_traits::Float::floor(self)
+    }
+
+    #[twin(|stage, args, _| unary(stage, UnaryOp::Ceil, args))]
+    fn ceil(self) -> Self {
+        num_traits::Float::ceil(self)
+    }
+
+    #[twin(|stage, args, _| unary(stage, UnaryOp::Trunc, args))]
+    fn trunc(self) -> Self {
+        num_traits::Float::trunc(self)
+    }
+
+    fn round_ties_even(self) -> Self;
+
+    // Each type has its own, because `num-traits` does not force the inlining that the instruction needs.
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+
+    #[twin(|stage, args, _| bitcast(stage, Self::TYPE.unsigned(), args))]
+    fn to_bits(self) -> Self::Bits {
+        Primitive::from_word(self.to_const().bits())
+    }
+
+    #[twin(|stage, args, _| bitcast(stage, Self::TYPE, args))]
+    fn from_bits(bits: Self::Bits) -> Self {
+        Self::from_word(bits.to_const().bits())
+    }
+
+    fn round(self) -> Self {
+        // With a whole half, the value just below a half would round up in the sum.
+        let nearly_half = (Self::ONE - Self::EPSILON * 0.5.cast()) * 0.5.cast();
+        (self + nearly_half.copysign(self)).trunc()
+    }
+
+    fn fract(self) -> Self {
+        self - self.trunc()
+    }
+
+    fn recip(self) -> Self {
+        Self::ONE / self
+    }
+
+    fn copysign(self, sign: Self) -> Self {
+        Self::from_bits(self.abs().to_bits() | (sign.to_bits() & (-Self::ZERO).to_bits()))
+    }
+
+    fn signum(self) -> Self {
+        if self.is_nan() {
+            Self::NAN
+        } else {
+            Self::ONE.copysign(self)
+        }
+    }
+
+    fn div_euclid(self, other: Self) -> Self {
+        let quotient = (self / other).trunc();
+        if self % other < Self::ZERO {
+            quotient - other.signum()
+        } else {
+            quotient
+        }
+    }
+
+    fn rem_euclid(self, other: Self) -> Self {
+        let remainder = self % other;
+        if remainder < Self::ZERO {
+            remainder + other.abs()
+        } else {
+            remainder
+        }
+    }
+
+    fn is_nan(self) -> bool {
+        let same = self;
+        self != same
+    }
+
+    fn is_infinite(self) -> bool {
+        self.abs() == Self::INFINITY
+    }
+
+    fn is_finite(self) -> bool {
+        self.abs() < Self::INFINITY
+    }
+
+    fn is_normal(self) -> bool {
+        self.is_finite() & (self.abs() >= Self::MIN_POSITIVE)
+    }
+
+    fn is_subnormal(self) -> bool {
+        (self != Self::ZERO) & (self.abs() < Self::MIN_POSITIVE)
+    }
+
+    fn is_sign_negative(self) -> bool {
+        self.to_bits() >= (-Self::ZERO).to_bits()
+    }
+
+    fn is_sign_positive(self) -> bool {
+        !self.is_sign_negative()
+    }
+
+    fn classify(self) -> FpCategory {
+        match self {
+            _ if self.is_normal() => FpCategory::Normal,
+            _ if self.is_subnormal() => FpCategory::Subnormal,
+            _ if self.is_infinite() => FpCategory::Infinite,
+            _ if self.is_nan() => FpCategory::Nan,
+            _ => FpCategory::Zero,
+        }
+    }
+
+    fn epsilon() -> Self {
+        Self::EPSILON
+    }
+
+    fn infinity() -> Self {
+        Self::INFINITY
+    }
+
+    fn neg_infinity() -> Self {
+        Self::NEG_INFINITY
+    }
+
+    fn nan() -> Self {
+        Self::NAN
+    }
+
+    #[allow(non_snake_case, reason = "the name in `num-traits`")]
+    fn PI() -> Self {
+        std::f64::consts::PI.cast()
+    }
+}
+
+macro_rules! floats {
+    ($($float:ident $bits:ident)*) => {$(
+        #[device(builtin)]
+        impl Float for $float {
+            const EPSILON: Self = $float::EPSILON;
+            const MIN_POSITIVE: Self = $float::MIN_POSITIVE;
+            const INFINITY: Self = $float::INFINITY;
+            const NEG_INFINITY: Self = $float::NEG_INFINITY;
+            const NAN: Self = $float::NAN;
+            type Bits = $bits;
+
+            #[twin(|stage, args, _| unary(stage, UnaryOp::RoundEven, args))]
+            fn round_ties_even(self) -> Self {
+                $float::round_ties_even(self)
+            }
+
+            #[twin(|stage, args, _| {
+                let op = Op::MulAdd(args[0].scalar()?, args[1].scalar()?, args[2].scalar()?);
+                Ok(stage.ir.op(Self::TYPE, op).into())
+            })]
+            fn mul_add(self, factor: Self, addend: Self) -> Self {
+                $float::mul_add(self, factor, addend)
+            }
+        }
+    )*};
+}
+
+floats!(f32 u32 f64 u64);
+
+/// `a % b`, by long division. No step rounds, so it is the exact result that the host gives.
+#[device]
+fn remainder<T: Float>(a: T, b: T) -> T {
+    if !a.is_finite() || b.is_nan() || b == T::ZERO {
+        return T::NAN;
+    }
+    let (mut rest, divisor) = (a.abs(), b.abs());
+    let mut multiple = divisor;
+    while multiple + multiple <= rest {
+        multiple += multiple;
+    }
+    while rest >= divisor {
+        if rest >= multiple {
+            rest -= multiple;
+        }
+        multiple *= 0.5.cast::<T>();
+    }
+    rest.copysign(a)
+}
+
+/// The twin of `%` on a float type.
+pub fn remainder_twin(ty: Type) -> Callee {
+    if ty == Type::F32 {
+        Call::callee_of(|| remainder::__device_call(0f32, 0.0))
+    } else {
+        Call::callee_of(|| remainder::__device_call(0f64, 0.0))
+    }
+}

@@ -1,0 +1,267 @@
+//! The iterators that kernels have. The native forms are std's own.
+
+#![allow(missing_docs, reason = "the methods mirror std's")]
+
+use super::ops::{DeviceAddAssign, DeviceMulAssign};
+use super::{Int, Scalar};
+use crate::native::raise_text;
+use crate::stage::iterate::{Adaptor, adapt, step_by};
+use alpaka_macros::device;
+use std::iter::{Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
+use std::ops::{Range, RangeFrom, RangeInclusive};
+use std::panic::Location;
+use std::slice;
+
+pub(crate) const ZERO_STEP: &str = "`step_by` needs a step above zero";
+
+/// What a `for` loop in a kernel may run over.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot loop over `{Self}`",
+    note = "`for` runs over ranges, arrays, one-dimensional views, their adaptors, and the loops of the `Acc`"
+)]
+pub trait Iterable: IntoIterator + Sized {
+    #[inline(always)]
+    fn __iterate(self) -> Self {
+        self
+    }
+
+    /// The items in runs, so that the innermost loop is a plain one that LLVM can vectorise.
+    #[inline(always)]
+    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = Self::Item>> {
+        std::iter::once(self.into_iter())
+    }
+}
+
+/// An [`Iterable`] that has no effects, so that skipping an item is the same as computing it.
+#[diagnostic::on_unimplemented(
+    message = "kernels have no adaptors for `{Self}`",
+    note = "`map` must come after the other adaptors, and the loops of the `Acc` take none"
+)]
+pub trait Adaptable: Iterable {}
+
+macro_rules! adaptable {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<$($generics)*> Iterable for $ty where Self: IntoIterator {}
+        impl<$($generics)*> Adaptable for $ty where Self: IntoIterator {}
+    )*};
+}
+
+adaptable! {
+    [T: Int] Range<T>;
+    [T: Int] RangeInclusive<T>;
+    [T: Int] RangeFrom<T>;
+    [T, const N: usize] [T; N];
+    [T, const N: usize] &[T; N];
+    [T, const N: usize] &mut [T; N];
+    [T, const N: usize] std::array::IntoIter<T, N>;
+    [T] &[T];
+    [T] &mut [T];
+    [T] slice::Iter<'_, T>;
+    [T] slice::IterMut<'_, T>;
+    [T: super::Element] super::View<T>;
+    [T: super::Element] super::view::Values<'_, T>;
+    [I: Adaptable] Rev<I>;
+    [I: Adaptable] StepBy<I>;
+    [I: Adaptable] Enumerate<I>;
+    [I: Adaptable] Take<I>;
+    [I: Adaptable] Skip<I>;
+    [I: Adaptable] Copied<I>;
+    [A: Adaptable, B: Adaptable] Zip<A, B>;
+}
+
+impl<I: Iterable, F> Iterable for Map<I, F> where Self: IntoIterator {}
+
+#[device(builtin)]
+pub trait IntoIter: Adaptable {
+    #[twin(|_, args, _| adapt(Adaptor::IntoIter, args))]
+    fn into_iter(self) -> Self::IntoIter {
+        self.into_iter()
+    }
+}
+
+#[device(builtin)]
+impl<T, const N: usize> IntoIter for [T; N] {}
+
+#[device(builtin)]
+pub trait Adaptors: Iterator + Sized {
+    #[twin(|_, args, _| adapt(Adaptor::Rev, args))]
+    fn rev(self) -> Rev<Self>
+    where
+        Self: Adaptable + DoubleEndedIterator,
+    {
+        self.rev()
+    }
+
+    #[track_caller]
+    #[twin(step_by)]
+    fn step_by(self, step: usize) -> StepBy<Self>
+    where
+        Self: Adaptable,
+    {
+        if step == 0 {
+            raise_text(ZERO_STEP, Location::caller())
+        }
+        self.step_by(step)
+    }
+
+    #[twin(|_, args, _| adapt(Adaptor::Enumerate, args))]
+    fn enumerate(self) -> Enumerate<Self>
+    where
+        Self: Adaptable,
+    {
+        self.enumerate()
+    }
+
+    #[twin(|_, args, _| adapt(Adaptor::Zip, args))]
+    fn zip<U: Adaptable>(self, other: U) -> Zip<Self, U::IntoIter>
+    where
+        Self: Adaptable,
+    {
+        self.zip(other)
+    }
+
+    #[twin(|_, args, _| adapt(Adaptor::Take, args))]
+    fn take(self, count: usize) -> Take<Self>
+    where
+        Self: Adaptable,
+    {
+        self.take(count)
+    }
+
+    #[twin(|_, args, _| adapt(Adaptor::Skip, args))]
+    fn skip(self, count: usize) -> Skip<Self>
+    where
+        Self: Adaptable,
+    {
+        self.skip(count)
+    }
+
+    #[twin(|_, args, _| adapt(Adaptor::Copied, args))]
+    fn copied<'a, T: Copy + 'a>(self) -> Copied<Self>
+    where
+        Self: Adaptable + Iterator<Item = &'a T>,
+    {
+        self.copied()
+    }
+
+    #[twin(|_, args, _| adapt(Adaptor::Map, args))]
+    fn map<B, F: FnMut(Self::Item) -> B>(self, map: F) -> Map<Self, F> {
+        self.map(map)
+    }
+}
+
+#[device(builtin)]
+impl<I: Iterator> Adaptors for I {}
+
+#[device(builtin)]
+pub trait Consumers: Iterable + Iterator<Item = <Self as IntoIterator>::Item> {
+    fn fold<B>(
+        self,
+        mut state: B,
+        mut next: impl FnMut(B, <Self as IntoIterator>::Item) -> B,
+    ) -> B {
+        for item in self {
+            state = next(state, item);
+        }
+        state
+    }
+
+    fn for_each(self, mut visit: impl FnMut(<Self as IntoIterator>::Item)) {
+        for item in self {
+            visit(item);
+        }
+    }
+
+    fn sum<S: Scalar + DeviceAddAssign<<Self as IntoIterator>::Item>>(self) -> S {
+        let mut sum = (-0.0).cast::<S>();
+        for item in self {
+            sum += item;
+        }
+        sum
+    }
+
+    fn product<S: Scalar + DeviceMulAssign<<Self as IntoIterator>::Item>>(self) -> S {
+        let mut product = S::ONE;
+        for item in self {
+            product *= item;
+        }
+        product
+    }
+
+    fn position(self, mut test: impl FnMut(<Self as IntoIterator>::Item) -> bool) -> Option<usize> {
+        let mut position = 0;
+        for item in self {
+            if test(item) {
+                return Some(position);
+            }
+            position += 1;
+        }
+        None
+    }
+
+    fn any(self, test: impl FnMut(<Self as IntoIterator>::Item) -> bool) -> bool {
+        self.position(test).is_some()
+    }
+
+    fn all(self, mut test: impl FnMut(<Self as IntoIterator>::Item) -> bool) -> bool {
+        !self.any(|item| !test(item))
+    }
+}
+
+#[device(builtin)]
+impl<I: Iterable + Iterator<Item = <I as IntoIterator>::Item>> Consumers for I {}
+
+#[device(builtin)]
+pub trait RangeMethods<T: Scalar> {
+    fn contains(&self, value: &T) -> bool;
+}
+
+#[device(builtin)]
+impl<T: Scalar> RangeMethods<T> for Range<T> {
+    fn contains(&self, value: &T) -> bool {
+        (self.start <= *value) & (*value < self.end)
+    }
+}
+
+#[device(builtin)]
+impl<T: Scalar> RangeMethods<T> for RangeInclusive<T> {
+    fn contains(&self, value: &T) -> bool {
+        let (start, end) = bounds(self);
+        (start <= *value) & (*value <= end)
+    }
+}
+
+#[device]
+#[twin(|stage, args, _| Ok(crate::stage::Tree::tuple(stage.value(&args[0])?.parts().cloned())))]
+fn bounds<T: Scalar>(range: &RangeInclusive<T>) -> (T, T) {
+    (*range.start(), *range.end())
+}
+
+/// No type has it. It exists for its message.
+#[diagnostic::on_unimplemented(
+    message = "kernels do not have this iterator method",
+    label = "write a `for` loop with this in its body",
+    note = "they have `rev`, `step_by`, `enumerate`, `zip`, `take`, `skip`, `copied`, `map`, `fold`, `for_each`, `sum`, `product`, `position`, `any` and `all`"
+)]
+pub trait HasMethod {}
+
+macro_rules! lacking {
+    ($($method:ident($($arg:ty)?))*) => {
+        /// The rest of `Iterator`, so that a call gets a message that helps.
+        #[device(builtin)]
+        pub trait Lacking: Iterator + Sized {$(
+            fn $method<T>(self $(, _: $arg)?) -> Self where Self: HasMethod {
+                self
+            }
+        )*}
+    };
+}
+
+lacking! {
+    filter(impl FnMut(&Self::Item) -> bool) find(impl FnMut(&Self::Item) -> bool) take_while(impl FnMut(&Self::Item) -> bool) skip_while(impl FnMut(&Self::Item) -> bool)
+    filter_map(impl FnMut(Self::Item) -> T) flat_map(impl FnMut(Self::Item) -> T) reduce(impl FnMut(Self::Item, Self::Item) -> T)
+    chain(T) nth(T) collect() flatten() cycle() peekable() cloned() count() last() next() min() max()
+}
+
+#[device(builtin)]
+impl<I: Iterator> Lacking for I {}

@@ -1,0 +1,158 @@
+//! The loops that share work out.
+
+use super::Domain;
+use super::index::corners;
+use super::iter::Iterable;
+use crate::ir::Workers;
+use crate::native::{Strips, Thread};
+use crate::stage::iterate::{Adaptor, adapt};
+use alpaka_macros::device;
+use std::ops::Range;
+
+/// The indices that fall to one thread. See [`Acc::elements`](super::Acc::elements).
+pub struct Elements<E: Domain<D>, const D: usize> {
+    strips: Strips<D>,
+    run: Run<E, D>,
+}
+
+/// Neighbours along the last dimension.
+struct Run<E: Domain<D>, const D: usize> {
+    start: E::Index,
+    distance: [usize; D],
+    last: Range<usize>,
+}
+
+impl<E: Domain<D>, const D: usize> Elements<E, D> {
+    #[inline(always)]
+    pub(super) fn new(domain: E, share: impl FnOnce([usize; D]) -> Strips<D>) -> Self {
+        let (start, len) = domain.__split();
+        Self {
+            strips: share(len),
+            run: Run {
+                start,
+                distance: [0; D],
+                last: 0..0,
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn next_run(&mut self) -> Option<Run<E, D>> {
+        let (distance, end) = self.strips.next()?;
+        Some(Run {
+            start: self.run.start,
+            distance,
+            last: distance[D - 1]..end,
+        })
+    }
+}
+
+impl<E: Domain<D>, const D: usize> Iterator for Run<E, D> {
+    type Item = E::Index;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<E::Index> {
+        self.distance[D - 1] = self.last.next()?;
+        Some(E::__index(self.start, self.distance))
+    }
+}
+
+impl<E: Domain<D>, const D: usize> Iterator for Elements<E, D> {
+    type Item = E::Index;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<E::Index> {
+        if self.run.last.is_empty() {
+            self.run = self.next_run()?;
+        }
+        self.run.next()
+    }
+}
+
+struct Runs<E: Domain<D>, const D: usize>(Elements<E, D>);
+
+impl<E: Domain<D>, const D: usize> Iterator for Runs<E, D> {
+    type Item = Run<E, D>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Run<E, D>> {
+        self.0.next_run()
+    }
+}
+
+impl<E: Domain<D>, const D: usize> Iterable for Elements<E, D> {
+    #[inline(always)]
+    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = E::Index>> {
+        Runs(self)
+    }
+}
+
+/// One frame of a launch: a tile of work for one block.
+#[derive(Clone, Copy)]
+pub struct Frame<const D: usize> {
+    index: [usize; D],
+    extents: [usize; D],
+}
+
+#[device]
+impl<const D: usize> Frame<D> {
+    /// Which frame it is.
+    pub fn index(self) -> [usize; D] {
+        self.index
+    }
+
+    /// Its extent, which all frames share.
+    pub fn extents(self) -> [usize; D] {
+        self.extents
+    }
+
+    /// The global index of its first element.
+    pub fn origin(self) -> [usize; D] {
+        self.global([0; D])
+    }
+
+    /// The global index of the element at `local` in the frame.
+    pub fn global(self, mut local: [usize; D]) -> [usize; D] {
+        for d in 0..D {
+            local[d] = self.index[d]
+                .wrapping_mul(self.extents[d])
+                .wrapping_add(local[d]);
+        }
+        local
+    }
+
+    /// Shares the frame's whole extent, from zero, among the threads of the block.
+    #[twin(|_, args, _| adapt(Adaptor::Share(Workers::BlockThreads), &corners(args[0].field("extents")?)?))]
+    pub fn elements(self) -> Elements<[usize; D], D> {
+        Elements::new(self.extents, Strips::whole)
+    }
+}
+
+/// The frames that fall to one block. See [`Acc::frames`](super::Acc::frames).
+pub struct FrameIter<const D: usize> {
+    /// On the CPU each frame has a block of its own.
+    next: Option<Frame<D>>,
+}
+
+impl<const D: usize> FrameIter<D> {
+    #[inline(always)]
+    pub(super) fn new(thread: &Thread<'_, D>) -> Self {
+        Self {
+            next: Some(Frame {
+                index: thread.block,
+                extents: thread.frame,
+            }),
+        }
+    }
+}
+
+impl<const D: usize> Iterator for FrameIter<D> {
+    type Item = Frame<D>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Frame<D>> {
+        self.next.take()
+    }
+}
+
+impl<const D: usize> Iterable for FrameIter<D> {}

@@ -1,0 +1,62 @@
+//! The types of a kernel's parameters.
+
+use super::{Data, Words};
+use crate::stage::{Stage, Tree};
+
+/// A type that a kernel can take: data, a view, or a struct of views.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a parameter of type `{Self}`",
+    note = "kernels take plain data by value, `View`, `ViewMut`, `AtomicView`, structs with `#[derive(Views)]`, and `impl Fn`"
+)]
+pub trait Param: Sized + 'static {
+    /// Adds its scalars to the kernel's parameters, and its tree to `trees`.
+    #[doc(hidden)]
+    fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>);
+
+    /// Its native form.
+    ///
+    /// # Safety
+    ///
+    /// See [`Entry`](crate::native::Entry).
+    #[doc(hidden)]
+    unsafe fn __read(words: &mut Words<'_>, racy: bool) -> Self;
+}
+
+impl<T: Data> Param for T {
+    fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
+        trees.push(T::__build(&mut |ty| stage.scalar_param(ty)));
+    }
+
+    #[inline(always)]
+    unsafe fn __read(words: &mut Words<'_>, _racy: bool) -> Self {
+        T::__decode(words)
+    }
+}
+
+/// A parameter and those after it.
+pub struct Params<First, Rest>(pub First, pub Rest);
+
+/// The end of a list of [`Params`].
+pub struct End;
+
+impl Param for End {
+    fn __declare(_stage: &mut Stage, _trees: &mut Vec<Tree>) {}
+
+    #[inline(always)]
+    unsafe fn __read(_words: &mut Words<'_>, _racy: bool) -> Self {
+        Self
+    }
+}
+
+impl<First: Param, Rest: Param> Param for Params<First, Rest> {
+    fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
+        First::__declare(stage, trees);
+        Rest::__declare(stage, trees);
+    }
+
+    #[inline(always)]
+    unsafe fn __read(words: &mut Words<'_>, racy: bool) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self(First::__read(words, racy), Rest::__read(words, racy)) }
+    }
+}

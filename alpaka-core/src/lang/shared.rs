@@ -1,0 +1,136 @@
+//! Memory that the threads of a block share.
+
+use super::Element;
+use crate::native::{At, Indexed, IndexedMut, Spot, Thread};
+use crate::stage::{Place, Tree};
+use crate::twin::{Call, Callee, Receiver, Twin};
+use alpaka_macros::device;
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+/// A `T` in shared memory, from [`Acc::shared`](super::Acc::shared). Index it if it is an array.
+pub struct Shared<T> {
+    pub(super) pointer: *mut T,
+}
+
+/// A call of `shared` that still lacks its place in the source.
+pub struct Declaration<'a, T, const D: usize>(&'a Thread<'a, D>, PhantomData<T>);
+
+impl<'a, T: Element, const D: usize> Declaration<'a, T, D> {
+    #[inline(always)]
+    pub(super) fn new(thread: &'a Thread<'a, D>) -> Self {
+        Self(thread, PhantomData)
+    }
+
+    /// The memory of the declaration that the type `S` stands for.
+    #[inline(always)]
+    pub fn declared_at<S: 'static>(self) -> Call<Shared<T>, impl Twin + use<T, S, D>> {
+        const {
+            assert!(
+                align_of::<T>() <= crate::backend::ALIGNMENT,
+                "shared memory cannot be aligned to more than 128 bytes"
+            )
+        };
+        let shared = Shared {
+            pointer: self.0.shared(TypeId::of::<(S, T)>()).cast(),
+        };
+        declared::<T, S>(shared)
+    }
+}
+
+#[inline(always)]
+fn declared<T: Element, S: 'static>(shared: Shared<T>) -> Call<Shared<T>, impl Twin> {
+    Call::with(shared, || {
+        Callee::Intrinsic(Receiver::Shared, |stage, _, _| {
+            Ok(stage.declare_shared(TypeId::of::<(S, T)>(), T::__layout()))
+        })
+    })
+}
+
+impl<T> Shared<T> {
+    #[inline(always)]
+    fn spot<const WRITABLE: bool>(&self) -> Spot<'_, T, WRITABLE> {
+        // SAFETY: the memory is valid while the block runs, and one host thread runs the whole block.
+        unsafe { Spot::new(self.pointer, false) }
+    }
+}
+
+#[device]
+impl<T: Element> Shared<T> {
+    /// The whole value.
+    #[twin(|stage, args, _| {
+        let memory = stage.referent(Place::Value(args[0].clone())).and_then(|handle| stage.shared_memory(&handle))?;
+        stage.read(&memory)
+    })]
+    pub fn get(&self) -> T {
+        self.spot::<false>().__load()
+    }
+
+    /// Replaces the whole value.
+    #[twin(|stage, args, _| {
+        let memory = stage.referent(Place::Value(args[0].clone())).and_then(|handle| stage.shared_memory(&handle))?;
+        stage.assign(&memory, &args[1]).map(|()| Tree::unit())
+    })]
+    pub fn set(&mut self, value: T) {
+        self.spot::<true>().__store(value);
+    }
+}
+
+#[device]
+#[allow(clippy::len_without_is_empty, reason = "the length is a constant")]
+impl<T: Element, const N: usize> Shared<[T; N]> {
+    /// The length of the array.
+    pub fn len(&self) -> usize {
+        N
+    }
+}
+
+impl<T, const N: usize> Indexed<usize> for Shared<[T; N]> {
+    type Place<'a>
+        = Spot<'a, T, false>
+    where
+        T: 'a;
+
+    #[inline(always)]
+    #[track_caller]
+    fn __at(&self, index: usize) -> Spot<'_, T, false> {
+        self.spot().__at(index)
+    }
+}
+
+impl<T, const N: usize> IndexedMut<usize> for Shared<[T; N]> {
+    type Place<'a>
+        = Spot<'a, T, true>
+    where
+        T: 'a;
+
+    #[inline(always)]
+    #[track_caller]
+    fn __at_mut(&mut self, index: usize) -> Spot<'_, T, true> {
+        self.spot().__at(index)
+    }
+}
+
+// A true reference, because a copy would be a whole row of a tile.
+#[doc(hidden)]
+impl<T, const N: usize> Index<At<usize, T>> for Shared<[T; N]> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, at: At<usize, T>) -> &T {
+        // SAFETY: by the promise of `Slot::new`, nothing else uses the memory while this lives.
+        unsafe { &(*self.pointer).as_slice()[at] }
+    }
+}
+
+#[doc(hidden)]
+impl<T, const N: usize> IndexMut<At<usize, T>> for Shared<[T; N]> {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, at: At<usize, T>) -> &mut T {
+        // SAFETY: as above.
+        unsafe { &mut (*self.pointer).as_mut_slice()[at] }
+    }
+}

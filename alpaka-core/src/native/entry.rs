@@ -1,0 +1,111 @@
+//! The block loop: the only code that is compiled once for each kernel and instruction set.
+
+use super::isa::Level;
+use super::{Isa, Thread};
+use crate::lang::{Param, Words};
+use crate::twin::{Call, Twin};
+use std::any::TypeId;
+use std::cell::Cell;
+use std::ops::Range;
+
+/// What `#[kernel]` implements for each kernel.
+pub trait KernelBody<const D: usize>: 'static {
+    /// The user's name for it.
+    const NAME: &'static str;
+    /// Where it is defined.
+    const SITE: crate::twin::ast::Site;
+    /// The frame extent that it was written for.
+    const FRAME: Option<[usize; D]>;
+    /// Its parameters after the `Acc`.
+    type Params: Param;
+
+    /// Runs it for one thread.
+    fn run(acc: &Thread<'_, D>, params: Self::Params) -> Call<(), impl Twin>;
+}
+
+/// One worker's view of a launch. Each block has one thread, and there is one block for each frame.
+pub struct Job<'a> {
+    /// The instruction set to run.
+    pub isa: Isa,
+    /// Whether two blocks may reach one element of a writable view.
+    pub racy: bool,
+    /// The kernel's arguments.
+    pub words: &'a [u64],
+    /// The number of frames.
+    pub frames: &'a [usize],
+    /// The extent of a frame.
+    pub frame: &'a [usize],
+    /// This worker's memory for each shared declaration.
+    pub shared: &'a [(TypeId, *mut u8)],
+    /// The linear index of the block that is running, for the report of a fault.
+    pub block: &'a Cell<usize>,
+}
+
+/// Runs a range of blocks, by their linear index.
+///
+/// # Safety
+///
+/// The kernel has been staged without refusal. The job's words encode its parameters, with live
+/// host addresses that only this launch writes. `racy` holds unless its writes provably stay apart.
+/// Each shared address is valid for its declaration's type, and is this worker's alone.
+pub type Entry = unsafe fn(&Job<'_>, Range<usize>);
+
+/// The [`Entry`] of the kernel `K`.
+///
+/// # Safety
+///
+/// See [`Entry`].
+pub unsafe fn entry<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<usize>) {
+    // SAFETY: an `Isa` names only what the processor has, and the rest is the caller's promise.
+    unsafe {
+        match (job.isa.0, job.racy) {
+            // Atomic accesses do not vectorise, so AVX-512 would add build time and no speed.
+            #[cfg(target_arch = "x86_64")]
+            (Level::Avx2 | Level::Avx512, true) => avx2::<K, D, true>(job, blocks),
+            #[cfg(target_arch = "x86_64")]
+            (Level::Avx2, false) => avx2::<K, D, false>(job, blocks),
+            #[cfg(target_arch = "x86_64")]
+            (Level::Avx512, false) => avx512::<K, D>(job, blocks),
+            #[cfg(not(target_arch = "x86_64"))]
+            (_, false) => run::<K, D>(job, blocks, false),
+            (_, racy) => run::<K, D>(job, blocks, racy),
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+unsafe fn avx2<K: KernelBody<D>, const D: usize, const RACY: bool>(
+    job: &Job<'_>,
+    blocks: Range<usize>,
+) {
+    // SAFETY: the caller's promise.
+    unsafe { run::<K, D>(job, blocks, RACY) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(
+    enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
+)]
+unsafe fn avx512<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<usize>) {
+    // SAFETY: the caller's promise.
+    unsafe { run::<K, D>(job, blocks, false) }
+}
+
+#[inline(always)]
+unsafe fn run<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<usize>, racy: bool) {
+    let frames: [usize; D] = std::array::from_fn(|d| job.frames[d]);
+    let frame = K::FRAME.unwrap_or_else(|| std::array::from_fn(|d| job.frame[d]));
+    for linear in blocks {
+        job.block.set(linear);
+        let thread = Thread::new(
+            crate::host::coordinates(linear, frames),
+            frames,
+            frame,
+            job.shared,
+        );
+        // SAFETY: the caller's promise.
+        let params = unsafe { K::Params::__read(&mut Words::new(job.words), racy) };
+        K::run(&thread, params).value
+    }
+}

@@ -1,0 +1,99 @@
+//! A failed check in native code unwinds to the block loop, without a word on stderr.
+
+use crate::twin::ast::Site;
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+
+thread_local! {
+    static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
+}
+
+struct Raised(String, Site);
+
+/// Faults the running kernel. Where host code called a device function, panics.
+#[cold]
+#[inline(never)]
+pub fn raise(message: String, site: Site) -> ! {
+    if IN_KERNEL.get() && cfg!(panic = "unwind") {
+        panic::resume_unwind(Box::new(Raised(message, site)))
+    }
+    panic!("{message} at {site}")
+}
+
+/// [`raise`], with as little code at the caller as can be.
+#[cold]
+#[inline(never)]
+pub fn raise_text(message: &'static str, site: Site) -> ! {
+    raise(message.into(), site)
+}
+
+/// Runs kernel code, and gives the message of its fault with the place, if that is known.
+pub fn catch(run: impl FnOnce()) -> Result<(), (String, Option<Site>)> {
+    let outer = IN_KERNEL.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(run));
+    IN_KERNEL.set(outer);
+    outcome.map_err(|payload| match payload.downcast::<Raised>() {
+        Ok(raised) => (raised.0, Some(raised.1)),
+        Err(other) => {
+            let text = other
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(other.downcast_ref::<&str>().copied());
+            (text.unwrap_or("a panic").into(), None)
+        }
+    })
+}
+
+/// The message for a bad index.
+pub fn out_of_bounds_text(index: &[i128], extents: &[i128]) -> String {
+    match (index, extents) {
+        ([index], [len]) => format!("index {index} is out of bounds for length {len}"),
+        _ => format!("index {index:?} is out of bounds for extents {extents:?}"),
+    }
+}
+
+/// Faults on a bad index.
+#[inline(always)]
+pub fn out_of_bounds<const D: usize>(
+    index: [usize; D],
+    is_signed: bool,
+    extents: [usize; D],
+    site: Site,
+) -> ! {
+    #[cold]
+    #[inline(never)]
+    fn report(index: &[usize], is_signed: bool, extents: &[usize], site: Site) -> ! {
+        let numbers = |values: &[usize], is_signed| {
+            Vec::from_iter(values.iter().map(|&value| {
+                if is_signed {
+                    value as isize as i128
+                } else {
+                    value as i128
+                }
+            }))
+        };
+        raise(
+            out_of_bounds_text(&numbers(index, is_signed), &numbers(extents, false)),
+            site,
+        )
+    }
+    // Fresh copies, so that the hot path's own arrays never need an address.
+    report(
+        &std::array::from_fn::<_, D, _>(|d| index[d]),
+        is_signed,
+        &std::array::from_fn::<_, D, _>(|d| extents[d]),
+        site,
+    )
+}
+
+/// The message for a bad range.
+pub fn bad_range_text(start: usize, end: usize, len: usize) -> String {
+    format!("range {start}..{end} is out of bounds for length {len}")
+}
+
+/// Faults on a bad range.
+#[cold]
+#[inline(never)]
+pub fn bad_range(start: usize, end: usize, len: usize, site: Site) -> ! {
+    raise(bad_range_text(start, end, len), site)
+}

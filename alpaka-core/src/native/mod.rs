@@ -1,0 +1,20 @@
+//! What the Rust form of a kernel runs on.
+//!
+//! Everything on the way to an element is `#[inline(always)]`. What is not inlined into the block
+//! loop is compiled for the baseline instruction set, and keeps the flags in views from folding.
+
+mod entry;
+mod fault;
+mod isa;
+mod place;
+mod slot;
+mod thread;
+
+pub use entry::{Entry, Job, KernelBody, entry};
+pub use fault::{
+    bad_range, bad_range_text, catch, out_of_bounds, out_of_bounds_text, raise, raise_text,
+};
+pub use isa::Isa;
+pub use place::{FieldOf, Indexed, IndexedMut, Reference, ReferenceMut, Spot};
+pub use slot::{At, Slot};
+pub use thread::{Strips, Thread};

@@ -1,0 +1,179 @@
+//! Lowers checks and prints.
+//!
+//! A thread that fails a check notes the message in variables, and goes to the end of the kernel,
+//! where one piece of code fills the record. There is no trap: that would end the CUDA context.
+//! Kernels with barriers need more, which is in [`super::barriers`].
+
+use super::barriers::{self, Alarm};
+use super::report::{log, record};
+use super::{BlockShape, contains, is_barrier, reopen, rewrite};
+use crate::ir::{
+    AtomicOp, Builder, CompareOp, Function, High, MessageId, Op, Order, Position, Space, Stmt,
+    Type, Value, Var, walk,
+};
+
+/// A buffer for the host, and the tag that tells it which module wrote.
+#[derive(Clone, Copy)]
+struct Channel {
+    start: Value,
+    tag: Value,
+}
+
+impl Channel {
+    fn declare(ir: &mut Builder) -> Self {
+        let [start, tag] = [Type::Ptr(Space::Global), Type::U64].map(|ty| ir.function.reg(ty));
+        ir.function.params.extend([start, tag]);
+        Self {
+            start: start.into(),
+            tag: tag.into(),
+        }
+    }
+}
+
+fn word_at(ir: &mut Builder, start: Value, position: usize) -> Value {
+    ir.offset(
+        start,
+        Value::index(position),
+        Value::index(size_of::<u64>()),
+    )
+}
+
+fn write(ir: &mut Builder, start: Value, position: usize, values: &[Value]) {
+    for (next, &value) in values.iter().enumerate() {
+        let (pointer, word) = (word_at(ir, start, position + next), ir.word(value));
+        ir.push(Stmt::Store(pointer, word));
+    }
+}
+
+fn update(ir: &mut Builder, op: AtomicOp, pointer: Value, value: usize) -> Value {
+    ir.op(
+        Type::U32,
+        Op::Atomic {
+            op,
+            pointer,
+            value: Value::of(Type::U32, value as u64),
+            order: Order::Relaxed,
+        },
+    )
+}
+
+/// Gives the function, whether it may fault, and whether it prints.
+pub fn lower(function: Function, shape: &BlockShape, early_exit: bool) -> (Function, bool, bool) {
+    let (mut ir, mut body) = reopen(function);
+    let may_fault = contains(&body, |stmt| matches!(stmt, Stmt::High(High::Check(_))));
+    let prints = contains(&body, |stmt| matches!(stmt, Stmt::High(High::Print(..))));
+    if may_fault {
+        let record = Channel::declare(&mut ir);
+        body = ir.nested(|ir| lower_checks(ir, body, record, shape, early_exit));
+    }
+    let log = prints.then(|| Channel::declare(&mut ir));
+    rewrite(&mut ir, body, &mut |ir, stmt| match (stmt, log) {
+        (Stmt::High(High::Print(message, values)), Some(log)) => append(ir, log, message, &values),
+        (other, _) => ir.push(other),
+    });
+    (ir.finish(), may_fault, prints)
+}
+
+fn lower_checks(
+    ir: &mut Builder,
+    mut body: Vec<Stmt>,
+    record: Channel,
+    shape: &BlockShape,
+    early_exit: bool,
+) {
+    let mut most_values = 0;
+    walk(&body, &mut |stmt| {
+        if let Stmt::High(High::Check(check)) = stmt {
+            most_values = most_values.max(check.values.len());
+        }
+    });
+    let (is_sound, message) = (ir.function.var(Type::Bool), ir.function.var(Type::U32));
+    let values: Vec<Var> = (0..most_values)
+        .map(|_| ir.function.var(Type::U64))
+        .collect();
+    let end = ir.function.label();
+    let alarm = contains(&body, is_barrier).then(|| Alarm::new(ir));
+    let must_go_on = alarm.is_some() && !early_exit;
+    ir.push(Stmt::Set(is_sound, Value::bool(true)));
+    if must_go_on {
+        body = ir.nested(|ir| barriers::go_on_safely(ir, body, is_sound));
+    }
+
+    let body = ir.nested(|ir| {
+        rewrite(ir, body, &mut |ir, stmt| match (stmt, alarm) {
+            (Stmt::High(High::Check(check)), _) => {
+                let fail = ir.nested(|ir| {
+                    ir.extend([
+                        Stmt::Set(is_sound, Value::bool(false)),
+                        Stmt::Set(message, Value::of(Type::U32, check.message.0.into())),
+                    ]);
+                    for (position, &var) in values.iter().enumerate() {
+                        let word = ir.word(
+                            check
+                                .values
+                                .get(position)
+                                .copied()
+                                .unwrap_or(Value::index(0)),
+                        );
+                        ir.push(Stmt::Set(var, word));
+                    }
+                    alarm.inspect(|alarm| alarm.raise(ir));
+                    ir.extend((!must_go_on).then_some(Stmt::Leave(end)));
+                });
+                ir.push(Stmt::If(check.holds, Vec::new(), fail));
+            }
+            (Stmt::Barrier, Some(alarm)) => alarm.barrier(ir, end),
+            (other, _) => ir.push(other),
+        });
+    });
+    ir.push(Stmt::Block(end, body));
+
+    let is_sound = ir.get(is_sound);
+    let has_failed = ir.not(is_sound);
+    ir.when(has_failed, |ir| {
+        let claim = word_at(ir, record.start, record::CLAIMED);
+        let earlier = update(ir, AtomicOp::Swap, claim, 1);
+        let is_first = ir.compare(CompareOp::Eq, earlier, Value::of(Type::U32, 0));
+        ir.when(is_first, |ir| {
+            let (message, thread) = (
+                ir.get(message),
+                ir.op(Type::U32, Op::Position(Position::Thread)),
+            );
+            let (values, block): (Vec<_>, _) = (
+                values.iter().map(|&var| ir.get(var)).collect(),
+                shape.geometry(ir).block,
+            );
+            for (position, words) in [
+                (record::TAG, &[record.tag][..]),
+                (record::MESSAGE, &[message]),
+                (record::THREAD, &[thread]),
+                (record::VALUES, &values),
+                (record::BLOCK, &block),
+            ] {
+                write(ir, record.start, position, words);
+            }
+        });
+    });
+}
+
+fn append(ir: &mut Builder, log: Channel, message: MessageId, values: &[Value]) {
+    let entry = [&[log.tag, Value::index(message.0 as usize)], values].concat();
+    let (used, overflowed) = (
+        word_at(ir, log.start, log::USED),
+        word_at(ir, log.start, log::OVERFLOWED),
+    );
+    // Once the log is full the count stands still, or it would wrap and hand out places twice.
+    let lost = update(ir, AtomicOp::Add, overflowed, 0);
+    let is_open = ir.compare(CompareOp::Eq, lost, Value::of(Type::U32, 0));
+    ir.when(is_open, |ir| {
+        let position = update(ir, AtomicOp::Add, used, entry.len());
+        let position = ir.cast(position, Type::U64);
+        let fits = ir.compare(CompareOp::Lt, position, Value::index(log::CAPACITY));
+        let keep = ir.nested(|ir| {
+            let start = ir.offset(log.start, position, Value::index(size_of::<u64>()));
+            write(ir, start, log::ENTRIES, &entry);
+        });
+        let lose = ir.nested(|ir| _ = update(ir, AtomicOp::Swap, overflowed, 1));
+        ir.push(Stmt::If(fits, keep, lose));
+    });
+}

@@ -1,0 +1,160 @@
+//! From a staged kernel to a [`Program`].
+//!
+//! [`prepare`] runs once for a kernel, and [`lower`] once for each shape of block. A pass may copy
+//! statements as they are, numbers and all, because `simplify` follows and numbers everything anew.
+
+#![forbid(unsafe_code)]
+
+mod barriers;
+mod dead;
+mod faults;
+mod geometry;
+mod ownership;
+mod primitives;
+mod promote;
+pub mod report;
+mod share;
+mod simplify;
+mod widen;
+
+pub use geometry::BlockShape;
+
+use crate::ir::{Builder, Function, Op, Program, Reg, Stmt, Value, walk};
+use crate::stage::{Staged, too_large};
+use crate::{Error, Result};
+use std::collections::HashMap;
+
+/// An optimised kernel, with what the back ends need to know of it.
+pub struct Prepared {
+    /// The kernel.
+    pub staged: Staged,
+    /// How many neighbouring elements a GPU thread takes at once.
+    pub pack: usize,
+    /// Whether no two blocks can reach one element of a writable view.
+    pub writes_stay_apart: bool,
+}
+
+/// Optimises and analyses a kernel.
+pub fn prepare(mut staged: Staged) -> Result<Prepared> {
+    staged.function = optimise(staged.function)?;
+    dead::drop_unused_regions(&mut staged.function);
+    Ok(Prepared {
+        pack: widen::pack(&staged),
+        writes_stay_apart: ownership::writes_stay_apart(&staged),
+        staged,
+    })
+}
+
+/// A kernel in the form that back ends take.
+pub struct Lowered {
+    /// Its parameters are those of [`BlockShape`], the kernel's own, and then the two below.
+    pub program: Program,
+    /// Whether it takes the fault record, and a tag to put there.
+    pub may_fault: bool,
+    /// Whether it takes the log, and a tag to put there.
+    pub prints: bool,
+}
+
+/// Lowers a kernel for one shape of block. See [`Limits`](crate::backend::Limits) for `early_exit`.
+pub fn lower(prepared: &Prepared, shape: &BlockShape, early_exit: bool) -> Result<Lowered> {
+    let function = optimise(share::lower(prepared, shape))?;
+    let (function, may_fault, prints) = faults::lower(function, shape, early_exit);
+    let mut function = optimise(primitives::lower(function))?;
+    dead::drop_unused_regions(&mut function);
+    let program = Program::new(function, shape.thread_count() as u32)
+        .map_err(|invalid| Error::Internal(invalid.to_string()))?;
+    Ok(Lowered {
+        program,
+        may_fault,
+        prints,
+    })
+}
+
+fn optimise(mut function: Function) -> Result<Function> {
+    // Each round can expose work for the next: an unrolled loop makes an array's indices constant.
+    const MOST_ROUNDS: usize = 16;
+    for _ in 0..MOST_ROUNDS {
+        let before = size(&function.body);
+        let promoted = promote::locals(&mut function);
+        function = simplify::run(&function)
+            .ok_or_else(|| Error::unsupported(&function.name, too_large()))?;
+        dead::remove(&mut function);
+        if !promoted && size(&function.body) == before {
+            break;
+        }
+    }
+    Ok(function)
+}
+
+/// The number of statements, at all depths.
+fn size(body: &[Stmt]) -> usize {
+    let mut count = 0;
+    walk(body, &mut |_| count += 1);
+    count
+}
+
+/// Whether `test` holds for a statement at any depth.
+fn contains(body: &[Stmt], test: impl Fn(&Stmt) -> bool) -> bool {
+    body.iter().any(|stmt| stmt.any(&test))
+}
+
+fn is_barrier(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Barrier)
+}
+
+/// The pointer through which a statement reads or writes.
+fn accessed(stmt: &Stmt) -> Option<Value> {
+    match *stmt {
+        Stmt::Let(_, Op::Load(pointer) | Op::Atomic { pointer, .. })
+        | Stmt::Store(pointer, _)
+        | Stmt::LoadPack(_, pointer)
+        | Stmt::StorePack(pointer, _) => Some(pointer),
+        _ => None,
+    }
+}
+
+/// The operation that defines each register.
+struct Definitions(HashMap<Reg, Op>);
+
+impl Definitions {
+    fn of(body: &[Stmt]) -> Self {
+        let mut definitions = HashMap::new();
+        walk(body, &mut |stmt| {
+            if let Stmt::Let(reg, op) = stmt {
+                definitions.insert(*reg, *op);
+            }
+        });
+        Self(definitions)
+    }
+
+    fn get(&self, value: Value) -> Option<Op> {
+        match value {
+            Value::Reg(reg) => self.0.get(&reg).copied(),
+            Value::Const(_) => None,
+        }
+    }
+
+    /// The pointer that `pointer` is an offset of.
+    fn root(&self, pointer: Value) -> Value {
+        match self.get(pointer) {
+            Some(Op::Offset { base, .. }) => self.root(base),
+            _ => pointer,
+        }
+    }
+}
+
+/// Adds `body` with each statement replaced by what `replace` adds for it, innermost first.
+fn rewrite(ir: &mut Builder, body: Vec<Stmt>, replace: &mut impl FnMut(&mut Builder, Stmt)) {
+    for mut stmt in body {
+        for body in stmt.bodies_mut() {
+            *body = ir.nested(|ir| rewrite(ir, std::mem::take(body), replace));
+        }
+        replace(ir, stmt);
+    }
+}
+
+/// A builder for a new body, and the old one.
+fn reopen(mut function: Function) -> (Builder, Vec<Stmt>) {
+    let body = std::mem::take(&mut function.body);
+    (Builder::new(function), body)
+}

@@ -1,0 +1,123 @@
+//! Lowers shared loops to counted ones, and defines the geometry.
+
+use super::widen::Packs;
+use super::{BlockShape, Prepared, reopen, rewrite};
+use crate::ir::{Builder, CompareOp, For, Function, High, Op, Share, Stmt, Type, Value, Workers};
+use crate::stage::Geometry;
+
+pub fn lower(prepared: &Prepared, shape: &BlockShape) -> Function {
+    let staged = &prepared.staged;
+    let (mut ir, body) = reopen(staged.function.clone());
+    let launch: Vec<_> = (0..3 * staged.rank)
+        .map(|_| ir.function.reg(Type::U64))
+        .collect();
+    let symbols: Vec<_> = ir
+        .function
+        .params
+        .splice(..Geometry::PARTS * staged.rank, launch)
+        .collect();
+    let geometry = shape.geometry(&mut ir);
+    for (symbol, value) in symbols.into_iter().zip(geometry.values()) {
+        ir.push(Stmt::Let(symbol, Op::Cast(value)));
+    }
+    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+        Stmt::High(High::Share(share))
+            if prepared.pack > 1 && share.workers == Workers::GridThreads =>
+        {
+            in_packs(ir, prepared, &geometry, &share)
+        }
+        Stmt::High(High::Share(share)) => nest(ir, &geometry, &share, 0),
+        other => ir.push(other),
+    });
+    ir.finish()
+}
+
+/// This worker's first distance from the start, and the step to its next.
+fn stride(
+    ir: &mut Builder,
+    geometry: &Geometry,
+    workers: Workers,
+    dimension: usize,
+) -> (Value, Value) {
+    let (thread, threads) = (geometry.thread[dimension], geometry.threads[dimension]);
+    let (block, blocks) = (geometry.block[dimension], geometry.blocks[dimension]);
+    match workers {
+        Workers::BlockThreads => (thread, threads),
+        Workers::GridBlocks => (block, blocks),
+        Workers::GridThreads => {
+            let before = ir.mul(block, threads);
+            (ir.add(before, thread), ir.mul(blocks, threads))
+        }
+    }
+}
+
+/// Adds a counted loop over `U64`s.
+pub(super) fn counted(
+    ir: &mut Builder,
+    [start, end, step]: [Value; 3],
+    body: impl FnOnce(&mut Builder, Value),
+) {
+    let index = ir.function.reg(Type::U64);
+    let body = ir.nested(|ir| body(ir, index.into()));
+    ir.push(Stmt::High(High::For(For {
+        index,
+        start,
+        end,
+        step,
+        unroll: false,
+        body,
+    })));
+}
+
+/// Adds the loops of `dimension` and of those after it.
+fn nest(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usize) {
+    let Some(&index) = share.index.get(dimension) else {
+        return ir.extend(share.body.iter().cloned());
+    };
+    let (first, step) = stride(ir, geometry, share.workers, dimension);
+    let count = ir.count(share.start[dimension], share.end[dimension]);
+    let visit = |ir: &mut Builder, distance: Value| {
+        let distance = ir.cast(distance, index.ty);
+        let value = ir.add(share.start[dimension], distance);
+        ir.push(Stmt::Let(index, Op::Cast(value)));
+        nest(ir, geometry, share, dimension + 1);
+    };
+    match (count.known(), step.known()) {
+        // The same number of trips for all threads, so that the loop can be unrolled.
+        (Some(total), Some(each)) => counted(
+            ir,
+            [0, total.div_ceil(each), 1].map(|bits| Value::of(Type::U64, bits)),
+            |ir, trip| {
+                let done = ir.mul(trip, step);
+                let distance = ir.add(done, first);
+                let inside = ir.compare(CompareOp::Lt, distance, count);
+                ir.when(inside, |ir| visit(ir, distance));
+            },
+        ),
+        _ => counted(ir, [first, count, step], visit),
+    }
+}
+
+/// Adds a loop in which each thread takes `pack` neighbours, with wide accesses where it can.
+fn in_packs(ir: &mut Builder, prepared: &Prepared, geometry: &Geometry, share: &Share) {
+    let pack = Value::index(prepared.pack);
+    let (first, step) = stride(ir, geometry, share.workers, 0);
+    let (first, step, end) = (ir.mul(first, pack), ir.mul(step, pack), share.end[0]);
+    let packs = Packs::of(&prepared.staged, share);
+    counted(ir, [first, end, step], |ir, base| {
+        let next = ir.add(base, pack);
+        let one_by_one = ir.nested(|ir| {
+            let end = ir.binary(crate::ir::BinaryOp::Min, next, end);
+            counted(ir, [base, end, Value::index(1)], |ir, index| {
+                ir.push(Stmt::Let(share.index[0], Op::Cast(index)));
+                ir.extend(share.body.iter().cloned());
+            });
+        });
+        let Some(packs) = packs else {
+            return ir.extend(one_by_one);
+        };
+        let fits = packs.fit(ir, next);
+        let wide = ir.nested(|ir| packs.emit(ir, base, prepared.pack));
+        ir.push(Stmt::If(fits, wide, one_by_one));
+    });
+}

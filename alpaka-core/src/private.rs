@@ -1,0 +1,50 @@
+//! Everything that the macros' output names. It is no part of the API.
+
+pub use crate::host::{Arg, Arguments, Kernel, Launch};
+pub use crate::ir::{Type, Value};
+pub use crate::lang::closure::{Captures, HostClosure, host_closure};
+pub use crate::lang::compare::{DevicePartialEq, DevicePartialOrd};
+pub use crate::lang::convert::DeviceFrom;
+pub use crate::lang::enums::{self, Enum};
+pub use crate::lang::free::{self, NoDeviceFunction, same_function};
+pub use crate::lang::iter::Iterable;
+pub use crate::lang::ops::*;
+pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
+pub use crate::native::{FieldOf, KernelBody, Slot, Thread};
+pub use crate::stage::{Kind, Layout, Stage, Tree};
+pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
+
+/// The traits whose methods a body may call without importing them.
+pub mod methods {
+    pub use crate::lang::arrays::ArrayMethods as _;
+    pub use crate::lang::compare::{DevicePartialEq as _, DevicePartialOrd as _};
+    pub use crate::lang::convert::{
+        DataMethods as _, DeviceDefault as _, DeviceFrom as _, DeviceInto as _,
+    };
+    pub use crate::lang::free::{NewBox as _, NewCollection as _};
+    pub use crate::lang::iter::{
+        Adaptors as _, Consumers as _, IntoIter as _, Lacking as _, RangeMethods as _,
+    };
+    pub use crate::lang::ops::methods::*;
+    pub use crate::lang::option::{BoolMethods as _, OptionMethods as _};
+    pub use crate::lang::{Acc as _, Cast as _, Float as _, Int as _, Scalar as _};
+    pub use crate::native::{Indexed as _, IndexedMut as _, Reference as _, ReferenceMut as _};
+    pub use crate::twin::{IsConstant as _, IsNoConstant as _};
+}
+
+/// A place to put an attribute on a closure, which stable Rust allows only among arguments.
+#[inline(always)]
+pub fn closure<F>(closure: F) -> F {
+    closure
+}
+
+/// Makes sure that a function named `Some` is the one that the twin takes it for.
+#[inline(always)]
+pub fn option<T>(option: Option<T>) -> Option<T> {
+    option
+}
+
+/// Pushes an argument whose type is that of its parameter, and has no name.
+pub fn push_self<'a, T: Arg<'a, T>>(argument: T, arguments: &mut Arguments<'a>) {
+    argument.__push(arguments);
+}

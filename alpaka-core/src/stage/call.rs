@@ -1,0 +1,277 @@
+//! Calls of functions, methods and closures, all inlined.
+
+use super::control::Target;
+use super::memory::kind;
+use super::tree::mismatch;
+use super::{Flow, Kind, Place, Stage, Tree, refuse};
+use crate::ir::Space;
+use crate::twin::ast::{self, Expr, LinkId, Site};
+use crate::twin::{Callee, Link, Receiver, TypeName};
+use std::rc::Rc;
+
+/// One call in progress.
+#[derive(Clone)]
+pub struct Activation {
+    pub links: Rc<[Link]>,
+    /// `None` until the local has a value.
+    pub locals: Vec<Option<Place>>,
+    /// The labelled blocks that are open.
+    pub targets: Vec<Target>,
+    /// The line that a `#[track_caller]` function blames.
+    pub caller: Option<Site>,
+}
+
+/// A closure, with the locals as they were when it was made.
+pub struct Closure {
+    ast: &'static ast::Closure,
+    captured: Activation,
+}
+
+/// The calls that are open, and the rules that span them.
+///
+/// On the CPU, a method that is called on an element of a writable view runs on a copy that ends
+/// with the call, and one called on shared memory gets a true reference. What is refused here is
+/// what would make either unsound, so the CPU back end stages every kernel before it runs it.
+#[derive(Default)]
+pub struct Calls {
+    stack: Vec<(&'static ast::Function, &'static str)>,
+    /// The spaces of the elements that are lent to open method calls.
+    lent: Vec<Space>,
+    /// Whether two handles to one declaration of shared memory may exist at once.
+    pub shared_may_alias: bool,
+    shared_used_while_lent: bool,
+}
+
+const COPY_FIRST: &str = "copy the element into a local, and call the method on that";
+
+impl Calls {
+    pub fn check_escape(&self, tree: &Tree) -> Flow<()> {
+        if !self.lent.is_empty() && tree.borrows_contended() {
+            return refuse(format!(
+                "a method called on an element of writable memory keeps a reference to it; {COPY_FIRST}"
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn check_barrier(&self) -> Flow<()> {
+        if self.lent.is_empty() {
+            Ok(())
+        } else {
+            refuse(format!(
+                "a method called on an element of writable memory holds a barrier; {COPY_FIRST}"
+            ))
+        }
+    }
+
+    pub fn note_shared_access(&mut self) {
+        self.shared_used_while_lent |= self.lent.contains(&Space::Shared);
+    }
+
+    pub fn check_lending(&self) -> Flow<()> {
+        if self.shared_may_alias && self.shared_used_while_lent {
+            return refuse(format!(
+                "shared memory that is declared more than once is used during a method call on one of its elements; {COPY_FIRST}"
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Activation {
+    pub fn callee(&self, link: LinkId) -> Flow<Callee> {
+        match self.links[link] {
+            Link::Callee(callee) => Ok(callee()),
+            _ => mismatch(),
+        }
+    }
+
+    pub fn ty(&self, link: LinkId) -> Flow<TypeName> {
+        type_at(&self.links, link)
+    }
+}
+
+fn type_at(links: &[Link], link: LinkId) -> Flow<TypeName> {
+    match links[link] {
+        Link::Type(ty) => Ok(ty),
+        _ => mismatch(),
+    }
+}
+
+impl Stage {
+    /// Inlines a call.
+    pub fn call(&mut self, callee: Callee, args: Vec<Tree>, site: Site) -> Flow<Tree> {
+        self.spend()?;
+        let (ast, links, instance) = match callee {
+            Callee::Intrinsic(_, intrinsic) => return intrinsic(self, &args, site),
+            Callee::Function {
+                ast,
+                links,
+                instance,
+            } => (ast, links, instance),
+        };
+        if let Some(first) = self
+            .calls
+            .stack
+            .iter()
+            .position(|open| std::ptr::eq(open.0, ast) && open.1 == instance)
+        {
+            let cycle: Vec<_> = self.calls.stack[first..]
+                .iter()
+                .map(|open| open.0.name)
+                .chain([ast.name])
+                .collect();
+            return refuse(format!(
+                "device functions cannot recurse (`{}`); write a loop",
+                cycle.join("` calls `")
+            ));
+        }
+        let mut here = Activation {
+            links: links.into(),
+            locals: vec![None; ast.locals],
+            targets: Vec::new(),
+            caller: ast.track_caller.then_some(site),
+        };
+        for ((pattern, ty), arg) in ast.params.iter().zip(args) {
+            let arg = self.coerce(arg, here.ty(*ty)?)?;
+            self.destructure(&mut here, pattern, Place::Value(arg))?;
+        }
+        self.calls.stack.push((ast, instance));
+        let result = self.expr(&mut here, &ast.body);
+        self.calls.stack.pop();
+        result
+    }
+
+    /// Calls a method, with `self` borrowed or dereferenced as rustc does it.
+    pub(super) fn method(
+        &mut self,
+        here: &mut Activation,
+        callee: Callee,
+        args: &[Expr],
+        site: Site,
+    ) -> Flow<Tree> {
+        let [receiver, rest @ ..] = args else {
+            return mismatch();
+        };
+        let (depth, mutable) = match &callee {
+            Callee::Intrinsic(Receiver::Value, _) => (0, false),
+            Callee::Intrinsic(Receiver::Shared, _) => (1, false),
+            Callee::Intrinsic(Receiver::Mutable, _) => (1, true),
+            Callee::Function { ast, links, .. } => {
+                type_at(links, ast.params[0].1).map(|ty| (ty.depth(), ty.is_mutable()))?
+            }
+        };
+        let mut chain = self
+            .place(here, receiver)
+            .and_then(|place| self.chain(place))?;
+        let mut lent = None;
+        let this = if chain.len() > depth {
+            self.read(&chain[chain.len() - 1 - depth])?
+        } else {
+            let place = chain.swap_remove(0);
+            if let Place::Memory(pointer) = &place
+                && place.is_contended()
+                && is_indexed(receiver)
+            {
+                lent = Some(pointer.space());
+            }
+            self.borrow(place, mutable)?
+        };
+
+        let outer = self.calls.lent.len();
+        self.calls.lent.extend(lent);
+        let result = self.exprs(here, rest).and_then(|rest| {
+            self.passed(site);
+            let result = self.call(callee, [vec![this], rest].concat(), site)?;
+            if lent.is_some() {
+                self.calls.check_escape(&result)?;
+            }
+            Ok(result)
+        });
+        self.calls.lent.truncate(outer);
+        result
+    }
+
+    /// Remembers the line for an error, unless it is one of this library's.
+    pub(super) fn passed(&mut self, site: Site) {
+        let library = std::path::Path::new(file!()).ancestors().nth(2);
+        if !library.is_some_and(|library| std::path::Path::new(site.file()).starts_with(library)) {
+            self.site = Some(site);
+        }
+    }
+
+    /// `place`, and then each place that the references in it lead to.
+    fn chain(&mut self, place: Place) -> Flow<Vec<Place>> {
+        let mut chain = vec![place];
+        while let Some(target) = self.deref(&chain[chain.len() - 1])? {
+            chain.push(target);
+        }
+        Ok(chain)
+    }
+
+    /// `&place` or `&mut place`.
+    pub(super) fn borrow(&mut self, place: Place, mutable: bool) -> Flow<Tree> {
+        Ok(match place {
+            Place::Value(temporary) if mutable => Tree::Ref(self.bind(temporary, true)?.into()),
+            other => Tree::Ref(other.into()),
+        })
+    }
+
+    /// Drops the references that rustc's coercion to `ty` dropped.
+    pub(super) fn coerce(&mut self, tree: Tree, ty: TypeName) -> Flow<Tree> {
+        if !matches!(tree, Tree::Ref(_)) {
+            return Ok(tree);
+        }
+        let chain = self.chain(Place::Value(tree))?;
+        if matches!(kind(&chain[chain.len() - 1]), Some(Kind::Struct(path)) if path != ty.path()) {
+            return mismatch();
+        }
+        self.read(&chain[(chain.len() - 1).saturating_sub(ty.depth())])
+    }
+
+    pub(super) fn closure(&mut self, here: &Activation, ast: &'static ast::Closure) -> Flow<Tree> {
+        self.copy_closure(&Closure {
+            ast,
+            captured: Activation {
+                targets: Vec::new(),
+                ..here.clone()
+            },
+        })
+    }
+
+    /// A closure with its own copies of what was moved into `closure`.
+    pub(super) fn copy_closure(&mut self, closure: &Closure) -> Flow<Tree> {
+        let mut captured = closure.captured.clone();
+        for &local in closure.ast.moved {
+            if let Some(place) = &mut captured.locals[local] {
+                let value = self.read(place)?;
+                *place = self.bind(value, matches!(place, Place::Memory(_)))?;
+            }
+        }
+        Ok(Tree::Closure(Rc::new(Closure {
+            ast: closure.ast,
+            captured,
+        })))
+    }
+
+    /// Inlines a call of the closure at `place`.
+    pub(super) fn invoke(&mut self, place: Place, args: Vec<Tree>) -> Flow<Tree> {
+        self.spend()?;
+        let Place::Value(Tree::Closure(closure)) = self.referent(place)? else {
+            return mismatch();
+        };
+        let mut here = closure.captured.clone();
+        for (pattern, arg) in closure.ast.params.iter().zip(args) {
+            self.destructure(&mut here, pattern, Place::Value(arg))?;
+        }
+        self.expr(&mut here, &closure.ast.body)
+    }
+}
+
+/// Whether the native body reaches this place through an index of its own.
+fn is_indexed(place: &Expr) -> bool {
+    match place {
+        Expr::Field(base, _) => is_indexed(base),
+        _ => matches!(place, Expr::Index(..)),
+    }
+}

@@ -1,0 +1,102 @@
+//! How a value lies in memory.
+
+use super::Kind;
+use crate::ir::{Space, Type};
+use std::borrow::Cow;
+use std::rc::Rc;
+
+/// The shape of a value in memory. Elements have the host's; variables have one of our choosing.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Layout {
+    /// A number or a `bool`.
+    Scalar(Type),
+    /// An enum's discriminant, with the values that are valid.
+    Enum(Type, Rc<[u64]>),
+    /// An integer that is only ever updated atomically.
+    Atomic(Type),
+    /// Named parts.
+    Record(Rc<Record>),
+    /// Items without gaps.
+    Array(Rc<Layout>, usize),
+    /// A pointer.
+    Ref(Space, Rc<Layout>),
+}
+
+/// The parts of a [`Layout::Record`].
+#[derive(Debug, PartialEq)]
+pub struct Record {
+    pub kind: Kind,
+    /// The name, offset and layout of each part, in the order of their declaration.
+    pub fields: Vec<(Cow<'static, str>, usize, Layout)>,
+    pub size: usize,
+    pub align: usize,
+}
+
+impl Layout {
+    /// The host's layout of the struct or tuple `S`.
+    pub fn of<S>(
+        kind: Kind,
+        fields: impl IntoIterator<Item = (&'static str, usize, Layout)>,
+    ) -> Self {
+        let fields = fields
+            .into_iter()
+            .map(|(name, offset, layout)| (name.into(), offset, layout))
+            .collect();
+        Self::Record(Rc::new(Record {
+            kind,
+            fields,
+            size: size_of::<S>(),
+            align: align_of::<S>(),
+        }))
+    }
+
+    /// A layout for a variable. It is the same in whatever order the parts are given.
+    pub(super) fn packed(kind: Kind, mut parts: Vec<(Cow<'static, str>, Layout)>) -> Self {
+        if matches!(kind, Kind::Struct(_)) {
+            parts.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        let mut record = Record {
+            kind,
+            fields: Vec::new(),
+            size: 0,
+            align: 1,
+        };
+        for (name, layout) in parts {
+            let offset = record.size.next_multiple_of(layout.align());
+            record.size = offset + layout.size();
+            record.align = record.align.max(layout.align());
+            record.fields.push((name, offset, layout));
+        }
+        record.size = record.size.next_multiple_of(record.align);
+        Self::Record(Rc::new(record))
+    }
+
+    /// In bytes; a multiple of the alignment.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Scalar(ty) | Self::Enum(ty, _) | Self::Atomic(ty) => ty.size(),
+            Self::Record(record) => record.size,
+            Self::Array(item, len) => item.size() * len,
+            Self::Ref(space, _) => Type::Ptr(*space).size(),
+        }
+    }
+
+    /// In bytes.
+    pub fn align(&self) -> usize {
+        match self {
+            Self::Record(record) => record.align,
+            Self::Array(item, _) => item.align(),
+            Self::Scalar(_) | Self::Enum(..) | Self::Atomic(_) | Self::Ref(..) => self.size(),
+        }
+    }
+
+    /// Whether a reference is among its parts.
+    pub(super) fn holds_references(&self) -> bool {
+        match self {
+            Self::Record(record) => record.fields.iter().any(|field| field.2.holds_references()),
+            Self::Array(item, _) => item.holds_references(),
+            Self::Ref(..) => true,
+            Self::Scalar(_) | Self::Enum(..) | Self::Atomic(_) => false,
+        }
+    }
+}

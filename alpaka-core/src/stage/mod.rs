@@ -1,0 +1,258 @@
+//! Staging: walks a kernel's twin and builds its IR.
+//!
+//! Calls are inlined as they are met, and values are [`Tree`]s of scalars. Every mutable variable
+//! starts as `Local` memory, so references need no special case; the passes then move what they can
+//! into registers. rustc has already checked the types, so staging only follows them.
+
+#![forbid(unsafe_code)]
+
+pub mod arithmetic;
+mod call;
+mod control;
+mod expr;
+pub mod iterate;
+mod layout;
+mod memory;
+mod message;
+mod pattern;
+mod tree;
+pub mod view;
+
+pub use layout::Layout;
+pub use message::Message;
+pub use tree::{Kind, Place, Pointer, Tree, mismatch};
+
+use crate::ir::{Builder, Function, Op, Reg, RegionId, Space, Stmt, Type, Value};
+use crate::twin::Callee;
+use crate::twin::ast::Site;
+use std::any::TypeId;
+
+/// The most that one kernel may come to, in inlined calls and IR values together.
+pub const SIZE_LIMIT: u32 = 500_000;
+
+/// Why staging does not go on with the next statement.
+pub enum Stop {
+    /// The code has left, by `return`, `break`, `continue` or a fault.
+    Diverged,
+    /// The kernel cannot be staged, for this reason.
+    Refused(String),
+}
+
+/// The outcome of staging something.
+pub type Flow<T> = Result<T, Stop>;
+
+/// Refuses the kernel.
+pub fn refuse<T>(reason: impl Into<String>) -> Flow<T> {
+    Err(Stop::Refused(reason.into()))
+}
+
+/// The shape of a launch and a thread's place in it, with one `U64` for each dimension.
+#[derive(Clone, Debug)]
+pub struct Geometry {
+    /// The thread in its block.
+    pub thread: Vec<Value>,
+    /// The extent of a block.
+    pub threads: Vec<Value>,
+    /// The block in the grid.
+    pub block: Vec<Value>,
+    /// The extent of the grid.
+    pub blocks: Vec<Value>,
+    /// The extent of a frame.
+    pub frame: Vec<Value>,
+    /// The number of frames.
+    pub frames: Vec<Value>,
+}
+
+impl Geometry {
+    /// The values for each dimension.
+    pub const PARTS: usize = 6;
+
+    /// The geometry that a staged function's first parameters stand for.
+    pub fn of(function: &Function, rank: usize) -> Self {
+        let part = |part: usize| {
+            function.params[part * rank..][..rank]
+                .iter()
+                .map(|&reg| reg.into())
+                .collect()
+        };
+        Self {
+            thread: part(0),
+            threads: part(1),
+            block: part(2),
+            blocks: part(3),
+            frame: part(4),
+            frames: part(5),
+        }
+    }
+
+    /// Its values, in the order of those parameters.
+    pub fn values(&self) -> Vec<Value> {
+        [
+            &self.thread[..],
+            &self.threads,
+            &self.block,
+            &self.blocks,
+            &self.frame,
+            &self.frames,
+        ]
+        .concat()
+    }
+}
+
+/// A buffer among a kernel's parameters. Its extents and its strides follow its pointer.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferParam {
+    /// The position of its pointer.
+    pub position: usize,
+    /// Its number of dimensions.
+    pub rank: usize,
+}
+
+/// A kernel as IR that is still open about the shape of its launch.
+#[derive(Clone)]
+pub struct Staged {
+    /// Its parameters are the [`Geometry`], and then the kernel's arguments, leaf by leaf.
+    pub function: Function,
+    /// The number of dimensions of its launches.
+    pub rank: usize,
+    /// The parameters that are buffers.
+    pub buffers: Vec<BufferParam>,
+    /// The texts of its faults and prints.
+    pub messages: Vec<Message>,
+    /// Its declarations of shared memory, with their sizes.
+    pub shared: Vec<(TypeId, usize)>,
+}
+
+/// A kernel being staged.
+pub struct Stage {
+    /// Where the IR goes.
+    pub ir: Builder,
+    /// The launch, as far as it is known.
+    pub geometry: Geometry,
+    /// The frames of the `acc.frames()` loops that are open.
+    pub frames: Vec<Vec<Value>>,
+    buffers: Vec<BufferParam>,
+    messages: Vec<Message>,
+    shared: Vec<(TypeId, RegionId)>,
+    /// The start of each region. Defined on entry, so that any branch may be the first to need it.
+    addresses: Vec<Reg>,
+    calls: call::Calls,
+    /// How many loops are open, and how many of them share their indices among threads.
+    loops: usize,
+    element_loops: usize,
+    /// The last place in the source that staging passed.
+    site: Option<Site>,
+}
+
+/// Stages a kernel of `rank` dimensions, whose arguments after the `Acc` come from `declare`.
+pub fn stage(
+    name: &str,
+    rank: usize,
+    frame: Option<&[usize]>,
+    callee: Callee,
+    declare: fn(&mut Stage, &mut Vec<Tree>),
+) -> Result<Staged, String> {
+    let mut function = Function {
+        name: name.into(),
+        ..Function::default()
+    };
+    function.params = (0..Geometry::PARTS * rank)
+        .map(|_| function.reg(Type::U64))
+        .collect();
+    let mut geometry = Geometry::of(&function, rank);
+    if let Some(frame) = frame {
+        geometry.frame = frame.iter().copied().map(Value::index).collect();
+    }
+    let mut stage = Stage {
+        ir: Builder::new(function),
+        geometry,
+        frames: Vec::new(),
+        buffers: Vec::new(),
+        messages: Vec::new(),
+        shared: Vec::new(),
+        addresses: Vec::new(),
+        calls: call::Calls::default(),
+        loops: 0,
+        element_loops: 0,
+        site: None,
+    };
+    let mut args = vec![Tree::Ref(Place::Value(Tree::unit()).into())];
+    declare(&mut stage, &mut args);
+    let outcome = stage.call(callee, args, std::panic::Location::caller());
+    if let Err(Stop::Refused(reason)) = outcome.and_then(|_| stage.calls.check_lending()) {
+        return Err(match stage.site {
+            Some(site) => format!("{reason} (near {site})"),
+            None => reason,
+        });
+    }
+    let mut function = stage.ir.finish();
+    let addresses = stage.addresses.iter().enumerate();
+    function.body.splice(
+        0..0,
+        addresses.map(|(id, &reg)| Stmt::Let(reg, Op::Address(RegionId(id)))),
+    );
+    let shared = stage
+        .shared
+        .iter()
+        .map(|&(declaration, region)| (declaration, function.regions[region.0].size))
+        .collect();
+    Ok(Staged {
+        function,
+        rank,
+        buffers: stage.buffers,
+        messages: stage.messages,
+        shared,
+    })
+}
+
+impl Stage {
+    /// Adds a parameter to the kernel.
+    pub fn param(&mut self, ty: Type) -> Reg {
+        let reg = self.ir.function.reg(ty);
+        self.ir.function.params.push(reg);
+        reg
+    }
+
+    /// Adds a parameter of any scalar type. Drivers pass nothing narrower than 32 bits.
+    pub fn scalar_param(&mut self, ty: Type) -> Value {
+        if ty.size() >= 4 {
+            return self.param(ty).into();
+        }
+        let wide = self.param(Type::U32).into();
+        match ty {
+            Type::Bool => self
+                .ir
+                .compare(crate::ir::CompareOp::Ne, wide, Value::of(Type::U32, 0)),
+            _ => self.ir.cast(wide, ty),
+        }
+    }
+
+    /// A pointer to a new region that holds `layout`.
+    fn allocate(&mut self, space: Space, layout: Layout) -> Pointer {
+        self.ir
+            .function
+            .region(space, layout.size(), layout.align());
+        let address = self.ir.function.reg(Type::Ptr(space));
+        self.addresses.push(address);
+        Pointer {
+            address: address.into(),
+            layout,
+        }
+    }
+
+    /// Counts one step of work against [`SIZE_LIMIT`].
+    fn spend(&mut self) -> Flow<()> {
+        self.ir.function.ids += 1;
+        if self.ir.function.ids > SIZE_LIMIT {
+            return refuse(too_large());
+        }
+        Ok(())
+    }
+}
+
+/// The reason given for a kernel past [`SIZE_LIMIT`].
+pub fn too_large() -> String {
+    format!(
+        "inlined and unrolled, it passes the limit of {SIZE_LIMIT} operations; use a loop in place of repeated calls, or drop an `#[unroll]`"
+    )
+}

@@ -1,0 +1,232 @@
+//! Values and places, as staging holds them.
+
+use super::call::Closure;
+use super::{Flow, Layout, refuse};
+use crate::ir::{Space, Value};
+use std::borrow::Cow;
+use std::rc::Rc;
+
+/// A Rust value, split into scalars.
+#[derive(Clone)]
+pub enum Tree {
+    /// A number, a `bool`, or the discriminant of an enum.
+    Scalar(Value),
+    /// Named parts.
+    Record(Kind, Rc<[Field]>),
+    /// An array, item by item.
+    Array(Rc<[Tree]>),
+    /// A long array, in `Local` memory that nothing else refers to.
+    Stored(Pointer),
+    /// A reference, shared or mutable.
+    Ref(Rc<Place>),
+    /// A closure with what it captured.
+    Closure(Rc<Closure>),
+}
+
+/// A part of a record. Those of a tuple are named by their position.
+pub type Field = (Cow<'static, str>, Tree);
+
+/// What a record stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A tuple.
+    Tuple,
+    /// A struct, with the path of its type.
+    Struct(&'static str),
+    /// `some` and `0`. The payload of `None` is there too, with any value.
+    Option,
+    /// `start` and `end`, where given.
+    Range {
+        /// Whether `end` is in it.
+        inclusive: bool,
+    },
+    /// A view: a reference to its first element, its extents and its strides.
+    View,
+    /// A reference to a declaration of shared memory.
+    Shared,
+    /// An iterator, with its source and its argument.
+    Iterator(super::iterate::Adaptor),
+}
+
+/// Where a value is.
+#[derive(Clone)]
+pub enum Place {
+    /// Nowhere: it never changes, so the value itself will do.
+    Value(Tree),
+    /// In memory.
+    Memory(Pointer),
+}
+
+/// An address, with what is there.
+#[derive(Clone)]
+pub struct Pointer {
+    /// An IR pointer.
+    pub address: Value,
+    /// What it points to.
+    pub layout: Layout,
+}
+
+impl Pointer {
+    /// Where it points.
+    pub fn space(&self) -> Space {
+        self.address.ty().space().unwrap_or(Space::Local)
+    }
+}
+
+impl Place {
+    /// Whether other threads may write here.
+    pub fn is_contended(&self) -> bool {
+        matches!(self, Self::Memory(pointer) if matches!(pointer.space(), Space::Global | Space::Shared) && !matches!(pointer.layout, Layout::Atomic(_)))
+    }
+}
+
+impl From<Value> for Tree {
+    fn from(value: Value) -> Self {
+        Self::Scalar(value)
+    }
+}
+
+impl Tree {
+    /// `()`.
+    pub fn unit() -> Self {
+        Self::tuple([])
+    }
+
+    /// A tuple.
+    pub fn tuple(parts: impl IntoIterator<Item = Tree>) -> Self {
+        Self::positional(Kind::Tuple, parts)
+    }
+
+    /// A record whose parts are named by their position.
+    pub fn positional(kind: Kind, parts: impl IntoIterator<Item = Tree>) -> Self {
+        let parts = parts.into_iter().enumerate();
+        Self::Record(
+            kind,
+            parts
+                .map(|(position, part)| (position.to_string().into(), part))
+                .collect(),
+        )
+    }
+
+    /// A record with named parts.
+    pub fn record(kind: Kind, fields: impl IntoIterator<Item = (&'static str, Tree)>) -> Self {
+        Self::Record(
+            kind,
+            fields
+                .into_iter()
+                .map(|(name, part)| (name.into(), part))
+                .collect(),
+        )
+    }
+
+    /// A value of the struct `S`.
+    pub fn structure<S>(fields: impl IntoIterator<Item = (&'static str, Tree)>) -> Self {
+        Self::record(Kind::of::<S>(), fields)
+    }
+
+    /// An `Option`.
+    pub fn option(some: Value, payload: Tree) -> Self {
+        Self::record(Kind::Option, [("some", some.into()), ("0", payload)])
+    }
+
+    /// An array of scalars.
+    pub fn array(values: &[Value]) -> Self {
+        Self::Array(values.iter().copied().map(Self::Scalar).collect())
+    }
+
+    /// A reference into memory.
+    pub fn reference(pointer: Pointer) -> Self {
+        Self::Ref(Place::Memory(pointer).into())
+    }
+
+    /// The scalar that this is.
+    pub fn scalar(&self) -> Flow<Value> {
+        match self {
+            Self::Scalar(value) => Ok(*value),
+            _ => mismatch(),
+        }
+    }
+
+    /// A part of a record.
+    pub fn get(&self, name: &str) -> Option<&Tree> {
+        match self {
+            Self::Record(_, fields) => fields
+                .iter()
+                .find(|field| field.0 == name)
+                .map(|field| &field.1),
+            _ => None,
+        }
+    }
+
+    /// A part that the record must have.
+    pub fn field(&self, name: &str) -> Flow<&Tree> {
+        self.get(name).map_or_else(mismatch, Ok)
+    }
+
+    /// The memory that a reference points to.
+    pub fn pointer(&self) -> Flow<&Pointer> {
+        match self {
+            Self::Ref(place) if let Place::Memory(pointer) = &**place => Ok(pointer),
+            _ => mismatch(),
+        }
+    }
+
+    /// The parts of a record or an array.
+    pub fn parts(&self) -> impl Iterator<Item = &Tree> {
+        let (fields, items): (&[Field], &[Tree]) = match self {
+            Self::Record(_, fields) => (fields, &[]),
+            Self::Array(items) => (&[], items),
+            Self::Scalar(_) | Self::Stored(_) | Self::Ref(_) | Self::Closure(_) => (&[], &[]),
+        };
+        fields.iter().map(|field| &field.1).chain(items)
+    }
+
+    /// The scalars of plain data, in order.
+    pub fn leaves(&self) -> Vec<Value> {
+        match self {
+            Self::Scalar(value) => vec![*value],
+            _ => self.parts().flat_map(Self::leaves).collect(),
+        }
+    }
+
+    /// Whether it is plain data, all known.
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Self::Scalar(value) => value.known().is_some(),
+            Self::Record(..) | Self::Array(_) => self.parts().all(Self::is_constant),
+            Self::Stored(_) | Self::Ref(_) | Self::Closure(_) => false,
+        }
+    }
+
+    /// Whether `test` holds for it or for a part at any depth.
+    pub fn any(&self, test: &impl Fn(&Tree) -> bool) -> bool {
+        test(self) || self.parts().any(|part| part.any(test))
+    }
+
+    /// Whether it holds a reference to an element that other threads may write.
+    pub fn borrows_contended(&self) -> bool {
+        match self {
+            Self::Record(Kind::View | Kind::Shared, _) => false,
+            Self::Ref(place) => match &**place {
+                Place::Value(tree) => tree.borrows_contended(),
+                Place::Memory(_) => place.is_contended(),
+            },
+            Self::Stored(pointer) => pointer.layout.holds_references(),
+            _ => self.parts().any(Self::borrows_contended),
+        }
+    }
+}
+
+impl Kind {
+    /// The kind of the struct `S`.
+    pub fn of<S>() -> Self {
+        Self::Struct(crate::twin::TypeName(std::any::type_name::<S>()).path())
+    }
+}
+
+/// rustc accepted the types, so a tree of another shape means a conversion that staging did not see.
+pub fn mismatch<T>() -> Flow<T> {
+    refuse(
+        "it relies on a `Deref` implementation, which kernels do not run; name the field instead",
+    )
+}

@@ -1,0 +1,180 @@
+//! Views and shared memory.
+
+use super::memory::{array_len, kind};
+use super::message::Text;
+use super::{BufferParam, Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
+use crate::ir::{CompareOp, Reg, RegionId, Space, Stmt, Type, Value};
+use crate::lang::Words;
+use crate::native;
+use crate::twin::ast::Site;
+use std::any::TypeId;
+
+/// A view's tree, taken apart.
+pub struct ViewParts {
+    /// Its first element.
+    pub data: Pointer,
+    /// Its extents.
+    pub extents: Vec<Value>,
+    /// The bytes between neighbours, in each dimension but the last.
+    strides: Vec<Value>,
+}
+
+impl ViewParts {
+    /// The parts of a view.
+    pub fn of(view: &Tree) -> Flow<Self> {
+        Ok(Self {
+            data: view.field("0")?.pointer()?.clone(),
+            extents: view.field("1")?.leaves(),
+            strides: view.field("2")?.leaves(),
+        })
+    }
+
+    fn tree(self) -> Tree {
+        let tuple = |values: Vec<Value>| Tree::tuple(values.into_iter().map(Tree::Scalar));
+        Tree::positional(
+            Kind::View,
+            [
+                Tree::reference(self.data),
+                tuple(self.extents),
+                tuple(self.strides),
+            ],
+        )
+    }
+
+    /// The bytes between neighbours along `dimension`.
+    pub(super) fn stride(&self, dimension: usize) -> Value {
+        self.strides
+            .get(dimension)
+            .copied()
+            .unwrap_or(Value::index(self.data.layout.size()))
+    }
+}
+
+impl Stage {
+    /// Adds the parameters of a view, in the order in which the host passes them.
+    pub fn view_param(&mut self, space: Space, layout: Layout, rank: usize) -> Tree {
+        self.buffers.push(BufferParam {
+            position: self.ir.function.params.len(),
+            rank,
+        });
+        let pointer = self.param(Type::Ptr(space));
+        let extents: Vec<Reg> = (0..rank).map(|_| self.param(Type::U64)).collect();
+        let strides = (1..rank).map(|_| self.param(Type::U64).into()).collect();
+        ViewParts {
+            data: Pointer {
+                address: pointer.into(),
+                layout,
+            },
+            extents: extents.into_iter().map(Value::Reg).collect(),
+            strides,
+        }
+        .tree()
+    }
+
+    pub(super) fn view_element(&mut self, view: &Tree, index: &Tree, site: Site) -> Flow<Pointer> {
+        let view = ViewParts::of(view)?;
+        let index = self.check_index(&index.leaves(), &view.extents, site)?;
+        let steps = index.into_iter().enumerate();
+        let address = steps.fold(view.data.address, |address, (dimension, index)| {
+            self.ir.item(address, index, view.stride(dimension))
+        });
+        Ok(Pointer {
+            address,
+            layout: view.data.layout,
+        })
+    }
+
+    /// `view.row(index)`.
+    pub fn view_row(&mut self, view: &Tree, index: &Tree, site: Site) -> Flow<Tree> {
+        let mut view = ViewParts::of(view)?;
+        let index = self.check_index(&[index.scalar()?], &[view.extents.remove(0)], site)?;
+        view.data.address = self
+            .ir
+            .item(view.data.address, index[0], view.strides.remove(0));
+        Ok(view.tree())
+    }
+
+    /// `view.slice(range)`.
+    pub fn view_slice(&mut self, view: &Tree, range: &Tree, site: Site) -> Flow<Tree> {
+        let mut view = ViewParts::of(view)?;
+        let len = view.extents[0];
+        let start = range
+            .get("start")
+            .map_or(Ok(Value::index(0)), Tree::scalar)?;
+        let mut end = range.get("end").map_or(Ok(len), Tree::scalar)?;
+        if matches!(range, Tree::Record(Kind::Range { inclusive: true }, _)) {
+            let below_max =
+                self.ir
+                    .binary(crate::ir::BinaryOp::Min, end, Value::index(usize::MAX - 1));
+            end = self.ir.add(below_max, Value::index(1));
+        }
+        let (ordered, inside) = (
+            self.ir.compare(CompareOp::Le, start, end),
+            self.ir.compare(CompareOp::Le, end, len),
+        );
+        let holds = self.ir.and(ordered, inside);
+        let text = |words: &mut Words<'_>| {
+            native::bad_range_text(
+                words.take() as usize,
+                words.take() as usize,
+                words.take() as usize,
+            )
+        };
+        self.check(holds, Text::Formatted(text), vec![start, end, len], site)?;
+        view.data.address = self.ir.offset(view.data.address, start, view.stride(0));
+        view.extents[0] = self.ir.sub(end, start);
+        Ok(view.tree())
+    }
+
+    /// The length of an array, a shared array or a view of one dimension.
+    pub fn len(&mut self, memory: &Tree) -> Flow<Tree> {
+        let place = self.referent(Place::Value(memory.clone()))?;
+        Ok(match kind(&place) {
+            Some(Kind::View) => ViewParts::of(&self.read(&place)?)?.extents[0],
+            Some(Kind::Shared) => Value::index(array_len(&self.shared_memory(&place)?)?),
+            _ => Value::index(array_len(&place)?),
+        }
+        .into())
+    }
+
+    /// The shared memory of one declaration.
+    pub fn declare_shared(&mut self, declaration: TypeId, layout: Layout) -> Tree {
+        let earlier = self
+            .shared
+            .iter()
+            .find(|shared| shared.0 == declaration)
+            .map(|shared| shared.1);
+        self.calls.shared_may_alias |= earlier.is_some() || self.loops > 0;
+        let pointer = match earlier {
+            Some(region) => Pointer {
+                address: self.addresses[region.0].into(),
+                layout,
+            },
+            None => {
+                self.shared
+                    .push((declaration, RegionId(self.addresses.len())));
+                self.allocate(Space::Shared, layout)
+            }
+        };
+        Tree::positional(Kind::Shared, [Tree::reference(pointer)])
+    }
+
+    /// The memory behind a handle to shared memory.
+    pub fn shared_memory(&mut self, handle: &Place) -> Flow<Place> {
+        self.calls.note_shared_access();
+        let reference = self.field(handle, "0")?;
+        self.referent(reference)
+    }
+
+    /// A barrier for the block.
+    pub fn barrier(&mut self) -> Flow<Tree> {
+        if self.element_loops > 0 {
+            return refuse(
+                "a barrier stands inside an `elements` loop, which threads run different numbers of times; end the loop before the barrier and start another after it",
+            );
+        }
+        self.calls.check_barrier()?;
+        self.ir.push(Stmt::Barrier);
+        Ok(Tree::unit())
+    }
+}

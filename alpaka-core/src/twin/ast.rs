@@ -1,0 +1,143 @@
+//! The syntax that the macros hand to staging: Rust, with names resolved and sugar removed.
+
+#![allow(missing_docs, reason = "the variants mirror Rust's own syntax")]
+
+/// A place in the user's source.
+pub type Site = &'static std::panic::Location<'static>;
+/// An index into the function's links.
+pub type LinkId = usize;
+/// An index into the function's locals, those of its closures included.
+pub type LocalId = usize;
+/// Names an [`Expr::Labelled`] within a function.
+pub type LabelId = usize;
+
+pub struct Function {
+    pub name: &'static str,
+    /// Each pattern with the link to its type.
+    pub params: &'static [(Pat, LinkId)],
+    pub body: Expr,
+    pub locals: usize,
+    /// Whether its own assertions blame the caller's line.
+    pub track_caller: bool,
+}
+
+pub struct Closure {
+    pub params: &'static [Pat],
+    pub body: Expr,
+    /// The locals that a `move` closure copies.
+    pub moved: &'static [LocalId],
+}
+
+pub enum Expr {
+    Constant(LinkId),
+    Bool(bool),
+    Local(LocalId),
+    /// A use of a [`Pat::Name`].
+    Name(LocalId, LinkId),
+    Field(&'static Expr, &'static str),
+    Index(&'static Expr, &'static Expr, Site),
+    Deref(&'static Expr),
+    Borrow {
+        place: &'static Expr,
+        mutable: bool,
+    },
+    /// The value, coerced to the linked type.
+    Typed(&'static Expr, LinkId),
+    Cast(&'static Expr, LinkId),
+    Call {
+        callee: LinkId,
+        args: &'static [Expr],
+        site: Site,
+    },
+    /// A call whose first argument is borrowed or dereferenced as the callee needs.
+    Method {
+        callee: LinkId,
+        args: &'static [Expr],
+        site: Site,
+    },
+    /// `place op= value`.
+    Update {
+        callee: LinkId,
+        place: &'static Expr,
+        value: &'static Expr,
+        site: Site,
+    },
+    /// A call of a closure.
+    Invoke(&'static Expr, &'static [Expr]),
+    Closure(&'static Closure),
+    Tuple(&'static [Expr]),
+    Struct {
+        ty: LinkId,
+        fields: &'static [(&'static str, Expr)],
+        rest: Option<&'static Expr>,
+    },
+    Some(&'static Expr),
+    Range {
+        start: Option<&'static Expr>,
+        end: Option<&'static Expr>,
+        inclusive: bool,
+    },
+    Array(&'static [Expr]),
+    Repeat(&'static Expr, LinkId),
+    Assign(&'static Expr, &'static Expr),
+    /// Gives the value of the last, or `()`.
+    Block(&'static [Expr]),
+    /// `let`, with its initialiser and its `else`.
+    Bind(Pat, Option<&'static Expr>, Option<&'static Expr>),
+    Labelled(LabelId, &'static Expr),
+    /// `break`, `continue` and `return`.
+    Leave(LabelId, &'static Expr),
+    /// Takes the first branch if all the conditions hold, in turn.
+    If(&'static [Condition], &'static Expr, &'static Expr),
+    Match(&'static Expr, &'static [Arm]),
+    Loop(&'static Expr),
+    For {
+        pattern: Pat,
+        over: &'static Expr,
+        body: &'static Expr,
+        unroll: bool,
+    },
+    /// A fault with the linked message and its tuple of values.
+    Fail(LinkId, &'static Expr, Site),
+    Print(LinkId, &'static Expr, Site),
+}
+
+pub enum Condition {
+    Holds(Expr),
+    Matches(Pat, Expr),
+}
+
+pub struct Arm {
+    pub pattern: Pat,
+    pub guard: &'static [Condition],
+    pub body: Expr,
+}
+
+pub enum Pat {
+    Wild,
+    Bind {
+        local: LocalId,
+        mutable: bool,
+        inner: &'static Pat,
+    },
+    /// A name that is a constant if the link says so, and a binding if not.
+    Name(LocalId, LinkId),
+    Equals(Bound),
+    Range {
+        start: Option<Bound>,
+        end: Option<Bound>,
+        inclusive: bool,
+    },
+    None,
+    Deref(&'static Pat),
+    Fields(&'static [(&'static str, Pat)]),
+    /// A tuple, a tuple struct, `Some` or an array: the parts before `..`, and those from it on.
+    Parts(&'static [Pat], &'static [Pat]),
+    Or(&'static [Pat]),
+}
+
+pub enum Bound {
+    /// A literal in decimal, which takes the type of what it is matched with.
+    Number(&'static str),
+    Constant(LinkId),
+}

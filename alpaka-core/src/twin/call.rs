@@ -1,0 +1,127 @@
+//! The one calling convention of device code: a call gives its value and the type of its twin.
+
+use super::ast::{Function, Site};
+use super::{Link, conjure};
+use crate::stage::{Flow, Stage, Tree};
+use std::any::type_name;
+use std::marker::PhantomData;
+
+/// What the hidden form of a device function returns.
+#[must_use]
+pub struct Call<R, W> {
+    /// What the function returned.
+    pub value: R,
+    twin: PhantomData<W>,
+}
+
+/// A type that knows how to stage one function.
+pub trait Twin {
+    /// Describes the function, without running it.
+    fn callee() -> Callee;
+}
+
+/// A function as staging sees it.
+pub enum Callee {
+    /// Written in the kernel language.
+    Function {
+        /// Its syntax.
+        ast: &'static Function,
+        /// What the syntax refers to.
+        links: Vec<Link>,
+        /// Differs between instantiations.
+        instance: &'static str,
+    },
+    /// Written against the IR.
+    Intrinsic(Receiver, Intrinsic),
+}
+
+/// Stages a built-in from its arguments.
+pub type Intrinsic = fn(&mut Stage, &[Tree], Site) -> Flow<Tree>;
+
+/// How an intrinsic method takes `self`.
+#[derive(Clone, Copy)]
+pub enum Receiver {
+    /// As a value, read before the other arguments.
+    Value,
+    /// As a shared reference.
+    Shared,
+    /// As a mutable reference.
+    Mutable,
+}
+
+impl Callee {
+    /// A body's answer when it is asked for its twin.
+    #[inline(never)]
+    pub fn function(ast: &'static Function, links: &[Link]) -> Self {
+        Self::Function {
+            ast,
+            links: links.to_vec(),
+            instance: "",
+        }
+    }
+}
+
+struct Body<A, R, F>(PhantomData<(A, R, F)>);
+
+impl<A, R, F: Fn(Option<A>) -> Result<R, Callee> + Copy> Twin for Body<A, R, F> {
+    fn callee() -> Callee {
+        match conjure::<F>()(None) {
+            Err(Callee::Function { ast, links, .. }) => Callee::Function {
+                ast,
+                links,
+                instance: type_name::<F>(),
+            },
+            _ => unreachable!("a body without arguments describes itself"),
+        }
+    }
+}
+
+struct Described<F>(PhantomData<F>);
+
+impl<F: Fn() -> Callee + Copy> Twin for Described<F> {
+    fn callee() -> Callee {
+        conjure::<F>()()
+    }
+}
+
+impl<R> Call<R, ()> {
+    /// Runs a body that the macro wrote: given arguments it computes, given none it describes itself.
+    #[inline(always)]
+    pub fn run<A, F: Fn(Option<A>) -> Result<R, Callee> + Copy>(
+        args: A,
+        body: F,
+    ) -> Call<R, impl Twin> {
+        match body(Some(args)) {
+            Ok(value) => Call {
+                value,
+                twin: PhantomData::<Body<A, R, F>>,
+            },
+            Err(_) => unreachable!("a body with arguments computes"),
+        }
+    }
+
+    /// A native result, with the twin that `describe` gives.
+    #[inline(always)]
+    pub fn with<F: Fn() -> Callee + Copy>(value: R, _describe: F) -> Call<R, impl Twin> {
+        Call {
+            value,
+            twin: PhantomData::<Described<F>>,
+        }
+    }
+}
+
+impl<R, W> Call<R, W> {
+    /// The macro offers a site to every method named `shared`. Only the built-in one needs it.
+    #[inline(always)]
+    pub fn declared_at<S>(self) -> Self {
+        self
+    }
+
+    /// The twin of the call that `call` would make.
+    pub fn callee_of(_call: impl FnOnce() -> Self) -> Callee
+    where
+        W: Twin,
+    {
+        W::callee()
+    }
+}

@@ -1,0 +1,428 @@
+//! Calls and operators. Each goes to a hidden form that gives its value and the type of its twin.
+
+use super::place::{Access, is_indexed, is_inert};
+use super::{Both, Lowering, Recursion, generated, site, ungrouped};
+use crate::function::{hidden_name, inline};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{
+    BinOp, Expr, ExprBinary, ExprCall, ExprMethodCall, ExprPath, ExprReference, ExprUnary, Ident,
+    PathArguments, PathSegment, Token, UnOp,
+};
+
+const RECURSION: &str =
+    "device functions cannot recurse, because every call is inlined; write a loop";
+
+const PRIMITIVES: [&str; 13] = [
+    "bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize",
+];
+
+/// Whether the segment before a function's name is a type.
+///
+/// No path means both a module's function and a type's, and nothing lets rustc choose, so here alone
+/// the spelling decides. A wrong guess does not compile, and `<name>::function` overrides it.
+fn is_type(segment: &PathSegment) -> bool {
+    let name = segment.ident.to_string();
+    !segment.arguments.is_none()
+        || name.starts_with(char::is_uppercase)
+        || PRIMITIVES.contains(&name.as_str())
+}
+
+/// The std trait and the method of an operator.
+fn operator(op: &BinOp) -> Option<(&'static str, &'static str)> {
+    Some(match op {
+        BinOp::Add(_) | BinOp::AddAssign(_) => ("Add", "add"),
+        BinOp::Sub(_) | BinOp::SubAssign(_) => ("Sub", "sub"),
+        BinOp::Mul(_) | BinOp::MulAssign(_) => ("Mul", "mul"),
+        BinOp::Div(_) | BinOp::DivAssign(_) => ("Div", "div"),
+        BinOp::Rem(_) | BinOp::RemAssign(_) => ("Rem", "rem"),
+        BinOp::BitAnd(_) | BinOp::BitAndAssign(_) => ("BitAnd", "bitand"),
+        BinOp::BitOr(_) | BinOp::BitOrAssign(_) => ("BitOr", "bitor"),
+        BinOp::BitXor(_) | BinOp::BitXorAssign(_) => ("BitXor", "bitxor"),
+        BinOp::Shl(_) | BinOp::ShlAssign(_) => ("Shl", "shl"),
+        BinOp::Shr(_) | BinOp::ShrAssign(_) => ("Shr", "shr"),
+        BinOp::Eq(_) => ("PartialEq", "eq"),
+        BinOp::Ne(_) => ("PartialEq", "ne"),
+        BinOp::Lt(_) => ("PartialOrd", "lt"),
+        BinOp::Le(_) => ("PartialOrd", "le"),
+        BinOp::Gt(_) => ("PartialOrd", "gt"),
+        BinOp::Ge(_) => ("PartialOrd", "ge"),
+        _ => return None,
+    })
+}
+
+fn is_assignment(op: &BinOp) -> bool {
+    use BinOp::*;
+    matches!(
+        op,
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | BitXorAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
+    )
+}
+
+impl Lowering<'_> {
+    /// The value of a call to a hidden form, and the link to its twin.
+    fn invoke(&mut self, span: Span, call: &TokenStream) -> (TokenStream, usize) {
+        let (link, id) = self.link("callee", span, generated!(span=> __call));
+        (
+            generated!(span=> match #call { __call => { #link __call.value } }),
+            id,
+        )
+    }
+
+    fn arguments(
+        &mut self,
+        args: &Punctuated<Expr, Token![,]>,
+    ) -> (Vec<TokenStream>, Vec<TokenStream>) {
+        // A closure stays a direct argument, so that the parameter's bound types it.
+        Both::unzip(args.iter().map(|arg| {
+            if let Expr::Closure(closure) = ungrouped(arg) {
+                self.closure(closure)
+            } else {
+                self.expr(arg)
+            }
+        }))
+    }
+
+    pub(super) fn call(
+        &mut self,
+        ExprCall {
+            attrs: _,
+            func,
+            paren_token,
+            args,
+        }: &ExprCall,
+    ) -> Both {
+        let span = paren_token.span.join();
+        let path = match ungrouped(func) {
+            Expr::Path(path)
+                if !path
+                    .path
+                    .get_ident()
+                    .is_some_and(|name| self.scopes.is_local(name)) =>
+            {
+                path
+            }
+            closure => {
+                let (Both { native, ast }, (natives, asts)) =
+                    (self.place(closure, &mut Access::Read), self.arguments(args));
+                return Both {
+                    native: written_back(
+                        span,
+                        args,
+                        &[],
+                        generated!(span=> #native(#(#natives),*)),
+                    ),
+                    ast: quote!(Expr::Invoke(&#ast, &[#(#asts),*])),
+                };
+            }
+        };
+        let Some(name) = path.path.segments.last().map(|last| &last.ident) else {
+            return Both::refused(path, "expected a function");
+        };
+        if self.is_recursive(path) {
+            return Both::refused(path, RECURSION);
+        }
+        let (natives, asts) = self.arguments(args);
+        if let ([payload], true) = (&asts[..], name == "Some") {
+            return Both {
+                native: generated!(span=> __alpaka::option(#path(#(#natives),*))),
+                ast: quote!(Expr::Some(&#payload)),
+            };
+        }
+        let (function, site) = (hidden_path(path), site(name.span()));
+        let (native, link) = self.invoke(
+            name.span(),
+            &quote_spanned!(name.span()=> (#function)(#(#natives),*)),
+        );
+        Both {
+            native: written_back(span, args, &[], native),
+            ast: quote!(Expr::Call { callee: #link, args: &[#(#asts),*], site: #site }),
+        }
+    }
+
+    fn is_recursive(&self, path: &ExprPath) -> bool {
+        let segments: Vec<_> = path
+            .path
+            .segments
+            .iter()
+            .map(|segment| &segment.ident)
+            .collect();
+        let is_shadowed = |name: &Ident| self.scopes.names.iter().any(|item| item.0 == *name);
+        path.qself.is_none()
+            && match (&self.body.recursion, &segments[..]) {
+                (Recursion::Free(own), &[name]) => own == name && !is_shadowed(name),
+                (Recursion::Method(own), &[owner, name]) => owner == "Self" && own == name,
+                _ => false,
+            }
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        ExprMethodCall {
+            attrs: _,
+            receiver,
+            dot_token,
+            method,
+            turbofish,
+            paren_token: _,
+            args,
+        }: &ExprMethodCall,
+    ) -> Both {
+        if matches!((&self.body.recursion, ungrouped(receiver)), (Recursion::Method(own), Expr::Path(path)) if own == method && path.path.is_ident("self"))
+        {
+            return Both::refused(method, RECURSION);
+        }
+        let mut access = Access::Receiver(Vec::new());
+        let (
+            Both {
+                native: this,
+                ast: this_ast,
+            },
+            (natives, asts),
+        ) = (self.place(receiver, &mut access), self.arguments(args));
+        let (hidden, span) = (hidden_name(method), method.span());
+        let mut call = generated!(span=> #this #dot_token #hidden #turbofish(#(#natives),*));
+        if method == "shared" && args.is_empty() {
+            // Each declaration of shared memory gets a type of its own, which both forms know it by.
+            let declaration = generated!(span=> __Declaration);
+            call = generated!(span=> { struct #declaration; #call.declared_at::<#declaration>() });
+        }
+        let ((native, link), site) = (self.invoke(span, &call), site(span));
+        let slots = if let Access::Receiver(slots) = &access {
+            &slots[..]
+        } else {
+            &[]
+        };
+        Both {
+            native: written_back(span, args, slots, native),
+            ast: quote!(Expr::Method { callee: #link, args: &[#this_ast, #(#asts),*], site: #site }),
+        }
+    }
+
+    /// The call of an operator's hidden form. The user's operator stands beside it and never runs:
+    /// it makes the operands' types infer as they do in Rust.
+    fn operate(
+        &mut self,
+        span: Span,
+        (owner, method): (&str, &str),
+        operands: &TokenStream,
+        witness: &TokenStream,
+    ) -> (TokenStream, usize) {
+        let (owner, method) = (
+            format_ident!("Device{owner}", span = span),
+            format_ident!("__device_{method}", span = span),
+        );
+        let (call, link) = self.invoke(
+            span,
+            &quote_spanned!(span=> __alpaka::#owner::#method(#operands)),
+        );
+        (
+            generated!(span=> if false { #witness } else { #call }),
+            link,
+        )
+    }
+
+    pub(super) fn unary(&mut self, ExprUnary { attrs: _, op, expr }: &ExprUnary) -> Both {
+        let (Both { native, ast }, span) = (self.expr(expr), op.span());
+        let names = if matches!(op, UnOp::Neg(_)) {
+            ("Neg", "neg")
+        } else {
+            ("Not", "not")
+        };
+        let ((result, link), site) = (
+            self.operate(
+                span,
+                names,
+                &generated!(span=> __operand),
+                &generated!(span=> #op __operand),
+            ),
+            site(span),
+        );
+        Both {
+            native: generated!(span=> match #native { __operand => #result }),
+            ast: quote!(Expr::Call { callee: #link, args: &[#ast], site: #site }),
+        }
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        ExprBinary {
+            attrs: _,
+            left,
+            op,
+            right,
+        }: &ExprBinary,
+    ) -> Both {
+        let span = op.span();
+        let Some(names) = operator(op) else {
+            let (
+                Both {
+                    native: a,
+                    ast: a_ast,
+                },
+                Both {
+                    native: b,
+                    ast: b_ast,
+                },
+            ) = (self.expr(left), self.expr(right));
+            let branches = if matches!(op, BinOp::And(_)) {
+                quote!(&#b_ast, &Expr::Bool(false))
+            } else {
+                quote!(&Expr::Bool(true), &#b_ast)
+            };
+            return Both {
+                native: generated!(span=> ((#a) #op (#b))),
+                ast: quote!(Expr::If(&[Condition::Holds(#a_ast)], #branches)),
+            };
+        };
+        if is_assignment(op) {
+            return self.update(left, op, names, right);
+        }
+        let (operands, witness) = if names.0.starts_with("Partial") {
+            // Rust compares numbers by value, so what the right side does must not meet a borrow of the left.
+            let left = if is_inert(right) {
+                self.place(left, &mut Access::Read)
+            } else {
+                self.copied(left)
+            };
+            let borrowed = |Both { native, ast }| Both {
+                native: generated!(span=> &#native),
+                ast: quote!(Expr::Borrow { place: &#ast, mutable: false }),
+            };
+            (
+                [
+                    borrowed(left),
+                    borrowed(self.place(right, &mut Access::Read)),
+                ],
+                generated!(span=> *__left #op *__right),
+            )
+        } else {
+            (
+                [self.expr(left), self.expr(right)],
+                generated!(span=> __left #op __right),
+            )
+        };
+        let ((natives, asts), site) = (Both::unzip(operands), site(span));
+        let (result, link) =
+            self.operate(span, names, &generated!(span=> __left, __right), &witness);
+        Both {
+            native: generated!(span=> match (#(#natives),*) { (__left, __right) => #result }),
+            ast: quote!(Expr::Call { callee: #link, args: &[#(#asts),*], site: #site }),
+        }
+    }
+
+    fn copied(&mut self, expr: &Expr) -> Both {
+        let Both { native, ast } = self.expr(expr);
+        Both {
+            native: generated!(Span::call_site()=> { #native }),
+            ast: quote!(Expr::Block(&[#ast])),
+        }
+    }
+
+    fn update(
+        &mut self,
+        place: &Expr,
+        op: &BinOp,
+        (owner, method): (&str, &str),
+        value: &Expr,
+    ) -> Both {
+        let (
+            Both {
+                native: value,
+                ast: value_ast,
+            },
+            span,
+        ) = (self.expr(value), op.span());
+        let names = (&*format!("{owner}Assign"), &*format!("{method}_assign"));
+        let ((result, link), site) = (
+            self.operate(
+                span,
+                names,
+                &generated!(span=> __left, __right),
+                &generated!(span=> *__left #op __right),
+            ),
+            site(span),
+        );
+        let Both { native, ast } = if is_indexed(place) {
+            let (chain, inline) = (self.chain(place, true), inline());
+            Both {
+                native: chain.then(span, &generated!(span=> __update(#inline |__left| #result))),
+                ast: chain.ast,
+            }
+        } else {
+            let Both { native, ast } = self.place(place, &mut Access::Write);
+            Both {
+                native: generated!(span=> match &mut #native { __left => #result }),
+                ast,
+            }
+        };
+        Both {
+            native: generated!(span=> match #value { __right => #native }),
+            ast: quote!(Expr::Update { callee: #link, place: &#ast, value: &#value_ast, site: #site }),
+        }
+    }
+}
+
+/// A call, after which the elements that it borrowed are written back at once.
+fn written_back(
+    span: Span,
+    args: &Punctuated<Expr, Token![,]>,
+    slots: &[Ident],
+    call: TokenStream,
+) -> TokenStream {
+    let borrows_element = |arg: &Expr| matches!(ungrouped(arg), Expr::Reference(ExprReference { mutability: Some(_), expr, .. }) if is_indexed(expr));
+    if slots.is_empty() && !args.iter().any(borrows_element) {
+        return call;
+    }
+    // Each slot serves one index and stays put. Staging checks the rest of what `Slot::new` asks.
+    let new_slot = quote!(unsafe { __alpaka::Slot::new() });
+    generated!(span=> ({ #(let #slots = #new_slot;)* let __returned = #call; #(#slots.finish();)* __returned }))
+}
+
+/// An expression for the hidden form of the function at `path`.
+fn hidden_path(path: &ExprPath) -> TokenStream {
+    let mut plain = path.clone();
+    let segments = &mut plain.path.segments;
+    let owner = segments.iter().nth_back(1).cloned();
+    let Some(last) = segments.last_mut() else {
+        return TokenStream::new();
+    };
+    let (name, span) = (last.ident.clone(), last.ident.span());
+    if path.qself.is_some() || owner.as_ref().is_some_and(is_type) {
+        last.ident = hidden_name(&name);
+        return quote!(#plain);
+    }
+    let (generics, call) = (
+        std::mem::replace(&mut last.arguments, PathArguments::None),
+        Ident::new("__device_call", span),
+    );
+    let from_std = match (
+        owner.map(|owner| owner.ident.to_string()).as_deref(),
+        name.to_string().as_str(),
+    ) {
+        (Some("mem"), "swap" | "replace" | "size_of") => Some(quote!(::core::mem)),
+        (Some("cmp"), "min" | "max") => Some(quote!(::core::cmp)),
+        _ => None,
+    };
+    match from_std {
+        Some(module) => {
+            generated!(span=> { __alpaka::same_function(#plain::<u8>, #module::#name); __alpaka::free::#name::#call #generics })
+        }
+        None if name == "Self" => quote!(#name::#call),
+        // The import brings the struct beside a device function. For any other, the outer name shows through.
+        None => {
+            generated!(span=> { #[allow(unused_imports)] use __alpaka::NoDeviceFunction as __Function; { use #plain as __Function; __Function::#call #generics } })
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! Expressions that are neither places, calls nor control flow.
+
+use super::place::Access;
+use super::{Both, Lowering, generated, optional, private, self_name, ungrouped};
+use crate::derive::member_name;
+use crate::function::inline;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Expr, ExprArray, ExprCast, ExprClosure, ExprLit, ExprPath, ExprRange, ExprReference,
+    ExprRepeat, ExprStruct, ExprTuple, ExprUnary, FieldValue, Lit, Pat, RangeLimits, UnOp,
+};
+
+/// Whether it is a literal, under any signs. rustc gives such a one its type from a cast around it.
+fn is_literal(expr: &Expr) -> bool {
+    match ungrouped(expr) {
+        Expr::Lit(_) => true,
+        Expr::Unary(ExprUnary {
+            op: UnOp::Neg(_) | UnOp::Not(_),
+            expr,
+            attrs: _,
+        }) => is_literal(expr),
+        Expr::Block(block) if block.label.is_none() => {
+            matches!(&block.block.stmts[..], [syn::Stmt::Expr(last, None)] if is_literal(last))
+        }
+        _ => false,
+    }
+}
+
+impl Lowering<'_> {
+    /// An expression for its value. The native form may lack the parentheses that an operand needs.
+    pub(super) fn expr(&mut self, expr: &Expr) -> Both {
+        match expr {
+            Expr::Lit(ExprLit {
+                lit: lit @ (Lit::Str(_) | Lit::CStr(_) | Lit::ByteStr(_) | Lit::Char(_)),
+                attrs: _,
+            }) => Both::refused(
+                lit,
+                "kernels have no text outside `assert!`, `panic!` and `println!`; for a character, use a byte such as `b'a'`",
+            ),
+            _ if is_literal(expr) => self.literal(expr),
+            Expr::Cast(cast) if is_literal(&cast.expr) => self.literal(expr),
+            Expr::Group(group) => self.expr(&group.expr),
+            Expr::Paren(paren) => self.expr(&paren.expr),
+            Expr::Path(path) => self.path(path),
+            Expr::Const(block) => self.constant(block, block.const_token.span),
+            Expr::Field(_)
+            | Expr::Index(_)
+            | Expr::Unary(ExprUnary {
+                op: UnOp::Deref(_), ..
+            }) => self.read(expr),
+            Expr::Reference(ExprReference {
+                attrs: _,
+                and_token,
+                mutability,
+                expr,
+            }) => {
+                let Both { native, ast } = self.place(
+                    expr,
+                    &mut if mutability.is_some() {
+                        Access::Write
+                    } else {
+                        Access::Read
+                    },
+                );
+                let mutable = mutability.is_some();
+                Both {
+                    native: generated!(and_token.span=> &#mutability #native),
+                    ast: quote!(Expr::Borrow { place: &#ast, mutable: #mutable }),
+                }
+            }
+            Expr::Assign(assign) => self.assign(assign),
+            Expr::Unary(unary) => self.unary(unary),
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Cast(ExprCast {
+                attrs: _,
+                expr,
+                as_token,
+                ty,
+            }) => {
+                let Both { native, ast } = self.expr(expr);
+                let (native, link) = self.linked(
+                    "cast",
+                    as_token.span,
+                    &generated!(as_token.span=> (#native) as #ty),
+                );
+                Both {
+                    native,
+                    ast: quote!(Expr::Cast(&#ast, #link)),
+                }
+            }
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
+            Expr::Closure(closure) => {
+                let Both { native, ast } = self.closure(closure);
+                Both {
+                    native: generated!(closure.inputs_begin.span=> __alpaka::closure(#native)),
+                    ast,
+                }
+            }
+            Expr::Tuple(ExprTuple {
+                attrs: _,
+                paren_token,
+                elems,
+            }) => {
+                let (native, ast) = Both::unzip(elems.iter().map(|part| self.expr(part)));
+                Both {
+                    native: generated!(paren_token.span.join()=> (#(#native,)*)),
+                    ast: quote!(Expr::Tuple(&[#(#ast),*])),
+                }
+            }
+            Expr::Array(ExprArray {
+                attrs: _,
+                bracket_token,
+                elems,
+            }) => {
+                let (native, ast) = Both::unzip(elems.iter().map(|item| self.expr(item)));
+                Both {
+                    native: generated!(bracket_token.span.join()=> [#(#native),*]),
+                    ast: quote!(Expr::Array(&[#(#ast),*])),
+                }
+            }
+            Expr::Repeat(ExprRepeat {
+                attrs: _,
+                bracket_token,
+                expr,
+                semi_token: _,
+                len,
+            }) => {
+                let (Both { native, ast }, span) = (self.expr(expr), bracket_token.span.join());
+                let (native, link) =
+                    self.linked("length", span, &generated!(span=> [#native; #len]));
+                Both {
+                    native,
+                    ast: quote!(Expr::Repeat(&#ast, #link)),
+                }
+            }
+            Expr::Struct(structure) => self.structure(structure),
+            Expr::Range(range) => self.range(range),
+            Expr::Macro(call) => self.macro_call(&call.mac),
+            Expr::Block(block) => self.labelled_block(block),
+            Expr::If(branch) => self.branch(branch),
+            Expr::Match(arms) => self.match_arms(arms),
+            Expr::Loop(repeat) => self.endless_loop(repeat),
+            Expr::While(repeat) => self.while_loop(repeat),
+            Expr::ForLoop(repeat) => self.for_loop(repeat),
+            Expr::Break(exit) => self.break_out(exit),
+            Expr::Continue(next) => self.continue_on(next),
+            Expr::Return(exit) => self.return_from(exit),
+            Expr::Try(attempt) => {
+                let (operand, span) = (&attempt.expr, attempt.question_token.span);
+                self.desugared(generated!(span=> match #operand { ::core::option::Option::Some(__some) => __some, None => return None }))
+            }
+            Expr::Unsafe(block) => {
+                Both::refused(block.unsafe_token, "kernels have no `unsafe` blocks")
+            }
+            Expr::RawAddr(_) => Both::refused(
+                expr,
+                "kernels have no raw pointers; use a reference or a view",
+            ),
+            Expr::Async(_) | Expr::Await(_) => Both::refused(expr, "device code cannot be `async`"),
+            _ => Both::refused(expr, "kernels do not have this kind of expression"),
+        }
+    }
+
+    /// Lowers code that the macro wrote in the user's language.
+    pub(super) fn desugared(&mut self, code: TokenStream) -> Both {
+        syn::parse2(code).map_or_else(Both::from, |expr| self.expr(&expr))
+    }
+
+    /// Refuses `#[cfg]`: the macro sees the code that it would remove, and the twin would keep it.
+    pub(super) fn check_attributes(&mut self, attrs: &[Attribute]) {
+        let conditional = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        self.errors.extend(conditional.map(|attr| syn::Error::new_spanned(attr, "a kernel's body cannot hold `#[cfg]`; write `if cfg!(..)`, or put it on a whole device function")));
+    }
+
+    /// A literal is bound before the body, so that both forms share it and its later use types it.
+    pub(super) fn literal(&mut self, literal: impl ToTokens) -> Both {
+        let (span, link) = (literal.span(), self.links.len());
+        let name = format_ident!(
+            "{}",
+            private("literal", link),
+            span = Span::mixed_site().located_at(span)
+        );
+        self.preamble
+            .extend(generated!(span=> let #name = #literal;));
+        self.links
+            .push(generated!(span=> __alpaka::Link::literal(#name)));
+        Both {
+            native: name.into_token_stream(),
+            ast: quote!(Expr::Constant(#link)),
+        }
+    }
+
+    /// A constant stays where it is, since it may name an item of the block. A closure carries it out.
+    fn constant(&mut self, constant: impl ToTokens, span: Span) -> Both {
+        let (closure, link) = self.linked("constant", span, &generated!(span=> || #constant));
+        Both {
+            native: generated!(span=> (#closure)()),
+            ast: quote!(Expr::Constant(#link)),
+        }
+    }
+
+    /// The local that a path names, if it does.
+    pub(super) fn local(&mut self, path: &ExprPath) -> Option<Both> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        if name == "self" && self.scopes.captures.is_none() {
+            self.scopes.lookup(&self_name(name.span()))
+        } else {
+            self.scopes.lookup(name)
+        }
+    }
+
+    fn path(&mut self, path: &ExprPath) -> Both {
+        self.local(path).unwrap_or_else(|| {
+            self.constant(
+                path,
+                path.path
+                    .segments
+                    .last()
+                    .map_or_else(Span::call_site, |last| last.ident.span()),
+            )
+        })
+    }
+
+    fn structure(
+        &mut self,
+        ExprStruct {
+            attrs: _,
+            qself,
+            path,
+            brace_token,
+            fields,
+            dot2_token,
+            rest,
+        }: &ExprStruct,
+    ) -> Both {
+        let (mut natives, mut asts) = (Vec::new(), Vec::new());
+        for FieldValue {
+            attrs,
+            member,
+            colon_token: _,
+            expr,
+        } in fields
+        {
+            self.check_attributes(attrs);
+            let (Both { native, ast }, name) = (self.expr(expr), member_name(member));
+            natives.push(generated!(member.span()=> #member: #native));
+            asts.push(quote!((#name, #ast)));
+        }
+        let (rest_native, rest_ast) = rest
+            .as_ref()
+            .map(|rest| self.expr(rest))
+            .map(|Both { native, ast }| (native, quote!(&#ast)))
+            .unzip();
+        let (path, rest_ast) = (
+            ExprPath {
+                attrs: Vec::new(),
+                qself: qself.clone(),
+                path: path.clone(),
+            },
+            optional(rest_ast),
+        );
+        let literal = generated!(brace_token.span.join()=> (#path { #(#natives,)* #dot2_token #rest_native }));
+        let (native, link) = self.linked("structure", path.span(), &literal);
+        Both {
+            native,
+            ast: quote!(Expr::Struct { ty: #link, fields: &[#(#asts),*], rest: #rest_ast }),
+        }
+    }
+
+    fn range(
+        &mut self,
+        ExprRange {
+            attrs: _,
+            start,
+            limits,
+            end,
+        }: &ExprRange,
+    ) -> Both {
+        let [(start, start_ast), (end, end_ast)] = [start, end].map(|bound| {
+            let (native, ast) = bound
+                .as_ref()
+                .map(|bound| self.expr(bound))
+                .map(|Both { native, ast }| (generated!(limits.span()=> (#native)), quote!(&#ast)))
+                .unzip();
+            (native, optional(ast))
+        });
+        let inclusive = matches!(limits, RangeLimits::Closed(_));
+        Both {
+            native: generated!(limits.span()=> (#start #limits #end)),
+            ast: quote!(Expr::Range { start: #start_ast, end: #end_ast, inclusive: #inclusive }),
+        }
+    }
+
+    /// A closure, with an attribute that only an argument may have.
+    pub(super) fn closure(&mut self, closure: &ExprClosure) -> Both {
+        let ExprClosure {
+            attrs: _,
+            lifetimes,
+            modifiers: _,
+            constness,
+            asyncness,
+            capture,
+            inputs_begin,
+            inputs,
+            inputs_end,
+            output,
+            body,
+        } = closure;
+        if asyncness.is_some() || constness.is_some() {
+            return Both::refused(closure, "kernels have only plain closures");
+        }
+        let (outer_names, outer_locals, outer_uses) = (
+            self.scopes.names.len(),
+            self.scopes.locals(),
+            self.scopes.used.len(),
+        );
+        let params: Vec<_> = inputs
+            .iter()
+            .map(|input| {
+                self.pattern(
+                    if let Pat::Type(typed) = input {
+                        &typed.pat
+                    } else {
+                        input
+                    },
+                    None,
+                )
+            })
+            .collect();
+        let Both { native, ast } = self.returning(None, |lowering| lowering.expr(body));
+        self.scopes.names.truncate(outer_names);
+        let mut moved: Vec<_> = self.scopes.used[outer_uses..]
+            .iter()
+            .filter(|&&local| capture.is_some() && local < outer_locals)
+            .collect();
+        moved.sort_unstable();
+        moved.dedup();
+        let inline = inline();
+        Both {
+            native: generated!(inputs_begin.span=> #inline #lifetimes #capture #inputs_begin #inputs #inputs_end #output { #native }),
+            ast: quote!(Expr::Closure(&Closure { params: &[#(#params),*], body: #ast, moved: &[#(#moved),*] })),
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Patterns. The native form is the user's own, so only the twin's is written here.
+
+use super::scope::Meaning;
+use super::{Lowering, generated, optional, ungrouped};
+use crate::derive::member_name;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, ExprRange, ExprUnary, Ident, Lit, Pat, PatIdent, RangeLimits, Token, UnOp};
+
+struct Names<'a> {
+    /// For a pattern that may fail: where the statements go that find out what its names and paths mean.
+    probes: Option<&'a mut TokenStream>,
+    bound: Vec<(Ident, Meaning)>,
+    /// The names of the first alternative of each open `|`, which the others bind again.
+    repeated: Vec<(Ident, Meaning)>,
+}
+
+impl Lowering<'_> {
+    /// The twin's pattern. Its names come into scope.
+    pub(super) fn pattern(
+        &mut self,
+        pattern: &Pat,
+        probes: Option<&mut TokenStream>,
+    ) -> TokenStream {
+        let mut names = Names {
+            probes,
+            bound: Vec::new(),
+            repeated: Vec::new(),
+        };
+        let ast = self.subpattern(pattern, &mut names);
+        self.scopes.names.extend(names.bound);
+        ast
+    }
+
+    fn refuse_pattern(&mut self, tokens: impl ToTokens, message: &str) -> TokenStream {
+        self.errors.push(syn::Error::new_spanned(tokens, message));
+        quote!(Pat::Wild)
+    }
+
+    fn subpattern(&mut self, pattern: &Pat, names: &mut Names<'_>) -> TokenStream {
+        match pattern {
+            Pat::Wild(_) | Pat::Rest(_) => quote!(Pat::Wild),
+            Pat::Paren(paren) => self.subpattern(&paren.pat, names),
+            Pat::Ident(name) => self.name(name, names),
+            Pat::Path(path)
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| last.ident == "None")
+                    && path
+                        .path
+                        .segments
+                        .iter()
+                        .nth_back(1)
+                        .is_some_and(|owner| owner.ident == "Option") =>
+            {
+                quote!(Pat::None)
+            }
+            // Where nothing can fail, a path is a unit struct.
+            Pat::Path(_) | Pat::Lit(_) | Pat::Range(_) if names.probes.is_none() => {
+                quote!(Pat::Wild)
+            }
+            Pat::Path(path) => self
+                .bound(&Expr::Path(path.clone()), names)
+                .map_or(quote!(Pat::Wild), |bound| quote!(Pat::Equals(#bound))),
+            Pat::Lit(literal) => self
+                .bound(&Expr::Lit(literal.clone()), names)
+                .map_or(quote!(Pat::Wild), |bound| quote!(Pat::Equals(#bound))),
+            Pat::Range(ExprRange {
+                attrs: _,
+                start,
+                limits,
+                end,
+            }) => {
+                let [start, end] = [start, end].map(|bound| {
+                    optional(bound.as_ref().and_then(|bound| self.bound(bound, names)))
+                });
+                let inclusive = matches!(limits, RangeLimits::Closed(_));
+                quote!(Pat::Range { start: #start, end: #end, inclusive: #inclusive })
+            }
+            Pat::Reference(reference) => {
+                let inner = self.subpattern(&reference.pat, names);
+                quote!(Pat::Deref(&#inner))
+            }
+            Pat::Tuple(tuple) => self.parts(&tuple.elems, names),
+            Pat::TupleStruct(tuple) => self.parts(&tuple.elems, names),
+            Pat::Slice(slice) => self.parts(&slice.elems, names),
+            Pat::Struct(structure)
+                if structure
+                    .path
+                    .segments
+                    .last()
+                    .is_none_or(|last| last.ident != "Some")
+                    && !structure.fields.is_empty() =>
+            {
+                let fields = structure.fields.iter().map(|field| {
+                    self.check_attributes(&field.attrs);
+                    let (name, inner) = (
+                        member_name(&field.member),
+                        self.subpattern(&field.pat, names),
+                    );
+                    quote!((#name, #inner))
+                });
+                let fields: Vec<_> = fields.collect();
+                quote!(Pat::Fields(&[#(#fields),*]))
+            }
+            Pat::Struct(_) if names.probes.is_none() => quote!(Pat::Wild),
+            Pat::Struct(_) => {
+                self.refuse_pattern(pattern, "write this pattern without braces, or as `_`")
+            }
+            Pat::Or(or) => {
+                let (outer, first_name) = (names.repeated.len(), names.bound.len());
+                let mut cases = Vec::new();
+                for case in &or.cases {
+                    cases.push(self.subpattern(case, names));
+                    names.repeated.extend_from_slice(&names.bound[first_name..]);
+                }
+                names.repeated.truncate(outer);
+                quote!(Pat::Or(&[#(#cases),*]))
+            }
+            _ => self.refuse_pattern(pattern, "kernels do not have this kind of pattern"),
+        }
+    }
+
+    fn parts(&mut self, parts: &Punctuated<Pat, Token![,]>, names: &mut Names<'_>) -> TokenStream {
+        let rest = parts
+            .iter()
+            .position(|part| matches!(part, Pat::Rest(_)))
+            .unwrap_or(parts.len());
+        let parts: Vec<_> = parts
+            .iter()
+            .map(|part| self.subpattern(part, names))
+            .collect();
+        let (before, after) = parts.split_at(rest);
+        quote!(Pat::Parts(&[#(#before),*], &[#(#after),*]))
+    }
+
+    fn name(&mut self, pattern: &PatIdent, names: &mut Names<'_>) -> TokenStream {
+        let PatIdent {
+            attrs: _,
+            by_ref,
+            mutability,
+            ident,
+            subpat,
+        } = pattern;
+        if ident == "None" {
+            return quote!(Pat::None);
+        }
+        if let Some(keyword) = by_ref {
+            self.refuse_pattern(
+                keyword,
+                "kernels have no `ref` bindings; match on `&value` or `&mut value`",
+            );
+        }
+        if subpat
+            .as_ref()
+            .is_some_and(|(_, inner)| matches!(**inner, Pat::Rest(_)))
+        {
+            self.refuse_pattern(
+                pattern,
+                "kernels cannot bind the rest of an array; index it",
+            );
+        }
+        let earlier = names
+            .repeated
+            .iter()
+            .find_map(|(name, meaning)| match meaning {
+                Meaning::Local(local) | Meaning::Undecided(local, _) if name == ident => {
+                    Some(*local)
+                }
+                _ => None,
+            });
+        let local = earlier.unwrap_or_else(|| self.scopes.new_local());
+        let (meaning, ast) = match &mut names.probes {
+            Some(probes) if mutability.is_none() && subpat.is_none() => {
+                let span = ident.span();
+                let (probe, link) = self.link(
+                    "name",
+                    span,
+                    generated!(span=> (|| (&__alpaka::Probe(&#ident)).__probe())),
+                );
+                probes.extend(probe);
+                (
+                    Meaning::Undecided(local, link),
+                    quote!(Pat::Name(#local, #link)),
+                )
+            }
+            _ => {
+                let (mutable, inner) = (
+                    mutability.is_some(),
+                    subpat.as_ref().map_or(quote!(Pat::Wild), |(_, inner)| {
+                        self.subpattern(inner, names)
+                    }),
+                );
+                (
+                    Meaning::Local(local),
+                    quote!(Pat::Bind { local: #local, mutable: #mutable, inner: &#inner }),
+                )
+            }
+        };
+        names.bound.push((ident.clone(), meaning));
+        ast
+    }
+
+    fn bound(&mut self, bound: &Expr, names: &mut Names<'_>) -> Option<TokenStream> {
+        if let Expr::Path(path) = ungrouped(bound) {
+            let (probe, link) = self.link(
+                "constant",
+                path.span(),
+                generated!(path.span()=> (|| #path)),
+            );
+            names.probes.as_mut()?.extend(probe);
+            return Some(quote!(Bound::Constant(#link)));
+        }
+        let digits = digits(bound);
+        if digits.is_none() {
+            self.refuse_pattern(bound, "kernels match only numbers, `bool`s and constants");
+        }
+        digits.map(|digits| quote!(Bound::Number(#digits)))
+    }
+}
+
+/// A literal in decimal.
+fn digits(literal: &Expr) -> Option<String> {
+    match ungrouped(literal) {
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(int) => Some(int.base10_digits().into()),
+            Lit::Float(float) => Some(float.base10_digits().into()),
+            Lit::Byte(byte) => Some(byte.value().to_string()),
+            Lit::Bool(truth) => Some(u8::from(truth.value).to_string()),
+            _ => None,
+        },
+        Expr::Unary(ExprUnary {
+            op: UnOp::Neg(_),
+            expr,
+            attrs: _,
+        }) => digits(expr).map(|digits| format!("-{digits}")),
+        _ => None,
+    }
+}

@@ -1,0 +1,371 @@
+//! Places, and assignment. See `alpaka_core::native::place` for why an index becomes a chain of calls.
+
+use super::{Both, Lowering, generated, private, site, ungrouped};
+use crate::derive::member_name;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprAssign, ExprField, ExprIndex, ExprUnary, Ident, UnOp};
+
+/// What is done with a place.
+pub enum Access {
+    Read,
+    Write,
+    /// A method is called on it. Each index needs one of these slots around the call.
+    Receiver(Vec<Ident>),
+}
+
+/// Whether the place is an element, or a field of one.
+pub fn is_indexed(place: &Expr) -> bool {
+    match ungrouped(place) {
+        Expr::Field(field) => is_indexed(&field.base),
+        other => matches!(other, Expr::Index(_)),
+    }
+}
+
+/// Whether it is a place or a literal, so that evaluating it changes nothing.
+pub fn is_inert(place: &Expr) -> bool {
+    match ungrouped(place) {
+        Expr::Field(field) => is_inert(&field.base),
+        Expr::Index(index) => is_inert(&index.expr) && is_inert(&index.index),
+        Expr::Unary(ExprUnary {
+            op: UnOp::Deref(_),
+            expr,
+            attrs: _,
+        }) => is_inert(expr),
+        other => matches!(other, Expr::Path(_) | Expr::Lit(_)),
+    }
+}
+
+/// The calls that reach an indexed place.
+pub struct Chain {
+    /// Indices that are evaluated first, because they may read what the chain then borrows mutably.
+    early: Vec<(Ident, TokenStream)>,
+    may_evaluate_early: bool,
+    calls: TokenStream,
+    pub ast: TokenStream,
+}
+
+impl Chain {
+    /// The chain, ending in the call `last`.
+    pub fn then(&self, span: Span, last: &TokenStream) -> TokenStream {
+        let calls = &self.calls;
+        self.early.iter().rfold(
+            generated!(span=> #calls.#last),
+            |inner, (name, index)| generated!(span=> match #index { #name => #inner }),
+        )
+    }
+}
+
+impl Lowering<'_> {
+    /// The value at a place.
+    pub(super) fn read(&mut self, place: &Expr) -> Both {
+        if is_indexed(place) {
+            let (chain, span) = (self.chain(place, false), last_span(place));
+            return Both {
+                native: chain.then(span, &generated!(span=> __load())),
+                ast: chain.ast,
+            };
+        }
+        let Both { native, ast } = self.place(place, &mut Access::Read);
+        let Expr::Unary(deref) = place else {
+            return Both { native, ast };
+        };
+        let (native, link) = self.linked(
+            "ty",
+            deref.op.span(),
+            &generated!(deref.op.span()=> { #native }),
+        );
+        Both {
+            native,
+            ast: quote!(Expr::Typed(&#ast, #link)),
+        }
+    }
+
+    /// What a pattern is matched against: the place itself, so that nothing moves, or an element's value.
+    pub(super) fn subject(&mut self, subject: &Expr) -> Both {
+        match ungrouped(subject) {
+            Expr::Unary(ExprUnary {
+                op: UnOp::Deref(_), ..
+            }) => self.place(subject, &mut Access::Read),
+            _ => self.expr(subject),
+        }
+    }
+
+    /// A native place expression, which can be an operand as it stands.
+    pub(super) fn place(&mut self, place: &Expr, access: &mut Access) -> Both {
+        let place = ungrouped(place);
+        match (place, &mut *access) {
+            (_, Access::Read | Access::Write) if is_indexed(place) => {
+                let (writes, span) = (matches!(access, Access::Write), last_span(place));
+                let chain = self.chain(place, writes);
+                let borrow = chain.then(
+                    span,
+                    &if writes {
+                        generated!(span=> __borrow_mut())
+                    } else {
+                        generated!(span=> __borrow())
+                    },
+                );
+                Both {
+                    native: generated!(span=> (*#borrow)),
+                    ast: chain.ast,
+                }
+            }
+            (
+                Expr::Index(ExprIndex {
+                    attrs: _,
+                    expr,
+                    bracket_token,
+                    index,
+                }),
+                Access::Receiver(slots),
+            ) => {
+                let (slot, span) = (
+                    private("slot", self.scopes.new_label()),
+                    bracket_token.span.open(),
+                );
+                slots.push(slot.clone());
+                let (
+                    Both {
+                        native: base,
+                        ast: base_ast,
+                    },
+                    Both {
+                        native: index,
+                        ast: index_ast,
+                    },
+                ) = (self.place(expr, access), self.index(index));
+                let (at, site) = (generated!(span=> #slot.at(#index)), site(span));
+                Both {
+                    native: quote_spanned!(span=> (#base)[#at]),
+                    ast: quote!(Expr::Index(&#base_ast, &#index_ast, #site)),
+                }
+            }
+            (
+                Expr::Field(ExprField {
+                    attrs: _,
+                    base,
+                    dot_token,
+                    member,
+                }),
+                _,
+            ) => {
+                let (Both { native, ast }, name) = (self.place(base, access), member_name(member));
+                Both {
+                    native: quote!(#native #dot_token #member),
+                    ast: quote!(Expr::Field(&#ast, #name)),
+                }
+            }
+            (
+                Expr::Unary(ExprUnary {
+                    attrs: _,
+                    op: UnOp::Deref(star),
+                    expr,
+                }),
+                _,
+            ) => {
+                let Both { native, ast } = self.place(expr, access);
+                Both {
+                    native: generated!(star.span=> (#star #native)),
+                    ast: quote!(Expr::Deref(&#ast)),
+                }
+            }
+            (Expr::Path(path), _) if let Some(local) = self.local(path) => local,
+            (Expr::Lit(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Block(_), _) => {
+                // A literal is a variable natively, and a borrow must not reach that.
+                let Both { native, ast } = self.expr(place);
+                Both {
+                    native: generated!(place.span()=> ({ #native })),
+                    ast,
+                }
+            }
+            _ => {
+                let Both { native, ast } = self.expr(place);
+                Both {
+                    native: generated!(last_span(place)=> (#native)),
+                    ast,
+                }
+            }
+        }
+    }
+
+    fn index(&mut self, index: &Expr) -> Both {
+        match ungrouped(index) {
+            Expr::Range(_) => Both::refused(
+                index,
+                "kernels cannot index with a range; for a view, write `view.slice(a..b)`",
+            ),
+            _ => self.expr(index),
+        }
+    }
+
+    /// The chain for a place that [`is_indexed`], or the start of one.
+    pub(super) fn chain(&mut self, place: &Expr, writes: bool) -> Chain {
+        match ungrouped(place) {
+            Expr::Index(ExprIndex {
+                attrs: _,
+                expr,
+                bracket_token,
+                index,
+            }) => {
+                let Chain {
+                    mut early,
+                    may_evaluate_early,
+                    calls,
+                    ast,
+                } = self.chain(expr, writes);
+                let (
+                    Both {
+                        native: mut index,
+                        ast: index_ast,
+                    },
+                    span,
+                ) = (self.index(index), bracket_token.span.open());
+                if may_evaluate_early {
+                    let name = quote::format_ident!(
+                        "__index{}",
+                        early.len(),
+                        span = Span::mixed_site().located_at(span)
+                    );
+                    early.push((
+                        name.clone(),
+                        std::mem::replace(&mut index, name.into_token_stream()),
+                    ));
+                }
+                let (method, site) = (
+                    Ident::new(if writes { "__at_mut" } else { "__at" }, span),
+                    site(span),
+                );
+                Chain {
+                    early,
+                    may_evaluate_early,
+                    calls: generated!(span=> #calls.#method(#index)),
+                    ast: quote!(Expr::Index(&#ast, &#index_ast, #site)),
+                }
+            }
+            Expr::Field(ExprField {
+                attrs: _,
+                base,
+                dot_token: _,
+                member,
+            }) if is_indexed(base) => {
+                let (chain, name, span) =
+                    (self.chain(base, writes), member_name(member), member.span());
+                let (method, kind) = if writes {
+                    (quote!(__field_mut), quote!(mut))
+                } else {
+                    (quote!(__field), quote!(const))
+                };
+                let (calls, ast, keyword) = (&chain.calls, &chain.ast, quote!(unsafe));
+                // The closure only names a field of what it is given, which is all that `FieldOf::new` asks.
+                let calls = generated!(span=> #calls.#method(|__whole| #keyword { __alpaka::FieldOf::new(&raw #kind (*__whole).#member) }));
+                Chain {
+                    calls,
+                    ast: quote!(Expr::Field(&#ast, #name)),
+                    ..chain
+                }
+            }
+            root => {
+                let Both { native, ast } =
+                    self.place(root, &mut if writes { Access::Write } else { Access::Read });
+                Chain {
+                    early: Vec::new(),
+                    may_evaluate_early: writes && is_inert(root),
+                    calls: native,
+                    ast,
+                }
+            }
+        }
+    }
+
+    pub(super) fn assign(
+        &mut self,
+        ExprAssign {
+            attrs: _,
+            left,
+            eq_token,
+            right,
+        }: &ExprAssign,
+    ) -> Both {
+        let span = eq_token.span;
+        if matches!(
+            ungrouped(left),
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)
+        ) {
+            let mut assignments = Vec::new();
+            let pattern = assignee(left, &mut assignments);
+            return self.desugared(generated!(span=> { let #pattern = #right; #(#assignments;)* }));
+        }
+        let Both {
+            native: value,
+            ast: value_ast,
+        } = self.expr(right);
+        let Both { native, ast } = if is_indexed(left) {
+            let chain = self.chain(left, true);
+            let store = chain.then(span, &generated!(span=> __store(__stored)));
+            Both {
+                native: generated!(span=> match #value { __stored => #store }),
+                ast: chain.ast,
+            }
+        } else {
+            let Both { native, ast } = self.place(left, &mut Access::Write);
+            Both {
+                native: generated!(span=> #native = #value),
+                ast,
+            }
+        };
+        Both {
+            native,
+            ast: quote!(Expr::Assign(&#ast, &#value_ast)),
+        }
+    }
+}
+
+/// A token of the expression that is cheap to find.
+fn last_span(expr: &Expr) -> Span {
+    match ungrouped(expr) {
+        Expr::Index(index) => index.bracket_token.span.join(),
+        Expr::Field(field) => field.member.span(),
+        Expr::MethodCall(call) => call.method.span(),
+        other => other.span(),
+    }
+}
+
+/// The pattern for the left of a destructuring assignment. Each place in it gets a name and an assignment.
+fn assignee(left: &Expr, assignments: &mut Vec<TokenStream>) -> TokenStream {
+    let mut parts = |parts: &mut dyn Iterator<Item = &Expr>| {
+        parts
+            .map(|part| assignee(part, assignments))
+            .collect::<Vec<_>>()
+    };
+    match ungrouped(left) {
+        Expr::Tuple(tuple) => {
+            let parts = parts(&mut tuple.elems.iter());
+            quote!((#(#parts,)*))
+        }
+        Expr::Array(array) => {
+            let parts = parts(&mut array.elems.iter());
+            quote!([#(#parts),*])
+        }
+        Expr::Call(call) => {
+            let (path, parts) = (&call.func, parts(&mut call.args.iter()));
+            quote!(#path(#(#parts),*))
+        }
+        Expr::Struct(structure) => {
+            let (path, members, rest) = (
+                &structure.path,
+                structure.fields.iter().map(|field| &field.member),
+                &structure.dot2_token,
+            );
+            let parts = parts(&mut structure.fields.iter().map(|field| &field.expr));
+            quote!(#path { #(#members: #parts,)* #rest })
+        }
+        skipped @ (Expr::Infer(_) | Expr::Range(_)) => skipped.to_token_stream(),
+        place => {
+            let name = private("part", assignments.len());
+            assignments.push(generated!(place.span()=> #place = #name));
+            name.into_token_stream()
+        }
+    }
+}

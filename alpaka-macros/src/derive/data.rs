@@ -1,0 +1,196 @@
+//! `#[derive(Data)]` and `#[derive(Element)]`.
+
+use super::{bounded, constructors, member_name};
+use crate::options::Options;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Meta};
+
+pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream> {
+    let runtime = Options::of_derive(&input.attrs)?.runtime();
+    match &input.data {
+        Data::Struct(data) => structure(&runtime, input, &data.fields, is_element),
+        Data::Enum(data) => enumeration(&runtime, input, data, is_element),
+        Data::Union(data) => Err(syn::Error::new_spanned(
+            data.union_token,
+            "kernels have no unions; use `to_bits` and `from_bits`",
+        )),
+    }
+}
+
+/// The first of `names` that stands in a `#[repr(..)]`.
+fn repr(input: &DeriveInput, names: &[&str]) -> Option<Ident> {
+    let lists = input.attrs.iter().filter_map(|attr| match &attr.meta {
+        Meta::List(list) if list.path.is_ident("repr") => Some(list.tokens.clone()),
+        _ => None,
+    });
+    let words = lists.flatten().flat_map(|token| match token {
+        TokenTree::Group(group) if group.delimiter() == proc_macro2::Delimiter::None => {
+            group.stream()
+        }
+        other => other.into(),
+    });
+    words
+        .filter_map(|token| {
+            if let TokenTree::Ident(name) = token {
+                Some(name)
+            } else {
+                None
+            }
+        })
+        .find(|word| names.iter().any(|name| word == name))
+}
+
+fn structure(
+    runtime: &TokenStream,
+    input: &DeriveInput,
+    fields: &Fields,
+    is_element: bool,
+) -> syn::Result<TokenStream> {
+    if let Some(packed) = repr(input, &["packed"]) {
+        return Err(syn::Error::new_spanned(
+            packed,
+            "devices need aligned fields; drop `packed`",
+        ));
+    }
+    let name = &input.ident;
+    let members: Vec<_> = fields.members().collect();
+    let names: Vec<_> = members.iter().map(member_name).collect();
+    let as_trait = |bound: TokenStream| -> Vec<_> {
+        fields
+            .iter()
+            .map(|field| &field.ty)
+            .map(|ty| quote_spanned!(ty.span()=> <#ty as #runtime::#bound>))
+            .collect()
+    };
+    let (data, element) = (as_trait(quote!(Data)), as_trait(quote!(Element)));
+
+    let generics = bounded(&input.generics, &quote!(#runtime::Data));
+    let (declared, arguments, bounds) = generics.split_for_impl();
+    let mut output = constructors(runtime, input, fields)?;
+    output.extend(quote! {
+        #[allow(unused_variables)]
+        impl #declared #runtime::Data for #name #arguments #bounds {
+            const __LEAVES: usize = 0 #(+ #data::__LEAVES)*;
+
+            fn __build(__leaf: &mut dyn FnMut(#runtime::Type) -> #runtime::Value) -> #runtime::Tree {
+                #runtime::Tree::structure::<Self>([#((#names, #data::__build(__leaf))),*])
+            }
+
+            fn __encode(&self, __words: &mut ::std::vec::Vec<u64>) {
+                #(#data::__encode(&self.#members, __words);)*
+            }
+
+            #[inline(always)]
+            fn __decode(__words: &mut #runtime::Words<'_>) -> Self {
+                Self { #(#members: #data::__decode(__words)),* }
+            }
+        }
+    });
+    if is_element {
+        let generics = bounded(&input.generics, &quote!(#runtime::Element));
+        let (declared, ..) = generics.split_for_impl();
+        output.extend(quote! {
+            #[allow(unused_variables)]
+            // SAFETY: the offsets are rustc's, and each field is an element.
+            unsafe impl #declared #runtime::Element for #name #arguments #bounds {
+                fn __layout() -> #runtime::Layout {
+                    #runtime::Layout::of::<Self>(#runtime::Kind::of::<Self>(), [#((#names, ::core::mem::offset_of!(Self, #members), #element::__layout())),*])
+                }
+
+                #[inline(always)]
+                fn __leaves(__base: usize, __visit: &mut impl FnMut(usize, usize)) {
+                    #(#element::__leaves(__base + ::core::mem::offset_of!(Self, #members), __visit);)*
+                }
+            }
+        });
+    }
+    Ok(output)
+}
+
+fn enumeration(
+    runtime: &TokenStream,
+    input: &DeriveInput,
+    data: &DataEnum,
+    is_element: bool,
+) -> syn::Result<TokenStream> {
+    let name = &input.ident;
+    if let Some(variant) = data
+        .variants
+        .iter()
+        .find(|variant| !matches!(variant.fields, Fields::Unit))
+    {
+        return Err(syn::Error::new_spanned(
+            &variant.fields,
+            "kernels have only enums without fields, and `Option`; use a struct with a field-less enum as its tag",
+        ));
+    }
+    if data.variants.is_empty() {
+        return Err(syn::Error::new_spanned(
+            name,
+            "an enum in a kernel needs a variant",
+        ));
+    }
+    if let Some(refused) = repr(input, &["i128", "u128", "align"]) {
+        return Err(syn::Error::new_spanned(
+            refused,
+            "an enum in a kernel is a plain integer of up to 64 bits",
+        ));
+    }
+    let tag = match repr(
+        input,
+        &[
+            "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize",
+        ],
+    ) {
+        Some(tag) => quote!(#tag),
+        None if is_element => {
+            return Err(syn::Error::new_spanned(
+                name,
+                "an enum in a buffer needs a known size; add `#[repr(u8)]`",
+            ));
+        }
+        None if data
+            .variants
+            .iter()
+            .any(|variant| variant.discriminant.is_some()) =>
+        {
+            quote!(i64)
+        }
+        None => quote!(i32),
+    };
+    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+    let has_zero = quote_spanned!(name.span()=> ::core::assert!(#(#name::#variants as u64 == 0)||*, "an enum in a buffer needs a variant that equals zero, for `zeros`"));
+    let element = is_element.then(|| {
+        quote! {
+            const _: () = #has_zero;
+
+            // SAFETY: it is one integer of its `repr`, and zero is valid.
+            unsafe impl #runtime::Element for #name {
+                fn __layout() -> #runtime::Layout {
+                    #runtime::enums::layout::<Self>()
+                }
+
+                #[inline(always)]
+                fn __leaves(__base: usize, __visit: &mut impl FnMut(usize, usize)) {
+                    __visit(__base, ::core::mem::size_of::<Self>());
+                }
+            }
+        }
+    });
+    Ok(quote! {
+        impl #runtime::Enum for #name {
+            const TAG: #runtime::Type = <#tag as #runtime::Primitive>::TYPE;
+            const VARIANTS: &'static [Self] = &[#(Self::#variants),*];
+
+            #[inline(always)]
+            fn discriminant(self) -> u64 {
+                self as u64
+            }
+        }
+
+        #runtime::enums::data!(#name);
+        #element
+    })
+}

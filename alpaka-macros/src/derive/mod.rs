@@ -1,0 +1,62 @@
+//! The derives.
+
+pub mod data;
+pub mod views;
+
+use crate::body::Recursion;
+use crate::function::Function;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{DeriveInput, Fields, Generics, Member, Visibility, parse_quote};
+
+/// A field's name as staging knows it.
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(position) => position.index.to_string(),
+    }
+}
+
+/// The generics with one more bound on each type parameter.
+fn bounded(generics: &Generics, bound: &TokenStream) -> Generics {
+    let mut generics = generics.clone();
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds.push(parse_quote!(#bound)));
+    generics
+}
+
+/// Lets kernels build the struct, also by calling its name.
+fn constructors(
+    runtime: &TokenStream,
+    input: &DeriveInput,
+    fields: &Fields,
+) -> syn::Result<TokenStream> {
+    let (name, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+    let marker = quote!(impl #generics #runtime::Struct for #name #arguments #bounds {});
+    if !matches!(fields, Fields::Unnamed(_)) {
+        return Ok(marker);
+    }
+    let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
+    let args: Vec<_> = (0..fields.len())
+        .map(|position| format_ident!("field{position}"))
+        .collect();
+    let visibility = fields
+        .iter()
+        .map(|field| &field.vis)
+        .find(|vis| !matches!(vis, Visibility::Public(_)))
+        .unwrap_or(&input.vis);
+    let function = Function::new(
+        runtime,
+        vec![parse_quote!(#[allow(dead_code, clippy::init_numbered_fields)])],
+        parse_quote!(fn #name(#(#args: #types),*) -> Self),
+    )?;
+    let call = function.hidden(
+        visibility,
+        &format_ident!("__device_call"),
+        Some(&parse_quote!({ Self { #(#members: #args),* } })),
+        Recursion::Unseen,
+    );
+    Ok(quote!(#marker impl #generics #name #arguments #bounds { #call }))
+}

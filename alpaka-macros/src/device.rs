@@ -1,0 +1,192 @@
+//! `#[device]`, on a function, an `impl` or a trait.
+
+use crate::body::Recursion;
+use crate::function::{Function, hidden_name, take_attribute, turbofish};
+use crate::options::Options;
+use crate::std_traits::{AddDeviceBounds, device_trait};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, Visibility};
+
+pub fn expand(options: &Options, item: Item) -> syn::Result<TokenStream> {
+    if let Some(frame) = &options.frame {
+        return Err(syn::Error::new_spanned(
+            frame,
+            "only a `#[kernel]` has a frame",
+        ));
+    }
+    match item {
+        Item::Fn(function) => free_function(options, function),
+        Item::Impl(block) => implementation(options, block),
+        Item::Trait(definition) => trait_definition(options, definition),
+        _ => Err(syn::Error::new(
+            proc_macro2::Span::call_site(),
+            "`#[device]` goes on a function, an `impl` or a trait; a struct or an enum takes `#[derive(Element)]`",
+        )),
+    }
+}
+
+/// A struct with the function's name. It has a namespace of its own, so it follows every `use` of the function.
+pub fn namesake(visibility: &Visibility, name: &Ident, methods: &TokenStream) -> TokenStream {
+    quote! {
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations)]
+        #visibility struct #name {}
+
+        impl #name { #methods }
+    }
+}
+
+fn free_function(
+    options: &Options,
+    ItemFn {
+        attrs,
+        vis,
+        modifiers: _,
+        sig,
+        block,
+    }: ItemFn,
+) -> syn::Result<TokenStream> {
+    if let Some(receiver) = sig.receiver() {
+        return Err(syn::Error::new_spanned(
+            receiver,
+            "put `#[device]` on the whole `impl`, and `#[host]` on the methods that kernels do not call",
+        ));
+    }
+    let (runtime, name) = (options.runtime(), sig.ident.clone());
+    let function = Function::new(&runtime, attrs, sig)?;
+    let hidden = format_ident!("__device_call", span = name.span());
+    let plain = function.forwarder(&vis, &quote!(#name::#hidden), &block);
+    let namesake = namesake(
+        &vis,
+        &name,
+        &function.hidden(&vis, &hidden, Some(&block), Recursion::Free(name.clone())),
+    );
+    Ok(quote!(#plain #namesake))
+}
+
+/// An `impl` without `#[device]` could override a default method for the host alone, so it must not compile.
+fn marker() -> TokenStream {
+    quote!(#[doc(hidden)] const __PUT_THE_DEVICE_ATTRIBUTE_ON_THIS_IMPL: ())
+}
+
+fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenStream> {
+    let runtime = options.runtime();
+    let path = block.trait_.as_ref().map(|(path, _)| path.clone());
+    match path.as_ref().and_then(|path| path.segments.last()) {
+        // The host evaluates `default`, `clone` is a copy, and the others have no methods.
+        Some(last)
+            if ["Default", "Clone", "Copy", "Eq"]
+                .iter()
+                .any(|name| last.ident == name) =>
+        {
+            return Ok(block.into_token_stream());
+        }
+        Some(last)
+            if [
+                "Index",
+                "IndexMut",
+                "Deref",
+                "DerefMut",
+                "Drop",
+                "Iterator",
+                "IntoIterator",
+                "Ord",
+            ]
+            .iter()
+            .any(|name| last.ident == name) =>
+        {
+            return Err(syn::Error::new_spanned(
+                last,
+                format!(
+                    "kernels cannot use your own `{}`; write a method in a `#[device] impl`",
+                    last.ident
+                ),
+            ));
+        }
+        _ => {}
+    }
+    if !options.builtin {
+        AddDeviceBounds(&runtime).visit_generics_mut(&mut block.generics);
+    }
+    let subtrait = path.as_ref().and_then(|path| device_trait(&runtime, path));
+    let owner = match (&subtrait, &path) {
+        (Some(subtrait), _) => quote!(<Self as #subtrait>),
+        (None, Some(path)) => quote!(<Self as #path>),
+        (None, None) => quote!(Self),
+    };
+
+    let mut hidden = TokenStream::new();
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        if take_attribute(&mut method.attrs, "host").is_some() {
+            continue;
+        }
+        let function = Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
+        let name = hidden_name(&method.sig.ident);
+        let recursion = if path.is_none() {
+            Recursion::Method(method.sig.ident.clone())
+        } else {
+            Recursion::Unseen
+        };
+        hidden.extend(function.hidden(&method.vis, &name, Some(&method.block), recursion));
+        let plain = (!options.builtin)
+            .then(|| function.forwarder(&method.vis, &quote!(#owner::#name), &method.block));
+        *item = ImplItem::Verbatim(quote!(#plain));
+    }
+    if let Some(subtrait) = subtrait {
+        let (ty, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
+        return Ok(quote!(#block impl #generics #subtrait for #ty #bounds { #hidden }));
+    }
+    let marker = (path.is_some() && !options.builtin)
+        .then(marker)
+        .into_iter();
+    block
+        .items
+        .push(ImplItem::Verbatim(quote!(#hidden #(#marker = ();)*)));
+    Ok(block.into_token_stream())
+}
+
+fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result<TokenStream> {
+    let runtime = options.runtime();
+    if !options.builtin {
+        AddDeviceBounds(&runtime).visit_generics_mut(&mut definition.generics);
+        AddDeviceBounds(&runtime).extend(&mut definition.supertraits);
+    }
+    let (name, lifetimes, generics) = (
+        &definition.ident,
+        definition.generics.lifetimes().map(|param| &param.lifetime),
+        turbofish(&definition.generics),
+    );
+    let owner = quote!(<Self as #name<#(#lifetimes,)* #(#generics),*>>);
+    for item in &mut definition.items {
+        match item {
+            TraitItem::Type(associated) => AddDeviceBounds(&runtime).extend(&mut associated.bounds),
+            TraitItem::Fn(method) => {
+                if take_attribute(&mut method.attrs, "host").is_some() {
+                    continue;
+                }
+                let function = Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
+                let (name, inherited) = (hidden_name(&method.sig.ident), Visibility::Inherited);
+                let hidden = function.hidden(
+                    &inherited,
+                    &name,
+                    method.default.as_ref(),
+                    Recursion::Unseen,
+                );
+                let plain = (!options.builtin).then(|| match &method.default {
+                    Some(block) => function.forwarder(&inherited, &quote!(#owner::#name), block),
+                    None => function.plain(&inherited, None),
+                });
+                *item = TraitItem::Verbatim(quote!(#plain #hidden));
+            }
+            _ => {}
+        }
+    }
+    let marker = (!options.builtin).then(marker).into_iter();
+    definition
+        .items
+        .push(TraitItem::Verbatim(quote!(#(#marker;)*)));
+    Ok(definition.into_token_stream())
+}

@@ -1,0 +1,248 @@
+//! One device function becomes two: a hidden one with the body and the twin, and a plain one that calls it.
+
+use crate::body::{self, Body, Recursion};
+use crate::std_traits::AddDeviceBounds;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Attribute, Block, FnArg, GenericParam, Generics, Ident, Pat, ReceiverKind, ReturnType, Safety,
+    Signature, Type, parse_quote,
+};
+
+/// The name of a method's hidden form. It keeps the span, so that faults and errors point at the user's.
+pub fn hidden_name(name: &Ident) -> Ident {
+    format_ident!("__device_{}", name.unraw(), span = name.span())
+}
+
+/// Forces inlining, on which the choice of instruction set depends. A debug build would only grow.
+pub fn inline() -> TokenStream {
+    quote!(#[cfg_attr(not(debug_assertions), inline(always))] #[cfg_attr(debug_assertions, inline)])
+}
+
+/// Removes the attribute `name`, and gives it.
+pub fn take_attribute(attrs: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
+    attrs
+        .iter()
+        .position(|attr| attr.path().is_ident(name))
+        .map(|position| attrs.remove(position))
+}
+
+/// The attributes that must follow the body into the hidden function.
+pub fn body_attributes(attrs: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attrs.iter().filter(|attr| {
+        ["allow", "expect", "warn", "deny", "cfg", "track_caller"]
+            .iter()
+            .any(|name| attr.path().is_ident(name))
+    })
+}
+
+/// The arguments that name a function's own type and const parameters.
+pub fn turbofish(generics: &Generics) -> Vec<&Ident> {
+    let names = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    names.collect()
+}
+
+/// Refuses what no device function can be.
+pub fn check(signature: &Signature) -> syn::Result<()> {
+    struct FindOpaque(Option<Span>);
+    impl Visit<'_> for FindOpaque {
+        fn visit_type_impl_trait(&mut self, opaque: &syn::TypeImplTrait) {
+            self.0 = Some(opaque.impl_token.span);
+        }
+    }
+    let refuse =
+        |tokens: &dyn ToTokens, message: &str| Err(syn::Error::new_spanned(tokens, message));
+    let mut opaque = FindOpaque(None);
+    opaque.visit_return_type(&signature.output);
+    match signature {
+        Signature { asyncness: Some(token), .. } => refuse(token, "device code cannot be `async`"),
+        Signature { safety: Safety::Unsafe(token), .. } => refuse(token, "device code cannot be `unsafe`"),
+        Signature { abi: Some(abi), .. } => refuse(abi, "device code cannot be `extern`"),
+        Signature { output: ReturnType::Type(_, ty), .. } if matches!(**ty, Type::Never(_)) => refuse(ty, "a device function cannot return `!`; put the `panic!` in its caller"),
+        _ => opaque.0.map_or(Ok(()), |span| Err(syn::Error::new(span, "a device function cannot return `impl Trait`; name the type, or take a closure as a parameter"))),
+    }
+}
+
+/// A function that is being split.
+pub struct Function<'a> {
+    runtime: &'a TokenStream,
+    attrs: Vec<Attribute>,
+    /// With a plain name for each parameter.
+    signature: Signature,
+    /// The user's patterns, `self` included.
+    patterns: Vec<Pat>,
+    names: Vec<TokenStream>,
+    /// `#[twin(..)]`: the library's own way to stage a built-in.
+    intrinsic: Option<TokenStream>,
+}
+
+impl<'a> Function<'a> {
+    pub fn new(
+        runtime: &'a TokenStream,
+        mut attrs: Vec<Attribute>,
+        mut signature: Signature,
+    ) -> syn::Result<Self> {
+        check(&signature)?;
+        AddDeviceBounds(runtime).visit_signature_mut(&mut signature);
+        let intrinsic = take_attribute(&mut attrs, "twin")
+            .map(|attr| attr.parse_args())
+            .transpose()?;
+        attrs.retain(|attr| !attr.path().is_ident("inline"));
+        let (mut patterns, mut names) = (Vec::new(), Vec::new());
+        for (position, input) in signature.inputs.iter_mut().enumerate() {
+            match input {
+                FnArg::Receiver(receiver) => {
+                    let (mutability, name) = (
+                        receiver.mutability.take(),
+                        body::self_name(receiver.self_token.span),
+                    );
+                    patterns.push(parse_quote!(#mutability #name));
+                    names.push(receiver.self_token.to_token_stream());
+                }
+                FnArg::Typed(typed) => {
+                    let name = match &*typed.pat {
+                        Pat::Ident(pattern) => pattern.ident.clone(),
+                        _ => format_ident!("arg{position}", span = Span::mixed_site()),
+                    };
+                    patterns.push(std::mem::replace(&mut *typed.pat, parse_quote!(#name)));
+                    names.push(name.into_token_stream());
+                }
+            }
+        }
+        Ok(Self {
+            runtime,
+            attrs,
+            signature,
+            patterns,
+            names,
+            intrinsic,
+        })
+    }
+
+    /// The function as the user declared it, with `body`, or as a declaration.
+    pub fn plain(&self, visibility: &dyn ToTokens, body: Option<TokenStream>) -> TokenStream {
+        let Self {
+            attrs, signature, ..
+        } = self;
+        let attrs = attrs.iter().filter(|attr| !attr.path().is_ident("expect"));
+        // Kernels call the hidden form, so this one may well be unused.
+        match body {
+            Some(body) => {
+                quote!(#(#attrs)* #[inline] #[allow(dead_code)] #visibility #signature #body)
+            }
+            None => quote!(#(#attrs)* #[allow(dead_code)] #signature;),
+        }
+    }
+
+    /// The plain function, calling the hidden form at `path`. A `const fn` cannot, and keeps its own body.
+    pub fn forwarder(
+        &self,
+        visibility: &dyn ToTokens,
+        path: &TokenStream,
+        block: &Block,
+    ) -> TokenStream {
+        if self.signature.constness.is_some() {
+            let (patterns, names) = (&self.patterns, &self.names);
+            let bound = patterns
+                .iter()
+                .zip(names)
+                .filter(|(_, name)| name.to_string() != "self")
+                .map(|(pattern, name)| quote!(let #pattern = #name;));
+            let mut this = Function {
+                signature: self.signature.clone(),
+                attrs: self.attrs.clone(),
+                patterns: Vec::new(),
+                names: Vec::new(),
+                intrinsic: None,
+                ..*self
+            };
+            if let (Some(FnArg::Receiver(receiver)), Some(Pat::Ident(pattern))) =
+                (this.signature.inputs.first_mut(), patterns.first())
+            {
+                receiver.mutability = pattern.mutability;
+            }
+            let stmts = &block.stmts;
+            return this.plain(visibility, Some(quote!({ #(#bound)* #(#stmts)* })));
+        }
+        let (generics, names) = (turbofish(&self.signature.generics), &self.names);
+        self.plain(
+            visibility,
+            Some(quote!({ #path::<#(#generics),*>(#(#names),*).value })),
+        )
+    }
+
+    /// The hidden form under `name`, with the body if there is one.
+    pub fn hidden(
+        &self,
+        visibility: &dyn ToTokens,
+        name: &Ident,
+        block: Option<&Block>,
+        recursion: Recursion,
+    ) -> TokenStream {
+        let runtime = self.runtime;
+        let result: Type = match &self.signature.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) => Type::clone(ty),
+        };
+        let signature = Signature {
+            constness: None,
+            ident: name.clone(),
+            output: parse_quote!(-> #runtime::Call<#result, impl #runtime::Twin>),
+            ..self.signature.clone()
+        };
+        let attrs = body_attributes(&self.attrs);
+        let head =
+            quote!(#(#attrs)* #[doc(hidden)] #[allow(non_snake_case, clippy::too_many_arguments)]);
+        let Some(block) = block else {
+            return quote!(#head #signature;);
+        };
+        if let Some(intrinsic) = &self.intrinsic {
+            let receiver = self.receiver();
+            return quote! {
+                #head #[inline(always)] #[allow(unused_braces)]
+                #visibility #signature { #runtime::Call::with(#block, || #runtime::Callee::Intrinsic(#runtime::Receiver::#receiver, #intrinsic)) }
+            };
+        }
+        let track_caller = self
+            .attrs
+            .iter()
+            .any(|attr| attr.path().is_ident("track_caller"));
+        let body = Body {
+            runtime,
+            name: self.signature.ident.unraw().to_string(),
+            track_caller,
+            recursion,
+        };
+        let (inline, run) = (
+            inline(),
+            body.function(&self.patterns, &self.names, &result, block),
+        );
+        quote!(#head #inline #visibility #signature { #run })
+    }
+
+    fn receiver(&self) -> TokenStream {
+        let reference = self
+            .signature
+            .receiver()
+            .and_then(|receiver| match &receiver.kind {
+                ReceiverKind::Reference(_, _, mutability) => Some(mutability.is_some()),
+                ReceiverKind::Typed(_, ty) => match body::ungrouped_type(ty) {
+                    Type::Reference(reference) => Some(reference.mutability.is_some()),
+                    _ => None,
+                },
+                _ => None,
+            });
+        match reference {
+            Some(true) => quote!(Mutable),
+            Some(false) => quote!(Shared),
+            None => quote!(Value),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What stands between the parentheses of an attribute.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, Expr, Ident, Path, Token};
+
+#[derive(Default)]
+pub struct Options {
+    /// `crate = path`, for a crate that has `alpaka` under another name.
+    path: Option<Path>,
+    /// `frame = extent`, on a kernel.
+    pub frame: Option<Expr>,
+    /// `builtin`, for the library's own traits: emit only the hidden form of each method.
+    pub builtin: bool,
+}
+
+impl Options {
+    /// The options of a derive, from `#[alpaka(..)]`.
+    pub fn of_derive(attrs: &[Attribute]) -> syn::Result<Self> {
+        attrs
+            .iter()
+            .find(|attr| attr.path().is_ident("alpaka"))
+            .map_or_else(|| Ok(Self::default()), Attribute::parse_args)
+    }
+
+    /// The module with all that the output names.
+    pub fn runtime(&self) -> TokenStream {
+        self.path.as_ref().map_or_else(
+            || quote!(::alpaka::__private),
+            |path| quote!(#path::__private),
+        )
+    }
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let mut options = Self::default();
+        while !input.is_empty() {
+            let name = Ident::parse_any(input)?;
+            match name.to_string().as_str() {
+                "crate" => {
+                    options.path = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
+                }
+                "frame" => {
+                    options.frame = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
+                }
+                "builtin" => options.builtin = true,
+                _ => {
+                    return Err(syn::Error::new(
+                        name.span(),
+                        "unknown option; there are `frame = [..]`, for a kernel, and `crate = path`",
+                    ));
+                }
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(options)
+    }
+}

@@ -1,0 +1,88 @@
+//! The back ends, as types.
+
+use crate::{Any, ApiKind, Device, Error, Result};
+use alpaka_backends::{cpu, cuda, opencl, sim};
+use std::sync::OnceLock;
+
+/// A back end: [`Cpu`], [`Cuda`], [`OpenCl`] or [`Sim`], or [`Any`] for a choice at run time.
+pub trait Api: sealed::Sealed + Sized + 'static {
+    /// Its devices. Having none is an error that says why. For [`Any`], this is [`devices`](crate::devices).
+    fn devices() -> Result<Vec<Device<Self>>> {
+        let devices = Self::KIND.map_or_else(crate::devices, devices_of)?;
+        Ok(devices.iter().map(Device::__retyped).collect())
+    }
+
+    /// The device at `index` in [`devices`](Self::devices).
+    fn device(index: usize) -> Result<Device<Self>> {
+        nth(Self::devices()?, index)
+    }
+
+    /// The same device with this back end in its type, if that is the one that drives it.
+    fn downcast(device: &Device) -> Option<Device<Self>> {
+        Self::KIND
+            .is_none_or(|kind| kind == device.properties().api)
+            .then(|| device.__retyped())
+    }
+}
+
+mod sealed {
+    pub trait Sealed {
+        const KIND: Option<crate::ApiKind>;
+    }
+}
+
+impl sealed::Sealed for Any {
+    const KIND: Option<ApiKind> = None;
+}
+
+impl Api for Any {}
+
+macro_rules! apis {
+    ($($(#[$doc:meta])* $name:ident in $module:ident;)*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug)]
+            pub enum $name {}
+
+            impl sealed::Sealed for $name {
+                const KIND: Option<ApiKind> = Some(ApiKind::$name);
+            }
+
+            impl Api for $name {}
+        )*
+
+        pub(crate) const KINDS: &[ApiKind] = &[$(ApiKind::$name),*];
+
+        /// The devices of one back end. They are found once, so that each has one identity and one cache.
+        pub(crate) fn devices_of(kind: ApiKind) -> Result<Vec<Device>> {
+            $(if kind == ApiKind::$name {
+                static FOUND: OnceLock<Result<Vec<Device>>> = OnceLock::new();
+                let find = || Ok($module::devices()?.into_iter().enumerate().map(|(index, driver)| Device::__new(driver, index)).collect());
+                return FOUND.get_or_init(find).clone();
+            })*
+            Err(Error::Internal(format!("no back end for {kind}")))
+        }
+    };
+}
+
+apis! {
+    /// NVIDIA's GPUs, through PTX. It needs the feature `cuda`.
+    Cuda in cuda;
+    /// OpenCL devices that take SPIR-V. It needs the feature `opencl`.
+    OpenCl in opencl;
+    /// The host's cores: native code on rayon.
+    Cpu in cpu;
+    /// An interpreter with a GPU's shape and its own memory, for testing without a GPU.
+    Sim in sim;
+}
+
+/// One of a list that is not empty.
+pub(crate) fn nth<A>(devices: Vec<Device<A>>, index: usize) -> Result<Device<A>> {
+    let missing = || {
+        Error::unavailable(
+            devices[0].properties().api,
+            format!("there is no device {index}; there are {devices:?}"),
+        )
+    };
+    devices.get(index).cloned().ok_or_else(missing)
+}

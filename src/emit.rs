@@ -1,0 +1,32 @@
+//! A kernel's code, without a device or a driver: to read, or to make in a build script.
+//!
+//! It is the code that a large [`FrameSpec::over`](crate::FrameSpec::over) launch runs. The order of its
+//! parameters is in `docs/architecture.md`, and may change between releases. See also [`Kernel::ir`].
+//!
+//! ```
+//! use alpaka::prelude::*;
+//!
+//! #[kernel]
+//! fn double<T: Scalar>(acc: &impl Acc<1>, mut data: ViewMut<T>) {
+//!     for i in acc.elements(data.len()) {
+//!         data[i] += data[i];
+//!     }
+//! }
+//!
+//! let ptx = alpaka::emit::ptx(&double::kernel::<f32>())?;
+//! assert!(ptx.contains("ld.global.v4.f32"));
+//! # alpaka::Result::Ok(())
+//! ```
+
+use crate::{Kernel, Result};
+use alpaka_backends::{cuda, opencl};
+
+/// The kernel as PTX.
+pub fn ptx<const D: usize>(kernel: &Kernel<D>) -> Result<String> {
+    cuda::ptx::emit(&kernel.__program(true)?)
+}
+
+/// The kernel as the words of a SPIR-V module for OpenCL.
+pub fn spirv<const D: usize>(kernel: &Kernel<D>) -> Result<Vec<u32>> {
+    opencl::spirv::emit(&kernel.__program(false)?)
+}
