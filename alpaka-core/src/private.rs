@@ -4,10 +4,11 @@ pub use crate::host::{Arg, Arguments, Kernel, Launch};
 pub use crate::ir::{Type, Value};
 pub use crate::lang::closure::{Captures, HostClosure, host_closure};
 pub use crate::lang::compare::{DevicePartialEq, DevicePartialOrd};
-pub use crate::lang::convert::DeviceFrom;
+pub use crate::lang::convert::{DeviceDefault, DeviceFrom};
 pub use crate::lang::enums::{self, Enum};
-pub use crate::lang::free::{self, NoDeviceFunction, same_function};
+pub use crate::lang::free::{self, same_function};
 pub use crate::lang::iter::Iterable;
+pub use crate::lang::lacking::NoDeviceFunction;
 pub use crate::lang::ops::*;
 pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
 pub use crate::native::{FieldOf, KernelBody, Slot, Thread};
@@ -21,10 +22,9 @@ pub mod methods {
     pub use crate::lang::convert::{
         DataMethods as _, DeviceDefault as _, DeviceFrom as _, DeviceInto as _,
     };
-    pub use crate::lang::free::{NewBox as _, NewCollection as _};
-    pub use crate::lang::iter::{
-        Adaptors as _, Consumers as _, IntoIter as _, Lacking as _, RangeMethods as _,
-    };
+
+    pub use crate::lang::iter::{Adaptors as _, Consumers as _, IntoIter as _, RangeMethods as _};
+    pub use crate::lang::lacking::methods::*;
     pub use crate::lang::ops::methods::*;
     pub use crate::lang::option::{BoolMethods as _, OptionMethods as _};
     pub use crate::lang::{Acc as _, Cast as _, Float as _, Int as _, Scalar as _};

@@ -198,15 +198,15 @@ impl<'a> Function<'a> {
             ..self.signature.clone()
         };
         let attrs = body_attributes(&self.attrs);
-        let head =
-            quote!(#(#attrs)* #[doc(hidden)] #[allow(non_snake_case, clippy::too_many_arguments)]);
+        let allowed = body::allowed_lints();
+        let head = quote!(#(#attrs)* #[doc(hidden)] #[allow(non_snake_case, clippy::too_many_arguments)] #allowed);
         let Some(block) = block else {
             return quote!(#head #signature;);
         };
         if let Some(intrinsic) = &self.intrinsic {
             let receiver = self.receiver();
             return quote! {
-                #head #[inline(always)] #[allow(unused_braces)]
+                #head #[inline(always)]
                 #visibility #signature { #runtime::Call::with(#block, || #runtime::Callee::Intrinsic(#runtime::Receiver::#receiver, #intrinsic)) }
             };
         }

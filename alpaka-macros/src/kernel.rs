@@ -277,7 +277,7 @@ fn implementation(
             .iter()
             .map(|param| param.ty.to_token_stream())
             .collect(),
-        &|first, rest| quote!(#runtime::Params<#first, #rest>),
+        &|first, rest| quote_spanned!(first.span()=> __Params<#first, #rest>),
     );
     let list_pattern = list(
         locals.iter().map(ToTokens::to_token_stream).collect(),
@@ -285,6 +285,8 @@ fn implementation(
     );
     let acc = Ident::new("acc", Span::mixed_site());
     quote! {
+        #[allow(unused_imports)]
+        use #runtime::Params as __Params;
         struct __Kernel #declared(::core::marker::PhantomData<(#(#types,)*)>) #bounds;
 
         impl #declared #runtime::KernelBody<#rank> for __Kernel #arguments #bounds {

@@ -23,7 +23,13 @@ fn attribute(
 ) -> TokenStream {
     match expand(item.clone().into()) {
         Ok(expanded) => expanded.into(),
-        Err(error) => TokenStream::from_iter([error.into_compile_error().into(), item]),
+        Err(error) => {
+            // A function's body would only add errors, since it indexes views and may use `#[unroll]`.
+            let kept = syn::parse(item.clone()).map_or(item, |syn::ItemFn { vis, sig, .. }| {
+                quote::quote!(#[allow(unused)] #vis #sig { loop {} }).into()
+            });
+            TokenStream::from_iter([error.into_compile_error().into(), kept])
+        }
     }
 }
 

@@ -65,9 +65,7 @@ impl Cache {
     pub(super) fn get(&self, code: &Code, properties: &Properties) -> Result<Arc<Known>> {
         self.0.get(&code.id, || {
             let prepared = code.prepare()?;
-            dump(code.name, next_tag(), "ir", || {
-                prepared.staged.function.to_string().into()
-            })?;
+            dump(code.name, next_tag(), "ir", || prepared.to_string().into())?;
             check_memory(&prepared.staged.function, properties)?;
             Ok(Known {
                 prepared,

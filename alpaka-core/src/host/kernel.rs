@@ -3,7 +3,7 @@
 use super::plan::{self, Plan};
 use super::{Arguments, MOST_DIMENSIONS};
 use crate::ir::Program;
-use crate::lang::Param;
+use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Prepared};
 use crate::stage::{self, Stage, Tree};
@@ -66,8 +66,10 @@ impl<const D: usize> Kernel<D> {
     }
 
     /// Its IR as text, optimised and not yet lowered for a device. The format is for people, and may change.
+    ///
+    /// The first lines tell whether the CPU may vectorise it, and whether a GPU gets wide accesses.
     pub fn ir(&self) -> Result<String> {
-        Ok(self.code.prepare()?.staged.function.to_string())
+        Ok(self.code.prepare()?.to_string())
     }
 
     /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU.

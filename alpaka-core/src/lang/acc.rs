@@ -7,6 +7,7 @@ use crate::ir::Workers;
 use crate::native;
 use crate::stage::Tree;
 use crate::stage::iterate::{Adaptor, adapt};
+use crate::twin::{Call, Callee, Receiver, Twin};
 use alpaka_macros::{Data, device};
 
 /// The first parameter of every kernel, as `&impl Acc<D>` for a launch in `D` dimensions.
@@ -22,9 +23,21 @@ pub trait Acc<const D: usize>: Sized {
     /// Shares every index of `domain` among the threads of the grid, once each, whatever the launch.
     ///
     /// Within a launch, loops over the same domain give each index to the same thread.
-    #[twin(|_, args, _| adapt(Adaptor::Share(Workers::GridThreads), &corners(&args[1])?))]
-    fn elements<E: Domain<D>>(&self, domain: E) -> Elements<E, D> {
+    #[host]
+    #[inline(always)]
+    fn elements<E: Domain<D>>(&self, domain: E) -> Elements<E::Index, D> {
         Elements::new(domain, |len| self.__thread().share(len))
+    }
+
+    // By hand: with an opaque twin, rustc would report a domain of the wrong rank twice.
+    #[doc(hidden)]
+    #[host]
+    #[inline(always)]
+    fn __device_elements<I, E: Domain<D, Index = I>>(
+        &self,
+        domain: E,
+    ) -> Call<Elements<I, D>, GridLoop> {
+        Call::new(self.elements(domain))
     }
 
     /// Shares the frames among the blocks. A block's threads agree, so the loop may hold barriers.
@@ -80,6 +93,17 @@ impl<const D: usize> Acc<D> for native::Thread<'_, D> {
     #[inline(always)]
     fn __thread(&self) -> &native::Thread<'_, D> {
         self
+    }
+}
+
+/// The twin of [`Acc::elements`].
+pub struct GridLoop;
+
+impl Twin for GridLoop {
+    fn callee() -> Callee {
+        Callee::Intrinsic(Receiver::Shared, |_, args, _| {
+            adapt(Adaptor::Share(Workers::GridThreads), &corners(&args[1])?)
+        })
     }
 }
 

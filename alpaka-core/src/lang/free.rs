@@ -1,12 +1,10 @@
-//! The free functions of std that kernels have, and the error for those that they lack.
+//! The free functions of std that kernels have.
 
 #![allow(missing_docs, reason = "the functions mirror std's")]
 
 use super::Int;
 use crate::stage::{Tree, mismatch};
-use crate::twin::Call;
 use alpaka_macros::device;
-use std::marker::PhantomData;
 
 #[device]
 pub fn swap<T>(a: &mut T, b: &mut T) {
@@ -47,60 +45,3 @@ pub fn size_of<T>() -> usize {
 
 /// Compiles only if a path that is spelled like one of std's functions is that function.
 pub fn same_function<F>(_users: F, _std: F) {}
-
-/// What a call falls back to when the function's name has no struct beside it.
-pub struct NoDeviceFunction<F = Missing>(PhantomData<F>);
-
-pub struct Missing;
-
-#[diagnostic::on_unimplemented(
-    message = "a kernel can only call functions that are marked `#[device]`",
-    label = "this one is not"
-)]
-pub trait DeviceFunction {}
-
-impl<F: DeviceFunction> NoDeviceFunction<F> {
-    pub fn __device_call() -> Call<(), ()> {
-        unreachable!("no type has the bound")
-    }
-}
-
-/// No type has it. It exists for its message.
-#[diagnostic::on_unimplemented(
-    message = "kernels cannot allocate",
-    label = "use an array, shared memory, or a buffer from the host"
-)]
-pub trait Allocates {}
-
-#[device(builtin)]
-pub trait NewCollection: Sized {
-    fn new() -> Self
-    where
-        Self: Allocates,
-    {
-        unreachable!()
-    }
-
-    fn with_capacity(_capacity: usize) -> Self
-    where
-        Self: Allocates,
-    {
-        unreachable!()
-    }
-}
-
-impl<T> NewCollection for Vec<T> {}
-impl<K, V> NewCollection for std::collections::HashMap<K, V> {}
-impl NewCollection for String {}
-
-#[device(builtin)]
-pub trait NewBox<T>: Sized {
-    fn new(_value: T) -> Self
-    where
-        Self: Allocates,
-    {
-        unreachable!()
-    }
-}
-
-impl<T> NewBox<T> for Box<T> {}

@@ -85,15 +85,11 @@ view_indices!(usize u32 i32);
 )]
 pub trait Domain<const D: usize>: Sealed {
     /// An index.
-    type Index: Data;
+    type Index: Position<D>;
 
     /// The first index, and how many there are in each dimension.
     #[doc(hidden)]
     fn __split(self) -> (Self::Index, [usize; D]);
-
-    /// The index at a distance from `start`.
-    #[doc(hidden)]
-    fn __index(start: Self::Index, distance: [usize; D]) -> Self::Index;
 }
 
 #[diagnostic::do_not_recommend]
@@ -104,11 +100,6 @@ impl Domain<1> for usize {
     fn __split(self) -> (usize, [usize; 1]) {
         (0, [self])
     }
-
-    #[inline(always)]
-    fn __index(_start: usize, [distance]: [usize; 1]) -> usize {
-        distance
-    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -118,11 +109,6 @@ impl<const D: usize> Domain<D> for [usize; D] {
     #[inline(always)]
     fn __split(self) -> (Self, Self) {
         ([0; D], self)
-    }
-
-    #[inline(always)]
-    fn __index(_start: Self, distance: Self) -> Self {
-        distance
     }
 }
 
@@ -136,11 +122,6 @@ impl<T: Int> Domain<1> for Range<T> {
             [(self.end.to_const().int() - self.start.to_const().int()).max(0) as usize],
         )
     }
-
-    #[inline(always)]
-    fn __index(start: T, [distance]: [usize; 1]) -> T {
-        T::from_word(start.to_const().bits().wrapping_add(distance as u64))
-    }
 }
 
 impl<const D: usize> Domain<D> for Range<[usize; D]> {
@@ -153,10 +134,28 @@ impl<const D: usize> Domain<D> for Range<[usize; D]> {
             std::array::from_fn(|d| self.end[d].saturating_sub(self.start[d])),
         )
     }
+}
 
+/// An index of a [`Domain`].
+pub trait Position<const D: usize>: Data {
+    /// The index at `distance` from this one.
+    fn __moved(self, distance: [usize; D]) -> Self;
+}
+
+impl<T: Int> Position<1> for T {
     #[inline(always)]
-    fn __index(start: [usize; D], distance: [usize; D]) -> [usize; D] {
-        std::array::from_fn(|d| start[d] + distance[d])
+    fn __moved(self, [distance]: [usize; 1]) -> T {
+        T::from_word(self.to_const().bits().wrapping_add(distance as u64))
+    }
+}
+
+impl<const D: usize> Position<D> for [usize; D] {
+    #[inline(always)]
+    fn __moved(mut self, distance: Self) -> Self {
+        for d in 0..D {
+            self[d] += distance[d];
+        }
+        self
     }
 }
 
@@ -183,6 +182,6 @@ pub fn offset<const D: usize>(mut index: [usize; D], by: [isize; D]) -> [usize; 
 /// Every index of `domain`, in order, for this one thread: nested loops in any number of dimensions.
 #[device]
 #[twin(|_, args, _| crate::stage::iterate::adapt(crate::stage::iterate::Adaptor::Nest, &corners(&args[0])?))]
-pub fn indices<const D: usize, E: Domain<D>>(domain: E) -> super::Elements<E, D> {
+pub fn indices<const D: usize, E: Domain<D>>(domain: E) -> super::Elements<E::Index, D> {
     super::Elements::new(domain, crate::native::Strips::whole)
 }

@@ -87,17 +87,14 @@ pub trait Adaptors: Iterator + Sized {
     #[twin(|_, args, _| adapt(Adaptor::Rev, args))]
     fn rev(self) -> Rev<Self>
     where
-        Self: Adaptable + DoubleEndedIterator,
+        Self: DoubleEndedIterator,
     {
         self.rev()
     }
 
     #[track_caller]
     #[twin(step_by)]
-    fn step_by(self, step: usize) -> StepBy<Self>
-    where
-        Self: Adaptable,
-    {
+    fn step_by(self, step: usize) -> StepBy<Self> {
         if step == 0 {
             raise_text(ZERO_STEP, Location::caller())
         }
@@ -105,56 +102,44 @@ pub trait Adaptors: Iterator + Sized {
     }
 
     #[twin(|_, args, _| adapt(Adaptor::Enumerate, args))]
-    fn enumerate(self) -> Enumerate<Self>
-    where
-        Self: Adaptable,
-    {
+    fn enumerate(self) -> Enumerate<Self> {
         self.enumerate()
     }
 
     #[twin(|_, args, _| adapt(Adaptor::Zip, args))]
-    fn zip<U: Adaptable>(self, other: U) -> Zip<Self, U::IntoIter>
-    where
-        Self: Adaptable,
-    {
+    fn zip<U: Adaptable>(self, other: U) -> Zip<Self, U::IntoIter> {
         self.zip(other)
     }
 
     #[twin(|_, args, _| adapt(Adaptor::Take, args))]
-    fn take(self, count: usize) -> Take<Self>
-    where
-        Self: Adaptable,
-    {
+    fn take(self, count: usize) -> Take<Self> {
         self.take(count)
     }
 
     #[twin(|_, args, _| adapt(Adaptor::Skip, args))]
-    fn skip(self, count: usize) -> Skip<Self>
-    where
-        Self: Adaptable,
-    {
+    fn skip(self, count: usize) -> Skip<Self> {
         self.skip(count)
     }
 
     #[twin(|_, args, _| adapt(Adaptor::Copied, args))]
     fn copied<'a, T: Copy + 'a>(self) -> Copied<Self>
     where
-        Self: Adaptable + Iterator<Item = &'a T>,
+        Self: Iterator<Item = &'a T>,
     {
         self.copied()
-    }
-
-    #[twin(|_, args, _| adapt(Adaptor::Map, args))]
-    fn map<B, F: FnMut(Self::Item) -> B>(self, map: F) -> Map<Self, F> {
-        self.map(map)
     }
 }
 
 #[device(builtin)]
-impl<I: Iterator> Adaptors for I {}
+impl<I: Iterator + Adaptable> Adaptors for I {}
 
 #[device(builtin)]
 pub trait Consumers: Iterable + Iterator<Item = <Self as IntoIterator>::Item> {
+    #[twin(|_, args, _| adapt(Adaptor::Map, args))]
+    fn map<B, F: FnMut(<Self as IntoIterator>::Item) -> B>(self, map: F) -> Map<Self, F> {
+        self.map(map)
+    }
+
     fn fold<B>(
         self,
         mut state: B,
@@ -236,32 +221,3 @@ impl<T: Scalar> RangeMethods<T> for RangeInclusive<T> {
 fn bounds<T: Scalar>(range: &RangeInclusive<T>) -> (T, T) {
     (*range.start(), *range.end())
 }
-
-/// No type has it. It exists for its message.
-#[diagnostic::on_unimplemented(
-    message = "kernels do not have this iterator method",
-    label = "write a `for` loop with this in its body",
-    note = "they have `rev`, `step_by`, `enumerate`, `zip`, `take`, `skip`, `copied`, `map`, `fold`, `for_each`, `sum`, `product`, `position`, `any` and `all`"
-)]
-pub trait HasMethod {}
-
-macro_rules! lacking {
-    ($($method:ident($($arg:ty)?))*) => {
-        /// The rest of `Iterator`, so that a call gets a message that helps.
-        #[device(builtin)]
-        pub trait Lacking: Iterator + Sized {$(
-            fn $method<T>(self $(, _: $arg)?) -> Self where Self: HasMethod {
-                self
-            }
-        )*}
-    };
-}
-
-lacking! {
-    filter(impl FnMut(&Self::Item) -> bool) find(impl FnMut(&Self::Item) -> bool) take_while(impl FnMut(&Self::Item) -> bool) skip_while(impl FnMut(&Self::Item) -> bool)
-    filter_map(impl FnMut(Self::Item) -> T) flat_map(impl FnMut(Self::Item) -> T) reduce(impl FnMut(Self::Item, Self::Item) -> T)
-    chain(T) nth(T) collect() flatten() cycle() peekable() cloned() count() last() next() min() max()
-}
-
-#[device(builtin)]
-impl<I: Iterator> Lacking for I {}

@@ -1,7 +1,7 @@
 //! The loops that share work out.
 
 use super::Domain;
-use super::index::corners;
+use super::index::{Position, corners};
 use super::iter::Iterable;
 use crate::ir::Workers;
 use crate::native::{Strips, Thread};
@@ -10,21 +10,24 @@ use alpaka_macros::device;
 use std::ops::Range;
 
 /// The indices that fall to one thread. See [`Acc::elements`](super::Acc::elements).
-pub struct Elements<E: Domain<D>, const D: usize> {
+pub struct Elements<I, const D: usize> {
     strips: Strips<D>,
-    run: Run<E, D>,
+    run: Run<I, D>,
 }
 
 /// Neighbours along the last dimension.
-struct Run<E: Domain<D>, const D: usize> {
-    start: E::Index,
+struct Run<I, const D: usize> {
+    start: I,
     distance: [usize; D],
     last: Range<usize>,
 }
 
-impl<E: Domain<D>, const D: usize> Elements<E, D> {
+impl<I: Position<D>, const D: usize> Elements<I, D> {
     #[inline(always)]
-    pub(super) fn new(domain: E, share: impl FnOnce([usize; D]) -> Strips<D>) -> Self {
+    pub(super) fn new(
+        domain: impl Domain<D, Index = I>,
+        share: impl FnOnce([usize; D]) -> Strips<D>,
+    ) -> Self {
         let (start, len) = domain.__split();
         Self {
             strips: share(len),
@@ -37,7 +40,7 @@ impl<E: Domain<D>, const D: usize> Elements<E, D> {
     }
 
     #[inline(always)]
-    fn next_run(&mut self) -> Option<Run<E, D>> {
+    fn next_run(&mut self) -> Option<Run<I, D>> {
         let (distance, end) = self.strips.next()?;
         Some(Run {
             start: self.run.start,
@@ -47,21 +50,21 @@ impl<E: Domain<D>, const D: usize> Elements<E, D> {
     }
 }
 
-impl<E: Domain<D>, const D: usize> Iterator for Run<E, D> {
-    type Item = E::Index;
+impl<I: Position<D>, const D: usize> Iterator for Run<I, D> {
+    type Item = I;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<E::Index> {
+    fn next(&mut self) -> Option<I> {
         self.distance[D - 1] = self.last.next()?;
-        Some(E::__index(self.start, self.distance))
+        Some(self.start.__moved(self.distance))
     }
 }
 
-impl<E: Domain<D>, const D: usize> Iterator for Elements<E, D> {
-    type Item = E::Index;
+impl<I: Position<D>, const D: usize> Iterator for Elements<I, D> {
+    type Item = I;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<E::Index> {
+    fn next(&mut self) -> Option<I> {
         if self.run.last.is_empty() {
             self.run = self.next_run()?;
         }
@@ -69,20 +72,20 @@ impl<E: Domain<D>, const D: usize> Iterator for Elements<E, D> {
     }
 }
 
-struct Runs<E: Domain<D>, const D: usize>(Elements<E, D>);
+struct Runs<I, const D: usize>(Elements<I, D>);
 
-impl<E: Domain<D>, const D: usize> Iterator for Runs<E, D> {
-    type Item = Run<E, D>;
+impl<I: Position<D>, const D: usize> Iterator for Runs<I, D> {
+    type Item = Run<I, D>;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Run<E, D>> {
+    fn next(&mut self) -> Option<Run<I, D>> {
         self.0.next_run()
     }
 }
 
-impl<E: Domain<D>, const D: usize> Iterable for Elements<E, D> {
+impl<I: Position<D>, const D: usize> Iterable for Elements<I, D> {
     #[inline(always)]
-    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = E::Index>> {
+    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = I>> {
         Runs(self)
     }
 }

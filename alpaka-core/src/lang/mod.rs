@@ -17,6 +17,7 @@ pub mod free;
 mod index;
 mod int;
 pub mod iter;
+pub mod lacking;
 mod loops;
 mod memory;
 mod number;
@@ -37,7 +38,7 @@ pub(crate) use iter::ZERO_STEP;
 pub use loops::{Elements, Frame, FrameIter};
 pub use memory::{Memory, MemoryMut};
 pub use number::{Cast, Primitive, Scalar};
-pub use param::{End, Param, Params};
+pub use param::{End, Param, ParamList, Params};
 pub use shared::Shared;
 pub use view::{View, ViewMut};
 

@@ -37,6 +37,9 @@ pub(crate) const fn failures(op: BinaryOp) -> (Option<&'static str>, Option<&'st
 }
 
 /// A primitive, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no number, and has no `#[device] impl` of this operator"
+)]
 pub trait Operand {
     #[doc(hidden)]
     fn __operand(&self) -> Const;

@@ -22,6 +22,7 @@ pub trait Param: Sized + 'static {
     unsafe fn __read(words: &mut Words<'_>, racy: bool) -> Self;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Data> Param for T {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
         trees.push(T::__build(&mut |ty| stage.scalar_param(ty)));
@@ -39,7 +40,14 @@ pub struct Params<First, Rest>(pub First, pub Rest);
 /// The end of a list of [`Params`].
 pub struct End;
 
-impl Param for End {
+/// All the parameters of a kernel. Its methods are those of [`Param`], for each in turn.
+#[allow(missing_docs, clippy::missing_safety_doc, reason = "see `Param`")]
+pub trait ParamList: Sized + 'static {
+    fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>);
+    unsafe fn __read(words: &mut Words<'_>, racy: bool) -> Self;
+}
+
+impl ParamList for End {
     fn __declare(_stage: &mut Stage, _trees: &mut Vec<Tree>) {}
 
     #[inline(always)]
@@ -48,7 +56,7 @@ impl Param for End {
     }
 }
 
-impl<First: Param, Rest: Param> Param for Params<First, Rest> {
+impl<First: Param, Rest: ParamList> ParamList for Params<First, Rest> {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
         First::__declare(stage, trees);
         Rest::__declare(stage, trees);

@@ -2,7 +2,7 @@
 
 use super::isa::Level;
 use super::{Isa, Thread};
-use crate::lang::{Param, Words};
+use crate::lang::{ParamList, Words};
 use crate::twin::{Call, Twin};
 use std::any::TypeId;
 use std::cell::Cell;
@@ -17,7 +17,7 @@ pub trait KernelBody<const D: usize>: 'static {
     /// The frame extent that it was written for.
     const FRAME: Option<[usize; D]>;
     /// Its parameters after the `Acc`.
-    type Params: Param;
+    type Params: ParamList;
 
     /// Runs it for one thread.
     fn run(acc: &Thread<'_, D>, params: Self::Params) -> Call<(), impl Twin>;

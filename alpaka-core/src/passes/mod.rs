@@ -23,6 +23,7 @@ use crate::ir::{Builder, Function, Op, Program, Reg, Stmt, Value, walk};
 use crate::stage::{Staged, too_large};
 use crate::{Error, Result};
 use std::collections::HashMap;
+use std::fmt;
 
 /// An optimised kernel, with what the back ends need to know of it.
 pub struct Prepared {
@@ -32,6 +33,19 @@ pub struct Prepared {
     pub pack: usize,
     /// Whether no two blocks can reach one element of a writable view.
     pub writes_stay_apart: bool,
+}
+
+impl fmt::Display for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let accesses = if self.writes_stay_apart {
+            "plain, since its writes stay apart"
+        } else {
+            "atomic, since its writes may meet"
+        };
+        writeln!(f, "// CPU accesses to writable views: {accesses}")?;
+        writeln!(f, "// GPU elements in a pack: {}", self.pack)?;
+        write!(f, "{}", self.staged.function)
+    }
 }
 
 /// Optimises and analyses a kernel.

@@ -177,7 +177,7 @@ impl Stage {
         // An array may meet a run-time index later, and should not be spilled anew at each.
         let holds_array = tree
             .any(&|part| matches!(part, Tree::Array(_) | Tree::Stored(_)) && !part.is_constant());
-        if (mutable || holds_array) && !matches!(tree, Tree::Closure(_)) {
+        if (mutable || holds_array) && !tree.holds_closure() {
             self.variable(&tree).map(Place::Memory)
         } else {
             Ok(Place::Value(tree))

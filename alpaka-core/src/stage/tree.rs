@@ -203,6 +203,14 @@ impl Tree {
         test(self) || self.parts().any(|part| part.any(test))
     }
 
+    /// Whether it holds a closure, or refers to one. Memory cannot.
+    pub fn holds_closure(&self) -> bool {
+        self.any(&|part| match part {
+            Self::Ref(place) => matches!(&**place, Place::Value(target) if target.holds_closure()),
+            other => matches!(other, Self::Closure(_)),
+        })
+    }
+
     /// Whether it holds a reference to an element that other threads may write.
     pub fn borrows_contended(&self) -> bool {
         match self {

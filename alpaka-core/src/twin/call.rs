@@ -111,6 +111,15 @@ impl<R> Call<R, ()> {
 }
 
 impl<R, W> Call<R, W> {
+    /// A native result, with the twin `W`.
+    #[inline(always)]
+    pub fn new(value: R) -> Self {
+        Self {
+            value,
+            twin: PhantomData,
+        }
+    }
+
     /// The macro offers a site to every method named `shared`. Only the built-in one needs it.
     #[inline(always)]
     pub fn declared_at<S>(self) -> Self {

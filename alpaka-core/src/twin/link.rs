@@ -84,6 +84,11 @@ impl<T: ?Sized> Hole<T> {
 }
 
 impl<T> Hole<T> {
+    /// A value of the type, for unreachable code.
+    pub fn example(self) -> T {
+        unreachable!("only the type is wanted")
+    }
+
     /// Links the type of a struct expression.
     pub fn structure(self) -> Link
     where

@@ -1,10 +1,12 @@
 //! Calls and operators. Each goes to a hidden form that gives its value and the type of its twin.
 
 use super::place::{Access, is_indexed, is_inert};
-use super::{Both, Lowering, Recursion, generated, site, ungrouped};
+use super::{Both, Lowering, Recursion, argument, generated, site, ungrouped};
 use crate::function::{hidden_name, inline};
+use crate::std_traits::device_trait;
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
@@ -82,6 +84,7 @@ impl Lowering<'_> {
 
     fn arguments(
         &mut self,
+        span: Span,
         args: &Punctuated<Expr, Token![,]>,
     ) -> (Vec<TokenStream>, Vec<TokenStream>) {
         // A closure stays a direct argument, so that the parameter's bound types it.
@@ -89,7 +92,11 @@ impl Lowering<'_> {
             if let Expr::Closure(closure) = ungrouped(arg) {
                 self.closure(closure)
             } else {
-                self.expr(arg)
+                let Both { native, ast } = self.expr(arg);
+                Both {
+                    native: argument(span, native),
+                    ast,
+                }
             }
         }))
     }
@@ -114,8 +121,10 @@ impl Lowering<'_> {
                 path
             }
             closure => {
-                let (Both { native, ast }, (natives, asts)) =
-                    (self.place(closure, &mut Access::Read), self.arguments(args));
+                let (Both { native, ast }, (natives, asts)) = (
+                    self.place(closure, &mut Access::Read),
+                    self.arguments(span, args),
+                );
                 return Both {
                     native: written_back(
                         span,
@@ -133,12 +142,16 @@ impl Lowering<'_> {
         if self.is_recursive(path) {
             return Both::refused(path, RECURSION);
         }
-        let (natives, asts) = self.arguments(args);
+        let (natives, asts) = self.arguments(span, args);
         if let ([payload], true) = (&asts[..], name == "Some") {
             return Both {
                 native: generated!(span=> __alpaka::option(#path(#(#natives),*))),
                 ast: quote!(Expr::Some(&#payload)),
             };
+        }
+        let owner = path.path.segments.iter().nth_back(1);
+        if path.qself.is_some() || owner.is_some_and(is_type) {
+            self.called.insert(name.unraw().to_string());
         }
         let (function, site) = (hidden_path(path), site(name.span()));
         let (native, link) = self.invoke(
@@ -190,9 +203,13 @@ impl Lowering<'_> {
                 ast: this_ast,
             },
             (natives, asts),
-        ) = (self.place(receiver, &mut access), self.arguments(args));
+        ) = (
+            self.place(receiver, &mut access),
+            self.arguments(method.span(), args),
+        );
+        self.called.insert(method.unraw().to_string());
         let (hidden, span) = (hidden_name(method), method.span());
-        let mut call = generated!(span=> #this #dot_token #hidden #turbofish(#(#natives),*));
+        let mut call = quote_spanned!(span=> #this #dot_token #hidden #turbofish(#(#natives),*));
         if method == "shared" && args.is_empty() {
             // Each declaration of shared memory gets a type of its own, which both forms know it by.
             let declaration = generated!(span=> __Declaration);
@@ -216,16 +233,19 @@ impl Lowering<'_> {
         &mut self,
         span: Span,
         (owner, method): (&str, &str),
-        operands: &TokenStream,
+        operands: &[TokenStream],
         witness: &TokenStream,
     ) -> (TokenStream, usize) {
         let (owner, method) = (
             format_ident!("Device{owner}", span = span),
             format_ident!("__device_{method}", span = span),
         );
+        let operands = operands
+            .iter()
+            .map(|operand| argument(span, operand.clone()));
         let (call, link) = self.invoke(
             span,
-            &quote_spanned!(span=> __alpaka::#owner::#method(#operands)),
+            &quote_spanned!(span=> __alpaka::#owner::#method(#(#operands),*)),
         );
         (
             generated!(span=> if false { #witness } else { #call }),
@@ -244,7 +264,7 @@ impl Lowering<'_> {
             self.operate(
                 span,
                 names,
-                &generated!(span=> __operand),
+                &[generated!(span=> __operand)],
                 &generated!(span=> #op __operand),
             ),
             site(span),
@@ -314,8 +334,12 @@ impl Lowering<'_> {
             )
         };
         let ((natives, asts), site) = (Both::unzip(operands), site(span));
-        let (result, link) =
-            self.operate(span, names, &generated!(span=> __left, __right), &witness);
+        let (result, link) = self.operate(
+            span,
+            names,
+            &[generated!(span=> __left), generated!(span=> __right)],
+            &witness,
+        );
         Both {
             native: generated!(span=> match (#(#natives),*) { (__left, __right) => #result }),
             ast: quote!(Expr::Call { callee: #link, args: &[#(#asts),*], site: #site }),
@@ -349,7 +373,7 @@ impl Lowering<'_> {
             self.operate(
                 span,
                 names,
-                &generated!(span=> __left, __right),
+                &[generated!(span=> __left), generated!(span=> __right)],
                 &generated!(span=> *__left #op __right),
             ),
             site(span),
@@ -401,7 +425,24 @@ fn hidden_path(path: &ExprPath) -> TokenStream {
     let (name, span) = (last.ident.clone(), last.ident.span());
     if path.qself.is_some() || owner.as_ref().is_some_and(is_type) {
         last.ident = hidden_name(&name);
-        return quote!(#plain);
+        let (method, owners) = (last.clone(), plain.path.segments.len() - 1);
+        let owner = syn::Path {
+            leading_colon: None,
+            segments: plain.path.segments.iter().take(owners).cloned().collect(),
+        };
+        // A method of a std trait, named through the trait, is on its subtrait.
+        let subtrait = match owner.segments.last() {
+            Some(last) if last.ident == "Default" => Some(quote!(__alpaka::DeviceDefault)),
+            _ => device_trait(&quote!(__alpaka), &owner),
+        };
+        let this = path
+            .qself
+            .as_ref()
+            .map_or(quote!(_), |qself| qself.ty.to_token_stream());
+        return subtrait.map_or(
+            quote!(#plain),
+            |subtrait| quote!(<#this as #subtrait>::#method),
+        );
     }
     let (generics, call) = (
         std::mem::replace(&mut last.arguments, PathArguments::None),

@@ -4,6 +4,7 @@ use super::scope::{Meaning, Target, resolve};
 use super::{Both, Lowering, generated, optional, private, ungrouped, ungrouped_type};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
 use syn::{
     Arm, Attribute, BinOp, Block, Expr, ExprBinary, ExprBlock, ExprBreak, ExprContinue,
     ExprForLoop, ExprIf, ExprLet, ExprLoop, ExprMatch, ExprReturn, ExprWhile, Item, Label,
@@ -145,9 +146,13 @@ impl Lowering<'_> {
         } else {
             generated!(Span::call_site()=> #(#attrs)* { #native })
         };
-        let end = (semicolon.is_some() || !is_last).then(|| semicolon.unwrap_or_default());
+        let needs_unit = semicolon.is_none() && !is_last;
         Both {
-            native: quote!(#native #end),
+            native: if needs_unit {
+                generated!(stmt.span()=> let () = #native;)
+            } else {
+                quote!(#native #semicolon)
+            },
             ast,
         }
     }

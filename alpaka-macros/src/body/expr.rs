@@ -263,7 +263,9 @@ impl Lowering<'_> {
             optional(rest_ast),
         );
         let literal = generated!(brace_token.span.join()=> (#path { #(#natives,)* #dot2_token #rest_native }));
-        let (native, link) = self.linked("structure", path.span(), &literal);
+        let (hole, link) = self.hole("structure", path.span());
+        // As a branch of an `if`, a struct in a `let` still keeps its temporaries alive.
+        let native = generated!(path.span()=> if false { #[allow(unreachable_code)] { loop {} #hole.example() } } else { #literal });
         Both {
             native,
             ast: quote!(Expr::Struct { ty: #link, fields: &[#(#asts),*], rest: #rest_ast }),

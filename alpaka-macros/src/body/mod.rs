@@ -8,14 +8,16 @@ mod call;
 mod control;
 mod expr;
 mod macros;
+mod missing;
 mod pattern;
 mod place;
 mod scope;
 
 use crate::function::inline;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scope::Scopes;
+use std::collections::BTreeSet;
 use syn::{Block, Expr, ExprClosure, Ident, Lifetime, Pat, ReturnType, Type};
 
 /// Quotes tokens that errors show at `span`, but that are the macro's to hygiene and to lints.
@@ -55,8 +57,36 @@ fn ungrouped(expr: &Expr) -> &Expr {
 }
 
 /// The place in the source of the token with this span.
+///
+/// A native call that tracks its caller must give the same, so its name and its parentheses take the
+/// user's span as it is. With a `generated!` one, rustc would blame the attribute.
 fn site(span: Span) -> TokenStream {
     quote_spanned!(span=> ::core::panic::Location::caller())
+}
+
+/// An argument of a call that has the user's `span`. Unless it seems to be the user's too, rustc
+/// blames the attribute for a bound that it fails.
+fn argument(span: Span, native: TokenStream) -> TokenStream {
+    let mut tokens = Vec::from_iter(native);
+    let is_local = |token: &TokenTree| matches!(token, TokenTree::Ident(name) if name != "match" && name != "if");
+    if let [only] = &tokens[..]
+        && only.to_string().starts_with("__")
+        && only.to_string() != "__self"
+    {
+        return quote_spanned!(only.span().resolved_at(span)=> { #only });
+    }
+    // An expression has the span of its two ends. A name keeps its own, which its meaning hangs on.
+    for end in [0, tokens.len().saturating_sub(1)] {
+        if let Some(token) = tokens.get_mut(end).filter(|token| !is_local(token)) {
+            token.set_span(token.span().resolved_at(span));
+        }
+    }
+    tokens.into_iter().collect()
+}
+
+/// The lints that take the macro's tokens for the user's, because of [`argument`].
+pub fn allowed_lints() -> TokenStream {
+    quote!(#[allow(unused_parens, unused_braces, clippy::double_parens, clippy::match_single_binding)])
 }
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {
@@ -125,6 +155,9 @@ struct Lowering<'a> {
     preamble: TokenStream,
     links: Vec<TokenStream>,
     scopes: Scopes,
+    /// The names of the methods that it calls.
+    called: BTreeSet<String>,
+
     /// The mistakes in patterns and attributes, where no expression can stand for them.
     errors: Vec<syn::Error>,
 }
@@ -201,8 +234,8 @@ impl Body<'_> {
             inline(),
             lowering.finish(&[captured, inputs], &args, result, body),
         );
-        let [first, second] = args;
-        quote!(#runtime::host_closure(#values, #inline |#first, #second: (#(#types,)*)| #run))
+        let ([first, second], allowed) = (args, allowed_lints());
+        quote!(#runtime::host_closure(#values, #allowed #inline |#first, #second: (#(#types,)*)| #run))
     }
 }
 
@@ -217,6 +250,7 @@ impl<'a> Lowering<'a> {
             preamble: TokenStream::new(),
             links: Vec::new(),
             scopes: Scopes::default(),
+            called: BTreeSet::new(),
             errors: Vec::new(),
         }
     }
@@ -236,7 +270,7 @@ impl<'a> Lowering<'a> {
                 self.links.len(),
                 span = Span::mixed_site().located_at(span)
             ),
-            Ident::new(link, span),
+            Ident::new(link, Span::mixed_site().located_at(span)),
         );
         self.preamble
             .extend(generated!(span=> let #hole = __alpaka::Hole::OPEN;));
@@ -290,8 +324,10 @@ impl<'a> Lowering<'a> {
             preamble,
             links: twin_links,
             scopes,
+            called,
             errors,
         } = self;
+        let fallbacks = called.iter().map(|name| missing::fallback(name));
         let errors = errors.into_iter().map(syn::Error::into_compile_error);
         let (caller, caller_name) = if track_caller {
             (site(span), generated!(span=> __caller))
@@ -303,6 +339,7 @@ impl<'a> Lowering<'a> {
             #runtime::Call::<#result, ()>::run((#caller, #(#args,)*), #inline |__args| {
                 #[allow(unused_imports)]
                 use #runtime::{self as __alpaka, methods::*};
+                #(#fallbacks)*
                 #(#errors)*
                 #preamble
                 match __args {

@@ -1,6 +1,6 @@
 //! Places, and assignment. See `alpaka_core::native::place` for why an index becomes a chain of calls.
 
-use super::{Both, Lowering, generated, private, site, ungrouped};
+use super::{Both, Lowering, argument, generated, private, site, ungrouped};
 use crate::derive::member_name;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -63,7 +63,7 @@ impl Lowering<'_> {
         if is_indexed(place) {
             let (chain, span) = (self.chain(place, false), last_span(place));
             return Both {
-                native: chain.then(span, &generated!(span=> __load())),
+                native: chain.then(span, &quote_spanned!(span=> __load())),
                 ast: chain.ast,
             };
         }
@@ -182,8 +182,10 @@ impl Lowering<'_> {
             }
             _ => {
                 let Both { native, ast } = self.expr(place);
+                let span = last_span(place);
+                let native = argument(span, native);
                 Both {
-                    native: generated!(last_span(place)=> (#native)),
+                    native: generated!(span=> (#native)),
                     ast,
                 }
             }
@@ -233,6 +235,7 @@ impl Lowering<'_> {
                         std::mem::replace(&mut index, name.into_token_stream()),
                     ));
                 }
+                let index = argument(span, index);
                 let (method, site) = (
                     Ident::new(if writes { "__at_mut" } else { "__at" }, span),
                     site(span),
@@ -240,7 +243,7 @@ impl Lowering<'_> {
                 Chain {
                     early,
                     may_evaluate_early,
-                    calls: generated!(span=> #calls.#method(#index)),
+                    calls: quote_spanned!(span=> #calls.#method(#index)),
                     ast: quote!(Expr::Index(&#ast, &#index_ast, #site)),
                 }
             }

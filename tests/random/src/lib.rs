@@ -8,6 +8,8 @@
 #[path = "../../conformance/devices.rs"]
 mod devices;
 mod support;
+#[path = "../../compiler/validators.rs"]
+mod validators;
 
 #[allow(
     warnings,
@@ -98,6 +100,17 @@ impl Case {
             .map(|(hash, cell)| outcome(hash, cell))
             .collect())
     }
+}
+
+#[test]
+#[ignore = "needs ptxas and spirv-val"]
+fn random_kernels_pass_the_vendors_validators() -> alpaka::Result<()> {
+    let queue = Cpu::device(0)?.to_any().queue()?;
+    let (inputs, mut cells, mut hashes) = (queue.zeros(0)?, queue.zeros(0)?, queue.zeros(0)?);
+    for case in kernels::CASES {
+        validators::validate(&(case.launch)(&inputs, &mut cells, &mut hashes).kernel());
+    }
+    Ok(())
 }
 
 #[test]

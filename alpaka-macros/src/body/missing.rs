@@ -1,0 +1,36 @@
+//! Messages for calls of methods that have no hidden form.
+//!
+//! For each name that a body calls, it gets a trait with that method under a bound that no type has.
+//! Lookup passes over it. If lookup finds nothing else, rustc reports the bound, with our words.
+
+use crate::function::hidden_name;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+const TRANSCENDENTAL: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 exp_m1 hypot ln ln_1p log log10 log2 powf powi sin sin_cos sinh tan tanh";
+
+pub fn fallback(name: &str) -> TokenStream {
+    let message = format!("`{{Self}}` has no method `{name}` that a kernel can call");
+    let cause = if TRANSCENDENTAL.split(' ').any(|listed| listed == name) {
+        "kernels have no powers or transcendental functions of floats; "
+    } else {
+        ""
+    };
+    let label = format!("{cause}for a type of your own, put `#[device]` on the `impl`");
+    // Where rustc does not use the message, it shows the name of the bound.
+    let (bound, fallback, method) = (
+        format_ident!("HasDeviceMethod_{name}"),
+        format_ident!("__Lacks_{name}"),
+        hidden_name(&format_ident!("{name}")),
+    );
+    quote! {
+        #[allow(non_camel_case_types, dead_code)]
+        #[diagnostic::on_unimplemented(message = #message, label = #label)]
+        trait #bound {}
+        #[allow(non_camel_case_types, non_snake_case, dead_code)]
+        trait #fallback {
+            fn #method(&self) {}
+        }
+        impl<T: #bound + ?Sized> #fallback for T {}
+    }
+}

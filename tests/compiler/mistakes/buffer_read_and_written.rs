@@ -1,0 +1,14 @@
+use alpaka::prelude::*;
+
+#[kernel]
+fn copy(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+    for i in acc.elements(y.len()) {
+        y[i] = x[i];
+    }
+}
+
+fn main() -> alpaka::Result<()> {
+    let queue = Cpu::device(0)?.queue()?;
+    let mut data = queue.upload(&[1.0])?;
+    queue.enqueue(FrameSpec::over(1), copy(&data, &mut data))
+}

@@ -1,0 +1,12 @@
+use alpaka::prelude::*;
+
+#[kernel]
+fn mistake(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+    for i in acc.elements(x.len()) {
+        #[cfg(unix)]
+        let value = x[i];
+        y[i] = value;
+    }
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use alpaka::prelude::*;
+
+#[derive(Clone, Copy, Element)]
+enum Side {
+    Left,
+}
+
+fn main() {}

@@ -1,0 +1,12 @@
+use alpaka::prelude::*;
+
+#[kernel]
+fn mistake(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+    for i in acc.elements(x.len()) {
+        for value in x.iter().filter(|_| i > 2) {
+            y[i] += value;
+        }
+    }
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use alpaka::prelude::*;
+
+#[kernel]
+fn mistake(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+    for i in acc.elements(x.len()) {
+        #[unroll]
+        while y[i] < x[i] {
+            y[i] += 1.0;
+        }
+    }
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use alpaka::prelude::*;
+
+#[kernel]
+fn mistake(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+    for i in acc.elements(x.len()) {
+        y[i] = vec![x[i]][0];
+    }
+}
+
+fn main() {}

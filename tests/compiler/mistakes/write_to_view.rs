@@ -1,0 +1,11 @@
+use alpaka::prelude::*;
+
+#[kernel]
+fn mistake(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+    for i in acc.elements(x.len()) {
+        x[i] = y[i];
+        y[i] = 0.0;
+    }
+}
+
+fn main() {}

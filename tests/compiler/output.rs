@@ -1,0 +1,120 @@
+//! The code of the kernels that users meet first.
+
+use alpaka::emit;
+use alpaka::prelude::*;
+
+#[kernel]
+fn triad<T: Float>(acc: &impl Acc<1>, mut a: ViewMut<T>, b: View<T>, c: View<T>, scale: T) {
+    for i in acc.elements(a.len()) {
+        a[i] = b[i] + scale * c[i];
+    }
+}
+
+#[kernel(frame = [16, 16])]
+fn mirror(acc: &impl Acc<2>, mut image: ViewMut<[u8; 3], 2>) {
+    let mut tile = acc.shared::<[[[u8; 3]; 16]; 16]>();
+    for frame in acc.frames() {
+        for [y, x] in frame.elements() {
+            tile[y][x] = image[frame.global([y, x])];
+        }
+        acc.sync_block_threads();
+        for [y, x] in frame.elements() {
+            image[frame.global([y, x])] = tile[x][y];
+            println!("{y}");
+        }
+        acc.sync_block_threads();
+    }
+}
+
+#[test]
+fn a_plain_loop_moves_128_bits_at_a_time() -> alpaka::Result<()> {
+    for (kernel, pack) in [
+        (triad::kernel::<f32>(), "v4.f32"),
+        (triad::kernel::<f64>(), "v2.f64"),
+    ] {
+        let ptx = emit::ptx(&kernel)?;
+        assert_eq!(
+            (
+                ptx.matches(&format!("ld.global.nc.{pack}")).count(),
+                ptx.matches(&format!("st.global.{pack}")).count()
+            ),
+            (2, 1),
+            "{ptx}"
+        );
+        assert!(
+            !ptx.contains("ld.global.v") && !ptx.contains("fma"),
+            "{ptx}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn the_ir_reads_like_the_source() -> alpaka::Result<()> {
+    let ir = triad::kernel::<f32>().ir()?;
+    assert_eq!(ir, include_str!("triad.ir"), "{ir}");
+    Ok(())
+}
+
+#[test]
+fn a_tile_needs_no_checks_and_no_local_memory() -> alpaka::Result<()> {
+    let ir = mirror::kernel().ir()?;
+    assert_eq!(
+        ir.matches("check ").count(),
+        2,
+        "only the image's accesses are checked: {ir}"
+    );
+    assert!(!ir.contains("local"), "{ir}");
+    Ok(())
+}
+
+#[test]
+fn output_is_the_same_each_time() -> alpaka::Result<()> {
+    assert_eq!(emit::ptx(&mirror::kernel())?, emit::ptx(&mirror::kernel())?);
+    assert_eq!(
+        emit::spirv(&mirror::kernel())?,
+        emit::spirv(&mirror::kernel())?
+    );
+    Ok(())
+}
+
+#[test]
+fn runaway_inlining_meets_the_limit() {
+    macro_rules! doubling {
+        ($last:ident) => {
+            #[device]
+            fn $last(x: f32) -> f32 {
+                x * x
+            }
+        };
+        ($name:ident $next:ident $($rest:ident)*) => {
+            #[device]
+            fn $name(x: f32) -> f32 {
+                let step = |x| $next(x);
+                // One call natively, and two in the twin.
+                let mut x = x;
+                #[unroll]
+                for _ in 0..2 {
+                    x = step(x);
+                }
+                x
+            }
+            doubling!($next $($rest)*);
+        };
+    }
+    doubling!(a b c d e f g h i j k l m n o p q r s t u v w);
+    #[kernel]
+    fn huge(_acc: &impl Acc<1>, mut out: ViewMut<f32>) {
+        out[0] = a(out[0]);
+    }
+    let message = huge::kernel().ir().unwrap_err().to_string();
+    assert!(message.contains("limit of 500000 operations"), "{message}");
+}
+
+#[test]
+#[ignore = "needs ptxas and spirv-val"]
+fn output_passes_the_vendors_validators() {
+    crate::validators::validate(&triad::kernel::<f32>());
+    crate::validators::validate(&triad::kernel::<f64>());
+    crate::validators::validate(&mirror::kernel());
+}

@@ -1,0 +1,39 @@
+//! The vendors' own checks of emitted code.
+
+use alpaka::Kernel;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Passes a kernel's PTX through `ptxas`, and its SPIR-V through `spirv-val`.
+pub fn validate<const D: usize>(kernel: &Kernel<D>) {
+    static FILES: AtomicUsize = AtomicUsize::new(0);
+    let ptx = alpaka::emit::ptx(kernel).unwrap().into_bytes();
+    let spirv = alpaka::emit::spirv(kernel)
+        .unwrap()
+        .into_iter()
+        .flat_map(u32::to_le_bytes)
+        .collect();
+    for (tool, options, code) in [
+        ("ptxas", &["-arch=sm_90", "-o", "/dev/null"][..], ptx),
+        ("spirv-val", &["--target-env", "opencl2.1"], spirv),
+    ] {
+        let file = std::env::temp_dir().join(format!(
+            "alpaka-{}-{}",
+            std::process::id(),
+            FILES.fetch_add(1, Ordering::Relaxed)
+        ));
+        std::fs::write(&file, code).unwrap();
+        let output = Command::new(tool)
+            .args(options)
+            .arg(&file)
+            .output()
+            .unwrap_or_else(|error| panic!("cannot run {tool}: {error}"));
+        assert!(
+            output.status.success(),
+            "{tool} refuses {kernel:?}, in {}: {}",
+            file.display(),
+            String::from_utf8_lossy(&output.stderr)
+        );
+        std::fs::remove_file(file).unwrap();
+    }
+}

@@ -1,0 +1,292 @@
+//! A failed check is an error at the next wait. It touches no memory, hangs nothing, and breaks nothing.
+
+use crate::harness::{fault, on_each_queue};
+use alpaka::prelude::*;
+
+#[test]
+fn a_bad_index_names_its_line_and_values() {
+    const LINE: u32 = line!();
+    #[kernel]
+    fn gather(acc: &impl Acc<1>, from: View<f32, 2>, at: View<[i32; 2]>, mut to: ViewMut<f32>) {
+        for i in acc.elements(at.len()) {
+            let value = from[at[i]];
+            to[i] = value;
+        }
+    }
+    on_each_queue(|queue| {
+        let (from, mut to) = (
+            queue.upload_shaped(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [2, 3])?,
+            queue.zeros(2)?,
+        );
+        for (at, line, message) in [
+            (
+                &[[0, 3]][..],
+                4,
+                "index [0, 3] is out of bounds for extents [2, 3]",
+            ),
+            (
+                &[[-1, 0]],
+                4,
+                "index [-1, 0] is out of bounds for extents [2, 3]",
+            ),
+            (&[[0, 0]; 3], 5, "index 2 is out of bounds for length 2"),
+        ] {
+            queue.enqueue(
+                FrameSpec::over(at.len()),
+                gather(&from, &queue.upload(at)?, &mut to),
+            )?;
+            let fault = fault(queue.wait());
+            assert_eq!(
+                (
+                    &*fault.kernel,
+                    fault.location.file(),
+                    fault.location.line() - LINE,
+                    &*fault.message
+                ),
+                ("gather", file!(), line, message)
+            );
+            queue.wait()?;
+        }
+        queue.enqueue(
+            FrameSpec::over(2),
+            gather(&from, &queue.upload(&[[1, 2], [0, 1]])?, &mut to),
+        )?;
+        assert_eq!(queue.download(&to)?, [6.0, 2.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn every_kind_of_fault_has_the_same_place_on_every_device() {
+    const LINE: u32 = line!();
+    #[device]
+    #[track_caller]
+    fn demand(holds: bool) {
+        assert!(holds);
+    }
+    #[kernel]
+    fn fail(acc: &impl Acc<1>, kind: u32, zero: usize, grid: View<i32, 2>, mut out: ViewMut<i32>) {
+        let (mut tile, nine) = (acc.shared::<[i32; 2]>(), zero + 9);
+        match kind {
+            0 => out[nine] = 1,
+            1 => out[0] = out[nine].abs(),
+            2 => out[0] = grid.row(zero)[nine].abs(),
+            3 => out[0] = grid.row(nine)[0],
+            4 => tile[nine] += 1,
+            5 => out[0] = tile[nine].abs(),
+            6 => out[0] = [1, 2][nine],
+            7 => out[0] /= zero as i32,
+            8 => out[0] = (nine % zero) as i32,
+            9 => out[0] = nine.div_ceil(zero) as i32,
+            10 => out[0] = usize::div_ceil(nine, zero) as i32,
+            11 => out[0] = out.slice(..nine).len() as i32,
+            12 => demand(zero > 0),
+            13 => assert_eq!(zero, nine),
+            _ => unreachable!(),
+        }
+    }
+    let places = std::cell::RefCell::new(std::collections::HashSet::new());
+    on_each_queue(|queue| {
+        let (grid, mut out) = (queue.zeros([1, 1])?, queue.zeros(1)?);
+        for kind in 0..15 {
+            queue.enqueue(FrameSpec::new(1, 1), fail(kind, 0, &grid, &mut out))?;
+            let fault = fault(queue.wait());
+            assert_eq!(
+                (fault.location.file(), fault.location.line() - LINE),
+                (file!(), 10 + kind)
+            );
+            places.borrow_mut().insert(fault.to_string());
+        }
+        Ok(())
+    });
+    assert_eq!(places.borrow().len(), 15, "{places:#?}");
+}
+
+#[test]
+fn a_bad_store_touches_nothing() {
+    #[kernel]
+    fn overrun(acc: &impl Acc<1>, mut data: ViewMut<u32>, len: usize) {
+        let mut part = data.slice(4..8);
+        for i in acc.elements(len) {
+            part[i] = 1;
+        }
+    }
+    #[kernel]
+    fn copy(acc: &impl Acc<1>, from: View<u32>, mut to: ViewMut<u32>) {
+        for i in acc.elements(to.len()) {
+            to[i] = from[i];
+        }
+    }
+    on_each_queue(|queue| {
+        let mut data = queue.zeros(1000)?;
+        queue.enqueue(FrameSpec::over(900), overrun(&mut data, 900))?;
+        fault(queue.download(&data));
+        assert!(
+            queue
+                .download(&data)?
+                .iter()
+                .enumerate()
+                .all(|(i, &value)| value == 0 || (4..8).contains(&i))
+        );
+
+        let (short, mut data) = (queue.upload(&[1; 6])?, queue.zeros(8)?);
+        queue.enqueue(FrameSpec::over(8), copy(&short, &mut data))?;
+        assert_eq!(
+            fault(queue.wait()).message,
+            "index 6 is out of bounds for length 6"
+        );
+        assert_eq!(queue.download(&data)?[6..], [0, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_first_fault_is_kept_with_its_block() {
+    #[kernel]
+    fn fail_at(acc: &impl Acc<2>, at: [usize; 2], code: i32) {
+        for frame in acc.frames() {
+            assert!(frame.index() != at, "code {code}");
+        }
+    }
+    on_each_queue(|queue| {
+        for (at, code) in [([9, 9], 1), ([2, 3], 2), ([0, 0], 3)] {
+            queue.enqueue(FrameSpec::new([3, 5], [1, 1]), fail_at(at, code))?;
+        }
+        let fault = fault(queue.wait());
+        assert_eq!(
+            (&*fault.message, fault.block, fault.thread),
+            ("code 2", vec![2, 3], vec![0, 0])
+        );
+        queue.wait()
+    });
+}
+
+#[test]
+fn assertions_format_as_in_rust() {
+    faults!(
+        3,
+        |x: i32| assert!(x % 2 == 0),
+        "assertion failed: x % 2 == 0"
+    );
+    faults!(
+        3,
+        |x: i32| assert_eq!([x, 1], [4, 1]),
+        "`left == right` failed (left: [3, 1], right: [4, 1])"
+    );
+    faults!(
+        3,
+        |x: i32| assert_ne!(x, 3, "{} is {x:#x}", -1.5),
+        "-1.5 is 0x3"
+    );
+    faults!(
+        0.25,
+        |x: f64| if x > 1.0 {
+            x
+        } else {
+            panic!("{{{x:>width$.1e}}} {0:?}", Some(x > 0.0), width = 8)
+        },
+        "{  2.5e-1} Some(true)"
+    );
+    faults!(
+        9,
+        |x: u8| if x < 4 { x } else { unreachable!() },
+        "entered unreachable code"
+    );
+    #[cfg(debug_assertions)]
+    faults!(3, |x: i32| debug_assert!(x < 0), "x < 0");
+    #[cfg(not(debug_assertions))]
+    gives!(|x: i32| { debug_assert!(x < 0); x }; 3 => 3);
+}
+
+#[test]
+fn a_fault_before_a_barrier_hangs_nothing() {
+    #[kernel(frame = [8])]
+    fn quotients(acc: &impl Acc<1>, divisors: View<u32>, mut out: ViewMut<u32>) {
+        let mut shared = acc.shared::<[u32; 8]>();
+        for frame in acc.frames() {
+            for [t] in frame.elements() {
+                if t % 2 == 0 {
+                    shared[t] = 60 / divisors[t];
+                }
+            }
+            acc.sync_block_threads();
+            for [t] in frame.elements() {
+                out[t] = shared[(t & 6) ^ 2];
+            }
+        }
+    }
+    on_each_queue(|queue| {
+        let mut out = queue.zeros(8)?;
+        queue.enqueue(
+            FrameSpec::over(8),
+            quotients(&queue.upload(&[1, 2, 0, 4, 5, 6, 10, 12])?, &mut out),
+        )?;
+        assert_eq!(fault(queue.wait()).message, "attempt to divide by zero");
+        queue.enqueue(
+            FrameSpec::over(8),
+            quotients(&queue.upload(&[1, 2, 3, 4, 5, 6, 10, 12])?, &mut out),
+        )?;
+        assert_eq!(queue.download(&out)?, [20, 20, 60, 60, 6, 6, 12, 12]);
+        Ok(())
+    });
+}
+
+/// One thread is refused a value that steers it through barriers or out of a loop, or that others wait for.
+#[test]
+fn a_refused_value_steers_nothing() {
+    #[kernel(frame = [64])]
+    fn steer(acc: &impl Acc<1>, threes: View<u32>, trap: u32, mut out: ViewMut<u32>) {
+        let mut shared = acc.shared::<[u32; 64]>();
+        let ([thread], [threads]) = (
+            acc.get_idx_within(Block, Threads),
+            acc.get_extents_of(Block, Threads),
+        );
+        let three = |site: u32| {
+            threes[if site == trap && thread == threads / 2 {
+                9
+            } else {
+                0
+            }]
+        };
+        let mut barriers = 0;
+        for _ in 0..three(0) {
+            acc.sync_block_threads();
+            barriers += 1;
+        }
+        let mut rest = three(1);
+        while rest != 1 {
+            rest = if rest % 2 == 0 {
+                rest / 2
+            } else {
+                3 * rest + 1
+            };
+        }
+        loop {
+            acc.sync_block_threads();
+            barriers += 1;
+            if three(2) == 3 {
+                break;
+            }
+        }
+        shared[thread] = three(3);
+        acc.sync_block_threads();
+        let mut published = shared[threads / 2];
+        while published != 3 {
+            published = published.wrapping_mul(2);
+        }
+        out[0] = barriers + rest + published;
+    }
+    on_each_queue(|queue| {
+        let (threes, mut out) = (queue.upload(&[3])?, queue.zeros(1)?);
+        for trap in 0..4 {
+            queue.enqueue(FrameSpec::over(640), steer(&threes, trap, &mut out))?;
+            assert_eq!(
+                fault(queue.wait()).message,
+                "index 9 is out of bounds for length 1"
+            );
+        }
+        queue.enqueue(FrameSpec::over(640), steer(&threes, 4, &mut out))?;
+        assert_eq!(queue.download(&out)?, [8]);
+        Ok(())
+    });
+}

@@ -1,0 +1,126 @@
+//! Ways to run a piece of code on every device.
+
+use alpaka::prelude::*;
+use alpaka::{Error, Fault, HostClosure, Result};
+use std::fmt::Debug;
+
+/// Runs `test` on a new queue of each device.
+#[track_caller]
+pub fn on_each_queue(test: impl Fn(&Queue) -> Result<()>) {
+    for device in crate::devices::all() {
+        println!("on {device:?}");
+        device.queue().and_then(|queue| test(&queue)).unwrap();
+    }
+}
+
+#[kernel]
+fn map<A: Element, R: Element>(
+    acc: &impl Acc<1>,
+    inputs: View<A>,
+    mut outputs: ViewMut<R>,
+    function: impl Fn(A) -> R,
+) {
+    for i in acc.elements(inputs.len()) {
+        outputs[i] = function(inputs[i]);
+    }
+}
+
+/// What a closure makes of each input on a device.
+pub fn mapped<A: Element, R: Element>(
+    queue: &Queue,
+    inputs: &[A],
+    function: impl HostClosure<(A,), R>,
+) -> Result<Vec<R>> {
+    let (on_device, mut outputs) = (queue.upload(inputs)?, queue.zeros(inputs.len())?);
+    queue.enqueue(
+        FrameSpec::over(inputs.len()),
+        map(&on_device, &mut outputs, function),
+    )?;
+    queue.download(&outputs)
+}
+
+/// Compares results as text, which tells the two zeros apart and takes all NaNs for one.
+#[track_caller]
+pub fn check<A: Element + Debug, R: Element + Debug>(
+    inputs: &[A],
+    expected: &[R],
+    function: impl HostClosure<(A,), R>,
+) {
+    assert!(!inputs.is_empty() && inputs.len() == expected.len());
+    on_each_queue(|queue| {
+        for ((input, got), expected) in inputs
+            .iter()
+            .zip(mapped(queue, inputs, function)?)
+            .zip(expected)
+        {
+            assert_eq!(format!("{got:?}"), format!("{expected:?}"), "for {input:?}");
+        }
+        Ok(())
+    });
+}
+
+/// The fault that a result must be.
+#[track_caller]
+pub fn fault<T: Debug>(result: Result<T>) -> Fault {
+    match result {
+        Err(Error::Fault(fault)) => *fault,
+        other => panic!("expected a fault, and got {other:?}"),
+    }
+}
+
+/// The message of the error that a result must be.
+#[track_caller]
+pub fn refusal<T: Debug>(result: Result<T>, part: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(part), "{message:?} lacks {part:?}");
+}
+
+/// Every pair of the values.
+pub fn pairs<T: Copy>(values: &[T]) -> Vec<(T, T)> {
+    values
+        .iter()
+        .flat_map(|&a| values.iter().map(move |&b| (a, b)))
+        .collect()
+}
+
+/// Checks that a closure gives on every device what it gives as plain Rust.
+macro_rules! same_as_rust {
+    ($inputs:expr, |$input:tt: $ty:ty| $body:expr) => {{
+        let inputs: &[$ty] = &$inputs;
+        let expected: Vec<_> = inputs.iter().map(|&$input: &$ty| $body).collect();
+        crate::harness::check(
+            inputs,
+            &expected,
+            alpaka::device_closure!(|$input: $ty| $body),
+        );
+    }};
+}
+
+/// Checks a closure against a stated result, on an input from a buffer and on the same as literals.
+macro_rules! gives {
+    (|$input:tt: $ty:ty| $body:expr; $($value:expr => $expected:expr),+ $(,)?) => {{
+        crate::harness::check::<$ty, _>(&[$($value),+], &[$($expected),+], alpaka::device_closure!(|$input: $ty| $body));
+        let all_literals = alpaka::device_closure!(|_: u8| { let function = |$input: $ty| $body; [$(function($value)),+] });
+        crate::harness::check(&[0], &[[$($expected),+]], all_literals);
+    }};
+}
+
+/// Checks that a closure faults on every device, with a message that holds `$message`, on this line.
+macro_rules! faults {
+    ($value:expr, |$input:tt: $ty:ty| $body:expr, $message:expr) => {
+        crate::harness::on_each_queue(|queue| {
+            let fault = crate::harness::fault(crate::harness::mapped(
+                queue,
+                &[$value],
+                alpaka::device_closure!(|$input: $ty| $body),
+            ));
+            assert!(fault.message.contains($message), "{fault}");
+            assert_eq!(fault.location.file(), file!(), "{fault}");
+            assert!(
+                (line!()..line!() + 6).contains(&fault.location.line()),
+                "{fault}"
+            );
+            Ok(())
+        })
+    };
+}
