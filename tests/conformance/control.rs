@@ -167,6 +167,7 @@ fn options_can_be_matched_in_every_way() {
 }
 
 #[test]
+#[allow(clippy::needless_late_init, reason = "that is what is tested")]
 fn labels_and_values_leave_loops() {
     same_as_rust!(SMALL, |x: i32| {
         let (mut trips, mut sum) = (0, 0);

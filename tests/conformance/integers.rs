@@ -87,6 +87,7 @@ fn overflow_wraps_in_a_release_build() {
 }
 
 #[test]
+#[allow(clippy::unnecessary_cast, reason = "that is what is tested")]
 fn literals_take_their_type_from_later_use() {
     gives!(|one: u64| { let k = 5_000_000_000; one + k }; 1 => 5000000001);
     gives!(|a: u8| { let k = 200; a.wrapping_add(k) }; 100 => 44);

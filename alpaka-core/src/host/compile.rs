@@ -17,7 +17,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 const MOST_LOCAL_BYTES: usize = 256 << 10;
 
 /// A table whose entries are each made once, without holding up the others.
-struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<Result<Arc<V>>>>>>);
+struct Memo<K, V>(Mutex<HashMap<K, Arc<Entry<V>>>>);
+
+type Entry<V> = OnceLock<Result<Arc<V>>>;
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {

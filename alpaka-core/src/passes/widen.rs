@@ -173,10 +173,11 @@ impl<'a> Packs<'a> {
             }
         }
         for lane in 0..lanes {
+            let held: Vec<_> = vars.iter().map(|vars| vars[lane]).collect();
             let index = ir.add(first, Value::index(lane));
             ir.push(Stmt::Let(self.share.index[0], Op::Cast(index)));
             rewrite(ir, self.share.body.clone(), &mut |ir, stmt| {
-                let var = self.stream(&stmt).map(|position| vars[position][lane]);
+                let var = self.stream(&stmt).map(|position| held[position]);
                 ir.push(match (stmt, var) {
                     (Stmt::Let(reg, _), Some(var)) => Stmt::Let(reg, Op::Get(var)),
                     (Stmt::Store(_, value), Some(var)) => Stmt::Set(var, value),
