@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Builds the first examples in a crate of their own, in Rust 2021 and with `unsafe` forbidden, and runs
+# them on the devices of ALPAKA_DEVICE. Then checks in the machine code that a plain release build
+# vectorises a kernel, and inlines its device functions.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+crate=$(mktemp -d)
+trap 'rm -rf "$crate"' EXIT
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
+
+mkdir -p "$crate/src/bin"
+ln -s "$checkout" "$crate/alpaka"
+cp "$checkout/Cargo.lock" "$crate"
+cp "$checkout"/examples/{axpy,transpose}.rs "$crate/src/bin"
+cat >"$crate/Cargo.toml" <<'TOML'
+[package]
+name = "outside"
+edition = "2021"
+
+[dependencies]
+alpaka-rs = { path = "alpaka", features = ["opencl"] }
+
+[lints.rust]
+unsafe_code = "forbid"
+warnings = "deny"
+TOML
+cat >"$crate/src/bin/fused.rs" <<'RUST'
+use alpaka::prelude::*;
+
+#[device]
+fn step<T: Float>(x: T) -> T {
+    (0..3).fold(x, |sum, _| sum.mul_add(x, x)).floor().max(x)
+}
+
+#[kernel]
+fn fused(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+    for i in acc.elements(y.len()) {
+        y[i] = step(x[i]) + y[i].sqrt();
+    }
+}
+
+fn main() -> alpaka::Result<()> {
+    let queue = Cpu::device(0)?.queue()?;
+    let (x, mut y) = (queue.upload(&[2.0; 999])?, queue.upload(&[9.0; 999])?);
+    queue.enqueue(FrameSpec::over(999), fused(&x, &mut y))?;
+    assert_eq!(queue.download(&y)?, [33.0; 999]);
+    Ok(())
+}
+RUST
+
+for program in axpy transpose fused; do
+    cargo run --quiet --release --manifest-path "$crate/Cargo.toml" --bin $program
+done
+
+[[ $(uname -m) == x86_64 ]] || { echo "skipped: the check of the machine code is for x86-64"; exit; }
+for form in avx2:ymm avx512:zmm; do
+    objdump --disassemble --demangle --no-show-raw-insn "$CARGO_TARGET_DIR/release/fused" |
+        sed -n "/^[0-9a-f]* <alpaka_core::native::entry::${form%:*}>:/,/^\$/p" >"$crate/code"
+    if ! grep -q "vfmadd.*ps .*%${form#*:}" "$crate/code" || grep -E 'fmaf|floorf|__device_' "$crate/code"; then
+        echo "the ${form%:*} form of a kernel is not vectorised, or calls out" >&2
+        exit 1
+    fi
+done
