@@ -120,6 +120,9 @@ pub enum Argument<'a> {
 pub trait Module: Send + Sync {
     /// Queues a launch of `grid` blocks along x, y and z: at least one each, within the limits.
     ///
+    /// `dynamic_shared` is the size of the program's dynamic region, if it has one. With the other
+    /// shared regions, padded, it fits the device's `shared_memory_per_block`.
+    ///
     /// # Safety
     ///
     /// The stream and the memory are of the module's device, the arguments match the program's
@@ -128,6 +131,7 @@ pub trait Module: Send + Sync {
         &self,
         stream: &mut dyn Stream,
         grid: [u32; 3],
+        dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<()>;
 }

@@ -79,6 +79,13 @@ pub struct Properties {
     pub shared_memory_per_block: usize,
     /// The most threads in one block.
     pub max_threads_per_block: usize,
+    /// The threads that run in step and can exchange values: a power of two, and 1 without real warps.
+    pub warp_size: usize,
+    /// Whether kernels may use atomics of 64 bits.
+    pub has_atomics_64: bool,
+    /// Whether `f32` division and square root round correctly, and subnormals are kept. Only then
+    /// does it give the same bits as other devices.
+    pub has_exact_floats: bool,
     /// Whether kernels may use `f64`.
     pub has_f64: bool,
 }
@@ -96,6 +103,9 @@ impl Properties {
             total_memory: None,
             shared_memory_per_block: 0,
             max_threads_per_block: 1,
+            warp_size: 1,
+            has_atomics_64: true,
+            has_exact_floats: true,
             has_f64: true,
         }
     }

@@ -210,7 +210,7 @@ impl<A> Queue<A> {
             unsafe {
                 compiled
                     .module
-                    .launch(&mut *state.stream, plan.grid, &values)
+                    .launch(&mut *state.stream, plan.grid, 0, &values)
             }
         })
     }

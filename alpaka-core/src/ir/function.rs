@@ -13,6 +13,8 @@ pub struct Region {
     pub space: Space,
     /// In bytes; at least one.
     pub size: usize,
+    /// Whether this is the one `Shared` region that each launch gives a size, of at least `size`.
+    pub is_dynamic: bool,
     /// A power of two.
     pub align: usize,
     /// The `size` little-endian bytes of a `Table`. Empty in the other spaces.
@@ -56,6 +58,7 @@ impl Function {
         self.regions.push(Region {
             space,
             size: size.max(1),
+            is_dynamic: false,
             align,
             bytes: Vec::new(),
         });

@@ -43,18 +43,21 @@ pub enum Op {
     /// Reads the result type at an aligned pointer. A [`Program`](super::Program) loads no `Bool`,
     /// and pointers only from `Local` memory.
     Load(Value),
-    /// Updates a 32- or 64-bit integer in `Global` memory, atomically for the whole device. The
-    /// result is what it held before.
+    /// An atomic access to a number of 32 or 64 bits in `Global` or `Shared` memory. The result is
+    /// what it held before.
     Atomic {
-        /// The update.
+        /// What is done.
         op: AtomicOp,
         /// Where.
         pointer: Value,
-        /// The operand, of the result type.
-        value: Value,
         /// How other accesses are ordered around it.
         order: Order,
+        /// The threads for which it is atomic and orders.
+        scope: Scope,
     },
+    /// An exchange within the thread's warp. Only for a device whose warps have 32 lanes: the
+    /// threads `32 * w..32 * (w + 1)` of a block are the lanes of its warp `w`.
+    Warp(WarpOp),
 }
 
 /// A coordinate of the running thread. Blocks are one-dimensional, and grids three-dimensional.
@@ -132,13 +135,42 @@ pub enum CompareOp {
     Le,
 }
 
-/// An atomic update.
+/// An atomic access. Its operands have the result type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
-    /// Adds, wrapping.
-    Add,
-    /// Replaces.
-    Swap,
+    /// Changes nothing. On integers; never `Release` or `AcqRel`.
+    Load,
+    /// Replaces an integer.
+    Swap(Value),
+    /// Applies `Add`, `Min`, `Max`, `And`, `Or` or `Xor` to an integer, or `Add` to a float. An `F32`
+    /// sum may flush subnormals to zero, as NVIDIA's hardware does.
+    Update(BinaryOp, Value),
+    /// Stores `.1` if the integer equals `.0`. It never fails spuriously.
+    CompareExchange(Value, Value),
+}
+
+/// Which threads an atomic access or a fence concerns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// Those of the block.
+    Block,
+    /// Those of the device.
+    Device,
+    /// Those of the host and of other devices too.
+    System,
+}
+
+/// An operation among the lanes of a mask: a `U32` that holds the thread's own lane, and no lane that
+/// does not exist. It waits until each lane of the mask has ended, or has reached the same kind of
+/// operation with the same mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WarpOp {
+    /// The lanes that run this instruction together with this one, as a `U32`. It has no mask.
+    Active,
+    /// The lanes of the mask `.0` for which the `Bool` `.1` holds, as a `U32`.
+    Ballot(Value, Value),
+    /// The `U32` `.1` of the lane `.2`, which is in the mask `.0`. Unspecified if that lane has ended.
+    Shuffle(Value, Value, Value),
 }
 
 /// A memory ordering, with the meaning that it has in Rust.
@@ -155,12 +187,12 @@ pub enum Order {
 impl Op {
     /// Whether the result depends on the operands alone, and nothing else happens.
     pub fn is_pure(&self) -> bool {
-        !matches!(self, Self::Get(_) | Self::Load(_) | Self::Atomic { .. })
+        !matches!(self, Self::Get(_) | Self::Load(_)) && !self.has_effect()
     }
 
     /// Whether it must run even if nothing uses the result.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Self::Atomic { .. })
+        matches!(self, Self::Atomic { .. } | Self::Warp(_))
     }
 
     /// Visits the operands.
@@ -169,7 +201,24 @@ impl Op {
             Self::Position(_) | Self::Get(_) | Self::Address(_) => {}
             Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) | Self::Load(a) => visit(a),
             Self::Binary(_, a, b) | Self::Compare(_, a, b) => [a, b].into_iter().for_each(visit),
-            Self::Atomic { pointer, value, .. } => [pointer, value].into_iter().for_each(visit),
+            Self::Warp(WarpOp::Active) => {}
+            Self::Atomic {
+                op: AtomicOp::Load,
+                pointer,
+                ..
+            } => visit(pointer),
+            Self::Atomic {
+                op: AtomicOp::Swap(b) | AtomicOp::Update(_, b),
+                pointer: a,
+                ..
+            }
+            | Self::Warp(WarpOp::Ballot(a, b)) => [a, b].into_iter().for_each(visit),
+            Self::Atomic {
+                op: AtomicOp::CompareExchange(b, c),
+                pointer: a,
+                ..
+            }
+            | Self::Warp(WarpOp::Shuffle(a, b, c)) => [a, b, c].into_iter().for_each(visit),
             Self::Select(a, b, c) | Self::MulAdd(a, b, c) => [a, b, c].into_iter().for_each(visit),
             Self::Offset {
                 base,

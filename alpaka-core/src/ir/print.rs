@@ -1,6 +1,6 @@
 //! The IR as text, for people and for snapshots.
 
-use super::{Const, For, Function, High, Op, Reg, Stmt, Type, Value, eval};
+use super::{AtomicOp, Const, For, Function, High, Op, Reg, Stmt, Type, Value, WarpOp, eval};
 use std::fmt::{self, Debug, Display, Formatter};
 
 fn lower(name: impl Debug) -> String {
@@ -10,6 +10,12 @@ fn lower(name: impl Debug) -> String {
 fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     items.join(", ")
+}
+
+fn operands(op: Op) -> String {
+    let mut values = Vec::new();
+    op.operands(|value| values.push(value));
+    list(values)
 }
 
 fn typed(regs: &[Reg]) -> String {
@@ -66,15 +72,27 @@ impl Display for Op {
             Self::Load(pointer) => write!(f, "load {pointer}"),
             Self::Atomic {
                 op,
-                pointer,
-                value,
+                pointer: _,
                 order,
-            } => write!(
-                f,
-                "atomic {} {} {pointer}, {value}",
-                lower(op),
-                lower(order)
-            ),
+                scope,
+            } => {
+                let name = match op {
+                    AtomicOp::Load => "load".into(),
+                    AtomicOp::Swap(_) => "swap".into(),
+                    AtomicOp::Update(op, _) => lower(op),
+                    AtomicOp::CompareExchange(..) => "compare_exchange".into(),
+                };
+                write!(
+                    f,
+                    "atomic {name} {} {} {}",
+                    lower(order),
+                    lower(scope),
+                    operands(*self)
+                )
+            }
+            Self::Warp(WarpOp::Active) => f.write_str("active_lanes"),
+            Self::Warp(WarpOp::Ballot(..)) => write!(f, "ballot {}", operands(*self)),
+            Self::Warp(WarpOp::Shuffle(..)) => write!(f, "shuffle {}", operands(*self)),
         }
     }
 }
@@ -127,6 +145,8 @@ fn head(stmt: &Stmt) -> String {
         Stmt::Loop(_) => "loop".into(),
         Stmt::Leave(label) => format!("leave '{}", label.0),
         Stmt::Barrier => "barrier".into(),
+        Stmt::WarpBarrier(mask) => format!("warp_barrier {mask}"),
+        Stmt::Fence(order, scope) => format!("fence {} {}", lower(order), lower(scope)),
         Stmt::High(High::For(For {
             start, end, step, ..
         })) => format!("for {defined} in {start}..{end} by {step}"),

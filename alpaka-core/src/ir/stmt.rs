@@ -1,6 +1,6 @@
 //! Statements and control flow.
 
-use super::{Op, Reg, Value, Var};
+use super::{Op, Order, Reg, Scope, Value, Var};
 
 /// Names a [`Stmt::Block`]. Unique in the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +37,10 @@ pub enum Stmt {
     /// All the threads reach the same barrier, except that where
     /// [`Limits::early_exit`](crate::backend::Limits::early_exit) holds, some may have ended.
     Barrier,
+    /// Waits as a [`WarpOp`](super::WarpOp) with this mask does, and shows its lanes each other's writes.
+    WarpBarrier(Value),
+    /// Orders the thread's shared and global accesses. Never `Relaxed`.
+    Fence(Order, Scope),
     /// Lowered before a back end sees it.
     High(High),
 }
@@ -127,6 +131,8 @@ impl Stmt {
             | Self::StorePack(..)
             | Self::Leave(_)
             | Self::Barrier
+            | Self::WarpBarrier(_)
+            | Self::Fence(..)
             | Self::High(High::Check(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
@@ -148,6 +154,8 @@ impl Stmt {
             | Self::StorePack(..)
             | Self::Leave(_)
             | Self::Barrier
+            | Self::WarpBarrier(_)
+            | Self::Fence(..)
             | Self::High(High::Check(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
@@ -157,7 +165,10 @@ impl Stmt {
     pub fn operands_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
         match self {
             Self::Let(_, op) => op.operands_mut(visit),
-            Self::Set(_, value) | Self::LoadPack(_, value) | Self::If(value, ..) => visit(value),
+            Self::Set(_, value)
+            | Self::WarpBarrier(value)
+            | Self::LoadPack(_, value)
+            | Self::If(value, ..) => visit(value),
             Self::Store(a, b) => [a, b].into_iter().for_each(visit),
             Self::High(High::For(For {
                 start, end, step, ..
@@ -170,7 +181,7 @@ impl Stmt {
                 [holds].into_iter().chain(values).for_each(visit)
             }
             Self::High(High::Print(_, values)) => values.iter_mut().for_each(visit),
-            Self::Block(..) | Self::Loop(_) | Self::Leave(_) | Self::Barrier => {}
+            Self::Block(..) | Self::Loop(_) | Self::Leave(_) | Self::Barrier | Self::Fence(..) => {}
         }
     }
 
@@ -208,6 +219,8 @@ impl Stmt {
             | Self::Loop(_)
             | Self::Leave(_)
             | Self::Barrier
+            | Self::WarpBarrier(_)
+            | Self::Fence(..)
             | Self::High(High::Check(_) | High::Print(..)) => &[],
         }
     }

@@ -1,6 +1,9 @@
 //! The validator: the only way to a [`Program`].
 
-use super::{BinaryOp, Function, Label, Op, Position, Reg, Space, Stmt, Type, UnaryOp, Value};
+use super::{
+    AtomicOp, BinaryOp, Function, Label, Op, Order, Position, Reg, Space, Stmt, Type, UnaryOp,
+    Value, WarpOp,
+};
 
 /// A function that is well typed, well scoped and fully lowered, with the size of its blocks.
 #[derive(Clone, Debug)]
@@ -156,6 +159,8 @@ impl Validator<'_> {
             Stmt::If(condition, ..) => condition.ty() == Type::Bool,
             Stmt::Leave(label) => self.labels.contains(label),
             Stmt::Block(..) | Stmt::Loop(_) | Stmt::Barrier => true,
+            Stmt::WarpBarrier(mask) => mask.ty() == Type::U32,
+            Stmt::Fence(order, _) => *order != Order::Relaxed,
             Stmt::High(_) => false,
         }
     }
@@ -227,11 +232,42 @@ impl Validator<'_> {
             }
             Op::Load(pointer) => can_access(pointer, ty),
             Op::Atomic {
-                op: _,
+                op,
                 pointer,
-                value,
-                order: _,
-            } => is_word && value.ty() == ty && pointer.ty() == Type::Ptr(Space::Global),
+                order,
+                scope: _,
+            } => {
+                matches!(pointer.ty(), Type::Ptr(Space::Global | Space::Shared))
+                    && match op {
+                        AtomicOp::Load => {
+                            is_word && !matches!(order, Order::Release | Order::AcqRel)
+                        }
+                        AtomicOp::Update(BinaryOp::Add, a) => {
+                            (is_word || ty.is_float()) && a.ty() == ty
+                        }
+                        AtomicOp::Swap(a)
+                        | AtomicOp::Update(
+                            BinaryOp::Min
+                            | BinaryOp::Max
+                            | BinaryOp::And
+                            | BinaryOp::Or
+                            | BinaryOp::Xor,
+                            a,
+                        ) => is_word && a.ty() == ty,
+                        AtomicOp::Update(..) => false,
+                        AtomicOp::CompareExchange(a, b) => is_word && a.ty() == ty && b.ty() == ty,
+                    }
+            }
+            Op::Warp(op) => {
+                ty == Type::U32
+                    && match op {
+                        WarpOp::Active => true,
+                        WarpOp::Ballot(mask, vote) => mask.ty() == ty && vote.ty() == Type::Bool,
+                        WarpOp::Shuffle(mask, value, lane) => {
+                            [mask, value, lane].iter().all(|operand| operand.ty() == ty)
+                        }
+                    }
+            }
         }
     }
 }

@@ -40,7 +40,7 @@ pub struct Atomic<T>(UnsafeCell<T>);
 #[device]
 impl<T: AtomicInt> Atomic<T> {
     /// Adds `value`, wrapping, and returns what was there before.
-    #[twin(|stage, args, _| stage_update(stage, AtomicOp::Add, args))]
+    #[twin(|stage, args, _| stage_update(stage, crate::ir::BinaryOp::Add, args))]
     pub fn fetch_add(&self, value: T, order: Ordering) -> T {
         let (pointer, bits) = (self.0.get(), value.to_const().bits());
         // SAFETY: the element is aligned to its size, and the launch only reaches it atomically.
@@ -55,7 +55,7 @@ impl<T: AtomicInt> Atomic<T> {
     }
 }
 
-fn stage_update(stage: &mut Stage, op: AtomicOp, args: &[Tree]) -> Flow<Tree> {
+fn stage_update(stage: &mut Stage, op: crate::ir::BinaryOp, args: &[Tree]) -> Flow<Tree> {
     let (pointer, value) = (args[0].pointer()?.address, args[1].scalar()?);
     // The strongest order is right for one that is only known when the kernel runs.
     let order = match args[2].scalar()?.known().map(enums::decode) {
@@ -70,10 +70,10 @@ fn stage_update(stage: &mut Stage, op: AtomicOp, args: &[Tree]) -> Flow<Tree> {
         .op(
             value.ty(),
             Op::Atomic {
-                op,
+                op: AtomicOp::Update(op, value),
                 pointer,
-                value,
                 order,
+                scope: crate::ir::Scope::Device,
             },
         )
         .into())

@@ -77,6 +77,8 @@ impl Uses {
                 | Stmt::StorePack(..)
                 | Stmt::Loop(_)
                 | Stmt::Barrier
+                | Stmt::WarpBarrier(_)
+                | Stmt::Fence(..)
                 | Stmt::High(High::Check(_) | High::Print(..)) => false,
             };
             if is_dead {

@@ -8,8 +8,8 @@ use super::barriers::{self, Alarm};
 use super::report::{log, record};
 use super::{BlockShape, contains, is_barrier, reopen, rewrite};
 use crate::ir::{
-    AtomicOp, Builder, CompareOp, Function, High, MessageId, Op, Order, Position, Space, Stmt,
-    Type, Value, Var, walk,
+    AtomicOp, BinaryOp, Builder, CompareOp, Function, High, MessageId, Op, Order, Position, Scope,
+    Space, Stmt, Type, Value, Var, walk,
 };
 
 /// A buffer for the host, and the tag that tells it which module wrote.
@@ -45,17 +45,19 @@ fn write(ir: &mut Builder, start: Value, position: usize, values: &[Value]) {
     }
 }
 
-fn update(ir: &mut Builder, op: AtomicOp, pointer: Value, value: usize) -> Value {
+fn atomic(ir: &mut Builder, op: AtomicOp, pointer: Value) -> Value {
     ir.op(
         Type::U32,
         Op::Atomic {
             op,
             pointer,
-            value: Value::of(Type::U32, value as u64),
             order: Order::Relaxed,
+            scope: Scope::Device,
         },
     )
 }
+
+const RAISE: AtomicOp = AtomicOp::Swap(Value::of(Type::U32, 1));
 
 /// Gives the function, whether it may fault, and whether it prints.
 pub fn lower(function: Function, shape: &BlockShape, early_exit: bool) -> (Function, bool, bool) {
@@ -132,7 +134,7 @@ fn lower_checks(
     let has_failed = ir.not(is_sound);
     ir.when(has_failed, |ir| {
         let claim = word_at(ir, record.start, record::CLAIMED);
-        let earlier = update(ir, AtomicOp::Swap, claim, 1);
+        let earlier = atomic(ir, RAISE, claim);
         let is_first = ir.compare(CompareOp::Eq, earlier, Value::of(Type::U32, 0));
         ir.when(is_first, |ir| {
             let (message, thread) = (
@@ -163,17 +165,21 @@ fn append(ir: &mut Builder, log: Channel, message: MessageId, values: &[Value]) 
         word_at(ir, log.start, log::OVERFLOWED),
     );
     // Once the log is full the count stands still, or it would wrap and hand out places twice.
-    let lost = update(ir, AtomicOp::Add, overflowed, 0);
+    let lost = atomic(ir, AtomicOp::Load, overflowed);
     let is_open = ir.compare(CompareOp::Eq, lost, Value::of(Type::U32, 0));
     ir.when(is_open, |ir| {
-        let position = update(ir, AtomicOp::Add, used, entry.len());
+        let position = atomic(
+            ir,
+            AtomicOp::Update(BinaryOp::Add, Value::of(Type::U32, entry.len() as u64)),
+            used,
+        );
         let position = ir.cast(position, Type::U64);
         let fits = ir.compare(CompareOp::Lt, position, Value::index(log::CAPACITY));
         let keep = ir.nested(|ir| {
             let start = ir.offset(log.start, position, Value::index(size_of::<u64>()));
             write(ir, start, log::ENTRIES, &entry);
         });
-        let lose = ir.nested(|ir| _ = update(ir, AtomicOp::Swap, overflowed, 1));
+        let lose = ir.nested(|ir| _ = atomic(ir, RAISE, overflowed));
         ir.push(Stmt::If(fits, keep, lose));
     });
 }

@@ -142,9 +142,12 @@ impl Simplifier {
                 );
                 self.ir.push(stmt);
             }
-            Stmt::Store(..) | Stmt::StorePack(..) | Stmt::Barrier | Stmt::High(High::Print(..)) => {
-                self.copy(stmt)
-            }
+            Stmt::Store(..)
+            | Stmt::StorePack(..)
+            | Stmt::Barrier
+            | Stmt::WarpBarrier(_)
+            | Stmt::Fence(..)
+            | Stmt::High(High::Print(..)) => self.copy(stmt),
             Stmt::High(High::Check(Check { holds, .. })) => {
                 let holds = self.value(*holds);
                 if holds.known() != Some(1) {
