@@ -1,8 +1,8 @@
 //! The back ends, as types.
 
-use crate::{Any, ApiKind, Device, Error, Result};
+use crate::{Any, ApiKind, Device, Error, Queue, Result};
 use alpaka_backends::{cpu, cuda, opencl, sim};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// A back end: [`Cpu`], [`Cuda`], [`OpenCl`] or [`Sim`], or [`Any`] for a choice at run time.
 pub trait Api: sealed::Sealed + Sized + 'static {
@@ -74,6 +74,20 @@ apis! {
     Cpu in cpu;
     /// An interpreter with a GPU's shape and its own memory, for testing without a GPU.
     Sim in sim;
+}
+
+impl Cpu {
+    /// A queue whose kernels run on the thread that launches them, one block after another.
+    pub fn serial_queue() -> Result<Queue<Self>> {
+        Ok(Self::device(0)?.queue()?.__with_workers(cpu::serial()?))
+    }
+
+    /// A queue whose kernels run on your own pool, and not on rayon's current one.
+    pub fn queue_in(pool: Arc<cpu::ThreadPool>) -> Result<Queue<Self>> {
+        Ok(Self::device(0)?
+            .queue()?
+            .__with_workers(cpu::in_pool(pool)?))
+    }
 }
 
 /// One of a list that is not empty.

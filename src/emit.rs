@@ -18,15 +18,15 @@
 //! # alpaka::Result::Ok(())
 //! ```
 
-use crate::{Kernel, Result};
+use crate::{ApiKind, Kernel, Result};
 use alpaka_backends::{cuda, opencl};
 
 /// The kernel as PTX.
 pub fn ptx<const D: usize>(kernel: &Kernel<D>) -> Result<String> {
-    cuda::ptx::emit(&kernel.__program(true)?)
+    cuda::ptx::emit(&kernel.__program(ApiKind::Cuda)?)
 }
 
 /// The kernel as the words of a SPIR-V module for OpenCL.
 pub fn spirv<const D: usize>(kernel: &Kernel<D>) -> Result<Vec<u32>> {
-    opencl::spirv::emit(&kernel.__program(false)?)
+    opencl::spirv::emit(&kernel.__program(ApiKind::OpenCl)?)
 }

@@ -13,15 +13,18 @@ pub mod emit;
 mod select;
 
 pub use alpaka_core::host::{
-    Any, Arg, Buffer, BufferMut, BufferRef, Device, FrameSpec, Kernel, Launch, Queue,
+    Any, Arg, Buffer, BufferMut, BufferRef, Device, FrameSpec, Kernel, Launch, Queue, Spec,
+    ThreadSpec,
 };
 pub use alpaka_core::lang::closure::HostClosure;
 pub use alpaka_core::lang::{
-    Acc, Atomic, AtomicInt, AtomicView, Block, Blocks, Cast, Data, Domain, Element, Elements,
-    Extents, Float, Frame, FrameIter, Frames, Grid, Int, Measure, Memory, MemoryMut, Scalar,
-    Shared, Thread, Threads, View, ViewIndex, ViewMut, indices, offset,
+    Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Block, Blocks, Cast, Data, DeviceGlobal,
+    Domain, Element, Elements, Extents, Float, Frame, FrameIter, Frames, Grid, Halo, HaloPart,
+    IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut, Pack, PerElement,
+    Scalar, Scope, Shared, Simd, System, Thread, Threads, Through, View, ViewIndex, ViewMut, Warp,
+    WarpOps, Warps, indices, offset,
 };
-pub use alpaka_core::{ApiKind, DeviceKind, Error, Fault, Properties, Result};
+pub use alpaka_core::{ApiKind, DeviceKind, Error, Executor, Fault, Properties, Result};
 pub use api::{Api, Cpu, Cuda, OpenCl, Sim};
 pub use select::{devices, select_devices};
 
@@ -118,11 +121,53 @@ pub use alpaka_macros::Element;
 /// ```
 pub use alpaka_macros::Views;
 
+/// Declares variables with one copy on each device, which starts as zeros.
+///
+/// A kernel reaches one through [`Acc::global`], and the host through [`Queue::write_global`] and
+/// [`Queue::read_global`]. Launches that use one are ordered as if they all wrote it.
+///
+/// ```
+/// use alpaka::prelude::*;
+///
+/// device_global!(Weights: [f32; 2]);
+/// device_global!(pub Total: f32);
+///
+/// #[kernel]
+/// fn add_up(acc: &impl Acc<1>) {
+///     let weights = acc.global(Weights);
+///     acc.global(Total)[0] = weights[0] + weights[1];
+/// }
+///
+/// let queue = Cpu::device(0)?.queue()?;
+/// queue.write_global(Weights, &[1.5, 2.0])?;
+/// queue.enqueue(ThreadSpec::new(1, 1), add_up())?;
+/// assert_eq!(queue.read_global(Total)?, [3.5]);
+/// # alpaka::Result::Ok(())
+/// ```
+#[macro_export]
+macro_rules! device_global {
+    ($(#[$attribute:meta])* $visibility:vis $name:ident: [$element:ty; $len:expr]) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, $crate::Data)]
+        #[alpaka(crate = $crate)]
+        $visibility struct $name;
+
+        impl $crate::DeviceGlobal for $name {
+            type Element = $element;
+            const LEN: usize = $len;
+        }
+    };
+    ($(#[$attribute:meta])* $visibility:vis $name:ident: $element:ty) => {
+        $crate::device_global!($(#[$attribute])* $visibility $name: [$element; 1]);
+    };
+}
+
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
         Acc, Any, Api, AtomicView, Block, Blocks, Buffer, Cast, Cpu, Cuda, Data, Device, Element,
-        Float, FrameSpec, Frames, Grid, Int, Memory, MemoryMut, OpenCl, Queue, Scalar, Shared, Sim,
-        Thread, Threads, View, ViewMut, Views, device, device_closure, kernel,
+        Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory, MemoryMut, OpenCl, Queue, Scalar,
+        Shared, Sim, Simd, Thread, ThreadSpec, Threads, View, ViewMut, Views, Warp, WarpOps, Warps,
+        device, device_closure, device_global, kernel,
     };
 }

@@ -29,6 +29,7 @@ pub trait Driver: Send + Sync {
 pub const ALIGNMENT: usize = 128;
 
 /// How a device runs kernels.
+#[derive(Clone, Copy)]
 pub enum Engine<'a> {
     /// From the IR.
     Compiled(&'a dyn Compiler),
@@ -45,7 +46,10 @@ pub trait Memory: Any + Send + Sync {
 }
 
 /// The host threads that run native kernels.
-pub trait Workers {
+pub trait Workers: Send + Sync {
+    /// What they are.
+    fn executor(&self) -> crate::Executor;
+
     /// How many run at once.
     fn count(&self) -> usize;
 

@@ -22,4 +22,4 @@ pub mod twin;
 pub mod __private;
 
 pub use error::{Error, Fault, Result};
-pub use properties::{ApiKind, DeviceKind, Properties};
+pub use properties::{ApiKind, DeviceKind, Executor, Properties};

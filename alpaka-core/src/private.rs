@@ -26,8 +26,8 @@ pub mod methods {
     pub use crate::lang::iter::{Adaptors as _, Consumers as _, IntoIter as _, RangeMethods as _};
     pub use crate::lang::lacking::methods::*;
     pub use crate::lang::ops::methods::*;
-    pub use crate::lang::option::{BoolMethods as _, OptionMethods as _};
-    pub use crate::lang::{Acc as _, Cast as _, Float as _, Int as _, Scalar as _};
+    pub use crate::lang::option::{BoolMethods as _, OptionMethods as _, ResultMethods as _};
+    pub use crate::lang::{Acc as _, Cast as _, Float as _, Int as _, Scalar as _, WarpOps as _};
     pub use crate::native::{Indexed as _, IndexedMut as _, Reference as _, ReferenceMut as _};
     pub use crate::twin::{IsConstant as _, IsNoConstant as _};
 }

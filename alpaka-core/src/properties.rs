@@ -59,6 +59,18 @@ impl fmt::Display for DeviceKind {
     }
 }
 
+/// What runs the blocks of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Executor {
+    /// The CPU, on a pool of rayon's.
+    Rayon,
+    /// The CPU, on the thread that launches.
+    Serial,
+    /// The device's own scheduler.
+    Device,
+}
+
 /// The fixed facts about a device.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

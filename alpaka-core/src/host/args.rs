@@ -2,7 +2,7 @@
 
 use super::buffer::Allocation;
 use super::{Buffer, BufferMut, BufferRef};
-use crate::lang::{AtomicInt, AtomicView, Data, Element, View, ViewMut};
+use crate::lang::{AtomicNumber, AtomicView, Data, Element, View, ViewMut};
 
 /// A value that can be passed for a kernel's parameter of type `P`, borrowing buffers for `'a`.
 ///
@@ -30,6 +30,7 @@ pub unsafe trait Arg<'a, P> {
 #[derive(Default)]
 pub struct Arguments<'a> {
     pub(super) words: Vec<u64>,
+    pub(super) dynamic_shared: usize,
     pub(super) buffers: Vec<BufferArg<'a>>,
 }
 
@@ -92,5 +93,5 @@ macro_rules! buffers {
 buffers! {
     View<Element> from BufferRef or &'b Buffer<T, D, A>, false, |borrow| borrow;
     ViewMut<Element> from BufferMut or &'b mut Buffer<T, D, A>, true, |borrow| borrow.0;
-    AtomicView<AtomicInt> from BufferMut or &'b mut Buffer<T, D, A>, true, |borrow| borrow.0;
+    AtomicView<AtomicNumber> from BufferMut or &'b mut Buffer<T, D, A>, true, |borrow| borrow.0;
 }

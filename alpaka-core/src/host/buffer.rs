@@ -141,6 +141,10 @@ impl<T: Element, const D: usize, A> Buffer<T, D, A> {
 }
 
 impl<T, const D: usize, A> Buffer<T, D, A> {
+    pub(super) fn into_allocation(self) -> Allocation {
+        self.allocation
+    }
+
     /// The same buffer, with its back end no longer in the type.
     pub fn into_any(self) -> Buffer<T, D> {
         Buffer {

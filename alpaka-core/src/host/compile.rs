@@ -3,9 +3,9 @@
 use super::kernel::{Code, on_deep_stack};
 use super::lock;
 use crate::backend::{Compiler, Module};
-use crate::ir::{Function, Space, Type, walk};
-use crate::passes::{self, BlockShape, Prepared};
-use crate::stage::Message;
+use crate::ir::{Function, Op, Space, Stmt, Type, walk};
+use crate::passes::{self, Prepared};
+use crate::stage::{BlockShape, Message, Target};
 use crate::{Error, Properties, Result};
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -42,16 +42,20 @@ impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
 
 /// The kernels that a device has met.
 #[derive(Default)]
-pub struct Cache(Memo<TypeId, Known>);
-
-/// One kernel on one device.
-pub struct Known {
-    pub prepared: Prepared,
-    variants: Memo<BlockShape, Compiled>,
+pub struct Cache {
+    packs: Memo<TypeId, usize>,
+    variants: Memo<(TypeId, BlockShape), Variant>,
 }
 
 /// One kernel for one shape of block.
+pub struct Variant {
+    pub prepared: Prepared,
+    compiled: Memo<(), Compiled>,
+}
+
+/// A variant as its device runs it.
 pub struct Compiled {
+    pub static_shared: usize,
     pub module: Box<dyn Module>,
     /// Tells its reports from those of other modules.
     pub tag: u64,
@@ -64,20 +68,33 @@ pub struct Compiled {
 }
 
 impl Cache {
-    pub(super) fn get(&self, code: &Code, properties: &Properties) -> Result<Arc<Known>> {
-        self.0.get(&code.id, || {
-            let prepared = code.prepare()?;
+    pub(super) fn pack(&self, code: &Code, properties: &Properties) -> usize {
+        self.packs
+            .get(&code.id, || {
+                Ok(code.pack(Target::of(properties), properties.max_threads_per_block))
+            })
+            .map_or(1, |pack| *pack)
+    }
+
+    pub(super) fn get(
+        &self,
+        code: &Code,
+        shape: &BlockShape,
+        properties: &Properties,
+    ) -> Result<Arc<Variant>> {
+        self.variants.get(&(code.id, shape.clone()), || {
+            let prepared = code.prepare(Target::of(properties), shape)?;
             dump(code.name, next_tag(), "ir", || prepared.to_string().into())?;
             check_memory(&prepared.staged.function, properties)?;
-            Ok(Known {
+            Ok(Variant {
                 prepared,
-                variants: Memo::default(),
+                compiled: Memo::default(),
             })
         })
     }
 }
 
-impl Known {
+impl Variant {
     pub(super) fn compile(
         &self,
         code: &Code,
@@ -85,7 +102,7 @@ impl Known {
         properties: &Properties,
         compiler: &dyn Compiler,
     ) -> Result<Arc<Compiled>> {
-        self.variants.get(shape, || {
+        self.compiled.get(&(), || {
             on_deep_stack(|| {
                 let (limits, tag) = (compiler.limits(), next_tag());
                 let lowered = passes::lower(&self.prepared, shape, limits.early_exit)?;
@@ -100,6 +117,7 @@ impl Known {
                 dumped?;
                 let params = function.params.iter().map(|param| param.ty).collect();
                 Ok(Compiled {
+                    static_shared: super::launch::static_shared(function),
                     module,
                     tag,
                     name: code.name,
@@ -184,11 +202,18 @@ fn check_types(
         uses_f64 |= stmt.defines().iter().any(|reg| reg.ty == Type::F64);
         stmt.operands(|value| uses_f64 |= value.ty() == Type::F64);
     });
-    if uses_f64 && !properties.has_f64 {
-        return Err(Error::unsupported(
+    let uses_atomics_64 = function.body.iter().any(|stmt| {
+        stmt.any(&|stmt| matches!(stmt, Stmt::Let(reg, Op::Atomic { .. }) if reg.ty.size() == 8))
+    });
+    let needs = [
+        ("`f64`", uses_f64, properties.has_f64),
+        ("64-bit atomics", uses_atomics_64, properties.has_atomics_64),
+    ];
+    match needs.iter().find(|&&(_, uses, has)| uses && !has) {
+        Some((what, ..)) => Err(Error::unsupported(
             &function.name,
-            format!("it uses `f64`, which {} lacks", properties.name),
-        ));
+            format!("it uses {what}, which {} lacks", properties.name),
+        )),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -1,12 +1,15 @@
 //! Devices.
 
 use super::Queue;
+use super::buffer::Allocation;
 use super::compile::Cache;
 use crate::backend::Driver;
 use crate::{Properties, Result};
+use std::any::TypeId;
+use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// In place of a back end: whichever one was chosen at run time.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +25,8 @@ pub struct Device<A = Any> {
 pub struct DeviceCore {
     pub driver: Arc<dyn Driver>,
     pub kernels: Cache,
+    /// Each refers back to the device, which lives as long as the process in any case.
+    pub globals: Mutex<HashMap<TypeId, Arc<Allocation>>>,
     index: usize,
 }
 
@@ -38,6 +43,7 @@ impl<A> Device<A> {
             core: Arc::new(DeviceCore {
                 driver,
                 kernels: Cache::default(),
+                globals: Mutex::default(),
                 index,
             }),
             api: PhantomData,

@@ -1,14 +1,14 @@
 //! Kernels, alone and with their arguments.
 
-use super::plan::{self, Plan};
+use super::plan::Plan;
 use super::{Arguments, MOST_DIMENSIONS};
 use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Prepared};
-use crate::stage::{self, Stage, Tree};
-use crate::twin::{Call, Callee};
-use crate::{Error, Result};
+use crate::stage::{self, BlockShape, Source, Stage, Target, Tree};
+use crate::twin::{Call, Callee, never};
+use crate::{ApiKind, Error, Result};
 use std::any::TypeId;
 use std::fmt;
 
@@ -42,9 +42,7 @@ impl<const D: usize> Kernel<D> {
                 "a kernel has from 1 to 16 dimensions"
             )
         };
-        fn never<T>() -> T {
-            unreachable!("only the type of the call is wanted")
-        }
+
         let callee = || Call::callee_of(|| K::run(never(), never()));
         Self {
             code: Code {
@@ -65,30 +63,25 @@ impl<const D: usize> Kernel<D> {
         self.code.name
     }
 
-    /// Its IR as text, optimised and not yet lowered for a device. The format is for people, and may change.
+    /// Its IR as text, optimised for a large launch on CUDA, and not yet lowered. The format is for people, and may change.
     ///
     /// The first lines tell whether the CPU may vectorise it, and whether a GPU gets wide accesses.
     pub fn ir(&self) -> Result<String> {
-        Ok(self.code.prepare()?.to_string())
+        Ok(self.typical(ApiKind::Cuda)?.0.to_string())
     }
 
-    /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU.
+    /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU of this back end.
     #[doc(hidden)]
-    pub fn __program(&self, early_exit: bool) -> Result<Program> {
-        let prepared = self.code.prepare()?;
-        let (frames, frame) = super::FrameSpec::over([1 << (32 / D); D])
-            .resolve(&self.code, |extents| {
-                plan::gpu_frame(extents, prepared.pack, plan::BLOCK_THREADS)
-            })?;
-        let plan = Plan::new(
-            &self.code,
-            frames,
-            frame,
-            prepared.pack,
-            plan::BLOCK_THREADS,
-            [u32::MAX; 3],
-        );
-        Ok(on_deep_stack(|| passes::lower(&prepared, &plan.shape, early_exit))?.program)
+    pub fn __program(&self, api: ApiKind) -> Result<Program> {
+        let (prepared, shape) = self.typical(api)?;
+        Ok(on_deep_stack(|| passes::lower(&prepared, &shape, api == ApiKind::Cuda))?.program)
+    }
+
+    fn typical(&self, api: ApiKind) -> Result<(Prepared, BlockShape)> {
+        let target = Target::gpu(api);
+        let shape =
+            Plan::typical_shape(&self.code, self.code.pack(target, usize::MAX), usize::MAX)?;
+        Ok((self.code.prepare(target, &shape)?, shape))
     }
 }
 
@@ -100,17 +93,27 @@ impl<const D: usize> fmt::Debug for Kernel<D> {
 
 impl Code {
     /// Stages and optimises it.
-    pub fn prepare(&self) -> Result<Prepared> {
+    pub fn prepare(&self, target: Target, shape: &BlockShape) -> Result<Prepared> {
         on_deep_stack(|| {
-            let staged = stage::stage(
-                self.name,
-                self.rank,
-                (self.frame)().as_deref(),
-                (self.callee)(),
-                self.declare,
-            );
-            passes::prepare(staged.map_err(|reason| Error::unsupported(self.name, reason))?)
+            let source = Source {
+                name: self.name,
+                has_fixed_frame: (self.frame)().is_some(),
+                callee: (self.callee)(),
+                declare: self.declare,
+            };
+            passes::prepare(
+                stage::stage(source, target, shape)
+                    .map_err(|reason| Error::unsupported(self.name, reason))?,
+            )
         })
+    }
+
+    /// The elements that a thread takes at once, which the choice of frames needs before there is a
+    /// shape. Any answer is correct, so a refusal is left for the launch's own shape to meet.
+    pub fn pack(&self, target: Target, most_threads: usize) -> usize {
+        Plan::typical_shape(self, 1, most_threads)
+            .and_then(|shape| self.prepare(target, &shape))
+            .map_or(1, |prepared| prepared.pack)
     }
 }
 
@@ -149,6 +152,12 @@ impl<'a, const D: usize> Launch<'a, D> {
     #[doc(hidden)]
     pub unsafe fn __new(kernel: Kernel<D>, arguments: Arguments<'a>) -> Self {
         Self { kernel, arguments }
+    }
+
+    /// Gives each block so many bytes for [`Acc::dynamic_shared`](crate::lang::Acc::dynamic_shared).
+    pub fn with_dynamic_shared(mut self, bytes: usize) -> Self {
+        self.arguments.dynamic_shared = bytes;
+        self
     }
 
     /// The kernel.

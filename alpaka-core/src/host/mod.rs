@@ -4,8 +4,10 @@ mod args;
 mod buffer;
 mod compile;
 mod device;
+mod globals;
 mod kernel;
 mod lane;
+mod launch;
 mod plan;
 mod queue;
 mod reports;
@@ -17,7 +19,7 @@ pub use buffer::{Buffer, BufferMut, BufferRef};
 pub use device::{Any, Device};
 pub use kernel::{Kernel, Launch};
 pub use queue::Queue;
-pub use spec::FrameSpec;
+pub use spec::{FrameSpec, Spec, ThreadSpec};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

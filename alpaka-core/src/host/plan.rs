@@ -1,11 +1,13 @@
 //! Picks frames, blocks and threads.
 
 use super::kernel::Code;
+use super::spec::{Tiles, refusal};
 use super::volume;
-use crate::passes::BlockShape;
+use crate::stage::BlockShape;
+use crate::{Executor, Result};
 
 /// The most threads that a frame launch puts in a block. Any kernel's registers allow so many.
-pub const BLOCK_THREADS: usize = 256;
+const BLOCK_THREADS: usize = 256;
 
 /// A frame of about `volume` elements that is filled from the last dimension, and at most `widest` wide.
 fn fill(
@@ -42,7 +44,7 @@ pub fn cpu_frame(extents: &[usize], workers: usize) -> Vec<usize> {
 pub fn gpu_frame(extents: &[usize], pack: usize, threads: usize) -> Vec<usize> {
     // Two warps wide: rows are read whole, and neighbouring rows share the cache.
     const WIDEST_TILE: usize = 64;
-    let threads = 1 << threads.ilog2();
+    let threads = 1 << threads.min(BLOCK_THREADS).ilog2();
     let mut frame = fill(extents, threads, WIDEST_TILE, usize::next_power_of_two);
     let spare = threads / frame.iter().product::<usize>();
     frame[extents.len() - 1] *= spare * pack;
@@ -61,34 +63,79 @@ impl Plan {
     /// Gives each frame a block, as far as the grid reaches. The kernel's loops stride over the rest.
     pub fn new(
         code: &Code,
-        frames: Vec<usize>,
-        frame: Vec<usize>,
-        pack: usize,
+        Tiles {
+            frames,
+            frame,
+            by_frames,
+        }: Tiles,
+        pack: impl FnOnce() -> usize,
         most_threads: usize,
         most_blocks: [u32; 3],
-    ) -> Self {
+    ) -> Result<Self> {
         let last = frame.len() - 1;
-        let mut packs = frame.clone();
-        packs[last] = packs[last].div_ceil(pack);
-        let most_threads = 1 << most_threads.ilog2();
-        let threads = fill(&packs, most_threads, most_threads, usize::next_power_of_two);
-        // Any other frame stays a parameter, since it may follow the length of the data.
-        let is_common = (code.frame)().is_some()
-            || (frame[..last] == threads[..last] && frame[last] == threads[last] * pack);
-
         let (mut blocks, mut grid) = (frames.clone(), [1; 3]);
         for d in (0..=last).rev() {
             let axis = (last - d).min(2);
             blocks[d] = blocks[d].min((most_blocks[axis] / grid[axis]) as usize);
             grid[axis] *= blocks[d] as u32;
         }
-        Self {
-            params: [&blocks[..], &frame, &frames].concat(),
+        if !by_frames && blocks != frames {
+            let [x, y, z] = most_blocks;
+            return Err(refusal(
+                code,
+                format!(
+                    "a grid of {frames:?} blocks is too large; the limits are {x} in the last dimension, {y} in the one before, and {z} in all the others together"
+                ),
+            ));
+        }
+        let (threads, is_common) = if by_frames {
+            threads_for(&frame, pack(), most_threads)
+        } else {
+            (frame.clone(), true)
+        };
+        let params = [&blocks[..], &frame, &frames].concat();
+        let frame = (is_common || (code.frame)().is_some()).then_some(frame);
+        Ok(Self {
+            params,
             shape: BlockShape {
                 threads,
-                frame: is_common.then_some(frame),
+                frame,
+                by_frames,
+                executor: Executor::Device,
             },
             grid,
-        }
+        })
     }
+
+    /// The shape that a large `FrameSpec::over` gets.
+    pub fn typical_shape(code: &Code, pack: usize, most_threads: usize) -> Result<BlockShape> {
+        let frame = (code.frame)()
+            .unwrap_or_else(|| gpu_frame(&vec![BLOCK_THREADS; code.rank], pack, most_threads));
+        if frame.contains(&0) {
+            return Err(refusal(
+                code,
+                format!("a frame of {frame:?} has no elements"),
+            ));
+        }
+        let tiles = Tiles {
+            frames: vec![1; code.rank],
+            frame,
+            by_frames: true,
+        };
+        Ok(Self::new(code, tiles, || pack, most_threads, [1; 3])?.shape)
+    }
+}
+
+/// The block for a frame, and whether the frame is just what that block takes at once. Any other
+/// stays a parameter, since it may follow the length of the data.
+fn threads_for(frame: &[usize], pack: usize, most_threads: usize) -> (Vec<usize>, bool) {
+    let (last, most_threads) = (
+        frame.len() - 1,
+        1 << most_threads.min(BLOCK_THREADS).ilog2(),
+    );
+    let mut packs = frame.to_vec();
+    packs[last] = packs[last].div_ceil(pack);
+    let threads = fill(&packs, most_threads, most_threads, usize::next_power_of_two);
+    let is_common = frame[..last] == threads[..last] && frame[last] == threads[last] * pack;
+    (threads, is_common)
 }

@@ -1,13 +1,9 @@
 //! Queues.
 
 use super::buffer::Allocation;
-use super::compile::Known;
-use super::kernel::Code;
 use super::lane::{Lane, State};
-use super::plan::{self, Plan};
-use super::{Any, Arguments, Buffer, BufferRef, Device, FrameSpec, Launch, run_native, volume};
-use crate::backend::{Argument, Compiler, Engine};
-use crate::ir::Const;
+use super::{Any, Buffer, BufferRef, Device, Launch, Spec, volume};
+use crate::backend::{Engine, Workers};
 use crate::lang::{Element, Extents};
 use crate::{Error, Result};
 use std::fmt;
@@ -21,6 +17,8 @@ use std::sync::Arc;
 pub struct Queue<A = Any> {
     device: Device<A>,
     lane: Owner,
+    /// In place of the device's own.
+    pub(super) workers: Option<Arc<dyn Workers>>,
 }
 
 /// Reports the error that nobody waited for.
@@ -39,6 +37,7 @@ impl<A> Queue<A> {
         Ok(Self {
             lane: Owner(Arc::new(Lane::new(device.core.driver.stream()?))),
             device,
+            workers: None,
         })
     }
 
@@ -52,6 +51,7 @@ impl<A> Queue<A> {
         Queue {
             device: self.device.to_any(),
             lane: self.lane,
+            workers: self.workers,
         }
     }
 
@@ -121,50 +121,9 @@ impl<A> Queue<A> {
         Ok(data)
     }
 
-    /// Launches a kernel. Its first launch on a device compiles it.
-    pub fn enqueue<const D: usize>(&self, spec: FrameSpec<D>, launch: Launch<'_, D>) -> Result<()> {
-        let (code, arguments, driver) = (
-            launch.kernel().code,
-            &launch.arguments,
-            &self.device.core.driver,
-        );
-        for buffer in &arguments.buffers {
-            self.check_device(buffer.allocation, || format!("launch `{}`", code.name))?;
-        }
-        let known = self.device.core.kernels.get(&code, driver.properties())?;
-        let threads = driver
-            .properties()
-            .max_threads_per_block
-            .min(plan::BLOCK_THREADS);
-        let (frames, frame) = spec.resolve(&code, |extents| match driver.engine() {
-            Engine::Native(workers) => plan::cpu_frame(extents, workers.count()),
-            Engine::Compiled(_) => plan::gpu_frame(extents, known.prepared.pack, threads),
-        })?;
-        if frames.contains(&0) {
-            return Ok(());
-        }
-        match driver.engine() {
-            Engine::Native(workers) => {
-                // SAFETY: a launch holds its own kernel's arguments. A native device's work ends
-                // within each call, so the borrows in the launch rule out every conflict.
-                let ran = unsafe {
-                    run_native::run(workers, &code, &known.prepared, arguments, &frames, &frame)
-                };
-                ran.unwrap_or_else(|fault| self.lane.0.defer(fault));
-                Ok(())
-            }
-            Engine::Compiled(compiler) => {
-                let plan = Plan::new(
-                    &code,
-                    frames,
-                    frame,
-                    known.prepared.pack,
-                    threads,
-                    compiler.limits().grid,
-                );
-                self.launch_compiled(compiler, &code, &known, &plan, arguments)
-            }
-        }
+    /// Launches a kernel. Its first launch on a device, for each shape of block, compiles it.
+    pub fn enqueue<const D: usize>(&self, spec: impl Spec<D>, launch: Launch<'_, D>) -> Result<()> {
+        self.launch(spec.__tiling(), &launch.kernel().code, &launch.arguments)
     }
 
     /// Waits for the work so far, and returns its first error.
@@ -172,47 +131,21 @@ impl<A> Queue<A> {
         self.lane.0.wait()
     }
 
-    fn launch_compiled(
-        &self,
-        compiler: &dyn Compiler,
-        code: &Code,
-        known: &Known,
-        plan: &Plan,
-        arguments: &Arguments<'_>,
-    ) -> Result<()> {
-        let driver = &*self.device.core.driver;
-        let compiled = known.compile(code, &plan.shape, driver.properties(), compiler)?;
-        let words = plan
-            .params
-            .iter()
-            .map(|&extent| extent as u64)
-            .chain(arguments.words.iter().copied());
-        let uses = arguments
-            .buffers
-            .iter()
-            .map(|buffer| (buffer.allocation, buffer.writes));
-        self.ordered(uses, |state| {
-            let mut values: Vec<_> = words
-                .zip(&compiled.params)
-                .map(|(word, &ty)| Argument::Scalar(Const::new(ty, word)))
-                .collect();
-            for buffer in &arguments.buffers {
-                values[plan.params.len() + buffer.position] =
-                    Argument::Memory(&*buffer.allocation.memory);
-            }
-            values.extend(
-                state
-                    .reports
-                    .arguments(driver, &mut *state.stream, &compiled)?,
-            );
-            // SAFETY: the values are in the order of the program's parameters, the views' extents are
-            // true, and `ordered` keeps the buffers alive and free of conflicts.
-            unsafe {
-                compiled
-                    .module
-                    .launch(&mut *state.stream, plan.grid, 0, &values)
-            }
-        })
+    /// The queue, with other host threads for its kernels. Its device must be the CPU.
+    #[doc(hidden)]
+    pub fn __with_workers(self, workers: Arc<dyn Workers>) -> Self {
+        assert!(matches!(
+            self.device.core.driver.engine(),
+            Engine::Native(_)
+        ));
+        Self {
+            workers: Some(workers),
+            ..self
+        }
+    }
+
+    pub(super) fn lane(&self) -> &Lane {
+        &self.lane.0
     }
 
     /// Queues work on all of a buffer's bytes, if it has any.
@@ -231,7 +164,7 @@ impl<A> Queue<A> {
     }
 
     /// Queues work after whatever it would race with, and leaves word with its buffers.
-    fn ordered<'a>(
+    pub(super) fn ordered<'a>(
         &self,
         uses: impl Iterator<Item = (&'a Allocation, bool)> + Clone,
         work: impl FnOnce(&mut State) -> Result<()>,
@@ -244,7 +177,11 @@ impl<A> Queue<A> {
         queued
     }
 
-    fn check_device(&self, allocation: &Allocation, action: impl FnOnce() -> String) -> Result<()> {
+    pub(super) fn check_device(
+        &self,
+        allocation: &Allocation,
+        action: impl FnOnce() -> String,
+    ) -> Result<()> {
         if Arc::ptr_eq(&allocation.device, &self.device.core) {
             return Ok(());
         }

@@ -1,86 +1,144 @@
 //! Runs a kernel's Rust form on the host's threads.
 
+use super::buffer::Allocation;
 use super::kernel::Code;
+use super::spec::Tiles;
 use super::{Arguments, coordinates, lock};
 use crate::backend::{ALIGNMENT, Workers};
-use crate::native::{self, Job};
+use crate::native::{self, Isa, Job};
 use crate::passes::Prepared;
-use crate::{Error, Fault};
+use crate::stage::{BlockShape, Dynamic, Implicit};
+use crate::{Error, Fault, Result};
+use std::any::TypeId;
 use std::cell::Cell;
-use std::sync::Mutex;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 /// A piece of a worker's shared memory.
 #[derive(Clone, Copy)]
 #[repr(align(128))]
 struct Line(#[allow(dead_code, reason = "only reached through pointers")] [u8; ALIGNMENT]);
 
-/// Runs all the blocks, and gives a fault if there was one.
-///
-/// # Safety
-///
-/// `prepared` is that of `code`, the arguments are its own, and no other work uses their buffers in
-/// a way that conflicts.
-pub(super) unsafe fn run(
-    workers: &dyn Workers,
-    code: &Code,
-    prepared: &Prepared,
-    arguments: &Arguments<'_>,
-    frames: &[usize],
-    frame: &[usize],
-) -> Result<(), Error> {
-    let mut words = arguments.words.clone();
-    for buffer in &arguments.buffers {
-        let address = buffer
-            .allocation
-            .memory
-            .host_address()
-            .ok_or_else(|| Error::Internal("a native device's memory has no address".into()))?;
-        words[buffer.position] = address.expose_provenance() as u64;
-    }
-    let (isa, racy) = (workers.isa(), !prepared.writes_stay_apart);
-    let (has_failed, fault) = (AtomicBool::new(false), Mutex::new(None));
-    workers.run(frames.iter().product(), &|blocks| {
-        if has_failed.load(Ordering::Relaxed) {
-            return;
+/// One launch.
+pub(super) struct Work<'a> {
+    pub code: &'a Code,
+    pub prepared: &'a Prepared,
+    pub shape: &'a BlockShape,
+    pub tiles: &'a Tiles,
+    pub arguments: &'a Arguments<'a>,
+    /// For each implicit parameter, its memory.
+    pub globals: &'a [Option<Arc<Allocation>>],
+}
+
+fn address(allocation: &Allocation) -> Result<*mut u8> {
+    allocation
+        .memory
+        .host_address()
+        .ok_or_else(|| Error::Internal("a native device's memory has no address".into()))
+}
+
+impl Work<'_> {
+    /// Runs all the blocks, and gives a fault if there was one.
+    ///
+    /// # Safety
+    ///
+    /// `prepared` is that of `code` for `shape`, the arguments are its own, and no other work uses
+    /// their buffers in a way that conflicts.
+    pub unsafe fn run(&self, workers: &dyn Workers) -> Result<()> {
+        let mut words = self.arguments.words.clone();
+        for buffer in &self.arguments.buffers {
+            words[buffer.position] = address(buffer.allocation)?.expose_provenance() as u64;
         }
+        let (isa, has_failed, failure) = (workers.isa(), AtomicBool::new(false), Mutex::new(None));
+        workers.run(self.tiles.frames.iter().product(), &|blocks| {
+            // SAFETY: the caller's promise.
+            if let Err(error) = if has_failed.load(Ordering::Relaxed) {
+                Ok(())
+            } else {
+                unsafe { self.run_blocks(isa, &words, blocks) }
+            } {
+                has_failed.store(true, Ordering::Relaxed);
+                lock(&failure).get_or_insert(error);
+            }
+        });
+        lock(&failure).take().map_or(Ok(()), Err)
+    }
+
+    /// # Safety
+    ///
+    /// As for `run`, and `words` has the buffers' addresses.
+    unsafe fn run_blocks(&self, isa: Isa, words: &[u64], blocks: Range<usize>) -> Result<()> {
+        let Self {
+            code,
+            prepared,
+            shape,
+            tiles,
+            ..
+        } = *self;
+        let sizes = prepared.staged.declared.iter().map(|&(key, bytes)| {
+            (
+                key,
+                if key == TypeId::of::<Dynamic>() {
+                    self.arguments.dynamic_shared
+                } else {
+                    bytes
+                },
+            )
+        });
         // Zeros are a valid value of every element.
-        let mut memory: Vec<_> = prepared
-            .staged
-            .shared
-            .iter()
-            .map(|&(_, bytes)| vec![Line([0; ALIGNMENT]); bytes.div_ceil(ALIGNMENT)])
+        let mut lines: Vec<_> = sizes
+            .clone()
+            .map(|(_, bytes)| vec![Line([0; ALIGNMENT]); bytes.div_ceil(ALIGNMENT)])
             .collect();
-        let shared: Vec<_> = prepared
-            .staged
-            .shared
-            .iter()
-            .zip(&mut memory)
-            .map(|(&(declaration, _), lines)| (declaration, lines.as_mut_ptr().cast()))
+        let mut memory: Vec<_> = sizes
+            .zip(&mut lines)
+            .map(|((key, bytes), lines)| (key, lines.as_mut_ptr().cast(), bytes))
             .collect();
-        let block = Cell::new(0);
+        for (implicit, global) in prepared.staged.implicit.iter().zip(self.globals) {
+            if let (&Implicit::Global(key, bytes), Some(global)) = (implicit, global) {
+                memory.push((key, address(global)?, bytes));
+            }
+        }
+        let (threads, running) = (shape.thread_count(), Cell::new((0, 0)));
+        let racy = !prepared.writes_stay_apart || !shape.by_frames;
         let job = Job {
             isa,
             racy,
-            words: &words,
-            frames,
-            frame,
-            shared: &shared,
-            block: &block,
+            words,
+            frames: &tiles.frames,
+            frame: &tiles.frame,
+            shape,
+            thread_range: 0..threads,
+            barrier: None,
+            memory: &memory,
+            running: &running,
         };
+        let needs_fibers = threads > 1 && prepared.has_barriers;
+        if needs_fibers {
+            native::reserve_stacks(threads).map_err(|error| Error::Allocation {
+                what: format!("stacks for {threads} threads"),
+                device: "the host".into(),
+                reason: error.to_string(),
+            })?;
+        }
         // SAFETY: the caller's promise, the proof in `prepared`, and the memory just made.
-        if let Err((message, site)) = native::catch(|| unsafe { (code.entry)(&job, blocks) }) {
-            has_failed.store(true, Ordering::Relaxed);
-            lock(&fault).get_or_insert_with(|| Fault {
+        let outcome = native::catch(|| unsafe {
+            if needs_fibers {
+                native::run_on_fibers(code.entry, &job, blocks)
+            } else {
+                (code.entry)(&job, blocks)
+            }
+        });
+        outcome.map_err(|(message, site)| {
+            let (block, thread) = running.get();
+            Error::Fault(Box::new(Fault {
                 kernel: code.name.into(),
                 location: site.unwrap_or(code.site),
                 message,
-                block: coordinates(block.get(), frames.to_vec()),
-                thread: vec![0; frames.len()],
-            });
-        }
-    });
-    lock(&fault)
-        .take()
-        .map_or(Ok(()), |fault| Err(Error::Fault(fault.into())))
+                block: coordinates(block, tiles.frames.clone()),
+                thread: coordinates(thread, shape.threads.clone()),
+            }))
+        })
+    }
 }

@@ -3,7 +3,7 @@
 use super::kernel::Code;
 use super::volume;
 use crate::lang::Extents;
-use crate::passes::BlockShape;
+use crate::stage::BlockShape;
 use crate::{Error, Result};
 
 /// The work of a launch, as frames: tiles of equal extent.
@@ -13,13 +13,42 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameSpec<const D: usize>(Tiling<D>);
 
+/// Exactly these blocks and threads. If the device cannot run them, that is an error.
+///
+/// The frames are then the blocks. A launch with no blocks does nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Tiling<const D: usize> {
+pub struct ThreadSpec<const D: usize> {
+    blocks: [usize; D],
+    threads: [usize; D],
+}
+
+/// A [`FrameSpec`] or a [`ThreadSpec`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no spec for a launch in {D} dimensions",
+    note = "the kernel's `Acc<{D}>` needs a `FrameSpec<{D}>` or a `ThreadSpec<{D}>`"
+)]
+pub trait Spec<const D: usize>: Copy {
+    /// What it asks for.
+    #[doc(hidden)]
+    fn __tiling(self) -> Tiling<D>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tiling<const D: usize> {
     Over([usize; D]),
-    Exact {
+    Frames {
         frames: [usize; D],
         frame: [usize; D],
     },
+    Threads(ThreadSpec<D>),
+}
+
+/// The frames of a launch.
+pub struct Tiles {
+    pub frames: Vec<usize>,
+    pub frame: Vec<usize>,
+    /// Whether the back end picks the threads. If not, they are the frame's elements.
+    pub by_frames: bool,
 }
 
 impl<const D: usize> FrameSpec<D> {
@@ -39,21 +68,45 @@ impl<const D: usize> FrameSpec<D> {
 
     /// So many frames, of the extent `frame`.
     pub fn new(frames: impl Extents<D>, frame: impl Extents<D>) -> Self {
-        Self(Tiling::Exact {
+        Self(Tiling::Frames {
             frames: frames.to_array(),
             frame: frame.to_array(),
         })
     }
+}
 
-    /// The number of frames and their extent, which comes from `choose` where nothing fixes it.
+impl<const D: usize> ThreadSpec<D> {
+    /// So many blocks, each of so many threads.
+    pub fn new(blocks: impl Extents<D>, threads: impl Extents<D>) -> Self {
+        Self {
+            blocks: blocks.to_array(),
+            threads: threads.to_array(),
+        }
+    }
+}
+
+impl<const D: usize> Spec<D> for FrameSpec<D> {
+    fn __tiling(self) -> Tiling<D> {
+        self.0
+    }
+}
+
+impl<const D: usize> Spec<D> for ThreadSpec<D> {
+    fn __tiling(self) -> Tiling<D> {
+        Tiling::Threads(self)
+    }
+}
+
+impl<const D: usize> Tiling<D> {
+    /// The frames, whose extent comes from `choose` where nothing fixes it.
     pub(super) fn resolve(
         self,
         code: &Code,
         choose: impl FnOnce(&[usize]) -> Vec<usize>,
-    ) -> Result<(Vec<usize>, Vec<usize>)> {
+    ) -> Result<Tiles> {
         let fixed = (code.frame)();
-        let (frames, frame): (Vec<_>, _) = match self.0 {
-            Tiling::Over(extents) => {
+        let (frames, frame): (Vec<_>, _) = match self {
+            Self::Over(extents) => {
                 let frame = fixed.clone().unwrap_or_else(|| choose(&extents));
                 (
                     extents
@@ -64,31 +117,47 @@ impl<const D: usize> FrameSpec<D> {
                     frame,
                 )
             }
-            Tiling::Exact { frames, frame } => (frames.into(), frame.into()),
-        };
-        let refuse = |reason: String| {
-            Err(Error::Invalid(format!(
-                "cannot launch `{}`: {reason}",
-                code.name
-            )))
+            Self::Frames { frames, frame }
+            | Self::Threads(ThreadSpec {
+                blocks: frames,
+                threads: frame,
+            }) => (frames.into(), frame.into()),
         };
         if let Some(fixed) = fixed.filter(|fixed| *fixed != frame) {
-            return refuse(format!(
-                "it is written for frames of {fixed:?}, and the spec has {frame:?}; use `FrameSpec::over`"
+            return Err(refusal(
+                code,
+                format!(
+                    "it is written for frames of {fixed:?}, and the spec has {frame:?}; use `FrameSpec::over`"
+                ),
             ));
         }
         if frame.contains(&0) {
-            return refuse(format!("a frame of {frame:?} has no elements"));
+            return Err(refusal(
+                code,
+                format!("a frame or block of {frame:?} has no elements"),
+            ));
         }
         let overflows = frames
             .iter()
             .zip(&frame)
             .any(|(frames, &frame)| frames.checked_mul(frame).is_none());
         if overflows || volume(&frames).is_none_or(|count| count > BlockShape::MOST_FRAMES) {
-            return refuse(format!(
-                "{frames:?} frames of {frame:?} are too many; the limits are 2^48 frames, and 2^64 indices in a dimension"
+            return Err(refusal(
+                code,
+                format!(
+                    "{frames:?} frames of {frame:?} are too many; the limits are 2^48 frames, and 2^64 indices in a dimension"
+                ),
             ));
         }
-        Ok((frames, frame))
+        Ok(Tiles {
+            frames,
+            frame,
+            by_frames: !matches!(self, Self::Threads(_)),
+        })
     }
+}
+
+/// The error for a spec that cannot be launched.
+pub(super) fn refusal(code: &Code, reason: String) -> Error {
+    Error::Invalid(format!("cannot launch `{}`: {reason}", code.name))
 }

@@ -42,6 +42,7 @@ impl Builder {
         if a.known().is_some() && matches!(op, Add | Mul | And | Or | Xor | Min | Max) {
             return Some(self.binary(op, b, a));
         }
+
         let ty = a.ty();
         let ones = Const::new(ty, u64::MAX).bits();
         let is_unsigned = !ty.is_signed();
@@ -51,6 +52,10 @@ impl Builder {
             (Mul | And, 0) => b,
             (And, bits) if bits == ones => a,
             (Or, bits) if bits == ones => b,
+            (Shr, bits) if bits < ty.bits().into() => {
+                Value::of(ty, self.split(a, 1 << bits)?.0 >> bits)
+            }
+            (And, bits) if bits.wrapping_add(1).is_power_of_two() => self.split(a, bits + 1)?.1,
             (Div, bits) if is_unsigned && bits.is_power_of_two() => {
                 self.binary(Shr, a, Value::of(Type::U32, bits.ilog2().into()))
             }
@@ -59,6 +64,17 @@ impl Builder {
             }
             _ => return None,
         })
+    }
+
+    /// An unsigned value as a known multiple of `unit`, plus a value below `unit`.
+    fn split(&self, value: Value, unit: u64) -> Option<(u64, Value)> {
+        let (whole, rest) = match self.definition(value) {
+            Some(Op::Binary(BinaryOp::Add, rest, Known(whole))) if whole.bits() % unit == 0 => {
+                (whole.bits(), rest)
+            }
+            _ => (0, value),
+        };
+        (self.maximum(rest)? < unit).then_some((whole, rest))
     }
 
     fn fold_comparison(&mut self, op: CompareOp, a: Value, b: Value) -> Option<Value> {

@@ -54,6 +54,8 @@ pub enum High {
     Share(Share),
     /// A condition whose failure is a fault.
     Check(Check),
+    /// Gives the place in the source of the barrier that follows.
+    Mark(MessageId),
     /// Logs the values for the host to format.
     Print(MessageId, Vec<Value>),
 }
@@ -133,7 +135,7 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Mark(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -156,7 +158,7 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Mark(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -181,7 +183,12 @@ impl Stmt {
                 [holds].into_iter().chain(values).for_each(visit)
             }
             Self::High(High::Print(_, values)) => values.iter_mut().for_each(visit),
-            Self::Block(..) | Self::Loop(_) | Self::Leave(_) | Self::Barrier | Self::Fence(..) => {}
+            Self::Block(..)
+            | Self::Loop(_)
+            | Self::Leave(_)
+            | Self::Barrier
+            | Self::Fence(..)
+            | Self::High(High::Mark(_)) => {}
         }
     }
 
@@ -221,7 +228,7 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Print(..)) => &[],
+            | Self::High(High::Check(_) | High::Mark(_) | High::Print(..)) => &[],
         }
     }
 

@@ -1,19 +1,43 @@
 //! The accelerator: a thread's place in the launch, and what it shares with others.
 
+use super::declare::{Declaration, DeviceGlobal, OfPerElement, OfShared, OfSharedView};
+use super::idx_map::{Walk, plan, walk};
 use super::index::corners;
-use super::shared::Declaration;
-use super::{Domain, Element, Elements, FrameIter};
-use crate::ir::Workers;
-use crate::native;
-use crate::stage::Tree;
+use super::measure::{Block, Measure, Threads};
+use super::packs::{Packing, packs};
+use super::view::Window;
+use super::{
+    Constant, Domain, Element, Elements, Extents, FrameIter, IdxRange, PerElement, Scalar, Scope,
+    Shared, Through, ViewMut,
+};
+use crate::ir::{Stmt, Value, Workers};
 use crate::stage::iterate::{Adaptor, adapt};
+use crate::stage::{Dynamic, Tree};
 use crate::twin::{Call, Callee, Receiver, Twin};
+use crate::{ApiKind, DeviceKind, Executor, native};
 use alpaka_macros::{Data, device};
+use std::any::TypeId;
+use std::sync::atomic::Ordering::{self, Relaxed};
+
+/// A facility that a device may lack. See [`Acc::has_key`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Data)]
+#[non_exhaustive]
+pub enum Key {
+    /// [`Acc::dynamic_shared`].
+    DynamicSharedMemory,
+    /// `f64`.
+    F64,
+    /// Atomics of 64 bits.
+    Atomics64,
+    /// Warps of more than one thread.
+    Warps,
+}
 
 /// The first parameter of every kernel, as `&impl Acc<D>` for a launch in `D` dimensions.
 ///
 /// A launch is a grid of blocks of threads. Write the work as loops over [`elements`](Self::elements)
 /// or [`frames`](Self::frames), and it is right for whatever blocks and threads a back end picks.
+/// The operations on warps are in [`WarpOps`](super::WarpOps).
 #[device]
 pub trait Acc<const D: usize>: Sized {
     #[doc(hidden)]
@@ -46,37 +70,176 @@ pub trait Acc<const D: usize>: Sized {
         FrameIter::new(self.__thread())
     }
 
+    /// Shares a range among any group of workers, named by an origin and a unit as in `(Block, Warps)`.
+    ///
+    /// All the threads of one worker get the same indices. If the workers have another number of
+    /// dimensions than the range, both are counted linearly. Within a launch, loops with the same
+    /// workers, range and layout give each index to the same worker.
+    #[track_caller]
+    fn idx_map<O: Measure<U, D>, U, const E: usize, const LAYOUT: u8, const LINEAR: bool>(
+        &self,
+        workers: (O, U),
+        range: IdxRange<E, LAYOUT, LINEAR>,
+    ) -> Through<Elements<[usize; E], E>, Walk<E>> {
+        assert!(
+            range.is_countable(),
+            "`idx_map` needs steps above zero, and fewer than 2^62 indices"
+        );
+        walk(
+            self,
+            plan(
+                workers.0.__measure(workers.1, self),
+                O::__IS_GRID_THREADS,
+                range,
+            ),
+        )
+    }
+
+    /// Shares `0..len` among the threads of the grid in [`Pack`](super::Pack)s of `N` neighbours, for
+    /// [`Simd`](super::Simd) values. The last may be partial. Launch it over `len.div_ceil(N)`.
+    fn packs<const N: usize>(&self, len: usize) -> Through<Elements<usize, 1>, Packing<N>>
+    where
+        usize: Domain<D>,
+    {
+        packs(self, Packing::new(len))
+    }
+
     /// Waits for all the threads of the block, and makes their writes visible to each other.
     ///
-    /// All of them must reach it. It cannot stand inside an `elements` loop.
-    #[twin(|stage, _, _| stage.barrier())]
-    fn sync_block_threads(&self) {}
+    /// All of them must reach it: a kernel in which that depends on the thread is refused.
+    #[twin(|stage, _, site| stage.barrier(site))]
+    fn sync_block_threads(&self) {
+        if let Some(wait) = self.__thread().barrier {
+            wait();
+        }
+    }
+
+    /// A barrier that tells each thread for how many of the block's threads `predicate` held.
+    fn sync_block_threads_count(&self, predicate: bool) -> usize {
+        let mut votes = self.shared::<[u32; 1]>();
+        if self.get_idx_within(Block, Threads) == [0; D] {
+            votes[0] = 0;
+        }
+        self.sync_block_threads();
+        if predicate {
+            votes.atomic()[0].fetch_add(1, Relaxed);
+        }
+        self.sync_block_threads();
+        let count = votes[0];
+        self.sync_block_threads();
+        count as usize
+    }
+
+    /// A barrier that tells each thread whether `predicate` held for all of the block's threads.
+    fn sync_block_threads_and(&self, predicate: bool) -> bool {
+        !self.sync_block_threads_or(!predicate)
+    }
+
+    /// A barrier that tells each thread whether `predicate` held for any of the block's threads.
+    fn sync_block_threads_or(&self, predicate: bool) -> bool {
+        self.sync_block_threads_count(predicate) > 0
+    }
+
+    /// Orders this thread's accesses as [`std::sync::atomic::fence`] does, for the threads of `scope`:
+    /// `Block`, `Grid` or `System`. With `Relaxed` it does nothing.
+    #[twin(|stage, args, _| {
+        let order = super::atomic::order(&args[1])?;
+        stage.ir.extend((order != crate::ir::Order::Relaxed).then_some(Stmt::Fence(order, S::__SCOPE)));
+        Ok(Tree::unit())
+    })]
+    fn fence<S: Scope>(&self, order: Ordering, _scope: S) {
+        if order != Relaxed {
+            std::sync::atomic::fence(order);
+        }
+    }
 
     /// Declares memory that the threads of a block share, holding unspecified valid values.
     ///
     /// Each declaration in the source is one allocation for each type `T`: also in a loop, and also
     /// in a device function that is called twice.
     #[host]
-    fn shared<T: Element>(&self) -> super::Shared<T> {
+    fn shared<T: Element>(&self) -> Shared<T> {
         self.__device_shared().declared_at::<()>().value
+    }
+
+    /// As [`shared`](Self::shared), for a view whose extents are constant when the kernel is compiled.
+    ///
+    /// They may be computed from constants and const generics, the warp size, the extent of a block,
+    /// and that of a frame which `frame = [..]` or a thread spec fixes.
+    #[host]
+    fn shared_view<T: Element, const E: usize>(&self, extents: impl Extents<E>) -> ViewMut<T, E> {
+        self.__device_shared_view(extents).declared_at::<()>().value
+    }
+
+    /// Declares a value for each element of a frame, which outlasts barriers, and sets it to `initial`.
+    ///
+    /// On a GPU these are registers. The kernel needs `frame = [..]`, or a thread spec.
+    #[host]
+    fn per_element<T: Element>(&self, initial: T) -> PerElement<T, D> {
+        self.__device_per_element(initial).declared_at::<()>().value
     }
 
     #[doc(hidden)]
     #[host]
     #[inline(always)]
-    fn __device_shared<T: Element>(&self) -> Declaration<'_, T, D> {
-        Declaration::new(self.__thread())
+    fn __device_shared<T: Element>(&self) -> Declaration<'_, OfShared<T>, D> {
+        Declaration(self.__thread(), OfShared::default())
+    }
+
+    #[doc(hidden)]
+    #[host]
+    #[inline(always)]
+    fn __device_shared_view<T: Element, const E: usize>(
+        &self,
+        extents: impl Extents<E>,
+    ) -> Declaration<'_, OfSharedView<T, E>, D> {
+        Declaration(
+            self.__thread(),
+            OfSharedView(extents.to_array(), OfShared::default()),
+        )
+    }
+
+    #[doc(hidden)]
+    #[host]
+    #[inline(always)]
+    fn __device_per_element<T: Element>(&self, initial: T) -> Declaration<'_, OfPerElement<T>, D> {
+        Declaration(self.__thread(), OfPerElement(initial))
+    }
+
+    /// The shared memory whose size the launch gives, by [`Launch::with_dynamic_shared`](crate::host::Launch::with_dynamic_shared).
+    ///
+    /// Every call sees the same bytes, which hold unspecified values at first.
+    #[twin(|stage, _, _| stage.declare_dynamic_shared(T::__layout()))]
+    fn dynamic_shared<T: Scalar>(&self) -> ViewMut<T> {
+        let (address, bytes) = self.__thread().memory(TypeId::of::<Dynamic>());
+        ViewMut {
+            window: Window::dense(address, [bytes / size_of::<T>()]),
+            racy: false,
+        }
+    }
+
+    /// A variable from `device_global!`, as a view of its elements: one, unless it is an array.
+    #[twin(|stage, _, _| Ok(stage.global(TypeId::of::<G>(), G::Element::__layout(), G::LEN)))]
+    fn global<G: DeviceGlobal>(&self, _name: G) -> ViewMut<G::Element> {
+        // Nothing is borrowed to reach it, so any launch on another host thread may be using it too.
+        ViewMut {
+            window: Window::dense(self.__thread().memory(TypeId::of::<G>()).0, [G::LEN]),
+            racy: true,
+        }
     }
 
     /// This thread's index within `origin`, counted in `unit`.
     ///
-    /// | origin, unit | index | extents |
-    /// | --- | --- | --- |
-    /// | `Thread, Threads` | 0 | 1 |
-    /// | `Block, Threads` | the thread in its block | the extent of a block |
-    /// | `Grid, Threads` | the thread in the grid | the threads of the grid |
-    /// | `Grid, Blocks` | the block | the extent of the grid |
-    /// | `Grid, Frames` | the frame in hand; outside [`frames`](Self::frames), the block's first | the number of frames |
+    /// | origin, unit | dimensions | index | extents |
+    /// | --- | --- | --- | --- |
+    /// | `Thread, Threads` | `D` | 0 | 1 |
+    /// | `Warp, Threads` | 1 | the lane | the warp size |
+    /// | `Block, Threads` | `D` | the thread in its block | the extent of a block |
+    /// | `Block, Warps` | 1 | the warp in its block | the warps of a block, the last maybe partial |
+    /// | `Grid, Threads` | `D` | the thread in the grid | the threads of the grid |
+    /// | `Grid, Warps` | 1 | the warp in the grid | the warps of all blocks |
+    /// | `Grid, Blocks` | `D` | the block | the extent of the grid |
+    /// | `Grid, Frames` | `D` | the frame in hand; outside [`frames`](Self::frames), the block's first | the number of frames |
     fn get_idx_within<O: Measure<U, D>, U>(&self, origin: O, unit: U) -> O::Index {
         origin.__measure(unit, self).0
     }
@@ -85,6 +248,53 @@ pub trait Acc<const D: usize>: Sized {
     fn get_extents_of<O: Measure<U, D>, U>(&self, origin: O, unit: U) -> O::Index {
         origin.__measure(unit, self).1
     }
+
+    /// The back end. Like the queries below it is constant in the IR, where a branch on it costs nothing.
+    #[twin(|stage, _, _| Ok(stage.target.api.tree()))]
+    fn get_api(&self) -> ApiKind {
+        ApiKind::Cpu
+    }
+
+    /// The sort of device.
+    #[twin(|stage, _, _| Ok(stage.target.kind.tree()))]
+    fn get_device_kind(&self) -> DeviceKind {
+        DeviceKind::Cpu
+    }
+
+    /// What runs the blocks.
+    #[twin(|stage, _, _| Ok(stage.shape.executor.tree()))]
+    fn get_executor(&self) -> Executor {
+        self.__thread().executor
+    }
+
+    /// The threads in a warp. Assume only that it is a power of two: on some devices it is 1.
+    #[twin(|stage, _, _| Ok(Value::index(stage.target.warp_size).into()))]
+    fn get_warp_size(&self) -> usize {
+        1
+    }
+
+    /// Whether the launch has a frame spec, and not a thread spec.
+    #[twin(|stage, _, _| Ok(stage.shape.by_frames.tree()))]
+    fn launched_with_frame_spec(&self) -> bool {
+        self.__thread().by_frames
+    }
+
+    /// Whether the device has a facility. What stands in a branch on this needs it only if that is taken.
+    fn has_key(&self, key: Key) -> bool {
+        let (has_f64, has_atomics_64) = facilities();
+        match key {
+            Key::DynamicSharedMemory => true,
+            Key::F64 => has_f64,
+            Key::Atomics64 => has_atomics_64,
+            Key::Warps => self.get_warp_size() > 1,
+        }
+    }
+}
+
+#[device]
+#[twin(|stage, _, _| Ok((stage.target.has_f64, stage.target.has_atomics_64).tree()))]
+fn facilities() -> (bool, bool) {
+    (true, true)
 }
 
 #[device]
@@ -104,99 +314,5 @@ impl Twin for GridLoop {
         Callee::Intrinsic(Receiver::Shared, |_, args, _| {
             adapt(Adaptor::Share(Workers::GridThreads), &corners(&args[1])?)
         })
-    }
-}
-
-macro_rules! names {
-    ($($(#[$doc:meta])* $name:ident)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Data)]
-        pub struct $name;
-    )*};
-}
-
-names! {
-    /// As an origin: the whole launch.
-    Grid
-    /// As an origin: this thread's block.
-    Block
-    /// As an origin: this thread alone.
-    Thread
-    /// As a unit: threads.
-    Threads
-    /// As a unit: blocks.
-    Blocks
-    /// As a unit: frames.
-    Frames
-}
-
-/// An origin that can be counted in the unit `U`. See [`Acc::get_idx_within`].
-#[device(builtin)]
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be counted in `{U}`",
-    note = "the pairs are listed at `Acc::get_idx_within`"
-)]
-pub trait Measure<U, const D: usize>: Sized {
-    /// The type of an index, and of the extents.
-    type Index: Copy;
-
-    fn __measure(self, unit: U, acc: &impl Acc<D>) -> (Self::Index, Self::Index);
-}
-
-fn pair(index: &[crate::ir::Value], extents: &[crate::ir::Value]) -> crate::stage::Flow<Tree> {
-    Ok(Tree::tuple([Tree::array(index), Tree::array(extents)]))
-}
-
-#[device(builtin)]
-impl<const D: usize> Measure<Threads, D> for Thread {
-    type Index = [usize; D];
-
-    fn __measure(self, _unit: Threads, _acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
-        ([0; D], [1; D])
-    }
-}
-
-#[device(builtin)]
-impl<const D: usize> Measure<Threads, D> for Block {
-    type Index = [usize; D];
-
-    #[twin(|stage, _, _| pair(&stage.geometry.thread, &stage.geometry.threads))]
-    fn __measure(self, _unit: Threads, _acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
-        ([0; D], [1; D])
-    }
-}
-
-#[device(builtin)]
-impl<const D: usize> Measure<Blocks, D> for Grid {
-    type Index = [usize; D];
-
-    #[twin(|stage, _, _| pair(&stage.geometry.block, &stage.geometry.blocks))]
-    fn __measure(self, _unit: Blocks, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
-        (acc.__thread().block, acc.__thread().frames)
-    }
-}
-
-#[device(builtin)]
-impl<const D: usize> Measure<Frames, D> for Grid {
-    type Index = [usize; D];
-
-    #[twin(|stage, _, _| pair(stage.frames.last().unwrap_or(&stage.geometry.block), &stage.geometry.frames))]
-    fn __measure(self, _unit: Frames, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
-        (acc.__thread().block, acc.__thread().frames)
-    }
-}
-
-#[device(builtin)]
-impl<const D: usize> Measure<Threads, D> for Grid {
-    type Index = [usize; D];
-
-    fn __measure(self, _unit: Threads, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
-        let ((block, blocks), (mut thread, mut threads)) =
-            (Grid.__measure(Blocks, acc), Block.__measure(Threads, acc));
-        for d in 0..D {
-            thread[d] += block[d] * threads[d];
-            threads[d] *= blocks[d];
-        }
-        (thread, threads)
     }
 }

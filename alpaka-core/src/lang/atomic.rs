@@ -1,85 +1,388 @@
-//! Buffers that threads update together.
+//! Memory that threads update together.
 
+use super::measure::{Block, Grid};
 use super::view::{Window, shape_methods};
-use super::{Element, Int, Param, ViewIndex, Words, enums};
-use crate::ir::{AtomicOp, Op, Order, Space};
+use super::{Data, Element, Int, Param, Scalar, Shared, ViewIndex, ViewMut, Words, enums};
+use crate::ir::{self, AtomicOp, BinaryOp, Const, Op, Order, Space, Value, eval};
 use crate::native::{At, Indexed};
 use crate::stage::view::ViewParts;
-use crate::stage::{Flow, Layout, Stage, Tree};
-use alpaka_macros::device;
+use crate::stage::{Flow, Layout, Place, Pointer, Stage, Tree};
+use alpaka_macros::{Data, device};
 use std::cell::UnsafeCell;
+use std::marker::PhantomData;
 use std::ops::Index;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
-/// An integer of 32 or 64 bits.
+/// A number of 32 or 64 bits.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no atomic operations",
-    note = "they are for integers of 32 and 64 bits"
+    note = "they are for numbers of 32 and 64 bits"
 )]
-pub trait AtomicInt: Int {}
+pub trait AtomicNumber: Scalar {}
 
-impl AtomicInt for i32 {}
-impl AtomicInt for u32 {}
-impl AtomicInt for i64 {}
-impl AtomicInt for u64 {}
-impl AtomicInt for isize {}
-impl AtomicInt for usize {}
+/// An integer of 32 or 64 bits.
+pub trait AtomicInt: AtomicNumber + Int {}
 
-/// A buffer whose elements are [`Atomic`]. Pass it `&mut buffer`.
+impl AtomicNumber for f32 {}
+impl AtomicNumber for f64 {}
+impl AtomicNumber for i32 {}
+impl AtomicNumber for u32 {}
+impl AtomicNumber for i64 {}
+impl AtomicNumber for u64 {}
+impl AtomicNumber for isize {}
+impl AtomicNumber for usize {}
+impl<T: AtomicNumber + Int> AtomicInt for T {}
+
+/// As a scope: the host and all devices.
+#[derive(Clone, Copy, Debug, Data)]
+pub struct System;
+
+/// The threads that an atomic operation or a fence concerns: [`Block`], [`Grid`] or [`System`].
+pub trait Scope: super::sealed::Sealed + Data {
+    #[doc(hidden)]
+    const __SCOPE: ir::Scope;
+}
+
+macro_rules! scopes {
+    ($($name:ident $scope:ident)*) => {$(
+        impl super::sealed::Sealed for $name {}
+
+        impl Scope for $name {
+            const __SCOPE: ir::Scope = ir::Scope::$scope;
+        }
+    )*};
+}
+
+scopes!(Block Block Grid Device System System);
+
+/// Memory whose elements are [`Atomic`]. As a parameter, pass it `&mut buffer`.
 #[derive(Clone, Copy)]
 pub struct AtomicView<T, const D: usize = 1> {
     window: Window<T, D>,
 }
 
-shape_methods!(AtomicView: AtomicInt);
-
-/// An element of an [`AtomicView`].
-#[repr(transparent)]
-pub struct Atomic<T>(UnsafeCell<T>);
+shape_methods!(AtomicView: AtomicNumber);
 
 #[device]
-impl<T: AtomicInt> Atomic<T> {
-    /// Adds `value`, wrapping, and returns what was there before.
-    #[twin(|stage, args, _| stage_update(stage, crate::ir::BinaryOp::Add, args))]
+impl<T: AtomicNumber, const D: usize> ViewMut<T, D> {
+    /// The same elements, for atomic access.
+    #[twin(|stage, args, _| {
+        let mut view = ViewParts::of(&stage.value(&args[0])?)?;
+        view.data.layout = Layout::Atomic(T::TYPE);
+        Ok(view.tree())
+    })]
+    pub fn atomic(&mut self) -> AtomicView<T, D> {
+        AtomicView {
+            window: self.window,
+        }
+    }
+}
+
+#[device]
+impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
+    /// The same elements, for atomic access.
+    #[twin(|stage, args, _| {
+        stage.alias_shared();
+        let memory = stage.referent(Place::Value(args[0].clone())).and_then(|handle| stage.shared_memory(&handle))?;
+        let address = Tree::Ref(memory.into()).pointer()?.address;
+        Ok(ViewParts::dense(Pointer { address, layout: Layout::Atomic(T::TYPE) }, &[N]).tree())
+    })]
+    pub fn atomic(&mut self) -> AtomicView<T> {
+        AtomicView {
+            window: Window::dense(self.pointer.cast(), [N]),
+        }
+    }
+}
+
+/// An element of an [`AtomicView`]. Its methods are those of std's atomics, for the threads of the scope `S`.
+///
+/// Each `fetch_` method returns what was there before. Integers wrap. Floats are compared by their
+/// bits, and on NVIDIA's GPUs a sum of `f32` in a buffer flushes subnormals to zero.
+#[repr(transparent)]
+pub struct Atomic<T, S = Grid>(UnsafeCell<T>, PhantomData<S>);
+
+/// Runs `$body` with `$cell` as the std atomic of the element's size, and `$word` as its integer.
+macro_rules! natively {
+    ($this:ident, |$cell:ident, $word:ident| $body:expr) => {
+        if size_of::<T>() == 4 {
+            type $word = u32;
+            // SAFETY: the element is aligned to its size, and other host threads only reach it atomically.
+            let $cell = unsafe { AtomicU32::from_ptr($this.0.get().cast()) };
+            $body
+        } else {
+            type $word = u64;
+            // SAFETY: as above.
+            let $cell = unsafe { AtomicU64::from_ptr($this.0.get().cast()) };
+            $body
+        }
+    };
+}
+
+impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
+    #[inline(always)]
+    #[allow(clippy::useless_conversion, reason = "for the wider of the two")]
+    fn apply(&self, op: BinaryOp, value: T, order: Ordering) -> T {
+        let operand = value.to_const();
+        T::from_word(natively!(self, |cell, Word| u64::from(match op {
+            BinaryOp::Add if T::TYPE.is_int() => cell.fetch_add(operand.bits() as Word, order),
+            BinaryOp::And => cell.fetch_and(operand.bits() as Word, order),
+            BinaryOp::Or => cell.fetch_or(operand.bits() as Word, order),
+            BinaryOp::Xor => cell.fetch_xor(operand.bits() as Word, order),
+            _ => {
+                let next = |old: Word| {
+                    Some(eval::binary(op, Const::new(T::TYPE, old.into()), operand).bits() as Word)
+                };
+                cell.fetch_update(order, Relaxed, next)
+                    .unwrap_or_else(|old| old)
+            }
+        })))
+    }
+
+    /// An access to the element's bits, or for a sum of floats to the float. `args[0]` is the element,
+    /// the last is the order, and those between are the operands.
+    fn stage(
+        stage: &mut Stage,
+        args: &[Tree],
+        op: impl FnOnce(&[Value]) -> AtomicOp,
+        as_bits: bool,
+    ) -> Flow<Value> {
+        let (element, ty) = (
+            args[0].pointer()?,
+            if as_bits { T::TYPE.unsigned() } else { T::TYPE },
+        );
+        let operands = args[1..args.len() - 1]
+            .iter()
+            .map(|operand| Ok(stage.ir.op(ty, Op::Bitcast(operand.scalar()?))))
+            .collect::<Flow<Vec<_>>>()?;
+        let scope = if element.space() == Space::Shared {
+            ir::Scope::Block
+        } else {
+            S::__SCOPE
+        };
+        if element.space() == Space::Shared {
+            stage.touch_shared();
+        }
+        let (op, order) = match (op(&operands), order(&args[args.len() - 1])?) {
+            // The check before it has failed, so it never runs.
+            (AtomicOp::Load, Order::Release | Order::AcqRel) => (AtomicOp::Load, Order::SeqCst),
+            valid => valid,
+        };
+        let old = stage.ir.op(
+            ty,
+            Op::Atomic {
+                op,
+                pointer: element.address,
+                order,
+                scope,
+            },
+        );
+        Ok(stage.ir.op(T::TYPE, Op::Bitcast(old)))
+    }
+
+    fn stage_update(stage: &mut Stage, args: &[Tree], op: BinaryOp) -> Flow<Tree> {
+        Self::stage(
+            stage,
+            args,
+            |operands| AtomicOp::Update(op, operands[0]),
+            false,
+        )
+        .map(Tree::Scalar)
+    }
+}
+
+/// The strongest order is right for one that is only known when the kernel runs.
+pub(super) fn order(order: &Tree) -> Flow<Order> {
+    Ok(match order.scalar()?.known().map(enums::decode) {
+        Some(Relaxed) => Order::Relaxed,
+        Some(Acquire) => Order::Acquire,
+        Some(Release) => Order::Release,
+        Some(AcqRel) => Order::AcqRel,
+        _ => Order::SeqCst,
+    })
+}
+
+#[device]
+#[allow(clippy::useless_conversion, reason = "for the wider of the two")]
+impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
+    /// The same element, for another scope. `Block` is faster where only one block uses it.
+    #[twin(|_, args, _| Ok(args[0].clone()))]
+    pub fn within<N: Scope>(&self, _scope: N) -> &Atomic<T, N> {
+        // SAFETY: the scope has no size.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+
+    /// Its value.
+    #[track_caller]
+    pub fn load(&self, order: Ordering) -> T {
+        assert!(
+            !matches!(order, Release | AcqRel),
+            "a load cannot be {order:?}"
+        );
+        self.read(order)
+    }
+
+    /// Writes `value`.
+    #[track_caller]
+    pub fn store(&self, value: T, order: Ordering) {
+        assert!(
+            !matches!(order, Acquire | AcqRel),
+            "a store cannot be {order:?}"
+        );
+        self.swap(value, order);
+    }
+
+    /// Writes `value`, and returns what was there.
+    #[twin(|stage, args, _| Self::stage(stage, args, |operands| AtomicOp::Swap(operands[0]), true).map(Tree::Scalar))]
+    pub fn swap(&self, value: T, order: Ordering) -> T {
+        T::from_word(natively!(self, |cell, Word| cell
+            .swap(value.to_const().bits() as Word, order)
+            .into()))
+    }
+
+    /// Writes `new` if it holds `current`. Gives what was there: as `Ok` if that was `current`.
+    #[track_caller]
+    pub fn compare_exchange(
+        &self,
+        current: T,
+        new: T,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Result<T, T> {
+        assert!(
+            !matches!(failure, Release | AcqRel),
+            "a failed exchange cannot be {failure:?}"
+        );
+        let order = match (success, failure) {
+            (_, SeqCst) | (Relaxed, _) => failure,
+            (Release, Acquire) => AcqRel,
+            _ => success,
+        };
+        self.exchange(current, new, order)
+    }
+
+    /// Adds `value`.
+    #[twin(|stage, args, _| Self::stage_update(stage, args, BinaryOp::Add))]
     pub fn fetch_add(&self, value: T, order: Ordering) -> T {
-        let (pointer, bits) = (self.0.get(), value.to_const().bits());
-        // SAFETY: the element is aligned to its size, and the launch only reaches it atomically.
-        T::from_word(unsafe {
-            match size_of::<T>() {
-                4 => AtomicU32::from_ptr(pointer.cast())
-                    .fetch_add(bits as u32, order)
-                    .into(),
-                _ => AtomicU64::from_ptr(pointer.cast()).fetch_add(bits, order),
+        self.apply(BinaryOp::Add, value, order)
+    }
+
+    /// Subtracts `value`.
+    pub fn fetch_sub(&self, value: T, order: Ordering) -> T {
+        self.fetch_add(negated(value), order)
+    }
+
+    /// Keeps the lesser of it and `value`, as `min` picks it.
+    pub fn fetch_min(&self, value: T, order: Ordering) -> T {
+        if const { T::TYPE.is_int() } {
+            self.int_min(value, order)
+        } else {
+            self.update(order, |old| old.min(value))
+        }
+    }
+
+    /// Keeps the greater of it and `value`, as `max` picks it.
+    pub fn fetch_max(&self, value: T, order: Ordering) -> T {
+        if const { T::TYPE.is_int() } {
+            self.int_max(value, order)
+        } else {
+            self.update(order, |old| old.max(value))
+        }
+    }
+
+    /// Replaces it by `next` of it, trying again until no other thread came between.
+    pub fn update(&self, order: Ordering, next: impl Fn(T) -> T) -> T {
+        let mut old = self.read(Relaxed);
+        while let Err(seen) = self.exchange(old, next(old), order) {
+            old = seen;
+        }
+        old
+    }
+
+    #[twin(|stage, args, _| Self::stage(stage, args, |_| AtomicOp::Load, true).map(Tree::Scalar))]
+    fn read(&self, order: Ordering) -> T {
+        T::from_word(natively!(self, |cell, _Word| cell.load(order).into()))
+    }
+
+    #[twin(|stage, args, _| {
+        let old = Self::stage(stage, args, |operands| AtomicOp::CompareExchange(operands[0], operands[1]), true)?;
+        let (seen, expected) = (stage.ir.word(old), stage.ir.word(args[1].scalar()?));
+        Ok(Tree::option(stage.ir.compare(ir::CompareOp::Eq, seen, expected), old.into()))
+    })]
+    fn exchange(&self, current: T, new: T, order: Ordering) -> Result<T, T> {
+        let failure = match order {
+            Release => Relaxed,
+            AcqRel => Acquire,
+            other => other,
+        };
+        let (current, new) = (current.to_const().bits(), new.to_const().bits());
+        natively!(self, |cell, Word| {
+            let number = |word: Word| T::from_word(word.into());
+            cell.compare_exchange(current as Word, new as Word, order, failure)
+                .map(number)
+                .map_err(number)
+        })
+    }
+
+    #[twin(|stage, args, _| Self::stage_update(stage, args, BinaryOp::Min))]
+    fn int_min(&self, value: T, order: Ordering) -> T {
+        self.apply(BinaryOp::Min, value, order)
+    }
+
+    #[twin(|stage, args, _| Self::stage_update(stage, args, BinaryOp::Max))]
+    fn int_max(&self, value: T, order: Ordering) -> T {
+        self.apply(BinaryOp::Max, value, order)
+    }
+}
+
+/// `-value`, wrapping, for any number.
+#[device]
+#[twin(|stage, args, _| crate::stage::arithmetic::unary(stage, ir::UnaryOp::Neg, args))]
+fn negated<T: Scalar>(value: T) -> T {
+    T::from_word(eval::unary(ir::UnaryOp::Neg, value.to_const()).bits())
+}
+
+#[device]
+impl<T: AtomicInt, S: Scope> Atomic<T, S> {
+    /// `&=`.
+    #[twin(|stage, args, _| Self::stage_update(stage, args, BinaryOp::And))]
+    pub fn fetch_and(&self, value: T, order: Ordering) -> T {
+        self.apply(BinaryOp::And, value, order)
+    }
+
+    /// `|=`.
+    #[twin(|stage, args, _| Self::stage_update(stage, args, BinaryOp::Or))]
+    pub fn fetch_or(&self, value: T, order: Ordering) -> T {
+        self.apply(BinaryOp::Or, value, order)
+    }
+
+    /// `^=`.
+    #[twin(|stage, args, _| Self::stage_update(stage, args, BinaryOp::Xor))]
+    pub fn fetch_xor(&self, value: T, order: Ordering) -> T {
+        self.apply(BinaryOp::Xor, value, order)
+    }
+
+    /// Counts up to `last`, and from there or above goes to zero.
+    pub fn fetch_wrapping_inc(&self, last: T, order: Ordering) -> T {
+        self.update(
+            order,
+            |old| if old >= last { T::ZERO } else { old + T::ONE },
+        )
+    }
+
+    /// Counts down to zero, and from there, or from outside `0..=last`, goes to `last`.
+    pub fn fetch_wrapping_dec(&self, last: T, order: Ordering) -> T {
+        self.update(order, |old| {
+            if old <= T::ZERO || old > last {
+                last
+            } else {
+                old - T::ONE
             }
         })
     }
 }
 
-fn stage_update(stage: &mut Stage, op: crate::ir::BinaryOp, args: &[Tree]) -> Flow<Tree> {
-    let (pointer, value) = (args[0].pointer()?.address, args[1].scalar()?);
-    // The strongest order is right for one that is only known when the kernel runs.
-    let order = match args[2].scalar()?.known().map(enums::decode) {
-        Some(Ordering::Relaxed) => Order::Relaxed,
-        Some(Ordering::Acquire) => Order::Acquire,
-        Some(Ordering::Release) => Order::Release,
-        Some(Ordering::AcqRel) => Order::AcqRel,
-        _ => Order::SeqCst,
-    };
-    Ok(stage
-        .ir
-        .op(
-            value.ty(),
-            Op::Atomic {
-                op: AtomicOp::Update(op, value),
-                pointer,
-                order,
-                scope: crate::ir::Scope::Device,
-            },
-        )
-        .into())
-}
-
-impl<T: AtomicInt, const D: usize> Param for AtomicView<T, D> {
+impl<T: AtomicNumber, const D: usize> Param for AtomicView<T, D> {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
         trees.push(stage.view_param(Space::Global, Layout::Atomic(T::TYPE), D));
     }
@@ -92,7 +395,7 @@ impl<T: AtomicInt, const D: usize> Param for AtomicView<T, D> {
     }
 }
 
-impl<T: AtomicInt, I: ViewIndex<D>, const D: usize> Indexed<I> for AtomicView<T, D> {
+impl<T: AtomicNumber, I: ViewIndex<D>, const D: usize> Indexed<I> for AtomicView<T, D> {
     type Place<'a> = &'a Atomic<T>;
 
     #[inline(always)]
@@ -104,7 +407,7 @@ impl<T: AtomicInt, I: ViewIndex<D>, const D: usize> Indexed<I> for AtomicView<T,
 }
 
 #[doc(hidden)]
-impl<T: AtomicInt, I: ViewIndex<D>, const D: usize> Index<At<I, T>> for AtomicView<T, D> {
+impl<T: AtomicNumber, I: ViewIndex<D>, const D: usize> Index<At<I, T>> for AtomicView<T, D> {
     type Output = Atomic<T>;
 
     #[inline(always)]

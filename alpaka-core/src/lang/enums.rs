@@ -148,7 +148,7 @@ macro_rules! __enum_data {
 pub use super::compare::order;
 pub use crate::__enum_data as data;
 
-macro_rules! std_enums {
+macro_rules! enums {
     ($($name:ty: $($variant:ident)*;)*) => {$(
         impl Enum for $name {
             const TAG: Type = Type::I32;
@@ -162,12 +162,18 @@ macro_rules! std_enums {
     )*};
 }
 
-std_enums! {
+enums! {
     std::cmp::Ordering: Less Equal Greater;
+    crate::ApiKind: Cpu Cuda OpenCl Sim;
+    crate::DeviceKind: Gpu Accelerator Cpu Custom;
+    crate::Executor: Rayon Serial Device;
     FpCategory: Nan Infinite Zero Subnormal Normal;
     std::sync::atomic::Ordering: Relaxed Release Acquire AcqRel SeqCst;
 }
 
 __enum_data!(std::cmp::Ordering);
 __enum_data!(FpCategory);
+__enum_data!(crate::ApiKind);
+__enum_data!(crate::DeviceKind);
+__enum_data!(crate::Executor);
 __enum_data!(std::sync::atomic::Ordering);

@@ -3,8 +3,10 @@
 #![allow(missing_docs, reason = "the functions mirror std's")]
 
 use super::Int;
-use crate::stage::{Tree, mismatch};
+use crate::ir::Value;
+use crate::stage::{Flow, Place, Tree, mismatch};
 use alpaka_macros::device;
+use std::mem::MaybeUninit;
 
 #[device]
 pub fn swap<T>(a: &mut T, b: &mut T) {
@@ -26,6 +28,22 @@ pub fn replace<T>(place: &mut T, mut value: T) -> T {
 })]
 fn exchange<T>(a: &mut T, b: &mut T) {
     std::mem::swap(a, b);
+}
+
+#[device]
+#[twin(|stage, args, _| {
+    let items = (0..N).map(|index| stage.invoke(Place::Value(args[0].clone()), vec![Value::index(index).into()]));
+    Ok(Tree::Array(items.collect::<Flow<_>>()?))
+})]
+pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(item: F) -> [T; N] {
+    let mut item = item;
+    // std's own is not always inlined, and would then lose the instruction set.
+    let mut array = [const { MaybeUninit::uninit() }; N];
+    for (index, slot) in array.iter_mut().enumerate() {
+        slot.write(item(index));
+    }
+    // SAFETY: every item was written.
+    unsafe { array.as_ptr().cast::<[T; N]>().read() }
 }
 
 #[device]

@@ -21,12 +21,14 @@ pub trait Extents<const D: usize>: Sealed + Copy {
 }
 
 impl Extents<1> for usize {
+    #[inline(always)]
     fn to_array(self) -> [usize; 1] {
         [self]
     }
 }
 
 impl<const D: usize> Extents<D> for [usize; D] {
+    #[inline(always)]
     fn to_array(self) -> [usize; D] {
         self
     }

@@ -5,7 +5,9 @@ use super::index::{Position, corners};
 use super::iter::Iterable;
 use crate::ir::Workers;
 use crate::native::{Strips, Thread};
-use crate::stage::iterate::{Adaptor, adapt};
+use crate::stage::iterate::{Adaptor, Function, adapt};
+use crate::stage::{Flow, Tree};
+use crate::twin::{Call, never};
 use alpaka_macros::device;
 use std::ops::Range;
 
@@ -90,11 +92,59 @@ impl<I: Position<D>, const D: usize> Iterable for Elements<I, D> {
     }
 }
 
+/// A device function from a loop's index to its item, with what it needs to know.
+#[device(builtin)]
+pub trait Transform<I>: Copy {
+    /// The item.
+    type Output;
+
+    fn __apply(self, index: I) -> Self::Output;
+}
+
+/// A shared loop whose items are computed from its indices: see [`Acc::idx_map`](super::Acc::idx_map)
+/// and [`Acc::packs`](super::Acc::packs).
+pub struct Through<L, S> {
+    pub(super) inner: L,
+    pub(super) state: S,
+}
+
+/// The tree of a [`Through`].
+pub(super) fn through<I, S: Transform<I>>(inner: Tree, state: Tree) -> Flow<Tree> {
+    adapt(
+        Adaptor::Through(Function(|| {
+            Call::callee_of(|| S::__device___apply(never(), never()))
+        })),
+        &[inner, state],
+    )
+}
+
+impl<L: Iterator, S: Transform<L::Item>> Iterator for Through<L, S> {
+    type Item = S::Output;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<S::Output> {
+        Some(self.state.__device___apply(self.inner.next()?).value)
+    }
+}
+
+impl<I: Position<D>, S: Transform<I>, const D: usize> Iterable for Through<Elements<I, D>, S> {
+    #[inline(always)]
+    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = S::Output>> {
+        Runs(self.inner).map(move |inner| Through {
+            inner,
+            state: self.state,
+        })
+    }
+}
+
 /// One frame of a launch: a tile of work for one block.
 #[derive(Clone, Copy)]
 pub struct Frame<const D: usize> {
     index: [usize; D],
     extents: [usize; D],
+    /// The part of it that the native thread takes. The twin has neither field.
+    first: [usize; D],
+    width: [usize; D],
 }
 
 #[device]
@@ -127,7 +177,9 @@ impl<const D: usize> Frame<D> {
     /// Shares the frame's whole extent, from zero, among the threads of the block.
     #[twin(|_, args, _| adapt(Adaptor::Share(Workers::BlockThreads), &corners(args[0].field("extents")?)?))]
     pub fn elements(self) -> Elements<[usize; D], D> {
-        Elements::new(self.extents, Strips::whole)
+        Elements::new(self.extents, |len| {
+            Strips::new(self.first, self.width, len, len)
+        })
     }
 }
 
@@ -144,6 +196,8 @@ impl<const D: usize> FrameIter<D> {
             next: Some(Frame {
                 index: thread.block,
                 extents: thread.frame,
+                first: thread.thread,
+                width: thread.width(),
             }),
         }
     }

@@ -1,4 +1,4 @@
-//! The methods of `Option` and `bool`.
+//! The methods of `Option`, `Result` and `bool`.
 
 #![allow(missing_docs, reason = "the methods mirror std's")]
 
@@ -122,5 +122,45 @@ impl BoolMethods for bool {
 
     fn then_some<T: Data>(self, value: T) -> Option<T> {
         if self { Some(value) } else { None }
+    }
+}
+
+/// The only `Result` that a kernel meets is that of `compare_exchange`.
+#[device(builtin)]
+pub trait ResultMethods<T>: Sized {
+    fn is_ok(&self) -> bool;
+    fn is_err(&self) -> bool;
+    fn ok(self) -> Option<T>;
+    fn unwrap_or_else(self, default: impl FnOnce(T) -> T) -> T;
+}
+
+#[device(builtin)]
+#[allow(
+    clippy::manual_ok_err,
+    clippy::redundant_pattern_matching,
+    reason = "these are the definitions"
+)]
+impl<T: Data> ResultMethods<T> for Result<T, T> {
+    fn is_ok(&self) -> bool {
+        matches!(self, Ok(_))
+    }
+
+    fn is_err(&self) -> bool {
+        !self.is_ok()
+    }
+
+    fn ok(self) -> Option<T> {
+        if let Ok(value) = self {
+            Some(value)
+        } else {
+            None
+        }
+    }
+
+    fn unwrap_or_else(self, default: impl FnOnce(T) -> T) -> T {
+        match self {
+            Ok(value) => value,
+            Err(value) => default(value),
+        }
     }
 }

@@ -1,51 +1,16 @@
 //! Memory that the threads of a block share.
 
 use super::Element;
-use crate::native::{At, Indexed, IndexedMut, Spot, Thread};
+use crate::native::{At, Indexed, IndexedMut, Spot};
 use crate::stage::{Place, Tree};
-use crate::twin::{Call, Callee, Receiver, Twin};
+
 use alpaka_macros::device;
-use std::any::TypeId;
-use std::marker::PhantomData;
+
 use std::ops::{Index, IndexMut};
 
 /// A `T` in shared memory, from [`Acc::shared`](super::Acc::shared). Index it if it is an array.
 pub struct Shared<T> {
     pub(super) pointer: *mut T,
-}
-
-/// A call of `shared` that still lacks its place in the source.
-pub struct Declaration<'a, T, const D: usize>(&'a Thread<'a, D>, PhantomData<T>);
-
-impl<'a, T: Element, const D: usize> Declaration<'a, T, D> {
-    #[inline(always)]
-    pub(super) fn new(thread: &'a Thread<'a, D>) -> Self {
-        Self(thread, PhantomData)
-    }
-
-    /// The memory of the declaration that the type `S` stands for.
-    #[inline(always)]
-    pub fn declared_at<S: 'static>(self) -> Call<Shared<T>, impl Twin + use<T, S, D>> {
-        const {
-            assert!(
-                align_of::<T>() <= crate::backend::ALIGNMENT,
-                "shared memory cannot be aligned to more than 128 bytes"
-            )
-        };
-        let shared = Shared {
-            pointer: self.0.shared(TypeId::of::<(S, T)>()).cast(),
-        };
-        declared::<T, S>(shared)
-    }
-}
-
-#[inline(always)]
-fn declared<T: Element, S: 'static>(shared: Shared<T>) -> Call<Shared<T>, impl Twin> {
-    Call::with(shared, || {
-        Callee::Intrinsic(Receiver::Shared, |stage, _, _| {
-            Ok(stage.declare_shared(TypeId::of::<(S, T)>(), T::__layout()))
-        })
-    })
 }
 
 impl<T> Shared<T> {

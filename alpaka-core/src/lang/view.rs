@@ -45,6 +45,20 @@ impl<T, const D: usize> Window<T, D> {
         window
     }
 
+    /// A window with no gaps.
+    #[inline(always)]
+    pub(super) fn dense(data: *mut u8, extents: [usize; D]) -> Self {
+        let mut strides = [size_of::<T>(); D];
+        for d in (1..D).rev() {
+            strides[d - 1] = strides[d].wrapping_mul(extents[d]);
+        }
+        Self {
+            data: data.cast(),
+            extents,
+            strides,
+        }
+    }
+
     #[inline(always)]
     fn stride(self, d: usize) -> usize {
         if d + 1 < D {
@@ -76,7 +90,7 @@ impl<T, const D: usize> Window<T, D> {
 
     #[inline(always)]
     #[track_caller]
-    fn slice(mut self, range: impl RangeBounds<usize>) -> Self {
+    pub(super) fn slice(mut self, range: impl RangeBounds<usize>) -> Self {
         let len = self.extents[0];
         let start = if let Bound::Included(&start) = range.start_bound() {
             start
@@ -144,7 +158,7 @@ impl<T: Element, const D: usize> View<T, D> {
     }
 
     #[inline(always)]
-    fn is_racy(&self) -> bool {
+    pub(super) fn is_racy(&self) -> bool {
         false
     }
 }
@@ -159,13 +173,16 @@ impl<T: Element, const D: usize> ViewMut<T, D> {
     }
 
     #[inline(always)]
-    fn is_racy(&self) -> bool {
+    pub(super) fn is_racy(&self) -> bool {
         self.racy
     }
 
     #[inline(always)]
     #[track_caller]
-    fn spot<const WRITABLE: bool>(&self, index: impl ViewIndex<D>) -> Spot<'_, T, WRITABLE> {
+    pub(super) fn spot<const WRITABLE: bool>(
+        &self,
+        index: impl ViewIndex<D>,
+    ) -> Spot<'_, T, WRITABLE> {
         // SAFETY: the element is in a buffer that the launch may write, and the flag is the launch's.
         unsafe { Spot::new(self.window.element(index), self.racy) }
     }

@@ -2,7 +2,9 @@
 
 use super::isa::Level;
 use super::{Isa, Thread};
+use crate::host::coordinates;
 use crate::lang::{ParamList, Words};
+use crate::stage::BlockShape;
 use crate::twin::{Call, Twin};
 use std::any::TypeId;
 use std::cell::Cell;
@@ -23,11 +25,12 @@ pub trait KernelBody<const D: usize>: 'static {
     fn run(acc: &Thread<'_, D>, params: Self::Params) -> Call<(), impl Twin>;
 }
 
-/// One worker's view of a launch. Each block has one thread, and there is one block for each frame.
+/// One worker's view of a launch. There is one block for each frame.
 pub struct Job<'a> {
     /// The instruction set to run.
     pub isa: Isa,
-    /// Whether two blocks may reach one element of a writable view.
+    /// Whether two blocks may reach one element of a writable view. It must hold for a thread spec:
+    /// the forms without it are compiled for blocks of one thread.
     pub racy: bool,
     /// The kernel's arguments.
     pub words: &'a [u64],
@@ -35,10 +38,16 @@ pub struct Job<'a> {
     pub frames: &'a [usize],
     /// The extent of a frame.
     pub frame: &'a [usize],
-    /// This worker's memory for each shared declaration.
-    pub shared: &'a [(TypeId, *mut u8)],
-    /// The linear index of the block that is running, for the report of a fault.
-    pub block: &'a Cell<usize>,
+    /// The extent of a block, and the rest that the kernel was staged for.
+    pub shape: &'a BlockShape,
+    /// The threads to run in each block, by their linear index.
+    pub thread_range: Range<usize>,
+    /// What a thread calls at a barrier, if it must wait for others.
+    pub barrier: Option<&'a dyn Fn()>,
+    /// The address and the size of each declaration and device-global variable, for this worker.
+    pub memory: &'a [(TypeId, *mut u8, usize)],
+    /// The linear indices of the block and the thread that are running, for the report of a fault.
+    pub running: &'a Cell<(usize, usize)>,
 }
 
 /// Runs a range of blocks, by their linear index.
@@ -47,7 +56,7 @@ pub struct Job<'a> {
 ///
 /// The kernel has been staged without refusal. The job's words encode its parameters, with live
 /// host addresses that only this launch writes. `racy` holds unless its writes provably stay apart.
-/// Each shared address is valid for its declaration's type, and is this worker's alone.
+/// Each declaration's memory is valid for its type, and is this worker's alone.
 pub type Entry = unsafe fn(&Job<'_>, Range<usize>);
 
 /// The [`Entry`] of the kernel `K`.
@@ -96,16 +105,36 @@ unsafe fn avx512<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<
 unsafe fn run<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<usize>, racy: bool) {
     let frames: [usize; D] = std::array::from_fn(|d| job.frames[d]);
     let frame = K::FRAME.unwrap_or_else(|| std::array::from_fn(|d| job.frame[d]));
-    for linear in blocks {
-        job.block.set(linear);
-        let thread = Thread::new(
-            crate::host::coordinates(linear, frames),
-            frames,
-            frame,
-            job.shared,
-        );
-        // SAFETY: the caller's promise.
-        let params = unsafe { K::Params::__read(&mut Words::new(job.words), racy) };
-        K::run(&thread, params).value
+    let (threads, thread_range) = if racy {
+        (
+            std::array::from_fn(|d| job.shape.threads[d]),
+            job.thread_range.clone(),
+        )
+    } else {
+        ([1; D], 0..1)
+    };
+    for block_number in blocks {
+        let block = coordinates(block_number, frames);
+        for thread_number in thread_range.clone() {
+            job.running.set((block_number, thread_number));
+            let thread = Thread {
+                thread: if thread_number == 0 {
+                    [0; D]
+                } else {
+                    coordinates(thread_number, threads)
+                },
+                threads,
+                block,
+                frames,
+                frame,
+                by_frames: !racy || job.shape.by_frames,
+                executor: job.shape.executor,
+                barrier: job.barrier.filter(|_| racy),
+                memory: job.memory,
+            };
+            // SAFETY: the caller's promise.
+            let params = unsafe { K::Params::__read(&mut Words::new(job.words), racy) };
+            K::run(&thread, params).value
+        }
     }
 }

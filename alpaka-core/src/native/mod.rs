@@ -5,6 +5,7 @@
 
 mod entry;
 mod fault;
+mod fibers;
 mod isa;
 mod place;
 mod slot;
@@ -14,6 +15,7 @@ pub use entry::{Entry, Job, KernelBody, entry};
 pub use fault::{
     bad_range, bad_range_text, catch, out_of_bounds, out_of_bounds_text, raise, raise_text,
 };
+pub use fibers::{reserve_stacks, run_on_fibers};
 pub use isa::Isa;
 pub use place::{FieldOf, Indexed, IndexedMut, Reference, ReferenceMut, Spot};
 pub use slot::{At, Slot};

@@ -1,56 +1,57 @@
 //! The native `Acc`, and the walk over a thread's indices.
 
+use crate::Executor;
 use std::any::TypeId;
 
-/// The only thread of a block on the CPU.
+/// A thread on the CPU. Under a frame spec it is its block's only one, and takes the whole frame.
 pub struct Thread<'a, const D: usize> {
+    pub(crate) thread: [usize; D],
+    pub(crate) threads: [usize; D],
     pub(crate) block: [usize; D],
     pub(crate) frames: [usize; D],
     pub(crate) frame: [usize; D],
-    shared: &'a [(TypeId, *mut u8)],
+    pub(crate) by_frames: bool,
+    pub(crate) executor: Executor,
+    pub(crate) barrier: Option<&'a dyn Fn()>,
+    pub(super) memory: &'a [(TypeId, *mut u8, usize)],
 }
 
-impl<'a, const D: usize> Thread<'a, D> {
+impl<const D: usize> Thread<'_, D> {
+    /// The address and the size of a declaration or a device-global variable.
     #[inline(always)]
-    pub(super) fn new(
-        block: [usize; D],
-        frames: [usize; D],
-        frame: [usize; D],
-        shared: &'a [(TypeId, *mut u8)],
-    ) -> Self {
-        Self {
-            block,
-            frames,
-            frame,
-            shared,
+    pub(crate) fn memory(&self, key: TypeId) -> (*mut u8, usize) {
+        find(self.memory, key)
+    }
+
+    /// The neighbours that this thread takes of each frame.
+    #[inline(always)]
+    pub(crate) fn width(&self) -> [usize; D] {
+        if self.by_frames { self.frame } else { [1; D] }
+    }
+
+    /// This thread's share of a box: its part of its frame, and of those a whole grid further on.
+    ///
+    /// `E` is `D`. Callers that are generic over both know that only as a constant condition.
+    #[inline(always)]
+    pub(crate) fn share<const E: usize>(&self, len: [usize; E]) -> Strips<E> {
+        let (mut first, mut width, mut step) = ([0; E], [0; E], [0; E]);
+        for d in 0..D.min(E) {
+            (first[d], width[d], step[d]) = (
+                self.block[d] * self.frame[d] + self.thread[d],
+                self.width()[d],
+                self.frames[d] * self.frame[d],
+            );
         }
-    }
-
-    /// The block's memory for a declaration.
-    #[inline(always)]
-    pub(crate) fn shared(&self, declaration: TypeId) -> *mut u8 {
-        find(self.shared, declaration)
-    }
-
-    /// This thread's share of a box: its frame, and those a whole grid further on.
-    #[inline(always)]
-    pub(crate) fn share(&self, len: [usize; D]) -> Strips<D> {
-        let times_frame = |factors: [usize; D]| std::array::from_fn(|d| factors[d] * self.frame[d]);
-        Strips::new(
-            times_frame(self.block),
-            self.frame,
-            times_frame(self.frames),
-            len,
-        )
+        Strips::new(first, width, step, len)
     }
 }
 
-fn find(shared: &[(TypeId, *mut u8)], declaration: TypeId) -> *mut u8 {
-    shared
+fn find(memory: &[(TypeId, *mut u8, usize)], key: TypeId) -> (*mut u8, usize) {
+    let &(_, address, bytes) = memory
         .iter()
-        .find(|shared| shared.0 == declaration)
-        .expect("staging meets every declaration that runs")
-        .1
+        .find(|entry| entry.0 == key)
+        .expect("staging meets every declaration that runs");
+    (address, bytes)
 }
 
 /// The runs along the last dimension that one worker takes of a box.

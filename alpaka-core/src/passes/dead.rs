@@ -79,7 +79,7 @@ impl Uses {
                 | Stmt::Barrier
                 | Stmt::WarpBarrier(_)
                 | Stmt::Fence(..)
-                | Stmt::High(High::Check(_) | High::Print(..)) => false,
+                | Stmt::High(High::Check(_) | High::Mark(_) | High::Print(..)) => false,
             };
             if is_dead {
                 self.count(&stmt, -1);

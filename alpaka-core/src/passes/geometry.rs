@@ -1,32 +1,9 @@
 //! A thread's place in the launch, from the three block axes and the one thread axis of a device.
 
 use crate::ir::{BinaryOp, Builder, Op, Position, Type, Value};
-use crate::stage::Geometry;
-
-/// Any constant up to this, times a frame's index, stays below 2^64. See [`BlockShape::MOST_FRAMES`].
-pub const MOST_FRAME_SCALE: u64 = 1 << 16;
-
-/// What a compiled kernel is specialised on.
-///
-/// Its first parameters are then the extent of the grid, that of a frame, and the number of frames.
-/// The last dimension runs along x, the one before along y, and all the others along z.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct BlockShape {
-    /// The extent of a block.
-    pub threads: Vec<usize>,
-    /// The extent of a frame, if it is compiled in.
-    pub frame: Option<Vec<usize>>,
-}
+use crate::stage::{BlockShape, Geometry};
 
 impl BlockShape {
-    /// The most frames that a launch may have.
-    pub const MOST_FRAMES: usize = 1 << 48;
-
-    /// The threads in a block.
-    pub fn thread_count(&self) -> usize {
-        self.threads.iter().product()
-    }
-
     /// Computes the geometry from the first parameters of the function being built.
     pub(super) fn geometry(&self, ir: &mut Builder) -> Geometry {
         let rank = self.threads.len();

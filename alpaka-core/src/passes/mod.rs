@@ -1,6 +1,6 @@
 //! From a staged kernel to a [`Program`].
 //!
-//! [`prepare`] runs once for a kernel, and [`lower`] once for each shape of block. A pass may copy
+//! [`prepare`] runs for every device, and [`lower`] for those that run the IR. A pass may copy
 //! statements as they are, numbers and all, because `simplify` follows and numbers everything anew.
 
 #![forbid(unsafe_code)]
@@ -15,12 +15,11 @@ mod promote;
 pub mod report;
 mod share;
 mod simplify;
+mod uniformity;
 mod widen;
 
-pub use geometry::BlockShape;
-
 use crate::ir::{Builder, Function, Op, Program, Reg, Stmt, Value, walk};
-use crate::stage::{Staged, too_large};
+use crate::stage::{BlockShape, Staged, too_large};
 use crate::{Error, Result};
 use std::collections::HashMap;
 use std::fmt;
@@ -29,6 +28,8 @@ use std::fmt;
 pub struct Prepared {
     /// The kernel.
     pub staged: Staged,
+    /// Whether the threads of a block wait for each other.
+    pub has_barriers: bool,
     /// How many neighbouring elements a GPU thread takes at once.
     pub pack: usize,
     /// Whether no two blocks can reach one element of a writable view.
@@ -52,7 +53,17 @@ impl fmt::Display for Prepared {
 pub fn prepare(mut staged: Staged) -> Result<Prepared> {
     staged.function = optimise(staged.function)?;
     dead::drop_unused_regions(&mut staged.function);
+    if let Some(site) = uniformity::divergent_barrier(&staged) {
+        let advice = "let all threads reach it, and put the condition around the work instead; `sync_block_threads_or` makes a condition the same for all";
+        return Err(Error::unsupported(
+            &staged.function.name,
+            format!(
+                "whether a thread reaches the barrier at {site} depends on the thread; {advice}"
+            ),
+        ));
+    }
     Ok(Prepared {
+        has_barriers: contains(&staged.function.body, is_barrier),
         pack: widen::pack(&staged),
         writes_stay_apart: ownership::writes_stay_apart(&staged),
         staged,

@@ -5,7 +5,7 @@
 
 use super::{Definitions, accessed};
 use crate::ir::{BinaryOp, High, Op, Reg, Space, Stmt, Type, Value, Workers, walk};
-use crate::stage::{Geometry, Staged};
+use crate::stage::{BlockShape, Geometry, Staged};
 use std::collections::HashMap;
 
 /// What one subscript tells about the block that computed it.
@@ -26,7 +26,7 @@ struct Analysis<'a> {
     frame: Vec<Value>,
     /// The indices of the loops that are shared among blocks.
     indices: HashMap<Value, Key>,
-    /// The bounds of the indices of other loops.
+    /// The bounds of all loops' indices.
     ends: HashMap<Value, Value>,
 }
 
@@ -39,26 +39,35 @@ pub fn writes_stay_apart(staged: &Staged) -> bool {
         indices: HashMap::new(),
         ends: HashMap::new(),
     };
-    let mut patterns = HashMap::new();
-    let mut proved = true;
+    // The CPU always reaches device-global variables atomically.
+    let globals = &function.params[function.params.len() - staged.implicit.len()..];
+    let (mut patterns, mut atomic_roots, mut proved) = (HashMap::new(), Vec::new(), true);
     walk(&function.body, &mut |stmt| {
         analysis.note_loop(stmt);
-        let is_atomic = matches!(stmt, Stmt::Let(_, Op::Atomic { .. }));
-        if let Some(pointer) =
-            accessed(stmt).filter(|pointer| pointer.ty() == Type::Ptr(Space::Global) && !is_atomic)
-        {
-            let root = analysis.definitions.root(pointer);
-            let rank = staged
-                .buffers
-                .iter()
-                .find(|buffer| root == function.params[buffer.position].into())
-                .map(|buffer| buffer.rank);
-            let pattern = rank.and_then(|rank| analysis.pattern(pointer, rank, staged.rank));
-            proved &= pattern.is_some()
-                && *patterns.entry(root).or_insert_with(|| pattern.clone()) == pattern;
+        let Some(pointer) =
+            accessed(stmt).filter(|pointer| pointer.ty() == Type::Ptr(Space::Global))
+        else {
+            return;
+        };
+        let root = analysis.definitions.root(pointer);
+        let buffer = staged
+            .buffers
+            .iter()
+            .find(|buffer| root == function.params[buffer.position].into());
+        if globals.iter().any(|&global| root == global.into()) {
+            return;
         }
+        if matches!(stmt, Stmt::Let(_, Op::Atomic { .. })) {
+            return atomic_roots.push(buffer.map(|_| root));
+        }
+        let pattern = buffer.and_then(|buffer| analysis.pattern(pointer, buffer.rank, staged.rank));
+        proved &= pattern.is_some()
+            && *patterns.entry(root).or_insert_with(|| pattern.clone()) == pattern;
     });
-    proved
+    let meets_plain = |root: &Option<Value>| {
+        root.map_or(!patterns.is_empty(), |root| patterns.contains_key(&root))
+    };
+    proved && !atomic_roots.iter().any(meets_plain)
 }
 
 impl Analysis<'_> {
@@ -70,9 +79,8 @@ impl Analysis<'_> {
             Stmt::High(High::Share(share)) => {
                 for (dimension, &index) in share.index.iter().enumerate() {
                     let start = share.start[dimension];
-                    if share.workers == Workers::BlockThreads {
-                        self.ends.insert(index.into(), share.end[dimension]);
-                    } else if self.is_uniform(start) {
+                    self.ends.insert(index.into(), share.end[dimension]);
+                    if share.workers != Workers::BlockThreads && self.is_uniform(start) {
                         self.indices.insert(
                             index.into(),
                             Key {
@@ -145,26 +153,39 @@ impl Analysis<'_> {
         }
     }
 
-    /// A frame's index times its extent. The host refuses launches for which that could wrap.
+    /// A shared index times a number for which that cannot wrap: a frame's origin, or a pack's.
     fn origin(&self, value: Value) -> Option<Key> {
         let Op::Binary(BinaryOp::Mul, index, scale) = self.definitions.get(value)? else {
             return None;
         };
-        let key = *self
-            .indices
-            .get(&index)
-            .filter(|key| key.workers == Workers::GridBlocks)?;
-        let is_small = scale
-            .known()
-            .is_some_and(|scale| (1..=super::geometry::MOST_FRAME_SCALE).contains(&scale));
-        (is_small || scale == self.frame[key.dimension]).then_some(Key { scale, ..key })
+        let key = *self.indices.get(&index)?;
+        let fits = |bound: u64| {
+            scale
+                .known()
+                .is_some_and(|scale| scale > 0 && scale.checked_mul(bound).is_some())
+        };
+        let cannot_wrap = match (key.workers, self.definitions.get(*self.ends.get(&index)?)) {
+            // The host refuses launches with more frames, or with more indices than fit.
+            (Workers::GridBlocks, _) => {
+                scale == self.frame[key.dimension] || fits(BlockShape::MOST_FRAMES as u64)
+            }
+            (_, Some(Op::Binary(BinaryOp::Min, _, Value::Const(bound)))) => fits(bound.bits()),
+            _ => false,
+        };
+        (cannot_wrap && value.ty() == Type::U64).then_some(Key { scale, ..key })
     }
 
     fn sum(&self, a: Value, b: Value) -> Option<Key> {
         if let Some(&key) = self.indices.get(&a) {
             return self.is_uniform(b).then_some(Key { shift: b, ..key });
         }
-        let (key, &end) = (self.origin(a)?, self.ends.get(&b)?);
+        let (key, end) = (
+            self.origin(a)?,
+            b.known()
+                .and_then(|known| known.checked_add(1))
+                .map(|end| Value::of(Type::U64, end))
+                .or(self.ends.get(&b).copied())?,
+        );
         let stays_inside = end == key.scale
             || end
                 .known()

@@ -52,7 +52,16 @@ impl<'a> Packs<'a> {
     pub fn of(staged: &Staged, share: &'a Share) -> Option<Self> {
         let body = &share.body;
         let is_simple = |stmt: &Stmt| {
-            !stmt.is_loop() && !is_barrier(stmt) && !matches!(stmt, Stmt::Let(_, Op::Atomic { .. }))
+            !stmt.is_loop()
+                && !is_barrier(stmt)
+                && !matches!(stmt, Stmt::Let(_, op) if op.has_effect())
+                && !matches!(
+                    stmt,
+                    Stmt::LoadPack(..)
+                        | Stmt::StorePack(..)
+                        | Stmt::Fence(..)
+                        | Stmt::WarpBarrier(_)
+                )
         };
         if share.start != [Value::index(0)]
             || size(body) > LONGEST_BODY

@@ -255,7 +255,7 @@ impl Stage {
     }
 
     /// Inlines a call of the closure at `place`.
-    pub(super) fn invoke(&mut self, place: Place, args: Vec<Tree>) -> Flow<Tree> {
+    pub fn invoke(&mut self, place: Place, args: Vec<Tree>) -> Flow<Tree> {
         self.spend()?;
         let Place::Value(Tree::Closure(closure)) = self.referent(place)? else {
             return mismatch();

@@ -7,6 +7,7 @@ use super::tree::mismatch;
 use super::view::ViewParts;
 use super::{Flow, Kind, Place, Pointer, Stage, Tree, refuse};
 use crate::ir::{BinaryOp, CompareOp, For, High, Share, Stmt, Type, Value, Workers, eval};
+use crate::twin::Callee;
 use crate::twin::ast::{Expr, Pat, Site};
 
 /// What a [`Kind::Iterator`] does with its source, `0`, and its argument, `1`.
@@ -25,8 +26,20 @@ pub enum Adaptor {
     Map,
     /// A box of indices from `0` to `1`, shared out.
     Share(Workers),
-    /// Such a box, all for this thread.
+    /// Such a box, all for this thread, with the steps `2` if there are any.
     Nest,
+    /// The items of the loop `0`, each passed to a device function after the value `1`.
+    Through(Function),
+}
+
+/// A device function. Types tell them apart, so all compare equal.
+#[derive(Clone, Copy, Debug, Eq)]
+pub struct Function(pub fn() -> Callee);
+
+impl PartialEq for Function {
+    fn eq(&self, _other: &Self) -> bool {
+        true
+    }
 }
 
 /// An iterator over `args[0]`.
@@ -67,18 +80,36 @@ impl Stage {
         unroll: bool,
     ) -> Flow<()> {
         let over = self.expr(here, over)?;
-        let mut run = |stage: &mut Self, item: Tree| {
+        self.iterate(&over, unroll, &mut |stage, item| {
             stage.destructure(here, pattern, Place::Value(item))?;
             stage.expr(here, body)
-        };
-        let (start, end, item): (_, _, Item) = match &over {
+        })
+    }
+
+    fn iterate(
+        &mut self,
+        over: &Tree,
+        unroll: bool,
+        run: &mut dyn FnMut(&mut Self, Tree) -> Flow<Tree>,
+    ) -> Flow<()> {
+        let (start, end, item): (_, _, Item) = match over {
+            Tree::Record(Kind::Iterator(Adaptor::Through(Function(function))), _) => {
+                let state = over.field("1")?;
+                return self.iterate(over.field("0")?, unroll, &mut |stage, item| {
+                    stage
+                        .call(
+                            function(),
+                            vec![state.clone(), item],
+                            std::panic::Location::caller(),
+                        )
+                        .and_then(|item| run(stage, item))
+                });
+            }
             Tree::Record(Kind::Iterator(Adaptor::Share(workers)), _) => {
-                return self.share(*workers, &over, run);
+                return self.share(*workers, over, run);
             }
             Tree::Record(Kind::Iterator(Adaptor::Nest), _) => {
-                return self
-                    .nest(&over, &mut Vec::new(), unroll, &mut run)
-                    .map(drop);
+                return self.nest(over, &mut Vec::new(), unroll, run).map(drop);
             }
             Tree::Record(Kind::Range { inclusive: false }, _)
                 if let Some(end) = over.get("end") =>
@@ -90,7 +121,7 @@ impl Stage {
                 )
             }
             _ => {
-                let Sequence { any, last, item } = self.sequence(&over)?;
+                let Sequence { any, last, item } = self.sequence(over)?;
                 // One short of 2^64 items is as endless as all of them.
                 let last = self
                     .ir
@@ -103,16 +134,17 @@ impl Stage {
                 )
             }
         };
-        self.count_through(start, end, unroll, |stage, index| {
-            item(stage, index).and_then(|item| run(stage, item))
-        })
+        self.count_through(
+            [start, end, Value::of(start.ty(), 1)],
+            unroll,
+            |stage, index| item(stage, index).and_then(|item| run(stage, item)),
+        )
         .map(drop)
     }
 
     fn count_through(
         &mut self,
-        start: Value,
-        end: Value,
+        [start, end, step]: [Value; 3],
         unroll: bool,
         body: impl FnOnce(&mut Self, Value) -> Flow<Tree>,
     ) -> Flow<Tree> {
@@ -123,7 +155,7 @@ impl Stage {
                 index,
                 start,
                 end,
-                step: Value::of(index.ty, 1),
+                step,
                 unroll,
                 body,
             })));
@@ -144,10 +176,19 @@ impl Stage {
         if dimension == end.len() {
             return run(self, index_like(range, outer)?);
         }
-        self.count_through(start[dimension], end[dimension], unroll, |stage, index| {
-            outer.push(index);
-            stage.nest(range, outer, unroll, run)
-        })
+        let step = range
+            .get("2")
+            .map_or(Value::of(end[dimension].ty(), 1), |steps| {
+                steps.leaves()[dimension]
+            });
+        self.count_through(
+            [start[dimension], end[dimension], step],
+            unroll,
+            |stage, index| {
+                outer.push(index);
+                stage.nest(range, outer, unroll, run)
+            },
+        )
     }
 
     fn share(
@@ -256,8 +297,11 @@ impl Stage {
     }
 
     fn adapted(&mut self, adaptor: Adaptor, iterator: &Tree) -> Flow<Sequence> {
-        if matches!(adaptor, Adaptor::Share(_) | Adaptor::Nest) {
-            return refuse("`elements`, `frames` and `indices` loops take no adaptors");
+        if matches!(
+            adaptor,
+            Adaptor::Share(_) | Adaptor::Nest | Adaptor::Through(_)
+        ) {
+            return refuse("the loops of the `Acc` take no adaptors");
         }
         let Sequence { any, last, item } = self.sequence(iterator.field("0")?)?;
         let number = iterator
@@ -333,7 +377,12 @@ impl Stage {
                 }
             }
             (
-                Adaptor::StepBy | Adaptor::Skip | Adaptor::Take | Adaptor::Share(_) | Adaptor::Nest,
+                Adaptor::StepBy
+                | Adaptor::Skip
+                | Adaptor::Take
+                | Adaptor::Share(_)
+                | Adaptor::Nest
+                | Adaptor::Through(_),
                 _,
             ) => return mismatch(),
         })

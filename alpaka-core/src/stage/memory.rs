@@ -86,6 +86,10 @@ impl Stage {
                 let view = self.read(&place)?;
                 self.view_element(&view, index, site).map(Place::Memory)
             }
+            Some(Kind::PerElement) => {
+                let values = self.read(&place)?;
+                self.per_element(&values, index, site).map(Place::Memory)
+            }
             Some(Kind::Shared) => {
                 let memory = self.shared_memory(&place)?;
                 self.index(memory, index, site)
@@ -194,7 +198,7 @@ impl Stage {
         Ok(Tree::Stored(array))
     }
 
-    fn fill(
+    pub(super) fn fill(
         &mut self,
         array: &Pointer,
         len: usize,

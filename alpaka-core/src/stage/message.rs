@@ -48,7 +48,7 @@ impl Message {
 }
 
 impl Stage {
-    fn message(&mut self, text: Text, values: &[Value], site: Site) -> Flow<MessageId> {
+    pub(super) fn message(&mut self, text: Text, values: &[Value], site: Site) -> Flow<MessageId> {
         if values.len() > Message::MOST_VALUES {
             return refuse(format!(
                 "a message shows {} numbers, and the limit is {}",

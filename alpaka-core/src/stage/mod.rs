@@ -9,17 +9,22 @@
 pub mod arithmetic;
 mod call;
 mod control;
+mod declare;
 mod expr;
 pub mod iterate;
 mod layout;
 mod memory;
 mod message;
+mod packs;
 mod pattern;
+mod target;
 mod tree;
 pub mod view;
 
+pub use declare::{Dynamic, Implicit};
 pub use layout::Layout;
 pub use message::Message;
+pub use target::{BlockShape, Target};
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 
 use crate::ir::{Builder, Function, Op, Reg, RegionId, Space, Stmt, Type, Value};
@@ -108,7 +113,7 @@ pub struct BufferParam {
     pub rank: usize,
 }
 
-/// A kernel as IR that is still open about the shape of its launch.
+/// A kernel as IR for one shape of block, with its loops not yet shared out.
 #[derive(Clone)]
 pub struct Staged {
     /// Its parameters are the [`Geometry`], and then the kernel's arguments, leaf by leaf.
@@ -119,21 +124,29 @@ pub struct Staged {
     pub buffers: Vec<BufferParam>,
     /// The texts of its faults and prints.
     pub messages: Vec<Message>,
-    /// Its declarations of shared memory, with their sizes.
-    pub shared: Vec<(TypeId, usize)>,
+    /// Its declarations of memory, with the bytes that the CPU sets aside for each in a block.
+    pub declared: Vec<(TypeId, usize)>,
+    /// Its last parameters.
+    pub implicit: Vec<Implicit>,
 }
 
 /// A kernel being staged.
 pub struct Stage {
     /// Where the IR goes.
     pub ir: Builder,
+    /// The device.
+    pub target: Target,
+    /// What is constant about the launch.
+    pub shape: BlockShape,
+
     /// The launch, as far as it is known.
     pub geometry: Geometry,
     /// The frames of the `acc.frames()` loops that are open.
     pub frames: Vec<Vec<Value>>,
     buffers: Vec<BufferParam>,
     messages: Vec<Message>,
-    shared: Vec<(TypeId, RegionId)>,
+    declared: Vec<declare::Declared>,
+    implicit: Vec<(Implicit, Value)>,
     /// The start of each region. Defined on entry, so that any branch may be the first to need it.
     addresses: Vec<Reg>,
     calls: call::Calls,
@@ -144,32 +157,62 @@ pub struct Stage {
     site: Option<Site>,
 }
 
-/// Stages a kernel of `rank` dimensions, whose arguments after the `Acc` come from `declare`.
+/// What staging needs of a kernel.
+pub struct Source<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Whether it has `frame = [..]`.
+    pub has_fixed_frame: bool,
+    /// Its twin.
+    pub callee: Callee,
+    /// Adds its arguments after the `Acc`.
+    pub declare: fn(&mut Stage, &mut Vec<Tree>),
+}
+
+/// Stages a kernel, or tells why it cannot be.
 pub fn stage(
-    name: &str,
-    rank: usize,
-    frame: Option<&[usize]>,
-    callee: Callee,
-    declare: fn(&mut Stage, &mut Vec<Tree>),
+    Source {
+        name,
+        has_fixed_frame,
+        callee,
+        declare,
+    }: Source<'_>,
+    target: Target,
+    shape: &BlockShape,
 ) -> Result<Staged, String> {
-    let mut function = Function {
-        name: name.into(),
-        ..Function::default()
-    };
+    let (mut function, rank) = (
+        Function {
+            name: name.into(),
+            ..Function::default()
+        },
+        shape.threads.len(),
+    );
     function.params = (0..Geometry::PARTS * rank)
         .map(|_| function.reg(Type::U64))
         .collect();
-    let mut geometry = Geometry::of(&function, rank);
-    if let Some(frame) = frame {
-        geometry.frame = frame.iter().copied().map(Value::index).collect();
+    let constants = |extents: &[usize]| extents.iter().copied().map(Value::index).collect();
+    let mut geometry = Geometry {
+        threads: constants(&shape.threads),
+        ..Geometry::of(&function, rank)
+    };
+    // A frame that only this back end happens to compile in must not decide what can be staged.
+    if let Some(frame) = shape
+        .frame
+        .as_deref()
+        .filter(|_| has_fixed_frame || !shape.by_frames)
+    {
+        geometry.frame = constants(frame);
     }
     let mut stage = Stage {
         ir: Builder::new(function),
+        target,
+        shape: shape.clone(),
         geometry,
         frames: Vec::new(),
         buffers: Vec::new(),
         messages: Vec::new(),
-        shared: Vec::new(),
+        declared: Vec::new(),
+        implicit: Vec::new(),
         addresses: Vec::new(),
         calls: call::Calls::default(),
         loops: 0,
@@ -191,21 +234,33 @@ pub fn stage(
         0..0,
         addresses.map(|(id, &reg)| Stmt::Let(reg, Op::Address(RegionId(id)))),
     );
-    let shared = stage
-        .shared
+    let declared = stage
+        .declared
         .iter()
-        .map(|&(declaration, region)| (declaration, function.regions[region.0].size))
+        .map(|declared| (declared.key, declared.native_bytes))
         .collect();
+    let implicit = stage.implicit.iter().map(|implicit| implicit.0).collect();
     Ok(Staged {
         function,
         rank,
         buffers: stage.buffers,
         messages: stage.messages,
-        shared,
+        declared,
+        implicit,
     })
 }
 
 impl Stage {
+    /// Notes that shared memory can now be reached in two ways.
+    pub fn alias_shared(&mut self) {
+        self.calls.shared_may_alias = true;
+    }
+
+    /// Notes an access to shared memory that no handle makes.
+    pub fn touch_shared(&mut self) {
+        self.calls.note_shared_access();
+    }
+
     /// Adds a parameter to the kernel.
     pub fn param(&mut self, ty: Type) -> Reg {
         let reg = self.ir.function.reg(ty);

@@ -152,7 +152,7 @@ impl Stage {
             Pat::Name(local, link) => {
                 Vec::from_iter(named_constant(here, link).is_none().then_some(local))
             }
-            Pat::Deref(inner) => self.bound_locals(here, inner),
+            Pat::Deref(inner) | Pat::Err(inner) => self.bound_locals(here, inner),
             Pat::Fields(fields) => within(&mut fields.iter().map(|field| &field.1)),
             Pat::Parts(before, after) => within(&mut before.iter().chain(after)),
             Pat::Or(cases) => within(&mut cases.iter().take(1)),
@@ -232,7 +232,7 @@ impl Stage {
                 let target = self.deref(subject)?.map_or_else(mismatch, Ok)?;
                 self.ways(here, inner, &target, false)
             }
-            Pat::Fields(_) | Pat::Parts(..) => {
+            Pat::Fields(_) | Pat::Parts(..) | Pat::Err(_) => {
                 let by_reference = by_reference || self.deref(subject)?.is_some();
                 let whole = self.referent(subject.clone())?;
                 let (holds, parts) = self.parts(pattern, &whole)?;
@@ -285,6 +285,10 @@ impl Stage {
                     .iter()
                     .map(|(name, pattern)| Ok((pattern, self.field(whole, name)?)));
                 return Ok((Value::bool(true), parts.collect::<Flow<_>>()?));
+            }
+            Pat::Err(inner) => {
+                let is_ok = self.is_some(whole)?;
+                return Ok((self.ir.not(is_ok), vec![(inner, self.field(whole, "0")?)]));
             }
             Pat::Parts(before, after) => (before, after),
             _ => return mismatch(),

@@ -44,6 +44,8 @@ pub enum Kind {
     View,
     /// A reference to a declaration of shared memory.
     Shared,
+    /// A view of the values that a thread keeps for its frame elements.
+    PerElement,
     /// An iterator, with its source and its argument.
     Iterator(super::iterate::Adaptor),
 }

@@ -1,13 +1,12 @@
-//! Views and shared memory.
+//! Views.
 
 use super::memory::{array_len, kind};
 use super::message::Text;
-use super::{BufferParam, Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{CompareOp, Reg, RegionId, Space, Stmt, Type, Value};
+use super::{BufferParam, Flow, Kind, Layout, Place, Pointer, Stage, Tree};
+use crate::ir::{CompareOp, Reg, Space, Type, Value};
 use crate::lang::Words;
 use crate::native;
 use crate::twin::ast::Site;
-use std::any::TypeId;
 
 /// A view's tree, taken apart.
 pub struct ViewParts {
@@ -29,7 +28,20 @@ impl ViewParts {
         })
     }
 
-    fn tree(self) -> Tree {
+    /// A view with no gaps.
+    pub fn dense(data: Pointer, extents: &[usize]) -> Self {
+        let strides = (1..extents.len())
+            .map(|d| Value::index(extents[d..].iter().product::<usize>() * data.layout.size()))
+            .collect();
+        Self {
+            data,
+            extents: extents.iter().copied().map(Value::index).collect(),
+            strides,
+        }
+    }
+
+    /// The view.
+    pub fn tree(self) -> Tree {
         let tuple = |values: Vec<Value>| Tree::tuple(values.into_iter().map(Tree::Scalar));
         Tree::positional(
             Kind::View,
@@ -135,46 +147,5 @@ impl Stage {
             _ => Value::index(array_len(&place)?),
         }
         .into())
-    }
-
-    /// The shared memory of one declaration.
-    pub fn declare_shared(&mut self, declaration: TypeId, layout: Layout) -> Tree {
-        let earlier = self
-            .shared
-            .iter()
-            .find(|shared| shared.0 == declaration)
-            .map(|shared| shared.1);
-        self.calls.shared_may_alias |= earlier.is_some() || self.loops > 0;
-        let pointer = match earlier {
-            Some(region) => Pointer {
-                address: self.addresses[region.0].into(),
-                layout,
-            },
-            None => {
-                self.shared
-                    .push((declaration, RegionId(self.addresses.len())));
-                self.allocate(Space::Shared, layout)
-            }
-        };
-        Tree::positional(Kind::Shared, [Tree::reference(pointer)])
-    }
-
-    /// The memory behind a handle to shared memory.
-    pub fn shared_memory(&mut self, handle: &Place) -> Flow<Place> {
-        self.calls.note_shared_access();
-        let reference = self.field(handle, "0")?;
-        self.referent(reference)
-    }
-
-    /// A barrier for the block.
-    pub fn barrier(&mut self) -> Flow<Tree> {
-        if self.element_loops > 0 {
-            return refuse(
-                "a barrier stands inside an `elements` loop, which threads run different numbers of times; end the loop before the barrier and start another after it",
-            );
-        }
-        self.calls.check_barrier()?;
-        self.ir.push(Stmt::Barrier);
-        Ok(Tree::unit())
     }
 }

@@ -129,6 +129,8 @@ pub enum Pat {
         inclusive: bool,
     },
     None,
+    /// A `Result` is held as an `Option` whose `None` has the error for its payload.
+    Err(&'static Pat),
     Deref(&'static Pat),
     Fields(&'static [(&'static str, Pat)]),
     /// A tuple, a tuple struct, `Some` or an array: the parts before `..`, and those from it on.

@@ -120,7 +120,7 @@ impl<R, W> Call<R, W> {
         }
     }
 
-    /// The macro offers a site to every method named `shared`. Only the built-in one needs it.
+    /// The macro offers a site to every method that is named like a declaration. Only the built-in ones need it.
     #[inline(always)]
     pub fn declared_at<S>(self) -> Self {
         self

@@ -11,6 +11,11 @@ mod link;
 pub use call::{Call, Callee, Receiver, Twin};
 pub use link::{Hole, IsConstant, IsNoConstant, Link, Probe, TypeName};
 
+/// An argument for a call of which only the type is wanted.
+pub(crate) fn never<T>() -> T {
+    unreachable!("the call is never made")
+}
+
 /// A function that captures nothing, from its type alone.
 ///
 /// # Panics

@@ -210,8 +210,11 @@ impl Lowering<'_> {
         self.called.insert(method.unraw().to_string());
         let (hidden, span) = (hidden_name(method), method.span());
         let mut call = quote_spanned!(span=> #this #dot_token #hidden #turbofish(#(#natives),*));
-        if method == "shared" && args.is_empty() {
-            // Each declaration of shared memory gets a type of its own, which both forms know it by.
+        if ["shared", "shared_view", "per_element"]
+            .iter()
+            .any(|name| method == name)
+        {
+            // Each declaration of memory gets a type of its own, which both forms know it by.
             let declaration = generated!(span=> __Declaration);
             call = generated!(span=> { struct #declaration; #call.declared_at::<#declaration>() });
         }
@@ -453,12 +456,18 @@ fn hidden_path(path: &ExprPath) -> TokenStream {
         name.to_string().as_str(),
     ) {
         (Some("mem"), "swap" | "replace" | "size_of") => Some(quote!(::core::mem)),
+        (Some("array"), "from_fn") => Some(quote!(::core::array)),
         (Some("cmp"), "min" | "max") => Some(quote!(::core::cmp)),
         _ => None,
     };
     match from_std {
         Some(module) => {
-            generated!(span=> { __alpaka::same_function(#plain::<u8>, #module::#name); __alpaka::free::#name::#call #generics })
+            let example = if name == "from_fn" {
+                quote!(u8, 0, fn(usize) -> u8)
+            } else {
+                quote!(u8)
+            };
+            generated!(span=> { __alpaka::same_function(#plain::<#example>, #module::#name); __alpaka::free::#name::#call #generics })
         }
         None if name == "Self" => quote!(#name::#call),
         // The import brings the struct beside a device function. For any other, the outer name shows through.

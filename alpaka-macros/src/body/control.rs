@@ -462,7 +462,9 @@ impl Lowering<'_> {
         );
         // Only speed hangs on this spelling: every iterator can be taken in runs, or item by item.
         let has_runs = match ungrouped(expr) {
-            Expr::MethodCall(call) => call.method == "elements",
+            Expr::MethodCall(call) => ["elements", "idx_map", "packs"]
+                .iter()
+                .any(|name| call.method == name),
             Expr::Call(call) => {
                 matches!(ungrouped(&call.func), Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "indices"))
             }

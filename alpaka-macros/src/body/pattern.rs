@@ -86,6 +86,17 @@ impl Lowering<'_> {
                 quote!(Pat::Deref(&#inner))
             }
             Pat::Tuple(tuple) => self.parts(&tuple.elems, names),
+            Pat::TupleStruct(tuple)
+                if tuple
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| last.ident == "Err")
+                    && tuple.elems.len() == 1 =>
+            {
+                let inner = self.subpattern(&tuple.elems[0], names);
+                quote!(Pat::Err(&#inner))
+            }
             Pat::TupleStruct(tuple) => self.parts(&tuple.elems, names),
             Pat::Slice(slice) => self.parts(&slice.elems, names),
             Pat::Struct(structure)

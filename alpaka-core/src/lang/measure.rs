@@ -1,0 +1,156 @@
+//! Origins and units: the ways to count a thread's place in the launch.
+
+use super::{Acc, Memory};
+use crate::ir::Value;
+use crate::stage::{Flow, Tree};
+use alpaka_macros::{Data, device};
+
+macro_rules! names {
+    ($($(#[$doc:meta])* $name:ident)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Data)]
+        pub struct $name;
+    )*};
+}
+
+names! {
+    /// As an origin: the whole launch.
+    Grid
+    /// As an origin: this thread's block.
+    Block
+    /// As an origin: this thread's warp.
+    Warp
+    /// As an origin: this thread alone.
+    Thread
+    /// As a unit: threads.
+    Threads
+    /// As a unit: warps.
+    Warps
+    /// As a unit: blocks.
+    Blocks
+    /// As a unit: frames.
+    Frames
+}
+
+/// An origin that can be counted in the unit `U`. See [`Acc::get_idx_within`].
+#[device(builtin)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be counted in `{U}`",
+    note = "the pairs are listed at `Acc::get_idx_within`"
+)]
+pub trait Measure<U, const D: usize>: Sized {
+    /// The type of an index, and of the extents.
+    type Index: Copy + Memory<usize>;
+    #[doc(hidden)]
+    const __IS_GRID_THREADS: bool = false;
+
+    fn __measure(self, unit: U, acc: &impl Acc<D>) -> (Self::Index, Self::Index);
+}
+
+fn pair(index: &[Value], extents: &[Value]) -> Flow<Tree> {
+    Ok(Tree::tuple([Tree::array(index), Tree::array(extents)]))
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Threads, D> for Thread {
+    type Index = [usize; D];
+
+    fn __measure(self, _unit: Threads, _acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
+        ([0; D], [1; D])
+    }
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Threads, D> for Block {
+    type Index = [usize; D];
+
+    #[twin(|stage, _, _| pair(&stage.geometry.thread, &stage.geometry.threads))]
+    fn __measure(self, _unit: Threads, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
+        (acc.__thread().thread, acc.__thread().threads)
+    }
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Blocks, D> for Grid {
+    type Index = [usize; D];
+
+    #[twin(|stage, _, _| pair(&stage.geometry.block, &stage.geometry.blocks))]
+    fn __measure(self, _unit: Blocks, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
+        (acc.__thread().block, acc.__thread().frames)
+    }
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Frames, D> for Grid {
+    type Index = [usize; D];
+
+    #[twin(|stage, _, _| pair(stage.frames.last().unwrap_or(&stage.geometry.block), &stage.geometry.frames))]
+    fn __measure(self, _unit: Frames, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
+        (acc.__thread().block, acc.__thread().frames)
+    }
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Threads, D> for Grid {
+    type Index = [usize; D];
+    const __IS_GRID_THREADS: bool = true;
+
+    fn __measure(self, _unit: Threads, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
+        let ((block, blocks), (mut thread, mut threads)) =
+            (Grid.__measure(Blocks, acc), Block.__measure(Threads, acc));
+        for d in 0..D {
+            thread[d] += block[d] * threads[d];
+            threads[d] *= blocks[d];
+        }
+        (thread, threads)
+    }
+}
+
+/// An index and its extents as one number each, the last dimension fastest.
+#[device]
+pub(super) fn linear<I: Memory<usize>>((index, extents): (I, I)) -> (usize, usize) {
+    (0..index.len()).fold((0, 1), |(position, count): (usize, usize), d| {
+        (
+            position.wrapping_mul(extents[d]).wrapping_add(index[d]),
+            count.wrapping_mul(extents[d]),
+        )
+    })
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Threads, D> for Warp {
+    type Index = [usize; 1];
+
+    fn __measure(self, _unit: Threads, acc: &impl Acc<D>) -> ([usize; 1], [usize; 1]) {
+        (
+            [linear(Block.__measure(Threads, acc)).0 % acc.get_warp_size()],
+            [acc.get_warp_size()],
+        )
+    }
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Warps, D> for Block {
+    type Index = [usize; 1];
+
+    fn __measure(self, _unit: Warps, acc: &impl Acc<D>) -> ([usize; 1], [usize; 1]) {
+        let (thread, threads) = linear(Block.__measure(Threads, acc));
+        (
+            [thread / acc.get_warp_size()],
+            [threads.div_ceil(acc.get_warp_size())],
+        )
+    }
+}
+
+#[device(builtin)]
+impl<const D: usize> Measure<Warps, D> for Grid {
+    type Index = [usize; 1];
+
+    fn __measure(self, _unit: Warps, acc: &impl Acc<D>) -> ([usize; 1], [usize; 1]) {
+        let ((block, blocks), ([warp], [warps])) = (
+            linear(Grid.__measure(Blocks, acc)),
+            Block.__measure(Warps, acc),
+        );
+        ([block * warps + warp], [blocks * warps])
+    }
+}
