@@ -22,7 +22,28 @@ impl HostMemory {
             Layout::from_size_align(bytes.max(1), ALIGNMENT).map_err(|_| out_of_memory())?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(out_of_memory)?;
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(start, bytes);
         Ok(Self { start, layout })
+    }
+}
+
+/// Huge pages spare a large buffer most of its page faults and TLB misses. Many distributions give
+/// them only on request. A refusal costs nothing but that gain.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(start: NonNull<u8>, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = start.addr().get().wrapping_neg() % HUGE_PAGE;
+    let whole = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if whole > 0 {
+        // SAFETY: the range lies within the allocation, and this advice leaves its contents alone.
+        unsafe {
+            libc::madvise(
+                start.as_ptr().add(skipped).cast(),
+                whole,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 
