@@ -1,0 +1,44 @@
+//! The `alpaka` tool, and the workloads that it shares with the criterion benchmarks.
+//!
+//! `docs/tool.md` describes the commands and the JSON file.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod ls;
+mod report;
+mod terminal;
+pub mod workload;
+
+use clap::Parser;
+use std::ffi::OsString;
+use std::process::ExitCode;
+use workload::Workload;
+
+/// Lists the devices that alpaka can run kernels on, and measures them.
+#[derive(Parser)]
+#[command(name = "alpaka", version)]
+enum Command {
+    /// List the devices and their properties, and say why a back end has none
+    Ls,
+    /// Time the workloads on every device, and check each result
+    Bench(bench::Options),
+}
+
+/// Runs a command line, whose first word is the program's name. `bench` chooses among `workloads`.
+pub fn run(
+    arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+    workloads: &[Workload],
+) -> ExitCode {
+    let outcome = match Command::parse_from(arguments) {
+        Command::Ls => ls::run(),
+        Command::Bench(options) => bench::run(&options, workloads),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

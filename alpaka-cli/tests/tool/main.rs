@@ -1,0 +1,48 @@
+//! The `alpaka` tool, as a user meets it.
+
+mod bad_input;
+mod bench;
+mod checks;
+mod ls;
+
+use serde_json::Value;
+use std::path::Path;
+use std::process::Command;
+
+/// The tool, on the CPU unless the arguments say otherwise.
+fn alpaka(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_alpaka"));
+    command
+        .args(arguments.split_whitespace())
+        .env("ALPAKA_DEVICE", "cpu");
+    command
+}
+
+/// The standard output of a command that must succeed.
+#[track_caller]
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The standard error of a command that must fail, without a panic.
+#[track_caller]
+fn error_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let error = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        matches!(output.status.code(), Some(1 | 2)),
+        "{}: {error}",
+        output.status
+    );
+    error
+}
+
+fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
