@@ -1,0 +1,110 @@
+#!/usr/bin/env bash
+# Builds the tool, the examples and the GPU tests into gpu-bundle/, for a machine that has an NVIDIA
+# driver and no Rust. Copy the folder there, and run `run.sh tests` or `run.sh bench`.
+#
+#     . "$(scripts/setup.sh)" && scripts/gpu-bundle.sh
+#
+# That machine needs this one's architecture, and a glibc that is at least as new.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+bundle=gpu-bundle
+tests=(--test ir)
+if [[ -e tests/conformance.rs || -d tests/conformance ]]; then
+    tests+=(--test conformance)
+fi
+
+# One line for each program: its kind, its name and its path.
+programs=$(
+    cargo build --release --features cuda,opencl --message-format json-render-diagnostics \
+        -p alpaka-cli -p alpaka-rs -p alpaka-backends --bins --examples "${tests[@]}" |
+        python3 -c '
+import json, sys
+for message in map(json.loads, sys.stdin):
+    if message.get("executable"):
+        print(message["target"]["kind"][0], message["target"]["name"], message["executable"])'
+)
+
+rm -rf "$bundle"/{bin,examples,tests,baselines,fallback}
+mkdir -p "$bundle"/{bin,examples,tests,baselines,fallback}
+while read -r kind name path; do
+    [[ $kind == bin ]] && folder=bin || folder=${kind}s
+    strip -o "$bundle/$folder/$name" "$path"
+done <<<"$programs"
+cp benches/baselines/*.{cpp,cu,hpp,py} "$bundle/baselines/"
+
+# The programs do not start without an OpenCL loader, and NVIDIA's driver does not always bring one.
+loader=$(ldd "$bundle/bin/alpaka" | awk '$1 == "libOpenCL.so.1" { print $3 }')
+[[ -f $loader ]] || {
+    echo "gpu-bundle.sh: libOpenCL.so.1 is missing; run scripts/setup.sh" >&2
+    exit 1
+}
+cp -L "$loader" "$bundle/fallback/libOpenCL.so.1"
+
+cat >"$bundle/run.sh" <<'RUN'
+#!/usr/bin/env bash
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+
+usage() {
+    cat >&2 <<'USAGE'
+usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA and on any OpenCL device
+       run.sh bench [ARGUMENT...]   `alpaka bench`, then the comparison with the baselines
+       run.sh exec PROGRAM...       any program, with the libraries that the bundle needs
+The arguments go to the test programs, or to baselines/compare.py.
+USAGE
+    exit 2
+}
+
+if [[ $(ldd "$here/bin/alpaka") == *"libOpenCL.so.1 => not found"* ]]; then
+    export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/fallback
+fi
+
+# Goes on after a failure: time on a GPU machine is scarce, so one visit should show everything.
+failed=()
+step() {
+    echo "== ${*#"$here/"}"
+    "$@" || failed+=("${1#"$here/"}")
+}
+
+run_tests() {
+    local listed skipped=() devices=cuda example
+    listed=$("$here/bin/alpaka" ls)
+    echo "$listed"
+    # NVIDIA's OpenCL takes no SPIR-V, so only a missing CUDA device is a failure.
+    if grep -q '^opencl:' <<<"$listed"; then
+        devices+=,opencl
+    else
+        echo "== no OpenCL device: its tests are skipped"
+        skipped=(--skip opencl)
+    fi
+    export ALPAKA_DEVICE=${ALPAKA_DEVICE:-$devices}
+    # That test needs ptxas and spirv-val, and no GPU.
+    step "$here/tests/ir" --quiet --skip the_vendors_tools "${skipped[@]}" "$@"
+    if [[ -x $here/tests/conformance ]]; then
+        step "$here/tests/conformance" --quiet "$@"
+    fi
+    for example in "$here"/examples/*; do
+        # It needs a picture.
+        [[ $example == */blur ]] || step "$example"
+    done
+    step "$here/bin/alpaka" bench --quick --size 1000003
+}
+
+case ${1-} in
+tests) run_tests "${@:2}" ;;
+bench)
+    step "$here/bin/alpaka" bench
+    step python3 "$here/baselines/compare.py" "$here/bin/alpaka" "${@:2}"
+    ;;
+exec) (($# > 1)) && exec "${@:2}" || usage ;;
+*) usage ;;
+esac
+
+if ((${#failed[@]})); then
+    echo "== FAILED: ${failed[*]}"
+    exit 1
+fi
+RUN
+chmod +x "$bundle/run.sh"
+du -sh "$bundle"
