@@ -35,7 +35,7 @@ Array<T> make_input(int array, size_t n) {
 
 // GCC keeps to 256 bits on many processors that have 512.
 #if defined(__AVX512F__) && !defined(__clang__)
-#define WIDE [[gnu::target("prefer-vector-width=512")]]
+#define WIDE [[gnu::target("prefer-vector-width=512"), gnu::noinline]]
 #else
 #define WIDE
 #endif
