@@ -1,10 +1,20 @@
 //! The errors and texts that several back ends share.
 
 use alpaka_core::Error;
+use alpaka_core::ir::BinaryOp;
 
 /// The answer to a [`High`](alpaka_core::ir::High) statement, which no valid program holds.
 pub fn not_lowered() -> Error {
     Error::Internal("a back end met a statement that was not lowered".into())
+}
+
+/// The answer to an atomic update that no valid program holds.
+pub fn not_atomic(op: BinaryOp) -> Error {
+    Error::Internal(format!("a back end met an atomic {op:?}"))
+}
+
+pub fn no_warps() -> Error {
+    Error::Internal("a warp operation reached a back end without warps".into())
 }
 
 pub fn foreign_object() -> Error {

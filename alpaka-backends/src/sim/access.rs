@@ -45,7 +45,7 @@ pub struct Access {
     pub pointer: Const,
     /// In bytes. Also the alignment that it needs.
     pub size: usize,
-    /// The thread's seat: see [`AddressSpace::new`].
+    /// Which copy of local memory is the thread's.
     pub seat: usize,
 }
 
@@ -54,7 +54,7 @@ impl fmt::Display for Access {
         let kind = match self.kind {
             Kind::Read => "a read",
             Kind::Write => "a write",
-            Kind::Atomic => "an atomic update",
+            Kind::Atomic => "an atomic access",
         };
         write!(f, "{kind} of {} bytes", self.size)
     }
@@ -118,19 +118,24 @@ pub struct AddressSpace<'a> {
     objects: Vec<Object<'a>>,
     /// The parameters that are pointers, with their values.
     pointers: Vec<(usize, u64)>,
+    /// Set by a write that alters any byte.
+    pub has_changed: bool,
 }
 
 impl<'a> AddressSpace<'a> {
-    /// `seats` is how many threads are under way at once, each with its own local memory.
-    pub fn new(regions: &[Region], seats: usize, mut bindings: Vec<Binding<'a>>) -> Result<Self> {
+    pub fn new(
+        regions: &[Region],
+        dynamic_shared: usize,
+        mut bindings: Vec<Binding<'a>>,
+    ) -> Result<Self> {
         let mut objects = Vec::new();
         for (id, region) in regions.iter().enumerate() {
-            let copies = if region.space == Space::Local {
-                seats
+            let size = if region.is_dynamic {
+                dynamic_shared
             } else {
-                1
+                region.size
             };
-            let mut bytes = filled(POISON, region.size.saturating_mul(copies))?;
+            let mut bytes = filled(POISON, size)?;
             bytes
                 .iter_mut()
                 .zip(&region.bytes)
@@ -138,7 +143,7 @@ impl<'a> AddressSpace<'a> {
             objects.push(Object {
                 name: format!("{:?} region {id}", region.space).to_lowercase(),
                 space: region.space,
-                size: region.size,
+                size,
                 align: region.align,
                 contents: Contents::Region(bytes),
             });
@@ -164,12 +169,25 @@ impl<'a> AddressSpace<'a> {
                 contents: Contents::Buffer(bytes),
             });
         }
-        Ok(Self { objects, pointers })
+        Ok(Self {
+            objects,
+            pointers,
+            has_changed: false,
+        })
     }
 
     /// The index and the value of each parameter that is a pointer.
     pub fn pointers(&self) -> &[(usize, u64)] {
         &self.pointers
+    }
+
+    /// Makes room for the local memory of `seats` threads that are under way at once.
+    pub fn set_seats(&mut self, seats: usize) {
+        for object in &mut self.objects {
+            if let (Space::Local, Contents::Region(copies)) = (object.space, &mut object.contents) {
+                copies.resize(object.size * seats, POISON);
+            }
+        }
     }
 
     /// Forgets what the last block or thread left in the regions of `space`.

@@ -5,7 +5,7 @@ use super::storage::POISON;
 use alpaka_core::Result;
 use alpaka_core::ir::{
     AtomicOp, BinaryOp, CompareOp, Const, Label, Op, Position, Program, Reg, Region, Stmt, Type,
-    UnaryOp, Value, Var,
+    UnaryOp, Value, Var, WarpOp,
 };
 use std::collections::HashMap;
 
@@ -35,13 +35,29 @@ pub enum Instruction {
         values: Box<[Slot]>,
         pointer: Slot,
     },
-    /// From a pointer and an operand.
-    Atomic(Slot, AtomicOp, [Slot; 2]),
+    /// At a pointer.
+    Atomic(Slot, Slot, Change),
+    Active(Slot),
+    /// From a mask and a vote.
+    Ballot(Slot, [Slot; 2]),
+    /// From a mask, a value and a lane.
+    Shuffle(Slot, [Slot; 3]),
+    /// With a mask.
+    WarpBarrier(Slot),
     Jump(usize),
     JumpUnless(Slot, usize),
     /// With its number in source order, for messages.
     Barrier(usize),
     End,
+}
+
+/// An [`AtomicOp`] on slots.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    Nothing,
+    Swap(Slot),
+    Update(BinaryOp, Slot),
+    CompareExchange([Slot; 2]),
 }
 
 /// A program that is ready to run.
@@ -55,7 +71,6 @@ pub struct Kernel {
     pub params: Vec<Slot>,
     /// The only slots that a thread can read before it writes them.
     pub variables: Vec<Slot>,
-    pub barriers: usize,
 }
 
 impl Kernel {
@@ -70,10 +85,10 @@ impl Kernel {
                 frame: Vec::new(),
                 params: Vec::new(),
                 variables: Vec::new(),
-                barriers: 0,
             },
             slots: HashMap::new(),
             leaves: HashMap::new(),
+            barriers: 0,
         };
         let params = function.params.iter().map(|&param| flattener.reg(param));
         flattener.kernel.params = params.collect();
@@ -94,6 +109,7 @@ struct Flattener {
     slots: HashMap<Occupant, Slot>,
     /// The places of the jumps that wait for the end of each open block.
     leaves: HashMap<Label, Vec<usize>>,
+    barriers: usize,
 }
 
 impl Flattener {
@@ -186,9 +202,12 @@ impl Flattener {
                 return Ok(());
             }
             Stmt::Barrier => {
-                self.kernel.barriers += 1;
-                Instruction::Barrier(self.kernel.barriers)
+                self.barriers += 1;
+                Instruction::Barrier(self.barriers)
             }
+            Stmt::WarpBarrier(mask) => Instruction::WarpBarrier(self.value(*mask)),
+            // Every access is seen at once.
+            Stmt::Fence(..) => return Ok(()),
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         };
         self.push(instruction);
@@ -234,13 +253,30 @@ impl Flattener {
                 values: [to].into(),
                 pointer: self.value(pointer),
             },
-            // One thread runs at a time, which satisfies every ordering.
+            // One thread runs at a time, which satisfies every ordering and scope.
             Op::Atomic {
                 op,
                 pointer,
-                value,
                 order: _,
-            } => Instruction::Atomic(to, op, self.values([pointer, value])),
+                scope: _,
+            } => {
+                let change = match op {
+                    AtomicOp::Load => Change::Nothing,
+                    AtomicOp::Swap(new) => Change::Swap(self.value(new)),
+                    AtomicOp::Update(op, operand) => Change::Update(op, self.value(operand)),
+                    AtomicOp::CompareExchange(expected, new) => {
+                        Change::CompareExchange(self.values([expected, new]))
+                    }
+                };
+                Instruction::Atomic(to, self.value(pointer), change)
+            }
+            Op::Warp(WarpOp::Active) => Instruction::Active(to),
+            Op::Warp(WarpOp::Ballot(mask, vote)) => {
+                Instruction::Ballot(to, self.values([mask, vote]))
+            }
+            Op::Warp(WarpOp::Shuffle(mask, value, lane)) => {
+                Instruction::Shuffle(to, self.values([mask, value, lane]))
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::code::Kernel;
 use super::storage::{Allocation, Budget, TOTAL_MEMORY};
 use super::stream::ImmediateStream;
+use super::warp;
 use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
 use alpaka_core::ir::{Program, Space};
 use alpaka_core::{ApiKind, DeviceKind, Error, Properties, Result};
@@ -10,6 +11,9 @@ use std::sync::Arc;
 
 /// As on CUDA.
 const LOCAL_BYTES_PER_THREAD: usize = 512 << 10;
+
+/// As on an H100.
+const SHARED_BYTES_PER_BLOCK: usize = 227 << 10;
 
 pub struct Simulator {
     properties: Properties,
@@ -21,7 +25,8 @@ impl Simulator {
         let mut properties = Properties::new("Simulator".into(), ApiKind::Sim, DeviceKind::Custom);
         properties.runtime = concat!("IR interpreter ", env!("CARGO_PKG_VERSION")).into();
         properties.total_memory = Some(TOTAL_MEMORY);
-        properties.shared_memory_per_block = 48 << 10;
+        properties.shared_memory_per_block = SHARED_BYTES_PER_BLOCK;
+        properties.warp_size = warp::LANES;
         properties.max_threads_per_block = 1024;
         Self {
             properties,

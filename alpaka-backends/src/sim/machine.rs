@@ -1,15 +1,23 @@
-//! Runs a launch: blocks in order, and their threads from barrier to barrier.
+//! Runs a launch: blocks in order, and their threads in turns.
 
-use super::access::{Access, AddressSpace, Binding, Kind};
-use super::code::{Instruction, Kernel, Slot};
-use super::storage::{Allocation, filled};
+use super::access::{AddressSpace, Binding};
+use super::code::Kernel;
+use super::progress::Watchdog;
+use super::storage::Allocation;
+use super::thread::{Frame, State, Thread};
+use super::warp;
 use alpaka_core::backend::Argument;
-use alpaka_core::ir::{AtomicOp, BinaryOp, Const, Position, Space, Type, eval};
+use alpaka_core::ir::{Const, Space, Type};
 use alpaka_core::{ApiKind, Error, Result};
-use std::fmt;
+use std::mem;
 
-pub fn run(kernel: &Kernel, grid: [u32; 3], arguments: &[Argument<'_>]) -> Result<()> {
-    let mut machine = Machine::new(kernel, arguments)?;
+pub fn run(
+    kernel: &Kernel,
+    grid: [u32; 3],
+    dynamic_shared: usize,
+    arguments: &[Argument<'_>],
+) -> Result<()> {
+    let mut machine = Machine::new(kernel, dynamic_shared, arguments)?;
     for z in 0..grid[2] {
         for y in 0..grid[1] {
             for x in 0..grid[0] {
@@ -24,33 +32,19 @@ pub fn run(kernel: &Kernel, grid: [u32; 3], arguments: &[Argument<'_>]) -> Resul
     Ok(())
 }
 
-/// Why a thread stopped running.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Stop {
-    Barrier { number: usize, resume: usize },
-    End,
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Barrier { number, .. } => write!(f, "waits at barrier {number}"),
-            Self::End => f.write_str("has ended"),
-        }
-    }
-}
-
 struct Machine<'a> {
     kernel: &'a Kernel,
     memory: AddressSpace<'a>,
-    /// One frame for each seat. Without barriers each thread ends before the next one starts, so
-    /// they all take the same seat.
-    frames: Vec<Const>,
-    seats: usize,
+    /// The kernel's frame, with the arguments.
+    first_frame: Vec<Const>,
+    /// One for each seat. A thread that ends leaves its seat to the next one that starts, so threads
+    /// that never wait all take the same.
+    frames: Vec<Vec<Const>>,
+    free_seats: Vec<usize>,
 }
 
 impl<'a> Machine<'a> {
-    fn new(kernel: &'a Kernel, arguments: &[Argument<'a>]) -> Result<Self> {
+    fn new(kernel: &'a Kernel, dynamic_shared: usize, arguments: &[Argument<'a>]) -> Result<Self> {
         let mismatch = || {
             let name = &kernel.name;
             Error::Internal(format!(
@@ -75,208 +69,92 @@ impl<'a> Machine<'a> {
             }
         }
 
-        let seats = if kernel.barriers == 0 {
-            1
-        } else {
-            kernel.threads as usize
-        };
-        let memory = AddressSpace::new(&kernel.regions, seats, bindings)?;
+        let memory = AddressSpace::new(&kernel.regions, dynamic_shared, bindings)?;
         for &(param, address) in memory.pointers() {
             frame.set_bits(kernel.params[param], address);
-        }
-        let mut frames = filled(Const::new(Type::U64, 0), first_frame.len() * seats)?;
-        for (to, from) in frames.iter_mut().zip(first_frame.iter().cycle()) {
-            *to = *from;
         }
         Ok(Self {
             kernel,
             memory,
-            frames,
-            seats,
+            first_frame,
+            frames: Vec::new(),
+            free_seats: Vec::new(),
         })
     }
 
     fn run_block(&mut self, block: [u32; 3]) -> Result<(), String> {
         self.memory.poison(Space::Shared, 0);
-        let mut start = 0;
-        loop {
-            let first = self.run_thread(block, 0, start)?;
-            for thread in 1..self.kernel.threads {
-                let stop = self.run_thread(block, thread, start)?;
-                if stop != first {
-                    return Err(format!(
-                        "thread 0 {first}, but thread {thread} {stop}; \
-                         all the threads of a block must reach the same barrier"
-                    ));
-                }
-            }
-            match first {
-                Stop::Barrier { resume, .. } => start = resume,
-                Stop::End => return Ok(()),
-            }
-        }
-    }
-
-    fn run_thread(&mut self, block: [u32; 3], index: u32, start: usize) -> Result<Stop, String> {
-        let kernel = self.kernel;
-        let seat = if self.seats == 1 { 0 } else { index as usize };
-        let slots = kernel.frame.len();
-        let mut frame = Frame(&mut self.frames[seat * slots..][..slots]);
-        if start == 0 {
-            self.memory.poison(Space::Local, seat);
-            for &variable in &kernel.variables {
-                frame.set(variable, kernel.frame[variable as usize]);
-            }
-        }
-        let thread = Thread { block, index, seat };
-        thread
-            .execute(&kernel.instructions, start, frame, &mut self.memory)
-            .map_err(|problem| format!("thread {index}: {problem}"))
-    }
-}
-
-struct Frame<'a>(&'a mut [Const]);
-
-impl Frame<'_> {
-    fn get(&self, slot: Slot) -> Const {
-        self.0[slot as usize]
-    }
-
-    fn bits(&self, slot: Slot) -> u64 {
-        self.get(slot).bits()
-    }
-
-    fn set(&mut self, slot: Slot, value: Const) {
-        self.0[slot as usize] = value;
-    }
-
-    /// Keeps the slot's type.
-    fn set_bits(&mut self, slot: Slot, bits: u64) {
-        self.set(slot, Const::new(self.get(slot).ty(), bits));
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Thread {
-    block: [u32; 3],
-    index: u32,
-    seat: usize,
-}
-
-impl Thread {
-    fn execute(
-        self,
-        instructions: &[Instruction],
-        mut next: usize,
-        mut frame: Frame<'_>,
-        memory: &mut AddressSpace<'_>,
-    ) -> Result<Stop, String> {
-        let access = |kind: Kind, pointer: Const, size: usize| Access {
-            kind,
-            pointer,
-            size,
-            seat: self.seat,
+        let unstarted = |index| Thread {
+            index,
+            seat: 0,
+            next: 0,
+            state: State::Ready,
         };
+        let mut threads: Vec<_> = (0..self.kernel.threads).map(unstarted).collect();
+        let mut watchdog = Watchdog::default();
         loop {
-            let instruction = &instructions[next];
-            next += 1;
-            match *instruction {
-                Instruction::Copy(to, a) => frame.set_bits(to, frame.bits(a)),
-                Instruction::Position(to, Position::Thread) => {
-                    frame.set_bits(to, self.index.into())
-                }
-                Instruction::Position(to, Position::Block(axis)) => {
-                    frame.set_bits(to, self.block[usize::from(axis)].into());
-                }
-                Instruction::Unary(to, op, a) => frame.set(to, eval::unary(op, frame.get(a))),
-                Instruction::Binary(to, op, [a, b]) => {
-                    frame.set(to, eval::binary(op, frame.get(a), frame.get(b)));
-                }
-                Instruction::Compare(to, op, [a, b]) => {
-                    frame.set(to, eval::compare(op, frame.get(a), frame.get(b)));
-                }
-                Instruction::Select(to, [condition, a, b]) => {
-                    frame.set(
-                        to,
-                        frame.get(if frame.bits(condition) != 0 { a } else { b }),
-                    );
-                }
-                Instruction::MulAdd(to, [a, b, c]) => {
-                    frame.set(to, eval::mul_add(frame.get(a), frame.get(b), frame.get(c)));
-                }
-                Instruction::Cast(to, a) => {
-                    frame.set(to, eval::cast(frame.get(a), frame.get(to).ty()))
-                }
-                Instruction::Offset(to, [base, index, stride]) => {
-                    let distance = frame.bits(index).wrapping_mul(frame.bits(stride));
-                    frame.set_bits(to, frame.bits(base).wrapping_add(distance));
-                }
-                Instruction::Load {
-                    ref values,
-                    pointer,
-                } => {
-                    let size = frame.get(values[0]).ty().size();
-                    let bytes = memory.touch(access(
-                        Kind::Read,
-                        frame.get(pointer),
-                        size * values.len(),
-                    ))?;
-                    for (lane, &to) in values.iter().enumerate() {
-                        frame.set_bits(to, decode(&bytes[lane * size..][..size]));
-                    }
-                }
-                Instruction::Store {
-                    ref values,
-                    pointer,
-                } => {
-                    let size = frame.get(values[0]).ty().size();
-                    let bytes = memory.touch(access(
-                        Kind::Write,
-                        frame.get(pointer),
-                        size * values.len(),
-                    ))?;
-                    for (lane, &from) in values.iter().enumerate() {
-                        encode(frame.bits(from), &mut bytes[lane * size..][..size]);
-                    }
-                }
-                Instruction::Atomic(to, op, [pointer, operand]) => {
-                    let operand = frame.get(operand);
-                    let bytes = memory.touch(access(
-                        Kind::Atomic,
-                        frame.get(pointer),
-                        operand.ty().size(),
-                    ))?;
-                    frame.set_bits(to, decode(bytes));
-                    let updated = match op {
-                        AtomicOp::Add => eval::binary(BinaryOp::Add, frame.get(to), operand),
-                        AtomicOp::Swap => operand,
-                    };
-                    encode(updated.bits(), bytes);
-                }
-                Instruction::Jump(target) => next = target,
-                Instruction::JumpUnless(condition, target) => {
-                    if frame.bits(condition) == 0 {
-                        next = target;
-                    }
-                }
-                Instruction::Barrier(number) => {
-                    return Ok(Stop::Barrier {
-                        number,
-                        resume: next,
-                    });
-                }
-                Instruction::End => return Ok(Stop::End),
+            for thread in threads.iter_mut().filter(|thread| thread.state.can_run()) {
+                self.take_turn(block, thread)
+                    .map_err(|problem| format!("thread {}: {problem}", thread.index))?;
             }
+            if threads.iter().all(|thread| thread.state == State::Ended) {
+                return Ok(());
+            }
+            threads
+                .chunks_mut(warp::LANES)
+                .try_for_each(warp::release)?;
+            if !threads.iter().any(|thread| thread.state.can_run()) {
+                pass_barrier(&mut threads)?;
+            }
+            watchdog.check(
+                mem::take(&mut self.memory.has_changed),
+                &threads,
+                &self.frames,
+            )?;
         }
+    }
+
+    fn take_turn(&mut self, block: [u32; 3], thread: &mut Thread) -> Result<(), String> {
+        if thread.next == 0 {
+            thread.seat = self.fresh_seat();
+        }
+        let frame = Frame(&mut self.frames[thread.seat]);
+        thread.state = thread.execute(block, &self.kernel.instructions, frame, &mut self.memory)?;
+        if thread.state == State::Ended {
+            self.free_seats.push(thread.seat);
+        }
+        Ok(())
+    }
+
+    /// A seat that holds nothing of the thread that had it before.
+    fn fresh_seat(&mut self) -> usize {
+        let Some(seat) = self.free_seats.pop() else {
+            self.frames.push(self.first_frame.clone());
+            self.memory.set_seats(self.frames.len());
+            return self.frames.len() - 1;
+        };
+        self.memory.poison(Space::Local, seat);
+        for &variable in &self.kernel.variables {
+            self.frames[seat][variable as usize] = self.first_frame[variable as usize];
+        }
+        seat
     }
 }
 
-fn decode(bytes: &[u8]) -> u64 {
-    let mut word = [0; 8];
-    word[..bytes.len()].copy_from_slice(bytes);
-    u64::from_le_bytes(word)
-}
-
-fn encode(bits: u64, bytes: &mut [u8]) {
-    bytes.copy_from_slice(&bits.to_le_bytes()[..bytes.len()]);
+/// Lets a block go on in which no thread can run, if that is because all are at one barrier.
+fn pass_barrier(threads: &mut [Thread]) -> Result<(), String> {
+    if let Some(deadlock) = threads.chunks(warp::LANES).find_map(warp::deadlock) {
+        return Err(deadlock);
+    }
+    let first = threads[0].state;
+    if let Some(Thread { index, state, .. }) = threads.iter().find(|other| other.state != first) {
+        return Err(format!(
+            "thread 0 {first}, but thread {index} {state}; \
+             all the threads of a block must reach the same barrier"
+        ));
+    }
+    threads
+        .iter_mut()
+        .for_each(|thread| thread.state = State::Ready);
+    Ok(())
 }

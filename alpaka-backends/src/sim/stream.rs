@@ -62,8 +62,9 @@ impl Module for Kernel {
         &self,
         _: &mut dyn Stream,
         grid: [u32; 3],
+        dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
-        machine::run(self, grid, arguments)
+        machine::run(self, grid, dynamic_shared, arguments)
     }
 }

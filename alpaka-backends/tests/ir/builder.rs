@@ -2,8 +2,8 @@
 
 use crate::case::{Case, Expectation, Input};
 use alpaka_core::ir::{
-    BinaryOp, CompareOp, Const, Function, Label, Op, Position, Program, Space, Stmt, Type, Value,
-    Var,
+    AtomicOp, BinaryOp, CompareOp, Const, Function, Label, Op, Order, Position, Program, Scope,
+    Space, Stmt, Type, Value, Var,
 };
 use std::mem;
 
@@ -132,6 +132,49 @@ impl Builder {
     pub fn store(&mut self, array: Value, index: Value, value: Value) {
         let pointer = self.offset(array, index, Value::index(value.ty().size()));
         self.push(Stmt::Store(pointer, value));
+    }
+
+    pub fn atomic(&mut self, ty: Type, op: AtomicOp, pointer: Value, order: Order) -> Value {
+        let scope = if pointer.ty() == Type::Ptr(Space::Shared) {
+            Scope::Block
+        } else {
+            Scope::Device
+        };
+        self.op(
+            ty,
+            Op::Atomic {
+                op,
+                pointer,
+                order,
+                scope,
+            },
+        )
+    }
+
+    /// Repeats `attempt` until the `Bool` that it gives holds.
+    pub fn until(&mut self, attempt: impl FnOnce(&mut Self) -> Value) {
+        self.block(|k, done| {
+            let body = k.nested(|k| {
+                let succeeded = attempt(k);
+                k.leave_if(succeeded, done);
+            });
+            k.push(Stmt::Loop(body));
+        });
+    }
+
+    /// A shared `value` that the whole block sees.
+    pub fn shared_cell(&mut self, value: Value) -> Value {
+        let cell = self.memory(Space::Shared, vec![0; 8]);
+        let is_first = self.compare(CompareOp::Eq, self.thread, Value::index(0));
+        self.branch(is_first, |k| k.push(Stmt::Store(cell, value)), |_| {});
+        self.push(Stmt::Barrier);
+        cell
+    }
+
+    pub fn dynamic_region(&mut self, align: usize) -> Value {
+        let region = self.function.region(Space::Shared, 1, align);
+        self.function.regions[region.0].is_dynamic = true;
+        self.op(Type::Ptr(Space::Shared), Op::Address(region))
     }
 
     pub fn var(&mut self, first: Value) -> Var {
@@ -264,7 +307,9 @@ impl Builder {
             grid: self.grid,
             inputs: self.inputs,
             expectations: self.expectations,
+            dynamic_shared: 0,
             needs_early_exit: false,
+            needs_warps: false,
         }
     }
 }

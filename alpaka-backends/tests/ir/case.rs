@@ -28,7 +28,10 @@ pub struct Case {
     /// The other parameters.
     pub inputs: Vec<Input>,
     pub expectations: Vec<Expectation>,
+    pub dynamic_shared: usize,
     pub needs_early_exit: bool,
+    /// Also stands for threads of a block that may wait for each other by spinning.
+    pub needs_warps: bool,
 }
 
 #[allow(irrefutable_let_patterns, reason = "other engines are for the CPU")]
@@ -87,7 +90,7 @@ impl Case {
         }));
         // SAFETY: the builder made the arguments with the parameters. Programs that break the
         // rules go only to the simulator.
-        unsafe { module.launch(stream, self.grid, &arguments) }?;
+        unsafe { module.launch(stream, self.grid, self.dynamic_shared, &arguments) }?;
         stream.finish()?;
 
         let mut differences = self.compare(&results.read(stream)?);
@@ -143,6 +146,7 @@ pub fn check_all(device: &dyn Driver, cases: &[Case]) {
     for case in cases
         .iter()
         .filter(|case| early_exit || !case.needs_early_exit)
+        .filter(|case| device.properties().warp_size == 32 || !case.needs_warps)
     {
         let name = &case.program.function().name;
         let differences = case

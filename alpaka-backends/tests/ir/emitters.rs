@@ -1,8 +1,9 @@
 //! The emitted code itself: what no run shows, and what the vendors' tools say of it.
 
 use crate::builder::Builder;
-use crate::{all_cases, arithmetic, control, memory};
+use crate::{all_cases, arithmetic, atomics, control, memory, shared, warps};
 use alpaka_backends::{cuda::ptx, opencl::spirv};
+use alpaka_core::Error;
 use alpaka_core::ir::{Program, Space};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, ExecutionMode};
@@ -64,6 +65,36 @@ fn ptx_threads_exit_on_the_spot_and_barriers_allow_it() {
     assert!(text.contains("\tbarrier.sync 0;"));
 }
 
+#[test]
+fn atomic_loads_are_loads_and_keep_their_order_and_scope() {
+    let program = &atomics::each_operation()[0].program;
+    let text = ptx::emit(program).unwrap();
+    for form in [
+        "ld.relaxed.cta.global.b64",
+        "ld.acquire.gpu.global.b64",
+        "fence.sc.sys",
+        "atom.release.",
+    ] {
+        assert!(text.contains(form), "no {form}");
+    }
+    let module = parsed_spirv(program);
+    assert!(
+        module
+            .all_inst_iter()
+            .any(|instruction| instruction.class.opcode == rspirv::spirv::Op::AtomicLoad)
+    );
+}
+
+#[test]
+fn opencl_refuses_warp_operations() {
+    for case in warps::exchanges() {
+        assert!(matches!(
+            spirv::emit(&case.program),
+            Err(Error::Internal(_))
+        ));
+    }
+}
+
 fn parsed_spirv(program: &Program) -> rspirv::dr::Module {
     rspirv::dr::load_words(spirv::emit(program).unwrap()).unwrap()
 }
@@ -83,7 +114,7 @@ fn spirv_forbids_contraction_and_asks_only_for_what_it_uses() {
     for (capability, user) in [
         (Capability::Float64, arithmetic::casts()),
         (Capability::Int16, arithmetic::casts()),
-        (Capability::Int64Atomics, memory::atomics()),
+        (Capability::Int64Atomics, atomics::each_operation()),
     ] {
         assert!(
             !mentions(&plain.capabilities, capability.into()),
@@ -127,24 +158,33 @@ fn the_vendors_tools_accept_every_program() {
     let folder = env::temp_dir().join(format!("alpaka-emitters-{}", process::id()));
     fs::create_dir_all(&folder).unwrap();
     let mut complaints = Vec::new();
-    for case in all_cases() {
-        let (text, words) = (
-            ptx::emit(&case.program).unwrap(),
-            spirv::emit(&case.program).unwrap(),
-        );
-        // OpenCL has 64-bit atomics by an extension, which spirv-val does not know.
-        let capabilities = parsed_spirv(&case.program).capabilities;
-        let is_extended = mentions(&capabilities, Capability::Int64Atomics.into());
-        let environment = if is_extended { "spv1.0" } else { "opencl2.1" };
-        let found = [
-            complaint(&folder, text.as_bytes(), "ptxas", &["--gpu-name", "sm_90"]),
-            complaint(
+    for case in all_cases()
+        .into_iter()
+        .chain([shared::filled(100 << 10, 0)])
+    {
+        let text = ptx::emit(&case.program).unwrap();
+        let mut found = vec![complaint(
+            &folder,
+            text.as_bytes(),
+            "ptxas",
+            &["--gpu-name", "sm_90"],
+        )];
+        if !case.needs_warps {
+            let words = spirv::emit(&case.program).unwrap();
+            // OpenCL has 64-bit atomics by an extension, which spirv-val does not know.
+            let capabilities = parsed_spirv(&case.program).capabilities;
+            let is_extended = mentions(&capabilities, Capability::Int64Atomics.into());
+            let options = [
+                "--target-env",
+                if is_extended { "spv1.0" } else { "opencl2.1" },
+            ];
+            found.push(complaint(
                 &folder,
                 bytemuck::cast_slice(&words),
                 "spirv-val",
-                &["--target-env", environment],
-            ),
-        ];
+                &options,
+            ));
+        }
         let name = &case.program.function().name;
         complaints.extend(
             found

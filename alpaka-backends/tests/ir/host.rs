@@ -3,6 +3,7 @@
 use crate::builder::{Builder, bytes_of, index};
 use crate::case::{Buffer, check_all, compiler};
 use crate::control::rotation;
+use crate::shared;
 use alpaka_core::backend::{Argument, Driver};
 use alpaka_core::ir::{BinaryOp, Space, Type, Value};
 use std::thread;
@@ -44,6 +45,18 @@ pub fn runs_the_largest_block(device: &dyn Driver) {
     check_all(device, &[rotation(Space::Shared, threads)]);
 }
 
+pub fn fills_shared_memory(device: &dyn Driver) {
+    let bytes = device.properties().shared_memory_per_block;
+    check_all(
+        device,
+        &[
+            shared::filled(bytes, 0),
+            shared::filled(0, bytes),
+            shared::filled(bytes - 1024, 1024),
+        ],
+    );
+}
+
 /// More launches than a queue keeps pending, each thread with arguments of its own. Streams and
 /// memory are dropped on another thread than made them.
 pub fn streams_share_a_module(device: &dyn Driver) {
@@ -66,7 +79,7 @@ pub fn streams_share_a_module(device: &dyn Driver) {
         ];
         for _ in 0..LAUNCHES {
             // SAFETY: the one thread touches only the eight bytes of `sum`.
-            unsafe { module.launch(&mut *stream, [1; 3], &arguments) }.unwrap();
+            unsafe { module.launch(&mut *stream, [1; 3], 0, &arguments) }.unwrap();
         }
         (step, stream, sum)
     };

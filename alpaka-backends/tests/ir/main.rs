@@ -4,14 +4,17 @@
 //! name, as in `cargo test --all-features -- --skip cuda::`.
 
 mod arithmetic;
+mod atomics;
 mod builder;
 mod case;
 mod control;
 mod emitters;
 mod host;
 mod memory;
+mod shared;
 mod simulator;
 mod unavailable;
+mod warps;
 
 use case::Case;
 
@@ -48,7 +51,13 @@ suites![
     memory::packs,
     memory::offsets,
     memory::pointers_as_values,
-    memory::atomics,
+    atomics::tickets,
+    atomics::each_operation,
+    atomics::contended_sums,
+    atomics::last_block_sums,
+    shared::dynamic_regions,
+    warps::exchanges,
+    warps::spinning,
 ];
 
 macro_rules! host_tests {
@@ -74,6 +83,7 @@ macro_rules! back_end {
                 copies_touch_only_their_prefix,
                 survives_a_refused_allocation
             );
+            host_tests!(fills_shared_memory);
             host_tests!(streams_share_a_module, runs_the_largest_block);
         }
     };

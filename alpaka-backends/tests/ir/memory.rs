@@ -1,9 +1,9 @@
-//! Parameters, every space at every type, packs, pointers and atomics.
+//! Parameters, every space at every type, packs and pointers.
 
 use crate::builder::{Builder, NUMBERS, bytes_of, index};
 use crate::case::Case;
 use alpaka_core::backend::ALIGNMENT;
-use alpaka_core::ir::{AtomicOp, BinaryOp, Const, Op, Order, Space, Stmt, Type, Value};
+use alpaka_core::ir::{BinaryOp, Const, Op, Space, Stmt, Type, Value};
 
 const THREADS: usize = 40;
 const SPACES: [Space; 5] = [
@@ -19,7 +19,7 @@ fn one_block(name: &str) -> Builder {
 }
 
 /// The element `at` of an array whose values all differ, in high and low bits.
-fn element(ty: Type, at: usize) -> Const {
+pub fn element(ty: Type, at: usize) -> Const {
     Const::new(ty, (at as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
 }
 
@@ -222,51 +222,6 @@ pub fn pointers_as_values() -> Vec<Case> {
         k.expect(format!("{space:?} in local memory"), value, |id| {
             element(ty, id % 2)
         });
-    }
-    vec![k.finish()]
-}
-
-pub fn atomics() -> Vec<Case> {
-    use Order::*;
-    let mut k = Builder::new("atomics", 64, [5, 1, 1]);
-    let total = k.total();
-    for ty in [Type::I32, Type::U32, Type::I64, Type::U64] {
-        let orders = [Relaxed, Acquire, Release, AcqRel, SeqCst];
-        let per_order = |value: Const| bytes_of(vec![value; orders.len() * total]);
-        let (start, replacement) = (Const::new(ty, -100_i64 as u64), element(ty, 7));
-        let end = Const::new(ty, start.bits().wrapping_add(total as u64));
-        let counters = k.changed_buffer(
-            bytes_of(orders.map(|_| start)),
-            bytes_of(orders.map(|_| end)),
-        );
-        // Each thread swaps the cell of the ticket that it drew, so a ticket drawn twice shows.
-        let cells = k.changed_buffer(per_order(element(ty, 3)), per_order(replacement));
-        for (at, order) in orders.into_iter().enumerate() {
-            let atomic = |k: &mut Builder, op: AtomicOp, array: Value, at: Value, value: Value| {
-                let pointer = k.offset(array, at, Value::index(ty.size()));
-                k.op(
-                    ty,
-                    Op::Atomic {
-                        op,
-                        pointer,
-                        value,
-                        order,
-                    },
-                )
-            };
-            let count = atomic(
-                &mut k,
-                AtomicOp::Add,
-                counters,
-                Value::index(at),
-                Value::of(ty, 1),
-            );
-            let ticket = k.binary(BinaryOp::Sub, count, start.into());
-            let ticket = k.cast(ticket, Type::U64);
-            let cell = k.with(BinaryOp::Add, ticket, at * total);
-            let old = atomic(&mut k, AtomicOp::Swap, cells, cell, replacement.into());
-            k.expect(format!("{ty} {order:?}"), old, |_| element(ty, 3));
-        }
     }
     vec![k.finish()]
 }

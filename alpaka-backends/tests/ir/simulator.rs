@@ -2,8 +2,9 @@
 
 use crate::builder::{Builder, index};
 use crate::case::{Buffer, check_all, compiler};
+use crate::warps::{self, word};
 use alpaka_core::backend::{Argument, Driver};
-use alpaka_core::ir::{AtomicOp, CompareOp, Const, Op, Order, Space, Stmt, Type, Value};
+use alpaka_core::ir::{AtomicOp, CompareOp, Const, Op, Order, Space, Stmt, Type, Value, WarpOp};
 use std::sync::Arc;
 
 fn simulator() -> Arc<dyn Driver> {
@@ -44,18 +45,13 @@ fn refuses_accesses_out_of_range() {
             k.store(array, k.id, k.id);
         },
     );
-    assert_refused("an atomic update of 8 bytes", |k| {
-        let (op, order, value) = (AtomicOp::Add, Order::Relaxed, k.id);
+    assert_refused("an atomic access of 8 bytes", |k| {
         let pointer = k.memory(Space::Global, vec![0; 4]);
-        k.op(
-            Type::U64,
-            Op::Atomic {
-                op,
-                pointer,
-                value,
-                order,
-            },
-        );
+        k.atomic(Type::U64, AtomicOp::Swap(k.id), pointer, Order::Relaxed);
+    });
+    assert_refused("(0 bytes) is out of range", |k| {
+        let empty = k.dynamic_region(1);
+        k.op(Type::U8, Op::Load(empty));
     });
 }
 
@@ -109,6 +105,81 @@ fn refuses_divergent_barriers() {
     assert_refused("thread 0 has ended", |k| {
         k.count_to(k.thread, |k, _, _| barrier(k))
     });
+}
+
+#[test]
+fn refuses_wrong_masks() {
+    assert_refused("own lane 3", |k| k.push(Stmt::WarpBarrier(word(0b0111))));
+    assert_refused("beyond the 4", |k| {
+        k.push(Stmt::WarpBarrier(word(0b1_1111)))
+    });
+    assert_refused("reads lane 40", |k| {
+        k.op(
+            Type::U32,
+            Op::Warp(WarpOp::Shuffle(word(0b1111), word(0), word(40))),
+        );
+    });
+}
+
+#[test]
+fn reports_deadlocks() {
+    let meet = |k: &mut Builder| k.push(Stmt::WarpBarrier(word(0b1111)));
+    for (expected, other) in [
+        ("thread 1 waits at barrier 1", Stmt::Barrier),
+        (
+            "thread 1 waits at a warp barrier with the mask 0x0000000b",
+            Stmt::WarpBarrier(word(0b1011)),
+        ),
+    ] {
+        assert_refused(expected, |k| {
+            let even = k.is_multiple(k.id, 2);
+            k.branch(even, meet, |k| k.push(other));
+        });
+    }
+    assert_refused("deadlock: thread 0 waits at a warp barrier", |k| {
+        let even = k.is_multiple(k.id, 2);
+        let ballot = Op::Warp(WarpOp::Ballot(word(0b1111), even));
+        k.branch(even, meet, |k| _ = k.op(Type::U32, ballot));
+    });
+    assert_refused("deadlock: thread 0 spins", |k| {
+        let flag = k.memory(Space::Global, vec![0; 4]);
+        k.until(|k| {
+            let seen = k.atomic(Type::U32, AtomicOp::Load, flag, Order::Acquire);
+            k.compare(CompareOp::Ne, seen, word(0))
+        });
+    });
+}
+
+#[test]
+fn lets_a_thread_spin_that_will_give_up() {
+    let mut k = Builder::new("patient", 2, [1; 3]);
+    let flag = k.memory(Space::Global, vec![0; 4]);
+    k.count_to(Value::index(1000), |k, _, _| {
+        _ = k.atomic(Type::U32, AtomicOp::Load, flag, Order::Relaxed)
+    });
+    k.expect("ran", k.id, index);
+    check_all(&*simulator(), &[k.finish()]);
+}
+
+#[test]
+fn active_lanes_part_in_a_branch_and_join_after_it() {
+    let mut k = Builder::new("active", 40, [1; 3]);
+    let active = |k: &mut Builder, what: &str, lanes: u32| {
+        let mask = k.op(Type::U32, Op::Warp(WarpOp::Active));
+        k.expect(what, mask, |id| {
+            (lanes >> (id % 32) & 1 != 0)
+                .then(|| Const::new(Type::U32, (lanes & warps::existing(id, 40)).into()))
+        });
+    };
+    let even = k.is_multiple(k.id, 2);
+    k.branch(
+        even,
+        |k| active(k, "even", 0x5555_5555),
+        |k| active(k, "odd", 0xAAAA_AAAA),
+    );
+    k.branch(even, |k| active(k, "alone", 0x5555_5555), |_| {});
+    active(&mut k, "joined", u32::MAX);
+    check_all(&*simulator(), &[k.finish()]);
 }
 
 #[test]
@@ -168,7 +239,7 @@ fn takes_one_buffer_as_two_arguments() {
     let stream = &mut *device.stream().unwrap();
     let buffer = Buffer::new(&*device, stream, &[5, 0]).unwrap();
     // SAFETY: the kernel reads one of the two bytes and writes the other.
-    unsafe { module.launch(stream, [1; 3], &[Argument::Memory(&*buffer.memory); 2]) }.unwrap();
+    unsafe { module.launch(stream, [1; 3], 0, &[Argument::Memory(&*buffer.memory); 2]) }.unwrap();
     assert_eq!(buffer.read(stream).unwrap(), [5, 5]);
 }
 

@@ -4,8 +4,11 @@
 //! would be an invalid value. `cust` still supplies the types and links the library.
 
 use alpaka_core::{ApiKind, Error, Result};
-use cust::sys::{CUcontext, CUdevice, CUdeviceptr, CUfunction, CUjit_option, CUmodule, CUstream};
-use std::ffi::{CStr, c_char, c_uint, c_void};
+use cust::sys::{
+    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUfunction, CUfunction_attribute,
+    CUjit_option, CUmodule, CUstream,
+};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::{fmt, ptr};
 
 /// A `CUresult`.
@@ -49,6 +52,11 @@ unsafe extern "C" {
     fn cuGetErrorName(status: Status, name: *mut *const c_char) -> Status;
     pub safe fn cuInit(flags: c_uint) -> Status;
 
+    pub fn cuDeviceGetAttribute(
+        value: *mut c_int,
+        attribute: CUdevice_attribute,
+        device: CUdevice,
+    ) -> Status;
     pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
     pub fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Status;
     pub fn cuCtxSetCurrent(context: CUcontext) -> Status;
@@ -84,6 +92,11 @@ unsafe extern "C" {
         function: *mut CUfunction,
         module: CUmodule,
         name: *const c_char,
+    ) -> Status;
+    pub fn cuFuncSetAttribute(
+        function: CUfunction,
+        attribute: CUfunction_attribute,
+        value: c_int,
     ) -> Status;
     pub fn cuModuleUnload(module: CUmodule) -> Status;
     pub fn cuLaunchKernel(

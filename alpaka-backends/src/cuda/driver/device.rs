@@ -13,6 +13,7 @@ use alpaka_core::{ApiKind, DeviceKind, Error, Properties, Result};
 use cust::CudaApiVersion;
 use cust::device::{Device, DeviceAttribute};
 use cust::error::{CudaError, CudaResult};
+use cust::sys::CUdevice_attribute;
 use std::sync::Arc;
 
 /// What PTX 7.0 allows.
@@ -62,6 +63,15 @@ fn unavailable(reason: String) -> Error {
     Error::unavailable(ApiKind::Cuda, reason)
 }
 
+/// The most shared memory that a kernel can be allowed. `cust` has no name for this attribute.
+fn opt_in_shared_memory(device: Device) -> Option<i32> {
+    let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+    let mut bytes = 0;
+    // SAFETY: the driver listed the device, and `bytes` is writable.
+    let status = unsafe { api::cuDeviceGetAttribute(&mut bytes, attribute, device.as_raw()) };
+    (status == Status::SUCCESS && bytes > 0).then_some(bytes)
+}
+
 struct Gpu {
     device: Device,
     capability: (i32, i32),
@@ -87,7 +97,9 @@ impl Gpu {
         );
         properties.compute_units = get(MultiprocessorCount)? as usize;
         properties.total_memory = Some(device.total_memory()? as u64);
-        properties.shared_memory_per_block = get(MaxSharedMemoryPerBlock)? as usize;
+        properties.shared_memory_per_block =
+            opt_in_shared_memory(device).unwrap_or(get(MaxSharedMemoryPerBlock)?) as usize;
+        properties.warp_size = get(WarpSize)? as usize;
         properties.max_threads_per_block = get(MaxThreadsPerBlock)? as usize;
         let grid = [get(MaxGridDimX)?, get(MaxGridDimY)?, get(MaxGridDimZ)?];
         Ok(Self {
@@ -137,6 +149,12 @@ impl Compiler for Gpu {
             extension: "ptx",
             bytes: text.clone().into_bytes(),
         });
-        Ok(Box::new(Kernel::load(self.context()?, program, &text)?))
+        let shared_limit = self.properties.shared_memory_per_block;
+        Ok(Box::new(Kernel::load(
+            self.context()?,
+            program,
+            &text,
+            shared_limit,
+        )?))
     }
 }

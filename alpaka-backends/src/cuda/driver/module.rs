@@ -3,11 +3,12 @@
 use super::api::{self, Status};
 use super::context::Context;
 use super::stream::Queue;
+use crate::cuda::ptx::arena::Arena;
 use crate::symbol;
 use alpaka_core::backend::{Argument, Module, Stream};
 use alpaka_core::ir::Program;
 use alpaka_core::{ApiKind, Error, Result};
-use cust::sys::{CUfunction, CUjit_option, CUmodule};
+use cust::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
 use std::any::Any;
 use std::ffi::CString;
 use std::ptr;
@@ -19,6 +20,7 @@ pub struct Kernel {
     module: CUmodule,
     function: CUfunction,
     threads: u32,
+    arena: Option<Arena>,
     context: Arc<Context>,
 }
 
@@ -28,18 +30,32 @@ unsafe impl Send for Kernel {}
 unsafe impl Sync for Kernel {}
 
 impl Kernel {
-    pub fn load(context: Arc<Context>, program: &Program, ptx: &str) -> Result<Self> {
+    pub fn load(
+        context: Arc<Context>,
+        program: &Program,
+        ptx: &str,
+        shared_limit: usize,
+    ) -> Result<Self> {
         let name = c_string(&symbol::entry_point(&program.function().name))?;
         context.enter()?;
         let mut kernel = Self {
             module: load_module(ptx)?,
             function: ptr::null_mut(),
             threads: program.threads(),
+            arena: Arena::of(program.function()),
             context,
         };
         // SAFETY: the module is loaded, the name is a C string, and the result is writable.
         unsafe { api::cuModuleGetFunction(&mut kernel.function, kernel.module, name.as_ptr()) }
             .check("cuModuleGetFunction")?;
+        if kernel.arena.is_some() {
+            // Allowed once and in full, as launches of different sizes may race. Each one takes only
+            // what it asks for.
+            let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function is loaded.
+            unsafe { api::cuFuncSetAttribute(kernel.function, attribute, shared_limit as i32) }
+                .check("cuFuncSetAttribute")?;
+        }
         Ok(kernel)
     }
 }
@@ -86,12 +102,24 @@ impl Module for Kernel {
         &self,
         stream: &mut dyn Stream,
         grid: [u32; 3],
+        dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
         let queue = (stream as &mut dyn Any).downcast_mut::<Queue>();
         let queue = queue.ok_or_else(crate::messages::foreign_object)?;
+        let shared_bytes = self.arena.as_ref().map_or(0, |arena| {
+            arena.fixed_bytes + if arena.is_dynamic { dynamic_shared } else { 0 }
+        });
         // SAFETY: the function is loaded, and the caller vouches for the rest.
-        unsafe { queue.launch(self.function, grid, self.threads, arguments) }
+        unsafe {
+            queue.launch(
+                self.function,
+                grid,
+                self.threads,
+                shared_bytes as u32,
+                arguments,
+            )
+        }
     }
 }
 

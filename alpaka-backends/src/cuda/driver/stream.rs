@@ -46,6 +46,7 @@ impl Queue {
         function: CUfunction,
         [x, y, z]: [u32; 3],
         threads: u32,
+        shared_bytes: u32,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
         self.words.clear();
@@ -63,8 +64,22 @@ impl Queue {
         let (params, extra) = (self.word_addresses.as_mut_ptr(), ptr::null_mut());
         // SAFETY: there is one word for each parameter, which the driver copies before it returns.
         // The caller vouches for what the kernel does.
-        unsafe { api::cuLaunchKernel(function, x, y, z, threads, 1, 1, 0, self.raw, params, extra) }
-            .check("cuLaunchKernel")
+        unsafe {
+            api::cuLaunchKernel(
+                function,
+                x,
+                y,
+                z,
+                threads,
+                1,
+                1,
+                shared_bytes,
+                self.raw,
+                params,
+                extra,
+            )
+        }
+        .check("cuLaunchKernel")
     }
 
     /// The context must be current.

@@ -27,7 +27,7 @@ impl Writer {
 
     fn stmt(&mut self, stmt: &Stmt, is_final: bool) -> Result<()> {
         match stmt {
-            Stmt::Let(reg, op) => self.define(*reg, *op),
+            Stmt::Let(reg, op) => self.define(*reg, *op)?,
             Stmt::Set(var, value) => {
                 let (to, from) = (self.register(var.id, var.ty), self.operand(*value));
                 put!(self, "mov.{} {to}, {from}", Class::of(var.ty));
@@ -56,6 +56,8 @@ impl Writer {
             Stmt::Leave(label) => put!(self, "{}", self.leave(*label)),
             // Unlike `bar.sync`, this does not assume that a warp's threads arrive together.
             Stmt::Barrier => put!(self, "barrier.sync 0"),
+            Stmt::WarpBarrier(mask) => put!(self, "bar.warp.sync {}", self.operand(*mask)),
+            Stmt::Fence(order, scope) => self.fence(*order, *scope),
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         }
         Ok(())

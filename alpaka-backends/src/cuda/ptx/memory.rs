@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, memory_type, register_type};
 use super::writer::{Writer, put};
-use alpaka_core::ir::{AtomicOp, Order, Reg, Region, RegionId, Space, Type, Value};
+use alpaka_core::ir::{Reg, Region, RegionId, Space, Type, Value};
 
 /// Tables go to global memory: the constant bank holds only 64 KiB, and serialises a warp's reads
 /// of different addresses.
@@ -21,11 +21,13 @@ pub fn declare_tables(regions: &[Region]) -> String {
     text
 }
 
-/// The shared and local regions, which are declared inside the kernel.
-pub fn declare_scratch(regions: &[Region]) -> String {
+/// The regions that are declared inside the kernel: local ones, and shared ones without an arena.
+pub fn declare_scratch(regions: &[Region], has_arena: bool) -> String {
     let regions = regions.iter().enumerate();
     regions
-        .filter(|(_, region)| region.space != Space::Table)
+        .filter(|(_, region)| {
+            region.space == Space::Local || (region.space == Space::Shared && !has_arena)
+        })
         .map(|(id, region)| format!("\t{};\n", declaration(id, region)))
         .collect()
 }
@@ -38,7 +40,7 @@ fn declaration(id: usize, region: &Region) -> String {
     )
 }
 
-fn state_space(space: Space) -> &'static str {
+pub fn state_space(space: Space) -> &'static str {
     match space {
         Space::Global | Space::ReadOnly | Space::Table => "global",
         Space::Shared => "shared",
@@ -72,12 +74,15 @@ impl Writer {
 
     pub fn address(&mut self, result: Reg, region: RegionId) {
         let to = self.in_register(result.into());
-        put!(
-            self,
-            "mov.{} {to}, region{}",
-            register_type(result.ty),
-            region.0
-        );
+        let place = match self
+            .arena
+            .as_ref()
+            .and_then(|arena| arena.offset_of(region))
+        {
+            Some(offset) => format!("arena+{offset}"),
+            None => format!("region{}", region.0),
+        };
+        put!(self, "mov.{} {to}, {place}", register_type(result.ty));
     }
 
     pub fn offset(&mut self, to: Operand, base: Value, index: Value, stride: Value) {
@@ -151,36 +156,5 @@ impl Writer {
             [single] => single.clone(),
             _ => format!("{{{}}}", names.join(", ")),
         }
-    }
-
-    pub fn atomic(
-        &mut self,
-        to: Operand,
-        op: AtomicOp,
-        pointer: Value,
-        value: Value,
-        order: Order,
-    ) {
-        let semantics = match order {
-            Order::Relaxed => "relaxed",
-            Order::Acquire => "acquire",
-            Order::Release => "release",
-            Order::AcqRel => "acq_rel",
-            Order::SeqCst => {
-                // Only a fence takes part in the total order.
-                put!(self, "fence.sc.gpu");
-                "acq_rel"
-            }
-        };
-        let update = match op {
-            AtomicOp::Add => "add.u",
-            AtomicOp::Swap => "exch.b",
-        };
-        let bits = value.ty().bits();
-        let [pointer, value] = [pointer, value].map(|value| self.operand(value));
-        put!(
-            self,
-            "atom.{semantics}.gpu.global.{update}{bits} {to}, [{pointer}], {value}"
-        );
     }
 }

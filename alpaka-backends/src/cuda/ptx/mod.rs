@@ -4,17 +4,20 @@
 
 #![forbid(unsafe_code)]
 
+pub(super) mod arena;
 mod arithmetic;
 mod cast;
 mod control;
 mod division;
 mod memory;
 mod operand;
+mod sync;
 mod writer;
 
 use crate::symbol;
 use alpaka_core::Result;
 use alpaka_core::ir::Program;
+use arena::Arena;
 use writer::Writer;
 
 /// The oldest compute capability that runs the output. It is the first where the threads of a warp
@@ -25,17 +28,23 @@ pub const MIN_COMPUTE_CAPABILITY: (i32, i32) = (7, 0);
 pub fn emit(program: &Program) -> Result<String> {
     let function = program.function();
     let mut writer = Writer::default();
+    writer.arena = Arena::of(function);
     let params = writer.load_params(&function.params);
     writer.kernel_body(&function.body)?;
 
     let (major, minor) = MIN_COMPUTE_CAPABILITY;
     Ok(format!(
-        ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{tables}\
+        ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{tables}{arena}\
          .visible .entry {name}({params}\n)\n.reqntid {threads}, 1, 1\n{{\n{regions}{code}}}\n",
         tables = memory::declare_tables(&function.regions),
+        arena = writer
+            .arena
+            .as_ref()
+            .map(Arena::declaration)
+            .unwrap_or_default(),
         name = symbol::entry_point(&function.name),
         threads = program.threads(),
-        regions = memory::declare_scratch(&function.regions),
+        regions = memory::declare_scratch(&function.regions, writer.arena.is_some()),
         code = writer.finish(),
     ))
 }

@@ -1,6 +1,8 @@
 //! The text of a kernel's body, and its registers.
 
+use super::arena::Arena;
 use super::operand::{Class, Operand, register_type};
+use alpaka_core::Result;
 use alpaka_core::ir::{Label, Op, Position, Reg, Type, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -25,6 +27,7 @@ pub struct Writer {
     pub widened: HashMap<Reg, Reg>,
     /// The blocks after which the thread ends.
     pub final_blocks: HashSet<Label>,
+    pub arena: Option<Arena>,
 }
 
 impl Writer {
@@ -94,7 +97,7 @@ impl Writer {
         }
     }
 
-    pub fn define(&mut self, reg: Reg, op: Op) {
+    pub fn define(&mut self, reg: Reg, op: Op) -> Result<()> {
         let (to, ty) = (self.in_register(reg.into()), reg.ty);
         match op {
             Op::Position(Position::Thread) => put!(self, "mov.u32 {to}, %tid.x"),
@@ -130,10 +133,12 @@ impl Writer {
             Op::Atomic {
                 op,
                 pointer,
-                value,
                 order,
-            } => self.atomic(to, op, pointer, value, order),
+                scope,
+            } => self.atomic(reg, op, pointer, order, scope)?,
+            Op::Warp(op) => self.warp(to, op),
         }
+        Ok(())
     }
 
     /// The declarations of the registers, then the code.

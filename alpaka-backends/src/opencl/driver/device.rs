@@ -17,6 +17,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// OpenCL states no limit. These are CUDA's, which keep a runtime's 32-bit counters safe.
 const GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
+const EXACT_FLOATS: cl_bitfield = ffi::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+    | ffi::CL_FP_DENORM
+    | ffi::CL_FP_INF_NAN
+    | ffi::CL_FP_ROUND_TO_NEAREST;
+
 pub struct Device {
     id: DeviceId,
     properties: Properties,
@@ -74,6 +79,12 @@ fn properties(id: DeviceId, platform_name: &str) -> Result<Properties> {
         id.value::<cl_ulong>(ffi::CL_DEVICE_LOCAL_MEM_SIZE)? as usize;
     properties.max_threads_per_block = axes.first().map_or(group, |&x| x.min(group));
     properties.has_f64 = double.is_ok_and(|config| config != 0);
+    let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
+    properties.has_exact_floats = single & EXACT_FLOATS == EXACT_FLOATS;
+    let extensions = id.text(ffi::CL_DEVICE_EXTENSIONS)?;
+    let has = |wanted: &str| extensions.split_whitespace().any(|name| name == wanted);
+    properties.has_atomics_64 =
+        has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
     Ok(properties)
 }
 

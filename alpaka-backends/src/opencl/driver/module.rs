@@ -20,6 +20,7 @@ pub struct Kernel {
     /// The object keeps its program alive.
     handle: Mutex<Handle>,
     threads: usize,
+    has_dynamic_region: bool,
 }
 
 impl Kernel {
@@ -55,6 +56,11 @@ impl Kernel {
         Ok(Self {
             handle: Mutex::new(handle),
             threads,
+            has_dynamic_region: program
+                .function()
+                .regions
+                .iter()
+                .any(|region| region.is_dynamic),
         })
     }
 }
@@ -122,6 +128,7 @@ impl Module for Kernel {
         &self,
         stream: &mut dyn Stream,
         grid: [u32; 3],
+        dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
         let queue = (stream as &mut dyn Any).downcast_mut::<Queue>();
@@ -133,7 +140,15 @@ impl Module for Kernel {
             // SAFETY: we hold the lock, and the caller vouches for the arguments.
             unsafe { set_argument(&kernel, index, argument) }?;
         }
-        // SAFETY: as above.
+        if self.has_dynamic_region {
+            // OpenCL refuses a size of zero.
+            let (index, bytes) = (arguments.len() as cl_uint, dynamic_shared.max(1));
+            // SAFETY: we hold the lock, and the last parameter is local memory, which takes no value.
+            check("clSetKernelArg", unsafe {
+                ffi::clSetKernelArg(kernel.raw(), index, bytes, ptr::null())
+            })?;
+        }
+        // SAFETY: we hold the lock, and the caller vouches for what the kernel does.
         unsafe { queue.launch(kernel.raw(), grid, self.threads) }
     }
 }

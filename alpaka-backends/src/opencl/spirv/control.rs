@@ -19,7 +19,7 @@ impl Writer {
     fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
         match stmt {
             Stmt::Let(reg, op) => {
-                let id = self.evaluate(*op, reg.ty);
+                let id = self.evaluate(*op, reg.ty)?;
                 self.registers.insert(*reg, id);
             }
             Stmt::Set(var, value) => {
@@ -47,12 +47,14 @@ impl Writer {
                 self.terminate(Opcode::Branch, &[exit]);
             }
             Stmt::Barrier => self.barrier(),
+            Stmt::WarpBarrier(_) => return Err(crate::messages::no_warps()),
+            Stmt::Fence(order, scope) => self.fence(*order, *scope),
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         }
         Ok(())
     }
 
-    fn continue_at(&mut self, label: Word) {
+    pub fn continue_at(&mut self, label: Word) {
         self.terminate(Opcode::Branch, &[label]);
         self.begin_block(label);
     }

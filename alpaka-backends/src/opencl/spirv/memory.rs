@@ -2,12 +2,11 @@
 
 use super::types::storage_class;
 use super::writer::{Writer, ids};
-use alpaka_core::ir::{AtomicOp, Function, Order, Reg, Region, Space, Type, Value};
+use alpaka_core::ir::{Function, Reg, Region, Space, Type, Value};
 use alpaka_core::{Error, Result};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{
-    Capability, Decoration, FunctionParameterAttribute, MemoryAccess, MemorySemantics,
-    Op as Opcode, Scope, Word,
+    Capability, Decoration, FunctionParameterAttribute, MemoryAccess, Op as Opcode, Word,
 };
 
 /// A table's values are the operands of one instruction, which has at most 65,535 words. They are
@@ -17,10 +16,8 @@ const MAX_TABLE_BYTES: usize = (u16::MAX as usize - 3) * 8;
 impl Writer {
     pub fn declare_params(&mut self, params: &[Reg]) {
         for &param in params {
-            let (ty, id) = (self.type_of(param.ty), self.module.id());
-            let declaration =
-                Instruction::new(Opcode::FunctionParameter, Some(ty), Some(id), Vec::new());
-            self.params.push(declaration);
+            let ty = self.type_of(param.ty);
+            let id = self.param(ty);
             self.registers.insert(param, id);
             if param.ty == Type::Ptr(Space::ReadOnly) {
                 // Nothing writes what is read through it, so no store need wait for those loads.
@@ -36,6 +33,7 @@ impl Writer {
     pub fn declare_regions(&mut self, function: &Function) -> Result<()> {
         for region in &function.regions {
             let variable = match region.space {
+                Space::Shared if region.is_dynamic => self.dynamic_region(region),
                 Space::Table if region.size > MAX_TABLE_BYTES => {
                     let reason = format!(
                         "it has a constant of {} bytes, and SPIR-V allows {MAX_TABLE_BYTES}; \
@@ -63,6 +61,27 @@ impl Writer {
             self.regions.push(variable);
         }
         Ok(())
+    }
+
+    /// A last parameter, to which each launch gives a size. Runtimes align it as its pointee.
+    fn dynamic_region(&mut self, region: &Region) -> Word {
+        let words = region.align.div_ceil(8);
+        if words > 4 {
+            self.require(Capability::Vector16);
+        }
+        let pointee = self.pack_type(Type::U64, words);
+        let ty = self
+            .module
+            .type_pointer(None, storage_class(Space::Shared), pointee);
+        self.param(ty)
+    }
+
+    fn param(&mut self, ty: Word) -> Word {
+        let id = self.module.id();
+        let declaration =
+            Instruction::new(Opcode::FunctionParameter, Some(ty), Some(id), Vec::new());
+        self.params.push(declaration);
+        id
     }
 
     fn array_type(&mut self, element: Type, len: usize) -> Word {
@@ -99,7 +118,7 @@ impl Writer {
     }
 
     /// The byte pointer as a pointer to `pointee`.
-    fn typed(&mut self, pointer: Value, pointee: Word) -> Word {
+    pub fn typed(&mut self, pointer: Value, pointee: Word) -> Word {
         let space = pointer.ty().space().expect("validated to be a pointer");
         let ty = self
             .module
@@ -137,47 +156,6 @@ impl Writer {
         };
         let pointer = self.typed(pointer, pack);
         self.effect(Opcode::Store, aligned(&[pointer, value], ty.size() * count));
-    }
-
-    pub fn atomic(&mut self, op: AtomicOp, pointer: Value, value: Value, order: Order) -> Word {
-        let ty = value.ty();
-        if ty.size() == 8 {
-            self.require(Capability::Int64Atomics);
-        }
-        let opcode = match op {
-            AtomicOp::Add => Opcode::AtomicIAdd,
-            AtomicOp::Swap => Opcode::AtomicExchange,
-        };
-        let pointee = self.type_of(ty);
-        let operands = [
-            self.typed(pointer, pointee),
-            self.scope(Scope::Device),
-            self.semantics(order),
-            self.value(value),
-        ];
-        self.op(opcode, ty, &operands)
-    }
-
-    pub fn barrier(&mut self) {
-        let block = self.scope(Scope::Workgroup);
-        let semantics = self.semantics(Order::SeqCst);
-        self.effect(Opcode::ControlBarrier, ids(&[block, block, semantics]));
-    }
-
-    fn scope(&mut self, scope: Scope) -> Word {
-        self.constant(Type::U32, scope as u64)
-    }
-
-    fn semantics(&mut self, order: Order) -> Word {
-        let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
-        let semantics = match order {
-            Order::Relaxed => MemorySemantics::empty(),
-            Order::Acquire => MemorySemantics::ACQUIRE | memory,
-            Order::Release => MemorySemantics::RELEASE | memory,
-            Order::AcqRel => MemorySemantics::ACQUIRE_RELEASE | memory,
-            Order::SeqCst => MemorySemantics::SEQUENTIALLY_CONSISTENT | memory,
-        };
-        self.constant(Type::U32, semantics.bits().into())
     }
 }
 

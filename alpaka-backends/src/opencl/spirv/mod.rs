@@ -9,6 +9,7 @@ mod arithmetic;
 mod cast;
 mod control;
 mod memory;
+mod sync;
 mod types;
 mod writer;
 
@@ -16,7 +17,7 @@ use alpaka_core::Result;
 use alpaka_core::ir::Program;
 use writer::Writer;
 
-/// The words of a module whose one entry point is the program.
+/// The words of a module whose one entry point is the program. A dynamic region is its last parameter.
 pub fn emit(program: &Program) -> Result<Vec<u32>> {
     let function = program.function();
     let mut writer = Writer::new();

@@ -1,6 +1,7 @@
 //! The module under construction, and the instructions of its one function.
 
 use crate::symbol;
+use alpaka_core::Result;
 use alpaka_core::ir::{Const, Label, Op, Position, Program, Reg, Type, Value, Var};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Builder, Instruction, Operand};
@@ -152,8 +153,8 @@ impl Writer {
         id
     }
 
-    pub fn evaluate(&mut self, op: Op, ty: Type) -> Word {
-        match op {
+    pub fn evaluate(&mut self, op: Op, ty: Type) -> Result<Word> {
+        Ok(match op {
             Op::Position(Position::Thread) => self.coordinate(BuiltIn::LocalInvocationId, 0),
             Op::Position(Position::Block(axis)) => self.coordinate(BuiltIn::WorkgroupId, axis),
             Op::Unary(op, a) => self.unary(op, a),
@@ -187,10 +188,11 @@ impl Writer {
             Op::Atomic {
                 op,
                 pointer,
-                value,
                 order,
-            } => self.atomic(op, pointer, value, order),
-        }
+                scope,
+            } => self.atomic(ty, op, pointer, order, scope)?,
+            Op::Warp(_) => return Err(crate::messages::no_warps()),
+        })
     }
 
     fn coordinate(&mut self, built_in: BuiltIn, axis: u8) -> Word {
