@@ -50,14 +50,18 @@ conda_install() {
 }
 
 # PoCL links each kernel with `ld`.
-apt_install spirv-tools ocl-icd-opencl-dev binutils g++
-# Debian's own PoCL takes no SPIR-V.
+apt_install spirv-tools ocl-icd-opencl-dev binutils g++ pocl-opencl-icd
+# Debian's own PoCL takes no SPIR-V, so it tests the OpenCL C route, and this one the other.
 conda_install pocl 'pocl-cpu>=7'
 conda_install cuda 'cuda-nvcc-tools=12' 'cuda-driver-dev_linux-64=12'
 
 # Only ptxas goes on PATH: the environment's other programs would hide a real toolkit's.
 mkdir -p "$tools/bin" "$tools/cuda-stub/lib64"
 ln -sf "$tools/cuda/bin/ptxas" "$tools/bin/ptxas"
+
+# The two PoCLs cannot share a process, so each has a vendors folder to itself.
+mkdir -p "$tools/opencl-c-vendors"
+cp /etc/OpenCL/vendors/pocl.icd "$tools/opencl-c-vendors/"
 
 # cust links against <CUDA_LIBRARY_PATH>/lib64/libcuda.so; the loader then wants libcuda.so.1.
 stub=$tools/cuda/targets/x86_64-linux/lib/stubs/libcuda.so
@@ -71,6 +75,8 @@ ln -sf "$stub" "$tools/cuda-stub/lib64/libcuda.so.1"
 export PATH="$alpaka_tools/bin:$PATH"
 export CUDA_LIBRARY_PATH="$alpaka_tools/cuda-stub"
 export OCL_ICD_VENDORS="$alpaka_tools/pocl/etc/OpenCL/vendors"
+# Set OCL_ICD_VENDORS to this for a runtime that takes only OpenCL C.
+export ALPAKA_OPENCL_C_VENDORS="$alpaka_tools/opencl-c-vendors"
 # The stub lets a program with the `cuda` feature start. It must not hide a real driver.
 if ! PATH="$PATH:/sbin" ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1 ' >/dev/null; then
     export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$alpaka_tools/cuda-stub/lib64"

@@ -1,5 +1,7 @@
-//! OpenCL devices. The [`spirv`] emitter is always built; the driver needs the feature `opencl`.
+//! OpenCL devices. The [`spirv`] and [`c`] emitters are always built; the driver needs the feature
+//! `opencl`, and gives OpenCL C only to a device that takes no SPIR-V.
 
+pub mod c;
 #[cfg(feature = "opencl")]
 mod driver;
 pub mod spirv;
@@ -7,7 +9,7 @@ pub mod spirv;
 use alpaka_core::{Result, backend::Driver};
 use std::sync::Arc;
 
-/// The devices that take SPIR-V, platform by platform. Makes no context.
+/// The devices, platform by platform. Makes no context.
 ///
 /// # Errors
 ///

@@ -126,6 +126,28 @@ fn variables(k: &mut Builder) {
     k.expect("toggled", flag, |id| Const::new(Type::Bool, !id as u64));
 }
 
+/// An `else if` chain that nests deeper than a C compiler lets brackets go.
+pub fn long_chains() -> Vec<Case> {
+    const ARMS: usize = 270;
+    let mut k = Builder::new("chain", 100, [3, 1, 1]);
+    let taken = k.var(Value::index(0));
+    let mut chain = Vec::new();
+    for arm in 0..ARMS {
+        let matches = k.compare(CompareOp::Eq, k.id, Value::index(arm));
+        chain = vec![Stmt::If(
+            matches,
+            vec![Stmt::Set(taken, Value::index(arm * arm))],
+            chain,
+        )];
+    }
+    k.function.body.extend(chain);
+    let taken = k.get(taken);
+    k.expect("the arm", taken, |id| {
+        index(if id < ARMS { id * id } else { 0 })
+    });
+    vec![k.finish()]
+}
+
 pub fn barriers() -> Vec<Case> {
     vec![rotation(Space::Shared, 100), rotation(Space::Global, 100)]
 }

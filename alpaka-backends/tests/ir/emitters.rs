@@ -2,7 +2,10 @@
 
 use crate::builder::Builder;
 use crate::{all_cases, arithmetic, atomics, control, memory, shared, warps};
-use alpaka_backends::{cuda::ptx, opencl::spirv};
+use alpaka_backends::{
+    cuda::ptx,
+    opencl::{c, spirv},
+};
 use alpaka_core::Error;
 use alpaka_core::ir::{Program, Space};
 use rspirv::dr::{Instruction, Operand};
@@ -86,8 +89,42 @@ fn atomic_loads_are_loads_and_keep_their_order_and_scope() {
 }
 
 #[test]
+fn opencl_c_forbids_contraction_and_fences_ordered_atomics() {
+    let text = c::emit(&atomics::tickets()[0].program).unwrap();
+    assert!(text.starts_with("#pragma OPENCL FP_CONTRACT OFF\n"));
+    // For each of four types and two accesses: one each to acquire and release, two each for the
+    // orders that do both.
+    assert_eq!(text.matches("\tDEVICE_FENCE();").count(), 4 * 2 * 6);
+}
+
+#[test]
+#[cfg(feature = "opencl")]
+fn opencl_names_the_route_that_it_takes() {
+    for device in alpaka_backends::opencl::devices().unwrap() {
+        let (program, mut extensions) = (&control::positions()[0].program, Vec::new());
+        crate::case::compiler(&*device)
+            .compile(program, &mut |code| extensions.push(code.extension))
+            .unwrap();
+        let route = device
+            .properties()
+            .runtime
+            .rsplit(", through ")
+            .next()
+            .unwrap();
+        assert!(
+            matches!(
+                (route, &extensions[..]),
+                ("SPIR-V", ["spv"]) | ("OpenCL C", ["cl"])
+            ),
+            "{route}: {extensions:?}"
+        );
+    }
+}
+
+#[test]
 fn opencl_refuses_warp_operations() {
     for case in warps::exchanges() {
+        assert!(matches!(c::emit(&case.program), Err(Error::Internal(_))));
         assert!(matches!(
             spirv::emit(&case.program),
             Err(Error::Internal(_))

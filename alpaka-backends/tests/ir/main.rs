@@ -2,6 +2,9 @@
 //!
 //! With a back end's feature on, a missing device fails its tests. To leave one out, filter by
 //! name, as in `cargo test --all-features -- --skip cuda::`.
+//!
+//! The OpenCL tests take the route that the runtime allows. For OpenCL C, run them again with
+//! `OCL_ICD_VENDORS=$ALPAKA_OPENCL_C_VENDORS`, which `scripts/setup.sh` provides.
 
 mod arithmetic;
 mod atomics;
@@ -43,6 +46,7 @@ suites![
     arithmetic::casts,
     control::positions,
     control::branches_and_loops,
+    control::long_chains,
     control::barriers,
     control::early_exits,
     control::names,

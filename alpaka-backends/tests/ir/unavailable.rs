@@ -81,6 +81,14 @@ fn opencl_reports_a_kernel_that_never_ran() {
         &[("PATH", "/nonexistent"), ("POCL_KERNEL_CACHE", "0")],
         || {
             for device in alpaka_backends::opencl::devices().unwrap() {
+                // PoCL 3 aborts the process instead.
+                if device
+                    .properties()
+                    .runtime
+                    .starts_with("Portable Computing Language 3.")
+                {
+                    continue;
+                }
                 match crate::control::positions()[0].run(&*device) {
                     Ok(differences) => assert_eq!(differences, [""; 0]),
                     Err(error) => assert!(

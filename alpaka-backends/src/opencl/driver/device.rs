@@ -4,14 +4,15 @@ use super::context::Context;
 use super::discovery::DeviceId;
 use super::memory::Buffer;
 use super::module::Kernel;
+use super::nvidia;
+use super::route::Route;
 use super::stream::Queue;
 use crate::lazy::Lazy;
-use crate::opencl::spirv;
 use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
 use alpaka_core::ir::Program;
 use alpaka_core::{ApiKind, DeviceKind, Error, Properties, Result};
 use ocl::ffi::{self, cl_bitfield, cl_uint, cl_ulong};
-use std::ffi::CStr;
+use std::ffi::CString;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// OpenCL states no limit. These are CUDA's, which keep a runtime's 32-bit counters safe.
@@ -27,27 +28,29 @@ pub struct Device {
     properties: Properties,
     param_bytes: usize,
     largest_buffer: u64,
-    build_options: &'static CStr,
+    route: Route,
+    build_options: CString,
     context: Lazy<Context>,
     /// Puts new buffers on the device, without waiting for the user's work.
     placing_queue: Lazy<Mutex<Queue>>,
 }
 
 impl Device {
-    pub fn new(id: DeviceId, platform_name: &str) -> Result<Self> {
+    pub fn new(id: DeviceId, platform_name: &str, route: Route) -> Result<Self> {
         let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
-        let rounds_correctly = single & ffi::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+        let mut options = route.build_options().to_owned();
+        // Asking a device that cannot do it fails the build.
+        if single & ffi::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
+            options += " -cl-fp32-correctly-rounded-divide-sqrt";
+        }
         Ok(Self {
             id,
-            properties: properties(id, platform_name)?,
+            properties: properties(id, platform_name, route)?,
             param_bytes: id.value(ffi::CL_DEVICE_MAX_PARAMETER_SIZE)?,
             largest_buffer: id.value(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
-            // Asking a device that cannot do it fails the build.
-            build_options: if rounds_correctly {
-                c"-cl-fp32-correctly-rounded-divide-sqrt"
-            } else {
-                c""
-            },
+            route,
+            build_options: CString::new(options.trim())
+                .map_err(|_| Error::Internal("a NUL in the build options".into()))?,
             context: Lazy::new(),
             placing_queue: Lazy::new(),
         })
@@ -58,7 +61,7 @@ impl Device {
     }
 }
 
-fn properties(id: DeviceId, platform_name: &str) -> Result<Properties> {
+fn properties(id: DeviceId, platform_name: &str, route: Route) -> Result<Properties> {
     let type_bits: cl_bitfield = id.value(ffi::CL_DEVICE_TYPE)?;
     let kinds = [
         (ffi::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu),
@@ -72,11 +75,15 @@ fn properties(id: DeviceId, platform_name: &str) -> Result<Properties> {
     let double = id.value::<cl_bitfield>(ffi::CL_DEVICE_DOUBLE_FP_CONFIG);
 
     let mut properties = Properties::new(id.text(ffi::CL_DEVICE_NAME)?, ApiKind::OpenCl, kind);
-    properties.runtime = format!("{platform_name} {}", id.text(ffi::CL_DRIVER_VERSION)?);
+    properties.runtime = format!(
+        "{platform_name} {}, through {route}",
+        id.text(ffi::CL_DRIVER_VERSION)?
+    );
     properties.compute_units = id.value::<cl_uint>(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)? as usize;
     properties.total_memory = Some(id.value(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?);
-    properties.shared_memory_per_block =
-        id.value::<cl_ulong>(ffi::CL_DEVICE_LOCAL_MEM_SIZE)? as usize;
+    properties.shared_memory_per_block = id.value::<cl_ulong>(ffi::CL_DEVICE_LOCAL_MEM_SIZE)?
+        as usize
+        - nvidia::reserved_shared_bytes(id)?;
     properties.max_threads_per_block = axes.first().map_or(group, |&x| x.min(group));
     properties.has_f64 = double.is_ok_and(|config| config != 0);
     let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
@@ -129,17 +136,13 @@ impl Compiler for Device {
     }
 
     fn compile(&self, program: &Program, emitted: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>> {
-        let words = spirv::emit(program)?;
-        emitted(Code {
-            extension: "spv",
-            bytes: bytemuck::cast_slice(&words).to_vec(),
-        });
         let context = self.context()?;
+        let loaded = self.route.load(&context, program, emitted)?;
         Ok(Box::new(Kernel::build(
             &context,
             program,
-            &words,
-            self.build_options,
+            loaded,
+            &self.build_options,
         )?))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::api::{check, query_list, query_value};
 use super::device::Device;
+use super::route::Route;
 use crate::messages::text_of;
 use alpaka_core::backend::{ALIGNMENT, Driver};
 use alpaka_core::{ApiKind, Error, Result};
@@ -11,7 +12,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Arc, Mutex, PoisonError};
 
-const RUNTIMES: &str = "install a runtime that takes SPIR-V, such as PoCL 7 or Intel's, or point \
+const RUNTIMES: &str = "install an OpenCL runtime, such as PoCL or your GPU vendor's, or point \
                         OCL_ICD_VENDORS at the folder with its .icd file";
 
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
@@ -154,9 +155,12 @@ impl DeviceId {
         let number = |what: ffi::cl_device_info| self.value::<cl_uint>(what).map_err(silent);
         // Before OpenCL 2.1 this query fails.
         let languages = self.text(ffi::CL_DEVICE_IL_VERSION).unwrap_or_default();
-        let objection = if !languages.contains("SPIR-V") {
-            "takes no SPIR-V"
-        } else if number(ffi::CL_DEVICE_AVAILABLE)? == 0 {
+        let c_version = self
+            .text(ffi::CL_DEVICE_OPENCL_C_VERSION)
+            .unwrap_or_default();
+        let route =
+            Route::choose(&languages, &c_version).ok_or("takes neither SPIR-V nor OpenCL C 1.2")?;
+        let objection = if number(ffi::CL_DEVICE_AVAILABLE)? == 0 {
             "is switched off"
         } else if number(ffi::CL_DEVICE_COMPILER_AVAILABLE)? == 0 {
             "has no compiler"
@@ -167,7 +171,7 @@ impl DeviceId {
         } else if (number(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as usize) < ALIGNMENT * 8 {
             "does not align its buffers enough"
         } else {
-            return Device::new(self, platform_name).map_err(silent);
+            return Device::new(self, platform_name, route).map_err(silent);
         };
         Err(objection.into())
     }

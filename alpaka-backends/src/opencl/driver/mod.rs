@@ -10,6 +10,8 @@ mod discovery;
 mod events;
 mod memory;
 mod module;
+mod nvidia;
+mod route;
 mod stream;
 
 pub use discovery::devices;

@@ -1,8 +1,9 @@
-//! Building SPIR-V, and passing arguments.
+//! Building programs, and passing arguments.
 
 use super::api::{Handle, check, query_list, query_value, status_name};
 use super::context::Context;
 use super::memory::Buffer;
+use super::nvidia;
 use super::stream::Queue;
 use crate::messages::{foreign_object, text_of};
 use crate::symbol;
@@ -27,13 +28,13 @@ impl Kernel {
     pub fn build(
         context: &Context,
         program: &Program,
-        spirv: &[u32],
+        loaded: Handle,
         options: &CStr,
     ) -> Result<Self> {
         let (name, threads) = (&program.function().name, program.threads() as usize);
         let symbol = CString::new(symbol::entry_point(name))
             .map_err(|_| Error::Internal("a NUL in a kernel's symbol".into()))?;
-        let built = build_program(context, spirv, options)?;
+        let built = build_program(context, loaded, options)?;
         // SAFETY: the program is built, the name is a C string, and the result is a kernel.
         let handle = unsafe {
             Handle::create("clCreateKernel", ffi::clReleaseKernel, |status| {
@@ -46,7 +47,7 @@ impl Kernel {
             // SAFETY: the kernel is the device's, and `query_value` gives the room that it states.
             unsafe { ffi::clGetKernelWorkGroupInfo(handle.raw(), device, what, room, value, size) }
         })?;
-        if threads > most {
+        if threads > most && !nvidia::understates_block_size(context.device)? {
             let reason = format!(
                 "the device runs it with at most {most} threads a block, not {threads}; \
                  use smaller blocks"
@@ -65,18 +66,7 @@ impl Kernel {
     }
 }
 
-fn build_program(context: &Context, spirv: &[u32], options: &CStr) -> Result<Handle> {
-    // SAFETY: the length is the slice's, and the result is a program.
-    let program = unsafe {
-        Handle::create("clCreateProgramWithIL", ffi::clReleaseProgram, |status| {
-            ffi::clCreateProgramWithIL(
-                context.raw(),
-                spirv.as_ptr().cast(),
-                size_of_val(spirv),
-                status,
-            )
-        })
-    }?;
+fn build_program(context: &Context, program: Handle, options: &CStr) -> Result<Handle> {
     let (raw, device) = (program.raw(), context.device.raw());
     // SAFETY: the list is the context's one device, and the options are a C string.
     let status =

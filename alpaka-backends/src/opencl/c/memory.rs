@@ -1,0 +1,139 @@
+//! Parameters, regions, addresses and accesses.
+
+use super::types::{name, pack_name, qualifier};
+use super::writer::{Writer, put, register};
+use alpaka_core::ir::{Function, Reg, Region, Space, Type, Value};
+
+pub fn declare_tables(regions: &[Region]) -> String {
+    let mut text = String::new();
+    for (id, region) in regions.iter().enumerate() {
+        if region.space == Space::Table {
+            let bytes: Vec<_> = region.bytes.iter().map(u8::to_string).collect();
+            text += &format!(
+                "{} = {{{}}};\n\n",
+                declaration(id, region),
+                bytes.join(", ")
+            );
+        }
+    }
+    text
+}
+
+fn declaration(id: usize, region: &Region) -> String {
+    let (space, size, align) = (qualifier(region.space), region.size, region.align);
+    format!("{space} uchar region{id}[{size}] __attribute__((aligned({align})))")
+}
+
+impl Writer {
+    /// Gives the parameter list.
+    pub fn declare_params(&mut self, function: &Function) -> String {
+        let mut params = Vec::new();
+        for (position, &param) in function.params.iter().enumerate() {
+            let Some(space) = param.ty.space() else {
+                params.push(format!("{} {}", name(param.ty), register(param)));
+                continue;
+            };
+            // Nothing writes what is read through it, so no store need wait for those loads.
+            let promise = if space == Space::ReadOnly {
+                "restrict "
+            } else {
+                ""
+            };
+            params.push(format!(
+                "{} uchar *{promise}buffer{position}",
+                qualifier(space)
+            ));
+            let start = self.start_of(param, format!("buffer{position}"));
+            self.bind(param, &start);
+        }
+        if let Some(id) = function.regions.iter().position(|region| region.is_dynamic) {
+            // Runtimes align it as its pointee.
+            let pointee = pack_name(Type::U64, function.regions[id].align.div_ceil(8));
+            params.push(format!("__local {pointee} *region{id}"));
+        }
+        params.join(", ")
+    }
+
+    /// The static shared regions and the local ones.
+    pub fn declare_scratch(&mut self, regions: &[Region]) {
+        for (id, region) in regions.iter().enumerate() {
+            if region.space != Space::Table && !region.is_dynamic {
+                put!(self, "{};", declaration(id, region));
+            }
+        }
+    }
+
+    /// What `result` holds to point at the start of `root`.
+    pub fn start_of(&mut self, result: Reg, root: String) -> String {
+        self.roots.insert(result, root);
+        "0".into()
+    }
+
+    pub fn offset(&mut self, result: Reg, base: Value, index: Value, stride: Value) -> String {
+        let base = pointer_register(base);
+        if let Some(root) = self.roots.get(&base) {
+            self.roots.insert(result, root.clone());
+        }
+        format!(
+            "{} + {} * {}",
+            register(base),
+            self.value(index),
+            self.value(stride)
+        )
+    }
+
+    /// A C pointer to `pointee`. It is only made for an access, which is in range.
+    pub fn typed(&self, pointer: Value, pointee: &str) -> String {
+        let pointer = pointer_register(pointer);
+        let space = qualifier(pointer.ty.space().expect("validated to be a pointer"));
+        let held = register(pointer);
+        match self.roots.get(&pointer) {
+            Some(root) => format!("({space} {pointee} *)(({space} uchar *){root} + {held})"),
+            None => format!("({space} {pointee} *){held}"),
+        }
+    }
+
+    /// A name for the C type `ty` through which memory of any type may be accessed.
+    pub fn aliasing(&mut self, ty: String) -> String {
+        let alias = format!("any_{ty}");
+        self.accessed.insert(ty);
+        alias
+    }
+
+    /// One value in memory, or a vector of `count`.
+    pub fn place(&mut self, pointer: Value, ty: Type, count: usize) -> String {
+        let pointee = self.aliasing(pack_name(ty, count));
+        format!("*{}", self.typed(pointer, &pointee))
+    }
+
+    pub fn load_pack(&mut self, regs: &[Reg], pointer: Value) {
+        let Reg { id, ty } = regs[0];
+        let place = self.place(pointer, ty, regs.len());
+        put!(self, "{} pack{id} = {place};", pack_name(ty, regs.len()));
+        for (lane, &reg) in regs.iter().enumerate() {
+            self.bind(reg, &format!("pack{id}.s{lane}"));
+        }
+    }
+
+    pub fn store(&mut self, pointer: Value, values: &[Value]) {
+        let (ty, count) = (values[0].ty(), values.len());
+        let place = self.place(pointer, ty, count);
+        let lanes: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
+        match &lanes[..] {
+            [single] => put!(self, "{place} = {single};"),
+            _ => put!(
+                self,
+                "{place} = ({})({});",
+                pack_name(ty, count),
+                lanes.join(", ")
+            ),
+        }
+    }
+}
+
+fn pointer_register(pointer: Value) -> Reg {
+    match pointer {
+        Value::Reg(reg) => reg,
+        Value::Const(_) => unreachable!("validated: no constant is a pointer"),
+    }
+}

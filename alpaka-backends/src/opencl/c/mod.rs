@@ -1,0 +1,38 @@
+//! The IR as OpenCL C 1.2, for devices that take no SPIR-V.
+//!
+//! C leaves much undefined that the IR defines. So integers wrap as unsigned ones, an address stays
+//! a number until it is accessed, and memory is reached through types that may alias.
+
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod cast;
+mod control;
+mod memory;
+mod sync;
+mod types;
+mod writer;
+
+use crate::symbol;
+use alpaka_core::Result;
+use alpaka_core::ir::Program;
+use writer::Writer;
+
+const PRELUDE: &str = include_str!("prelude.cl");
+
+/// A source file whose one kernel is the program. A dynamic region is its last parameter.
+pub fn emit(program: &Program) -> Result<String> {
+    let function = program.function();
+    let mut writer = Writer::default();
+    let params = writer.declare_params(function);
+    writer.declare_scratch(&function.regions);
+    writer.body(&function.body)?;
+    Ok(format!(
+        "{PRELUDE}\n{tables}__kernel __attribute__((reqd_work_group_size({threads}, 1, 1)))\n\
+         void {name}({params})\n{{\n{code}}}\n",
+        tables = memory::declare_tables(&function.regions),
+        threads = program.threads(),
+        name = symbol::entry_point(&function.name),
+        code = writer.finish(),
+    ))
+}

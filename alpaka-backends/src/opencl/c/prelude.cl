@@ -1,0 +1,30 @@
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+
+// OpenCL 1.2 promises order only within a work-group, so a wider fence is the compiler's own.
+#define BLOCK_FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#if defined(__NV_CL_C_VERSION)
+#define DEVICE_FENCE() asm volatile("membar.gl;" ::: "memory")
+#elif defined(__clang__)
+#define DEVICE_FENCE() __sync_synchronize()
+#else
+#define DEVICE_FENCE() BLOCK_FENCE()
+#endif
+
+// NVIDIA's compiler negates a `short` without wrapping it, so -(-32768) widens to 32768. This keeps
+// it from narrowing arithmetic to 16 bits.
+static inline uint keep_wide(uint value)
+{
+#ifdef __NV_CL_C_VERSION
+	asm("" : "+r"(value));
+#endif
+	return value;
+}

@@ -1,0 +1,114 @@
+//! The text of a kernel's body, and its names.
+
+use super::types::{literal, name};
+use super::{arithmetic, cast};
+use alpaka_core::Result;
+use alpaka_core::ir::{Op, Position, Reg, Value, Var};
+use std::collections::{BTreeSet, HashMap};
+
+/// Appends one line, given as to `format!`.
+macro_rules! put {
+    ($writer:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $writer.line(&line)
+    }};
+}
+pub(super) use put;
+
+#[derive(Default)]
+pub struct Writer {
+    code: String,
+    /// How many braces are open within the kernel's own.
+    pub depth: usize,
+    pub jump_targets: u32,
+    variables: BTreeSet<Var>,
+    /// The types through which memory is accessed.
+    pub accessed: BTreeSet<String>,
+    /// For a pointer that is known to come from one parameter or region, the name of that. Such a
+    /// register holds only its distance from there, so the compiler sees what each access touches.
+    /// Any other pointer holds its whole address.
+    pub roots: HashMap<Reg, String>,
+}
+
+/// The name of what a register holds.
+pub fn register(reg: Reg) -> String {
+    format!("r{}", reg.id)
+}
+
+impl Writer {
+    pub fn line(&mut self, text: &str) {
+        self.code.extend([&"\t".repeat(self.depth + 1), text, "\n"]);
+    }
+
+    /// An expression that binds as tightly as a cast. For a pointer, its whole address.
+    pub fn value(&self, value: Value) -> String {
+        match value {
+            Value::Const(constant) => literal(constant),
+            Value::Reg(reg) => match self.roots.get(&reg) {
+                Some(root) => format!("((ulong){root} + {})", register(reg)),
+                None => register(reg),
+            },
+        }
+    }
+
+    pub fn variable(&mut self, var: Var) -> String {
+        self.variables.insert(var);
+        format!("v{}", var.id)
+    }
+
+    pub fn bind(&mut self, reg: Reg, expression: &str) {
+        put!(self, "{} {} = {expression};", name(reg.ty), register(reg));
+    }
+
+    pub fn define(&mut self, reg: Reg, op: Op) -> Result<()> {
+        let ty = reg.ty;
+        let expression = match op {
+            Op::Position(Position::Thread) => "(uint)get_local_id(0)".into(),
+            Op::Position(Position::Block(axis)) => format!("(uint)get_group_id({axis})"),
+            Op::Unary(op, a) => arithmetic::unary(op, ty, &self.value(a)),
+            Op::Binary(op, a, b) => arithmetic::binary(op, ty, &self.value(a), &self.value(b)),
+            Op::Compare(op, a, b) => arithmetic::compare(op, &self.value(a), &self.value(b)),
+            Op::Select(condition, a, b) => {
+                let [condition, a, b] = [condition, a, b].map(|value| self.value(value));
+                format!("{condition} ? {a} : {b}")
+            }
+            Op::MulAdd(a, b, c) => format!(
+                "fma({})",
+                [a, b, c].map(|value| self.value(value)).join(", ")
+            ),
+            Op::Cast(a) => cast::cast(&self.value(a), a.ty(), ty),
+            Op::Bitcast(a) => format!("as_{}({})", name(ty), self.value(a)),
+            Op::Get(var) => self.variable(var),
+            Op::Address(region) => self.start_of(reg, format!("region{}", region.0)),
+            Op::Offset {
+                base,
+                index,
+                stride,
+                confined: _,
+            } => self.offset(reg, base, index, stride),
+            Op::Load(pointer) => self.place(pointer, ty, 1),
+            Op::Atomic {
+                op,
+                pointer,
+                order,
+                scope,
+            } => return self.atomic(reg, op, pointer, order, scope),
+            Op::Warp(_) => return Err(crate::messages::no_warps()),
+        };
+        self.bind(reg, &expression);
+        Ok(())
+    }
+
+    /// The declarations, then the code. Variables start at zero, as reading an unset one is undefined.
+    pub fn finish(self) -> String {
+        let aliases = self
+            .accessed
+            .iter()
+            .map(|ty| format!("\ttypedef {ty} __attribute__((may_alias)) any_{ty};\n"));
+        let variables = self
+            .variables
+            .iter()
+            .map(|var| format!("\t{} v{} = 0;\n", name(var.ty), var.id));
+        aliases.chain(variables).chain([self.code]).collect()
+    }
+}

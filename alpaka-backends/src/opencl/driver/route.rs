@@ -1,0 +1,97 @@
+//! The two forms in which a device can be given a kernel.
+
+use super::api::Handle;
+use super::context::Context;
+use crate::opencl::{c, spirv};
+use alpaka_core::Result;
+use alpaka_core::backend::Code;
+use alpaka_core::ir::Program;
+use ocl::ffi;
+use std::fmt;
+
+#[derive(Clone, Copy)]
+pub enum Route {
+    SpirV,
+    C,
+}
+
+impl Route {
+    /// From a device's `CL_DEVICE_IL_VERSION` and `CL_DEVICE_OPENCL_C_VERSION`.
+    pub fn choose(intermediate_languages: &str, c_version: &str) -> Option<Self> {
+        if intermediate_languages.contains("SPIR-V") {
+            return Some(Self::SpirV);
+        }
+        let version = c_version.split_whitespace().nth(2)?;
+        (!matches!(version, "1.0" | "1.1")).then_some(Self::C)
+    }
+
+    pub fn build_options(self) -> &'static str {
+        match self {
+            Self::SpirV => "",
+            // Some runtimes print warnings, and a user can do nothing about those of emitted code.
+            Self::C => "-cl-std=CL1.2 -w",
+        }
+    }
+
+    /// Emits the program, shows it to `emitted`, and gives it to the runtime to be built.
+    pub fn load(
+        self,
+        context: &Context,
+        program: &Program,
+        emitted: &mut dyn FnMut(Code),
+    ) -> Result<Handle> {
+        match self {
+            Self::SpirV => {
+                let words = spirv::emit(program)?;
+                let bytes: &[u8] = bytemuck::cast_slice(&words);
+                emitted(Code {
+                    extension: "spv",
+                    bytes: bytes.to_vec(),
+                });
+                // SAFETY: the length is the slice's, and the result is a program.
+                unsafe {
+                    Handle::create("clCreateProgramWithIL", ffi::clReleaseProgram, |status| {
+                        ffi::clCreateProgramWithIL(
+                            context.raw(),
+                            bytes.as_ptr().cast(),
+                            bytes.len(),
+                            status,
+                        )
+                    })
+                }
+            }
+            Self::C => {
+                let text = c::emit(program)?;
+                emitted(Code {
+                    extension: "cl",
+                    bytes: text.clone().into_bytes(),
+                });
+                // SAFETY: there is one string, with its length, and the result is a program.
+                unsafe {
+                    Handle::create(
+                        "clCreateProgramWithSource",
+                        ffi::clReleaseProgram,
+                        |status| {
+                            ffi::clCreateProgramWithSource(
+                                context.raw(),
+                                1,
+                                &text.as_ptr().cast(),
+                                &text.len(),
+                                status,
+                            )
+                        },
+                    )
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::SpirV => "SPIR-V",
+            Self::C => "OpenCL C",
+        })
+    }
+}
