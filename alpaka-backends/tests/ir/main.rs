@@ -2,16 +2,22 @@
 //!
 //! With a back end's feature on, a missing device fails its tests. To leave one out, filter by
 //! name, as in `cargo test --all-features -- --skip cuda::`.
+//!
+//! The OpenCL tests take the route that the runtime allows. For OpenCL C, run them again with
+//! `OCL_ICD_VENDORS=$ALPAKA_OPENCL_C_VENDORS`, which `scripts/setup.sh` provides.
 
 mod arithmetic;
+mod atomics;
 mod builder;
 mod case;
 mod control;
 mod emitters;
 mod host;
 mod memory;
+mod shared;
 mod simulator;
 mod unavailable;
+mod warps;
 
 use case::Case;
 
@@ -40,6 +46,7 @@ suites![
     arithmetic::casts,
     control::positions,
     control::branches_and_loops,
+    control::long_chains,
     control::barriers,
     control::early_exits,
     control::names,
@@ -48,7 +55,13 @@ suites![
     memory::packs,
     memory::offsets,
     memory::pointers_as_values,
-    memory::atomics,
+    atomics::tickets,
+    atomics::each_operation,
+    atomics::contended_sums,
+    atomics::last_block_sums,
+    shared::dynamic_regions,
+    warps::exchanges,
+    warps::spinning,
 ];
 
 macro_rules! host_tests {
@@ -74,6 +87,7 @@ macro_rules! back_end {
                 copies_touch_only_their_prefix,
                 survives_a_refused_allocation
             );
+            host_tests!(fills_shared_memory);
             host_tests!(streams_share_a_module, runs_the_largest_block);
         }
     };
