@@ -17,7 +17,7 @@ pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
 
 /// The traits whose methods a body may call without importing them.
 pub mod methods {
-    pub use crate::lang::arrays::ArrayMethods as _;
+    pub use crate::lang::arrays::{ArrayMethods as _, WholeArrayMethods as _};
     pub use crate::lang::compare::{DevicePartialEq as _, DevicePartialOrd as _};
     pub use crate::lang::convert::{
         DataMethods as _, DeviceDefault as _, DeviceFrom as _, DeviceInto as _,

@@ -1,6 +1,7 @@
 //! One device function becomes two: a hidden one with the body and the twin, and a plain one that calls it.
 
 use crate::body::{self, Body, Recursion};
+use crate::options::is_in_core;
 use crate::std_traits::AddDeviceBounds;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -91,7 +92,9 @@ impl<'a> Function<'a> {
     ) -> syn::Result<Self> {
         check(&signature)?;
         AddDeviceBounds(runtime).visit_signature_mut(&mut signature);
-        let intrinsic = take_attribute(&mut attrs, "twin")
+        let intrinsic = is_in_core()
+            .then(|| take_attribute(&mut attrs, "twin"))
+            .flatten()
             .map(|attr| attr.parse_args())
             .transpose()?;
         attrs.retain(|attr| !attr.path().is_ident("inline"));

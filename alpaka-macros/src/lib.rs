@@ -21,7 +21,7 @@ fn attribute(
     item: TokenStream,
     expand: impl FnOnce(proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenStream>,
 ) -> TokenStream {
-    match expand(item.clone().into()) {
+    match expand(open_blocks(item.clone().into())) {
         Ok(expanded) => expanded.into(),
         Err(error) => {
             // A function's body would only add errors, since it indexes views and may use `#[unroll]`.
@@ -31,6 +31,43 @@ fn attribute(
             TokenStream::from_iter([error.into_compile_error().into(), kept])
         }
     }
+}
+
+/// Takes each `$name:block` out of its invisible group, where syn would want a `;` after it.
+fn open_blocks(tokens: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+    use proc_macro2::{Delimiter, Group, TokenTree};
+    fn opened(group: &Group) -> Option<TokenTree> {
+        let mut inner = Vec::from_iter(group.stream());
+        let mut has_changed = false;
+        for token in &mut inner {
+            if let Some(changed) = if let TokenTree::Group(nested) = token {
+                opened(nested)
+            } else {
+                None
+            } {
+                (*token, has_changed) = (changed, true);
+            }
+        }
+        if let (Delimiter::None, [TokenTree::Group(block)]) = (group.delimiter(), &inner[..])
+            && block.delimiter() == Delimiter::Brace
+        {
+            return Some(block.clone().into());
+        }
+        // A group that is made anew loses the spans of its two ends, so the others stay as they are.
+        has_changed.then(|| {
+            let mut rebuilt = Group::new(group.delimiter(), inner.into_iter().collect());
+            rebuilt.set_span(group.span());
+            rebuilt.into()
+        })
+    }
+    let open = |token| {
+        if let TokenTree::Group(group) = &token {
+            opened(group).unwrap_or(token)
+        } else {
+            token
+        }
+    };
+    tokens.into_iter().map(open).collect()
 }
 
 fn generate<T: syn::parse::Parse>(

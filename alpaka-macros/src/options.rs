@@ -34,6 +34,11 @@ impl Options {
     }
 }
 
+/// Whether the library itself is being compiled. Only it may say what a native body's twin is.
+pub fn is_in_core() -> bool {
+    std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "alpaka_core")
+}
+
 impl Parse for Options {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let mut options = Self::default();
@@ -46,7 +51,7 @@ impl Parse for Options {
                 "frame" => {
                     options.frame = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
                 }
-                "builtin" => options.builtin = true,
+                "builtin" if is_in_core() => options.builtin = true,
                 _ => {
                     return Err(syn::Error::new(
                         name.span(),

@@ -30,10 +30,17 @@ verdicts! { writes_at_the_loops_index_stay_apart, "views: plain", 1, |acc, x, y,
     { for i in acc.elements(0..n as u32) { y[i] = 1; } }
     { for frame in acc.frames() { for local in frame.elements() { y[frame.global(local)] += 1; } } }
     { for frame in acc.frames() { y[frame.index()] = 1; } }
+    { for pack in acc.packs::<4>(n) { let sum = y.load_pack(pack) + x.load_pack(pack); y.store_pack(pack, sum); } }
 }
 
 verdicts! { writes_that_may_meet_are_atomic, "views: atomic", 1, |acc, x, y, n|
     { y[0] = 1; }
+    { for i in acc.elements(n) { y[i] = 1; let _unused = &mut y[0]; } }
+    { for i in acc.elements(n) { y[i] = 1; for _ in y.iter() {} } }
+    { for i in acc.elements(n) { y[i] = y.atomic()[0].load(std::sync::atomic::Ordering::Relaxed); } }
+    { for i in acc.elements(n) { y.store(i, Simd([1; 2])); } }
+    { for pack in acc.packs::<2>(n) { y.store(pack.start(), Simd([1; 4])); } }
+    { for i in acc.elements(n) { y[i.wrapping_mul(1 << 40)] = 1; } }
     { for i in acc.elements(n) { y[i] = y[i + 1]; } }
     { for i in acc.elements(n) { y[i] = peek(&y, 0); } }
     { for i in acc.elements(n) { y[x[i]] = 1; } }

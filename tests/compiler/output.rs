@@ -69,6 +69,29 @@ fn a_tile_needs_no_checks_and_no_local_memory() -> alpaka::Result<()> {
 }
 
 #[test]
+fn values_for_each_element_and_simd_values_stay_in_registers() -> alpaka::Result<()> {
+    #[kernel(frame = [1024])]
+    fn keep(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+        let mut kept = acc.per_element(0f32);
+        for frame in acc.frames() {
+            for local in frame.elements() {
+                kept[local] = (x.load::<4>(local[0]) * 2.0).reduce_sum();
+            }
+            acc.sync_block_threads();
+            for local in frame.elements() {
+                y[frame.global(local)] = kept[local];
+            }
+        }
+    }
+    let ptx = emit::ptx(&keep::kernel())?;
+    assert!(
+        !ptx.contains(".local") && ptx.contains("ld.global.nc.v4.f32"),
+        "{ptx}"
+    );
+    Ok(())
+}
+
+#[test]
 fn output_is_the_same_each_time() -> alpaka::Result<()> {
     assert_eq!(emit::ptx(&mirror::kernel())?, emit::ptx(&mirror::kernel())?);
     assert_eq!(

@@ -275,3 +275,24 @@ fn fresh_shared_memory_holds_valid_values() {
         Ok(())
     });
 }
+
+#[test]
+fn a_copy_of_a_long_array_is_its_own() {
+    same_as_rust!([1], |x: u32| {
+        let (whole, nested) = (&[x; 65], &(0, [x; 100]));
+        let (mut first, mut second) = (*whole, nested.1);
+        (first[0], second[0]) = (9, 8);
+        [whole[0], nested.1[0], first[0], second[0]]
+    });
+}
+
+#[test]
+fn a_borrow_of_a_table_lasts() {
+    const PAIRS: [(u8, u8); 2] = [(1, 2), (3, 4)];
+    #[device]
+    fn entry(i: usize) -> &'static (u8, u8) {
+        let all = PAIRS.iter();
+        &PAIRS[all.map(|pair| pair.0 as usize).sum::<usize>() - 3 - i]
+    }
+    gives!(|i: usize| [i, 1 - i].map(|i| entry(i).1); 0 => [4, 2]);
+}

@@ -242,11 +242,10 @@ fn a_refused_value_steers_nothing() {
             acc.get_extents_of(Block, Threads),
         );
         let three = |site: u32| {
-            threes[if site == trap && thread == threads / 2 {
-                9
-            } else {
-                0
-            }]
+            if site == trap && thread == threads / 2 {
+                let _ = threes[9];
+            }
+            threes[0]
         };
         let mut barriers = 0;
         for _ in 0..three(0) {

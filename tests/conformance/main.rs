@@ -1,11 +1,12 @@
 //! The conformance suite: every test runs on every device. See `devices.rs` for which those are.
 //!
-//! No test is skipped on any back end.
+//! `docs/testing.md` lists the two skips.
 
 #[macro_use]
 mod harness;
 
 mod aggregates;
+mod atomics;
 mod control;
 mod devices;
 mod faults;
@@ -14,7 +15,11 @@ mod functions;
 mod hosting;
 mod integers;
 mod launches;
+mod mapping;
 mod names;
 mod places;
 mod processes;
+mod simd;
+mod threads;
 mod views;
+mod warps;

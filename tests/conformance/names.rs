@@ -149,3 +149,17 @@ fn the_macros_need_no_imports() {
         Ok(())
     });
 }
+
+#[test]
+#[allow(unused_variables, reason = "the closure is hidden")]
+fn an_import_hides_a_local() {
+    #[device]
+    fn hidden(x: i32) -> i32 {
+        let twice = |x: i32| x;
+        {
+            use library::inner::twice;
+            twice(x)
+        }
+    }
+    gives!(|x: i32| hidden(x); 4 => 8);
+}

@@ -163,3 +163,50 @@ fn a_reference_cannot_outlive_a_method_call_on_an_element() {
         Ok(())
     });
 }
+
+#[test]
+fn an_element_is_read_once_for_a_match_and_early_for_a_call() {
+    #[kernel]
+    fn guarded(_acc: &impl Acc<1>, mut marks: ViewMut<u16>) {
+        marks[1] = match marks[0] {
+            0 if bump(&mut marks[0]) > 5 => 10,
+            1 => 20,
+            _ => 30,
+        };
+        let mut local = [Particle::default(); 2];
+        local[0].marks[0] = marks.iter().copied().sum();
+        local[1].mark(3, local[0].marks[0]);
+        for mark in &marks {
+            local[1].marks[3] += mark;
+        }
+        marks[0] = local[1].marks[3];
+    }
+    on_each_queue(|queue| {
+        let mut marks = queue.zeros(2)?;
+        queue.enqueue(ThreadSpec::new(1, 1), guarded(&mut marks))?;
+        assert_eq!(queue.download(&marks)?, [62, 30]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_closure_cannot_carry_a_lent_element_away() {
+    #[device]
+    impl Particle {
+        fn with<'a, R>(&'a self, make: impl FnOnce(&'a Self) -> R) -> R {
+            make(self)
+        }
+    }
+    #[kernel]
+    fn smuggle(_acc: &impl Acc<1>, p: ViewMut<Particle>) {
+        let charge = p[0].with(|particle| move || particle.charge);
+        assert!(charge() == 0);
+    }
+    on_each_queue(|queue| {
+        refusal(
+            queue.enqueue(ThreadSpec::new(1, 1), smuggle(&mut queue.zeros(1)?)),
+            "keeps a reference",
+        );
+        Ok(())
+    });
+}

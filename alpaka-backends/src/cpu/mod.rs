@@ -2,16 +2,22 @@
 
 mod memory;
 mod system;
+mod workers;
 
-use alpaka_core::backend::{Driver, Engine, Memory, Stream, Workers};
+pub use rayon::ThreadPool;
+pub use workers::{in_pool, serial};
+
+use alpaka_core::backend::{Driver, Engine, Memory, Stream};
 use alpaka_core::native::Isa;
 use alpaka_core::{ApiKind, DeviceKind, Properties, Result};
-use rayon::prelude::*;
-use std::ops::Range;
+
 use std::sync::Arc;
 
 /// A block's shared memory is ordinary memory here. More than this would not stay in the cache.
 const SHARED_BYTES: usize = 16 << 20;
+
+/// As on a GPU. In a kernel with barriers, each needs a stack on every worker.
+const MOST_THREADS: usize = 1024;
 
 /// The host, as one device.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
@@ -20,13 +26,17 @@ pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     properties.runtime = format!("rayon, {}", isa.name());
     properties.compute_units = std::thread::available_parallelism().map_or(1, usize::from);
     properties.total_memory = system::total_memory();
+    properties.max_threads_per_block = MOST_THREADS;
     properties.shared_memory_per_block = SHARED_BYTES;
-    Ok(vec![Arc::new(Cpu { properties, isa })])
+    Ok(vec![Arc::new(Cpu {
+        properties,
+        workers: workers::Rayon { isa, pool: None },
+    })])
 }
 
 struct Cpu {
     properties: Properties,
-    isa: Isa,
+    workers: workers::Rayon,
 }
 
 impl Driver for Cpu {
@@ -43,29 +53,6 @@ impl Driver for Cpu {
     }
 
     fn engine(&self) -> Engine<'_> {
-        Engine::Native(self)
-    }
-}
-
-impl Workers for Cpu {
-    fn count(&self) -> usize {
-        rayon::current_num_threads()
-    }
-
-    fn isa(&self) -> Isa {
-        self.isa
-    }
-
-    fn run(&self, blocks: usize, task: &(dyn Fn(Range<usize>) + Sync)) {
-        // Enough tasks to balance uneven work, and few enough that starting one costs nothing.
-        const TASKS_PER_WORKER: usize = 16;
-        let each = blocks.div_ceil(self.count() * TASKS_PER_WORKER);
-        match blocks.div_ceil(each) {
-            1 => task(0..blocks),
-            tasks => (0..tasks)
-                .into_par_iter()
-                .with_max_len(1)
-                .for_each(|number| task(number * each..blocks.min((number + 1) * each))),
-        }
+        Engine::Native(&self.workers)
     }
 }

@@ -164,6 +164,7 @@ fn head(stmt: &Stmt) -> String {
             check.message.0,
             list(&check.values)
         ),
+        Stmt::High(High::Touch(pointer)) => format!("touch {pointer}"),
         Stmt::High(High::Mark(message)) => format!("at #{}", message.0),
         Stmt::High(High::Print(message, values)) => {
             format!("print #{}({})", message.0, list(values))

@@ -54,6 +54,9 @@ pub enum High {
     Share(Share),
     /// A condition whose failure is a fault.
     Check(Check),
+    /// Says that the native body may read and write the element at this pointer, even where the IR
+    /// does not: it copies an element in and out for a reference. Removed after the analyses.
+    Touch(Value),
     /// Gives the place in the source of the barrier that follows.
     Mark(MessageId),
     /// Logs the values for the host to format.
@@ -135,7 +138,9 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Mark(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => {
+                [None, None]
+            }
         };
         bodies.into_iter().flatten()
     }
@@ -158,7 +163,9 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Mark(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => {
+                [None, None]
+            }
         };
         bodies.into_iter().flatten()
     }
@@ -169,6 +176,7 @@ impl Stmt {
             Self::Let(_, op) => op.operands_mut(visit),
             Self::Set(_, value)
             | Self::WarpBarrier(value)
+            | Self::High(High::Touch(value))
             | Self::LoadPack(_, value)
             | Self::If(value, ..) => visit(value),
             Self::Store(a, b) => [a, b].into_iter().for_each(visit),
@@ -228,7 +236,7 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Mark(_) | High::Print(..)) => &[],
+            | Self::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => &[],
         }
     }
 

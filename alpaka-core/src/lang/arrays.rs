@@ -65,3 +65,15 @@ impl<T> ArrayMethods<T> for [T] {
         }
     }
 }
+
+#[device(builtin)]
+pub trait WholeArrayMethods<T: Copy, const N: usize> {
+    fn map<U>(self, map: impl FnMut(T) -> U) -> [U; N];
+}
+
+#[device(builtin)]
+impl<T: Copy, const N: usize> WholeArrayMethods<T, N> for [T; N] {
+    fn map<U>(self, mut map: impl FnMut(T) -> U) -> [U; N] {
+        std::array::from_fn(|index| map(self[index]))
+    }
+}

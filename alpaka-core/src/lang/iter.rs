@@ -59,6 +59,8 @@ adaptable! {
     [T] slice::Iter<'_, T>;
     [T] slice::IterMut<'_, T>;
     [T: super::Element] super::View<T>;
+    [T: super::Element] &super::View<T>;
+    [T: super::Element] &super::ViewMut<T>;
     [T: super::Element] super::view::Values<'_, T>;
     [I: Adaptable] Rev<I>;
     [I: Adaptable] StepBy<I>;

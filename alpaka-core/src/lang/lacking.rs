@@ -31,6 +31,7 @@ pub trait Allocates {}
 #[diagnostic::on_unimplemented(
     message = "a kernel can only call functions that are marked `#[device]`",
     label = "this one is not",
+    note = "std's `swap`, `replace`, `size_of`, `min`, `max` and `from_fn` need their module, as in `mem::swap`",
     note = "for the constructor of a tuple struct, derive `Data` or `Element`"
 )]
 pub trait DeviceFunction {}

@@ -236,6 +236,16 @@ macro_rules! views {
             }
         }
 
+        impl<'a, T: Element> IntoIterator for &'a $view<T> {
+            type Item = T;
+            type IntoIter = Values<'a, T>;
+
+            #[inline(always)]
+            fn into_iter(self) -> Values<'a, T> {
+                self.iter()
+            }
+        }
+
         views!(@rows $view $this; 2 1, 3 2, 4 3, 5 4, 6 5);
     )*};
     (@rows $view:ident $this:ty; $($rank:literal $less:literal),*) => {$(
@@ -269,6 +279,14 @@ impl<T: Element> Values<'_, T> {
     fn at(&self, position: Option<usize>) -> Option<T> {
         // SAFETY: the positions are those of the view's elements, and the flag is the view's.
         Some(unsafe { Spot::<T, false>::new(self.data.add(position?), self.racy) }.__load())
+    }
+}
+
+#[device(builtin)]
+impl<T: Element> Values<'_, T> {
+    // They are values already, and this is what a slice's iterator would need.
+    pub fn copied(self) -> Self {
+        self
     }
 }
 

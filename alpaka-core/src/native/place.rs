@@ -71,6 +71,9 @@ impl<T> IndexedMut<usize> for [T] {
 }
 
 /// The address of a field.
+///
+/// Beside the closure that gives one stands another, never called, that borrows the field in safe
+/// code. So rustc refuses the field of a union or of a packed struct.
 pub struct FieldOf<F>(*mut F);
 
 impl<F> FieldOf<F> {
@@ -86,7 +89,11 @@ impl<F> FieldOf<F> {
 /// The steps of a place, on a shared reference.
 #[allow(missing_docs, reason = "see `Spot`")]
 pub trait Reference<'a, T> {
-    fn __field<F>(self, project: impl FnOnce(*const T) -> FieldOf<F>) -> &'a F;
+    fn __field<F>(
+        self,
+        project: impl FnOnce(*const T) -> FieldOf<F>,
+        _safely: impl FnOnce(&T),
+    ) -> &'a F;
     fn __load(self) -> T
     where
         T: Copy;
@@ -95,7 +102,11 @@ pub trait Reference<'a, T> {
 
 impl<'a, T> Reference<'a, T> for &'a T {
     #[inline(always)]
-    fn __field<F>(self, project: impl FnOnce(*const T) -> FieldOf<F>) -> &'a F {
+    fn __field<F>(
+        self,
+        project: impl FnOnce(*const T) -> FieldOf<F>,
+        _safely: impl FnOnce(&T),
+    ) -> &'a F {
         // SAFETY: the promise of `FieldOf::new`.
         unsafe { &*project(self).0 }
     }
@@ -117,7 +128,11 @@ impl<'a, T> Reference<'a, T> for &'a T {
 /// The steps of a place, on a mutable reference.
 #[allow(missing_docs, reason = "see `Spot`")]
 pub trait ReferenceMut<'a, T> {
-    fn __field_mut<F>(self, project: impl FnOnce(*mut T) -> FieldOf<F>) -> &'a mut F;
+    fn __field_mut<F>(
+        self,
+        project: impl FnOnce(*mut T) -> FieldOf<F>,
+        _safely: impl FnOnce(&T),
+    ) -> &'a mut F;
     fn __store(self, value: T);
     fn __update(self, update: impl FnOnce(&mut T));
     fn __borrow_mut(self) -> &'a mut T;
@@ -125,7 +140,11 @@ pub trait ReferenceMut<'a, T> {
 
 impl<'a, T> ReferenceMut<'a, T> for &'a mut T {
     #[inline(always)]
-    fn __field_mut<F>(self, project: impl FnOnce(*mut T) -> FieldOf<F>) -> &'a mut F {
+    fn __field_mut<F>(
+        self,
+        project: impl FnOnce(*mut T) -> FieldOf<F>,
+        _safely: impl FnOnce(&T),
+    ) -> &'a mut F {
         // SAFETY: the promise of `FieldOf::new`.
         unsafe { &mut *project(self).0 }
     }
@@ -188,7 +207,11 @@ impl<'a, T, const WRITABLE: bool> Spot<'a, T, WRITABLE> {
 
     /// `.field`, to read.
     #[inline(always)]
-    pub fn __field<F>(self, project: impl FnOnce(*const T) -> FieldOf<F>) -> Spot<'a, F, WRITABLE> {
+    pub fn __field<F>(
+        self,
+        project: impl FnOnce(*const T) -> FieldOf<F>,
+        _safely: impl FnOnce(&T),
+    ) -> Spot<'a, F, WRITABLE> {
         self.part(project(self.pointer).0)
     }
 
@@ -232,7 +255,11 @@ impl<'a, T, const WRITABLE: bool> Spot<'a, T, WRITABLE> {
 impl<'a, T> Spot<'a, T, true> {
     /// `.field`, to write.
     #[inline(always)]
-    pub fn __field_mut<F>(self, project: impl FnOnce(*mut T) -> FieldOf<F>) -> Spot<'a, F, true> {
+    pub fn __field_mut<F>(
+        self,
+        project: impl FnOnce(*mut T) -> FieldOf<F>,
+        _safely: impl FnOnce(&T),
+    ) -> Spot<'a, F, true> {
         self.part(project(self.pointer).0)
     }
 

@@ -79,7 +79,9 @@ impl Uses {
                 | Stmt::Barrier
                 | Stmt::WarpBarrier(_)
                 | Stmt::Fence(..)
-                | Stmt::High(High::Check(_) | High::Mark(_) | High::Print(..)) => false,
+                | Stmt::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => {
+                    false
+                }
             };
             if is_dead {
                 self.count(&stmt, -1);

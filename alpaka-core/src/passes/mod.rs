@@ -18,7 +18,7 @@ mod simplify;
 mod uniformity;
 mod widen;
 
-use crate::ir::{Builder, Function, Op, Program, Reg, Stmt, Value, walk};
+use crate::ir::{Builder, Function, High, Op, Program, Reg, Stmt, Value, walk};
 use crate::stage::{BlockShape, Staged, too_large};
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -52,6 +52,12 @@ impl fmt::Display for Prepared {
 /// Optimises and analyses a kernel.
 pub fn prepare(mut staged: Staged) -> Result<Prepared> {
     staged.function = optimise(staged.function)?;
+    let writes_stay_apart = ownership::writes_stay_apart(&staged);
+    let (mut ir, body) = reopen(staged.function);
+    rewrite(&mut ir, body, &mut |ir, stmt| {
+        ir.extend(Some(stmt).filter(|stmt| !matches!(stmt, Stmt::High(High::Touch(_)))))
+    });
+    staged.function = optimise(ir.finish())?;
     dead::drop_unused_regions(&mut staged.function);
     if let Some(site) = uniformity::divergent_barrier(&staged) {
         let advice = "let all threads reach it, and put the condition around the work instead; `sync_block_threads_or` makes a condition the same for all";
@@ -65,7 +71,7 @@ pub fn prepare(mut staged: Staged) -> Result<Prepared> {
     Ok(Prepared {
         has_barriers: contains(&staged.function.body, is_barrier),
         pack: widen::pack(&staged),
-        writes_stay_apart: ownership::writes_stay_apart(&staged),
+        writes_stay_apart,
         staged,
     })
 }
@@ -133,7 +139,8 @@ fn accessed(stmt: &Stmt) -> Option<Value> {
         Stmt::Let(_, Op::Load(pointer) | Op::Atomic { pointer, .. })
         | Stmt::Store(pointer, _)
         | Stmt::LoadPack(_, pointer)
-        | Stmt::StorePack(pointer, _) => Some(pointer),
+        | Stmt::StorePack(pointer, _)
+        | Stmt::High(High::Touch(pointer)) => Some(pointer),
         _ => None,
     }
 }

@@ -42,7 +42,8 @@ pub struct Calls {
     shared_used_while_lent: bool,
 }
 
-const COPY_FIRST: &str = "copy the element into a local, and call the method on that";
+const COPY_FIRST: &str =
+    "copy the element into a local, or borrow it first, as in `for item in &mut tile[y]`";
 
 impl Calls {
     pub fn check_escape(&self, tree: &Tree) -> Flow<()> {
@@ -212,7 +213,12 @@ impl Stage {
     /// `&place` or `&mut place`.
     pub(super) fn borrow(&mut self, place: Place, mutable: bool) -> Flow<Tree> {
         Ok(match place {
-            Place::Value(temporary) if mutable => Tree::Ref(self.bind(temporary, true)?.into()),
+            // Each read through the reference must copy a long array, which only a read of memory does.
+            Place::Value(temporary)
+                if mutable || temporary.any(&|part| matches!(part, Tree::Stored(_))) =>
+            {
+                Tree::Ref(self.bind(temporary, true)?.into())
+            }
             other => Tree::Ref(other.into()),
         })
     }

@@ -4,7 +4,7 @@ use super::call::Activation;
 use super::message::Text;
 use super::pattern::named_constant;
 use super::tree::mismatch;
-use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, arithmetic};
+use super::{Flow, Kind, Layout, Message, Place, Pointer, Stage, Tree, arithmetic, refuse};
 use crate::ir::Value;
 use crate::twin::Link;
 use crate::twin::ast::{Expr, LinkId};
@@ -221,7 +221,14 @@ impl Stage {
         let Link::Message(format) = here.links[link] else {
             return mismatch();
         };
-        Ok((Text::Formatted(format), self.expr(here, values)?.leaves()))
+        let values = self.expr(here, values)?;
+        if values.any(&|part| matches!(part, Tree::Stored(_))) {
+            return refuse(format!(
+                "a message shows a long array, and the limit is {} numbers",
+                Message::MOST_VALUES
+            ));
+        }
+        Ok((Text::Formatted(format), values.leaves()))
     }
 }
 

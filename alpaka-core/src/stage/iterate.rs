@@ -6,7 +6,7 @@ use super::message::Text;
 use super::tree::mismatch;
 use super::view::ViewParts;
 use super::{Flow, Kind, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{BinaryOp, CompareOp, For, High, Share, Stmt, Type, Value, Workers, eval};
+use crate::ir::{BinaryOp, CompareOp, For, High, Share, Stmt, Type, Value, Workers};
 use crate::twin::Callee;
 use crate::twin::ast::{Expr, Pat, Site};
 
@@ -246,6 +246,7 @@ impl Stage {
             (Some(Kind::Iterator(adaptor)), Tree::Record(..)) => self.adapted(adaptor, over),
             (Some(Kind::View), _) => {
                 let view = ViewParts::of(&self.read(&place)?)?;
+                self.touch(&view.data);
                 Ok(self.counted(
                     view.extents[0],
                     Box::new(move |stage, index| {
@@ -287,7 +288,13 @@ impl Stage {
                 return Ok(self.counted(count, item));
             }
             Some(end) => end.scalar()?,
-            None => Value::of(start.ty(), eval::int_range(start.ty()).1 as u64),
+            None => {
+                return Ok(Sequence {
+                    any: Value::bool(true),
+                    last: Value::index(usize::MAX),
+                    item: endless(item),
+                });
+            }
         };
         Ok(Sequence {
             any: self.ir.compare(CompareOp::Le, start, end),
@@ -387,6 +394,22 @@ impl Stage {
             ) => return mismatch(),
         })
     }
+}
+
+/// The items of `start..`. std works out the next before it gives one, so a debug build faults on the last.
+fn endless(item: Item) -> Item {
+    Box::new(move |stage, position| {
+        let current = item(stage, position)?;
+        let one = Value::of(current.scalar()?.ty(), 1).into();
+        super::arithmetic::operator(
+            stage,
+            BinaryOp::Add,
+            &current,
+            &one,
+            stage.site.unwrap_or(std::panic::Location::caller()),
+        )
+        .map(|_| current)
+    })
 }
 
 /// An index in the form that the corners of `range` have.

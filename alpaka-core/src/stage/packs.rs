@@ -122,6 +122,10 @@ impl Stage {
         for lane in 0..*count {
             let index = self.ir.add(*start, Value::index(lane));
             let pointer = self.ir.item(*base, index, size);
+            self.touch(&Pointer {
+                address: pointer,
+                layout: data.layout.clone(),
+            });
             access(self, lane, 1, pointer);
         }
         let one_by_one = self.ir.close();

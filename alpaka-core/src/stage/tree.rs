@@ -213,7 +213,7 @@ impl Tree {
         })
     }
 
-    /// Whether it holds a reference to an element that other threads may write.
+    /// Whether it may hold a reference to an element that other threads may write.
     pub fn borrows_contended(&self) -> bool {
         match self {
             Self::Record(Kind::View | Kind::Shared, _) => false,
@@ -222,6 +222,7 @@ impl Tree {
                 Place::Memory(_) => place.is_contended(),
             },
             Self::Stored(pointer) => pointer.layout.holds_references(),
+            Self::Closure(_) => true,
             _ => self.parts().any(Self::borrows_contended),
         }
     }
@@ -237,6 +238,6 @@ impl Kind {
 /// rustc accepted the types, so a tree of another shape means a conversion that staging did not see.
 pub fn mismatch<T>() -> Flow<T> {
     refuse(
-        "it relies on a `Deref` implementation, which kernels do not run; name the field instead",
+        "it relies on your own `Deref`, or has its own meaning for `Some`, `None` or `Err`; name the field, or the variant with its enum",
     )
 }

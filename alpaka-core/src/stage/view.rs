@@ -3,7 +3,7 @@
 use super::memory::{array_len, kind};
 use super::message::Text;
 use super::{BufferParam, Flow, Kind, Layout, Place, Pointer, Stage, Tree};
-use crate::ir::{CompareOp, Reg, Space, Type, Value};
+use crate::ir::{CompareOp, High, Reg, Space, Stmt, Type, Value};
 use crate::lang::Words;
 use crate::native;
 use crate::twin::ast::Site;
@@ -90,10 +90,19 @@ impl Stage {
         let address = steps.fold(view.data.address, |address, (dimension, index)| {
             self.ir.item(address, index, view.stride(dimension))
         });
-        Ok(Pointer {
+        let element = Pointer {
             address,
             layout: view.data.layout,
-        })
+        };
+        self.touch(&element);
+        Ok(element)
+    }
+
+    /// Notes an element that the native body reaches, whether or not its value is used.
+    pub(super) fn touch(&mut self, element: &Pointer) {
+        if element.space() == Space::Global && !matches!(element.layout, Layout::Atomic(_)) {
+            self.ir.push(Stmt::High(High::Touch(element.address)));
+        }
     }
 
     /// `view.row(index)`.

@@ -103,6 +103,17 @@ impl<T> Hole<T> {
         self.ty()
     }
 
+    /// Makes sure that a closure which names a local does capture it.
+    pub fn local(self) -> Link {
+        const {
+            assert!(
+                size_of::<T>() > 0,
+                "a glob import hides a local of the same name; import by name, or rename the local"
+            )
+        };
+        Link::Name(None)
+    }
+
     /// Links the target of a cast.
     pub fn cast(self) -> Link
     where

@@ -1,7 +1,7 @@
 //! Calls and operators. Each goes to a hidden form that gives its value and the type of its twin.
 
 use super::place::{Access, is_indexed, is_inert};
-use super::{Both, Lowering, Recursion, argument, generated, site, ungrouped};
+use super::{Both, Lowering, Recursion, argument, generated, private, site, ungrouped};
 use crate::function::{hidden_name, inline};
 use crate::std_traits::device_trait;
 use proc_macro2::{Span, TokenStream};
@@ -92,7 +92,7 @@ impl Lowering<'_> {
             if let Expr::Closure(closure) = ungrouped(arg) {
                 self.closure(closure)
             } else {
-                let Both { native, ast } = self.expr(arg);
+                let Both { native, ast } = self.listed(arg);
                 Both {
                     native: argument(span, native),
                     ast,
@@ -207,6 +207,20 @@ impl Lowering<'_> {
             self.place(receiver, &mut access),
             self.arguments(method.span(), args),
         );
+        // In `a[0].add(a[1])` the receiver's borrow would be in the way, and nothing shows which is read first.
+        let (mut natives, mut early) = (natives, Vec::new());
+        for (position, _) in args.iter().enumerate().filter(|(_, arg)| {
+            is_indexed(arg)
+                && is_indexed(receiver)
+                && is_inert(receiver)
+                && args.iter().all(is_inert)
+        }) {
+            let name = private("early", position);
+            early.push((
+                name.clone(),
+                std::mem::replace(&mut natives[position], quote!(#name)),
+            ));
+        }
         self.called.insert(method.unraw().to_string());
         let (hidden, span) = (hidden_name(method), method.span());
         let mut call = quote_spanned!(span=> #this #dot_token #hidden #turbofish(#(#natives),*));
@@ -219,6 +233,10 @@ impl Lowering<'_> {
             call = generated!(span=> { struct #declaration; #call.declared_at::<#declaration>() });
         }
         let ((native, link), site) = (self.invoke(span, &call), site(span));
+        let native = early.into_iter().rfold(
+            native,
+            |inner, (name, value)| generated!(span=> match #value { #name => #inner }),
+        );
         let slots = if let Access::Receiver(slots) = &access {
             &slots[..]
         } else {

@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{
     Arm, Attribute, BinOp, Block, Expr, ExprBinary, ExprBlock, ExprBreak, ExprContinue,
     ExprForLoop, ExprIf, ExprLet, ExprLoop, ExprMatch, ExprReturn, ExprWhile, Item, Label,
-    Lifetime, Local, LocalInit, Pat, Stmt, Type,
+    Lifetime, Local, LocalInit, Pat, Stmt, Type, UseTree,
 };
 
 /// The condition of an `if`, a `while` or a guard.
@@ -37,7 +37,7 @@ fn inner_label(outer: &Lifetime) -> Lifetime {
 }
 
 /// The attributes before an expression that is a statement. They stand on its leftmost part.
-fn leading_attributes(expr: &Expr) -> Vec<Attribute> {
+pub fn leading_attributes(expr: &Expr) -> Vec<Attribute> {
     let parse = |input: syn::parse::ParseStream<'_>| {
         let attrs = Attribute::parse_outer(input)?;
         input.parse::<TokenStream>().map(|_| attrs)
@@ -79,17 +79,12 @@ impl Lowering<'_> {
 
     pub(super) fn block(&mut self, Block { brace_token, stmts }: &Block) -> Both {
         self.scoped(|lowering| {
-            let items = stmts.iter().filter_map(|stmt| match stmt {
-                Stmt::Item(Item::Const(item)) => Some(&item.ident),
-                Stmt::Item(Item::Static(item)) => Some(&item.ident),
-                Stmt::Item(Item::Struct(item)) => Some(&item.ident),
-                Stmt::Item(Item::Fn(item)) => Some(&item.sig.ident),
-                _ => None,
-            });
-            lowering
-                .scopes
-                .names
-                .extend(items.map(|name| (name.clone(), Meaning::Item)));
+            let outer = std::mem::take(&mut lowering.hoisted);
+            for stmt in stmts {
+                if let Stmt::Item(item) = stmt {
+                    lowering.item(item);
+                }
+            }
             let (natives, mut asts) = Both::unzip(
                 stmts
                     .iter()
@@ -107,11 +102,59 @@ impl Lowering<'_> {
                 )
             );
             asts.extend((!has_value).then(|| Both::unit().ast));
+            let hoisted = std::mem::replace(&mut lowering.hoisted, outer);
             Both {
-                native: generated!(brace_token.span.join()=> { #(#natives)* }),
+                native: generated!(brace_token.span.join()=> { #hoisted #(#natives)* }),
                 ast: quote!(Expr::Block(&[#(#asts),*])),
             }
         })
+    }
+
+    /// Brings an item's names into scope, where they hide the locals outside its block.
+    fn item(&mut self, item: &Item) {
+        match item {
+            Item::Const(syn::ItemConst { ident, .. })
+            | Item::Static(syn::ItemStatic { ident, .. })
+            | Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Fn(syn::ItemFn {
+                sig: syn::Signature { ident, .. },
+                ..
+            }) => {
+                self.scopes.names.push((ident.clone(), Meaning::Item));
+            }
+            Item::Use(import) => self.import(&import.tree),
+            _ => {}
+        }
+    }
+
+    fn import(&mut self, tree: &UseTree) {
+        match tree {
+            UseTree::Path(path) => self.import(&path.tree),
+            UseTree::Group(group) => group.items.iter().for_each(|tree| self.import(tree)),
+            UseTree::Name(syn::UseName { ident })
+            | UseTree::Rename(syn::UseRename { rename: ident, .. }) => {
+                self.scopes.names.push((ident.clone(), Meaning::Item))
+            }
+            // Only rustc knows what a glob brings, so it is asked whether each local is still one.
+            UseTree::Glob(glob) => {
+                for (name, _) in self
+                    .scopes
+                    .names
+                    .clone()
+                    .into_iter()
+                    .filter(|(_, meaning)| matches!(meaning, Meaning::Local(_)))
+                {
+                    let check = self
+                        .link(
+                            "local",
+                            glob.star_token.span,
+                            generated!(glob.star_token.span=> (|| { let _ = &#name; })),
+                        )
+                        .0;
+                    self.hoisted.extend(check);
+                }
+            }
+        }
     }
 
     fn stmt(&mut self, stmt: &Stmt, is_last: bool) -> Both {

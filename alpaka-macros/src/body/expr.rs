@@ -1,5 +1,6 @@
 //! Expressions that are neither places, calls nor control flow.
 
+use super::control::leading_attributes;
 use super::place::Access;
 use super::{Both, Lowering, generated, optional, private, self_name, ungrouped};
 use crate::derive::member_name;
@@ -104,7 +105,7 @@ impl Lowering<'_> {
                 paren_token,
                 elems,
             }) => {
-                let (native, ast) = Both::unzip(elems.iter().map(|part| self.expr(part)));
+                let (native, ast) = Both::unzip(elems.iter().map(|part| self.listed(part)));
                 Both {
                     native: generated!(paren_token.span.join()=> (#(#native,)*)),
                     ast: quote!(Expr::Tuple(&[#(#ast),*])),
@@ -115,7 +116,7 @@ impl Lowering<'_> {
                 bracket_token,
                 elems,
             }) => {
-                let (native, ast) = Both::unzip(elems.iter().map(|item| self.expr(item)));
+                let (native, ast) = Both::unzip(elems.iter().map(|item| self.listed(item)));
                 Both {
                     native: generated!(bracket_token.span.join()=> [#(#native),*]),
                     ast: quote!(Expr::Array(&[#(#ast),*])),
@@ -200,6 +201,26 @@ impl Lowering<'_> {
             native: generated!(span=> (#closure)()),
             ast: quote!(Expr::Constant(#link)),
         }
+    }
+
+    /// A constant that is borrowed or indexed stays as it is, so that the borrow can be `'static`.
+    pub(super) fn constant_place(&mut self, path: &ExprPath) -> Both {
+        let (statement, link) = self.link(
+            "constant",
+            path.span(),
+            generated!(path.span()=> (|| #path)),
+        );
+        self.hoisted.extend(statement);
+        Both {
+            native: path.to_token_stream(),
+            ast: quote!(Expr::Constant(#link)),
+        }
+    }
+
+    /// The parts of a tuple, an array or a call, where `#[cfg]` could remove one.
+    pub(super) fn listed(&mut self, part: &Expr) -> Both {
+        self.check_attributes(&leading_attributes(part));
+        self.expr(part)
     }
 
     /// The local that a path names, if it does.

@@ -16,7 +16,9 @@ pub fn fallback(name: &str) -> TokenStream {
     } else {
         ""
     };
-    let label = format!("{cause}for a type of your own, put `#[device]` on the `impl`");
+    let label = format!(
+        "{cause}for a type of your own, put `#[device]` on the `impl`; `docs/kernel-language.md` lists those of std"
+    );
     // Where rustc does not use the message, it shows the name of the bound.
     let (bound, fallback, method) = (
         format_ident!("HasDeviceMethod_{name}"),

@@ -153,6 +153,8 @@ struct Lowering<'a> {
     body: Body<'a>,
     /// The literals and holes, which both forms can see.
     preamble: TokenStream,
+    /// Statements for the start of the innermost block, where its items are in scope.
+    hoisted: TokenStream,
     links: Vec<TokenStream>,
     scopes: Scopes,
     /// The names of the methods that it calls.
@@ -248,6 +250,7 @@ impl<'a> Lowering<'a> {
         Self {
             body,
             preamble: TokenStream::new(),
+            hoisted: TokenStream::new(),
             links: Vec::new(),
             scopes: Scopes::default(),
             called: BTreeSet::new(),
@@ -322,6 +325,7 @@ impl<'a> Lowering<'a> {
                     recursion: _,
                 },
             preamble,
+            hoisted,
             links: twin_links,
             scopes,
             called,
@@ -342,6 +346,8 @@ impl<'a> Lowering<'a> {
                 #(#fallbacks)*
                 #(#errors)*
                 #preamble
+                #hoisted
+
                 match __args {
                     ::core::option::Option::Some((#caller_name, #(#names,)*)) => {
                         #(#links let #patterns = #names;)*

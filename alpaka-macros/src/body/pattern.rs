@@ -122,6 +122,10 @@ impl Lowering<'_> {
             Pat::Struct(_) => {
                 self.refuse_pattern(pattern, "write this pattern without braces, or as `_`")
             }
+            Pat::Or(or) if names.probes.is_none() => self.refuse_pattern(
+                or,
+                "in a kernel, alternatives need a `match`, an `if let` or a `let else`",
+            ),
             Pat::Or(or) => {
                 let (outer, first_name) = (names.repeated.len(), names.bound.len());
                 let mut cases = Vec::new();

@@ -88,6 +88,14 @@ impl Lowering<'_> {
             Expr::Unary(ExprUnary {
                 op: UnOp::Deref(_), ..
             }) => self.place(subject, &mut Access::Read),
+            // A guard may change the element, and the native arms go on with the value that was read.
+            _ if is_indexed(subject) => {
+                let Both { native, ast } = self.expr(subject);
+                Both {
+                    native,
+                    ast: quote!(Expr::Block(&[#ast])),
+                }
+            }
             _ => self.expr(subject),
         }
     }
@@ -172,6 +180,15 @@ impl Lowering<'_> {
                 }
             }
             (Expr::Path(path), _) if let Some(local) = self.local(path) => local,
+            (Expr::Path(path), _)
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| last.ident != "None") =>
+            {
+                self.constant_place(path)
+            }
             (Expr::Lit(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Block(_), _) => {
                 // A literal is a variable natively, and a borrow must not reach that.
                 let Both { native, ast } = self.expr(place);
@@ -262,7 +279,7 @@ impl Lowering<'_> {
                 };
                 let (calls, ast, keyword) = (&chain.calls, &chain.ast, quote!(unsafe));
                 // The closure only names a field of what it is given, which is all that `FieldOf::new` asks.
-                let calls = generated!(span=> #calls.#method(|__whole| #keyword { __alpaka::FieldOf::new(&raw #kind (*__whole).#member) }));
+                let calls = generated!(span=> #calls.#method(|__whole| #keyword { __alpaka::FieldOf::new(&raw #kind (*__whole).#member) }, |__whole| { let _ = &__whole.#member; }));
                 Chain {
                     calls,
                     ast: quote!(Expr::Field(&#ast, #name)),

@@ -1,0 +1,8 @@
+use alpaka::prelude::*;
+
+#[device]
+fn count(x: u8) -> usize {
+    [x, #[cfg(any())] x].len()
+}
+
+fn main() {}
