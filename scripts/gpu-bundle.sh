@@ -9,15 +9,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 bundle=gpu-bundle
-tests=(--test ir)
-if [[ -e tests/conformance.rs || -d tests/conformance ]]; then
-    tests+=(--test conformance)
-fi
 
 # One line for each program: its kind, its name and its path.
 programs=$(
     cargo build --release --features cuda,opencl --message-format json-render-diagnostics \
-        -p alpaka-cli -p alpaka-rs -p alpaka-backends --bins --examples "${tests[@]}" |
+        -p alpaka-cli -p alpaka-rs -p alpaka-backends --bins --examples --test ir --test conformance |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -40,6 +36,7 @@ loader=$(ldd "$bundle/bin/alpaka" | awk '$1 == "libOpenCL.so.1" { print $3 }')
     exit 1
 }
 cp -L "$loader" "$bundle/fallback/libOpenCL.so.1"
+echo libnvidia-opencl.so.1 >"$bundle/fallback/nvidia.icd"
 
 cat >"$bundle/run.sh" <<'RUN'
 #!/usr/bin/env bash
@@ -48,7 +45,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 
 usage() {
     cat >&2 <<'USAGE'
-usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA and on any OpenCL device
+usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL and the CPU
        run.sh bench [ARGUMENT...]   `alpaka bench`, then the comparison with the baselines
        run.sh exec PROGRAM...       any program, with the libraries that the bundle needs
 The arguments go to the test programs, or to baselines/compare.py.
@@ -60,6 +57,11 @@ if [[ $(ldd "$here/bin/alpaka") == *"libOpenCL.so.1 => not found"* ]]; then
     export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/fallback
 fi
 
+# A container may have NVIDIA's OpenCL runtime without the file that tells the loader of it.
+if [[ -z ${OCL_ICD_VENDORS-} ]] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
+    export OCL_ICD_VENDORS=$here/fallback
+fi
+
 # Goes on after a failure: time on a GPU machine is scarce, so one visit should show everything.
 failed=()
 step() {
@@ -68,22 +70,12 @@ step() {
 }
 
 run_tests() {
-    local listed skipped=() devices=cuda example
-    listed=$("$here/bin/alpaka" ls)
-    echo "$listed"
-    # NVIDIA's OpenCL takes no SPIR-V, so only a missing CUDA device is a failure.
-    if grep -q '^opencl:' <<<"$listed"; then
-        devices+=,opencl
-    else
-        echo "== no OpenCL device: its tests are skipped"
-        skipped=(--skip opencl)
-    fi
-    export ALPAKA_DEVICE=${ALPAKA_DEVICE:-$devices}
+    local example
+    "$here/bin/alpaka" ls
+    export ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,cpu}
     # That test needs ptxas and spirv-val, and no GPU.
-    step "$here/tests/ir" --quiet --skip the_vendors_tools "${skipped[@]}" "$@"
-    if [[ -x $here/tests/conformance ]]; then
-        step "$here/tests/conformance" --quiet "$@"
-    fi
+    step "$here/tests/ir" --quiet --skip the_vendors_tools "$@"
+    step "$here/tests/conformance" --quiet "$@"
     for example in "$here"/examples/*; do
         # It needs a picture.
         [[ $example == */blur ]] || step "$example"

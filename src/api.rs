@@ -68,7 +68,7 @@ macro_rules! apis {
 apis! {
     /// NVIDIA's GPUs, through PTX. It needs the feature `cuda`.
     Cuda in cuda;
-    /// OpenCL devices that take SPIR-V. It needs the feature `opencl`.
+    /// OpenCL devices, through SPIR-V or else OpenCL C. It needs the feature `opencl`.
     OpenCl in opencl;
     /// The host's cores: native code on rayon.
     Cpu in cpu;

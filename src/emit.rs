@@ -26,6 +26,11 @@ pub fn ptx<const D: usize>(kernel: &Kernel<D>) -> Result<String> {
     cuda::ptx::emit(&kernel.__program(ApiKind::Cuda)?)
 }
 
+/// The kernel as OpenCL C.
+pub fn opencl_c<const D: usize>(kernel: &Kernel<D>) -> Result<String> {
+    opencl::c::emit(&kernel.__program(ApiKind::OpenCl)?)
+}
+
 /// The kernel as the words of a SPIR-V module for OpenCL.
 pub fn spirv<const D: usize>(kernel: &Kernel<D>) -> Result<Vec<u32>> {
     opencl::spirv::emit(&kernel.__program(ApiKind::OpenCl)?)

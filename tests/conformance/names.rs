@@ -151,15 +151,13 @@ fn the_macros_need_no_imports() {
 }
 
 #[test]
-#[allow(unused_variables, reason = "the closure is hidden")]
+#[allow(unused_variables, reason = "the local is hidden")]
 fn an_import_hides_a_local() {
-    #[device]
-    fn hidden(x: i32) -> i32 {
-        let twice = |x: i32| x;
+    gives!(|x: f32| {
+        let half_turn = 1.0;
         {
-            use library::inner::twice;
-            twice(x)
+            use std::f32::consts::PI as half_turn;
+            half_turn * x
         }
-    }
-    gives!(|x: i32| hidden(x); 4 => 8);
+    }; 2.0 => std::f32::consts::TAU);
 }

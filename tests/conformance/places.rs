@@ -17,6 +17,10 @@ impl Particle {
         self.marks[slot] = value;
     }
 
+    fn with<'a, R>(&'a self, make: impl FnOnce(&'a Self) -> R) -> R {
+        make(self)
+    }
+
     fn marks(&self) -> &[u16; 8] {
         &self.marks
     }
@@ -191,12 +195,6 @@ fn an_element_is_read_once_for_a_match_and_early_for_a_call() {
 
 #[test]
 fn a_closure_cannot_carry_a_lent_element_away() {
-    #[device]
-    impl Particle {
-        fn with<'a, R>(&'a self, make: impl FnOnce(&'a Self) -> R) -> R {
-            make(self)
-        }
-    }
     #[kernel]
     fn smuggle(_acc: &impl Acc<1>, p: ViewMut<Particle>) {
         let charge = p[0].with(|particle| move || particle.charge);

@@ -137,7 +137,8 @@ fn a_dump_holds_what_was_compiled() {
     for device in crate::devices::all() {
         let ending = match device.properties().api {
             alpaka::ApiKind::Cuda => ".ptx",
-            alpaka::ApiKind::OpenCl => ".spv",
+            alpaka::ApiKind::OpenCl if device.properties().runtime.ends_with("SPIR-V") => ".spv",
+            alpaka::ApiKind::OpenCl => ".cl",
             alpaka::ApiKind::Sim => ".lowered.ir",
             _ => ".ir",
         };

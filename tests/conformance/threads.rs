@@ -135,6 +135,82 @@ fn a_barrier_that_depends_on_the_thread_is_refused() {
     }
 }
 
+/// Some compilers mistake a branch on the thread for a uniform one, once barriers are conditional.
+#[test]
+fn threads_still_differ_around_barriers_that_a_block_may_skip() {
+    #[kernel]
+    fn skip(acc: &impl Acc<1>, rounds: usize, counts: AtomicView<usize>) {
+        let ([t], [block]) = (
+            acc.get_idx_within(Block, Threads),
+            acc.get_idx_within(Grid, Blocks),
+        );
+        let count = |slot: usize, only: usize| {
+            if t == only {
+                counts[slot].fetch_add(1, Relaxed);
+            }
+        };
+        count(0, 0);
+        if block == 0 {
+            return;
+        }
+        acc.sync_block_threads();
+        count(1, 0);
+        if block == 1 {
+            acc.sync_block_threads();
+            count(2, 3);
+        }
+        count(3, 0);
+        for round in 0..rounds {
+            count(4, round);
+            if round == block {
+                break;
+            }
+            acc.sync_block_threads();
+            count(5, 0);
+        }
+        count(6, 0);
+        if t > 0 {
+            return;
+        }
+        count(7, 0);
+    }
+    #[kernel]
+    fn ends(acc: &impl Acc<1>, counts: AtomicView<usize>) {
+        let ([t], [block]) = (
+            acc.get_idx_within(Block, Threads),
+            acc.get_idx_within(Grid, Blocks),
+        );
+        acc.sync_block_threads();
+        if block > 0 {
+            if block == 3 {
+                return;
+            }
+            counts[0].fetch_add(1, Relaxed);
+            acc.sync_block_threads();
+            if t == 0 {
+                counts[1].fetch_add(1, Relaxed);
+            }
+            if block == 2 && t < 9 {
+                return;
+            }
+        } else if t == 0 {
+            counts[1].fetch_add(100, Relaxed);
+        }
+        if t == 0 {
+            counts[2].fetch_add(1, Relaxed);
+        }
+    }
+    on_each_queue(|queue| {
+        let mut counts = queue.zeros(3)?;
+        queue.enqueue(ThreadSpec::new(4, 30), ends(&mut counts))?;
+        assert_eq!(queue.download(&counts)?, [60, 102, 2]);
+        let mut counts = queue.zeros(8)?;
+        queue.enqueue(ThreadSpec::new(4, 30), skip(3, &mut counts))?;
+        assert_eq!(queue.download(&counts)?, [4, 3, 1, 3, 8, 6, 3, 3]);
+        Ok(())
+    });
+}
+
 #[test]
 fn barriers_count_votes() {
     #[kernel]

@@ -9,6 +9,7 @@ mod barriers;
 mod dead;
 mod faults;
 mod geometry;
+mod joins;
 mod ownership;
 mod primitives;
 mod promote;
@@ -89,6 +90,11 @@ pub struct Lowered {
 /// Lowers a kernel for one shape of block. See [`Limits`](crate::backend::Limits) for `early_exit`.
 pub fn lower(prepared: &Prepared, shape: &BlockShape, early_exit: bool) -> Result<Lowered> {
     let function = optimise(share::lower(prepared, shape))?;
+    let function = if early_exit {
+        function
+    } else {
+        joins::close_with_barriers(function)
+    };
     let (function, may_fault, prints) = faults::lower(function, shape, early_exit);
     let mut function = optimise(primitives::lower(function))?;
     dead::drop_unused_regions(&mut function);
