@@ -91,6 +91,8 @@ pub struct Limits {
     pub param_bytes: usize,
     /// Whether a barrier lets a block go on without those of its threads that have ended.
     pub early_exit: bool,
+    /// Whether its compiler can be trusted only with a single barrier, at the end of a loop.
+    pub one_barrier: bool,
 }
 
 /// A program in a device's own format.

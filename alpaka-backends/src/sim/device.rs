@@ -59,6 +59,7 @@ impl Compiler for Simulator {
             grid: [i32::MAX as u32, 65_535, 65_535],
             param_bytes: 4096,
             early_exit: false,
+            one_barrier: false,
         }
     }
 

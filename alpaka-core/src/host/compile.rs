@@ -105,7 +105,7 @@ impl Variant {
         self.compiled.get(&(), || {
             on_deep_stack(|| {
                 let (limits, tag) = (compiler.limits(), next_tag());
-                let lowered = passes::lower(&self.prepared, shape, limits.early_exit)?;
+                let lowered = passes::lower(&self.prepared, shape, limits)?;
                 let function = lowered.program.function();
                 dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
                 check_memory(function, properties)?;

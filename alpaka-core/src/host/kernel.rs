@@ -2,6 +2,7 @@
 
 use super::plan::Plan;
 use super::{Arguments, MOST_DIMENSIONS};
+use crate::backend::Limits;
 use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody};
@@ -74,7 +75,13 @@ impl<const D: usize> Kernel<D> {
     #[doc(hidden)]
     pub fn __program(&self, api: ApiKind) -> Result<Program> {
         let (prepared, shape) = self.typical(api)?;
-        Ok(on_deep_stack(|| passes::lower(&prepared, &shape, api == ApiKind::Cuda))?.program)
+        let limits = Limits {
+            grid: [u32::MAX; 3],
+            param_bytes: usize::MAX,
+            early_exit: api == ApiKind::Cuda,
+            one_barrier: false,
+        };
+        Ok(on_deep_stack(|| passes::lower(&prepared, &shape, limits))?.program)
     }
 
     fn typical(&self, api: ApiKind) -> Result<(Prepared, BlockShape)> {

@@ -127,8 +127,6 @@ fn lower_checks(
             (Stmt::Barrier, Some(alarm)) => alarm.barrier(ir, end),
             (other, _) => ir.push(other),
         });
-        // The alarm makes every barrier one that a block may skip: see `joins.rs`.
-        ir.extend(must_go_on.then_some(Stmt::Barrier));
     });
     ir.push(Stmt::Block(end, body));
 

@@ -9,7 +9,7 @@ mod barriers;
 mod dead;
 mod faults;
 mod geometry;
-mod joins;
+mod one_barrier;
 mod ownership;
 mod primitives;
 mod promote;
@@ -19,6 +19,7 @@ mod simplify;
 mod uniformity;
 mod widen;
 
+use crate::backend::Limits;
 use crate::ir::{Builder, Function, High, Op, Program, Reg, Stmt, Value, walk};
 use crate::stage::{BlockShape, Staged, too_large};
 use crate::{Error, Result};
@@ -87,16 +88,15 @@ pub struct Lowered {
     pub prints: bool,
 }
 
-/// Lowers a kernel for one shape of block. See [`Limits`](crate::backend::Limits) for `early_exit`.
-pub fn lower(prepared: &Prepared, shape: &BlockShape, early_exit: bool) -> Result<Lowered> {
+/// Lowers a kernel for one shape of block.
+pub fn lower(prepared: &Prepared, shape: &BlockShape, limits: Limits) -> Result<Lowered> {
     let function = optimise(share::lower(prepared, shape))?;
-    let function = if early_exit {
-        function
-    } else {
-        joins::close_with_barriers(function)
-    };
-    let (function, may_fault, prints) = faults::lower(function, shape, early_exit);
+
+    let (function, may_fault, prints) = faults::lower(function, shape, limits.early_exit);
     let mut function = optimise(primitives::lower(function))?;
+    if limits.one_barrier && contains(&function.body, is_barrier) {
+        function = optimise(one_barrier::lower(function))?;
+    }
     dead::drop_unused_regions(&mut function);
     let program = Program::new(function, shape.thread_count() as u32)
         .map_err(|invalid| Error::Internal(invalid.to_string()))?;

@@ -54,7 +54,10 @@ pub fn writes_stay_apart(staged: &Staged) -> bool {
             .buffers
             .iter()
             .find(|buffer| root == function.params[buffer.position].into());
-        if globals.iter().any(|&global| root == global.into()) {
+        // A wide access stands beside single ones to the same elements, and those say more.
+        if matches!(stmt, Stmt::LoadPack(..) | Stmt::StorePack(..))
+            || globals.iter().any(|&global| root == global.into())
+        {
             return;
         }
         if matches!(stmt, Stmt::Let(_, Op::Atomic { .. })) {

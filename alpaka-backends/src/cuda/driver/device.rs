@@ -110,6 +110,7 @@ impl Gpu {
                 grid: grid.map(i32::cast_unsigned),
                 param_bytes: PARAM_BYTES,
                 early_exit: true,
+                one_barrier: false,
             },
             context: Lazy::new(),
         })

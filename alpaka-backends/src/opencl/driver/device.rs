@@ -132,6 +132,10 @@ impl Compiler for Device {
             grid: GRID,
             param_bytes: self.param_bytes,
             early_exit: false,
+            one_barrier: self
+                .properties
+                .runtime
+                .contains("Portable Computing Language"),
         }
     }
 
