@@ -48,6 +48,7 @@ fn describe<A>(device: &Device<A>) -> String {
             "threads per block",
             properties.max_threads_per_block.to_string(),
         ),
+        ("warp size", properties.warp_size.to_string()),
         ("f64", if properties.has_f64 { "yes" } else { "no" }.into()),
     ];
     let lines = facts.map(|(name, value)| format!("    {name:<25}{value}\n"));

@@ -46,6 +46,21 @@ fn shifts_follow_sign_and_width() {
 }
 
 #[test]
+fn a_widened_value_keeps_its_own_sign_in_a_shift() {
+    same_as_rust!([1 << 31, u32::MAX, 5], |x: u32| {
+        let (unsigned, signed) = (x as i64, x as i32 as u64);
+        (
+            unsigned << 3,
+            signed << 3,
+            unsigned * 8 >= 100,
+            signed.wrapping_mul(8) >> 60,
+            unsigned >> 1,
+            signed >> 33,
+        )
+    });
+}
+
+#[test]
 fn narrow_values_keep_their_width() {
     gives!(|(a, b, c): (u16, u8, i8)| (a - b as u16, c as u32, b as i32, b.wrapping_add(100) / 2, (a - 200).wrapping_mul(300) as u32, !(b / 40) as u32);
         (500, 200, -3) => (300, 4294967293, 200, 22, 24464, 250));

@@ -22,7 +22,15 @@ impl Writer {
             put!(self, "cvt.rzi.{types} {to}, {from}");
             self.mend_float_to_int(to, target, from, source);
         } else {
-            put!(self, "cvt.{types} {to}, {from}");
+            // Both sides get the source's sign. ptxas 12 and 13 extend by the target's where they
+            // merge this with a shift, and so lose the top bit of a `u32` that becomes an `i64`.
+            let sign = if source.is_signed() { 's' } else { 'u' };
+            put!(
+                self,
+                "cvt.{sign}{}.{sign}{} {to}, {from}",
+                target.bits().max(32),
+                source.bits().max(32)
+            );
             self.wrap(to, target);
             if let (Value::Reg(narrow), 8) = (value, target.size()) {
                 self.widened.insert(result, narrow);
