@@ -11,7 +11,7 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
 mkdir -p "$crate/src/bin"
 ln -s "$checkout" "$crate/alpaka"
 cp "$checkout/Cargo.lock" "$crate"
-cp "$checkout"/examples/{axpy,transpose}.rs "$crate/src/bin"
+cp "$checkout"/examples/{axpy,transpose,count_even}.rs "$crate/src/bin"
 cat >"$crate/Cargo.toml" <<'TOML'
 [package]
 name = "outside"
@@ -48,7 +48,7 @@ fn main() -> alpaka::Result<()> {
 }
 RUST
 
-for program in axpy transpose fused; do
+for program in axpy transpose count_even fused; do
     cargo run --quiet --release --manifest-path "$crate/Cargo.toml" --bin $program
 done
 
