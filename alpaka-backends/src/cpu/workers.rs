@@ -4,9 +4,9 @@ use alpaka_core::backend::Workers;
 use alpaka_core::native::Isa;
 use alpaka_core::{Executor, Result};
 use rayon::ThreadPool;
-use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The launching thread alone.
 pub fn serial() -> Result<Arc<dyn Workers>> {
@@ -68,12 +68,19 @@ impl Workers for Rayon {
         // Enough tasks to balance uneven work, and few enough that starting one costs nothing.
         const TASKS_PER_WORKER: usize = 64;
         let each = blocks.div_ceil(self.count() * TASKS_PER_WORKER);
-        let spread = || match blocks.div_ceil(each) {
-            1 => task(0..blocks),
-            tasks => (0..tasks)
-                .into_par_iter()
-                .with_max_len(1)
-                .for_each(|number| task(number * each..blocks.min((number + 1) * each))),
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let starts = std::iter::repeat_with(|| next.fetch_add(each, Ordering::Relaxed));
+            starts
+                .take_while(|&start| start < blocks)
+                .for_each(|start| task(start..blocks.min(start + each)));
+        };
+        // The calling thread is one of the workers. It is already running, and has a core of its own.
+        let spread = || {
+            rayon::in_place_scope(|scope| {
+                (1..self.count().min(blocks)).for_each(|_| scope.spawn(|_| work()));
+                work();
+            });
         };
         self.pool
             .as_ref()
