@@ -52,12 +52,11 @@ impl Work<'_> {
         }
         let (isa, has_failed, failure) = (workers.isa(), AtomicBool::new(false), Mutex::new(None));
         workers.run(self.tiles.frames.iter().product(), &|blocks| {
+            if has_failed.load(Ordering::Relaxed) {
+                return;
+            }
             // SAFETY: the caller's promise.
-            if let Err(error) = if has_failed.load(Ordering::Relaxed) {
-                Ok(())
-            } else {
-                unsafe { self.run_blocks(isa, &words, blocks) }
-            } {
+            if let Err(error) = unsafe { self.run_blocks(isa, &words, blocks) } {
                 has_failed.store(true, Ordering::Relaxed);
                 lock(&failure).get_or_insert(error);
             }
