@@ -81,12 +81,10 @@ fn opencl_reports_a_kernel_that_never_ran() {
         &[("PATH", "/nonexistent"), ("POCL_KERNEL_CACHE", "0")],
         || {
             for device in alpaka_backends::opencl::devices().unwrap() {
-                // PoCL 3 aborts the process instead.
-                if device
-                    .properties()
-                    .runtime
-                    .starts_with("Portable Computing Language 3.")
-                {
+                // PoCL 3 and 5 abort the process instead.
+                let runtime = &device.properties().runtime;
+                let pocl = runtime.strip_prefix("Portable Computing Language ");
+                if pocl.is_some_and(|version| version.starts_with(['3', '5'])) {
                     continue;
                 }
                 match crate::control::positions()[0].run(&*device) {
