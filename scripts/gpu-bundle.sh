@@ -62,6 +62,9 @@ if [[ -z ${OCL_ICD_VENDORS-} ]] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/de
     export OCL_ICD_VENDORS=$here/fallback
 fi
 
+# With its default method, PoCL 5 aborts on some kernels with barriers.
+export POCL_WORK_GROUP_METHOD=${POCL_WORK_GROUP_METHOD:-cbs}
+
 # Goes on after a failure: time on a GPU machine is scarce, so one visit should show everything.
 failed=()
 step() {
