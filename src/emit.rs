@@ -15,7 +15,7 @@
 //!
 //! let ptx = alpaka::emit::ptx(&double::kernel::<f32>())?;
 //! assert!(ptx.contains("ld.global.v4.f32"));
-//! # alpaka::Result::Ok(())
+//! # Ok::<(), alpaka::Error>(())
 //! ```
 
 use crate::{ApiKind, Kernel, Result};

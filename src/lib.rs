@@ -83,7 +83,7 @@ pub use alpaka_macros::device;
 /// let scale = 3.0f32;
 /// queue.enqueue(FrameSpec::over(2), apply(&mut data, device_closure!(|x: f32| scale * x.sqrt())))?;
 /// assert_eq!(queue.download(&data)?, [3.0, 6.0]);
-/// # alpaka::Result::Ok(())
+/// # Ok::<(), alpaka::Error>(())
 /// ```
 pub use alpaka_macros::device_closure;
 
@@ -117,7 +117,7 @@ pub use alpaka_macros::Element;
 /// let (mut x, v) = (queue.upload(&[1.0])?, queue.upload(&[4.0])?);
 /// queue.enqueue(FrameSpec::over(1), drift(ParticlesArgs { position: &mut x, velocity: &v }, 0.5))?;
 /// assert_eq!(queue.download(&x)?, [3.0]);
-/// # alpaka::Result::Ok(())
+/// # Ok::<(), alpaka::Error>(())
 /// ```
 pub use alpaka_macros::Views;
 
@@ -142,7 +142,7 @@ pub use alpaka_macros::Views;
 /// queue.write_global(Weights, &[1.5, 2.0])?;
 /// queue.enqueue(ThreadSpec::new(1, 1), add_up())?;
 /// assert_eq!(queue.read_global(Total)?, [3.5]);
-/// # alpaka::Result::Ok(())
+/// # Ok::<(), alpaka::Error>(())
 /// ```
 #[macro_export]
 macro_rules! device_global {
