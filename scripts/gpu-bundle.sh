@@ -59,7 +59,8 @@ fi
 
 # A container may have NVIDIA's OpenCL runtime without the file that tells the loader of it.
 if [[ -z ${OCL_ICD_VENDORS-} ]] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
-    export OCL_ICD_VENDORS=$here/fallback
+    # The CUDA toolkit's loader needs the last slash.
+    export OCL_ICD_VENDORS=$here/fallback/
 fi
 
 # With its default method, PoCL 5 aborts on some kernels with barriers.
