@@ -1,22 +1,21 @@
-//! Blocks, branches and loops.
+//! Blocks and branches.
 
-use super::scope::{Meaning, Target, resolve};
-use super::{Both, Lowering, generated, optional, private, ungrouped, ungrouped_type};
+use super::scope::{Meaning, Target};
+use super::{Both, Lowering, generated, optional, ungrouped_type};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{
-    Arm, Attribute, BinOp, Block, Expr, ExprBinary, ExprBlock, ExprBreak, ExprContinue,
-    ExprForLoop, ExprIf, ExprLet, ExprLoop, ExprMatch, ExprReturn, ExprWhile, Item, Label,
+    Arm, Attribute, BinOp, Block, Expr, ExprBinary, ExprBlock, ExprIf, ExprLet, ExprMatch, Item,
     Lifetime, Local, LocalInit, Pat, Stmt, Type, UseTree,
 };
 
 /// The condition of an `if`, a `while` or a guard.
-struct Conditions {
-    native: TokenStream,
-    asts: Vec<TokenStream>,
+pub(super) struct Conditions {
+    pub native: TokenStream,
+    pub asts: Vec<TokenStream>,
     /// Statements for the start of the code that sees its bindings.
-    probes: TokenStream,
+    pub probes: TokenStream,
 }
 
 fn binds(condition: &Expr) -> bool {
@@ -31,11 +30,6 @@ fn binds(condition: &Expr) -> bool {
     }
 }
 
-/// The label of the inner half of a loop that was split in two.
-fn inner_label(outer: &Lifetime) -> Lifetime {
-    Lifetime::new(&format!("'__next_{}", outer.ident), outer.ident.span())
-}
-
 /// The attributes before an expression that is a statement. They stand on its leftmost part.
 pub fn leading_attributes(expr: &Expr) -> Vec<Attribute> {
     let parse = |input: syn::parse::ParseStream<'_>| {
@@ -46,7 +40,7 @@ pub fn leading_attributes(expr: &Expr) -> Vec<Attribute> {
 }
 
 impl Lowering<'_> {
-    fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         let (names, targets) = (self.scopes.names.len(), self.scopes.targets.len());
         let lowered = lower(self);
         self.scopes.names.truncate(names);
@@ -284,7 +278,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn conditions(&mut self, condition: &Expr) -> Conditions {
+    pub(super) fn conditions(&mut self, condition: &Expr) -> Conditions {
         match condition {
             Expr::Binary(ExprBinary {
                 attrs: _,
@@ -420,240 +414,6 @@ impl Lowering<'_> {
         Both {
             native: generated!(fat_arrow_token.spans[0]=> #(#attrs)* #pat #guard => { #probes #native }),
             ast: quote!(Arm { pattern: #pattern, guard: &[#(#conditions),*], body: #ast }),
-        }
-    }
-
-    /// Lowers a loop. `lower` is given the twin's label for `continue` and that for `break`.
-    fn repeating(
-        &mut self,
-        label: Option<&Label>,
-        outer: Option<Lifetime>,
-        lower: impl FnOnce(&mut Self, usize, usize) -> Both,
-    ) -> Both {
-        let (next, exit) = (self.scopes.new_label(), self.scopes.new_label());
-        let Both { native, ast } = self.scoped(|lowering| {
-            lowering.scopes.targets.push(Target::Loop {
-                label: label.map(|label| label.name.clone()),
-                exit,
-                next,
-                outer,
-            });
-            lower(lowering, next, exit)
-        });
-        Both {
-            native: generated!(Span::call_site()=> (#native)),
-            ast: quote!(Expr::Labelled(#exit, &#ast)),
-        }
-    }
-
-    pub(super) fn endless_loop(
-        &mut self,
-        ExprLoop {
-            attrs: _,
-            label,
-            loop_token,
-            body,
-        }: &ExprLoop,
-    ) -> Both {
-        self.repeating(label.as_ref(), None, |lowering, next, _| {
-            let Both { native, ast } = lowering.block(body);
-            Both {
-                native: generated!(loop_token.span=> #label loop #native),
-                ast: quote!(Expr::Loop(&Expr::Labelled(#next, &#ast))),
-            }
-        })
-    }
-
-    pub(super) fn while_loop(
-        &mut self,
-        ExprWhile {
-            attrs: _,
-            label,
-            while_token,
-            cond,
-            body,
-        }: &ExprWhile,
-    ) -> Both {
-        self.repeating(label.as_ref(), None, |lowering, next, exit| {
-            let (Conditions { native: condition, asts, probes }, Both { native, ast }) = (lowering.conditions(cond), lowering.block(body));
-            Both {
-                native: generated!(while_token.span=> #label while #condition { #probes #native }),
-                ast: quote!(Expr::Loop(&Expr::Labelled(#next, &Expr::If(&[#(#asts),*], &#ast, &Expr::Leave(#exit, &Expr::Tuple(&[])))))),
-            }
-        })
-    }
-
-    pub(super) fn for_loop(
-        &mut self,
-        ExprForLoop {
-            attrs,
-            label,
-            for_token,
-            pat,
-            in_token,
-            expr,
-            body,
-        }: &ExprForLoop,
-    ) -> Both {
-        let Both {
-            native: over,
-            ast: over_ast,
-        } = self.expr(expr);
-        let (unroll, span) = (
-            attrs.iter().any(|attr| attr.path().is_ident("unroll")),
-            in_token.span,
-        );
-        // Only speed hangs on this spelling: every iterator can be taken in runs, or item by item.
-        let has_runs = match ungrouped(expr) {
-            Expr::MethodCall(call) => ["elements", "idx_map", "packs"]
-                .iter()
-                .any(|name| call.method == name),
-            Expr::Call(call) => {
-                matches!(ungrouped(&call.func), Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "indices"))
-            }
-            _ => false,
-        };
-        let unnamed = Lifetime {
-            apostrophe: Span::mixed_site(),
-            ident: private("runs", self.scopes.new_label()),
-        };
-        let outer = has_runs.then(|| label.as_ref().map_or(unnamed, |label| label.name.clone()));
-        self.repeating(label.as_ref(), outer.clone(), |lowering, next, _| {
-            let (pattern, Both { native, ast }) = (lowering.pattern(pat, None), lowering.block(body));
-            let native = match outer.map(|outer| (inner_label(&outer), outer)) {
-                Some((inner, outer)) => generated!(span=> { #[allow(unused_labels)] #outer: for __run in __alpaka::Iterable::__runs(#over) { #inner: for #pat in __run #native } }),
-                None => generated!(for_token.span=> #label for #pat in __alpaka::Iterable::__iterate(#over) #native),
-            };
-            Both { native, ast: quote!(Expr::For { pattern: #pattern, over: &#over_ast, body: &Expr::Labelled(#next, &#ast), unroll: #unroll }) }
-        })
-    }
-
-    /// The twin's label that a `break` or a `continue` means, and the outer label if its loop was split.
-    fn target(
-        &self,
-        wanted: Option<&Lifetime>,
-        continues: bool,
-    ) -> Option<(TokenStream, Option<&Lifetime>)> {
-        let open = self
-            .scopes
-            .targets
-            .rsplit(|target| matches!(target, Target::Return { .. }))
-            .next()?;
-        let candidates: Vec<_> = open
-            .iter()
-            .filter_map(|target| match target {
-                Target::Loop {
-                    label,
-                    exit,
-                    next,
-                    outer,
-                } if wanted.is_none() || wanted == label.as_ref() => Some((
-                    label.as_ref(),
-                    if continues { next } else { exit },
-                    outer.as_ref(),
-                )),
-                Target::Block { label, exit } if wanted == Some(label) => {
-                    Some((Some(label), exit, None))
-                }
-                _ => None,
-            })
-            .collect();
-        let &(_, innermost, outer) = candidates.last()?;
-        let named = candidates
-            .iter()
-            .filter_map(|&(label, id, _)| Some((&label?.ident, id.to_token_stream())));
-        Some((
-            wanted.map_or(innermost.to_token_stream(), |wanted| {
-                resolve(&wanted.ident, named)
-            }),
-            outer,
-        ))
-    }
-
-    fn exit_value(&mut self, value: Option<&Expr>) -> (Option<TokenStream>, TokenStream) {
-        match value.map(|value| self.expr(value)) {
-            Some(Both { native, ast }) => (Some(native), ast),
-            None => (None, Both::unit().ast),
-        }
-    }
-
-    pub(super) fn break_out(&mut self, exit: &ExprBreak) -> Both {
-        let ExprBreak {
-            attrs: _,
-            break_token,
-            label,
-            expr,
-        } = exit;
-        let (value, ast) = self.exit_value(expr.as_deref());
-        // Without a target, rustc has the better message.
-        let Some((id, outer)) = self.target(label.as_ref(), false) else {
-            return Both {
-                native: quote!(#break_token #label),
-                ..Both::unit()
-            };
-        };
-        let label = label.as_ref().or(outer);
-        Both {
-            native: quote!(#break_token #label #value),
-            ast: quote!(Expr::Leave(#id, &#ast)),
-        }
-    }
-
-    pub(super) fn continue_on(
-        &mut self,
-        ExprContinue {
-            attrs: _,
-            continue_token,
-            label,
-        }: &ExprContinue,
-    ) -> Both {
-        let Some((id, outer)) = self.target(label.as_ref(), true) else {
-            return Both {
-                native: quote!(#continue_token #label),
-                ..Both::unit()
-            };
-        };
-        let label = label.as_ref().map(|label| {
-            if outer.is_some() {
-                inner_label(label)
-            } else {
-                label.clone()
-            }
-        });
-        Both {
-            native: quote!(#continue_token #label),
-            ast: quote!(Expr::Leave(#id, &Expr::Tuple(&[]))),
-        }
-    }
-
-    pub(super) fn return_from(
-        &mut self,
-        ExprReturn {
-            attrs: _,
-            return_token,
-            expr,
-        }: &ExprReturn,
-    ) -> Both {
-        let (value, ast) = self.exit_value(expr.as_deref());
-        let (keyword, exit) = self
-            .scopes
-            .targets
-            .iter()
-            .rev()
-            .find_map(|target| match target {
-                Target::Return {
-                    label: Some(label),
-                    exit,
-                } => Some((generated!(return_token.span=> break #label), *exit)),
-                Target::Return { label: None, exit } => {
-                    Some((generated!(return_token.span=> return), *exit))
-                }
-                Target::Block { .. } | Target::Loop { .. } => None,
-            })
-            .unwrap_or_default();
-        Both {
-            native: quote!(#keyword #value),
-            ast: quote!(Expr::Leave(#exit, &#ast)),
         }
     }
 }

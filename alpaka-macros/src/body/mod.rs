@@ -7,6 +7,7 @@
 mod call;
 mod control;
 mod expr;
+mod loops;
 mod macros;
 mod missing;
 mod pattern;
@@ -18,7 +19,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scope::Scopes;
 use std::collections::BTreeSet;
-use syn::{Block, Expr, ExprClosure, Ident, Lifetime, Pat, ReturnType, Type};
+use syn::{Block, Expr, ExprClosure, Ident, Lifetime, Pat, Path, ReturnType, Type};
 
 /// Quotes tokens that errors show at `span`, but that are the macro's to hygiene and to lints.
 macro_rules! generated {
@@ -27,6 +28,10 @@ macro_rules! generated {
     };
 }
 use generated;
+
+fn ends_in(path: &Path, name: &str) -> bool {
+    path.segments.last().is_some_and(|last| last.ident == name)
+}
 
 /// A name that the user's code cannot see.
 fn private(name: &str, number: usize) -> Ident {

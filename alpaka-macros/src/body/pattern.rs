@@ -1,7 +1,7 @@
 //! Patterns. The native form is the user's own, so only the twin's is written here.
 
 use super::scope::Meaning;
-use super::{Lowering, generated, optional, ungrouped};
+use super::{Lowering, ends_in, generated, optional, ungrouped};
 use crate::derive::member_name;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -45,11 +45,7 @@ impl Lowering<'_> {
             Pat::Paren(paren) => self.subpattern(&paren.pat, names),
             Pat::Ident(name) => self.name(name, names),
             Pat::Path(path)
-                if path
-                    .path
-                    .segments
-                    .last()
-                    .is_some_and(|last| last.ident == "None")
+                if ends_in(&path.path, "None")
                     && path
                         .path
                         .segments
@@ -86,14 +82,7 @@ impl Lowering<'_> {
                 quote!(Pat::Deref(&#inner))
             }
             Pat::Tuple(tuple) => self.parts(&tuple.elems, names),
-            Pat::TupleStruct(tuple)
-                if tuple
-                    .path
-                    .segments
-                    .last()
-                    .is_some_and(|last| last.ident == "Err")
-                    && tuple.elems.len() == 1 =>
-            {
+            Pat::TupleStruct(tuple) if ends_in(&tuple.path, "Err") && tuple.elems.len() == 1 => {
                 let inner = self.subpattern(&tuple.elems[0], names);
                 quote!(Pat::Err(&#inner))
             }
