@@ -12,8 +12,9 @@ bundle=gpu-bundle
 
 # One line for each program: its kind, its name and its path.
 programs=$(
-    cargo build --release --features cuda,opencl --message-format json-render-diagnostics \
-        -p alpaka-cli -p alpaka-rs -p alpaka-backends --bins --examples --test ir --test conformance |
+    cargo build --release --features cuda,ndarray,opencl --message-format json-render-diagnostics \
+        -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches \
+        --bins --examples --test ir --test conformance --bench queues |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -21,10 +22,10 @@ for message in map(json.loads, sys.stdin):
         print(message["target"]["kind"][0], message["target"]["name"], message["executable"])'
 )
 
-rm -rf "$bundle"/{bin,examples,tests,baselines,fallback}
-mkdir -p "$bundle"/{bin,examples,tests,baselines,fallback}
+rm -rf "$bundle"/{bin,bench,examples,tests,baselines,fallback}
+mkdir -p "$bundle"/{bin,bench,examples,tests,baselines,fallback}
 while read -r kind name path; do
-    [[ $kind == bin ]] && folder=bin || folder=${kind}s
+    [[ $kind == bin || $kind == bench ]] && folder=$kind || folder=${kind}s
     strip -o "$bundle/$folder/$name" "$path"
 done <<<"$programs"
 cp benches/baselines/*.{cpp,cu,hpp,py} "$bundle/baselines/"
@@ -46,7 +47,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 usage() {
     cat >&2 <<'USAGE'
 usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL and the CPU
-       run.sh bench [ARGUMENT...]   `alpaka bench`, then the comparison with the baselines
+       run.sh bench [ARGUMENT...]   `alpaka bench`, the comparison with the baselines, and the host's costs
        run.sh exec PROGRAM...       any program, with the libraries that the bundle needs
 The arguments go to the test programs, or to baselines/compare.py.
 USAGE
@@ -80,6 +81,7 @@ run_tests() {
     # That test needs ptxas and spirv-val, and no GPU.
     step "$here/tests/ir" --quiet --skip the_vendors_tools "$@"
     step "$here/tests/conformance" --quiet "$@"
+    step "$here/tests/conformance" --ignored --nocapture a_million_launches
     for example in "$here"/examples/*; do
         # It needs a picture.
         [[ $example == */blur ]] || step "$example"
@@ -92,6 +94,7 @@ tests) run_tests "${@:2}" ;;
 bench)
     step "$here/bin/alpaka" bench
     step python3 "$here/baselines/compare.py" "$here/bin/alpaka" "${@:2}"
+    step "$here/bench/queues" --bench
     ;;
 exec) (($# > 1)) && exec "${@:2}" || usage ;;
 *) usage ;;

@@ -1,7 +1,9 @@
 //! The back ends, as types.
 
-use crate::{Any, ApiKind, Device, Error, Queue, Result};
+use crate::interop::NativeDevice;
+use crate::{Any, ApiKind, Buffer, Device, DeviceKind, Error, Platform, Queue, Result};
 use alpaka_backends::{cpu, cuda, opencl, sim};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 /// A back end: [`Cpu`], [`Cuda`], [`OpenCl`] or [`Sim`], or [`Any`] for a choice at run time.
@@ -10,6 +12,13 @@ pub trait Api: sealed::Sealed + Sized + 'static {
     fn devices() -> Result<Vec<Device<Self>>> {
         let devices = Self::KIND.map_or_else(crate::devices, devices_of)?;
         Ok(devices.iter().map(Device::__retyped).collect())
+    }
+
+    /// Those of its [`devices`](Self::devices) that are of one kind. There may be none.
+    fn devices_of_kind(kind: DeviceKind) -> Result<Vec<Device<Self>>> {
+        let mut devices = Self::devices()?;
+        devices.retain(|device| device.properties().kind == kind);
+        Ok(devices)
     }
 
     /// The device at `index` in [`devices`](Self::devices).
@@ -22,6 +31,24 @@ pub trait Api: sealed::Sealed + Sized + 'static {
         Self::KIND
             .is_none_or(|kind| kind == device.properties().api)
             .then(|| device.__retyped())
+    }
+
+    /// As [`downcast`](Self::downcast), for a queue. One of another back end comes back as the error.
+    fn downcast_queue(queue: Queue) -> Result<Queue<Self>, Queue> {
+        match Self::downcast(queue.device()) {
+            Some(_) => Ok(queue.__retyped()),
+            None => Err(queue),
+        }
+    }
+
+    /// The same, for a buffer.
+    fn downcast_buffer<T, const D: usize>(
+        buffer: Buffer<T, D>,
+    ) -> Result<Buffer<T, D, Self>, Buffer<T, D>> {
+        match Self::downcast(&buffer.device()) {
+            Some(_) => Ok(buffer.__retyped()),
+            None => Err(buffer),
+        }
     }
 }
 
@@ -77,7 +104,8 @@ apis! {
 }
 
 impl Cpu {
-    /// A queue whose kernels run on the thread that launches them, one block after another.
+    /// A queue whose kernels run on one thread, one block after another: the thread that launches
+    /// them, unless they have to wait for other work.
     pub fn serial_queue() -> Result<Queue<Self>> {
         Ok(Self::device(0)?.queue()?.__with_workers(cpu::serial()?))
     }
@@ -87,6 +115,32 @@ impl Cpu {
         Ok(Self::device(0)?
             .queue()?
             .__with_workers(cpu::in_pool(pool)?))
+    }
+}
+
+impl OpenCl {
+    /// The platforms that are installed. A device's [`Properties`](crate::Properties) name its own.
+    pub fn platforms() -> Result<Vec<Platform>> {
+        opencl::platforms()
+    }
+
+    /// A device that works in a context of yours, so that it can take your queues and your memory.
+    ///
+    /// Each call makes a new device, with its own kernels and pool. No list of devices has it.
+    ///
+    /// # Safety
+    ///
+    /// The handles are valid, and the context has the device.
+    #[allow(unsafe_code, reason = "it passes the promise on")]
+    pub unsafe fn device_from_native(native: NativeDevice) -> Result<Device<Self>> {
+        static ADOPTED: AtomicUsize = AtomicUsize::new(0);
+        // SAFETY: the caller's promise.
+        let driver = unsafe { opencl::adopt(native) }?;
+        let listed = Self::devices().map_or(0, |devices| devices.len());
+        Ok(Device::__new(
+            driver,
+            listed + ADOPTED.fetch_add(1, Ordering::Relaxed),
+        ))
     }
 }
 

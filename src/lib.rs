@@ -4,17 +4,20 @@
 #![doc = include_str!("../examples/axpy.rs")]
 //! ```
 //!
-//! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers.
+//! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers, and
+//! `ndarray` conversions to and from its arrays.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod api;
 pub mod emit;
+pub mod interop;
 mod select;
 
 pub use alpaka_core::host::{
-    Any, Arg, Buffer, BufferMut, BufferRef, Device, FrameSpec, Kernel, Launch, Queue, Spec,
-    ThreadSpec,
+    Access, Any, Arg, Buffer, BufferMut, BufferOptions, BufferRef, Device, Event, EventStatus,
+    FrameSpec, HostResult, Kernel, Launch, Pool, PoolUsage, Queue, QueueOptions, Ranges, Recording,
+    Sequence, Spec, ThreadSpec, UserEvent,
 };
 pub use alpaka_core::lang::closure::HostClosure;
 pub use alpaka_core::lang::{
@@ -24,9 +27,11 @@ pub use alpaka_core::lang::{
     Scalar, Scope, Shared, Simd, System, Thread, Threads, Through, View, ViewIndex, ViewMut, Warp,
     WarpOps, Warps, indices, offset,
 };
-pub use alpaka_core::{ApiKind, DeviceKind, Error, Executor, Fault, Properties, Result};
+pub use alpaka_core::{
+    ApiKind, DeviceKind, Error, Executor, Fault, MemoryKind, Options, Platform, Properties, Result,
+};
 pub use api::{Api, Cpu, Cuda, OpenCl, Sim};
-pub use select::{devices, select_devices};
+pub use select::{default_device, devices, select_devices};
 
 #[doc(hidden)]
 pub use alpaka_core::__private;
@@ -165,9 +170,10 @@ macro_rules! device_global {
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
-        Acc, Any, Api, AtomicView, Block, Blocks, Buffer, Cast, Cpu, Cuda, Data, Device, Element,
-        Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory, MemoryMut, OpenCl, Queue, Scalar,
-        Shared, Sim, Simd, Thread, ThreadSpec, Threads, View, ViewMut, Views, Warp, WarpOps, Warps,
-        device, device_closure, device_global, kernel,
+        Acc, Any, Api, AtomicView, Block, Blocks, Buffer, BufferOptions, Cast, Cpu, Cuda, Data,
+        Device, Element, Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory, MemoryKind,
+        MemoryMut, OpenCl, Queue, QueueOptions, Scalar, Shared, Sim, Simd, Thread, ThreadSpec,
+        Threads, View, ViewMut, Views, Warp, WarpOps, Warps, device, device_closure, device_global,
+        kernel,
     };
 }

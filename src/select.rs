@@ -1,12 +1,13 @@
 //! Choosing devices at run time.
 
 use crate::api::{KINDS, devices_of, nth};
-use crate::{ApiKind, Device, DeviceKind, Error, Result};
+use crate::{ApiKind, Device, DeviceKind, Error, Options, Result};
 
 /// The devices that this build can reach, the fastest kind first: GPUs, other accelerators, the CPU.
 ///
-/// A back end that is not compiled in or has no device is left out, and so is the simulator. If
-/// `ALPAKA_DEVICE` is set, the list is what [`select_devices`] makes of it instead.
+/// A back end that is not compiled in or has no device is left out, and so is the simulator. So is the
+/// CPU, with [`Options::no_cpu_fallback`]. If `ALPAKA_DEVICE` is set, the list is what
+/// [`select_devices`] makes of it instead. It is never empty.
 pub fn devices() -> Result<Vec<Device>> {
     if let Some(names) = std::env::var_os("ALPAKA_DEVICE").filter(|names| !names.is_empty()) {
         return select_devices(&names.to_string_lossy()).map_err(|error| match error {
@@ -17,10 +18,30 @@ pub fn devices() -> Result<Vec<Device>> {
             other => other,
         });
     }
-    let mut devices = Vec::new();
+    let (mut devices, reasons) = real_devices()?;
+    if Options::current()?.no_cpu_fallback {
+        devices.retain(|device| device.properties().kind != DeviceKind::Cpu);
+        if devices.is_empty() {
+            let reason = format!(
+                "ALPAKA_NO_CPU_FALLBACK or `Options` forbids it, and there is no other device{reasons}"
+            );
+            return Err(Error::unavailable(ApiKind::Cpu, reason));
+        }
+    }
+    Ok(devices)
+}
+
+/// The first of [`devices`].
+pub fn default_device() -> Result<Device> {
+    nth(devices()?, 0)
+}
+
+/// All but the simulator, and a list of why back ends are missing, to end a message with.
+fn real_devices() -> Result<(Vec<Device>, String)> {
+    let (mut devices, mut reasons) = (Vec::new(), String::new());
     for &kind in KINDS.iter().filter(|&&kind| kind != ApiKind::Sim) {
         match devices_of(kind) {
-            Err(Error::Unavailable { .. }) => {}
+            Err(error @ Error::Unavailable { .. }) => reasons += &format!("\n- {error}"),
             found => devices.extend(found?),
         }
     }
@@ -33,37 +54,57 @@ pub fn devices() -> Result<Vec<Device>> {
             _ => 3,
         },
     );
-    Ok(devices)
+    Ok((devices, reasons))
 }
 
 /// The devices that a list such as `cuda:1,cpu` names, in its order, each once.
 ///
-/// A name is `cpu`, `cuda`, `opencl` or `sim` for all the devices of that back end, with `:index` for
-/// one. A name that is unknown, not compiled in or without a device is an error.
+/// A name is a back end (`cpu`, `cuda`, `opencl`, `sim`), a kind (`gpu`, `accelerator`, `custom`), or
+/// both (`opencl:gpu`, `opencl:cpu`). It stands for all such devices, or with `:index` for one of them.
+/// A name that is unknown, not compiled in or without a device is an error.
 pub fn select_devices(names: &str) -> Result<Vec<Device>> {
     let mut selected = Vec::new();
     for name in names.split(',').map(str::trim) {
-        let unknown = || {
-            Error::Invalid(format!(
-                "{name:?} is no device; write cpu, cuda, opencl or sim, with an index as in cuda:1 if need be, and commas between several"
-            ))
-        };
-        let (api, index) = name
-            .split_once(':')
-            .map_or((name, None), |(api, index)| (api, Some(index)));
-        let kind = KINDS
-            .iter()
-            .find(|kind| api.eq_ignore_ascii_case(kind.name()))
-            .ok_or_else(unknown)?;
-        let devices = match index.map(str::parse).transpose().map_err(|_| unknown())? {
-            Some(index) => vec![nth(devices_of(*kind)?, index)?],
-            None => devices_of(*kind)?,
-        };
-        for device in devices {
+        for device in named(name)? {
             if !selected.contains(&device) {
                 selected.push(device);
             }
         }
     }
     Ok(selected)
+}
+
+fn named(name: &str) -> Result<Vec<Device>> {
+    use DeviceKind::{Accelerator, Cpu, Custom, Gpu};
+    let mut parts = name.split(':').peekable();
+    let mut take = |word: String| {
+        parts
+            .next_if(|part| part.eq_ignore_ascii_case(&word))
+            .is_some()
+    };
+    let api = KINDS.iter().copied().find(|api| take(api.to_string()));
+    let kind = [Gpu, Accelerator, Cpu, Custom]
+        .into_iter()
+        .find(|kind| take(kind.to_string()));
+    let index = parts.next().map(str::parse).transpose();
+    let (Ok(index), None, true) = (index, parts.next(), api.is_some() || kind.is_some()) else {
+        return Err(Error::Invalid(format!(
+            "{name:?} is no device; write a back end (cpu, cuda, opencl, sim), a kind (gpu, accelerator, custom) or both, then an index if need be, as in opencl:gpu:1, with commas between several"
+        )));
+    };
+    let (mut devices, reasons) =
+        api.map_or_else(real_devices, |api| Ok((devices_of(api)?, String::new())))?;
+    if let Some(kind) = kind {
+        let seen = format!("{devices:?}");
+        devices.retain(|device| device.properties().kind == kind);
+        if devices.is_empty() {
+            return Err(Error::Invalid(format!(
+                "{name:?} names no device: none of {seen} is of the kind {kind}{reasons}"
+            )));
+        }
+    }
+    match index {
+        Some(index) => Ok(vec![nth(devices, index)?]),
+        None => Ok(devices),
+    }
 }

@@ -33,3 +33,7 @@ pub fn text_of(buffer: &[u8]) -> String {
     let text = buffer.split(|&byte| byte == 0).next().unwrap_or_default();
     String::from_utf8_lossy(text).trim().into()
 }
+
+pub fn wrong_api(api: alpaka_core::ApiKind, handle: impl std::fmt::Debug) -> Error {
+    Error::Invalid(format!("{handle:?} is no handle of {api}"))
+}

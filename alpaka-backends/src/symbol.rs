@@ -11,3 +11,14 @@ pub fn entry_point(name: &str) -> String {
     let plain = chars.map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     "alpaka_".chars().chain(plain).collect()
 }
+
+/// A site's file, safe between the quotes of PTX, which has no escapes, and of C.
+pub fn file_name(site: &std::panic::Location<'_>) -> String {
+    let plain = |letter: char| match letter {
+        '\\' => '/',
+        '"' | '?' => '_',
+        ' '..='~' => letter,
+        _ => '_',
+    };
+    site.file().chars().map(plain).collect()
+}

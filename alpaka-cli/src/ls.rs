@@ -32,6 +32,7 @@ fn back_end<A: Api>() -> alpaka::Result<String> {
 fn describe<A>(device: &Device<A>) -> String {
     let properties = device.properties();
     let bytes = |count: u64| BinaryBytes(count).to_string();
+    let yes_or_no = |truth: bool| if truth { "yes" } else { "no" }.to_owned();
     let facts = [
         ("kind", properties.kind.to_string()),
         ("runtime", properties.runtime.clone()),
@@ -41,6 +42,14 @@ fn describe<A>(device: &Device<A>) -> String {
             properties.total_memory.map_or("unknown".into(), bytes),
         ),
         (
+            "free memory",
+            device.free_memory().map_or("unknown".into(), bytes),
+        ),
+        (
+            "shares the host's memory",
+            yes_or_no(properties.shares_host_memory),
+        ),
+        (
             "shared memory per block",
             bytes(properties.shared_memory_per_block as u64),
         ),
@@ -48,9 +57,14 @@ fn describe<A>(device: &Device<A>) -> String {
             "threads per block",
             properties.max_threads_per_block.to_string(),
         ),
+        (
+            "largest block",
+            format!("{:?}", properties.max_block_extents),
+        ),
+        ("largest grid", format!("{:?}", properties.max_grid_extents)),
         ("warp size", properties.warp_size.to_string()),
-        ("f64", if properties.has_f64 { "yes" } else { "no" }.into()),
+        ("f64", yes_or_no(properties.has_f64)),
     ];
-    let lines = facts.map(|(name, value)| format!("    {name:<25}{value}\n"));
+    let lines = facts.map(|(name, value)| format!("    {name:<26}{value}\n"));
     format!("{}  {}\n{}", device.id(), device.name(), lines.concat())
 }

@@ -45,6 +45,17 @@ pub enum Error {
     /// A check failed while a kernel ran.
     #[error(transparent)]
     Fault(Box<Fault>),
+    /// Work read a buffer that holds the output of work that failed, for this reason.
+    #[error(
+        "a buffer holds the output of work that failed; overwrite it, or call `Queue::clear_error`. The cause: {0}"
+    )]
+    Spoiled(Box<Error>),
+    /// A host function or a user event failed, for this reason.
+    #[error("{0}")]
+    Host(String),
+    /// Several pieces of a queue's work failed, each in its own way. The oldest is first.
+    #[error("{} errors:{}", .0.len(), .0.iter().map(|error| format!("\n- {error}")).collect::<String>())]
+    Several(Vec<Error>),
     /// A call into a driver failed.
     #[error("{api}: {call} failed: {reason}")]
     #[non_exhaustive]
@@ -59,6 +70,18 @@ pub enum Error {
     /// A bug in this library.
     #[error("bug in alpaka, please report it: {0}")]
     Internal(String),
+}
+
+impl Error {
+    /// The first fault behind this error, also where it is one of several or has spoiled a buffer.
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Fault(fault) => Some(fault),
+            Self::Spoiled(cause) => cause.fault(),
+            Self::Several(errors) => errors.iter().find_map(Self::fault),
+            _ => None,
+        }
+    }
 }
 
 #[doc(hidden)]

@@ -8,10 +8,12 @@ extern crate self as alpaka;
 
 pub mod backend;
 mod error;
+pub mod handles;
 pub mod host;
 pub mod ir;
 pub mod lang;
 pub mod native;
+mod options;
 pub mod passes;
 mod properties;
 pub mod stage;
@@ -22,4 +24,5 @@ pub mod twin;
 pub mod __private;
 
 pub use error::{Error, Fault, Result};
-pub use properties::{ApiKind, DeviceKind, Executor, Properties};
+pub use options::Options;
+pub use properties::{ApiKind, DeviceKind, Executor, MemoryKind, Platform, Properties};

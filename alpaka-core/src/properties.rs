@@ -71,6 +71,48 @@ pub enum Executor {
     Device,
 }
 
+/// Where a buffer lies, and who can reach it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MemoryKind {
+    /// The device's own memory, which is the fastest for its kernels.
+    #[default]
+    Device,
+    /// Host memory that the device copies at full speed, and without the host's help. The host reads it
+    /// as a slice. Of kernels, only the CPU's can use it.
+    Pinned,
+    /// Host memory that both the host and the device's kernels use.
+    Mapped,
+    /// Memory that both use, and that the driver moves to whichever touches it.
+    Unified,
+}
+
+/// An OpenCL platform: one vendor's runtime.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Platform {
+    /// Its place in the loader's list.
+    pub index: usize,
+    /// Its name.
+    pub name: String,
+    /// Who made it.
+    pub vendor: String,
+    /// The version of OpenCL, and its own.
+    pub version: String,
+}
+
+impl Platform {
+    #[doc(hidden)]
+    pub fn new(index: usize, [name, vendor, version]: [String; 3]) -> Self {
+        Self {
+            index,
+            name,
+            vendor,
+            version,
+        }
+    }
+}
+
 /// The fixed facts about a device.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -83,14 +125,24 @@ pub struct Properties {
     pub kind: DeviceKind,
     /// The driver or runtime with its version; for the CPU, the instruction set in use.
     pub runtime: String,
+    /// The platform of an OpenCL device.
+    pub platform: Option<Platform>,
     /// Cores or multiprocessors.
     pub compute_units: usize,
     /// The size of its memory in bytes, where known.
     pub total_memory: Option<u64>,
+    /// Whether its memory is the host's, as with the CPU or an integrated GPU.
+    pub shares_host_memory: bool,
     /// The shared memory that one block may declare, in bytes.
     pub shared_memory_per_block: usize,
     /// The most threads in one block.
     pub max_threads_per_block: usize,
+    /// The most threads in each dimension of a block, the last fastest. It binds foreign kernels. This
+    /// library lays its own blocks out in a line, so they may have any shape.
+    pub max_block_extents: [usize; 3],
+    /// The most blocks in each dimension of a thread spec, the last fastest. In more than three
+    /// dimensions, the first limit is for all the slower ones together.
+    pub max_grid_extents: [usize; 3],
     /// The threads that run in step and can exchange values: a power of two, and 1 without real warps.
     pub warp_size: usize,
     /// Whether kernels may use atomics of 64 bits.
@@ -111,7 +163,11 @@ impl Properties {
             api,
             kind,
             runtime: String::new(),
+            platform: None,
             compute_units: 1,
+            shares_host_memory: false,
+            max_block_extents: [1; 3],
+            max_grid_extents: [1; 3],
             total_memory: None,
             shared_memory_per_block: 0,
             max_threads_per_block: 1,

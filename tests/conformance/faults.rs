@@ -121,6 +121,7 @@ fn a_bad_store_touches_nothing() {
         let mut data = queue.zeros(1000)?;
         queue.enqueue(FrameSpec::over(900), overrun(&mut data, 900))?;
         fault(queue.download(&data));
+        queue.clear_error(&mut data)?;
         assert!(
             queue
                 .download(&data)?
@@ -135,6 +136,7 @@ fn a_bad_store_touches_nothing() {
             fault(queue.wait()).message,
             "index 6 is out of bounds for length 6"
         );
+        queue.clear_error(&mut data)?;
         assert_eq!(queue.download(&data)?[6..], [0, 0]);
         Ok(())
     });

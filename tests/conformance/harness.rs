@@ -1,8 +1,9 @@
 //! Ways to run a piece of code on every device.
 
 use alpaka::prelude::*;
-use alpaka::{Error, Fault, HostClosure, Result};
+use alpaka::{Error, Fault, HostClosure, Result, UserEvent};
 use std::fmt::Debug;
+use std::process::Command;
 
 /// Runs `test` on a new queue of each device.
 #[track_caller]
@@ -11,6 +12,75 @@ pub fn on_each_queue(test: impl Fn(&Queue) -> Result<()>) {
         println!("on {device:?}");
         device.queue().and_then(|queue| test(&queue)).unwrap();
     }
+}
+
+/// Runs `test` on new queues of each device: a default one, a non-blocking one and an out-of-order one.
+#[track_caller]
+pub fn on_each_asynchronous_queue(test: impl Fn(&Queue) -> Result<()>) {
+    let non_blocking = QueueOptions::non_blocking();
+    for device in crate::devices::all() {
+        for options in [
+            QueueOptions::default(),
+            non_blocking,
+            non_blocking.out_of_order(),
+        ] {
+            println!("on {device:?} with {options:?}");
+            device
+                .queue_with(options)
+                .and_then(|queue| test(&queue))
+                .unwrap();
+        }
+    }
+}
+
+/// Holds up a queue's later work, until the result is completed.
+pub fn stall(queue: &Queue) -> Result<UserEvent> {
+    let gate = UserEvent::new();
+    queue.wait_for(&gate.event()).map(|()| gate)
+}
+
+#[kernel]
+pub fn add(acc: &impl Acc<1>, from: View<u64>, mut to: ViewMut<u64>) {
+    for i in acc.elements(to.len()) {
+        to[i] += from[i];
+    }
+}
+
+/// Faults if `from` is shorter than `to`, which it does not read.
+#[kernel]
+pub fn scaled(acc: &impl Acc<1>, from: View<u64>, mut to: ViewMut<u64>, factor: u64) {
+    for i in acc.elements(to.len()) {
+        to[i] = from[i] * factor;
+    }
+}
+
+/// In the test run, starts this test again in a child with `variables`, and gives its stdout and
+/// stderr. In the child, runs `inside` and exits.
+pub fn in_child(variables: &[(&str, &str)], inside: impl FnOnce()) -> (String, String) {
+    if std::env::var_os("ALPAKA_TEST_CHILD").is_some() {
+        inside();
+        std::process::exit(0);
+    }
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    let output = child
+        .args([
+            "--exact",
+            std::thread::current().name().unwrap(),
+            "--nocapture",
+            "--include-ignored",
+        ])
+        .env("ALPAKA_TEST_CHILD", "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(
+        output.status.success(),
+        "{}: {stdout}{stderr}",
+        output.status
+    );
+    (stdout, stderr)
 }
 
 #[kernel]

@@ -1,15 +1,8 @@
 //! Devices, queues and buffers.
 
-use crate::harness::{on_each_queue, refusal};
+use crate::harness::{add, on_each_queue, refusal};
 use alpaka::prelude::*;
-use alpaka::{BufferMut, BufferRef, Launch};
-
-#[kernel]
-fn add(acc: &impl Acc<1>, from: View<u64>, mut to: ViewMut<u64>) {
-    for i in acc.elements(to.len()) {
-        to[i] += from[i];
-    }
-}
+use alpaka::{ApiKind, BufferMut, BufferRef, DeviceKind, Launch};
 
 #[test]
 fn bad_sizes_are_refused_at_once() {
@@ -49,7 +42,6 @@ fn a_buffer_of_another_device_is_refused() {
             queue.enqueue(FrameSpec::over(1), add(&foreign, &mut own)),
             &format!("a buffer is on {}", other.id()),
         );
-        refusal(queue.download(&foreign), "cannot download");
         Ok(())
     });
 }
@@ -105,7 +97,39 @@ fn the_back_end_moves_between_the_type_and_run_time() -> alpaka::Result<()> {
     assert_eq!(Sim::downcast(&cpu.to_any()), None);
     let queue = cpu.queue()?;
     let buffer: Buffer<u8> = queue.upload(&[7])?.into_any();
-    assert_eq!(queue.into_any().download(&buffer)?, [7]);
+    let buffer = Cpu::downcast_buffer(Sim::downcast_buffer(buffer).unwrap_err()).unwrap();
+    let queue = Cpu::downcast_queue(Sim::downcast_queue(queue.into_any()).unwrap_err()).unwrap();
+    assert_eq!((queue.download(&buffer)?, buffer.device()), (vec![7], cpu));
     refusal(Cpu::device(1), "there is no device 1");
+    Ok(())
+}
+
+#[test]
+fn devices_are_counted_by_kind_and_described() -> alpaka::Result<()> {
+    assert_eq!(Cpu::devices_of_kind(DeviceKind::Cpu)?, [Cpu::device(0)?]);
+    assert_eq!(Cpu::devices_of_kind(DeviceKind::Gpu)?.len(), 0);
+    assert_eq!(alpaka::default_device()?, alpaka::devices()?[0]);
+    for device in crate::devices::all() {
+        let properties = device.properties();
+        let (free, total) = (
+            device.free_memory().unwrap(),
+            properties.total_memory.unwrap(),
+        );
+        assert!(0 < free && free <= total, "{device:?}");
+        assert!(properties.max_block_extents[2] >= properties.max_threads_per_block);
+        assert!(
+            properties.max_grid_extents[2] >= i32::MAX as usize
+                && properties.max_grid_extents[0] >= 65_535
+        );
+        assert!(properties.shares_host_memory || properties.kind != DeviceKind::Cpu);
+        assert_eq!(
+            properties.platform.is_some(),
+            properties.api == ApiKind::OpenCl
+        );
+        if let Some(platform) = &properties.platform {
+            assert_eq!(OpenCl::platforms()?[platform.index], *platform);
+            assert!(platform.version.starts_with("OpenCL "), "{platform:?}");
+        }
+    }
     Ok(())
 }

@@ -1,25 +1,35 @@
 //! The conformance suite: every test runs on every device. See `devices.rs` for which those are.
 //!
-//! `docs/testing.md` lists the two skips.
+//! `docs/testing.md` lists the skips.
 
 #[macro_use]
 mod harness;
 
 mod aggregates;
 mod atomics;
+mod buffers;
 mod control;
+mod copies;
 mod devices;
+mod errors;
+mod events;
 mod faults;
 mod floats;
 mod functions;
 mod hosting;
 mod integers;
+mod interop;
 mod launches;
 mod mapping;
+mod model;
 mod names;
 mod places;
 mod processes;
+mod queues;
+mod replay;
+mod resources;
 mod simd;
+mod spans;
 mod threads;
 mod views;
 mod warps;

@@ -1,6 +1,7 @@
 //! Host memory as device memory.
 
-use alpaka_core::backend::{ALIGNMENT, Memory, Stream};
+use alpaka_core::backend::{ALIGNMENT, Memory, Side, Stream, copy_on_host};
+use alpaka_core::handles::NativeQueue;
 use alpaka_core::{ApiKind, Error, Result};
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
@@ -60,33 +61,35 @@ impl Memory for HostMemory {
     }
 }
 
-/// The CPU's stream. It never enters rayon's pool: the caller holds its queue's lock, and a waiting
-/// worker may pick up another task that wants that lock.
+/// The CPU's stream.
 pub struct Copier;
 
-fn address(memory: &dyn Memory) -> Result<*mut u8> {
-    memory
-        .host_address()
-        .ok_or_else(|| Error::Internal("the CPU was given another device's memory".into()))
-}
-
 impl Stream for Copier {
-    unsafe fn zero(&mut self, memory: &dyn Memory, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
-        address(memory).map(|start| unsafe { start.write_bytes(0, bytes) })
+    fn is_immediate(&self) -> bool {
+        true
     }
 
-    unsafe fn upload(&mut self, memory: &dyn Memory, from: *const u8, bytes: usize) -> Result<()> {
+    unsafe fn fill(
+        &mut self,
+        memory: &dyn Memory,
+        offset: usize,
+        bytes: usize,
+        value: u8,
+    ) -> Result<()> {
+        let start = memory
+            .host_address()
+            .ok_or_else(crate::messages::foreign_object)?;
         // SAFETY: the caller's promise.
-        address(memory).map(|start| unsafe { start.copy_from_nonoverlapping(from, bytes) })
-    }
-
-    unsafe fn download(&mut self, memory: &dyn Memory, to: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
-        address(memory).map(|start| unsafe { start.copy_to_nonoverlapping(to, bytes) })
-    }
-
-    fn finish(&mut self) -> Result<()> {
+        unsafe { start.add(offset).write_bytes(value, bytes) };
         Ok(())
+    }
+
+    unsafe fn copy(&mut self, from: Side<'_>, to: Side<'_>, extent: [usize; 3]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { copy_on_host(from, to, extent) }
+    }
+
+    fn native(&mut self) -> Option<NativeQueue> {
+        Some(NativeQueue::Host)
     }
 }

@@ -1,15 +1,19 @@
-//! The CPU: each kernel's Rust form, on rayon's pool. Work is done by the time a call returns.
+//! The CPU: each kernel's Rust form, on rayon's pool. Every kind of memory is the host's own.
 
+mod crew;
 mod memory;
 mod system;
 mod workers;
 
+pub(crate) use memory::HostMemory;
 pub use rayon::ThreadPool;
 pub use workers::{in_pool, serial};
 
-use alpaka_core::backend::{Driver, Engine, Memory, Stream};
+use alpaka_core::backend::{Driver, Engine, HostSpan, Memory, Stream};
+use alpaka_core::handles::NativeMemory;
 use alpaka_core::native::Isa;
-use alpaka_core::{ApiKind, DeviceKind, Properties, Result};
+use alpaka_core::stage::BlockShape;
+use alpaka_core::{ApiKind, DeviceKind, MemoryKind, Properties, Result};
 
 use std::sync::Arc;
 
@@ -25,7 +29,10 @@ pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     let mut properties = Properties::new(system::processor_name(), ApiKind::Cpu, DeviceKind::Cpu);
     properties.runtime = format!("rayon, {}", isa.name());
     properties.compute_units = std::thread::available_parallelism().map_or(1, usize::from);
-    properties.total_memory = system::total_memory();
+    properties.total_memory = system::memory("MemTotal");
+    properties.shares_host_memory = true;
+    properties.max_block_extents = [MOST_THREADS; 3];
+    properties.max_grid_extents = [BlockShape::MOST_FRAMES; 3];
     properties.max_threads_per_block = MOST_THREADS;
     properties.shared_memory_per_block = SHARED_BYTES;
     Ok(vec![Arc::new(Cpu {
@@ -44,12 +51,27 @@ impl Driver for Cpu {
         &self.properties
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(memory::HostMemory::new(bytes)?))
+    fn free_memory(&self) -> Option<u64> {
+        system::memory("MemAvailable")
     }
 
-    fn stream(&self) -> Result<Box<dyn Stream>> {
+    fn allocate(&self, _kind: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(HostMemory::new(bytes)?))
+    }
+
+    fn stream(&self, _timed: bool) -> Result<Box<dyn Stream>> {
         Ok(Box::new(memory::Copier))
+    }
+
+    unsafe fn adopt_memory(
+        &self,
+        memory: NativeMemory,
+        _bytes: usize,
+    ) -> Result<(Box<dyn Memory>, usize)> {
+        match memory {
+            NativeMemory::Host { pointer } => Ok((Box::new(HostSpan(pointer.cast())), 0)),
+            _ => Err(crate::messages::wrong_api(ApiKind::Cpu, memory)),
+        }
     }
 
     fn engine(&self) -> Engine<'_> {

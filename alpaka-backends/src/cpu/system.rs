@@ -14,8 +14,9 @@ pub fn processor_name() -> String {
         .unwrap_or_else(|| format!("{} processor", std::env::consts::ARCH))
 }
 
-pub fn total_memory() -> Option<u64> {
-    let kibibytes: u64 = entry("/proc/meminfo", "MemTotal")?
+/// One of the figures in `/proc/meminfo`, in bytes.
+pub fn memory(key: &str) -> Option<u64> {
+    let kibibytes: u64 = entry("/proc/meminfo", key)?
         .strip_suffix(" kB")?
         .parse()
         .ok()?;

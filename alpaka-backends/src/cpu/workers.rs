@@ -1,5 +1,6 @@
 //! The host threads that run a launch's blocks.
 
+use super::crew;
 use alpaka_core::backend::Workers;
 use alpaka_core::native::Isa;
 use alpaka_core::{Executor, Result};
@@ -75,15 +76,11 @@ impl Workers for Rayon {
                 .take_while(|&start| start < blocks)
                 .for_each(|start| task(start..blocks.min(start + each)));
         };
-        // The calling thread is one of the workers. It is already running, and has a core of its own.
-        let spread = || {
-            rayon::in_place_scope(|scope| {
-                (1..self.count().min(blocks)).for_each(|_| scope.spawn(|_| work()));
-                work();
-            });
-        };
-        self.pool
-            .as_ref()
-            .map_or_else(spread, |pool| pool.install(spread));
+        // The calling thread is one of the workers: it is already running, and has a core of its own.
+        // But a user's pool may be bound to cores, so there only its own threads are.
+        let pool = self.pool.as_deref();
+        let takes_part = pool.is_none_or(|pool| pool.current_thread_index().is_some());
+        let helpers = self.count().min(blocks) - usize::from(takes_part);
+        crew::run(pool, helpers, takes_part, &work);
     }
 }

@@ -6,8 +6,18 @@ pub mod c;
 mod driver;
 pub mod spirv;
 
-use alpaka_core::{Result, backend::Driver};
+use alpaka_core::handles::NativeDevice;
+use alpaka_core::{Platform, Result, backend::Driver};
 use std::sync::Arc;
+
+macro_rules! with_driver {
+    ($call:expr) => {
+        cfg_select! {
+            feature = "opencl" => { $call }
+            _ => { Err(crate::messages::not_compiled_in(alpaka_core::ApiKind::OpenCl)) }
+        }
+    };
+}
 
 /// The devices, platform by platform. Makes no context.
 ///
@@ -16,10 +26,21 @@ use std::sync::Arc;
 /// [`Unavailable`](alpaka_core::Error::Unavailable) if there is none, with what was passed over
 /// and why.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
-    #[cfg(feature = "opencl")]
-    return driver::devices();
-    #[cfg(not(feature = "opencl"))]
-    Err(crate::messages::not_compiled_in(
-        alpaka_core::ApiKind::OpenCl,
-    ))
+    with_driver!(driver::devices())
+}
+
+/// The platforms that the loader lists, also those without a device that can be used.
+pub fn platforms() -> Result<Vec<Platform>> {
+    with_driver!(driver::platforms())
+}
+
+/// A device that works in a context of the user's.
+///
+/// # Safety
+///
+/// The context is alive, and has the device.
+#[cfg_attr(not(feature = "opencl"), allow(unused_variables))]
+pub unsafe fn adopt(native: NativeDevice) -> Result<Arc<dyn Driver>> {
+    // SAFETY: the caller's promise.
+    with_driver!(unsafe { driver::adopt(native) })
 }

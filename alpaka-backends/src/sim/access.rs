@@ -111,6 +111,7 @@ pub struct Binding<'a> {
     pub param: usize,
     pub space: Space,
     pub allocation: &'a Allocation,
+    pub offset: usize,
 }
 
 /// All the memory that one launch can reach. It keeps the launch's buffers locked.
@@ -154,7 +155,11 @@ impl<'a> AddressSpace<'a> {
         let mut pointers = Vec::new();
         for aliases in bindings.chunk_by(|a, b| ptr::eq(a.allocation, b.allocation)) {
             let address = address_of(objects.len());
-            pointers.extend(aliases.iter().map(|binding| (binding.param, address)));
+            pointers.extend(
+                aliases
+                    .iter()
+                    .map(|binding| (binding.param, address + binding.offset as u64)),
+            );
             let writable = aliases.iter().any(|binding| binding.space == Space::Global);
             let bytes = aliases[0].allocation.lock();
             objects.push(Object {

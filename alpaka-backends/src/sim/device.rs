@@ -4,9 +4,10 @@ use super::code::Kernel;
 use super::storage::{Allocation, Budget, TOTAL_MEMORY};
 use super::stream::ImmediateStream;
 use super::warp;
+use crate::cpu::HostMemory;
 use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
 use alpaka_core::ir::{Program, Space};
-use alpaka_core::{ApiKind, DeviceKind, Error, Properties, Result};
+use alpaka_core::{ApiKind, DeviceKind, Error, MemoryKind, Properties, Result};
 use std::sync::Arc;
 
 /// As on CUDA.
@@ -14,6 +15,9 @@ const LOCAL_BYTES_PER_THREAD: usize = 512 << 10;
 
 /// As on an H100.
 const SHARED_BYTES_PER_BLOCK: usize = 227 << 10;
+
+/// As on CUDA, along x, y and z.
+const GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
 pub struct Simulator {
     properties: Properties,
@@ -28,6 +32,8 @@ impl Simulator {
         properties.shared_memory_per_block = SHARED_BYTES_PER_BLOCK;
         properties.warp_size = warp::LANES;
         properties.max_threads_per_block = 1024;
+        properties.max_block_extents = [1024; 3];
+        properties.max_grid_extents = [2, 1, 0].map(|axis| GRID[axis] as usize);
         Self {
             properties,
             budget: Arc::default(),
@@ -40,11 +46,18 @@ impl Driver for Simulator {
         &self.properties
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(Allocation::new(&self.budget, bytes.max(1))?))
+    fn free_memory(&self) -> Option<u64> {
+        Some(self.budget.free())
     }
 
-    fn stream(&self) -> Result<Box<dyn Stream>> {
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(match kind {
+            MemoryKind::Pinned => Box::new(HostMemory::new(bytes)?),
+            _ => Box::new(Allocation::new(&self.budget, bytes.max(1))?),
+        })
+    }
+
+    fn stream(&self, _timed: bool) -> Result<Box<dyn Stream>> {
         Ok(Box::new(ImmediateStream))
     }
 
@@ -56,8 +69,9 @@ impl Driver for Simulator {
 impl Compiler for Simulator {
     fn limits(&self) -> Limits {
         Limits {
-            grid: [i32::MAX as u32, 65_535, 65_535],
+            grid: GRID,
             param_bytes: 4096,
+            pointer_bytes: size_of::<u64>(),
             early_exit: false,
             one_barrier: false,
         }

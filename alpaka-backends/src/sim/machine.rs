@@ -60,7 +60,8 @@ impl<'a> Machine<'a> {
         for (param, (&slot, argument)) in kernel.params.iter().zip(arguments).enumerate() {
             match (*argument, frame.get(slot).ty()) {
                 (Argument::Scalar(value), ty) if value.ty() == ty => frame.set(slot, value),
-                (Argument::Memory(memory), Type::Ptr(space)) => bindings.push(Binding {
+                (Argument::Memory(memory, offset), Type::Ptr(space)) => bindings.push(Binding {
+                    offset,
                     param,
                     space,
                     allocation: Allocation::of(memory)?,

@@ -5,7 +5,7 @@
 //! threads that wait for each other for ever.
 //! Whatever the IR leaves unspecified holds a poison pattern, so that relying on zeros shows.
 //!
-//! Work runs on the calling thread as it is queued. Blocks run in order; within a block, each
+//! Work runs on the thread that hands it over. Blocks run in order; within a block, each
 //! thread in turn runs until it has to wait, or until an atomic access changes nothing, which is
 //! how a thread that spins gives way.
 

@@ -26,6 +26,12 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
 #[derive(Default)]
 pub struct Budget(AtomicU64);
 
+impl Budget {
+    pub fn free(&self) -> u64 {
+        TOTAL_MEMORY - self.0.load(Relaxed)
+    }
+}
+
 /// A share of the [`Budget`], given back on drop.
 struct Reservation {
     budget: Arc<Budget>,

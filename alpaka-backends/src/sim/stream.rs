@@ -2,58 +2,76 @@
 
 use super::code::Kernel;
 use super::machine;
-use super::storage::Allocation;
-use alpaka_core::backend::{Argument, Memory, Module, Stream};
+use super::storage::{Allocation, filled};
+use alpaka_core::backend::{Argument, Base, Memory, Module, Side, Stream, copy_on_host, freeze};
 use alpaka_core::{Error, Result};
-use std::ptr;
 
 pub struct ImmediateStream;
 
-fn with_prefix(memory: &dyn Memory, bytes: usize, work: impl FnOnce(&mut [u8])) -> Result<()> {
+/// Lends a side's box as host memory. A device's is locked meanwhile.
+fn on_host(
+    side: Side<'_>,
+    [bytes, rows, planes]: [usize; 3],
+    work: impl FnOnce(Side<'_>) -> Result<()>,
+) -> Result<()> {
+    let Base::Device(memory) = side.base else {
+        return work(side);
+    };
     let mut contents = Allocation::of(memory)?.lock();
-    let len = contents.len();
-    contents
-        .get_mut(..bytes)
-        .map(work)
-        .ok_or_else(|| Error::Internal(format!("a copy of {bytes} bytes, in a buffer of {len}")))
+    let end = side.offset + (planes - 1) * side.pitches[1] + (rows - 1) * side.pitches[0] + bytes;
+    if end > contents.len() {
+        return Err(Error::Internal(format!(
+            "an access up to byte {end}, in a buffer of {}",
+            contents.len()
+        )));
+    }
+    let start = contents.as_mut_ptr();
+    work(Side {
+        base: Base::Host(start),
+        ..side
+    })?;
+    freeze(start);
+    Ok(())
 }
 
 impl Stream for ImmediateStream {
-    unsafe fn zero(&mut self, memory: &dyn Memory, bytes: usize) -> Result<()> {
-        with_prefix(memory, bytes, |to| to.fill(0))
+    fn is_immediate(&self) -> bool {
+        true
     }
 
-    unsafe fn upload(&mut self, memory: &dyn Memory, from: *const u8, bytes: usize) -> Result<()> {
-        with_prefix(memory, bytes, |to| {
-            // SAFETY: the caller lends `bytes` bytes at `from`, and cannot point into `to`.
-            unsafe { ptr::copy_nonoverlapping(from, to.as_mut_ptr(), bytes) };
-            freeze(to.as_mut_ptr());
-        })
+    unsafe fn fill(
+        &mut self,
+        memory: &dyn Memory,
+        offset: usize,
+        bytes: usize,
+        value: u8,
+    ) -> Result<()> {
+        let mut contents = Allocation::of(memory)?.lock();
+        let range = contents.get_mut(offset..offset + bytes);
+        range
+            .map(|range| range.fill(value))
+            .ok_or_else(|| Error::Internal("a fill outside its buffer".into()))
     }
 
-    unsafe fn download(&mut self, memory: &dyn Memory, to: *mut u8, bytes: usize) -> Result<()> {
-        with_prefix(memory, bytes, |from| {
-            // SAFETY: the caller lends `bytes` bytes at `to`, and cannot point into `from`.
-            unsafe { ptr::copy_nonoverlapping(from.as_ptr(), to, bytes) };
-        })
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// Makes the compiler assume that the allocation behind `bytes` was overwritten, as by a real
-/// device's copy engine. Uploaded padding is uninitialised, and a kernel may load it as a number.
-fn freeze(bytes: *mut u8) {
-    cfg_select! {
-        all(not(miri), any(target_arch = "x86_64", target_arch = "aarch64")) => {
-            // SAFETY: the block is empty.
-            unsafe { std::arch::asm!("/* {0} */", in(reg) bytes, options(nostack, preserves_flags)) }
+    unsafe fn copy(&mut self, from: Side<'_>, to: Side<'_>, extent: [usize; 3]) -> Result<()> {
+        if let (Base::Device(_), Base::Device(_)) = (from.base, to.base) {
+            // Through the host, so that one lock is held at a time: both may be the same.
+            let mut copy = filled(0u8, extent.iter().product())?;
+            let between = Side {
+                base: Base::Host(copy.as_mut_ptr()),
+                offset: 0,
+                pitches: [extent[0], extent[0] * extent[1]],
+            };
+            // SAFETY: the caller's promise, and `copy` holds the box.
+            return unsafe {
+                self.copy(from, between, extent)
+                    .and_then(|()| self.copy(between, to, extent))
+            };
         }
-        _ => {
-            std::hint::black_box(bytes);
-        }
+        // SAFETY: the caller vouches for the host's side, and `on_host` has checked the other.
+        on_host(from, extent, |from| {
+            on_host(to, extent, |to| unsafe { copy_on_host(from, to, extent) })
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Runs a program on a device and compares what it reports.
 
+use alpaka_core::MemoryKind;
 use alpaka_core::Result;
-use alpaka_core::backend::{Argument, Compiler, Driver, Engine, Memory, Stream};
+use alpaka_core::backend::{Argument, Base, Compiler, Driver, Engine, Memory, Side, Stream};
 use alpaka_core::ir::{Const, Program, eval};
 
 /// What the results hold before the launch.
@@ -45,21 +46,35 @@ pub fn compiler(device: &dyn Driver) -> &dyn Compiler {
 /// An allocation that knows its size.
 pub struct Buffer {
     pub memory: Box<dyn Memory>,
-    len: usize,
+    pub len: usize,
 }
 
 impl Buffer {
     pub fn new(device: &dyn Driver, stream: &mut dyn Stream, bytes: &[u8]) -> Result<Self> {
-        let (memory, len) = (device.allocate(bytes.len())?, bytes.len());
-        // SAFETY: both sides hold `len` bytes.
-        unsafe { stream.upload(&*memory, bytes.as_ptr(), len) }?;
+        let (memory, len) = (
+            device.allocate(MemoryKind::Device, bytes.len())?,
+            bytes.len(),
+        );
+        let [from, to] = [
+            Base::Host(bytes.as_ptr().cast_mut()),
+            Base::Device(&*memory),
+        ]
+        .map(|base| Side::row(base, 0, len));
+        if len > 0 {
+            // SAFETY: both sides hold `len` bytes until the stream has finished.
+            unsafe { stream.copy(from, to, [len, 1, 1]) }.and(stream.finish())?;
+        }
         Ok(Self { memory, len })
     }
 
     pub fn read(&self, stream: &mut dyn Stream) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.len];
-        // SAFETY: both sides hold `len` bytes.
-        unsafe { stream.download(&*self.memory, bytes.as_mut_ptr(), self.len) }?;
+        let [from, to] = [Base::Device(&*self.memory), Base::Host(bytes.as_mut_ptr())]
+            .map(|base| Side::row(base, 0, self.len));
+        if self.len > 0 {
+            // SAFETY: as in `new`.
+            unsafe { stream.copy(from, to, [self.len, 1, 1]) }.and(stream.finish())?;
+        }
         Ok(bytes)
     }
 }
@@ -68,7 +83,7 @@ impl Case {
     /// The differences from what is expected.
     pub fn run(&self, device: &dyn Driver) -> Result<Vec<String>> {
         let module = compiler(device).compile(&self.program, &mut |_| {})?;
-        let stream = &mut *device.stream()?;
+        let stream = &mut *device.stream(false)?;
         let slots: usize = self
             .expectations
             .iter()
@@ -83,10 +98,10 @@ impl Case {
             }
         }
         let mut memories = buffers.iter().map(|(buffer, _)| &*buffer.memory);
-        let mut arguments = vec![Argument::Memory(&*results.memory)];
+        let mut arguments = vec![Argument::Memory(&*results.memory, 0)];
         arguments.extend(self.inputs.iter().map(|input| match input {
             Input::Scalar(value) => Argument::Scalar(*value),
-            Input::Buffer { .. } => Argument::Memory(memories.next().unwrap()),
+            Input::Buffer { .. } => Argument::Memory(memories.next().unwrap(), 0),
         }));
         // SAFETY: the builder made the arguments with the parameters. Programs that break the
         // rules go only to the simulator.

@@ -4,30 +4,29 @@ use crate::builder::{Builder, bytes_of, index};
 use crate::case::{Buffer, check_all, compiler};
 use crate::control::rotation;
 use crate::shared;
+use alpaka_core::MemoryKind;
 use alpaka_core::backend::{Argument, Driver};
 use alpaka_core::ir::{BinaryOp, Space, Type, Value};
 use std::thread;
 
-pub fn copies_touch_only_their_prefix(device: &dyn Driver) {
-    let stream = &mut *device.stream().unwrap();
-    for len in [1, 127, 128, 129, 100_003] {
-        let mut expected: Vec<u8> = (0..len + 9).map(|at| (at % 251 + 1) as u8).collect();
+pub fn fills_touch_only_their_range(device: &dyn Driver) {
+    let stream = &mut *device.stream(false).unwrap();
+    for (start, len) in [
+        (0, 1),
+        (0, 127),
+        (128, 128),
+        (0, 129),
+        (3, 300),
+        (256, 100_003),
+    ] {
+        let mut expected: Vec<u8> = (0..start + len + 9).map(|at| (at % 251) as u8).collect();
         let buffer = Buffer::new(device, stream, &expected).unwrap();
-        let mut head = [0xEE; 2];
-        // SAFETY: the buffer holds more than `len` bytes, and the host sides one or more.
-        unsafe {
-            stream.zero(&*buffer.memory, len).unwrap();
-            stream.upload(&*buffer.memory, &42, 1).unwrap();
-            stream
-                .download(&*buffer.memory, head.as_mut_ptr(), 1)
-                .unwrap();
-        }
-        assert_eq!(head, [42, 0xEE]);
-        expected[..len].fill(0);
-        expected[0] = 42;
+        // SAFETY: the buffer holds the range.
+        unsafe { stream.fill(&*buffer.memory, start, len, 0xFE) }.unwrap();
+        expected[start..][..len].fill(0xFE);
         assert!(
             buffer.read(stream).unwrap() == expected,
-            "after zeroing {len} bytes"
+            "after filling {len} bytes from {start}"
         );
     }
 }
@@ -35,7 +34,10 @@ pub fn copies_touch_only_their_prefix(device: &dyn Driver) {
 pub fn survives_a_refused_allocation(device: &dyn Driver) {
     let total = device.properties().total_memory.unwrap() as usize;
     for bytes in [total * 2, usize::MAX] {
-        assert!(device.allocate(bytes).is_err(), "{bytes} bytes");
+        assert!(
+            device.allocate(MemoryKind::Device, bytes).is_err(),
+            "{bytes} bytes"
+        );
     }
     check_all(device, &[rotation(Space::Shared, 100)]);
 }
@@ -57,7 +59,7 @@ pub fn fills_shared_memory(device: &dyn Driver) {
     );
 }
 
-/// More launches than a queue keeps pending, each thread with arguments of its own. Streams and
+/// Many launches, each thread with arguments of its own. Streams and
 /// memory are dropped on another thread than made them.
 pub fn streams_share_a_module(device: &dyn Driver) {
     const LAUNCHES: usize = 2500;
@@ -71,10 +73,10 @@ pub fn streams_share_a_module(device: &dyn Driver) {
         .unwrap();
 
     let accumulate = |step: usize| {
-        let mut stream = device.stream().unwrap();
+        let mut stream = device.stream(false).unwrap();
         let sum = Buffer::new(device, &mut *stream, &[0; 8]).unwrap();
         let arguments = [
-            Argument::Memory(&*sum.memory),
+            Argument::Memory(&*sum.memory, 0),
             Argument::Scalar(index(step)),
         ];
         for _ in 0..LAUNCHES {

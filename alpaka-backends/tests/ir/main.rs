@@ -83,10 +83,7 @@ macro_rules! back_end {
             }
 
             suite_tests!();
-            host_tests!(
-                copies_touch_only_their_prefix,
-                survives_a_refused_allocation
-            );
+            host_tests!(fills_touch_only_their_range, survives_a_refused_allocation);
             host_tests!(fills_shared_memory);
             host_tests!(streams_share_a_module, runs_the_largest_block);
         }

@@ -3,6 +3,7 @@
 use crate::builder::{Builder, index};
 use crate::case::{Buffer, check_all, compiler};
 use crate::warps::{self, word};
+use alpaka_core::MemoryKind;
 use alpaka_core::backend::{Argument, Driver};
 use alpaka_core::ir::{AtomicOp, CompareOp, Const, Op, Order, Space, Stmt, Type, Value, WarpOp};
 use std::sync::Arc;
@@ -210,15 +211,10 @@ fn poisons_whatever_is_unspecified() {
     let device = simulator();
     check_all(&*device, &[k.finish()]);
 
-    let (memory, mut bytes) = (device.allocate(16).unwrap(), [0_u8; 16]);
-    // SAFETY: both sides hold 16 bytes.
-    unsafe {
-        device
-            .stream()
-            .unwrap()
-            .download(&*memory, bytes.as_mut_ptr(), 16)
-    }
-    .unwrap();
+    let memory = device.allocate(MemoryKind::Device, 16).unwrap();
+    let bytes = Buffer { memory, len: 16 }
+        .read(&mut *device.stream(false).unwrap())
+        .unwrap();
     assert!(!bytes.contains(&0));
 }
 
@@ -236,10 +232,18 @@ fn takes_one_buffer_as_two_arguments() {
     let module = compiler(&*device)
         .compile(&k.finish().program, &mut |_| {})
         .unwrap();
-    let stream = &mut *device.stream().unwrap();
+    let stream = &mut *device.stream(false).unwrap();
     let buffer = Buffer::new(&*device, stream, &[5, 0]).unwrap();
     // SAFETY: the kernel reads one of the two bytes and writes the other.
-    unsafe { module.launch(stream, [1; 3], 0, &[Argument::Memory(&*buffer.memory); 2]) }.unwrap();
+    unsafe {
+        module.launch(
+            stream,
+            [1; 3],
+            0,
+            &[Argument::Memory(&*buffer.memory, 0); 2],
+        )
+    }
+    .unwrap();
     assert_eq!(buffer.read(stream).unwrap(), [5, 5]);
 }
 
@@ -247,8 +251,14 @@ fn takes_one_buffer_as_two_arguments() {
 fn counts_memory_until_it_is_freed() {
     let device = simulator();
     let total = device.properties().total_memory.unwrap() as usize;
-    let refusal = || device.allocate(total + 1).err().unwrap().to_string();
-    let memory = device.allocate(1000).unwrap();
+    let refusal = || {
+        device
+            .allocate(MemoryKind::Device, total + 1)
+            .err()
+            .unwrap()
+            .to_string()
+    };
+    let memory = device.allocate(MemoryKind::Device, 1000).unwrap();
     assert!(refusal().contains(&format!("{} of {total}", total - 1000)));
     drop(memory);
     assert!(refusal().contains(&format!("{total} of {total}")));

@@ -1,16 +1,17 @@
 //! What the host passes for a kernel's parameters.
 
-use super::buffer::Allocation;
+use super::memory::{Operand, Touch};
 use super::{Buffer, BufferMut, BufferRef};
 use crate::lang::{AtomicNumber, AtomicView, Data, Element, View, ViewMut};
+use std::marker::PhantomData;
 
 /// A value that can be passed for a kernel's parameter of type `P`, borrowing buffers for `'a`.
 ///
 /// | parameter | argument |
 /// | --- | --- |
 /// | plain [`Data`] | the value |
-/// | [`View`] | `&buffer`, or a [`BufferRef`] |
-/// | [`ViewMut`], [`AtomicView`] | `&mut buffer`, or a [`BufferMut`] |
+/// | [`View`] | `&buffer`, or whatever else converts to a [`BufferRef`] |
+/// | [`ViewMut`], [`AtomicView`] | `&mut buffer`, or whatever else converts to a [`BufferMut`] |
 /// | a struct `S` with `#[derive(Views)]` | `SArgs`, with one of these for each field |
 ///
 /// # Safety
@@ -29,35 +30,33 @@ pub unsafe trait Arg<'a, P> {
 /// The arguments of one launch, scalar by scalar.
 #[derive(Default)]
 pub struct Arguments<'a> {
-    pub(super) words: Vec<u64>,
-    pub(super) dynamic_shared: usize,
-    pub(super) buffers: Vec<BufferArg<'a>>,
+    pub(super) values: Values,
+    borrow: PhantomData<&'a ()>,
 }
 
-pub(super) struct BufferArg<'a> {
-    /// The word that stands for its address.
-    pub position: usize,
-    pub allocation: &'a Allocation,
-    pub writes: bool,
+#[derive(Default)]
+pub(super) struct Values {
+    pub words: Vec<u64>,
+    pub dynamic_shared: usize,
+    /// Each with the position of the word that stands for its address.
+    pub buffers: Vec<(usize, Operand)>,
 }
 
-impl<'a> Arguments<'a> {
-    fn push_buffer<T, const D: usize>(&mut self, buffer: BufferRef<'a, T, D>, writes: bool) {
-        let extents = buffer.extents();
-        self.buffers.push(BufferArg {
-            position: self.words.len(),
-            allocation: buffer.allocation,
-            writes,
-        });
+impl Values {
+    fn push_buffer<const D: usize>(
+        &mut self,
+        extents: [usize; D],
+        pitches: [usize; D],
+        operand: Operand,
+    ) {
+        self.buffers.push((self.words.len(), operand));
         self.words.push(0);
-        self.words.extend(extents.map(|extent| extent as u64));
-        // Only the strides of an empty buffer can overflow, and nothing is ever reached through those.
-        self.words.extend((1..D).map(|d| {
-            super::volume(&extents[d..])
-                .and_then(|len| len.checked_mul(size_of::<T>()))
-                .filter(|_| !buffer.is_empty())
-                .unwrap_or(0) as u64
-        }));
+        self.words.extend(
+            extents
+                .iter()
+                .chain(&pitches[..D - 1])
+                .map(|&number| number as u64),
+        );
     }
 }
 
@@ -65,33 +64,31 @@ impl<'a> Arguments<'a> {
 // SAFETY: `Param` decodes what this encodes.
 unsafe impl<'a, T: Data> Arg<'a, T> for T {
     fn __push(self, arguments: &mut Arguments<'a>) {
-        self.__encode(&mut arguments.words);
+        self.__encode(&mut arguments.values.words);
     }
 }
 
 macro_rules! buffers {
-    ($($view:ident<$bound:ident> from $plain:ident or $buffer:ty, $writes:literal, |$borrow:ident| $shared:expr;)*) => {$(
+    ($view:ident<$bound:ident>, $touch:ident, $plain:ident, $($unique:tt)?) => {
+        buffers!(@one $view<$bound, D>, $touch, $plain: $plain<'b, T, D>, const D: usize);
+        buffers!(@one $view<$bound, D>, $touch, $plain: &'b $($unique)? Buffer<T, D, A>, const D: usize, A);
+        buffers!(@one $view<$bound, D>, $touch, $plain: &'b $($unique)? BufferMut<'_, T, D>, const D: usize);
+        buffers!(@one $view<$bound, 1>, $touch, $plain: &'b $($unique)? [T],);
+        buffers!(@one $view<$bound, 1>, $touch, $plain: &'b $($unique)? Vec<T>,);
+        buffers!(@one $view<$bound, 1>, $touch, $plain: &'b $($unique)? [T; N], const N: usize);
+    };
+    (@one $view:ident<$bound:ident, $rank:tt>, $touch:ident, $plain:ident: $from:ty, $($generics:tt)*) => {
         #[diagnostic::do_not_recommend]
         // SAFETY: a view reads an address, its extents and its strides. Only a unique borrow may write.
-        unsafe impl<'a, 'b: 'a, T: $bound, const D: usize> Arg<'a, $view<T, D>> for $plain<'b, T, D> {
+        unsafe impl<'a, 'b: 'a, T: $bound, $($generics)*> Arg<'a, $view<T, $rank>> for $from {
             fn __push(self, arguments: &mut Arguments<'a>) {
-                let $borrow = self;
-                arguments.push_buffer($shared, $writes);
+                let buffer = $plain::from(self);
+                arguments.values.push_buffer(buffer.extents(), buffer.pitches(), buffer.operand(Touch::$touch));
             }
         }
-
-        #[diagnostic::do_not_recommend]
-        // SAFETY: as above.
-        unsafe impl<'a, 'b: 'a, T: $bound, const D: usize, A> Arg<'a, $view<T, D>> for $buffer {
-            fn __push(self, arguments: &mut Arguments<'a>) {
-                Arg::<$view<T, D>>::__push($plain::from(self), arguments);
-            }
-        }
-    )*};
+    };
 }
 
-buffers! {
-    View<Element> from BufferRef or &'b Buffer<T, D, A>, false, |borrow| borrow;
-    ViewMut<Element> from BufferMut or &'b mut Buffer<T, D, A>, true, |borrow| borrow.0;
-    AtomicView<AtomicNumber> from BufferMut or &'b mut Buffer<T, D, A>, true, |borrow| borrow.0;
-}
+buffers!(View<Element>, Read, BufferRef,);
+buffers!(ViewMut<Element>, Update, BufferMut, mut);
+buffers!(AtomicView<AtomicNumber>, Update, BufferMut, mut);

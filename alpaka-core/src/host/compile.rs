@@ -2,15 +2,15 @@
 
 use super::kernel::{Code, on_deep_stack};
 use super::lock;
-use crate::backend::{Compiler, Module};
+use crate::backend::{Compiler, Limits, Module};
 use crate::ir::{Function, Op, Space, Stmt, Type, walk};
 use crate::passes::{self, Prepared};
 use crate::stage::{BlockShape, Message, Target};
-use crate::{Error, Properties, Result};
+use crate::{Error, Options, Properties, Result};
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// The most bytes of variables and arrays in one thread. CUDA's own limit is 512 KiB.
@@ -44,7 +44,8 @@ impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
 #[derive(Default)]
 pub struct Cache {
     packs: Memo<TypeId, usize>,
-    variants: Memo<(TypeId, BlockShape), Variant>,
+    /// By kernel, shape of block, and whether it has line information.
+    variants: Memo<(TypeId, BlockShape, bool), Variant>,
 }
 
 /// One kernel for one shape of block.
@@ -58,7 +59,7 @@ pub struct Compiled {
     pub static_shared: usize,
     pub module: Box<dyn Module>,
     /// Tells its reports from those of other modules.
-    pub tag: u64,
+    pub tag: u32,
     pub name: &'static str,
     pub params: Vec<Type>,
     pub threads: Vec<usize>,
@@ -82,8 +83,17 @@ impl Cache {
         shape: &BlockShape,
         properties: &Properties,
     ) -> Result<Arc<Variant>> {
-        self.variants.get(&(code.id, shape.clone()), || {
-            let prepared = code.prepare(Target::of(properties), shape)?;
+        let line_info = Options::current()?.line_info;
+        self.variants.get(&(code.id, shape.clone(), line_info), || {
+            let _span = tracing::debug_span!("stage", kernel = code.name, device = properties.name)
+                .entered();
+            let prepared = code.prepare(
+                Target {
+                    line_info,
+                    ..Target::of(properties)
+                },
+                shape,
+            )?;
             dump(code.name, next_tag(), "ir", || prepared.to_string().into())?;
             check_memory(&prepared.staged.function, properties)?;
             Ok(Variant {
@@ -103,13 +113,16 @@ impl Variant {
         compiler: &dyn Compiler,
     ) -> Result<Arc<Compiled>> {
         self.compiled.get(&(), || {
+            let _span =
+                tracing::debug_span!("compile", kernel = code.name, device = properties.name)
+                    .entered();
             on_deep_stack(|| {
                 let (limits, tag) = (compiler.limits(), next_tag());
                 let lowered = passes::lower(&self.prepared, shape, limits)?;
                 let function = lowered.program.function();
                 dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
                 check_memory(function, properties)?;
-                check_types(function, properties, limits.param_bytes)?;
+                check_types(function, properties, limits)?;
                 let mut dumped = Ok(());
                 let module = compiler.compile(&lowered.program, &mut |emitted| {
                     dumped = dump(code.name, tag, emitted.extension, || emitted.bytes)
@@ -117,7 +130,7 @@ impl Variant {
                 dumped?;
                 let params = function.params.iter().map(|param| param.ty).collect();
                 Ok(Compiled {
-                    static_shared: super::launch::static_shared(function),
+                    static_shared: static_shared(function),
                     module,
                     tag,
                     name: code.name,
@@ -132,13 +145,13 @@ impl Variant {
     }
 }
 
-fn next_tag() -> u64 {
-    static TAGS: AtomicU64 = AtomicU64::new(0);
+fn next_tag() -> u32 {
+    static TAGS: AtomicU32 = AtomicU32::new(0);
     TAGS.fetch_add(1, Ordering::Relaxed)
 }
 
 /// Writes a file into the folder that `ALPAKA_DUMP` names, if it is set.
-fn dump(name: &str, tag: u64, extension: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
+fn dump(name: &str, tag: u32, extension: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
     let Some(folder) = std::env::var_os("ALPAKA_DUMP")
         .filter(|folder| !folder.is_empty())
         .map(PathBuf::from)
@@ -182,13 +195,14 @@ fn check_memory(function: &Function, properties: &Properties) -> Result<()> {
     Ok(())
 }
 
-fn check_types(
-    function: &Function,
-    properties: &Properties,
-    most_param_bytes: usize,
-) -> Result<()> {
+fn check_types(function: &Function, properties: &Properties, limits: Limits) -> Result<()> {
+    let most_param_bytes = limits.param_bytes;
     let param_bytes = function.params.iter().fold(0usize, |used, param| {
-        used.next_multiple_of(param.ty.size()) + param.ty.size()
+        let size = param
+            .ty
+            .space()
+            .map_or(param.ty.size(), |_| limits.pointer_bytes);
+        used.next_multiple_of(param.ty.size()) + size
     });
     if param_bytes > most_param_bytes {
         let reason = format!(
@@ -216,4 +230,19 @@ fn check_types(
         )),
         None => Ok(()),
     }
+}
+
+/// The most that the shared regions of fixed size can take before the dynamic one, in any order.
+pub fn static_shared(function: &Function) -> usize {
+    let shared = || {
+        function
+            .regions
+            .iter()
+            .filter(|region| region.space == Space::Shared)
+    };
+    let align = shared().map(|region| region.align).max().unwrap_or(1);
+    shared()
+        .filter(|region| !region.is_dynamic)
+        .map(|region| region.size.next_multiple_of(align))
+        .sum()
 }

@@ -1,21 +1,22 @@
 //! Devices.
 
-use super::Queue;
-use super::buffer::Allocation;
 use super::compile::Cache;
-use crate::backend::Driver;
-use crate::{Properties, Result};
+use super::memory::{Pool, PoolState, Storage};
+use super::schedule::Lane;
+use super::{Queue, QueueOptions, lock};
+use crate::backend::{Driver, Side, Stream};
+use crate::{Error, Properties, Result};
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 /// In place of a back end: whichever one was chosen at run time.
 #[derive(Clone, Copy, Debug)]
 pub enum Any {}
 
-/// A device of the back end `A`. Clones are the same device, and share its compiled kernels.
+/// A device of the back end `A`. Clones are the same device, and share its kernels and its pool.
 pub struct Device<A = Any> {
     pub(super) core: Arc<DeviceCore>,
     api: PhantomData<fn() -> A>,
@@ -23,39 +24,79 @@ pub struct Device<A = Any> {
 
 /// A device, whatever its type says.
 pub struct DeviceCore {
-    pub driver: Arc<dyn Driver>,
     pub kernels: Cache,
+    pub pool: PoolState,
     /// Each refers back to the device, which lives as long as the process in any case.
-    pub globals: Mutex<HashMap<TypeId, Arc<Allocation>>>,
+    pub globals: Mutex<HashMap<TypeId, Arc<Storage>>>,
+    /// Held while a launch that uses any of them is given its place.
+    pub using_globals: Mutex<()>,
+    pub lanes: Mutex<Vec<Weak<Lane>>>,
+    /// Idle, for copies that belong to no queue.
+    spare_streams: Mutex<Vec<Box<dyn Stream>>>,
+    pub driver: Arc<dyn Driver>,
     index: usize,
 }
 
 impl DeviceCore {
     pub fn id(&self) -> String {
-        format!("{}:{}", self.driver.properties().api, self.index)
+        format!("{}:{}", self.properties().api, self.index)
+    }
+
+    pub fn properties(&self) -> &Properties {
+        self.driver.properties()
+    }
+
+    pub fn lacks_handles(&self) -> Error {
+        Error::Invalid(format!("{} has no native handles", self.id()))
+    }
+
+    /// Copies, and waits for that alone.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Stream::copy`].
+    pub unsafe fn copy_now(&self, from: Side<'_>, to: Side<'_>, extent: [usize; 3]) -> Result<()> {
+        let spare = lock(&self.spare_streams).pop();
+        let mut stream = spare.map_or_else(|| self.driver.stream(false), Ok)?;
+        // SAFETY: the caller's promise, which holds until the wait below has ended.
+        let queued = unsafe { stream.copy(from, to, extent) };
+        queued.and(stream.finish())?;
+        lock(&self.spare_streams).push(stream);
+        Ok(())
+    }
+
+    /// Waits for what its streams have been given, so that the memory of that work is let go.
+    pub fn finish_submitted(&self) {
+        let lanes: Vec<_> = lock(&self.lanes).iter().filter_map(Weak::upgrade).collect();
+        lanes.iter().for_each(|lane| lane.finish_submitted());
     }
 }
 
 impl<A> Device<A> {
     #[doc(hidden)]
     pub fn __new(driver: Arc<dyn Driver>, index: usize) -> Self {
+        Self::of(&Arc::new(DeviceCore {
+            kernels: Cache::default(),
+            pool: PoolState::new(driver.properties()),
+            globals: Mutex::default(),
+            using_globals: Mutex::default(),
+            lanes: Mutex::default(),
+            spare_streams: Mutex::default(),
+            driver,
+            index,
+        }))
+    }
+
+    pub(super) fn of(core: &Arc<DeviceCore>) -> Self {
         Self {
-            core: Arc::new(DeviceCore {
-                driver,
-                kernels: Cache::default(),
-                globals: Mutex::default(),
-                index,
-            }),
+            core: core.clone(),
             api: PhantomData,
         }
     }
 
     #[doc(hidden)]
     pub fn __retyped<B>(&self) -> Device<B> {
-        Device {
-            core: self.core.clone(),
-            api: PhantomData,
-        }
+        Device::of(&self.core)
     }
 
     /// The name that its maker gave it.
@@ -70,12 +111,40 @@ impl<A> Device<A> {
 
     /// The facts about it.
     pub fn properties(&self) -> &Properties {
-        self.core.driver.properties()
+        self.core.properties()
+    }
+
+    /// The bytes of its memory that are free now, where known. What is idle in its pool is not free.
+    ///
+    /// OpenCL cannot tell, so there it is the total less what the pool holds.
+    pub fn free_memory(&self) -> Option<u64> {
+        let unheld = || {
+            Some(
+                self.properties()
+                    .total_memory?
+                    .saturating_sub(self.core.pool.held()),
+            )
+        };
+        self.core.driver.free_memory().or_else(unheld)
+    }
+
+    /// The pool that its buffers come from.
+    pub fn pool(&self) -> Pool {
+        Pool(self.core.clone())
+    }
+
+    /// A new queue, with the default options.
+    pub fn queue(&self) -> Result<Queue<A>> {
+        self.queue_with(QueueOptions::default())
     }
 
     /// A new queue.
-    pub fn queue(&self) -> Result<Queue<A>> {
-        Queue::new(self.clone())
+    pub fn queue_with(&self, options: QueueOptions) -> Result<Queue<A>> {
+        Ok(Queue::new(
+            self,
+            self.core.driver.stream(options.is_profiling)?,
+            options,
+        ))
     }
 
     /// The same device, with its back end no longer in the type. `Api::downcast` goes the other way.

@@ -1,13 +1,9 @@
 //! Device-global variables. The host reaches them through kernels, so that it races with no launch.
 
-use super::buffer::Allocation;
-use super::{Buffer, FrameSpec, Queue, lock};
+use super::{FrameSpec, Queue};
 use crate::lang::{Acc, DeviceGlobal, View, ViewMut};
 use crate::{Error, Result};
 use alpaka_macros::kernel;
-use std::any::TypeId;
-use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
 #[kernel]
 fn write_global<G: DeviceGlobal>(acc: &impl Acc<1>, name: G, from: View<G::Element>) {
@@ -45,16 +41,5 @@ impl<A> Queue<A> {
         let mut copy = self.zeros(G::LEN)?;
         self.enqueue(FrameSpec::over(G::LEN), read_global::<G>(name, &mut copy))?;
         self.download(&copy)
-    }
-
-    /// The variable's memory on this device, which the first use makes.
-    pub(super) fn global(&self, key: TypeId, bytes: usize) -> Result<Arc<Allocation>> {
-        match lock(&self.device().core.globals).entry(key) {
-            Entry::Occupied(known) => Ok(known.get().clone()),
-            Entry::Vacant(new) => {
-                let zeros: Buffer<u8, 1, A> = self.zeros(bytes)?;
-                Ok(new.insert(zeros.into_allocation().into()).clone())
-            }
-        }
     }
 }

@@ -9,7 +9,7 @@ use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Prepared};
 use crate::stage::{self, BlockShape, Source, Stage, Target, Tree};
 use crate::twin::{Call, Callee, never};
-use crate::{ApiKind, Error, Result};
+use crate::{ApiKind, Error, Options, Result};
 use std::any::TypeId;
 use std::fmt;
 
@@ -78,6 +78,7 @@ impl<const D: usize> Kernel<D> {
         let limits = Limits {
             grid: [u32::MAX; 3],
             param_bytes: usize::MAX,
+            pointer_bytes: 0,
             early_exit: api == ApiKind::Cuda,
             one_barrier: false,
         };
@@ -85,7 +86,10 @@ impl<const D: usize> Kernel<D> {
     }
 
     fn typical(&self, api: ApiKind) -> Result<(Prepared, BlockShape)> {
-        let target = Target::gpu(api);
+        let target = Target {
+            line_info: Options::current()?.line_info,
+            ..Target::gpu(api)
+        };
         let shape =
             Plan::typical_shape(&self.code, self.code.pack(target, usize::MAX), usize::MAX)?;
         Ok((self.code.prepare(target, &shape)?, shape))
@@ -163,7 +167,7 @@ impl<'a, const D: usize> Launch<'a, D> {
 
     /// Gives each block so many bytes for [`Acc::dynamic_shared`](crate::lang::Acc::dynamic_shared).
     pub fn with_dynamic_shared(mut self, bytes: usize) -> Self {
-        self.arguments.dynamic_shared = bytes;
+        self.arguments.values.dynamic_shared = bytes;
         self
     }
 

@@ -1,198 +1,224 @@
-//! From a spec and a kernel's arguments to work on a queue.
+//! From a kernel's arguments to work on a queue.
 
-use super::buffer::Allocation;
-use super::kernel::Code;
-use super::plan::{self, Plan};
-use super::spec::{Tiles, Tiling, refusal};
-use super::{Arguments, Queue, run_native, volume};
-use crate::backend::{Argument, Compiler, Engine, Workers};
-use crate::ir::{Const, Function, Space};
-use crate::stage::{BlockShape, Implicit};
+use super::args::Values;
+use super::compile::Compiled;
+use super::memory::{Touch, Use};
+use super::plan::Plan;
+use super::resolve::{Resolved, Route};
+use super::schedule::{Port, Reports, Turn, Venue, Work};
+use super::spec::refusal;
+use super::{Kernel, Launch, Queue, Spec, run_native};
+use crate::backend::{Argument, Engine, Step};
+use crate::ir::Const;
 use crate::{Error, Result};
 use std::sync::Arc;
 
 impl<A> Queue<A> {
-    pub(super) fn launch<const D: usize>(
-        &self,
-        tiling: Tiling<D>,
-        code: &Code,
-        arguments: &Arguments<'_>,
-    ) -> Result<()> {
-        for buffer in &arguments.buffers {
-            self.check_device(buffer.allocation, || format!("launch `{}`", code.name))?;
-        }
-        let (device, properties) = (&self.device().core, self.device().properties());
-        let most_threads = properties.max_threads_per_block;
-        let engine = self
-            .workers
-            .as_deref()
-            .map_or_else(|| device.driver.engine(), Engine::Native);
-        let pack = || device.kernels.pack(code, properties);
-        let tiles = tiling.resolve(code, |extents| match engine {
-            Engine::Native(workers) => plan::cpu_frame(extents, workers.count()),
-            Engine::Compiled(_) => plan::gpu_frame(extents, pack(), most_threads),
-        })?;
-        if !tiles.by_frames && volume(&tiles.frame).is_none_or(|threads| threads > most_threads) {
-            return Err(refusal(
-                code,
-                format!(
-                    "a block of {:?} threads is too large; {} takes at most {most_threads}",
-                    tiles.frame, properties.name
-                ),
-            ));
-        }
-        match engine {
-            _ if tiles.frames.contains(&0) => Ok(()),
-            Engine::Native(workers) => self.launch_native(workers, code, &tiles, arguments),
-            Engine::Compiled(compiler) => {
-                let plan = Plan::new(code, tiles, pack, most_threads, compiler.limits().grid)?;
-                self.launch_compiled(compiler, code, &plan, arguments)
-            }
-        }
+    /// Launches a kernel. Its first launch on a device, for each shape of block, compiles it.
+    pub fn enqueue<const D: usize>(&self, spec: impl Spec<D>, launch: Launch<'_, D>) -> Result<()> {
+        self.launch(spec, launch, None)
     }
 
-    fn launch_native(
-        &self,
-        workers: &dyn Workers,
-        code: &Code,
-        tiles: &Tiles,
-        arguments: &Arguments<'_>,
-    ) -> Result<()> {
-        let (threads, frame) = if tiles.by_frames {
-            (vec![1; code.rank], (code.frame)())
-        } else {
-            (tiles.frame.clone(), Some(tiles.frame.clone()))
-        };
-        let shape = BlockShape {
-            threads,
-            frame,
-            by_frames: tiles.by_frames,
-            executor: workers.executor(),
-        };
-        let variant = self
-            .device()
-            .core
-            .kernels
-            .get(code, &shape, self.device().properties())?;
-        self.check_dynamic_shared(
-            code,
-            static_shared(&variant.prepared.staged.function),
-            arguments,
-        )?;
-        let globals = self.globals(&variant.prepared.staged.implicit)?;
-        let work = run_native::Work {
-            code,
-            prepared: &variant.prepared,
-            shape: &shape,
-            tiles,
-            arguments,
-            globals: &globals,
-        };
-        // SAFETY: a launch holds its own kernel's arguments. A native device's work ends within each
-        // call, so the borrows in the launch rule out every conflict.
-        match unsafe { work.run(workers) } {
-            Err(fault @ Error::Fault(_)) => self.lane().defer(fault),
-            other => other?,
-        }
-        Ok(())
+    /// Compiles a kernel now, for all of this device's queues, and returns what a launch would refuse
+    /// in it. A launch with the same spec then compiles nothing.
+    ///
+    /// With [`FrameSpec::over`](super::FrameSpec::over), all extents share that code if they are at
+    /// least 256 in each dimension.
+    pub fn compile<const D: usize>(&self, spec: impl Spec<D>, kernel: Kernel<D>) -> Result<()> {
+        self.resolve(spec.__tiling(), &kernel.code).map(drop)
     }
 
-    fn launch_compiled(
+    /// Launches a kernel of the library's, which no access mode binds, and which does `touch` to its buffer.
+    pub(super) fn launch_own<const D: usize>(
         &self,
-        compiler: &dyn Compiler,
-        code: &Code,
-        plan: &Plan,
-        arguments: &Arguments<'_>,
+        spec: impl Spec<D>,
+        launch: Launch<'_, D>,
+        touch: Touch,
     ) -> Result<()> {
-        let (device, driver) = (&self.device().core, &*self.device().core.driver);
-        let variant = device.kernels.get(code, &plan.shape, driver.properties())?;
-        let compiled = variant.compile(code, &plan.shape, driver.properties(), compiler)?;
-        self.check_dynamic_shared(code, compiled.static_shared, arguments)?;
-        let globals = self.globals(&variant.prepared.staged.implicit)?;
-        let words = plan
-            .params
-            .iter()
-            .map(|&extent| extent as u64)
-            .chain(arguments.words.iter().copied());
-        let words = words.chain(globals.iter().map(|_| arguments.dynamic_shared as u64));
-        let uses = arguments
-            .buffers
-            .iter()
-            .map(|buffer| (buffer.allocation, buffer.writes))
-            .chain(globals.iter().flatten().map(|global| (&**global, true)));
-        self.ordered(uses, |state| {
-            let mut values: Vec<_> = words
-                .zip(&compiled.params)
-                .map(|(word, &ty)| Argument::Scalar(Const::new(ty, word)))
-                .collect();
-            let buffers = arguments
-                .buffers
-                .iter()
-                .map(|buffer| (buffer.position, buffer.allocation));
-            let globals = (arguments.words.len()..)
-                .zip(&globals)
-                .filter_map(|(position, global)| Some((position, global.as_deref()?)));
-            for (position, allocation) in buffers.chain(globals) {
-                values[plan.params.len() + position] = Argument::Memory(&*allocation.memory);
-            }
-            values.extend(
-                state
-                    .reports
-                    .arguments(driver, &mut *state.stream, &compiled)?,
-            );
-            // SAFETY: the values are in the order of the program's parameters, the views' extents are
-            // true, and `ordered` keeps the buffers alive and free of conflicts.
-            unsafe {
-                compiled.module.launch(
-                    &mut *state.stream,
-                    plan.grid,
-                    arguments.dynamic_shared,
-                    &values,
-                )
-            }
-        })
+        self.launch(spec, launch, Some(touch))
     }
 
-    /// The memory of each implicit parameter that is a device-global variable.
-    fn globals(&self, implicit: &[Implicit]) -> Result<Vec<Option<Arc<Allocation>>>> {
-        let memory = implicit.iter().map(|implicit| match *implicit {
-            Implicit::Global(key, bytes) => self.global(key, bytes).map(Some),
-            Implicit::DynamicBytes => Ok(None),
-        });
-        memory.collect()
-    }
-
-    fn check_dynamic_shared(
+    fn launch<const D: usize>(
         &self,
-        code: &Code,
-        static_bytes: usize,
-        arguments: &Arguments<'_>,
+        spec: impl Spec<D>,
+        launch: Launch<'_, D>,
+        own: Option<Touch>,
     ) -> Result<()> {
-        let (dynamic, properties) = (arguments.dynamic_shared, self.device().properties());
-        if dynamic == 0
-            || static_bytes.saturating_add(dynamic) <= properties.shared_memory_per_block
-        {
+        let code = launch.kernel().code;
+        let _span = tracing::debug_span!("launch", kernel = code.name, device = self.device().id())
+            .entered();
+        let Some(resolved) = self.resolve(spec.__tiling(), &code)? else {
             return Ok(());
+        };
+        let bound = self.bind(resolved.into(), launch.arguments.values, own)?;
+        // SAFETY: the work has the launch's uses.
+        self.submit(
+            Work::on(bound.venue(), bound.uses().collect()),
+            move |turn| unsafe { bound.run(turn) },
+        )
+    }
+
+    /// Checks a kernel's own arguments against the device.
+    pub(super) fn bind(
+        &self,
+        resolved: Arc<Resolved>,
+        mut values: Values,
+        own: Option<Touch>,
+    ) -> Result<Bound> {
+        let (device, code) = (&self.device().core, &resolved.code);
+        for ((_, operand), &reads) in values
+            .buffers
+            .iter_mut()
+            .zip(&resolved.variant.prepared.reads)
+        {
+            if operand.used.touch == Touch::Update && !reads {
+                operand.used.touch = own.unwrap_or(Touch::Write);
+            }
+            if own.is_none() {
+                operand
+                    .check(device)
+                    .map_err(|reason| refusal(code, format!("on {}, {reason}", device.id())))?;
+            }
         }
-        let reason = format!(
-            "it needs {static_bytes} bytes of static and {dynamic} of dynamic shared memory, and a block on {} has {}",
-            properties.name, properties.shared_memory_per_block
+        let (fixed, dynamic, properties) = (
+            resolved.static_shared,
+            values.dynamic_shared,
+            device.properties(),
         );
-        Err(Error::unsupported(code.name, reason))
+        if dynamic > 0 && fixed.saturating_add(dynamic) > properties.shared_memory_per_block {
+            let reason = format!(
+                "it needs {fixed} bytes of static and {dynamic} of dynamic shared memory, and a block on {} has {}",
+                properties.name, properties.shared_memory_per_block
+            );
+            return Err(Error::unsupported(code.name, reason));
+        }
+        Ok(Bound { resolved, values })
     }
 }
 
-/// The most that the shared regions of fixed size can take before the dynamic one, in any order.
-pub fn static_shared(function: &Function) -> usize {
-    let shared = || {
-        function
-            .regions
+/// A launch that borrows nothing.
+pub struct Bound {
+    pub resolved: Arc<Resolved>,
+    pub values: Values,
+}
+
+impl Bound {
+    pub fn venue(&self) -> Venue {
+        match self.resolved.route {
+            Route::Native { .. } => Venue::Host,
+            Route::Compiled { .. } => Venue::Stream,
+        }
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Use> {
+        let globals = self
+            .resolved
+            .globals
             .iter()
-            .filter(|region| region.space == Space::Shared)
-    };
-    let align = shared().map(|region| region.align).max().unwrap_or(1);
-    shared()
-        .filter(|region| !region.is_dynamic)
-        .map(|region| region.size.next_multiple_of(align))
-        .sum()
+            .flatten()
+            .map(|global| Use::whole(global, Touch::Update));
+        self.values
+            .buffers
+            .iter()
+            .map(|(_, operand)| operand.used.clone())
+            .chain(globals)
+    }
+
+    /// # Safety
+    ///
+    /// It is the turn of work at its venue, on its device, that has all its uses.
+    pub unsafe fn run(&self, turn: &Turn<'_>) -> Result<()> {
+        let driver = &*turn.device().driver;
+        match (&self.resolved.route, driver.engine()) {
+            (
+                Route::Native {
+                    tiles,
+                    shape,
+                    workers,
+                },
+                Engine::Native(own),
+            ) => {
+                let Resolved {
+                    code,
+                    variant,
+                    globals,
+                    ..
+                } = &*self.resolved;
+                let work = run_native::Work {
+                    code,
+                    prepared: &variant.prepared,
+                    shape,
+                    tiles,
+                    values: &self.values,
+                    globals,
+                };
+                // SAFETY: a launch holds its own kernel's arguments, and the caller's promise.
+                unsafe { work.run(workers.as_deref().unwrap_or(own)) }
+            }
+            (Route::Compiled { plan, compiled }, _) => {
+                let Port { stream, reports } = &mut *turn.port();
+                reports.expect(driver, &mut **stream, compiled)?;
+                let step = self.step(plan, compiled, reports, Some(turn.ticket));
+                // SAFETY: the arguments are in the order of the program's parameters, the views' extents
+                // are true, and the caller's promise.
+                unsafe {
+                    step.module.launch(
+                        &mut **stream,
+                        step.grid,
+                        step.dynamic_shared,
+                        &step.arguments,
+                    )
+                }
+            }
+            (Route::Native { .. }, Engine::Compiled(_)) => {
+                Err(Error::Internal("a native launch reached a compiler".into()))
+            }
+        }
+    }
+
+    /// The launch as its back end takes it, once `reports` expects it.
+    pub fn step<'a>(
+        &'a self,
+        plan: &Plan,
+        compiled: &'a Compiled,
+        reports: &'a Reports,
+        ticket: Option<u64>,
+    ) -> Step<'a> {
+        let (
+            Values {
+                words,
+                buffers,
+                dynamic_shared,
+            },
+            globals,
+        ) = (&self.values, &self.resolved.globals);
+        let scalars = plan
+            .params
+            .iter()
+            .map(|&extent| extent as u64)
+            .chain(words.iter().copied())
+            .chain(globals.iter().map(|_| *dynamic_shared as u64));
+        let mut arguments = Vec::with_capacity(compiled.params.len());
+        arguments.extend(
+            scalars
+                .zip(&compiled.params)
+                .map(|(word, &ty)| Argument::Scalar(Const::new(ty, word))),
+        );
+        let own = &mut arguments[plan.params.len()..];
+        for (position, operand) in buffers {
+            own[*position] = Argument::Memory(operand.used.storage.memory(), operand.offset);
+        }
+        for (argument, global) in own[words.len()..].iter_mut().zip(globals) {
+            *argument = global
+                .as_ref()
+                .map_or(*argument, |global| Argument::Memory(global.memory(), 0));
+        }
+        arguments.extend(reports.arguments(compiled, ticket));
+        Step {
+            module: &*compiled.module,
+            grid: plan.grid,
+            dynamic_shared: *dynamic_shared,
+            arguments,
+        }
+    }
 }

@@ -1,27 +1,63 @@
 //! The host model: devices, queues, buffers and launches, with the rules that hold for all back ends.
 
 mod args;
-mod buffer;
 mod compile;
 mod device;
+mod event;
+mod foreign;
 mod globals;
+mod interop;
 mod kernel;
-mod lane;
 mod launch;
+mod memory;
 mod plan;
 mod queue;
-mod reports;
+mod replay;
+mod resolve;
 mod run_native;
+mod schedule;
 mod spec;
 
 pub use args::{Arg, Arguments};
-pub use buffer::{Buffer, BufferMut, BufferRef};
 pub use device::{Any, Device};
+pub use event::{Event, EventStatus, UserEvent};
+pub use foreign::{ForeignKernel, ForeignLaunch, ForeignModule};
+pub use interop::NativeBuffer;
 pub use kernel::{Kernel, Launch};
-pub use queue::Queue;
+pub use memory::{Access, Buffer, BufferMut, BufferOptions, BufferRef, Pool, PoolUsage, Ranges};
+pub use queue::{Queue, QueueOptions};
+pub use replay::{Recording, Sequence};
 pub use spec::{FrameSpec, Spec, ThreadSpec};
 
+use crate::{Error, Result};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// What a host function returns. `?` takes any error, and the queue's wait has its message.
+pub type HostResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+
+fn host_outcome(result: HostResult) -> Result<()> {
+    result.map_err(|error| {
+        error.downcast().map_or_else(
+            |error| Error::Host(format!("a host function failed: {error}")),
+            |own| *own,
+        )
+    })
+}
+
+/// A panic must not leave a queue stuck halfway through a task.
+fn catch(action: impl FnOnce() -> Result<()>) -> Result<()> {
+    catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|payload| {
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| payload.downcast_ref().copied());
+        Err(Error::Host(format!(
+            "a host function panicked: {}",
+            text.unwrap_or("no message")
+        )))
+    })
+}
 
 /// The most dimensions of a launch.
 pub const MOST_DIMENSIONS: usize = 16;

@@ -1,44 +1,89 @@
 //! Queues.
 
-use super::buffer::Allocation;
-use super::lane::{Lane, State};
-use super::{Any, Buffer, BufferRef, Device, Launch, Spec, volume};
-use crate::backend::{Engine, Workers};
-use crate::lang::{Element, Extents};
-use crate::{Error, Result};
+use super::schedule::{Group, Mode, Role, Schedule, Task, Turn, Venue, Work};
+use super::{Any, Device, Event, HostResult, host_outcome};
+use crate::Result;
+use crate::backend::{Engine, Stream, Workers};
 use std::fmt;
 use std::sync::Arc;
 
-/// Runs work on one device, in the order in which it was given.
+/// For [`Device::queue_with`].
 ///
-/// A mistake that can be seen at once is returned at once. What goes wrong while the work runs, such
-/// as a [`Fault`](crate::Fault), is returned once, by the next [`wait`](Self::wait) or
-/// [`download`](Self::download). The queue works afterwards. Dropping it waits for its work.
-pub struct Queue<A = Any> {
-    device: Device<A>,
-    lane: Owner,
-    /// In place of the device's own.
-    pub(super) workers: Option<Arc<dyn Workers>>,
+/// By default a queue runs in order, and its calls do not wait for the device. The CPU and Sim then do
+/// work on the calling thread, unless it has to wait for other work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct QueueOptions {
+    mode: Mode,
+    pub(super) is_out_of_order: bool,
+    pub(super) is_profiling: bool,
 }
 
-/// Reports the error that nobody waited for.
-struct Owner(Arc<Lane>);
+impl QueueOptions {
+    /// Each call waits for the work that it queues, and returns that work's error.
+    pub fn blocking() -> Self {
+        Self {
+            mode: Mode::Blocking,
+            ..Self::default()
+        }
+    }
 
-impl Drop for Owner {
-    fn drop(&mut self) {
-        if let Err(error) = self.0.wait() {
-            eprintln!("alpaka: a queue was dropped with an error that nobody waited for: {error}");
+    /// No call does the work that it queues. The CPU and Sim do it on a thread of the queue's.
+    pub fn non_blocking() -> Self {
+        Self {
+            mode: Mode::NonBlocking,
+            ..Self::default()
+        }
+    }
+
+    /// Work waits only for the work that it would race with, and for barriers and events.
+    pub fn out_of_order(self) -> Self {
+        Self {
+            is_out_of_order: true,
+            ..self
+        }
+    }
+
+    /// Its events know their time on the device.
+    pub fn profiling(self) -> Self {
+        Self {
+            is_profiling: true,
+            ..self
         }
     }
 }
 
+/// Runs work on one device, in the order in which it was given.
+///
+/// A mistake that can be seen at once is returned at once. What goes wrong while the work runs, such
+/// as a [`Fault`](crate::Fault), is returned once, by the next call that waits: [`wait`](Self::wait),
+/// [`download`](Self::download), or work on a slice. The queue works afterwards.
+///
+/// Dropping it waits for its work, unless a user event holds that up. The work then goes on without it.
+pub struct Queue<A = Any> {
+    device: Device<A>,
+    schedule: Arc<Schedule>,
+    /// That of the call of [`Self::after`] that lent this handle.
+    group: Option<Group>,
+    /// In place of the device's own.
+    pub(super) workers: Option<Arc<dyn Workers>>,
+}
+
 impl<A> Queue<A> {
-    pub(super) fn new(device: Device<A>) -> Result<Self> {
-        Ok(Self {
-            lane: Owner(Arc::new(Lane::new(device.core.driver.stream()?))),
-            device,
+    pub(super) fn new(device: &Device<A>, stream: Box<dyn Stream>, options: QueueOptions) -> Self {
+        let schedule = Schedule::new(
+            &device.core,
+            stream,
+            options.mode,
+            options.is_profiling,
+            options.is_out_of_order,
+        );
+        Self {
+            device: device.clone(),
+            schedule: schedule.into(),
+            group: None,
             workers: None,
-        })
+        }
     }
 
     /// Its device.
@@ -48,87 +93,23 @@ impl<A> Queue<A> {
 
     /// The same queue, with its back end no longer in the type.
     pub fn into_any(self) -> Queue {
+        self.__retyped()
+    }
+
+    #[doc(hidden)]
+    pub fn __retyped<B>(self) -> Queue<B> {
+        let Self {
+            device,
+            schedule,
+            group,
+            workers,
+        } = self;
         Queue {
-            device: self.device.to_any(),
-            lane: self.lane,
-            workers: self.workers,
+            device: device.__retyped(),
+            schedule,
+            group,
+            workers,
         }
-    }
-
-    /// A new buffer of zeros.
-    pub fn zeros<T: Element, const D: usize>(
-        &self,
-        extents: impl Extents<D>,
-    ) -> Result<Buffer<T, D, A>> {
-        let buffer = Buffer::allocate(&self.device.core, extents.to_array())?;
-        // SAFETY: `transfer` gives live memory of that size, which it has ordered against other queues.
-        self.transfer((&buffer).into(), true, |state, allocation, bytes| unsafe {
-            state.stream.zero(&*allocation.memory, bytes)
-        })?;
-        Ok(buffer)
-    }
-
-    /// A new buffer of one dimension, with a copy of `data`.
-    pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T, 1, A>> {
-        self.upload_shaped(data, data.len())
-    }
-
-    /// A new buffer with a copy of `data`, whose length must be the product of `extents`.
-    pub fn upload_shaped<T: Element, const D: usize>(
-        &self,
-        data: &[T],
-        extents: impl Extents<D>,
-    ) -> Result<Buffer<T, D, A>> {
-        let extents = extents.to_array();
-        if volume(&extents) != Some(data.len()) {
-            return Err(Error::Invalid(format!(
-                "cannot upload {} elements as a buffer of extents {extents:?}",
-                data.len()
-            )));
-        }
-        let buffer = Buffer::allocate(&self.device.core, extents)?;
-        // SAFETY: as in `zeros`, and `data` has that size.
-        self.transfer((&buffer).into(), true, |state, allocation, bytes| unsafe {
-            state
-                .stream
-                .upload(&*allocation.memory, data.as_ptr().cast(), bytes)
-        })?;
-        Ok(buffer)
-    }
-
-    /// Waits for the work so far, and gives a buffer's elements, the last index fastest.
-    pub fn download<'a, T: Element, const D: usize>(
-        &self,
-        buffer: impl Into<BufferRef<'a, T, D>>,
-    ) -> Result<Vec<T>> {
-        let buffer = buffer.into();
-        self.check_device(buffer.allocation, || "download".into())?;
-        let mut data = Vec::<T>::new();
-        data.try_reserve_exact(buffer.len())
-            .map_err(|error| Error::Allocation {
-                what: format!("{} elements", buffer.len()),
-                device: "the host".into(),
-                reason: error.to_string(),
-            })?;
-        let to = data.as_mut_ptr();
-        // SAFETY: as in `zeros`, and `data` has room for that size.
-        let copied = self.transfer(buffer, false, |state, allocation, bytes| unsafe {
-            state.stream.download(&*allocation.memory, to.cast(), bytes)
-        });
-        self.wait().and(copied)?;
-        // SAFETY: the copy filled it, and a buffer only ever holds valid elements.
-        unsafe { data.set_len(buffer.len()) };
-        Ok(data)
-    }
-
-    /// Launches a kernel. Its first launch on a device, for each shape of block, compiles it.
-    pub fn enqueue<const D: usize>(&self, spec: impl Spec<D>, launch: Launch<'_, D>) -> Result<()> {
-        self.launch(spec.__tiling(), &launch.kernel().code, &launch.arguments)
-    }
-
-    /// Waits for the work so far, and returns its first error.
-    pub fn wait(&self) -> Result<()> {
-        self.lane.0.wait()
     }
 
     /// The queue, with other host threads for its kernels. Its device must be the CPU.
@@ -144,53 +125,132 @@ impl<A> Queue<A> {
         }
     }
 
-    pub(super) fn lane(&self) -> &Lane {
-        &self.lane.0
+    /// Waits for the work so far, and returns its errors.
+    pub fn wait(&self) -> Result<()> {
+        self.schedule.wait()
     }
 
-    /// Queues work on all of a buffer's bytes, if it has any.
-    fn transfer<T, const D: usize>(
+    /// Whether all the work so far has ended. It does not wait, and leaves errors for [`wait`](Self::wait).
+    pub fn is_empty(&self) -> bool {
+        self.schedule.is_empty()
+    }
+
+    /// Waits until the driver has the work so far, but not for that work to end.
+    ///
+    /// Work always goes to the driver as soon as it can, so this matters only before other code uses
+    /// the [native queue](Self::native). It does not wait for what a user event holds up.
+    pub fn flush(&self) -> Result<()> {
+        self.schedule.flush()
+    }
+
+    /// An event that ends with the work so far. It fails if the queue holds an error from that work.
+    pub fn marker(&self) -> Result<Event> {
+        Ok(self.event(None, self.order(Role::Marker, Vec::new())?))
+    }
+
+    /// An event that ends once `events` have, and fails if one does. They may be of any device.
+    pub fn marker_after(&self, events: &[&Event]) -> Result<Event> {
+        self.after(events, |_| Ok(()))
+    }
+
+    /// Makes the work that `enqueue` queues wait for `events`, and gives an event for just that work.
+    ///
+    /// ```
+    /// # use alpaka_core::host::{Buffer, Event, Queue};
+    /// # fn example(queue: &Queue, ready: &Event, from: &Buffer<f32>, to: &mut Buffer<f32>) -> alpaka_core::Result<()> {
+    /// let copied = queue.after(&[ready], |queue| queue.copy(from, to))?;
+    /// println!("{:?}", copied.duration()?);
+    /// # Ok(()) }
+    /// ```
+    pub fn after(
         &self,
-        buffer: BufferRef<'_, T, D>,
-        writes: bool,
-        work: impl FnOnce(&mut State, &Allocation, usize) -> Result<()>,
-    ) -> Result<()> {
-        match buffer.len() * size_of::<T>() {
-            0 => Ok(()),
-            bytes => self.ordered([(buffer.allocation, writes)].into_iter(), |state| {
-                work(state, buffer.allocation, bytes)
-            }),
+        events: &[&Event],
+        enqueue: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Event> {
+        let grouped = Self {
+            device: self.device.clone(),
+            schedule: self.schedule.clone(),
+            group: Some(Group::default()),
+            workers: self.workers.clone(),
+        };
+        let tasks = |queue: &Self| {
+            queue
+                .group
+                .iter()
+                .flat_map(Group::tasks)
+                .collect::<Vec<_>>()
+        };
+        let heeds = events
+            .iter()
+            .map(|event| event.task())
+            .chain(tasks(self).into_iter().take(1));
+        let start = grouped.order(Role::Bracket, heeds.collect())?;
+        let queued = enqueue(&grouped);
+        let end = grouped.order(Role::Bracket, tasks(&grouped))?;
+        if self.group.is_some() {
+            self.order(Role::Bracket, vec![end.clone()])?;
         }
+        queued.map(|()| self.event(Some(start), end))
     }
 
-    /// Queues work after whatever it would race with, and leaves word with its buffers.
-    pub(super) fn ordered<'a>(
-        &self,
-        uses: impl Iterator<Item = (&'a Allocation, bool)> + Clone,
-        work: impl FnOnce(&mut State) -> Result<()>,
-    ) -> Result<()> {
-        let lane = &self.lane.0;
-        uses.clone()
-            .for_each(|(allocation, writes)| allocation.await_conflicts(lane, writes));
-        let (ticket, queued) = lane.submit(work);
-        uses.for_each(|(allocation, writes)| allocation.note_use(lane, ticket, writes));
-        queued
+    /// Makes all later work wait for `event`, which may be of any device. The host does not wait.
+    ///
+    /// If the event fails, so does the queue's next wait.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        self.order(Role::Gate, vec![event.task()]).map(drop)
     }
 
-    pub(super) fn check_device(
+    /// Makes all later work wait for all the work so far. Only an out-of-order queue needs that.
+    pub fn barrier(&self) -> Result<()> {
+        self.order(Role::Barrier, Vec::new()).map(drop)
+    }
+
+    /// Queues a host function, which runs on another thread: after the work so far, and before any later.
+    ///
+    /// If it fails or panics, the later work is cancelled, up to the wait that returns the error. It may
+    /// queue work anywhere, but must not wait for this queue, or for the thread that feeds it.
+    pub fn call(&self, function: impl FnOnce() -> HostResult + Send + 'static) -> Result<()> {
+        let work = Work {
+            role: Role::Barrier,
+            ..Work::on(Venue::Aside, Vec::new())
+        };
+        self.submit(work, |_| host_outcome(function()))
+    }
+
+    pub(super) fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    pub(super) fn submit(
         &self,
-        allocation: &Allocation,
-        action: impl FnOnce() -> String,
+        work: Work,
+        action: impl FnOnce(&Turn<'_>) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        if Arc::ptr_eq(&allocation.device, &self.device.core) {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!(
-            "cannot {} on {}: a buffer is on {}; download it there, and upload it here",
-            action(),
-            self.device.id(),
-            allocation.device.id()
-        )))
+        self.schedule
+            .submit(self.group.as_ref(), work, action)
+            .map(drop)
+    }
+
+    /// Waits for the work's turn, and does its action on this thread.
+    pub(super) fn run_here(
+        &self,
+        work: Work,
+        action: impl FnOnce(&Turn<'_>) -> Result<()>,
+    ) -> Result<Arc<Task>> {
+        self.schedule.run_here(self.group.as_ref(), work, action)
+    }
+
+    fn order(&self, role: Role, heeds: Vec<Arc<Task>>) -> Result<Arc<Task>> {
+        self.schedule
+            .submit(self.group.as_ref(), Work::ordering(role, heeds), |_| Ok(()))
+    }
+
+    fn event(&self, start: Option<Arc<Task>>, end: Arc<Task>) -> Event {
+        Event::new(
+            start,
+            end,
+            self.schedule.is_timed.then(|| self.device.to_any()),
+        )
     }
 }
 

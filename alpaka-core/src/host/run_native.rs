@@ -1,9 +1,10 @@
 //! Runs a kernel's Rust form on the host's threads.
 
-use super::buffer::Allocation;
+use super::args::Values;
 use super::kernel::Code;
+use super::memory::Storage;
 use super::spec::Tiles;
-use super::{Arguments, coordinates, lock};
+use super::{coordinates, lock};
 use crate::backend::{ALIGNMENT, Workers};
 use crate::native::{self, Isa, Job};
 use crate::passes::Prepared;
@@ -26,14 +27,14 @@ pub(super) struct Work<'a> {
     pub prepared: &'a Prepared,
     pub shape: &'a BlockShape,
     pub tiles: &'a Tiles,
-    pub arguments: &'a Arguments<'a>,
+    pub values: &'a Values,
     /// For each implicit parameter, its memory.
-    pub globals: &'a [Option<Arc<Allocation>>],
+    pub globals: &'a [Option<Arc<Storage>>],
 }
 
-fn address(allocation: &Allocation) -> Result<*mut u8> {
-    allocation
-        .memory
+fn address(storage: &Storage) -> Result<*mut u8> {
+    storage
+        .memory()
         .host_address()
         .ok_or_else(|| Error::Internal("a native device's memory has no address".into()))
 }
@@ -46,9 +47,10 @@ impl Work<'_> {
     /// `prepared` is that of `code` for `shape`, the arguments are its own, and no other work uses
     /// their buffers in a way that conflicts.
     pub unsafe fn run(&self, workers: &dyn Workers) -> Result<()> {
-        let mut words = self.arguments.words.clone();
-        for buffer in &self.arguments.buffers {
-            words[buffer.position] = address(buffer.allocation)?.expose_provenance() as u64;
+        let mut words = self.values.words.clone();
+        for (position, operand) in &self.values.buffers {
+            words[*position] =
+                (address(&operand.used.storage)?.expose_provenance() + operand.offset) as u64;
         }
         let (isa, has_failed, failure) = (workers.isa(), AtomicBool::new(false), Mutex::new(None));
         workers.run(self.tiles.frames.iter().product(), &|blocks| {
@@ -79,7 +81,7 @@ impl Work<'_> {
             (
                 key,
                 if key == TypeId::of::<Dynamic>() {
-                    self.arguments.dynamic_shared
+                    self.values.dynamic_shared
                 } else {
                     bytes
                 },

@@ -83,6 +83,11 @@ impl<const D: usize> ThreadSpec<D> {
             threads: threads.to_array(),
         }
     }
+
+    /// Those of the grid, and those of a block.
+    pub(super) fn extents(self) -> ([usize; D], [usize; D]) {
+        (self.blocks, self.threads)
+    }
 }
 
 impl<const D: usize> Spec<D> for FrameSpec<D> {

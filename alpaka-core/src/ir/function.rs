@@ -1,6 +1,8 @@
 //! A whole kernel.
 
-use super::{Label, Reg, Space, Stmt, Type, Var};
+use super::{Label, Reg, Space, Stmt, Type, Value, Var};
+use crate::twin::ast::Site;
+use std::collections::HashMap;
 
 /// An index into [`Function::regions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +29,7 @@ pub struct Function {
     /// The user's name for the kernel: any Rust identifier.
     pub name: String,
     /// Defined on entry. In a [`Program`](super::Program), each is a number of 32 or 64 bits, or a
-    /// `Global` or `ReadOnly` pointer to the start of an allocation.
+    /// `Global` or `ReadOnly` pointer into an allocation.
     pub params: Vec<Reg>,
     /// The memory that it declares.
     pub regions: Vec<Region>,
@@ -35,12 +37,30 @@ pub struct Function {
     pub body: Vec<Stmt>,
     /// Registers, variables and labels draw their numbers from `0..ids`.
     pub ids: u32,
+    /// Where registers were computed in the user's source. It is empty without line information, and
+    /// stands beside the statements so that it cannot change how they are optimised.
+    pub sites: HashMap<Reg, Site>,
+    /// The site that new registers get.
+    pub here: Option<Site>,
 }
 
 impl Function {
     /// A new register.
     pub fn reg(&mut self, ty: Type) -> Reg {
-        Reg { id: self.id(), ty }
+        let reg = Reg { id: self.id(), ty };
+        self.sites.extend(self.here.map(|site| (reg, site)));
+        reg
+    }
+
+    /// Where a statement is in the user's source, if that is known.
+    pub fn site_of(&self, stmt: &Stmt) -> Option<Site> {
+        let reg = match stmt {
+            Stmt::Store(Value::Reg(pointer), _) | Stmt::StorePack(Value::Reg(pointer), _) => {
+                pointer
+            }
+            other => other.defines().first()?,
+        };
+        self.sites.get(reg).copied()
     }
 
     /// A new variable.

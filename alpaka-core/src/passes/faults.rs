@@ -5,7 +5,7 @@
 //! Kernels with barriers need more, which is in [`super::barriers`].
 
 use super::barriers::{self, Alarm};
-use super::report::{log, record};
+use super::report::{faults, log, record};
 use super::{BlockShape, contains, is_barrier, reopen, rewrite};
 use crate::ir::{
     AtomicOp, BinaryOp, Builder, CompareOp, Function, High, MessageId, Op, Order, Position, Scope,
@@ -133,10 +133,12 @@ fn lower_checks(
     let is_sound = ir.get(is_sound);
     let has_failed = ir.not(is_sound);
     ir.when(has_failed, |ir| {
-        let claim = word_at(ir, record.start, record::CLAIMED);
-        let earlier = atomic(ir, RAISE, claim);
-        let is_first = ir.compare(CompareOp::Eq, earlier, Value::of(Type::U32, 0));
+        let launch = launch_of(ir, record);
+        let claim = word_at(ir, record.start, faults::CLAIMED);
+        let earlier = atomic(ir, AtomicOp::Swap(launch), claim);
+        let is_first = ir.compare(CompareOp::Ne, earlier, launch);
         ir.when(is_first, |ir| {
+            let start = next_record(ir, record);
             let (message, thread) = (
                 ir.get(message),
                 ir.op(Type::U32, Op::Position(Position::Thread)),
@@ -146,16 +148,40 @@ fn lower_checks(
                 shape.geometry(ir).block,
             );
             for (position, words) in [
-                (record::TAG, &[record.tag][..]),
+                (record::LAUNCH, &[launch][..]),
+                (record::TAG, &[record.tag]),
                 (record::MESSAGE, &[message]),
                 (record::THREAD, &[thread]),
                 (record::VALUES, &values),
                 (record::BLOCK, &block),
             ] {
-                write(ir, record.start, position, words);
+                write(ir, start, position, words);
             }
         });
     });
+}
+
+fn launch_of(ir: &mut Builder, channel: Channel) -> Value {
+    let high = ir.binary(BinaryOp::Shr, channel.tag, Value::of(Type::U32, 32));
+    let launch = ir.cast(high, Type::U32);
+    let is_replay = ir.compare(CompareOp::Eq, launch, Value::of(Type::U32, 0));
+    let replay = word_at(ir, channel.start, faults::REPLAY);
+    let replay = atomic(ir, AtomicOp::Load, replay);
+    ir.select(is_replay, replay, launch)
+}
+
+/// Takes a place in the ring.
+fn next_record(ir: &mut Builder, channel: Channel) -> Value {
+    let count = word_at(ir, channel.start, faults::COUNT);
+    let earlier = atomic(
+        ir,
+        AtomicOp::Update(BinaryOp::Add, Value::of(Type::U32, 1)),
+        count,
+    );
+    let earlier = ir.cast(earlier, Type::U64);
+    let place = ir.and(earlier, Value::index(faults::CAPACITY - 1));
+    let first = word_at(ir, channel.start, faults::RECORDS);
+    ir.offset(first, place, Value::index(record::WORDS * size_of::<u64>()))
 }
 
 fn append(ir: &mut Builder, log: Channel, message: MessageId, values: &[Value]) {

@@ -36,6 +36,8 @@ pub struct Prepared {
     pub pack: usize,
     /// Whether no two blocks can reach one element of a writable view.
     pub writes_stay_apart: bool,
+    /// For each buffer, whether the kernel is seen to read it.
+    pub reads: Vec<bool>,
 }
 
 impl fmt::Display for Prepared {
@@ -73,9 +75,25 @@ pub fn prepare(mut staged: Staged) -> Result<Prepared> {
     Ok(Prepared {
         has_barriers: contains(&staged.function.body, is_barrier),
         pack: widen::pack(&staged),
+        reads: reads(&staged),
         writes_stay_apart,
         staged,
     })
+}
+
+fn reads(staged: &Staged) -> Vec<bool> {
+    let Function { params, body, .. } = &staged.function;
+    let (definitions, mut roots) = (Definitions::of(body), Vec::new());
+    walk(body, &mut |stmt| {
+        if let (Stmt::Let(..) | Stmt::LoadPack(..), Some(pointer)) = (stmt, accessed(stmt)) {
+            roots.push(definitions.root(pointer));
+        }
+    });
+    staged
+        .buffers
+        .iter()
+        .map(|buffer| roots.contains(&params[buffer.position].into()))
+        .collect()
 }
 
 /// A kernel in the form that back ends take.

@@ -1,9 +1,27 @@
 //! The two buffers of `u64` words through which kernels report to the host.
 
-/// The fault record, which the first thread to fail fills.
-pub mod record {
-    /// Not zero once a thread has claimed the record.
+/// The faults of a stream: a header, and then a ring of [`record`]s, at most one for each launch.
+///
+/// A kernel's tag has its module in the low half, and its launch in the high half.
+pub mod faults {
+    /// The last launch that faulted. The thread that changes it writes the record.
     pub const CLAIMED: usize = 0;
+    /// How many records have been written.
+    pub const COUNT: usize = 1;
+    /// Stands in for a launch of zero, so that the arguments in a graph need not change.
+    pub const REPLAY: usize = 2;
+    /// The first record.
+    pub const RECORDS: usize = 3;
+    /// The records in the ring.
+    pub const CAPACITY: usize = 512;
+    /// All of it.
+    pub const WORDS: usize = RECORDS + CAPACITY * super::record::WORDS;
+}
+
+/// One fault.
+pub mod record {
+    /// The launch.
+    pub const LAUNCH: usize = 0;
     /// The tag of the module.
     pub const TAG: usize = 1;
     /// The [`MessageId`](crate::ir::MessageId).

@@ -19,6 +19,7 @@ pub fn run(old: &Function) -> Option<Function> {
         ..Function::default()
     };
     let mut pass = Simplifier {
+        old,
         ir: Builder::new(function),
         values: HashMap::new(),
         vars: HashMap::new(),
@@ -29,10 +30,12 @@ pub fn run(old: &Function) -> Option<Function> {
     };
     pass.ir.function.params = old.params.iter().map(|&param| pass.define(param)).collect();
     pass.body(&old.body);
+    pass.ir.function.here = None;
     (pass.unrolled <= SIZE_LIMIT as usize).then(|| pass.ir.finish())
 }
 
-struct Simplifier {
+struct Simplifier<'a> {
+    old: &'a Function,
     ir: Builder,
     values: HashMap<Reg, Value>,
     vars: HashMap<Var, Var>,
@@ -58,7 +61,7 @@ fn leaves(body: &[Stmt]) -> bool {
     matches!(body.last(), Some(Stmt::Leave(_)))
 }
 
-impl Simplifier {
+impl Simplifier<'_> {
     fn define(&mut self, old: Reg) -> Reg {
         let new = self.ir.function.reg(old.ty);
         self.values.insert(old, new.into());
@@ -120,6 +123,7 @@ impl Simplifier {
 
     fn stmt(&mut self, stmt: &Stmt) -> bool {
         let first_id = self.ir.function.ids;
+        self.ir.function.here = self.old.site_of(stmt);
         match stmt {
             Stmt::Let(reg, Op::Get(old)) => {
                 let var = self.var(*old);

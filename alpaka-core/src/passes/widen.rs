@@ -10,6 +10,7 @@ use crate::ir::{
     Builder, CompareOp, High, Op, Share, Space, Stmt, Type, Value, Var, Workers, walk,
 };
 use crate::stage::Staged;
+use crate::twin::ast::Site;
 
 const PACK_BYTES: usize = 16;
 
@@ -37,6 +38,7 @@ struct Stream {
     base: Value,
     ty: Type,
     is_written: bool,
+    site: Option<Site>,
 }
 
 /// How one loop is widened.
@@ -84,6 +86,9 @@ impl<'a> Packs<'a> {
                 packs.streams.push(Stream {
                     base,
                     ty,
+                    site: always
+                        .clone()
+                        .find_map(|stmt| staged.function.site_of(stmt)),
                     is_written: always.any(|stmt| matches!(stmt, Stmt::Store(..))),
                 });
                 packs.bounds.push(len);
@@ -158,7 +163,8 @@ impl<'a> Packs<'a> {
             .map(|stream| (0..lanes).map(|_| ir.function.var(stream.ty)).collect())
             .collect();
         let chunks = |ir: &mut Builder, position: usize| -> Vec<(Value, &[Var])> {
-            let Stream { base, ty, .. } = self.streams[position];
+            let Stream { base, ty, site, .. } = self.streams[position];
+            ir.function.here = site;
             let start = ir.item(base, first, Value::index(ty.size()));
             let chunks = vars[position].chunks(PACK_BYTES / ty.size()).enumerate();
             chunks
@@ -207,6 +213,7 @@ impl<'a> Packs<'a> {
                 ir.push(Stmt::StorePack(pointer, values));
             }
         }
+        ir.function.here = None;
     }
 }
 

@@ -198,6 +198,7 @@ impl Stage {
         let library = std::path::Path::new(file!()).ancestors().nth(2);
         if !library.is_some_and(|library| std::path::Path::new(site.file()).starts_with(library)) {
             self.site = Some(site);
+            self.ir.function.here = self.site.filter(|_| self.target.line_info);
         }
     }
 

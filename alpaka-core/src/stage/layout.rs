@@ -90,6 +90,23 @@ impl Layout {
         }
     }
 
+    /// Sets the bytes of its numbers, in which any bits are valid. Gives whether it has no other parts.
+    pub(crate) fn mark_numbers(&self, bytes: &mut [u8]) -> bool {
+        match self {
+            Self::Scalar(Type::Bool) | Self::Enum(..) | Self::Ref(..) => false,
+            Self::Scalar(ty) | Self::Atomic(ty) => {
+                bytes[..ty.size()].fill(u8::MAX);
+                true
+            }
+            Self::Record(record) => record.fields.iter().fold(true, |all, (_, offset, field)| {
+                field.mark_numbers(&mut bytes[*offset..]) & all
+            }),
+            Self::Array(item, _) => bytes[..self.size()]
+                .chunks_mut(item.size().max(1))
+                .fold(true, |all, bytes| item.mark_numbers(bytes) & all),
+        }
+    }
+
     /// Whether a reference is among its parts.
     pub(super) fn holds_references(&self) -> bool {
         match self {

@@ -229,6 +229,7 @@ pub fn stage(
         });
     }
     let mut function = stage.ir.finish();
+    function.here = None;
     let addresses = stage.addresses.iter().enumerate();
     function.body.splice(
         0..0,

@@ -11,6 +11,8 @@ pub struct Target {
     pub warp_size: usize,
     pub has_f64: bool,
     pub has_atomics_64: bool,
+    /// Whether the code names its source lines.
+    pub line_info: bool,
 }
 
 impl Target {
@@ -30,6 +32,7 @@ impl Target {
             warp_size,
             has_f64,
             has_atomics_64,
+            line_info: false,
         }
     }
 
@@ -41,6 +44,7 @@ impl Target {
             warp_size: if api == ApiKind::Cuda { 32 } else { 1 },
             has_f64: true,
             has_atomics_64: true,
+            line_info: false,
         }
     }
 }

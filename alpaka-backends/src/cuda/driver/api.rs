@@ -5,8 +5,9 @@
 
 use alpaka_core::{ApiKind, Error, Result};
 use cust::sys::{
-    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUfunction, CUfunction_attribute,
-    CUjit_option, CUmodule, CUstream,
+    CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr,
+    CUevent, CUfunction, CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode, CUjit_option,
+    CUmodule, CUstream,
 };
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::{fmt, ptr};
@@ -21,6 +22,7 @@ impl Status {
     pub const SUCCESS: Self = Self(0);
     pub const STUB_LIBRARY: Self = Self(34);
     pub const NO_DEVICE: Self = Self(100);
+    pub const NOT_READY: Self = Self(600);
 
     pub fn check(self, call: &'static str) -> Result<()> {
         if self == Self::SUCCESS {
@@ -64,23 +66,60 @@ unsafe extern "C" {
     pub fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) -> Status;
     pub fn cuMemFree_v2(address: CUdeviceptr) -> Status;
     pub fn cuMemsetD8Async(to: CUdeviceptr, value: u8, bytes: usize, stream: CUstream) -> Status;
-    pub fn cuMemcpyHtoDAsync_v2(
+    pub fn cuMemAllocManaged(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) -> Status;
+    pub fn cuMemHostAlloc(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) -> Status;
+    pub fn cuMemFreeHost(address: CUdeviceptr) -> Status;
+    pub fn cuMemHostRegister_v2(start: *mut u8, bytes: usize, flags: c_uint) -> Status;
+    pub fn cuMemHostUnregister(start: *mut u8) -> Status;
+    pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> Status;
+    pub fn cuMemcpyAsync(
         to: CUdeviceptr,
-        from: *const c_void,
-        bytes: usize,
-        stream: CUstream,
-    ) -> Status;
-    pub fn cuMemcpyDtoHAsync_v2(
-        to: *mut c_void,
         from: CUdeviceptr,
         bytes: usize,
         stream: CUstream,
     ) -> Status;
+    pub fn cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream) -> Status;
 
     pub fn cuStreamCreate(stream: *mut CUstream, flags: c_uint) -> Status;
+    pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
+    pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Status;
     pub fn cuStreamSynchronize(stream: CUstream) -> Status;
     pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;
 
+    pub fn cuEventCreate(event: *mut CUevent, flags: c_uint) -> Status;
+    pub fn cuEventRecord(event: CUevent, stream: CUstream) -> Status;
+    pub fn cuEventQuery(event: CUevent) -> Status;
+    pub fn cuEventSynchronize(event: CUevent) -> Status;
+    pub fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent) -> Status;
+    pub fn cuEventDestroy_v2(event: CUevent) -> Status;
+
+    pub fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint) -> Status;
+    pub fn cuGraphAddKernelNode(
+        node: *mut CUgraphNode,
+        graph: CUgraph,
+        after: *const CUgraphNode,
+        count: usize,
+        launch: *const CUDA_KERNEL_NODE_PARAMS,
+    ) -> Status;
+    pub fn cuGraphInstantiateWithFlags(
+        executable: *mut CUgraphExec,
+        graph: CUgraph,
+        flags: u64,
+    ) -> Status;
+    pub fn cuGraphExecKernelNodeSetParams(
+        executable: CUgraphExec,
+        node: CUgraphNode,
+        launch: *const CUDA_KERNEL_NODE_PARAMS,
+    ) -> Status;
+    pub fn cuGraphLaunch(executable: CUgraphExec, stream: CUstream) -> Status;
+    pub fn cuGraphExecDestroy(executable: CUgraphExec) -> Status;
+    pub fn cuGraphDestroy(graph: CUgraph) -> Status;
+
+    pub fn cuFuncGetAttribute(
+        value: *mut c_int,
+        attribute: CUfunction_attribute,
+        function: CUfunction,
+    ) -> Status;
     pub fn cuModuleLoadDataEx(
         module: *mut CUmodule,
         image: *const c_void,

@@ -25,6 +25,10 @@ impl Context {
         Ok(Self { raw, device })
     }
 
+    pub fn raw(&self) -> CUcontext {
+        self.raw
+    }
+
     /// Makes it current on this thread. Every entry into the back end does so first, as other code
     /// may have changed the current context since the last one.
     pub fn enter(&self) -> Result<()> {

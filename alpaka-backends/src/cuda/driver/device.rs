@@ -2,18 +2,25 @@
 
 use super::api::{self, Status};
 use super::context::Context;
-use super::memory::Allocation;
-use super::module::Kernel;
+use super::foreign::Library;
+use super::graph::Graphs;
+use super::memory::{Allocation, Pin};
+use super::module::{Kernel, Loaded};
 use super::stream::Queue;
 use crate::cuda::ptx::{self, MIN_COMPUTE_CAPABILITY};
 use crate::lazy::Lazy;
-use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
+use crate::messages::{foreign_object, wrong_api};
+use alpaka_core::backend::{
+    Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Step, Stream,
+};
+use alpaka_core::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 use alpaka_core::ir::Program;
-use alpaka_core::{ApiKind, DeviceKind, Error, Properties, Result};
+use alpaka_core::{ApiKind, DeviceKind, Error, MemoryKind, Properties, Result};
 use cust::CudaApiVersion;
 use cust::device::{Device, DeviceAttribute};
 use cust::error::{CudaError, CudaResult};
 use cust::sys::CUdevice_attribute;
+use std::any::Any;
 use std::sync::Arc;
 
 /// What PTX 7.0 allows.
@@ -77,6 +84,8 @@ struct Gpu {
     capability: (i32, i32),
     properties: Properties,
     limits: Limits,
+    /// Without it, the host crashes if it touches managed memory while any kernel runs.
+    has_concurrent_managed_access: bool,
     context: Lazy<Context>,
 }
 
@@ -101,14 +110,20 @@ impl Gpu {
             opt_in_shared_memory(device).unwrap_or(get(MaxSharedMemoryPerBlock)?) as usize;
         properties.warp_size = get(WarpSize)? as usize;
         properties.max_threads_per_block = get(MaxThreadsPerBlock)? as usize;
+        properties.shares_host_memory = get(Integrated)? != 0;
+        let block = [get(MaxBlockDimX)?, get(MaxBlockDimY)?, get(MaxBlockDimZ)?];
         let grid = [get(MaxGridDimX)?, get(MaxGridDimY)?, get(MaxGridDimZ)?];
+        [properties.max_block_extents, properties.max_grid_extents] =
+            [block, grid].map(|[x, y, z]| [z, y, x].map(|most| most as usize));
         Ok(Self {
+            has_concurrent_managed_access: get(ConcurrentManagedAccess)? != 0,
             device,
             capability,
             properties,
             limits: Limits {
                 grid: grid.map(i32::cast_unsigned),
                 param_bytes: PARAM_BYTES,
+                pointer_bytes: size_of::<u64>(),
                 early_exit: true,
                 one_barrier: false,
             },
@@ -119,6 +134,14 @@ impl Gpu {
     fn context(&self) -> Result<Arc<Context>> {
         self.context.get(|| Context::retain(self.device.as_raw()))
     }
+
+    fn load_ptx(&self, ptx: &str) -> Result<Arc<Loaded>> {
+        Loaded::new(
+            self.context()?,
+            ptx,
+            self.properties.shared_memory_per_block,
+        )
+    }
 }
 
 impl Driver for Gpu {
@@ -126,12 +149,77 @@ impl Driver for Gpu {
         &self.properties
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(Allocation::new(self.context()?, bytes.max(1))?))
+    fn free_memory(&self) -> Option<u64> {
+        let (mut free, mut total) = (0, 0);
+        self.context().ok()?.enter().ok()?;
+        // SAFETY: both are writable.
+        (unsafe { api::cuMemGetInfo_v2(&mut free, &mut total) } == Status::SUCCESS)
+            .then_some(free as u64)
     }
 
-    fn stream(&self) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(Queue::new(self.context()?)?))
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>> {
+        let kind = if kind == MemoryKind::Unified && !self.has_concurrent_managed_access {
+            MemoryKind::Mapped
+        } else {
+            kind
+        };
+        Ok(Box::new(Allocation::new(
+            self.context()?,
+            kind,
+            bytes.max(1),
+        )?))
+    }
+
+    unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<Box<dyn Any>> {
+        // SAFETY: the caller's promise.
+        Ok(Box::new(unsafe {
+            Pin::new(self.context()?, start, bytes)
+        }?))
+    }
+
+    fn reaches(&self, memory: &dyn Memory) -> bool {
+        Allocation::address_of(memory, 0).is_ok()
+    }
+
+    fn stream(&self, timed: bool) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(Queue::new(self.context()?, timed)?))
+    }
+
+    fn native(&self) -> Result<NativeDevice> {
+        Ok(NativeDevice::Cuda {
+            device: self.device.as_raw(),
+            context: self.context()?.raw().cast(),
+        })
+    }
+
+    unsafe fn adopt_stream(&self, queue: NativeQueue, timed: bool) -> Result<Box<dyn Stream>> {
+        let NativeQueue::Cuda { stream } = queue else {
+            return Err(wrong_api(ApiKind::Cuda, queue));
+        };
+        // SAFETY: the caller's promise.
+        Ok(Box::new(unsafe {
+            Queue::adopt(self.context()?, stream.cast(), timed)
+        }?))
+    }
+
+    unsafe fn adopt_memory(
+        &self,
+        memory: NativeMemory,
+        _bytes: usize,
+    ) -> Result<(Box<dyn Memory>, usize)> {
+        let NativeMemory::Cuda { pointer } = memory else {
+            return Err(wrong_api(ApiKind::Cuda, memory));
+        };
+        Ok((Box::new(Allocation::adopt(self.context()?, pointer)), 0))
+    }
+
+    fn load(&self, code: ForeignCode<'_>) -> Result<Box<dyn ForeignLibrary>> {
+        let ForeignCode::Ptx(ptx) = code else {
+            return Err(Error::Invalid(
+                "cannot load foreign code: CUDA takes PTX".into(),
+            ));
+        };
+        Ok(Box::new(Library(self.load_ptx(ptx)?)))
     }
 
     fn engine(&self) -> Engine<'_> {
@@ -150,12 +238,23 @@ impl Compiler for Gpu {
             extension: "ptx",
             bytes: text.clone().into_bytes(),
         });
-        let shared_limit = self.properties.shared_memory_per_block;
-        Ok(Box::new(Kernel::load(
-            self.context()?,
-            program,
-            &text,
-            shared_limit,
-        )?))
+        Ok(Box::new(Kernel::new(&self.load_ptx(&text)?, program)?))
+    }
+
+    unsafe fn replay(
+        &self,
+        stream: &mut dyn Stream,
+        graph: &mut Option<Box<dyn Any + Send>>,
+        steps: &[Step<'_>],
+    ) -> Result<()> {
+        let graphs = graph
+            .get_or_insert_with(|| Box::new(Graphs::default()))
+            .downcast_mut::<Graphs>();
+        // SAFETY: the caller's promise.
+        unsafe {
+            graphs
+                .ok_or_else(foreign_object)?
+                .replay(self.context()?, Queue::of(stream)?, steps)
+        }
     }
 }

@@ -1,43 +1,128 @@
-//! Device memory.
+//! Memory. Addresses are unified, so host memory has the same one on the device.
 
 use super::api;
 use super::context::Context;
-use alpaka_core::Result;
-use alpaka_core::backend::Memory;
-use cust::sys::CUdeviceptr;
+use alpaka_core::backend::{Base, Memory};
+use alpaka_core::handles::NativeMemory;
+use alpaka_core::{MemoryKind, Result};
+use cust::sys::{self, CUdeviceptr};
 use std::any::Any;
+use std::ptr;
 use std::sync::Arc;
 
 pub struct Allocation {
     address: CUdeviceptr,
+    /// Memory that someone else owns has none.
+    kind: Option<MemoryKind>,
     context: Arc<Context>,
 }
 
-impl Memory for Allocation {}
+impl Memory for Allocation {
+    fn host_address(&self) -> Option<*mut u8> {
+        let is_shared = self.kind.is_some_and(|kind| kind != MemoryKind::Device);
+        is_shared.then(|| ptr::with_exposed_provenance_mut(self.address as usize))
+    }
+
+    fn native(&self, offset: usize) -> Option<NativeMemory> {
+        let pointer = self.address + offset as u64;
+        Some(match self.kind {
+            Some(MemoryKind::Pinned) => NativeMemory::Host {
+                pointer: ptr::with_exposed_provenance_mut(pointer as usize),
+            },
+            _ => NativeMemory::Cuda { pointer },
+        })
+    }
+}
 
 impl Allocation {
     /// The driver aligns to 256 bytes. Running out of memory does the context no harm.
-    pub fn new(context: Arc<Context>, bytes: usize) -> Result<Self> {
+    pub fn new(context: Arc<Context>, kind: MemoryKind, bytes: usize) -> Result<Self> {
         context.enter()?;
         let mut address = 0;
-        // SAFETY: `address` is writable.
-        unsafe { api::cuMemAlloc_v2(&mut address, bytes) }.check("cuMemAlloc")?;
-        Ok(Self { address, context })
+        // SAFETY: `address` is writable, and as large as a pointer.
+        unsafe {
+            match kind {
+                MemoryKind::Pinned | MemoryKind::Mapped => {
+                    let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+                    api::cuMemHostAlloc(&mut address, bytes, flags).check("cuMemHostAlloc")
+                }
+                MemoryKind::Unified => {
+                    let flags = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
+                    api::cuMemAllocManaged(&mut address, bytes, flags).check("cuMemAllocManaged")
+                }
+                _ => api::cuMemAlloc_v2(&mut address, bytes).check("cuMemAlloc"),
+            }
+        }?;
+        Ok(Self {
+            address,
+            kind: Some(kind),
+            context,
+        })
     }
 
-    pub fn address_of(memory: &dyn Memory) -> Result<CUdeviceptr> {
+    pub fn adopt(context: Arc<Context>, address: CUdeviceptr) -> Self {
+        Self {
+            address,
+            kind: None,
+            context,
+        }
+    }
+
+    pub fn address_of(memory: &dyn Memory, offset: usize) -> Result<CUdeviceptr> {
         let allocation = (memory as &dyn Any).downcast_ref::<Self>();
         Ok(allocation
             .ok_or_else(crate::messages::foreign_object)?
-            .address)
+            .address
+            + offset as u64)
+    }
+
+    pub fn address_in(base: Base<'_>, offset: usize) -> Result<CUdeviceptr> {
+        match base {
+            Base::Host(start) => Ok((start.expose_provenance() + offset) as u64),
+            Base::Device(memory) => Self::address_of(memory, offset),
+        }
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
+        if let Some(kind) = self.kind.filter(|_| self.context.enter().is_ok()) {
             // SAFETY: the allocation is ours, and outlives the work that uses it.
-            unsafe { api::cuMemFree_v2(self.address) }.ignore();
+            unsafe {
+                match kind {
+                    MemoryKind::Pinned | MemoryKind::Mapped => api::cuMemFreeHost(self.address),
+                    _ => api::cuMemFree_v2(self.address),
+                }
+            }
+            .ignore();
+        }
+    }
+}
+
+/// Keeps the user's memory pinned.
+pub struct Pin {
+    start: *mut u8,
+    context: Arc<Context>,
+}
+
+impl Pin {
+    /// # Safety
+    ///
+    /// There are `bytes` bytes at `start` that outlive the result.
+    pub unsafe fn new(context: Arc<Context>, start: *mut u8, bytes: usize) -> Result<Self> {
+        context.enter()?;
+        // SAFETY: the caller's promise.
+        unsafe { api::cuMemHostRegister_v2(start, bytes, sys::CU_MEMHOSTREGISTER_PORTABLE) }
+            .check("cuMemHostRegister")?;
+        Ok(Self { start, context })
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: we registered it, and its work has ended.
+            unsafe { api::cuMemHostUnregister(self.start) }.ignore();
         }
     }
 }

@@ -3,6 +3,9 @@
 mod api;
 mod context;
 mod device;
+mod event;
+mod foreign;
+mod graph;
 mod memory;
 mod module;
 mod stream;

@@ -1,100 +1,224 @@
-//! Loading PTX.
+//! Loading PTX, and launching our own kernels.
 
 use super::api::{self, Status};
 use super::context::Context;
+use super::memory::Allocation;
 use super::stream::Queue;
 use crate::cuda::ptx::arena::Arena;
 use crate::symbol;
 use alpaka_core::backend::{Argument, Module, Stream};
 use alpaka_core::ir::Program;
 use alpaka_core::{ApiKind, Error, Result};
-use cust::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
+use cust::sys::{
+    CUDA_KERNEL_NODE_PARAMS, CUfunction, CUfunction_attribute, CUjit_option, CUmodule,
+};
 use std::any::Any;
-use std::ffi::CString;
+use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::Arc;
 
 const LOG_BYTES: usize = 8192;
 
-pub struct Kernel {
-    module: CUmodule,
+/// A module that the driver has compiled.
+pub struct Loaded {
+    raw: CUmodule,
+    context: Arc<Context>,
+    /// The shared memory that a block can have.
+    shared_limit: usize,
+}
+
+// SAFETY: the handle belongs to no thread.
+unsafe impl Send for Loaded {}
+// SAFETY: as above.
+unsafe impl Sync for Loaded {}
+
+impl Loaded {
+    pub fn new(context: Arc<Context>, ptx: &str, shared_limit: usize) -> Result<Arc<Self>> {
+        // Tools often end the file with one.
+        let image = CString::new(ptx.trim_end_matches('\0'))
+            .map_err(|error| Error::Invalid(format!("this is no PTX: {error}")))?;
+        let mut log = [0_u8; LOG_BYTES];
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            CUjit_option::CU_JIT_GENERATE_LINE_INFO,
+        ];
+        let has_lines = ptx.contains("\t.loc");
+        let mut values = [
+            log.as_mut_ptr().cast(),
+            ptr::without_provenance_mut(LOG_BYTES),
+            ptr::without_provenance_mut(has_lines.into()),
+        ];
+        let mut raw = ptr::null_mut();
+        context.enter()?;
+        // SAFETY: the image is a C string, each option has its value, and the log is as long as stated.
+        let status = unsafe {
+            api::cuModuleLoadDataEx(
+                &mut raw,
+                image.as_ptr().cast(),
+                options.len() as u32,
+                options.as_mut_ptr(),
+                values.as_mut_ptr(),
+            )
+        };
+        if status == Status::SUCCESS {
+            return Ok(Arc::new(Self {
+                raw,
+                context,
+                shared_limit,
+            }));
+        }
+        let reason = format!("{status}\n{}", crate::messages::text_of(&log));
+        Err(Error::driver(
+            ApiKind::Cuda,
+            "cuModuleLoadDataEx",
+            reason.trim_end(),
+        ))
+    }
+
+    /// With `has_dynamic`, it is allowed all the dynamic shared memory that there is room for: once and
+    /// in full, as launches of different sizes may race. Each one takes only what it asks for.
+    pub fn function(self: &Arc<Self>, name: &CStr, has_dynamic: bool) -> Result<Function> {
+        use CUfunction_attribute::{
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as DYNAMIC,
+            CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as STATIC,
+        };
+        let (mut raw, mut fixed) = (ptr::null_mut(), 0);
+        self.context.enter()?;
+        // SAFETY: the module is loaded, the name is a C string, and the results are writable.
+        unsafe {
+            api::cuModuleGetFunction(&mut raw, self.raw, name.as_ptr())
+                .check("cuModuleGetFunction")?;
+            if has_dynamic {
+                api::cuFuncGetAttribute(&mut fixed, STATIC, raw).check("cuFuncGetAttribute")?;
+                api::cuFuncSetAttribute(raw, DYNAMIC, self.shared_limit as i32 - fixed)
+                    .check("cuFuncSetAttribute")?;
+            }
+        }
+        Ok(Function {
+            raw,
+            _module: self.clone(),
+        })
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: the module is ours, and outlives its launches.
+            unsafe { api::cuModuleUnload(self.raw) }.ignore();
+        }
+    }
+}
+
+pub struct Function {
+    pub raw: CUfunction,
+    _module: Arc<Loaded>,
+}
+
+// SAFETY: the handle belongs to no thread, and a launch does not change it.
+unsafe impl Send for Function {}
+// SAFETY: as above.
+unsafe impl Sync for Function {}
+
+/// A launch as the driver takes it, with `values` pointing at the arguments.
+pub fn describe(
     function: CUfunction,
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: usize,
+    values: &mut [*mut c_void],
+) -> CUDA_KERNEL_NODE_PARAMS {
+    CUDA_KERNEL_NODE_PARAMS {
+        func: function,
+        gridDimX: grid[0],
+        gridDimY: grid[1],
+        gridDimZ: grid[2],
+        blockDimX: block[0],
+        blockDimY: block[1],
+        blockDimZ: block[2],
+        sharedMemBytes: shared_bytes as u32,
+        kernelParams: values.as_mut_ptr(),
+        extra: ptr::null_mut(),
+    }
+}
+
+pub struct Kernel {
+    function: Function,
     threads: u32,
     arena: Option<Arena>,
-    context: Arc<Context>,
 }
 
-// SAFETY: the handles belong to no thread, and a launch does not change them.
-unsafe impl Send for Kernel {}
-// SAFETY: as above.
-unsafe impl Sync for Kernel {}
+/// One launch of a [`Kernel`], which must outlive it.
+#[derive(PartialEq)]
+pub struct Call {
+    function: CUfunction,
+    grid: [u32; 3],
+    threads: u32,
+    shared_bytes: usize,
+    /// CUDA's hosts are little-endian, so a 32-bit argument starts where its word does.
+    pub words: Vec<u64>,
+}
+
+impl Call {
+    pub fn with<R>(&self, pass: impl FnOnce(&CUDA_KERNEL_NODE_PARAMS) -> R) -> R {
+        let mut values: Vec<_> = self
+            .words
+            .iter()
+            .map(|word| ptr::from_ref(word).cast_mut().cast())
+            .collect();
+        pass(&describe(
+            self.function,
+            self.grid,
+            [self.threads, 1, 1],
+            self.shared_bytes,
+            &mut values,
+        ))
+    }
+}
 
 impl Kernel {
-    pub fn load(
-        context: Arc<Context>,
-        program: &Program,
-        ptx: &str,
-        shared_limit: usize,
-    ) -> Result<Self> {
-        let name = c_string(&symbol::entry_point(&program.function().name))?;
-        context.enter()?;
-        let mut kernel = Self {
-            module: load_module(ptx)?,
-            function: ptr::null_mut(),
+    pub fn new(module: &Arc<Loaded>, program: &Program) -> Result<Self> {
+        let name = CString::new(symbol::entry_point(&program.function().name))
+            .map_err(|_| Error::Internal("a NUL in a kernel's symbol".into()))?;
+        let arena = Arena::of(program.function());
+        Ok(Self {
+            function: module.function(&name, arena.is_some())?,
             threads: program.threads(),
-            arena: Arena::of(program.function()),
-            context,
-        };
-        // SAFETY: the module is loaded, the name is a C string, and the result is writable.
-        unsafe { api::cuModuleGetFunction(&mut kernel.function, kernel.module, name.as_ptr()) }
-            .check("cuModuleGetFunction")?;
-        if kernel.arena.is_some() {
-            // Allowed once and in full, as launches of different sizes may race. Each one takes only
-            // what it asks for.
-            let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            // SAFETY: the function is loaded.
-            unsafe { api::cuFuncSetAttribute(kernel.function, attribute, shared_limit as i32) }
-                .check("cuFuncSetAttribute")?;
+            arena,
+        })
+    }
+
+    pub fn of(module: &dyn Module) -> Result<&Self> {
+        (module as &dyn Any)
+            .downcast_ref()
+            .ok_or_else(crate::messages::foreign_object)
+    }
+
+    pub fn call(
+        &self,
+        grid: [u32; 3],
+        dynamic_shared: usize,
+        arguments: &[Argument<'_>],
+    ) -> Result<Call> {
+        let shared_bytes = self.arena.as_ref().map_or(0, |arena| {
+            arena.fixed_bytes + if arena.is_dynamic { dynamic_shared } else { 0 }
+        });
+        let mut words = Vec::with_capacity(arguments.len());
+        for argument in arguments {
+            words.push(match *argument {
+                Argument::Scalar(value) => value.bits(),
+                Argument::Memory(memory, offset) => Allocation::address_of(memory, offset)?,
+            });
         }
-        Ok(kernel)
+        Ok(Call {
+            function: self.function.raw,
+            grid,
+            threads: self.threads,
+            shared_bytes,
+            words,
+        })
     }
-}
-
-fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| Error::Internal("a NUL in emitted PTX".into()))
-}
-
-fn load_module(ptx: &str) -> Result<CUmodule> {
-    let image = c_string(ptx)?;
-    let mut log = [0_u8; LOG_BYTES];
-    let mut options = [
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-    ];
-    let mut values = [
-        log.as_mut_ptr().cast(),
-        ptr::without_provenance_mut(LOG_BYTES),
-    ];
-    let mut module = ptr::null_mut();
-    // SAFETY: the image is a C string, each option has its value, and the log is as long as stated.
-    let status = unsafe {
-        api::cuModuleLoadDataEx(
-            &mut module,
-            image.as_ptr().cast(),
-            options.len() as u32,
-            options.as_mut_ptr(),
-            values.as_mut_ptr(),
-        )
-    };
-    if status == Status::SUCCESS {
-        return Ok(module);
-    }
-    let reason = format!("{status}\n{}", crate::messages::text_of(&log));
-    Err(Error::driver(
-        ApiKind::Cuda,
-        "cuModuleLoadDataEx",
-        reason.trim_end(),
-    ))
 }
 
 impl Module for Kernel {
@@ -105,29 +229,9 @@ impl Module for Kernel {
         dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
-        let queue = (stream as &mut dyn Any).downcast_mut::<Queue>();
-        let queue = queue.ok_or_else(crate::messages::foreign_object)?;
-        let shared_bytes = self.arena.as_ref().map_or(0, |arena| {
-            arena.fixed_bytes + if arena.is_dynamic { dynamic_shared } else { 0 }
-        });
+        let queue = Queue::of(stream)?;
         // SAFETY: the function is loaded, and the caller vouches for the rest.
-        unsafe {
-            queue.launch(
-                self.function,
-                grid,
-                self.threads,
-                shared_bytes as u32,
-                arguments,
-            )
-        }
-    }
-}
-
-impl Drop for Kernel {
-    fn drop(&mut self) {
-        if self.context.enter().is_ok() {
-            // SAFETY: the module is ours, and outlives its launches.
-            unsafe { api::cuModuleUnload(self.module) }.ignore();
-        }
+        self.call(grid, dynamic_shared, arguments)?
+            .with(|call| unsafe { queue.launch(call) })
     }
 }

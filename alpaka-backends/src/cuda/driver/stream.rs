@@ -1,30 +1,30 @@
-//! Streams: copies, launches and waiting.
+//! Streams: copies, launches and fences.
 
 use super::api;
 use super::context::Context;
+use super::event::Event;
 use super::memory::Allocation;
-use alpaka_core::Result;
-use alpaka_core::backend::{Argument, Memory, Stream};
+use alpaka_core::backend::{Base, Fence, Memory, Side, Stream};
+use alpaka_core::handles::NativeQueue;
+use alpaka_core::{Error, Result};
 use cust::stream::StreamFlags;
-use cust::sys::{CUfunction, CUstream};
-use std::ffi::c_void;
+use cust::sys::{CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUmemorytype, CUstream};
+use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
 
 pub struct Queue {
     raw: CUstream,
     context: Arc<Context>,
-    /// The arguments of the launch at hand and their addresses, kept so that a launch does not
-    /// allocate. CUDA's hosts are little-endian, so a 32-bit argument starts where its word does.
-    words: Vec<u64>,
-    word_addresses: Vec<*mut c_void>,
+    is_timed: bool,
+    is_owned: bool,
 }
 
-// SAFETY: a stream belongs to no thread, and the addresses are used only within one call.
+// SAFETY: a stream belongs to no thread.
 unsafe impl Send for Queue {}
 
 impl Queue {
-    pub fn new(context: Arc<Context>) -> Result<Self> {
+    pub fn new(context: Arc<Context>, is_timed: bool) -> Result<Self> {
         context.enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: `raw` is writable.
@@ -33,98 +33,161 @@ impl Queue {
         Ok(Self {
             raw,
             context,
-            words: Vec::new(),
-            word_addresses: Vec::new(),
+            is_timed,
+            is_owned: true,
         })
     }
 
     /// # Safety
     ///
-    /// As for [`Module::launch`](alpaka_core::backend::Module::launch), with `function` loaded.
-    pub unsafe fn launch(
-        &mut self,
-        function: CUfunction,
-        [x, y, z]: [u32; 3],
-        threads: u32,
-        shared_bytes: u32,
-        arguments: &[Argument<'_>],
-    ) -> Result<()> {
-        self.words.clear();
-        for argument in arguments {
-            self.words.push(match *argument {
-                Argument::Scalar(value) => value.bits(),
-                Argument::Memory(memory) => Allocation::address_of(memory)?,
-            });
+    /// The stream outlives the result.
+    pub unsafe fn adopt(context: Arc<Context>, raw: CUstream, is_timed: bool) -> Result<Self> {
+        /// `CU_STREAM_PER_THREAD`.
+        const PER_THREAD: usize = 2;
+        context.enter()?;
+        let mut owner = ptr::null_mut();
+        // SAFETY: the caller's promise, and `owner` is writable.
+        unsafe { api::cuStreamGetCtx(raw, &mut owner) }.check("cuStreamGetCtx")?;
+        if owner != context.raw() || raw.addr() == PER_THREAD {
+            return Err(Error::Invalid("a native stream must be of the device's primary context, and not the per-thread one".into()));
         }
-        self.word_addresses.clear();
-        let addresses = self.words.iter_mut().map(|word| ptr::from_mut(word).cast());
-        self.word_addresses.extend(addresses);
+        Ok(Self {
+            raw,
+            context,
+            is_timed,
+            is_owned: false,
+        })
+    }
 
-        self.context.enter()?;
-        let (params, extra) = (self.word_addresses.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: there is one word for each parameter, which the driver copies before it returns.
-        // The caller vouches for what the kernel does.
+    pub fn of(stream: &mut dyn Stream) -> Result<&mut Self> {
+        (stream as &mut dyn Any)
+            .downcast_mut()
+            .ok_or_else(crate::messages::foreign_object)
+    }
+
+    /// Its handle, with its context made current.
+    pub fn enter(&self) -> Result<CUstream> {
+        self.context.enter().map(|()| self.raw)
+    }
+
+    /// # Safety
+    ///
+    /// The function is loaded, and there is a value for each of its parameters. The rules of
+    /// [`Stream`] hold for what it does.
+    pub unsafe fn launch(&self, launch: &CUDA_KERNEL_NODE_PARAMS) -> Result<()> {
+        // SAFETY: the caller's promise. The driver copies the values before it returns.
         unsafe {
             api::cuLaunchKernel(
-                function,
-                x,
-                y,
-                z,
-                threads,
-                1,
-                1,
-                shared_bytes,
-                self.raw,
-                params,
-                extra,
+                launch.func,
+                launch.gridDimX,
+                launch.gridDimY,
+                launch.gridDimZ,
+                launch.blockDimX,
+                launch.blockDimY,
+                launch.blockDimZ,
+                launch.sharedMemBytes,
+                self.enter()?,
+                launch.kernelParams,
+                launch.extra,
             )
         }
         .check("cuLaunchKernel")
     }
-
-    /// The context must be current.
-    fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream is alive.
-        unsafe { api::cuStreamSynchronize(self.raw) }.check("cuStreamSynchronize")
-    }
 }
 
 impl Stream for Queue {
-    unsafe fn zero(&mut self, memory: &dyn Memory, bytes: usize) -> Result<()> {
-        let to = Allocation::address_of(memory)?;
-        self.context.enter()?;
+    fn is_immediate(&self) -> bool {
+        false
+    }
+
+    unsafe fn fill(
+        &mut self,
+        memory: &dyn Memory,
+        offset: usize,
+        bytes: usize,
+        value: u8,
+    ) -> Result<()> {
+        let to = Allocation::address_of(memory, offset)?;
         // SAFETY: the caller vouches for the memory.
-        unsafe { api::cuMemsetD8Async(to, 0, bytes, self.raw) }.check("cuMemsetD8Async")
+        unsafe { api::cuMemsetD8Async(to, value, bytes, self.enter()?) }.check("cuMemsetD8Async")
     }
 
-    unsafe fn upload(&mut self, memory: &dyn Memory, from: *const u8, bytes: usize) -> Result<()> {
-        let to = Allocation::address_of(memory)?;
-        self.context.enter()?;
-        // SAFETY: the caller vouches for both sides until we return, and we wait for the copy.
-        unsafe { api::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.raw) }
-            .check("cuMemcpyHtoDAsync")?;
-        // The driver usually stages the bytes before it returns, but not those of pinned memory.
-        self.synchronize()
+    unsafe fn copy(
+        &mut self,
+        from: Side<'_>,
+        to: Side<'_>,
+        [bytes, rows, planes]: [usize; 3],
+    ) -> Result<()> {
+        let source = Allocation::address_in(from.base, from.offset)?;
+        let target = Allocation::address_in(to.base, to.offset)?;
+        if rows * planes == 1 {
+            // SAFETY: the caller vouches for both sides.
+            return unsafe { api::cuMemcpyAsync(target, source, bytes, self.enter()?) }
+                .check("cuMemcpyAsync");
+        }
+        let kind = |side: Side<'_>| match side.base {
+            Base::Host(_) => CUmemorytype::CU_MEMORYTYPE_HOST,
+            Base::Device(_) => CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+        };
+        // The driver reads the address that goes with the kind.
+        let copy = CUDA_MEMCPY3D {
+            srcXInBytes: 0,
+            srcY: 0,
+            srcZ: 0,
+            srcLOD: 0,
+            srcMemoryType: kind(from),
+            srcHost: ptr::with_exposed_provenance(source as usize),
+            srcDevice: source,
+            srcArray: ptr::null_mut(),
+            reserved0: ptr::null_mut(),
+            srcPitch: from.pitches[0],
+            srcHeight: from.pitches[1] / from.pitches[0],
+            dstXInBytes: 0,
+            dstY: 0,
+            dstZ: 0,
+            dstLOD: 0,
+            dstMemoryType: kind(to),
+            dstHost: ptr::with_exposed_provenance_mut(target as usize),
+            dstDevice: target,
+            dstArray: ptr::null_mut(),
+            reserved1: ptr::null_mut(),
+            dstPitch: to.pitches[0],
+            dstHeight: to.pitches[1] / to.pitches[0],
+            WidthInBytes: bytes,
+            Height: rows,
+            Depth: planes,
+        };
+        // SAFETY: the caller vouches for both sides.
+        unsafe { api::cuMemcpy3DAsync_v2(&copy, self.enter()?) }.check("cuMemcpy3DAsync")
     }
 
-    unsafe fn download(&mut self, memory: &dyn Memory, to: *mut u8, bytes: usize) -> Result<()> {
-        let from = Allocation::address_of(memory)?;
-        self.context.enter()?;
-        // SAFETY: the caller vouches for both sides until we return, and we wait for the copy.
-        unsafe { api::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.raw) }
-            .check("cuMemcpyDtoHAsync")?;
-        self.synchronize()
+    fn fence(&mut self) -> Result<Arc<dyn Fence>> {
+        // SAFETY: the stream is alive, and `enter` makes its context current.
+        let event = unsafe { Event::record(&self.context, self.enter()?, self.is_timed) };
+        Ok(Arc::new(event.inspect_err(|_| _ = self.finish())?))
+    }
+
+    fn wait_for(&mut self, fence: &dyn Fence) -> Result<()> {
+        // SAFETY: the stream and the event are alive.
+        unsafe { api::cuStreamWaitEvent(self.enter()?, Event::raw_of(fence)?, 0) }
+            .check("cuStreamWaitEvent")
+    }
+
+    fn native(&mut self) -> Option<NativeQueue> {
+        Some(NativeQueue::Cuda {
+            stream: self.enter().ok()?.cast(),
+        })
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.context.enter()?;
-        self.synchronize()
+        // SAFETY: the stream is alive.
+        unsafe { api::cuStreamSynchronize(self.enter()?) }.check("cuStreamSynchronize")
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
+        if self.is_owned && self.context.enter().is_ok() {
             // SAFETY: the stream is ours. The driver lets queued work finish.
             unsafe { api::cuStreamDestroy_v2(self.raw) }.ignore();
         }

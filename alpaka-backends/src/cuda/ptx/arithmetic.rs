@@ -4,7 +4,7 @@ use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
 use alpaka_core::ir::{BinaryOp, CompareOp, Const, Type, UnaryOp, Value};
 
-impl Writer {
+impl Writer<'_> {
     pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {
         let ty = a.ty();
         let (class, a) = (Class::of(ty), self.in_register(a));

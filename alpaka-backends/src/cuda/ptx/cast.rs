@@ -4,7 +4,7 @@ use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
 use alpaka_core::ir::{Reg, Type, Value, eval};
 
-impl Writer {
+impl Writer<'_> {
     pub fn cast(&mut self, result: Reg, value: Value) {
         let (from, to) = (self.in_register(value), self.in_register(result.into()));
         let (source, target) = (value.ty(), result.ty);

@@ -5,7 +5,7 @@ use super::writer::{Writer, put};
 use alpaka_core::Result;
 use alpaka_core::ir::{Label, Stmt, Value};
 
-impl Writer {
+impl Writer<'_> {
     pub fn kernel_body(&mut self, body: &[Stmt]) -> Result<()> {
         self.body(body, true)?;
         put!(self, "ret");
@@ -26,6 +26,7 @@ impl Writer {
     }
 
     fn stmt(&mut self, stmt: &Stmt, is_final: bool) -> Result<()> {
+        self.locate(stmt);
         match stmt {
             Stmt::Let(reg, op) => self.define(*reg, *op)?,
             Stmt::Set(var, value) => {

@@ -20,7 +20,7 @@ fn immediate(ty: Type, bits: u128) -> Operand {
     Operand::Immediate(Const::new(ty, bits as u64))
 }
 
-impl Writer {
+impl Writer<'_> {
     /// The divisor is not zero.
     pub fn quotient(&mut self, to: Operand, dividend: Value, divisor: Const) {
         let (ty, x) = (full_width(divisor.ty()), self.in_register(dividend));

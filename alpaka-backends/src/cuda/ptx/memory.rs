@@ -57,7 +57,7 @@ fn access_suffix(pointer: Value, ty: Type, count: usize) -> String {
     format!("{}{cache}{vector}.{}", state_space(space), memory_type(ty))
 }
 
-impl Writer {
+impl Writer<'_> {
     /// Loads the parameters into their registers, and returns their declarations.
     pub fn load_params(&mut self, params: &[Reg]) -> String {
         let mut declarations = Vec::new();

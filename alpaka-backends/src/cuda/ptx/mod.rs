@@ -27,15 +27,15 @@ pub const MIN_COMPUTE_CAPABILITY: (i32, i32) = (7, 0);
 /// A PTX module whose one entry point is the program.
 pub fn emit(program: &Program) -> Result<String> {
     let function = program.function();
-    let mut writer = Writer::default();
-    writer.arena = Arena::of(function);
+    let mut writer = Writer::new(function);
     let params = writer.load_params(&function.params);
     writer.kernel_body(&function.body)?;
 
     let (major, minor) = MIN_COMPUTE_CAPABILITY;
     Ok(format!(
-        ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{tables}{arena}\
+        ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{files}{tables}{arena}\
          .visible .entry {name}({params}\n)\n.reqntid {threads}, 1, 1\n{{\n{regions}{code}}}\n",
+        files = writer.declare_files(),
         tables = memory::declare_tables(&function.regions),
         arena = writer
             .arena

@@ -30,7 +30,7 @@ fn update_suffix(op: BinaryOp, ty: Type) -> Result<String> {
     })
 }
 
-impl Writer {
+impl Writer<'_> {
     pub fn atomic(
         &mut self,
         result: Reg,

@@ -3,7 +3,7 @@
 use super::arena::Arena;
 use super::operand::{Class, Operand, register_type};
 use alpaka_core::Result;
-use alpaka_core::ir::{Label, Op, Position, Reg, Type, Value};
+use alpaka_core::ir::{Function, Label, Op, Position, Reg, Stmt, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Appends one instruction, given as to `format!` and without its semicolon.
@@ -15,8 +15,10 @@ macro_rules! put {
 }
 pub(super) use put;
 
-#[derive(Default)]
-pub struct Writer {
+pub struct Writer<'a> {
+    function: &'a Function,
+    /// The source files, which PTX counts from one.
+    files: Vec<String>,
     code: String,
     /// How many registers of each class are in use.
     counts: [u32; Class::ALL.len()],
@@ -30,7 +32,43 @@ pub struct Writer {
     pub arena: Option<Arena>,
 }
 
-impl Writer {
+impl<'a> Writer<'a> {
+    pub fn new(function: &'a Function) -> Self {
+        Self {
+            function,
+            files: Vec::new(),
+            code: String::new(),
+            counts: Default::default(),
+            registers: HashMap::new(),
+            jump_targets: 0,
+            widened: HashMap::new(),
+            final_blocks: HashSet::new(),
+            arena: Arena::of(function),
+        }
+    }
+
+    /// Puts the instructions that follow at the statement's place in the user's source.
+    pub fn locate(&mut self, stmt: &Stmt) {
+        if let Some(site) = self.function.site_of(stmt) {
+            let file = crate::symbol::file_name(site);
+            let earlier = self
+                .files
+                .iter()
+                .take_while(|&known| *known != file)
+                .count();
+            self.files
+                .extend((earlier == self.files.len()).then_some(file));
+            self.code += &format!("\t.loc {} {} {}\n", earlier + 1, site.line(), site.column());
+        }
+    }
+
+    pub fn declare_files(&self) -> String {
+        (1..)
+            .zip(&self.files)
+            .map(|(number, file)| format!(".file {number} \"{file}\"\n"))
+            .collect()
+    }
+
     pub fn instruction(&mut self, text: &str) {
         self.code.extend(["\t", text, ";\n"]);
     }

@@ -8,12 +8,13 @@ use alpaka_core::ir::{Stmt, Value};
 /// deeper than this become jumps.
 const MAX_DEPTH: usize = 32;
 
-impl Writer {
+impl Writer<'_> {
     pub fn body(&mut self, body: &[Stmt]) -> Result<()> {
         body.iter().try_for_each(|stmt| self.stmt(stmt))
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
+        self.locate(stmt);
         match stmt {
             Stmt::Let(reg, op) => self.define(*reg, *op)?,
             Stmt::Set(var, value) => {

@@ -24,7 +24,7 @@ fn declaration(id: usize, region: &Region) -> String {
     format!("{space} uchar region{id}[{size}] __attribute__((aligned({align})))")
 }
 
-impl Writer {
+impl Writer<'_> {
     /// Gives the parameter list.
     pub fn declare_params(&mut self, function: &Function) -> String {
         let mut params = Vec::new();
@@ -40,11 +40,11 @@ impl Writer {
                 ""
             };
             params.push(format!(
-                "{} uchar *{promise}buffer{position}",
+                "{} uchar *{promise}buffer{position}, ulong offset{position}",
                 qualifier(space)
             ));
-            let start = self.start_of(param, format!("buffer{position}"));
-            self.bind(param, &start);
+            self.roots.insert(param, format!("buffer{position}"));
+            self.bind(param, &format!("offset{position}"));
         }
         if let Some(id) = function.regions.iter().position(|region| region.is_dynamic) {
             // Runtimes align it as its pointee.

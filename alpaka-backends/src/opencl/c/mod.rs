@@ -20,10 +20,11 @@ use writer::Writer;
 
 const PRELUDE: &str = include_str!("prelude.cl");
 
-/// A source file whose one kernel is the program. A dynamic region is its last parameter.
+/// A source file whose one kernel is the program. Each pointer is a buffer and an offset in
+/// bytes, and a dynamic region is the last parameter.
 pub fn emit(program: &Program) -> Result<String> {
     let function = program.function();
-    let mut writer = Writer::default();
+    let mut writer = Writer::new(function);
     let params = writer.declare_params(function);
     writer.declare_scratch(&function.regions);
     writer.body(&function.body)?;

@@ -24,7 +24,7 @@ fn update_name(op: BinaryOp) -> Result<&'static str> {
     })
 }
 
-impl Writer {
+impl Writer<'_> {
     pub fn atomic(
         &mut self,
         result: Reg,

@@ -3,7 +3,8 @@
 use super::types::{literal, name};
 use super::{arithmetic, cast};
 use alpaka_core::Result;
-use alpaka_core::ir::{Op, Position, Reg, Value, Var};
+use alpaka_core::ir::{Function, Op, Position, Reg, Stmt, Value, Var};
+use alpaka_core::twin::ast::Site;
 use std::collections::{BTreeSet, HashMap};
 
 /// Appends one line, given as to `format!`.
@@ -15,8 +16,9 @@ macro_rules! put {
 }
 pub(super) use put;
 
-#[derive(Default)]
-pub struct Writer {
+pub struct Writer<'a> {
+    function: &'a Function,
+    site: Option<Site>,
     code: String,
     /// How many braces are open within the kernel's own.
     pub depth: usize,
@@ -35,8 +37,33 @@ pub fn register(reg: Reg) -> String {
     format!("r{}", reg.id)
 }
 
-impl Writer {
+impl<'a> Writer<'a> {
+    pub fn new(function: &'a Function) -> Self {
+        Self {
+            function,
+            site: None,
+            code: String::new(),
+            depth: 0,
+            jump_targets: 0,
+            variables: BTreeSet::new(),
+            accessed: BTreeSet::new(),
+            roots: HashMap::new(),
+        }
+    }
+
+    /// Puts the lines that follow at the statement's place in the user's source.
+    pub fn locate(&mut self, stmt: &Stmt) {
+        self.site = self.function.site_of(stmt).or(self.site);
+    }
+
     pub fn line(&mut self, text: &str) {
+        if let Some(site) = self.site {
+            self.code += &format!(
+                "#line {} \"{}\"\n",
+                site.line(),
+                crate::symbol::file_name(site)
+            );
+        }
         self.code.extend([&"\t".repeat(self.depth + 1), text, "\n"]);
     }
 

@@ -50,6 +50,21 @@ impl Handle {
         Ok(Self { raw, release })
     }
 
+    /// Takes a reference of our own to an object.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is an object of the kind that both functions take.
+    pub unsafe fn retain(
+        call: &'static str,
+        retain: Release,
+        release: Release,
+        raw: *mut c_void,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        check(call, unsafe { retain(raw) }).map(|()| Self { raw, release })
+    }
+
     pub fn raw(&self) -> *mut c_void {
         self.raw
     }

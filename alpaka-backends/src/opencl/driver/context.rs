@@ -1,8 +1,8 @@
-//! A context with one device.
+//! A context, and our one device in it.
 
 use super::api::Handle;
 use super::discovery::DeviceId;
-use alpaka_core::Result;
+use alpaka_core::{Error, Result};
 use ocl::ffi::{self, cl_context, cl_context_properties};
 use std::ptr;
 
@@ -33,6 +33,30 @@ impl Context {
             })
         }?;
         Ok(Self { handle, device })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is a context that has the device.
+    pub unsafe fn adopt(device: DeviceId, raw: cl_context) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let handle = unsafe {
+            Handle::retain(
+                "clRetainContext",
+                ffi::clRetainContext,
+                ffi::clReleaseContext,
+                raw,
+            )
+        }?;
+        Ok(Self { handle, device })
+    }
+
+    /// Refuses a foreign object whose context is at another address.
+    pub fn check_owns(&self, context: usize) -> Result<()> {
+        if context == self.raw().addr() {
+            return Ok(());
+        }
+        Err(Error::Invalid("a native object is of another OpenCL context; make it in that of `Device::native`, or take a device on its own from `OpenCl::device_from_native`".into()))
     }
 
     pub fn raw(&self) -> cl_context {

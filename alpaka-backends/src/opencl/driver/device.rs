@@ -2,16 +2,22 @@
 
 use super::context::Context;
 use super::discovery::DeviceId;
-use super::memory::Buffer;
+use super::foreign::Library;
+use super::memory::{Buffer, Pinned};
 use super::module::Kernel;
 use super::nvidia;
 use super::route::Route;
 use super::stream::Queue;
+use crate::cpu::HostMemory;
 use crate::lazy::Lazy;
-use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
+use crate::messages::wrong_api;
+use alpaka_core::backend::{
+    Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Stream,
+};
+use alpaka_core::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 use alpaka_core::ir::Program;
-use alpaka_core::{ApiKind, DeviceKind, Error, Properties, Result};
-use ocl::ffi::{self, cl_bitfield, cl_uint, cl_ulong};
+use alpaka_core::{ApiKind, DeviceKind, Error, MemoryKind, Platform, Properties, Result};
+use ocl::ffi::{self, cl_bitfield, cl_context, cl_uint, cl_ulong};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -29,14 +35,15 @@ pub struct Device {
     param_bytes: usize,
     largest_buffer: u64,
     route: Route,
-    build_options: CString,
+    build_options: String,
+    has_fine_grained_memory: bool,
     context: Lazy<Context>,
     /// Puts new buffers on the device, without waiting for the user's work.
     placing_queue: Lazy<Mutex<Queue>>,
 }
 
 impl Device {
-    pub fn new(id: DeviceId, platform_name: &str, route: Route) -> Result<Self> {
+    pub fn new(id: DeviceId, platform: &Platform, route: Route) -> Result<Self> {
         let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
         let mut options = route.build_options().to_owned();
         // Asking a device that cannot do it fails the build.
@@ -45,15 +52,28 @@ impl Device {
         }
         Ok(Self {
             id,
-            properties: properties(id, platform_name, route)?,
+            properties: properties(id, platform, route)?,
             param_bytes: id.value(ffi::CL_DEVICE_MAX_PARAMETER_SIZE)?,
             largest_buffer: id.value(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
             route,
-            build_options: CString::new(options.trim())
-                .map_err(|_| Error::Internal("a NUL in the build options".into()))?,
+            build_options: options,
+            // Before OpenCL 2.0 this query fails.
+            has_fine_grained_memory: id
+                .value::<cl_bitfield>(ffi::CL_DEVICE_SVM_CAPABILITIES)
+                .is_ok_and(|bits| bits & ffi::CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0),
             context: Lazy::new(),
             placing_queue: Lazy::new(),
         })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is a context that has the device, which has none yet.
+    pub unsafe fn adopt_context(&self, raw: cl_context) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.context
+            .get(|| unsafe { Context::adopt(self.id, raw) })
+            .map(drop)
     }
 
     fn context(&self) -> Result<Arc<Context>> {
@@ -61,7 +81,7 @@ impl Device {
     }
 }
 
-fn properties(id: DeviceId, platform_name: &str, route: Route) -> Result<Properties> {
+fn properties(id: DeviceId, platform: &Platform, route: Route) -> Result<Properties> {
     let type_bits: cl_bitfield = id.value(ffi::CL_DEVICE_TYPE)?;
     let kinds = [
         (ffi::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu),
@@ -76,9 +96,17 @@ fn properties(id: DeviceId, platform_name: &str, route: Route) -> Result<Propert
 
     let mut properties = Properties::new(id.text(ffi::CL_DEVICE_NAME)?, ApiKind::OpenCl, kind);
     properties.runtime = format!(
-        "{platform_name} {}, through {route}",
+        "{} {}, through {route}",
+        platform.name,
         id.text(ffi::CL_DRIVER_VERSION)?
     );
+    properties.platform = Some(platform.clone());
+    properties.shares_host_memory = kind == DeviceKind::Cpu
+        || id
+            .value::<cl_uint>(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY)
+            .is_ok_and(|is_unified| is_unified != 0);
+    properties.max_block_extents = [2, 1, 0].map(|axis| axes.get(axis).copied().unwrap_or(1));
+    properties.max_grid_extents = [2, 1, 0].map(|axis| GRID[axis] as usize);
     properties.compute_units = id.value::<cl_uint>(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)? as usize;
     properties.total_memory = Some(id.value(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?);
     properties.shared_memory_per_block = id.value::<cl_ulong>(ffi::CL_DEVICE_LOCAL_MEM_SIZE)?
@@ -100,25 +128,80 @@ impl Driver for Device {
         &self.properties
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+    fn free_memory(&self) -> Option<u64> {
+        None
+    }
+
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>> {
         if bytes as u64 > self.largest_buffer {
             let reason = format!("one buffer holds at most {} bytes", self.largest_buffer);
             return Err(Error::driver(ApiKind::OpenCl, "clCreateBuffer", reason));
         }
-        let context = self.context()?;
-        let buffer = Buffer::new(&context, bytes.max(1))?;
+        let (context, bytes) = (self.context()?, bytes.max(1));
         let queue = self
             .placing_queue
-            .get(|| Queue::new(&context).map(Mutex::new))?;
-        queue
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .place(&buffer)?;
-        Ok(Box::new(buffer))
+            .get(|| Queue::new(context.clone(), false).map(Mutex::new))?;
+        Ok(match kind {
+            MemoryKind::Pinned if self.properties.shares_host_memory => {
+                Box::new(HostMemory::new(bytes)?)
+            }
+            MemoryKind::Pinned => Box::new(Pinned::new(&context, queue, bytes)?),
+            MemoryKind::Mapped | MemoryKind::Unified if self.has_fine_grained_memory => {
+                Box::new(Buffer::shared(context, bytes)?)
+            }
+            _ => {
+                let buffer = Buffer::new(&context, 0, bytes)?;
+                queue
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .place(&buffer)?;
+                Box::new(buffer)
+            }
+        })
     }
 
-    fn stream(&self) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(Queue::new(&*self.context()?)?))
+    fn stream(&self, timed: bool) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(Queue::new(self.context()?, timed)?))
+    }
+
+    fn native(&self) -> Result<NativeDevice> {
+        Ok(NativeDevice::OpenCl {
+            platform: self.id.platform(),
+            device: self.id.raw(),
+            context: self.context()?.raw(),
+        })
+    }
+
+    unsafe fn adopt_stream(&self, native: NativeQueue, timed: bool) -> Result<Box<dyn Stream>> {
+        let NativeQueue::OpenCl { queue } = native else {
+            return Err(wrong_api(ApiKind::OpenCl, native));
+        };
+        // SAFETY: the caller's promise.
+        Ok(Box::new(unsafe {
+            Queue::adopt(self.context()?, queue, timed)
+        }?))
+    }
+
+    unsafe fn adopt_memory(
+        &self,
+        memory: NativeMemory,
+        bytes: usize,
+    ) -> Result<(Box<dyn Memory>, usize)> {
+        let NativeMemory::OpenCl { buffer, offset } = memory else {
+            return Err(wrong_api(ApiKind::OpenCl, memory));
+        };
+        // SAFETY: the caller's promise.
+        let buffer =
+            unsafe { Buffer::adopt(&*self.context()?, buffer, offset.saturating_add(bytes)) }?;
+        Ok((Box::new(buffer), offset))
+    }
+
+    fn load(&self, code: ForeignCode<'_>) -> Result<Box<dyn ForeignLibrary>> {
+        Ok(Box::new(Library::build(
+            &*self.context()?,
+            self.route,
+            code,
+        )?))
     }
 
     fn engine(&self) -> Engine<'_> {
@@ -131,6 +214,8 @@ impl Compiler for Device {
         Limits {
             grid: GRID,
             param_bytes: self.param_bytes,
+            // A buffer and an offset.
+            pointer_bytes: 2 * size_of::<u64>(),
             early_exit: false,
             one_barrier: self
                 .properties
@@ -142,11 +227,15 @@ impl Compiler for Device {
     fn compile(&self, program: &Program, emitted: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>> {
         let context = self.context()?;
         let loaded = self.route.load(&context, program, emitted)?;
+        let lines = if program.function().sites.is_empty() {
+            ""
+        } else {
+            nvidia::line_info_option(self.id)?
+        };
+        let options = CString::new(format!("{} {lines}", self.build_options).trim())
+            .map_err(|_| Error::Internal("a NUL in the build options".into()))?;
         Ok(Box::new(Kernel::build(
-            &context,
-            program,
-            loaded,
-            &self.build_options,
+            &context, program, loaded, &options,
         )?))
     }
 }

@@ -3,25 +3,69 @@
 use super::api::{check, query_list, query_value};
 use super::device::Device;
 use super::route::Route;
-use crate::messages::text_of;
+use crate::messages::{text_of, wrong_api};
 use alpaka_core::backend::{ALIGNMENT, Driver};
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_core::handles::NativeDevice;
+use alpaka_core::{ApiKind, Error, Platform, Result};
 use bytemuck::Pod;
 use ocl::ffi::{self, cl_device_id, cl_int, cl_platform_id, cl_uint};
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const RUNTIMES: &str = "install an OpenCL runtime, such as PoCL or your GPU vendor's, or point \
                         OCL_ICD_VENDORS at the folder with its .icd file";
 
-pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
-    // Loaders and runtimes set themselves up in the first query, and not all of them lock that.
+/// Loaders and runtimes set themselves up in the first query, and not all of them lock that.
+fn alone() -> MutexGuard<'static, ()> {
     static LISTING: Mutex<()> = Mutex::new(());
-    let _alone = LISTING.lock().unwrap_or_else(PoisonError::into_inner);
+    LISTING.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-    let unavailable = |reason: String| Error::unavailable(ApiKind::OpenCl, reason);
-    let platforms = platforms().map_err(|error| unavailable(error.to_string()))?;
+fn unavailable(reason: String) -> Error {
+    Error::unavailable(ApiKind::OpenCl, reason)
+}
+
+pub fn platforms() -> Result<Vec<Platform>> {
+    let _alone = alone();
+    Ok(list_platforms()?
+        .into_iter()
+        .map(|(_, platform)| platform)
+        .collect())
+}
+
+/// # Safety
+///
+/// The context is alive, and has the device.
+pub unsafe fn adopt(native: NativeDevice) -> Result<Arc<dyn Driver>> {
+    let NativeDevice::OpenCl {
+        platform,
+        device,
+        context,
+    } = native
+    else {
+        return Err(wrong_api(ApiKind::OpenCl, native));
+    };
+    let _alone = alone();
+    let listed = list_platforms()?
+        .into_iter()
+        .find(|&(id, _)| id == platform);
+    let (_, described) = listed.ok_or_else(|| {
+        unavailable(format!(
+            "the loader does not list the platform {platform:?}"
+        ))
+    })?;
+    let device = DeviceId { platform, device }
+        .open(&described)
+        .map_err(|why| unavailable(format!("the native device {why}")))?;
+    // SAFETY: the caller's promise, and the device is new.
+    unsafe { device.adopt_context(context) }?;
+    Ok(Arc::new(device))
+}
+
+pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
+    let _alone = alone();
+    let platforms = list_platforms()?;
     if platforms.is_empty() {
         return Err(unavailable(format!("no platform is installed; {RUNTIMES}")));
     }
@@ -29,16 +73,15 @@ pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     // One broken platform or device must not hide the others.
     let mut usable: Vec<Arc<dyn Driver>> = Vec::new();
     let mut passed_over = Vec::new();
-    for platform in platforms {
-        let platform_name = platform_name(platform).unwrap_or_else(|_| "a platform".into());
-        let ids = devices_of(platform);
+    for (id, platform) in platforms {
+        let (ids, platform_name) = (devices_of(id), &platform.name);
         match &ids {
             Ok(ids) if ids.is_empty() => passed_over.push(format!("{platform_name} has no device")),
             Ok(_) => {}
             Err(error) => passed_over.push(format!("{platform_name} does not answer ({error})")),
         }
         for id in ids.unwrap_or_default() {
-            match id.open(&platform_name) {
+            match id.open(&platform) {
                 Ok(device) => usable.push(Arc::new(device)),
                 Err(why) => {
                     let name = id
@@ -76,23 +119,36 @@ fn list_ids(
     Ok(ids)
 }
 
-fn platforms() -> Result<Vec<cl_platform_id>> {
-    list_ids(
+fn list_platforms() -> Result<Vec<(cl_platform_id, Platform)>> {
+    let ids = list_ids(
         "clGetPlatformIDs",
         ffi::CL_PLATFORM_NOT_FOUND_KHR,
         |room, ids, count| {
             // SAFETY: `list_ids` gives the room that it states.
             unsafe { ffi::clGetPlatformIDs(room, ids, count) }
         },
-    )
-}
-
-fn platform_name(platform: cl_platform_id) -> Result<String> {
-    let name = query_list("clGetPlatformInfo", |room, value, size| {
-        // SAFETY: the loader listed the platform, and `query_list` gives the room that it states.
-        unsafe { ffi::clGetPlatformInfo(platform, ffi::CL_PLATFORM_NAME, room, value, size) }
-    })?;
-    Ok(text_of(&name))
+    );
+    let describe = |(index, id): (usize, cl_platform_id)| {
+        let texts = [
+            ffi::CL_PLATFORM_NAME,
+            ffi::CL_PLATFORM_VENDOR,
+            ffi::CL_PLATFORM_VERSION,
+        ]
+        .map(|what| {
+            let text = query_list("clGetPlatformInfo", |room, value, size| {
+                // SAFETY: the loader listed the platform, and `query_list` gives the room that it states.
+                unsafe { ffi::clGetPlatformInfo(id, what, room, value, size) }
+            });
+            text.map_or_else(|_| "unknown".into(), |text| text_of(&text))
+        });
+        (id, Platform::new(index, texts))
+    };
+    Ok(ids
+        .map_err(|error| unavailable(error.to_string()))?
+        .into_iter()
+        .enumerate()
+        .map(describe)
+        .collect())
 }
 
 fn devices_of(platform: cl_platform_id) -> Result<Vec<DeviceId>> {
@@ -150,7 +206,7 @@ impl DeviceId {
     }
 
     /// The device, or the rest of a sentence that says why it is passed over.
-    fn open(self, platform_name: &str) -> Result<Device, String> {
+    fn open(self, platform: &Platform) -> Result<Device, String> {
         let silent = |error: Error| format!("does not answer ({error})");
         let number = |what: ffi::cl_device_info| self.value::<cl_uint>(what).map_err(silent);
         // Before OpenCL 2.1 this query fails.
@@ -171,7 +227,7 @@ impl DeviceId {
         } else if (number(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as usize) < ALIGNMENT * 8 {
             "does not align its buffers enough"
         } else {
-            return Device::new(self, platform_name, route).map_err(silent);
+            return Device::new(self, platform, route).map_err(silent);
         };
         Err(objection.into())
     }

@@ -4,16 +4,16 @@
 //! link a kernel. Only the command's event tells, so each event is kept until it has been read.
 
 use super::api::{Handle, check, query_value, status_name};
+use crate::messages::foreign_object;
+use alpaka_core::backend::Fence;
 use alpaka_core::{ApiKind, Error, Result};
-use ocl::ffi::{self, cl_int};
-use std::collections::VecDeque;
+use ocl::ffi::{self, cl_event, cl_int, cl_ulong};
+use std::any::Any;
+use std::time::Duration;
 
-/// With this many commands unfinished, the host waits for the oldest, as CUDA's driver does.
-const MAX_PENDING: usize = 1024;
-
-struct Command {
-    call: &'static str,
-    event: Handle,
+pub struct Command {
+    pub call: &'static str,
+    pub event: Handle,
 }
 
 impl Command {
@@ -36,54 +36,61 @@ impl Command {
     }
 
     fn wait(&self) -> Result<()> {
-        // SAFETY: the list is one live event.
-        let waited = unsafe { ffi::clWaitForEvents(1, &self.event.raw()) };
-        self.outcome()
-            .unwrap_or_else(|| check("clWaitForEvents", waited))
+        self.outcome().unwrap_or_else(|| {
+            // SAFETY: the list is one live event.
+            let waited = unsafe { ffi::clWaitForEvents(1, &self.event.raw()) };
+            self.outcome()
+                .unwrap_or_else(|| check("clWaitForEvents", waited))
+        })
     }
 }
 
-/// The commands of one in-order queue whose outcome is not known yet, oldest first.
-#[derive(Default)]
-pub struct Events {
-    pending: VecDeque<Command>,
-    first_failure: Option<Error>,
+/// The commands between two fences of a queue, oldest first.
+pub struct Batch {
+    pub earlier: Vec<Command>,
+    pub last: Command,
 }
 
-impl Events {
-    pub fn push(&mut self, call: &'static str, event: Handle) {
-        self.make_room();
-        self.pending.push_back(Command { call, event });
+impl Batch {
+    pub fn event_of(fence: &dyn Fence) -> Result<cl_event> {
+        let batch = (fence as &dyn Any).downcast_ref::<Self>();
+        Ok(batch.ok_or_else(foreign_object)?.last.event.raw())
+    }
+}
+
+impl Fence for Batch {
+    fn is_reached(&self) -> bool {
+        self.last.outcome().is_some()
     }
 
-    /// Drops the commands that are done, and waits until there is room for another.
-    pub fn make_room(&mut self) {
-        while let Some(oldest) = self.pending.front() {
-            let outcome = match oldest.outcome() {
-                Some(outcome) => outcome,
-                None if self.pending.len() >= MAX_PENDING => oldest.wait(),
-                None => break,
-            };
-            self.pending.pop_front();
-            self.note(outcome);
-        }
+    fn wait(&self) -> Result<()> {
+        // The last first, so that the host sleeps only once.
+        let last = self.last.wait();
+        self.earlier
+            .iter()
+            .map(Command::wait)
+            .fold(Ok(()), Result::and)
+            .and(last)
     }
 
-    /// Waits for every command. A failure is returned again until it is [cleared](Self::clear).
-    pub fn wait(&mut self) -> Result<()> {
-        while let Some(oldest) = self.pending.pop_front() {
-            self.note(oldest.wait());
-        }
-        self.first_failure.clone().map_or(Ok(()), Err)
-    }
-
-    pub fn clear(&mut self) {
-        self.first_failure = None;
-    }
-
-    fn note(&mut self, outcome: Result<()>) {
-        if let Err(error) = outcome {
-            self.first_failure.get_or_insert(error);
-        }
+    fn since(&self, earlier: &dyn Fence) -> Result<Duration> {
+        let end = |fence: &dyn Fence| {
+            let event = Self::event_of(fence)?;
+            query_value::<cl_ulong>("clGetEventProfilingInfo", |room, value, size| {
+                // SAFETY: the event is alive, and `query_value` gives the room that it states.
+                unsafe {
+                    ffi::clGetEventProfilingInfo(
+                        event,
+                        ffi::CL_PROFILING_COMMAND_END,
+                        room,
+                        value,
+                        size,
+                    )
+                }
+            })
+        };
+        Ok(Duration::from_nanos(
+            end(self)?.saturating_sub(end(earlier)?),
+        ))
     }
 }

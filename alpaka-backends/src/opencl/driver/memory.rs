@@ -1,33 +1,145 @@
-//! Device memory.
+//! Memory.
 
-use super::api::Handle;
+use super::api::{Handle, check, query_value};
 use super::context::Context;
+use super::stream::Queue;
 use crate::messages::foreign_object;
-use alpaka_core::Result;
-use alpaka_core::backend::Memory;
-use ocl::ffi::{self, cl_mem};
+use alpaka_core::backend::{ALIGNMENT, HostSpan, Memory, Stream};
+use alpaka_core::handles::NativeMemory;
+use alpaka_core::{ApiKind, Error, Result};
+use bytemuck::Pod;
+use ocl::ffi::{self, cl_mem, cl_mem_flags};
 use std::any::Any;
+use std::ffi::c_void;
 use std::ptr;
+use std::sync::{Arc, Mutex, PoisonError};
 
-pub struct Buffer(Handle);
+pub struct Buffer {
+    handle: Handle,
+    /// Freed after the handle.
+    shared: Option<SharedMemory>,
+}
 
-impl Memory for Buffer {}
+/// Fine-grained shared virtual memory, which the host uses with no mapping.
+struct SharedMemory {
+    start: HostSpan,
+    context: Arc<Context>,
+}
+
+impl Drop for SharedMemory {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, and outlives the work that uses it.
+        unsafe { ffi::clSVMFree(self.context.raw(), self.start.0.cast()) }
+    }
+}
+
+impl Memory for Buffer {
+    fn host_address(&self) -> Option<*mut u8> {
+        self.shared.as_ref().map(|shared| shared.start.0)
+    }
+
+    fn native(&self, offset: usize) -> Option<NativeMemory> {
+        Some(NativeMemory::OpenCl {
+            buffer: self.raw(),
+            offset,
+        })
+    }
+}
 
 impl Buffer {
-    pub fn new(context: &Context, bytes: usize) -> Result<Self> {
-        // SAFETY: the context is alive, no host memory is lent, and the result is a memory object.
+    pub fn new(context: &Context, flags: cl_mem_flags, bytes: usize) -> Result<Self> {
+        // SAFETY: no host memory is lent.
+        unsafe { Self::over(context, flags, bytes, ptr::null_mut()) }
+    }
+
+    /// # Safety
+    ///
+    /// `host` is what the flags ask for, and outlives the result.
+    unsafe fn over(
+        context: &Context,
+        flags: cl_mem_flags,
+        bytes: usize,
+        host: *mut c_void,
+    ) -> Result<Self> {
+        let flags = flags | ffi::CL_MEM_READ_WRITE;
+        // SAFETY: the context is alive, the result is a memory object, and the caller's promise.
         let handle = unsafe {
             Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| {
-                ffi::clCreateBuffer(
-                    context.raw(),
-                    ffi::CL_MEM_READ_WRITE,
-                    bytes,
-                    ptr::null_mut(),
+                ffi::clCreateBuffer(context.raw(), flags, bytes, host, status)
+            })
+        }?;
+        Ok(Self {
+            handle,
+            shared: None,
+        })
+    }
+
+    /// For a device with fine-grained shared virtual memory.
+    pub fn shared(context: Arc<Context>, bytes: usize) -> Result<Self> {
+        let flags = ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_SVM_FINE_GRAIN_BUFFER;
+        // SAFETY: the context is alive.
+        let start = unsafe { ffi::clSVMAlloc(context.raw(), flags, bytes, ALIGNMENT as u32) };
+        if start.is_null() {
+            return Err(Error::driver(
+                ApiKind::OpenCl,
+                "clSVMAlloc",
+                "out of memory",
+            ));
+        }
+        let shared = SharedMemory {
+            start: HostSpan(start.cast()),
+            context,
+        };
+        // SAFETY: the memory has that size, and the buffer keeps it.
+        let Self { handle, .. } =
+            unsafe { Self::over(&shared.context, ffi::CL_MEM_USE_HOST_PTR, bytes, start) }?;
+        Ok(Self {
+            handle,
+            shared: Some(shared),
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is a memory object.
+    pub unsafe fn adopt(context: &Context, raw: cl_mem, least_bytes: usize) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let handle = unsafe {
+            Handle::retain(
+                "clRetainMemObject",
+                ffi::clRetainMemObject,
+                ffi::clReleaseMemObject,
+                raw,
+            )
+        }?;
+        let buffer = Self {
+            handle,
+            shared: None,
+        };
+        context.check_owns(buffer.value(ffi::CL_MEM_CONTEXT)?)?;
+        match buffer.value::<usize>(ffi::CL_MEM_SIZE)? {
+            bytes if bytes < least_bytes => Err(Error::Invalid(format!(
+                "a native buffer has {bytes} bytes, and its offset and extents take {least_bytes}"
+            ))),
+            _ => Ok(buffer),
+        }
+    }
+
+    /// What follows `offset`, as a buffer of its own. That is the only way to pass it to a foreign kernel.
+    pub fn tail(&self, offset: usize) -> Result<Handle> {
+        let region = [offset, self.value::<usize>(ffi::CL_MEM_SIZE)? - offset];
+        // SAFETY: a region is an origin and a size, and the result is a memory object.
+        unsafe {
+            Handle::create("clCreateSubBuffer", ffi::clReleaseMemObject, |status| {
+                ffi::clCreateSubBuffer(
+                    self.raw(),
+                    0,
+                    ffi::CL_BUFFER_CREATE_TYPE_REGION,
+                    region.as_ptr().cast(),
                     status,
                 )
             })
-        }?;
-        Ok(Self(handle))
+        }
     }
 
     pub fn of(memory: &dyn Memory) -> Result<&Self> {
@@ -37,6 +149,85 @@ impl Buffer {
     }
 
     pub fn raw(&self) -> cl_mem {
-        self.0.raw()
+        self.handle.raw()
+    }
+
+    fn value<T: Pod>(&self, what: ffi::cl_mem_info) -> Result<T> {
+        query_value("clGetMemObjectInfo", |room, value, size| {
+            // SAFETY: the buffer is alive, and `query_value` gives the room that it states.
+            unsafe { ffi::clGetMemObjectInfo(self.raw(), what, room, value, size) }
+        })
+    }
+}
+
+/// Host memory that a discrete device copies at full speed: a buffer that stays mapped, and that no
+/// command ever names.
+pub struct Pinned {
+    start: HostSpan,
+    buffer: Buffer,
+    queue: Arc<Mutex<Queue>>,
+}
+
+impl Pinned {
+    pub fn new(context: &Context, queue: Arc<Mutex<Queue>>, bytes: usize) -> Result<Self> {
+        let buffer = Buffer::new(context, ffi::CL_MEM_ALLOC_HOST_PTR, bytes)?;
+        let (flags, mut status) = (ffi::CL_MAP_READ | ffi::CL_MAP_WRITE, ffi::CL_SUCCESS);
+        let raw = queue.lock().unwrap_or_else(PoisonError::into_inner).raw();
+        // SAFETY: the queue is alive, the range is the buffer's, and the call blocks.
+        let start = unsafe {
+            ffi::clEnqueueMapBuffer(
+                raw,
+                buffer.raw(),
+                ffi::CL_TRUE,
+                flags,
+                0,
+                bytes,
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+                &mut status,
+            )
+        };
+        check("clEnqueueMapBuffer", status)?;
+        let pinned = Self {
+            start: HostSpan(start.cast()),
+            buffer,
+            queue,
+        };
+        if !start.addr().is_multiple_of(ALIGNMENT) {
+            return Err(Error::driver(
+                ApiKind::OpenCl,
+                "clEnqueueMapBuffer",
+                "the mapping is not aligned",
+            ));
+        }
+        Ok(pinned)
+    }
+}
+
+impl Memory for Pinned {
+    fn host_address(&self) -> Option<*mut u8> {
+        Some(self.start.0)
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: this undoes our own mapping, which nothing uses any more.
+        let unmapped = unsafe {
+            queue.enqueue("clEnqueueUnmapMemObject", |queue, event| {
+                ffi::clEnqueueUnmapMemObject(
+                    queue,
+                    self.buffer.raw(),
+                    self.start.0.cast(),
+                    0,
+                    ptr::null(),
+                    event,
+                )
+            })
+        };
+        // `Drop` cannot report, and releasing the buffer frees it in any case.
+        _ = unmapped.and_then(|()| queue.finish());
     }
 }

@@ -5,13 +5,15 @@
 
 mod api;
 mod context;
+mod copy;
 mod device;
 mod discovery;
 mod events;
+mod foreign;
 mod memory;
 mod module;
 mod nvidia;
 mod route;
 mod stream;
 
-pub use discovery::devices;
+pub use discovery::{adopt, devices, platforms};

@@ -5,13 +5,12 @@ use super::context::Context;
 use super::memory::Buffer;
 use super::nvidia;
 use super::stream::Queue;
-use crate::messages::{foreign_object, text_of};
+use crate::messages::text_of;
 use crate::symbol;
 use alpaka_core::backend::{Argument, Module, Stream};
 use alpaka_core::ir::Program;
 use alpaka_core::{ApiKind, Error, Result};
 use ocl::ffi::{self, cl_uint};
-use std::any::Any;
 use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
@@ -35,12 +34,7 @@ impl Kernel {
         let symbol = CString::new(symbol::entry_point(name))
             .map_err(|_| Error::Internal("a NUL in a kernel's symbol".into()))?;
         let built = build_program(context, loaded, options)?;
-        // SAFETY: the program is built, the name is a C string, and the result is a kernel.
-        let handle = unsafe {
-            Handle::create("clCreateKernel", ffi::clReleaseKernel, |status| {
-                ffi::clCreateKernel(built.raw(), symbol.as_ptr(), status)
-            })
-        }?;
+        let handle = create_kernel(&built, &symbol)?;
 
         let (device, what) = (context.device.raw(), ffi::CL_KERNEL_WORK_GROUP_SIZE);
         let most: usize = query_value("clGetKernelWorkGroupInfo", |room, value, size| {
@@ -66,7 +60,16 @@ impl Kernel {
     }
 }
 
-fn build_program(context: &Context, program: Handle, options: &CStr) -> Result<Handle> {
+pub fn create_kernel(program: &Handle, name: &CStr) -> Result<Handle> {
+    // SAFETY: the program is alive, the name is a C string, and the result is a kernel.
+    unsafe {
+        Handle::create("clCreateKernel", ffi::clReleaseKernel, |status| {
+            ffi::clCreateKernel(program.raw(), name.as_ptr(), status)
+        })
+    }
+}
+
+pub fn build_program(context: &Context, program: Handle, options: &CStr) -> Result<Handle> {
     let (raw, device) = (program.raw(), context.device.raw());
     // SAFETY: the list is the context's one device, and the options are a C string.
     let status =
@@ -94,22 +97,22 @@ fn build_program(context: &Context, program: Handle, options: &CStr) -> Result<H
 
 /// # Safety
 ///
-/// No other thread uses the kernel, and the argument is of its parameter's kind.
-unsafe fn set_argument(kernel: &Handle, index: cl_uint, argument: Argument<'_>) -> Result<()> {
-    let (bits, buffer);
-    let (size, value) = match argument {
-        Argument::Scalar(scalar) => {
-            bits = scalar.bits().to_le();
-            (scalar.ty().size(), (&raw const bits).cast())
-        }
-        Argument::Memory(memory) => {
-            buffer = Buffer::of(memory)?.raw();
-            (size_of_val(&buffer), (&raw const buffer).cast())
-        }
-    };
-    // SAFETY: `value` holds `size` bytes, which the runtime copies.
+/// No other thread uses the kernel, and the bytes are a value of the parameter's type.
+pub unsafe fn set_bytes(kernel: &Handle, index: cl_uint, bytes: &[u8]) -> Result<()> {
+    // SAFETY: the runtime copies so many bytes, and the caller's promise.
     check("clSetKernelArg", unsafe {
-        ffi::clSetKernelArg(kernel.raw(), index, size, value)
+        ffi::clSetKernelArg(kernel.raw(), index, bytes.len(), bytes.as_ptr().cast())
+    })
+}
+
+/// # Safety
+///
+/// No other thread uses the kernel.
+pub unsafe fn set_shared(kernel: &Handle, index: cl_uint, bytes: usize) -> Result<()> {
+    // OpenCL refuses a size of zero.
+    // SAFETY: local memory takes no value, and the caller's promise.
+    check("clSetKernelArg", unsafe {
+        ffi::clSetKernelArg(kernel.raw(), index, bytes.max(1), ptr::null())
     })
 }
 
@@ -121,24 +124,39 @@ impl Module for Kernel {
         dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
-        let queue = (stream as &mut dyn Any).downcast_mut::<Queue>();
-        let queue = queue.ok_or_else(foreign_object)?;
-        // Waiting with the lock held would hold up other queues' launches.
-        queue.make_room();
-        let kernel = self.handle.lock().unwrap_or_else(PoisonError::into_inner);
-        for (index, &argument) in (0..).zip(arguments) {
+        let (kernel, mut next) = (
+            self.handle.lock().unwrap_or_else(PoisonError::into_inner),
+            0,
+        );
+        let mut set = |word: u64, size: usize| {
+            next += 1;
             // SAFETY: we hold the lock, and the caller vouches for the arguments.
-            unsafe { set_argument(&kernel, index, argument) }?;
-        }
-        if self.has_dynamic_region {
-            // OpenCL refuses a size of zero.
-            let (index, bytes) = (arguments.len() as cl_uint, dynamic_shared.max(1));
-            // SAFETY: we hold the lock, and the last parameter is local memory, which takes no value.
-            check("clSetKernelArg", unsafe {
-                ffi::clSetKernelArg(kernel.raw(), index, bytes, ptr::null())
-            })?;
+            unsafe {
+                set_bytes(
+                    &kernel,
+                    next - 1,
+                    &bytemuck::bytes_of(&word.to_le())[..size],
+                )
+            }
+        };
+        for &argument in arguments {
+            match argument {
+                Argument::Scalar(scalar) => set(scalar.bits(), scalar.ty().size())?,
+                Argument::Memory(memory, offset) => {
+                    set(
+                        Buffer::of(memory)?.raw().expose_provenance() as u64,
+                        size_of::<usize>(),
+                    )?;
+                    set(offset as u64, size_of::<u64>())?;
+                }
+            }
         }
         // SAFETY: we hold the lock, and the caller vouches for what the kernel does.
-        unsafe { queue.launch(kernel.raw(), grid, self.threads) }
+        unsafe {
+            if self.has_dynamic_region {
+                set_shared(&kernel, next, dynamic_shared)?;
+            }
+            Queue::of(stream)?.launch(kernel.raw(), grid, [self.threads as u32, 1, 1])
+        }
     }
 }

@@ -21,3 +21,12 @@ pub fn reserved_shared_bytes(device: DeviceId) -> Result<usize> {
 pub fn understates_block_size(device: DeviceId) -> Result<bool> {
     is_nvidia(device)
 }
+
+/// Its compiler has an option of its own for line information, and refuses `-g`.
+pub fn line_info_option(device: DeviceId) -> Result<&'static str> {
+    Ok(if is_nvidia(device)? {
+        "-nv-line-info"
+    } else {
+        "-g"
+    })
+}

@@ -48,17 +48,7 @@ impl Route {
                     extension: "spv",
                     bytes: bytes.to_vec(),
                 });
-                // SAFETY: the length is the slice's, and the result is a program.
-                unsafe {
-                    Handle::create("clCreateProgramWithIL", ffi::clReleaseProgram, |status| {
-                        ffi::clCreateProgramWithIL(
-                            context.raw(),
-                            bytes.as_ptr().cast(),
-                            bytes.len(),
-                            status,
-                        )
-                    })
-                }
+                program_from_il(context, bytes)
             }
             Self::C => {
                 let text = c::emit(program)?;
@@ -66,24 +56,39 @@ impl Route {
                     extension: "cl",
                     bytes: text.clone().into_bytes(),
                 });
-                // SAFETY: there is one string, with its length, and the result is a program.
-                unsafe {
-                    Handle::create(
-                        "clCreateProgramWithSource",
-                        ffi::clReleaseProgram,
-                        |status| {
-                            ffi::clCreateProgramWithSource(
-                                context.raw(),
-                                1,
-                                &text.as_ptr().cast(),
-                                &text.len(),
-                                status,
-                            )
-                        },
-                    )
-                }
+                program_from_source(context, &text)
             }
         }
+    }
+}
+
+pub fn program_from_il(context: &Context, bytes: &[u8]) -> Result<Handle> {
+    // SAFETY: the length is the slice's, and the result is a program.
+    unsafe {
+        Handle::create("clCreateProgramWithIL", ffi::clReleaseProgram, |status| {
+            ffi::clCreateProgramWithIL(context.raw(), bytes.as_ptr().cast(), bytes.len(), status)
+        })
+    }
+}
+
+/// The text must not be empty, which would ask the runtime to look for a NUL.
+pub fn program_from_source(context: &Context, text: &str) -> Result<Handle> {
+    assert!(!text.is_empty());
+    // SAFETY: there is one string, with its length, and the result is a program.
+    unsafe {
+        Handle::create(
+            "clCreateProgramWithSource",
+            ffi::clReleaseProgram,
+            |status| {
+                ffi::clCreateProgramWithSource(
+                    context.raw(),
+                    1,
+                    &text.as_ptr().cast(),
+                    &text.len(),
+                    status,
+                )
+            },
+        )
     }
 }
 

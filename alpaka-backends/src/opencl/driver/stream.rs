@@ -1,36 +1,106 @@
 //! Command queues.
 
-use super::api::{Handle, check};
+use super::api::{Handle, check, query_value};
 use super::context::Context;
-use super::events::Events;
+use super::copy;
+use super::events::{Batch, Command};
 use super::memory::Buffer;
-use alpaka_core::Result;
-use alpaka_core::backend::{Memory, Stream};
+use alpaka_core::backend::{Fence, Memory, Side, Stream};
+use alpaka_core::handles::NativeQueue;
+use alpaka_core::{Error, Result};
 use ocl::ffi::{self, cl_command_queue, cl_event, cl_int, cl_kernel};
+use std::any::Any;
 use std::ptr;
+use std::sync::Arc;
 
 /// The widest pattern that a fill takes. Runtimes fill a pattern at a time.
-static ZEROS: [u8; 128] = [0; 128];
+const PATTERN_BYTES: usize = 128;
 
 pub struct Queue {
-    events: Events,
+    /// Those since the last fence.
+    commands: Vec<Command>,
+    /// Whether our last command will not do as a fence: it must tell the time, or others queue here too.
+    needs_markers: bool,
     handle: Handle,
+    pub context: Arc<Context>,
 }
 
 impl Queue {
-    pub fn new(context: &Context) -> Result<Self> {
+    pub fn new(context: Arc<Context>, timed: bool) -> Result<Self> {
+        let properties = if timed {
+            ffi::CL_QUEUE_PROFILING_ENABLE
+        } else {
+            0
+        };
         // SAFETY: the device is the context's, and the result is a queue.
         let handle = unsafe {
             Handle::create(
                 "clCreateCommandQueue",
                 ffi::clReleaseCommandQueue,
-                |status| ffi::clCreateCommandQueue(context.raw(), context.device.raw(), 0, status),
+                |status| {
+                    ffi::clCreateCommandQueue(
+                        context.raw(),
+                        context.device.raw(),
+                        properties,
+                        status,
+                    )
+                },
             )
         }?;
         Ok(Self {
-            events: Events::default(),
+            commands: Vec::new(),
+            needs_markers: timed,
             handle,
+            context,
         })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is a command queue.
+    pub unsafe fn adopt(context: Arc<Context>, raw: cl_command_queue, timed: bool) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let handle = unsafe {
+            Handle::retain(
+                "clRetainCommandQueue",
+                ffi::clRetainCommandQueue,
+                ffi::clReleaseCommandQueue,
+                raw,
+            )
+        }?;
+        let value = |what: ffi::cl_command_queue_info| {
+            query_value::<usize>("clGetCommandQueueInfo", |room, value, size| {
+                // SAFETY: the queue is alive, and `query_value` gives the room that it states.
+                unsafe { ffi::clGetCommandQueueInfo(raw, what, room, value, size) }
+            })
+        };
+        context.check_owns(value(ffi::CL_QUEUE_CONTEXT)?)?;
+        let properties = value(ffi::CL_QUEUE_PROPERTIES)? as u64;
+        let objection = if value(ffi::CL_QUEUE_DEVICE)? != context.device.raw().addr() {
+            "is of another device"
+        } else if properties & ffi::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            "must run in order"
+        } else if timed && properties & ffi::CL_QUEUE_PROFILING_ENABLE == 0 {
+            "needs CL_QUEUE_PROFILING_ENABLE to be timed"
+        } else {
+            return Ok(Self {
+                commands: Vec::new(),
+                needs_markers: true,
+                handle,
+                context,
+            });
+        };
+        Err(Error::Invalid(format!("the native queue {objection}")))
+    }
+
+    pub fn of(stream: &mut dyn Stream) -> Result<&mut Self> {
+        (stream as &mut dyn Any)
+            .downcast_mut()
+            .ok_or_else(crate::messages::foreign_object)
+    }
+
+    pub fn raw(&self) -> cl_command_queue {
+        self.handle.raw()
     }
 
     /// Queues a command, starts it, and keeps its event.
@@ -38,12 +108,12 @@ impl Queue {
     /// # Safety
     ///
     /// `command` is a `clEnqueue…` call on the queue and with the event that it is given.
-    unsafe fn enqueue(
+    pub unsafe fn enqueue(
         &mut self,
         call: &'static str,
         command: impl FnOnce(cl_command_queue, *mut cl_event) -> cl_int,
     ) -> Result<()> {
-        let queue = self.handle.raw();
+        let queue = self.raw();
         // SAFETY: a command that is accepted gives a new event.
         let event = unsafe {
             Handle::create(call, ffi::clReleaseEvent, |status| {
@@ -52,14 +122,9 @@ impl Queue {
                 event
             })
         }?;
-        self.events.push(call, event);
+        self.commands.push(Command { call, event });
         // SAFETY: the queue is alive.
         check("clFlush", unsafe { ffi::clFlush(queue) })
-    }
-
-    /// After this, the next command is queued without waiting for earlier ones.
-    pub fn make_room(&mut self) {
-        self.events.make_room();
     }
 
     /// Makes the runtime find room for a new buffer now. Most would wait for its first use.
@@ -90,10 +155,10 @@ impl Queue {
         &mut self,
         kernel: cl_kernel,
         grid: [u32; 3],
-        threads: usize,
+        block: [u32; 3],
     ) -> Result<()> {
-        let [x, y, z] = grid.map(|blocks| blocks as usize);
-        let (global, local) = ([x * threads, y, z], [threads, 1, 1]);
+        let local = block.map(|threads| threads as usize);
+        let global = [0, 1, 2].map(|axis| grid[axis] as usize * local[axis]);
         let (global, local, no_offset) = (global.as_ptr(), local.as_ptr(), ptr::null());
         // SAFETY: both sizes have three axes, and the caller vouches for the kernel.
         unsafe {
@@ -115,18 +180,35 @@ impl Queue {
 }
 
 impl Stream for Queue {
-    unsafe fn zero(&mut self, memory: &dyn Memory, bytes: usize) -> Result<()> {
-        let (buffer, zeros) = (Buffer::of(memory)?.raw(), ZEROS.as_ptr().cast());
-        let bulk = bytes - bytes % ZEROS.len();
-        for (start, len, width) in [(0, bulk, ZEROS.len()), (bulk, bytes - bulk, 1)] {
+    fn is_immediate(&self) -> bool {
+        false
+    }
+
+    unsafe fn fill(
+        &mut self,
+        memory: &dyn Memory,
+        offset: usize,
+        bytes: usize,
+        value: u8,
+    ) -> Result<()> {
+        let (buffer, pattern) = (Buffer::of(memory)?.raw(), [value; PATTERN_BYTES]);
+        let bulk = if offset.is_multiple_of(PATTERN_BYTES) {
+            bytes - bytes % PATTERN_BYTES
+        } else {
+            0
+        };
+        for (start, len, width) in [
+            (offset, bulk, PATTERN_BYTES),
+            (offset + bulk, bytes - bulk, 1),
+        ] {
             if len > 0 {
-                // SAFETY: the pattern has `width` bytes, and the caller vouches for the memory.
+                // SAFETY: the runtime copies `width` bytes of the pattern, and the caller vouches for the memory.
                 unsafe {
                     self.enqueue("clEnqueueFillBuffer", |queue, event| {
                         ffi::clEnqueueFillBuffer(
                             queue,
                             buffer,
-                            zeros,
+                            pattern.as_ptr().cast(),
                             width,
                             start,
                             len,
@@ -141,53 +223,39 @@ impl Stream for Queue {
         Ok(())
     }
 
-    unsafe fn upload(&mut self, memory: &dyn Memory, from: *const u8, bytes: usize) -> Result<()> {
-        let (buffer, from, blocking) = (Buffer::of(memory)?.raw(), from.cast(), ffi::CL_TRUE);
-        // SAFETY: the caller vouches for both sides until we return, and the copy blocks.
+    unsafe fn copy(&mut self, from: Side<'_>, to: Side<'_>, extent: [usize; 3]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { copy::enqueue(self, from, to, extent) }
+    }
+
+    fn fence(&mut self) -> Result<Arc<dyn Fence>> {
+        if self.needs_markers || self.commands.is_empty() {
+            // SAFETY: the list is empty.
+            let marked = unsafe {
+                self.enqueue("clEnqueueMarkerWithWaitList", |queue, event| {
+                    ffi::clEnqueueMarkerWithWaitList(queue, 0, ptr::null(), event)
+                })
+            };
+            // SAFETY: the queue is alive.
+            marked.inspect_err(|_| _ = unsafe { ffi::clFinish(self.raw()) })?;
+        }
+        let mut earlier = std::mem::take(&mut self.commands);
+        let last = earlier.pop().expect("there is a command or a marker");
+        Ok(Arc::new(Batch { earlier, last }))
+    }
+
+    fn wait_for(&mut self, fence: &dyn Fence) -> Result<()> {
+        let awaited = Batch::event_of(fence)?;
+        // SAFETY: the list is one live event of this context.
         unsafe {
-            self.enqueue("clEnqueueWriteBuffer", |queue, event| {
-                ffi::clEnqueueWriteBuffer(
-                    queue,
-                    buffer,
-                    blocking,
-                    0,
-                    bytes,
-                    from,
-                    0,
-                    ptr::null(),
-                    event,
-                )
+            self.enqueue("clEnqueueBarrierWithWaitList", |queue, event| {
+                ffi::clEnqueueBarrierWithWaitList(queue, 1, &awaited, event)
             })
         }
     }
 
-    unsafe fn download(&mut self, memory: &dyn Memory, to: *mut u8, bytes: usize) -> Result<()> {
-        let (buffer, to, blocking) = (Buffer::of(memory)?.raw(), to.cast(), ffi::CL_TRUE);
-        // SAFETY: the caller vouches for both sides until we return, and the copy blocks.
-        let read = unsafe {
-            self.enqueue("clEnqueueReadBuffer", |queue, event| {
-                ffi::clEnqueueReadBuffer(
-                    queue,
-                    buffer,
-                    blocking,
-                    0,
-                    bytes,
-                    to,
-                    0,
-                    ptr::null(),
-                    event,
-                )
-            })
-        };
-        // After a failed command, these are not the bytes that the caller is waiting for.
-        self.events.wait().and(read)
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        // SAFETY: the queue is alive.
-        let finished = check("clFinish", unsafe { ffi::clFinish(self.handle.raw()) });
-        let outcome = self.events.wait();
-        self.events.clear();
-        outcome.and(finished)
+    fn native(&mut self) -> Option<NativeQueue> {
+        self.needs_markers = true;
+        Some(NativeQueue::OpenCl { queue: self.raw() })
     }
 }

@@ -4,7 +4,7 @@ use super::writer::Writer;
 use alpaka_core::ir::{BinaryOp, CompareOp, Type, UnaryOp, Value, eval};
 use rspirv::spirv::{Op as Opcode, OpenclStd100Op as Std, Word};
 
-impl Writer {
+impl Writer<'_> {
     pub fn unary(&mut self, op: UnaryOp, a: Value) -> Word {
         let (ty, a) = (a.ty(), &[self.value(a)]);
         match op {

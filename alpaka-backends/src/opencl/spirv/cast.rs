@@ -4,7 +4,7 @@ use super::writer::Writer;
 use alpaka_core::ir::{CompareOp, Const, Type, Value, eval};
 use rspirv::spirv::{Op as Opcode, Word};
 
-impl Writer {
+impl Writer<'_> {
     pub fn cast(&mut self, value: Value, to: Type) -> Word {
         let (from, id) = (value.ty(), self.value(value));
         if self.type_of(from) == self.type_of(to) {

@@ -5,7 +5,7 @@ use alpaka_core::Result;
 use alpaka_core::ir::{Stmt, Value};
 use rspirv::spirv::{Op as Opcode, Word};
 
-impl Writer {
+impl Writer<'_> {
     /// Drops the statements that cannot run, such as those after a loop.
     pub fn body(&mut self, body: &[Stmt]) -> Result<()> {
         for stmt in body {
@@ -17,6 +17,7 @@ impl Writer {
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
+        self.locate(stmt);
         match stmt {
             Stmt::Let(reg, op) => {
                 let id = self.evaluate(*op, reg.ty)?;

@@ -13,12 +13,18 @@ use rspirv::spirv::{
 /// 64-bit integers so that as many bytes as possible fit.
 const MAX_TABLE_BYTES: usize = (u16::MAX as usize - 3) * 8;
 
-impl Writer {
+impl Writer<'_> {
     pub fn declare_params(&mut self, params: &[Reg]) {
         for &param in params {
             let ty = self.type_of(param.ty);
             let id = self.param(ty);
-            self.registers.insert(param, id);
+            let mut value = id;
+            if param.ty.space().is_some() {
+                let size = self.type_of(Type::U64);
+                let offset = self.param(size);
+                value = self.op(Opcode::PtrAccessChain, param.ty, &[id, offset]);
+            }
+            self.registers.insert(param, value);
             if param.ty == Type::Ptr(Space::ReadOnly) {
                 // Nothing writes what is read through it, so no store need wait for those loads.
                 use FunctionParameterAttribute::{NoAlias, NoWrite};

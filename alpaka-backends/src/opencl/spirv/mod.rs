@@ -17,10 +17,11 @@ use alpaka_core::Result;
 use alpaka_core::ir::Program;
 use writer::Writer;
 
-/// The words of a module whose one entry point is the program. A dynamic region is its last parameter.
+/// The words of a module whose one entry point is the program. Each pointer is a buffer and an
+/// offset in bytes, and a dynamic region is the last parameter.
 pub fn emit(program: &Program) -> Result<Vec<u32>> {
     let function = program.function();
-    let mut writer = Writer::new();
+    let mut writer = Writer::new(function);
     writer.declare_params(&function.params);
     writer.declare_regions(function)?;
     writer.body(&function.body)?;

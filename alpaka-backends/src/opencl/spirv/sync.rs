@@ -28,7 +28,7 @@ fn update_opcode(op: BinaryOp, ty: Type) -> Result<Opcode> {
     })
 }
 
-impl Writer {
+impl Writer<'_> {
     pub fn atomic(
         &mut self,
         ty: Type,

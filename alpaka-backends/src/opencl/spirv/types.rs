@@ -13,7 +13,7 @@ pub fn storage_class(space: Space) -> StorageClass {
     }
 }
 
-impl Writer {
+impl Writer<'_> {
     /// Also declares the capability that the type needs.
     pub fn type_of(&mut self, ty: Type) -> Word {
         if let Some(&id) = self.types.get(&ty) {

@@ -2,7 +2,7 @@
 
 use crate::symbol;
 use alpaka_core::Result;
-use alpaka_core::ir::{Const, Label, Op, Position, Program, Reg, Type, Value, Var};
+use alpaka_core::ir::{Const, Function, Label, Op, Position, Program, Reg, Stmt, Type, Value, Var};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Builder, Instruction, Operand};
 use rspirv::spirv::{
@@ -11,7 +11,10 @@ use rspirv::spirv::{
 };
 use std::collections::HashMap;
 
-pub struct Writer {
+pub struct Writer<'a> {
+    function: &'a Function,
+    /// The name of each source file.
+    files: HashMap<&'static str, Word>,
     /// Holds everything outside the function.
     pub module: Builder,
     opencl_std: Word,
@@ -32,8 +35,8 @@ pub struct Writer {
     pub exits: HashMap<Label, Word>,
 }
 
-impl Writer {
-    pub fn new() -> Self {
+impl<'a> Writer<'a> {
+    pub fn new(function: &'a Function) -> Self {
         let mut module = Builder::new();
         module.set_version(1, 0);
         module.capability(Capability::Addresses);
@@ -41,6 +44,8 @@ impl Writer {
         module.memory_model(AddressingModel::Physical64, MemoryModel::OpenCL);
         let entry = module.id();
         let mut writer = Self {
+            function,
+            files: HashMap::new(),
             opencl_std: module.ext_inst_import("OpenCL.std"),
             module,
             params: Vec::new(),
@@ -57,6 +62,21 @@ impl Writer {
         };
         writer.begin_block(entry);
         writer
+    }
+
+    /// Puts the instructions that follow at the statement's place in the user's source.
+    pub fn locate(&mut self, stmt: &Stmt) {
+        if let Some(site) = self.function.site_of(stmt) {
+            let file = *self
+                .files
+                .entry(site.file())
+                .or_insert_with(|| self.module.string(site.file()));
+            let place = [site.line(), site.column()].map(Operand::LiteralBit32);
+            self.effect(
+                Opcode::Line,
+                [Operand::IdRef(file)].into_iter().chain(place).collect(),
+            );
+        }
     }
 
     pub fn require(&mut self, capability: Capability) {

@@ -1,0 +1,82 @@
+//! Events, as fences.
+
+use super::api::{self, Status};
+use super::context::Context;
+use alpaka_core::Result;
+use alpaka_core::backend::Fence;
+use cust::event::EventFlags;
+use cust::sys::{CUevent, CUstream};
+use std::any::Any;
+use std::ptr;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub struct Event {
+    raw: CUevent,
+    context: Arc<Context>,
+}
+
+// SAFETY: an event belongs to no thread, and is recorded only once, before it is shared.
+unsafe impl Send for Event {}
+// SAFETY: as above.
+unsafe impl Sync for Event {}
+
+impl Event {
+    /// # Safety
+    ///
+    /// The stream is alive, in the context, which is current.
+    pub unsafe fn record(context: &Arc<Context>, stream: CUstream, timed: bool) -> Result<Self> {
+        let flags = if timed {
+            EventFlags::DEFAULT
+        } else {
+            EventFlags::DISABLE_TIMING
+        };
+        let mut raw = ptr::null_mut();
+        // SAFETY: `raw` is writable.
+        unsafe { api::cuEventCreate(&mut raw, flags.bits()) }.check("cuEventCreate")?;
+        let event = Self {
+            raw,
+            context: context.clone(),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { api::cuEventRecord(raw, stream) }
+            .check("cuEventRecord")
+            .map(|()| event)
+    }
+
+    pub fn raw_of(fence: &dyn Fence) -> Result<CUevent> {
+        let event = (fence as &dyn Any).downcast_ref::<Self>();
+        Ok(event.ok_or_else(crate::messages::foreign_object)?.raw)
+    }
+}
+
+impl Fence for Event {
+    fn is_reached(&self) -> bool {
+        // SAFETY: the event is alive.
+        self.context.enter().is_err() || unsafe { api::cuEventQuery(self.raw) } != Status::NOT_READY
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.context.enter()?;
+        // SAFETY: the event is alive.
+        unsafe { api::cuEventSynchronize(self.raw) }.check("cuEventSynchronize")
+    }
+
+    fn since(&self, earlier: &dyn Fence) -> Result<Duration> {
+        self.context.enter()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are alive, and the result is writable.
+        unsafe { api::cuEventElapsedTime(&mut milliseconds, Self::raw_of(earlier)?, self.raw) }
+            .check("cuEventElapsedTime")?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: the event is ours. The driver keeps it for the streams that still wait for it.
+            unsafe { api::cuEventDestroy_v2(self.raw) }.ignore();
+        }
+    }
+}

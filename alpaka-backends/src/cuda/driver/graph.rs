@@ -1,0 +1,135 @@
+//! Replays, as graphs.
+
+use super::api;
+use super::context::Context;
+use super::module::{Call, Kernel};
+use super::stream::Queue;
+use alpaka_core::Result;
+use alpaka_core::backend::{Argument, Step};
+use cust::sys::{CUgraph, CUgraphExec, CUgraphNode};
+use std::ptr;
+use std::sync::Arc;
+
+/// Changing a node costs nearly as much as launching it. So a loop that rotates through a few
+/// buffers gets a graph for each arrangement.
+const MOST_GRAPHS: usize = 4;
+
+/// The graphs of one list of kernels, the last used first.
+#[derive(Default)]
+pub struct Graphs(Vec<Graph>);
+
+/// A chain of launches.
+struct Graph {
+    template: CUgraph,
+    executable: CUgraphExec,
+    /// Each with what it now launches.
+    nodes: Vec<(CUgraphNode, Call)>,
+    context: Arc<Context>,
+}
+
+// SAFETY: the handles belong to no thread.
+unsafe impl Send for Graph {}
+
+impl Graphs {
+    /// # Safety
+    ///
+    /// As for [`Compiler::replay`](alpaka_core::backend::Compiler::replay).
+    pub unsafe fn replay(
+        &mut self,
+        context: Arc<Context>,
+        queue: &Queue,
+        steps: &[Step<'_>],
+    ) -> Result<()> {
+        let calls = steps.iter().map(|step| {
+            Kernel::of(step.module)?.call(step.grid, step.dynamic_shared, &step.arguments)
+        });
+        let calls = calls.collect::<Result<Vec<_>>>()?;
+        let has_buffers = |graph: &Graph| {
+            steps
+                .iter()
+                .zip(&calls)
+                .zip(&graph.nodes)
+                .all(|((step, new), (_, old))| {
+                    let mut words = step.arguments.iter().zip(new.words.iter().zip(&old.words));
+                    words.all(|(argument, (new, old))| {
+                        matches!(argument, Argument::Scalar(_)) || new == old
+                    })
+                })
+        };
+        let stream = queue.enter()?;
+        let oldest = (self.0.len() == MOST_GRAPHS).then_some(MOST_GRAPHS - 1);
+        // One that fails halfway through its update is dropped.
+        let graph = match self.0.iter().position(has_buffers).or(oldest) {
+            Some(place) => self.0.remove(place).updated(calls),
+            None => Graph::new(context, calls),
+        }?;
+        // SAFETY: the graph launches the steps, for which the caller vouches.
+        let launched = unsafe { api::cuGraphLaunch(graph.executable, stream) };
+        self.0.insert(0, graph);
+        launched.check("cuGraphLaunch")
+    }
+}
+
+impl Graph {
+    /// The context must be current.
+    fn new(context: Arc<Context>, calls: Vec<Call>) -> Result<Self> {
+        let mut graph = Self {
+            template: ptr::null_mut(),
+            executable: ptr::null_mut(),
+            nodes: Vec::new(),
+            context,
+        };
+        // SAFETY: the result is writable.
+        unsafe { api::cuGraphCreate(&mut graph.template, 0) }.check("cuGraphCreate")?;
+        for call in calls {
+            let (mut node, previous) = (ptr::null_mut(), graph.nodes.last().map(|(node, _)| *node));
+            let after = previous.as_slice();
+            let list = after.first().map_or(ptr::null(), ptr::from_ref);
+            // SAFETY: the list is of the graph's own nodes, and the driver copies the call's values.
+            call.with(|call| unsafe {
+                api::cuGraphAddKernelNode(&mut node, graph.template, list, after.len(), call)
+            })
+            .check("cuGraphAddKernelNode")?;
+            graph.nodes.push((node, call));
+        }
+        // SAFETY: the template is alive, and the result is writable.
+        unsafe { api::cuGraphInstantiateWithFlags(&mut graph.executable, graph.template, 0) }
+            .check("cuGraphInstantiate")?;
+        Ok(graph)
+    }
+
+    /// Launches that are already queued keep their old values. The context must be current.
+    fn updated(mut self, calls: Vec<Call>) -> Result<Self> {
+        for ((node, old), new) in self
+            .nodes
+            .iter_mut()
+            .zip(calls)
+            .filter(|((_, old), new)| old != new)
+        {
+            // SAFETY: the node is of the executable's template, and the driver copies the call's values.
+            new.with(|call| unsafe {
+                api::cuGraphExecKernelNodeSetParams(self.executable, *node, call)
+            })
+            .check("cuGraphExecKernelNodeSetParams")?;
+            *old = new;
+        }
+        Ok(self)
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        if self.context.enter().is_err() {
+            return;
+        }
+        // SAFETY: both are ours. The driver lets an executable that is in flight finish.
+        unsafe {
+            if !self.executable.is_null() {
+                api::cuGraphExecDestroy(self.executable).ignore();
+            }
+            if !self.template.is_null() {
+                api::cuGraphDestroy(self.template).ignore();
+            }
+        }
+    }
+}

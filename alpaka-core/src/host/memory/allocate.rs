@@ -1,0 +1,205 @@
+//! New buffers.
+
+use super::borrow::Shape;
+use super::storage::Mirror;
+use super::{Buffer, BufferOptions, Origin, Storage, Touch, Use};
+use crate::backend::{ALIGNMENT, Base, Side, copy_on_host, freeze};
+use crate::host::Queue;
+use crate::host::device::DeviceCore;
+use crate::host::schedule::{Role, Task, Venue, Work};
+use crate::lang::{Element, Extents};
+use crate::{Error, MemoryKind, Options, Result};
+use std::sync::Arc;
+
+/// The byte that each number of poisoned memory is made of.
+const POISON: u8 = u8::MAX;
+
+impl<A> Queue<A> {
+    /// A new buffer of zeros.
+    pub fn zeros<T: Element, const D: usize>(
+        &self,
+        extents: impl Extents<D>,
+    ) -> Result<Buffer<T, D, A>> {
+        self.allocate(extents, BufferOptions::default().zeroed())
+    }
+
+    /// A new buffer of any kind. Unless it is zeroed, its elements are unspecified, but valid.
+    ///
+    /// ```
+    /// # use alpaka_core::{MemoryKind, host::{BufferOptions, Queue}};
+    /// # fn example(queue: &Queue) -> alpaka_core::Result<()> {
+    /// let mut staging = queue.allocate::<f32, 1>(1024, BufferOptions::new(MemoryKind::Pinned))?;
+    /// staging.as_mut_slice()?.fill(1.0);
+    /// let mut grid = queue.allocate::<f32, 2>([32, 32], BufferOptions::default().pitched())?;
+    /// queue.copy(&staging, &mut grid)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn allocate<T: Element, const D: usize>(
+        &self,
+        extents: impl Extents<D>,
+        options: BufferOptions,
+    ) -> Result<Buffer<T, D, A>> {
+        let (mut poison, mut is_numbers) = (Vec::new(), true);
+        if !options.is_zeroed {
+            poison.resize(size_of::<T>(), 0);
+            is_numbers = T::__layout().mark_numbers(&mut poison);
+        }
+        let is_poisoned = !options.is_zeroed && Options::current()?.poison;
+        let is_patterned = is_poisoned && !is_numbers;
+        let tail = self.schedule().only_tail().filter(|_| !is_patterned);
+        let (storage, shape, bytes) = reserve::<T, D>(
+            &self.device().core,
+            extents.to_array(),
+            options,
+            tail.as_deref(),
+        )?;
+        if is_patterned && bytes > 0 {
+            let pitch = if D > 1 { shape.strides[D - 2] } else { bytes };
+            let mut row = poison.repeat(shape.extents[D - 1]);
+            row.resize(pitch, 0);
+            // SAFETY: the memory is new and idle, and the rows are as many bytes.
+            unsafe { storage.write_now(row.repeat(bytes / pitch).as_ptr(), bytes) }?;
+        }
+        let buffer = Buffer::new(storage, shape);
+        if (options.is_zeroed || is_poisoned || !is_numbers) && !is_patterned && bytes > 0 {
+            self.initialise(&buffer.owner.0, bytes, if is_poisoned { POISON } else { 0 })?;
+        }
+        Ok(buffer)
+    }
+
+    /// A new buffer of one dimension, with a copy of `data`. It does not wait for the queue's work.
+    pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T, 1, A>> {
+        self.upload_shaped(data, data.len())
+    }
+
+    /// As [`upload`](Self::upload), for extents whose product is the length of `data`.
+    pub fn upload_shaped<T: Element, const D: usize>(
+        &self,
+        data: &[T],
+        extents: impl Extents<D>,
+    ) -> Result<Buffer<T, D, A>> {
+        let (storage, shape) = upload(&self.device().core, data, extents.to_array())?;
+        Ok(Buffer::new(storage, shape))
+    }
+
+    fn initialise(&self, storage: &Arc<Storage>, bytes: usize, value: u8) -> Result<()> {
+        let venue = if storage.is_on_host() {
+            Venue::Host
+        } else {
+            Venue::Stream
+        };
+        let work = Work {
+            role: Role::Setup,
+            ..Work::on(venue, vec![Use::whole(storage, Touch::Overwrite)])
+        };
+        let storage = storage.clone();
+        // SAFETY: the work may write all of the memory.
+        self.submit(work, move |turn| unsafe {
+            match storage.base() {
+                Base::Host(start) => start.write_bytes(value, bytes),
+                Base::Device(memory) => turn.port().stream.fill(memory, 0, bytes, value)?,
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Storage {
+    /// The zeroed memory of a device-global variable.
+    pub fn global(device: &Arc<DeviceCore>, bytes: usize) -> Result<Self> {
+        let (mut storage, _) = upload(device, &vec![0u8; bytes], [bytes])?;
+        if let Origin::Pool(block) = &storage.origin {
+            storage.origin = Origin::Global(block.clone());
+        }
+        Ok(storage)
+    }
+
+    /// # Safety
+    ///
+    /// Both sides have so many bytes, not zero, and no work uses the storage.
+    unsafe fn write_now(&self, from: *const u8, bytes: usize) -> Result<()> {
+        let [from, to] =
+            [Base::Host(from.cast_mut()), self.base()].map(|base| Side::row(base, 0, bytes));
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.device.as_ref().filter(|_| !self.is_on_host()) {
+                Some(device) => device.copy_now(from, to, [bytes, 1, 1]),
+                None => copy_on_host(from, to, [bytes, 1, 1]),
+            }
+        }
+    }
+}
+
+fn upload<T: Element, const D: usize>(
+    device: &Arc<DeviceCore>,
+    data: &[T],
+    extents: [usize; D],
+) -> Result<(Storage, Shape<D>)> {
+    Shape::dense::<T>(data.len(), extents)?;
+    let (storage, shape, bytes) = reserve::<T, D>(device, extents, BufferOptions::default(), None)?;
+    let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
+    if bytes > 0 {
+        // SAFETY: the memory is new and idle, and as large as `data`.
+        unsafe { storage.write_now(data.as_ptr().cast(), bytes) }?;
+    }
+    Ok((storage, shape))
+}
+
+/// Memory of any contents, with its shape and size. It is idle but for work on the lane of `tail`.
+fn reserve<T, const D: usize>(
+    device: &Arc<DeviceCore>,
+    extents: [usize; D],
+    options: BufferOptions,
+    tail: Option<&Task>,
+) -> Result<(Storage, Shape<D>, usize)> {
+    const {
+        assert!(
+            align_of::<T>() <= ALIGNMENT,
+            "an element cannot be aligned to more than 128 bytes"
+        )
+    };
+    let (properties, kind) = (device.properties(), options.kind);
+    let refuse = |reason: String| Error::Allocation {
+        what: format!("{extents:?} elements of {} bytes", size_of::<T>()),
+        device: properties.name.clone(),
+        reason,
+    };
+    let shape = Shape::padded(
+        extents,
+        size_of::<T>(),
+        if options.is_pitched { ALIGNMENT } else { 1 },
+    );
+    let (shape, bytes) =
+        shape.ok_or_else(|| refuse("the size does not fit in an address".into()))?;
+    let _span = tracing::debug_span!("allocate", device = device.id(), bytes, ?kind).entered();
+    let is_devices =
+        matches!(kind, MemoryKind::Device | MemoryKind::Unified) || properties.shares_host_memory;
+    if let Some(total) = properties
+        .total_memory
+        .filter(|&total| is_devices && bytes as u64 > total)
+    {
+        return Err(refuse(format!("that is {bytes} bytes, and it has {total}")));
+    }
+    let (block, pending) = device
+        .pool
+        .take(device, kind, bytes, tail)
+        .map_err(refuse)?;
+    let address = block.memory.host_address();
+    address.into_iter().for_each(freeze);
+    let mut storage = Storage::new(
+        Origin::Pool(block),
+        Some(device),
+        options,
+        &shape.extents,
+        &shape.strides,
+        pending,
+    );
+    if kind != MemoryKind::Device && address.is_none() {
+        let memory = device.driver.allocate(MemoryKind::Pinned, bytes.max(1));
+        storage.mirror = Some(Mirror::new(
+            memory.map_err(|error| refuse(error.to_string()))?,
+            bytes,
+        ));
+    }
+    Ok((storage, shape, bytes))
+}

@@ -1,0 +1,263 @@
+//! The borrows of buffers and slices that work takes.
+
+use super::region::Region;
+use super::{Buffer, BufferOptions, Operand, Origin, Storage, Touch, Use};
+use crate::backend::HostSpan;
+use crate::host::volume;
+use crate::lang::Extents;
+use crate::{Error, Result};
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// A buffer, a part of one, or a slice, borrowed to be read. `&buffer` and `&slice` convert to it.
+///
+/// Only the CPU's kernels can use a slice. Work on one has ended when the call that queues it returns.
+pub struct BufferRef<'a, T, const D: usize = 1> {
+    pub(super) home: Home<'a>,
+    pub(super) shape: Shape<D>,
+    pub(super) marker: PhantomData<&'a T>,
+}
+
+/// As [`BufferRef`], borrowed to be written. `&mut buffer` and `&mut slice` convert to it.
+pub struct BufferMut<'a, T, const D: usize = 1>(
+    pub(super) BufferRef<'a, T, D>,
+    pub(super) PhantomData<&'a mut T>,
+);
+
+#[derive(Clone, Copy)]
+pub(super) enum Home<'a> {
+    Storage(&'a Arc<Storage>),
+    Slice(HostSpan),
+}
+
+/// Where a view's elements lie, in bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Shape<const D: usize> {
+    pub offset: usize,
+    pub extents: [usize; D],
+    /// The last is the size of an element. Each spans all that the next steps over.
+    pub strides: [usize; D],
+}
+
+impl<const D: usize> Shape<D> {
+    /// Rows that start at multiples of `pitch`, and the bytes that they take, if that fits an address.
+    pub fn padded(extents: [usize; D], size: usize, pitch: usize) -> Option<(Self, usize)> {
+        const { assert!(D > 0, "a buffer has at least one dimension") };
+        // Nothing is ever reached through the strides of an empty buffer, and they might overflow.
+        let counted = if volume(&extents)? == 0 {
+            [0; D]
+        } else {
+            extents
+        };
+        let (mut strides, mut bytes) = ([0; D], size);
+        for d in (0..D).rev() {
+            strides[d] = bytes;
+            bytes = bytes
+                .checked_mul(counted[d])?
+                .checked_next_multiple_of(if d > 0 { pitch } else { 1 })?;
+        }
+        isize::try_from(bytes).is_ok().then_some((
+            Self {
+                offset: 0,
+                extents,
+                strides,
+            },
+            bytes,
+        ))
+    }
+
+    /// The shape of `len` elements without gaps.
+    pub fn dense<T>(len: usize, extents: [usize; D]) -> Result<Self> {
+        let shape =
+            Self::padded(extents, size_of::<T>(), 1).filter(|_| volume(&extents) == Some(len));
+        let mismatch = || {
+            Error::Invalid(format!(
+                "cannot take {len} elements as a buffer of extents {extents:?}"
+            ))
+        };
+        shape.map(|(shape, _)| shape).ok_or_else(mismatch)
+    }
+
+    pub fn is_dense(&self) -> bool {
+        let region = Region::of(0, &self.extents, &self.strides);
+        Self::padded(self.extents, self.strides[D - 1], 1)
+            .is_some_and(|(dense, _)| region == Region::of(0, &dense.extents, &dense.strides))
+    }
+}
+
+impl<T, const D: usize> Clone for BufferRef<'_, T, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const D: usize> Copy for BufferRef<'_, T, D> {}
+
+impl<'a, T, const D: usize> BufferRef<'a, T, D> {
+    /// A slice as an array of these extents, whose product must be its length.
+    pub fn from_slice(data: &'a [T], extents: impl Extents<D>) -> Result<Self> {
+        let shape = Shape::dense::<T>(data.len(), extents.to_array())?;
+        // SAFETY: the borrow covers the shape, and nothing writes through a `BufferRef`.
+        Ok(unsafe { Self::from_raw(data.as_ptr().cast_mut(), shape) })
+    }
+
+    /// # Safety
+    ///
+    /// The shape's elements are valid for `'a`, for whatever the result is used to do.
+    pub(super) unsafe fn from_raw(start: *mut T, shape: Shape<D>) -> Self {
+        Self {
+            home: Home::Slice(HostSpan(start.cast())),
+            shape,
+            marker: PhantomData,
+        }
+    }
+
+    pub(super) fn of(storage: &'a Arc<Storage>, shape: Shape<D>) -> Self {
+        Self {
+            home: Home::Storage(storage),
+            shape,
+            marker: PhantomData,
+        }
+    }
+
+    /// The caller answers for the right to write.
+    pub(super) fn into_mut(self) -> BufferMut<'a, T, D> {
+        BufferMut(self, PhantomData)
+    }
+
+    /// It, for work that may outlive the borrow only if the storage [is not borrowed](Storage::is_borrowed).
+    pub(in crate::host) fn operand(self, touch: Touch) -> Operand {
+        let Shape {
+            offset,
+            extents,
+            strides,
+        } = &self.shape;
+        let (storage, region) = match self.home {
+            Home::Storage(storage) => (storage.clone(), Region::of(*offset, extents, strides)),
+            // No other work can conflict with a borrow, so there is nothing to keep track of.
+            Home::Slice(start) => {
+                let storage = Storage::new(
+                    Origin::Borrowed(start),
+                    None,
+                    BufferOptions::default(),
+                    &[0],
+                    &[0],
+                    Vec::new(),
+                );
+                (storage.into(), Region::EMPTY)
+            }
+        };
+        Operand {
+            offset: storage.start + offset,
+            used: Use {
+                storage,
+                region,
+                touch,
+            },
+        }
+    }
+}
+
+impl<'a, T, const D: usize> BufferMut<'a, T, D> {
+    /// A slice as an array of these extents, whose product must be its length.
+    pub fn from_slice(data: &'a mut [T], extents: impl Extents<D>) -> Result<Self> {
+        let shape = Shape::dense::<T>(data.len(), extents.to_array())?;
+        // SAFETY: the unique borrow covers the shape.
+        Ok(unsafe { BufferRef::from_raw(data.as_mut_ptr(), shape) }.into_mut())
+    }
+
+    /// A shorter borrow, so that this one can be used again. `&mut` of it converts to the same.
+    pub fn reborrow(&mut self) -> BufferMut<'_, T, D> {
+        self.0.into_mut()
+    }
+
+    pub(in crate::host) fn operand(self, touch: Touch) -> Operand {
+        self.0.operand(touch)
+    }
+}
+
+macro_rules! shape {
+    ($([$($generics:tt)*] $ty:ty, $($shape:tt).*;)*) => {$(
+        impl<T, const D: usize, $($generics)*> $ty {
+            /// Its extent in each dimension.
+            pub fn extents(&self) -> [usize; D] {
+                self.$($shape).*.extents
+            }
+
+            /// The bytes between neighbours in each dimension. The last is the size of an element.
+            pub fn pitches(&self) -> [usize; D] {
+                self.$($shape).*.strides
+            }
+
+            /// The number of its elements.
+            pub fn len(&self) -> usize {
+                volume(&self.extents()).unwrap_or_default()
+            }
+
+            /// Whether it has no elements.
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+        }
+
+        impl<T, const D: usize, $($generics)*> fmt::Debug for $ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{:?} of {}", self.extents(), std::any::type_name::<T>())
+            }
+        }
+    )*};
+}
+
+shape! {
+    [A] Buffer<T, D, A>, shape;
+    [] BufferRef<'_, T, D>, shape;
+    [] BufferMut<'_, T, D>, 0 . shape;
+}
+
+impl<'a, T, const D: usize, A> From<&'a Buffer<T, D, A>> for BufferRef<'a, T, D> {
+    fn from(buffer: &'a Buffer<T, D, A>) -> Self {
+        Self::of(&buffer.owner.0, buffer.shape)
+    }
+}
+
+impl<'a, T, const D: usize, A> From<&'a mut Buffer<T, D, A>> for BufferMut<'a, T, D> {
+    fn from(buffer: &'a mut Buffer<T, D, A>) -> Self {
+        BufferRef::from(&*buffer).into_mut()
+    }
+}
+
+impl<'a, T, const D: usize> From<&'a BufferMut<'_, T, D>> for BufferRef<'a, T, D> {
+    fn from(buffer: &'a BufferMut<'_, T, D>) -> Self {
+        buffer.0
+    }
+}
+
+impl<'a, T, const D: usize> From<&'a mut BufferMut<'_, T, D>> for BufferMut<'a, T, D> {
+    fn from(buffer: &'a mut BufferMut<'_, T, D>) -> Self {
+        buffer.reborrow()
+    }
+}
+
+macro_rules! slices {
+    ($([$($generics:tt)*] $slice:ty;)*) => {$(
+        impl<'a, T, $($generics)*> From<&'a $slice> for BufferRef<'a, T> {
+            fn from(data: &'a $slice) -> Self {
+                Self::from_slice(data, data.len()).expect("a slice has its own length")
+            }
+        }
+
+        impl<'a, T, $($generics)*> From<&'a mut $slice> for BufferMut<'a, T> {
+            fn from(data: &'a mut $slice) -> Self {
+                let len = data.len();
+                Self::from_slice(data, len).expect("a slice has its own length")
+            }
+        }
+    )*};
+}
+
+slices! {
+    [] [T];
+    [] Vec<T>;
+    [const N: usize] [T; N];
+}

@@ -1,0 +1,254 @@
+//! Copies and fills.
+
+use super::borrow::Shape;
+use super::boxes::{Boxes, pieces};
+use super::{BufferMut, BufferRef, Operand, Storage, Touch};
+use crate::backend::{Base, Side, copy_on_host};
+use crate::host::schedule::{Turn, Venue, Work};
+use crate::host::{FrameSpec, Queue};
+use crate::lang::{Acc, Element, ViewMut};
+use crate::{ApiKind, Error, MemoryKind, Result};
+use alpaka_macros::kernel;
+use std::mem::MaybeUninit;
+
+/// The most that passes through the host at once, on its way between two devices.
+const STAGING_BYTES: usize = 16 << 20;
+
+#[kernel]
+fn fill<T: Element, const D: usize>(acc: &impl Acc<D>, mut to: ViewMut<T, D>, value: T) {
+    for i in acc.elements(to.extents()) {
+        to[i] = value;
+    }
+}
+
+impl<A> Queue<A> {
+    /// Queues a copy. Each side may be on the host or on any device, and may be a part with gaps.
+    ///
+    /// The extents must be equal. Where the numbers of dimensions differ, it is enough that the lengths
+    /// are equal and one side has no gaps: a column goes into a plain slice.
+    pub fn copy<'a, 'b, T: Element, const D: usize, const E: usize>(
+        &self,
+        from: impl Into<BufferRef<'a, T, D>>,
+        to: impl Into<BufferMut<'b, T, E>>,
+    ) -> Result<()> {
+        let (from, to) = (from.into(), to.into());
+        let boxes = align(&from.shape, &to.0.shape, from.len() == to.len())?;
+        self.copy_boxes(
+            boxes,
+            [from.operand(Touch::Read), to.operand(Touch::Overwrite)],
+            from.len() * size_of::<T>(),
+        )
+    }
+
+    /// Waits for the work so far, and gives a buffer's elements, the last index fastest.
+    pub fn download<'a, T: Element, const D: usize>(
+        &self,
+        buffer: impl Into<BufferRef<'a, T, D>>,
+    ) -> Result<Vec<T>> {
+        let buffer = buffer.into();
+        let mut data = Vec::<T>::new();
+        data.try_reserve_exact(buffer.len())
+            .map_err(|error| Error::Allocation {
+                what: format!("{} elements", buffer.len()),
+                device: "the host".into(),
+                reason: error.to_string(),
+            })?;
+        let shape = Shape::dense::<T>(buffer.len(), buffer.extents())?;
+        // SAFETY: `data` has room for the shape, and a copy only writes its target.
+        self.copy(
+            buffer,
+            unsafe { BufferRef::from_raw(data.as_mut_ptr(), shape) }.into_mut(),
+        )?;
+        // SAFETY: a copy to borrowed memory has ended, and a buffer only ever holds valid elements.
+        unsafe { data.set_len(buffer.len()) };
+        Ok(data)
+    }
+
+    /// Queues the setting of every element of a buffer of this device or of the host.
+    pub fn fill<'a, T: Element, const D: usize>(
+        &self,
+        to: impl Into<BufferMut<'a, T, D>>,
+        value: T,
+    ) -> Result<()> {
+        let (to, device) = (to.into(), &self.device().core);
+        let (shape, operand) = (to.0.shape, to.0.operand(Touch::Overwrite));
+        let storage = operand.used.storage.clone();
+        if storage.is_on_host() && device.properties().api != ApiKind::Cpu {
+            let boxes = Boxes::new(
+                size_of::<T>(),
+                (0..D).map(|d| (shape.extents[d], [shape.strides[d]; 2])),
+            );
+            let len = if to.is_empty() {
+                0
+            } else {
+                boxes.extent[0].checked_div(size_of::<T>()).unwrap_or(0)
+            };
+            return self.submit(Work::on(Venue::Host, vec![operand.used]), move |_| {
+                let start = storage.memory().host_address().expect("it is on the host");
+                let rows = boxes
+                    .sides([(Base::Host(start), operand.offset); 2])
+                    .flat_map(|[side, _]| side.rows(boxes.extent));
+                // SAFETY: these are the elements of the view, which the work may write.
+                rows.for_each(|row| {
+                    (0..len)
+                        .for_each(|at| unsafe { start.add(row).cast::<T>().add(at).write(value) })
+                });
+                Ok(())
+            });
+        }
+        if !storage.is_on_host() && !storage.is_on(device) {
+            return Err(Error::Invalid(format!(
+                "cannot fill on {}: the buffer is on another device; use a queue of that one",
+                device.id()
+            )));
+        }
+        self.launch_own(
+            FrameSpec::over(shape.extents),
+            fill::<T, D>(to, value),
+            Touch::Overwrite,
+        )
+    }
+
+    /// Queues the removal of the mark that failed work left on a buffer. Its elements are then
+    /// unspecified, but valid, and work may read them.
+    pub fn clear_error<'a, T, const D: usize>(
+        &self,
+        buffer: impl Into<BufferMut<'a, T, D>>,
+    ) -> Result<()>
+    where
+        T: Element,
+    {
+        let used = buffer.into().operand(Touch::Overwrite).used;
+        self.submit(Work::on(Venue::Stream, vec![used]), |_| Ok(()))
+    }
+
+    fn copy_boxes(&self, boxes: Boxes, operands: [Operand; 2], bytes: usize) -> Result<()> {
+        let [from, to] = operands.each_ref().map(|operand| &*operand.used.storage);
+        let device = &self.device().core;
+        let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
+        for (operand, other) in operands.iter().zip([to, from]) {
+            let own = &operand.used.storage;
+            let is_hosts = other.is_on_host()
+                && (!own.is_on_host()
+                    || other.is_borrowed()
+                    || other.options.kind == MemoryKind::Pinned);
+            if is_hosts {
+                operand.used.check_host_access()?;
+            }
+        }
+        let is_reached = |storage: &Storage| {
+            storage.is_on_host() || storage.is_on(device) || device.driver.reaches(storage.memory())
+        };
+        let is_pageable =
+            |storage: &Storage| storage.is_on_host() && storage.options.kind != MemoryKind::Pinned;
+        let venue = if from.is_on_host() && to.is_on_host() || !is_reached(from) || !is_reached(to)
+        {
+            Venue::Host
+        } else if is_pageable(from) || is_pageable(to) {
+            Venue::StreamSlowly
+        } else {
+            Venue::Stream
+        };
+        let uses = operands
+            .iter()
+            .map(|operand| operand.used.clone())
+            .collect();
+        self.submit(Work::on(venue, uses), move |turn| {
+            let storages = operands.each_ref().map(|operand| &*operand.used.storage);
+            let starts = [0, 1].map(|side| (storages[side].base(), operands[side].offset));
+            // SAFETY: the boxes are those of the views, which the borrows keep apart and the work may use.
+            boxes
+                .sides(starts)
+                .filter(|_| bytes > 0)
+                .try_for_each(|sides| unsafe {
+                    copy_box(turn, venue, storages, sides, boxes.extent)
+                })
+        })
+    }
+}
+
+/// The boxes that take each element of `from` to its place in `to`.
+fn align<const D: usize, const E: usize>(
+    from: &Shape<D>,
+    to: &Shape<E>,
+    same_len: bool,
+) -> Result<Boxes> {
+    let size = from.strides[D - 1];
+    let boxes = |extents: &[usize], from: &[usize], to: &[usize]| {
+        let has_bytes = size > 0 && !extents.contains(&0);
+        Boxes::new(
+            size,
+            (0..extents.len())
+                .filter(|_| has_bytes)
+                .map(|d| (extents[d], [from[d], to[d]])),
+        )
+    };
+    if from.extents[..] == to.extents[..] {
+        return Ok(boxes(&from.extents, &from.strides, &to.strides));
+    }
+    match (
+        Shape::padded(from.extents, size, 1),
+        Shape::padded(to.extents, size, 1),
+    ) {
+        (Some((dense, _)), _) if D != E && same_len && to.is_dense() => {
+            Ok(boxes(&from.extents, &from.strides, &dense.strides))
+        }
+        (_, Some((dense, _))) if D != E && same_len && from.is_dense() => {
+            Ok(boxes(&to.extents, &dense.strides, &to.strides))
+        }
+        _ => Err(Error::Invalid(format!(
+            "cannot copy extents {:?} to extents {:?}; they must be equal, or else of different ranks and one length, with no gaps on one side",
+            from.extents, to.extents
+        ))),
+    }
+}
+
+impl Storage {
+    pub(super) fn base(&self) -> Base<'_> {
+        let on_host = self.memory().host_address().filter(|_| self.is_on_host());
+        on_host.map_or(Base::Device(self.memory()), Base::Host)
+    }
+}
+
+/// # Safety
+///
+/// As for [`Stream::copy`](crate::backend::Stream::copy), with each side in its storage.
+unsafe fn copy_box(
+    turn: &Turn<'_>,
+    venue: Venue,
+    storages: [&Storage; 2],
+    [from, to]: [Side<'_>; 2],
+    extent: [usize; 3],
+) -> Result<()> {
+    let devices =
+        storages.map(|storage| storage.device.as_deref().filter(|_| !storage.is_on_host()));
+    // SAFETY: the caller's promise. Each stream is given memory that it reaches.
+    unsafe {
+        match devices {
+            _ if venue != Venue::Host => turn.port().stream.copy(from, to, extent),
+            [None, None] => copy_on_host(from, to, extent),
+            [Some(device), None] | [None, Some(device)] => device.copy_now(from, to, extent),
+            [Some(source), Some(_)] if storages[1].is_on(source) => {
+                source.copy_now(from, to, extent)
+            }
+            [Some(source), Some(target)] => {
+                let mut staging: Box<[MaybeUninit<u8>]> =
+                    Box::new_uninit_slice(STAGING_BYTES.min(extent.iter().product()));
+                pieces(
+                    [from, to],
+                    extent,
+                    STAGING_BYTES,
+                    &mut |[from, to], extent| {
+                        let staged = Side {
+                            base: Base::Host(staging.as_mut_ptr().cast()),
+                            offset: 0,
+                            pitches: [extent[0], extent[0] * extent[1]],
+                        };
+                        source.copy_now(from, staged, extent)?;
+                        target.copy_now(staged, to, extent)
+                    },
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Memory that stays the user's.
+
+use super::borrow::Shape;
+use super::{Buffer, BufferMut, BufferOptions, Origin, Storage};
+use crate::backend::{HostSpan, Memory};
+use crate::handles::NativeMemory;
+use crate::host::Device;
+use crate::lang::{Element, Extents};
+use crate::{Error, MemoryKind, Result};
+
+impl<A> Device<A> {
+    /// Lends a slice to `scope` as a pinned buffer of these extents, with no copy.
+    ///
+    /// Unlike work on a plain slice, work on it is queued without waiting. All of that work has ended
+    /// when this returns, even by a panic. CUDA pins the pages; other back ends take them as they are.
+    pub fn with_pinned<T: Element, const D: usize, R>(
+        &self,
+        data: &mut [T],
+        extents: impl Extents<D>,
+        scope: impl FnOnce(BufferMut<'_, T, D>) -> Result<R>,
+    ) -> Result<R> {
+        let shape = Shape::dense::<T>(data.len(), extents.to_array())?;
+        let (bytes, start) = (size_of_val(data), data.as_mut_ptr().cast());
+        // SAFETY: the pin ends within the borrow, and after the buffer, whose drop waits for its work.
+        let _pin = (bytes > 0)
+            .then(|| unsafe { self.core.driver.pin(start, bytes) })
+            .transpose()?;
+        let mut buffer = self.lend::<T, D>(Box::new(HostSpan(start)), 0, MemoryKind::Pinned, shape);
+        let result = scope((&mut buffer).into())?;
+        // The user is about to read the slice, which must not pass for good if it is not.
+        buffer.as_mut_slice().map(|_| result)
+    }
+
+    /// A buffer without gaps, over memory of this device that other code allocated.
+    ///
+    /// Dropping the buffer waits for its work, and does not free the memory.
+    ///
+    /// # Safety
+    ///
+    /// The memory holds so many valid and aligned elements, and outlives the buffer. Until then, other
+    /// code uses it only when no queued work would race with that, as inside
+    /// [`Queue::with_native`](crate::host::Queue::with_native).
+    pub unsafe fn buffer_from_native<T: Element, const D: usize>(
+        &self,
+        memory: NativeMemory,
+        extents: impl Extents<D>,
+    ) -> Result<Buffer<T, D, A>> {
+        let extents = extents.to_array();
+        let shape = Shape::padded(extents, size_of::<T>(), 1).filter(|&(_, bytes)| bytes > 0);
+        let (shape, bytes) = shape.ok_or_else(|| {
+            Error::Invalid(format!("native memory cannot have extents {extents:?}"))
+        })?;
+        // SAFETY: the caller's promise.
+        let (memory, start) = unsafe { self.core.driver.adopt_memory(memory, bytes) }?;
+        Ok(self.lend(memory, start, MemoryKind::Device, shape))
+    }
+
+    fn lend<T, const D: usize>(
+        &self,
+        memory: Box<dyn Memory>,
+        start: usize,
+        kind: MemoryKind,
+        shape: Shape<D>,
+    ) -> Buffer<T, D, A> {
+        let origin = Origin::Lent(memory);
+        let mut storage = Storage::new(
+            origin,
+            Some(&self.core),
+            BufferOptions::new(kind),
+            &shape.extents,
+            &shape.strides,
+            Vec::new(),
+        );
+        storage.start = start;
+        Buffer::new(storage, shape)
+    }
+}

@@ -1,0 +1,246 @@
+//! Each device's pool of memory.
+
+use crate::backend::Memory;
+use crate::host::device::DeviceCore;
+use crate::host::lock;
+use crate::host::schedule::Task;
+use crate::{MemoryKind, Properties};
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+/// Keeps the search for a block short.
+const MOST_IDLE_BLOCKS: usize = 1024;
+
+/// The memory of a device's buffers, of every kind.
+///
+/// A buffer that is dropped comes back here at once, and does not wait for its work. The queue that
+/// has that work can have the memory again straight away, and others once the work has ended.
+#[derive(Clone)]
+pub struct Pool(pub(in crate::host) Arc<DeviceCore>);
+
+/// What a [`Pool`] holds and may hold, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolUsage {
+    /// All that it has from the driver: for buffers, for their unfinished work, and idle.
+    pub held: u64,
+    /// What it keeps for later buffers.
+    pub idle: u64,
+    /// See [`Pool::set_limit`].
+    pub limit: Option<u64>,
+    /// See [`Pool::set_idle_limit`].
+    pub idle_limit: u64,
+}
+
+impl Pool {
+    /// What it holds now.
+    pub fn usage(&self) -> PoolUsage {
+        let shelf = lock(&self.0.pool.shelf);
+        PoolUsage {
+            held: self.0.pool.held.load(Ordering::Relaxed),
+            idle: shelf.idle_bytes,
+            limit: shelf.limit,
+            idle_limit: shelf.idle_limit,
+        }
+    }
+
+    /// Makes an allocation an error if the pool would then hold more. At first there is no limit.
+    pub fn set_limit(&self, bytes: Option<u64>) {
+        lock(&self.0.pool.shelf).limit = bytes;
+    }
+
+    /// Gives idle memory back to the driver past so much. At first it is 1/16 of the device's memory.
+    pub fn set_idle_limit(&self, bytes: u64) {
+        lock(&self.0.pool.shelf).idle_limit = bytes;
+        self.0.pool.shed(bytes);
+    }
+
+    /// Gives all idle memory back to the driver. It waits for the work on that memory, unless a user
+    /// event holds it up.
+    pub fn trim(&self) {
+        self.0.pool.trim(&self.0);
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.usage().fmt(f)
+    }
+}
+
+/// One allocation of the driver's.
+pub struct Block {
+    pub memory: Box<dyn Memory>,
+    kind: MemoryKind,
+    share: Share,
+}
+
+/// Bytes that count as held.
+struct Share {
+    held: Arc<AtomicU64>,
+    bytes: u64,
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.held.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
+
+/// A block, with the work of its last buffer that has not retired.
+pub type Lease = (Arc<Block>, Vec<Arc<Task>>);
+
+pub struct PoolState {
+    shelf: Mutex<Shelf>,
+    held: Arc<AtomicU64>,
+}
+
+#[derive(Default)]
+struct Shelf {
+    /// The oldest first.
+    idle: VecDeque<Lease>,
+    idle_bytes: u64,
+    /// The work that is all that keeps shed blocks alive.
+    dying: Vec<Arc<Task>>,
+    limit: Option<u64>,
+    idle_limit: u64,
+}
+
+/// Rounds up by at most an eighth, or 2 MiB, so that sizes that are nearly equal share blocks.
+fn size_class(bytes: usize) -> usize {
+    let step = (bytes.next_power_of_two() / 16).clamp(256, 2 << 20);
+    bytes.max(1).next_multiple_of(step)
+}
+
+impl PoolState {
+    pub fn new(properties: &Properties) -> Self {
+        let idle_limit = properties
+            .total_memory
+            .map_or(256 << 20, |total| total / 16);
+        Self {
+            shelf: Mutex::new(Shelf {
+                idle_limit,
+                ..Shelf::default()
+            }),
+            held: Arc::default(),
+        }
+    }
+
+    pub fn held(&self) -> u64 {
+        self.held.load(Ordering::Relaxed)
+    }
+
+    /// A block whose pending work is all on the lane of `tail`, or why there is none.
+    pub(super) fn take(
+        &self,
+        device: &DeviceCore,
+        kind: MemoryKind,
+        bytes: usize,
+        tail: Option<&Task>,
+    ) -> Result<Lease, String> {
+        let bytes = size_class(bytes);
+        let fits = |(block, _): &Lease| block.kind == kind && block.share.bytes == bytes as u64;
+        let is_free =
+            |task: &Arc<Task>| task.is_retired() || tail.is_some_and(|tail| tail.shares_lane(task));
+        let reuse = || {
+            let mut shelf = lock(&self.shelf);
+            let place = shelf
+                .idle
+                .iter()
+                .rposition(|lease| fits(lease) && lease.1.iter().all(is_free))?;
+            shelf.idle_bytes -= bytes as u64;
+            shelf.idle.remove(place)
+        };
+        let reuse_ended = || {
+            let oldest = lock(&self.shelf)
+                .idle
+                .iter()
+                .find(|lease| fits(lease))?
+                .1
+                .clone();
+            oldest.iter().all(|task| task.poll()).then(reuse)?
+        };
+        if let Some(lease) = reuse().or_else(reuse_ended) {
+            return Ok(lease);
+        }
+        // Or a host that runs ahead of the device would pile up memory that only its queue still holds.
+        self.bury();
+        let block = self.allocate(device, kind, bytes).or_else(|_| {
+            self.trim(device);
+            self.allocate(device, kind, bytes)
+        });
+        Ok((block?.into(), Vec::new()))
+    }
+
+    fn allocate(
+        &self,
+        device: &DeviceCore,
+        kind: MemoryKind,
+        bytes: usize,
+    ) -> Result<Block, String> {
+        let shelf = lock(&self.shelf);
+        let held = self.held();
+        if let Some(limit) = shelf.limit.filter(|&limit| held + bytes as u64 > limit) {
+            return Err(format!(
+                "its pool holds {held} bytes, and {bytes} more would pass its limit of {limit}"
+            ));
+        }
+        self.held.fetch_add(bytes as u64, Ordering::Relaxed);
+        drop(shelf);
+        let share = Share {
+            held: self.held.clone(),
+            bytes: bytes as u64,
+        };
+        let memory = device
+            .driver
+            .allocate(kind, bytes)
+            .map_err(|error| error.to_string())?;
+        Ok(Block {
+            memory,
+            kind,
+            share,
+        })
+    }
+
+    pub(super) fn give_back(&self, lease: Lease) {
+        let mut shelf = lock(&self.shelf);
+        let (bytes, limit) = (lease.0.share.bytes, shelf.idle_limit);
+        shelf.idle_bytes += bytes;
+        // One that is too large to stay goes first, and does not push the others out.
+        if bytes > limit {
+            shelf.idle.push_front(lease)
+        } else {
+            shelf.idle.push_back(lease)
+        }
+        drop(shelf);
+        self.shed(limit);
+    }
+
+    fn shed(&self, keep: u64) {
+        // Freed without the lock, since a driver may wait for the device to do so.
+        let mut shed = Vec::new();
+        let mut shelf = lock(&self.shelf);
+        while shelf.idle_bytes > keep || shelf.idle.len() > MOST_IDLE_BLOCKS {
+            let (block, pending) = shelf.idle.pop_front().expect("there are idle bytes");
+            shelf.idle_bytes -= block.share.bytes;
+            shelf
+                .dying
+                .extend(pending.into_iter().filter(|task| !task.is_retired()));
+            shed.push(block);
+        }
+        drop(shelf);
+    }
+
+    fn bury(&self) {
+        let dying = std::mem::take(&mut lock(&self.shelf).dying);
+        dying.iter().for_each(|task| _ = task.finish_unless_held());
+    }
+
+    fn trim(&self, device: &DeviceCore) {
+        self.shed(0);
+        self.bury();
+        device.finish_submitted();
+    }
+}

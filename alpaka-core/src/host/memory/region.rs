@@ -1,0 +1,125 @@
+//! Boxes of a buffer's bytes.
+
+/// A box within a buffer, as the offsets of its first and its last byte.
+///
+/// The buffer's strides, less the last, turn an offset into coordinates. So a box takes two numbers
+/// in any dimension, and a row of a matrix compares with a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    first: usize,
+    last: usize,
+}
+
+impl Region {
+    pub const EMPTY: Self = Self { first: 1, last: 0 };
+
+    /// The bytes of a view, whose last stride is the size of an element.
+    pub fn of(offset: usize, extents: &[usize], strides: &[usize]) -> Self {
+        let size = strides[strides.len() - 1];
+        if size == 0 || extents.contains(&0) {
+            return Self::EMPTY;
+        }
+        let span: usize = extents
+            .iter()
+            .zip(strides)
+            .map(|(extent, stride)| (extent - 1) * stride)
+            .sum();
+        Self {
+            first: offset,
+            last: offset + span + size - 1,
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+
+    /// The first and the last coordinate in each dimension, with its stride.
+    fn sides(self, strides: &[usize]) -> impl Iterator<Item = (usize, usize, usize)> {
+        strides.iter().chain(&[1]).scan(self, |rest, &stride| {
+            let side = (rest.first / stride, rest.last / stride, stride);
+            (rest.first, rest.last) = (rest.first % stride, rest.last % stride);
+            Some(side)
+        })
+    }
+
+    pub fn overlaps(self, other: Self, strides: &[usize]) -> bool {
+        let mut sides = self.sides(strides).zip(other.sides(strides));
+        !self.is_empty()
+            && !other.is_empty()
+            && (self == other || sides.all(|(a, b)| a.0 <= b.1 && b.0 <= a.1))
+    }
+
+    /// An empty region is in no other: what is noted for one stays until it has ended.
+    pub fn contains(self, other: Self, strides: &[usize]) -> bool {
+        let mut sides = self.sides(strides).zip(other.sides(strides));
+        !self.is_empty()
+            && !other.is_empty()
+            && (self == other || sides.all(|(a, b)| a.0 <= b.0 && b.1 <= a.1))
+    }
+
+    /// Boxes that cover what it has and `hole` has not.
+    pub fn without(self, hole: Self, strides: &[usize]) -> Vec<Self> {
+        if !self.overlaps(hole, strides) {
+            return vec![self];
+        }
+        let (mut pieces, mut rest) = (Vec::new(), self);
+        for ((first, last, stride), (from, to, _)) in self.sides(strides).zip(hole.sides(strides)) {
+            if first < from {
+                pieces.push(Self {
+                    last: rest.last - (last - from + 1) * stride,
+                    ..rest
+                });
+                rest.first += (from - first) * stride;
+            }
+            if to < last {
+                pieces.push(Self {
+                    first: rest.first + (to + 1 - first.max(from)) * stride,
+                    ..rest
+                });
+                rest.last -= (last - to) * stride;
+            }
+        }
+        pieces
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Region;
+    use std::collections::BTreeSet;
+
+    const STRIDES: [usize; 3] = [32, 8, 2];
+
+    fn bytes(region: Region) -> BTreeSet<usize> {
+        let sides: Vec<_> = region.sides(&STRIDES[..2]).collect();
+        let inside = |&at: &usize| {
+            [at / 32, at % 32 / 8, at % 8]
+                .iter()
+                .zip(&sides)
+                .all(|(at, side)| (side.0..=side.1).contains(at))
+        };
+        (0..64).filter(inside).collect()
+    }
+
+    #[test]
+    fn boxes_compare_and_subtract_as_their_bytes_do() {
+        let ranges = |len: usize| {
+            (0..len).flat_map(move |start| (1..=len - start).map(move |extent| (start, extent)))
+        };
+        let mut boxes = Vec::new();
+        for (z, y, x) in
+            ranges(2).flat_map(|z| ranges(3).flat_map(move |y| ranges(3).map(move |x| (z, y, x))))
+        {
+            let region = Region::of(z.0 * 32 + y.0 * 8 + x.0 * 2, &[z.1, y.1, x.1], &STRIDES);
+            assert_eq!(bytes(region).len(), z.1 * y.1 * x.1 * 2);
+            boxes.push((region, bytes(region)));
+        }
+        for ((a, in_a), (b, in_b)) in boxes.iter().flat_map(|a| boxes.iter().map(move |b| (a, b))) {
+            assert_eq!(a.overlaps(*b, &STRIDES[..2]), !in_a.is_disjoint(in_b));
+            assert_eq!(a.contains(*b, &STRIDES[..2]), in_a.is_superset(in_b));
+            let rest = a.without(*b, &STRIDES[..2]).into_iter().flat_map(bytes);
+            assert_eq!(rest.collect::<BTreeSet<_>>(), in_a - in_b);
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! The memory behind a buffer, as work holds it.
+
+use super::BufferOptions;
+use super::pool::Block;
+use super::region::Region;
+use super::tracker::{Claim, Touch, Tracker};
+use crate::backend::{Base, HostSpan, Memory, Side};
+use crate::handles::NativeMemory;
+use crate::host::device::DeviceCore;
+use crate::host::lock;
+use crate::host::schedule::{Blame, Task, Venue};
+use crate::{ApiKind, Error, MemoryKind, Result};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// Whose memory it is.
+pub enum Origin {
+    /// The pool's.
+    Pool(Arc<Block>),
+    /// As `Pool`, for a device-global variable. Any launch that names one counts as writing it, so a
+    /// failure does not spoil it.
+    Global(Arc<Block>),
+    /// The user's, until [`Storage::revoke`].
+    Lent(Box<dyn Memory>),
+    /// The user's, for one call.
+    Borrowed(HostSpan),
+}
+
+pub struct Storage {
+    pub origin: Origin,
+    /// Borrowed memory has none.
+    pub device: Option<Arc<DeviceCore>>,
+    pub options: BufferOptions,
+    /// The bytes before the buffer's first.
+    pub start: usize,
+    pub(super) whole: Region,
+    pub(super) mirror: Option<Mirror>,
+    tracker: Mutex<Tracker>,
+}
+
+/// The host's copy of mapped or unified memory, for a device that cannot share its own.
+pub struct Mirror {
+    memory: Box<dyn Memory>,
+    bytes: usize,
+    newest: Mutex<Newest>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Newest {
+    Device,
+    Host,
+    Both,
+}
+
+impl Mirror {
+    pub fn new(memory: Box<dyn Memory>, bytes: usize) -> Self {
+        Self {
+            memory,
+            bytes,
+            newest: Mutex::new(Newest::Device),
+        }
+    }
+}
+
+impl Storage {
+    pub fn new(
+        origin: Origin,
+        device: Option<&Arc<DeviceCore>>,
+        options: BufferOptions,
+        extents: &[usize],
+        strides: &[usize],
+        pending: Vec<Arc<Task>>,
+    ) -> Self {
+        let whole = Region::of(0, extents, strides);
+        Self {
+            origin,
+            device: device.cloned(),
+            options,
+            start: 0,
+            whole,
+            mirror: None,
+            tracker: Tracker::new(strides, whole, pending).into(),
+        }
+    }
+
+    pub fn memory(&self) -> &dyn Memory {
+        match &self.origin {
+            Origin::Pool(block) | Origin::Global(block) => &*block.memory,
+            Origin::Lent(memory) => &**memory,
+            Origin::Borrowed(span) => span,
+        }
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.origin, Origin::Borrowed(_))
+    }
+
+    pub fn is_global(&self) -> bool {
+        matches!(self.origin, Origin::Global(_))
+    }
+
+    /// Whether it is the host's memory, and no kernels use it but the CPU's.
+    pub fn is_on_host(&self) -> bool {
+        self.options.kind == MemoryKind::Pinned
+            || self
+                .device
+                .as_ref()
+                .is_none_or(|device| device.properties().api == ApiKind::Cpu)
+    }
+
+    pub fn is_on(&self, device: &DeviceCore) -> bool {
+        self.device
+            .as_deref()
+            .is_some_and(|own| std::ptr::eq(own, device))
+    }
+
+    pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
+        lock(&self.tracker)
+    }
+
+    /// Waits for the work that uses it, and refuses any more.
+    pub fn revoke(&self) {
+        let mut tracker = self.tracker();
+        tracker.revoke();
+        let pending = tracker.pending();
+        drop(tracker);
+        pending.iter().for_each(|task| task.finish());
+    }
+
+    /// Where the host finds its first byte, if it can.
+    pub(super) fn host_address(&self) -> Option<*mut u8> {
+        let memory = self
+            .mirror
+            .as_ref()
+            .map_or_else(|| self.memory(), |mirror| &*mirror.memory);
+        Some(memory.host_address()?.wrapping_add(self.start))
+    }
+
+    /// Brings one side up to date, for a use that has no conflicts left.
+    fn refresh(&self, side: Newest, writes: bool) -> Result<()> {
+        let (Some(mirror), Some(device), Some(host)) =
+            (&self.mirror, &self.device, self.host_address())
+        else {
+            return Ok(());
+        };
+        let mut newest = lock(&mirror.newest);
+        if ![side, Newest::Both].contains(&newest) {
+            let [on_device, on_host] = [Base::Device(self.memory()), Base::Host(host)]
+                .map(|base| Side::row(base, 0, mirror.bytes));
+            let (from, to) = if side == Newest::Host {
+                (on_device, on_host)
+            } else {
+                (on_host, on_device)
+            };
+            // SAFETY: both sides have that size. The host only ever uses all of the buffer, so no use of
+            // the stale side is under way, and none writes the other.
+            unsafe { device.copy_now(from, to, [mirror.bytes, 1, 1]) }?;
+            *newest = Newest::Both;
+        }
+        if writes {
+            *newest = side;
+        }
+        Ok(())
+    }
+}
+
+/// A region, and what work does to it.
+#[derive(Clone)]
+pub struct Use {
+    pub storage: Arc<Storage>,
+    pub(super) region: Region,
+    pub touch: Touch,
+}
+
+impl Use {
+    pub fn whole(storage: &Arc<Storage>, touch: Touch) -> Self {
+        Self {
+            storage: storage.clone(),
+            region: storage.whole,
+            touch,
+        }
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+            && (self.region, self.touch) == (other.region, other.touch)
+    }
+
+    pub fn conflicts(&self, own: Option<Claim>, after: &mut Vec<Arc<Task>>) -> Result<()> {
+        self.storage
+            .tracker()
+            .conflicts(self.region, self.touch.writes(), own, after)
+    }
+
+    pub fn note(&self, task: &Arc<Task>) -> Result<bool> {
+        self.storage
+            .tracker()
+            .note(self.region, self.touch.writes(), task)
+    }
+
+    pub fn claim(&self, claim: Claim) -> Result<()> {
+        self.storage
+            .tracker()
+            .claim(self.region, self.touch.writes(), claim)
+    }
+
+    pub fn release(&self, claim: Claim) {
+        self.storage.tracker().release(claim);
+    }
+
+    pub fn make_ready(&self, venue: Venue) -> Result<()> {
+        if self.region.is_empty() {
+            return Ok(());
+        }
+        let side = if venue == Venue::Aside {
+            Newest::Host
+        } else {
+            Newest::Device
+        };
+        self.storage.refresh(side, self.touch.writes())
+    }
+
+    /// The failure of work whose output it reads.
+    pub fn spoiled(&self) -> Option<Blame> {
+        self.touch
+            .reads()
+            .then(|| self.storage.tracker().spoiled(self.region))?
+    }
+
+    pub fn settle(&self, blame: Option<&Blame>) {
+        if self.touch.writes() && !self.storage.is_global() {
+            self.storage
+                .tracker()
+                .settle(self.region, self.touch, blame);
+        }
+    }
+
+    /// Refuses what the buffer's access mode for the host forbids.
+    pub(super) fn check_host_access(&self) -> Result<()> {
+        let access = self.storage.options.host_access;
+        match access.forbids(self.touch == Touch::Read, self.touch.writes()) {
+            Some(verb) => Err(Error::Invalid(format!(
+                "the host cannot {verb} a buffer whose host access is {access:?}"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A buffer as a kernel's argument.
+#[derive(Clone)]
+pub struct Operand {
+    pub used: Use,
+    /// Of its first element in [`Storage::memory`].
+    pub offset: usize,
+}
+
+impl Operand {
+    pub fn native(&self) -> Option<NativeMemory> {
+        self.used.storage.memory().native(self.offset)
+    }
+
+    /// Says why kernels of `device` cannot use it so.
+    pub fn check(&self, device: &DeviceCore) -> Result<(), String> {
+        self.check_for(device, self.used.touch)
+    }
+
+    /// The same for foreign code, which need not read what it may write.
+    pub fn check_foreign(&self, device: &DeviceCore) -> Result<(), String> {
+        self.check_for(
+            device,
+            if self.used.touch.writes() {
+                Touch::Write
+            } else {
+                Touch::Read
+            },
+        )
+    }
+
+    fn check_for(&self, device: &DeviceCore, touch: Touch) -> Result<(), String> {
+        let storage = &self.used.storage;
+        let is_reached = if storage.is_on_host() {
+            device.properties().api == ApiKind::Cpu
+        } else {
+            storage.is_on(device)
+        };
+        if !is_reached {
+            let place = match &storage.device {
+                Some(other) if storage.options.kind != MemoryKind::Pinned => other.id(),
+                _ => "the host".into(),
+            };
+            return Err(format!(
+                "a buffer is on {place}; copy it to a buffer of this device"
+            ));
+        }
+        let access = storage.options.kernel_access;
+        match access.forbids(touch.reads(), touch.writes()) {
+            Some(verb) => Err(format!(
+                "it may {verb} a buffer whose kernel access is {access:?}"
+            )),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Sequences of launches that are recorded once and replayed.
+
+use super::launch::Bound;
+use super::memory::{Claim, Use};
+use super::resolve::{Resolved, Route};
+use super::schedule::{Port, Turn, Work};
+use super::spec::refusal;
+use super::{Any, Device, Launch, Queue, Spec, lock};
+use crate::Result;
+use crate::backend::{Engine, Workers};
+use std::any::Any as Erased;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+/// What [`Queue::replay`] keeps from one call to the next: on CUDA, a graph.
+#[derive(Default)]
+pub struct Recording {
+    /// The device and the workers that the launches were resolved for.
+    owner: Option<(Device, Option<Arc<dyn Workers>>)>,
+    launches: Vec<Recorded>,
+    graph: Arc<Graph>,
+}
+
+/// The back end's own, for one list of modules. Those live as long as their device.
+type Graph = Mutex<Option<Box<dyn Erased + Send>>>;
+
+struct Recorded {
+    tiling: Box<dyn Erased + Send + Sync>,
+    resolved: Arc<Resolved>,
+}
+
+impl Recording {
+    /// One that holds nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list()
+            .entries(self.launches.iter().map(|launch| launch.resolved.code.name))
+            .finish()
+    }
+}
+
+/// The launches of one [`Queue::replay`].
+pub struct Sequence<'a, A = Any> {
+    queue: &'a Queue<A>,
+    recording: &'a mut Recording,
+    launches: Vec<Bound>,
+    claims: Claims,
+}
+
+/// Stands in for the launches' borrows until they are queued.
+struct Claims {
+    claim: Claim,
+    uses: Vec<Use>,
+}
+
+impl Drop for Claims {
+    fn drop(&mut self) {
+        self.uses.iter().for_each(|used| used.release(self.claim));
+    }
+}
+
+impl<A> Queue<A> {
+    /// Queues the launches that `describe` names as one piece of work: a graph on CUDA, a loop elsewhere.
+    ///
+    /// The first call records them. A later one may give other buffers and scalars, and then takes the
+    /// host far less time than as many calls of [`enqueue`](Self::enqueue). Other kernels, or specs that
+    /// need other code, are recorded anew. If `describe` fails, nothing is queued.
+    ///
+    /// `docs/queues.md` has a time loop that swaps two buffers.
+    pub fn replay(
+        &self,
+        recording: &mut Recording,
+        describe: impl FnOnce(&mut Sequence<'_, A>) -> Result<()>,
+    ) -> Result<()> {
+        let _span = tracing::debug_span!("replay", device = self.device().id()).entered();
+        let address = |workers: &Option<Arc<dyn Workers>>| {
+            workers.as_ref().map(|workers| Arc::as_ptr(workers).addr())
+        };
+        if recording.owner.as_ref().is_none_or(|(device, workers)| {
+            device != self.device() || address(workers) != address(&self.workers)
+        }) {
+            *recording = Recording {
+                owner: Some((self.device().to_any(), self.workers.clone())),
+                ..Recording::default()
+            };
+        }
+        let claims = Claims {
+            claim: Claim::new(),
+            uses: Vec::new(),
+        };
+        let mut sequence = Sequence {
+            queue: self,
+            recording,
+            launches: Vec::new(),
+            claims,
+        };
+        describe(&mut sequence)?;
+        let Sequence {
+            recording,
+            launches,
+            claims,
+            ..
+        } = sequence;
+        if launches.len() < recording.launches.len() {
+            recording.launches.truncate(launches.len());
+            recording.graph = Arc::default();
+        }
+        let Some(first) = launches.first() else {
+            return Ok(());
+        };
+        let graph = recording.graph.clone();
+        let work = Work {
+            claim: Some(claims.claim),
+            keeps: Some(graph.clone()),
+            ..Work::on(first.venue(), claims.uses.clone())
+        };
+        // SAFETY: the work has the uses of all the launches.
+        self.submit(work, move |turn| unsafe { run(turn, &launches, &graph) })
+    }
+}
+
+impl<A> Sequence<'_, A> {
+    /// Adds a launch, as [`Queue::enqueue`] would. It takes buffers, and no slices.
+    ///
+    /// Until the replay is queued, its buffers refuse any other use that would race with it.
+    pub fn enqueue<const D: usize>(
+        &mut self,
+        spec: impl Spec<D>,
+        launch: Launch<'_, D>,
+    ) -> Result<()> {
+        let (tiling, code, position) = (spec.__tiling(), launch.kernel().code, self.launches.len());
+        let known = self.recording.launches.get(position);
+        let known = known.filter(|known| {
+            known.resolved.code.id == code.id && known.tiling.downcast_ref() == Some(&tiling)
+        });
+        let resolved = match known {
+            Some(known) => known.resolved.clone(),
+            None => {
+                let Some(resolved) = self.queue.resolve(tiling, &code)? else {
+                    return Ok(());
+                };
+                self.recording.record(
+                    position,
+                    Recorded {
+                        tiling: Box::new(tiling),
+                        resolved: resolved.into(),
+                    },
+                )
+            }
+        };
+        let bound = self.queue.bind(resolved, launch.arguments.values, None)?;
+        if bound.uses().any(|used| used.storage.is_borrowed()) {
+            return Err(refusal(
+                &code,
+                "a replay cannot borrow a slice; use a buffer, or `Device::with_pinned`".into(),
+            ));
+        }
+        for used in bound.uses() {
+            if !self.claims.uses.iter().any(|known| known.is_same(&used)) {
+                // No borrow guards a global, and the lock that does is taken when the replay is queued.
+                if !used.storage.is_global() {
+                    used.claim(self.claims.claim)?;
+                }
+                self.claims.uses.push(used);
+            }
+        }
+        self.launches.push(bound);
+        Ok(())
+    }
+}
+
+impl<A> fmt::Debug for Sequence<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a sequence of {} launches", self.launches.len())
+    }
+}
+
+impl Recording {
+    fn record(&mut self, position: usize, launch: Recorded) -> Arc<Resolved> {
+        let resolved = launch.resolved.clone();
+        match self.launches.get_mut(position) {
+            Some(old) if Arc::ptr_eq(&old.resolved.variant, &resolved.variant) => *old = launch,
+            _ => {
+                self.launches.truncate(position);
+                self.launches.push(launch);
+                self.graph = Arc::default();
+            }
+        }
+        resolved
+    }
+}
+
+/// # Safety
+///
+/// As for [`Bound::run`], for each launch.
+unsafe fn run(turn: &Turn<'_>, launches: &[Bound], graph: &Graph) -> Result<()> {
+    let driver = &*turn.device().driver;
+    let Engine::Compiled(compiler) = driver.engine() else {
+        // A fault does not stop the later launches, because it cannot on a GPU.
+        // SAFETY: the caller's promise.
+        return launches
+            .iter()
+            .map(|launch| unsafe { launch.run(turn) })
+            .fold(Ok(()), Result::and);
+    };
+    let compiled = launches
+        .iter()
+        .filter_map(|launch| match &launch.resolved.route {
+            Route::Compiled { plan, compiled } => Some((launch, plan, compiled)),
+            Route::Native { .. } => None,
+        });
+    let Port { stream, reports } = &mut *turn.port();
+    for (_, _, compiled) in compiled.clone() {
+        reports.expect(driver, &mut **stream, compiled)?;
+    }
+    reports.begin_replay(&mut **stream, turn.ticket)?;
+    let steps: Vec<_> = compiled
+        .map(|(launch, plan, compiled)| launch.step(plan, compiled, reports, None))
+        .collect();
+    // SAFETY: the caller's promise, and a recording makes a new graph whenever its modules change.
+    unsafe { compiler.replay(&mut **stream, &mut lock(graph), &steps) }
+}

@@ -1,0 +1,260 @@
+//! Reads back the faults and the prints of a stream's kernels.
+
+use crate::backend::{Argument, Base, Driver, Memory, Side, Stream};
+use crate::host::compile::Compiled;
+use crate::host::coordinates;
+use crate::ir::{Const, Type};
+use crate::passes::report::{faults, log, record};
+use crate::{Error, Fault, MemoryKind, Result};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// A stream's fault records and log, and the modules that may have written there.
+#[derive(Default)]
+pub struct Reports {
+    faults: Option<(Box<dyn Memory>, Arc<Counts>)>,
+    log: Option<Box<dyn Memory>>,
+    modules: HashMap<u32, Arc<Compiled>>,
+    /// What the launches since the last fence may have done.
+    may_fault: bool,
+    prints: bool,
+}
+
+/// The count of faults as the host has it, so that passing a fence takes no copy of its own.
+struct Counts {
+    /// Pinned. The stream copies the count here before a fence, into a cell for each ticket in flight.
+    cells: Box<dyn Memory>,
+    collected: AtomicU32,
+}
+
+const CELLS: usize = 2 * faults::CAPACITY;
+
+/// What to look at once a fence has been reached.
+#[derive(Clone)]
+pub struct Check {
+    cell: Option<(Arc<Counts>, usize)>,
+    must_collect: bool,
+}
+
+const WORD: usize = size_of::<u64>();
+
+/// The name of a task's launch in the records. It is never zero.
+pub fn launch_id(ticket: u64) -> u32 {
+    (ticket % u64::from(u32::MAX)) as u32 + 1
+}
+
+fn clear(stream: &mut dyn Stream, memory: &dyn Memory, start: usize, words: usize) -> Result<()> {
+    // SAFETY: the memory is this stream's own and is long enough, and a lane outlives its work.
+    unsafe { stream.fill(memory, start * WORD, words * WORD, 0) }
+}
+
+/// Waits for the stream, and reads.
+fn read(
+    stream: &mut dyn Stream,
+    memory: &dyn Memory,
+    start: usize,
+    words: usize,
+) -> Result<Vec<u64>> {
+    let (mut copy, bytes) = (vec![0u64; words], words * WORD);
+    let to = Side::row(Base::Host(copy.as_mut_ptr().cast()), 0, bytes);
+    // SAFETY: as in `clear`, and `copy` outlives the wait.
+    unsafe {
+        stream.copy(
+            Side::row(Base::Device(memory), start * WORD, bytes),
+            to,
+            [bytes, 1, 1],
+        )
+    }?;
+    stream.finish().map(|()| copy)
+}
+
+impl Counts {
+    fn cell(&self, cell: usize) -> *mut u32 {
+        let cells = self
+            .cells
+            .host_address()
+            .expect("pinned memory has an address");
+        cells.cast::<u32>().wrapping_add(cell)
+    }
+}
+
+impl Check {
+    pub fn has_news(&self) -> bool {
+        self.must_collect
+            || self.cell.as_ref().is_some_and(|(counts, cell)| {
+                // SAFETY: the copy into the cell has ended, and the next is far from being queued.
+                let count = unsafe { counts.cell(*cell).read_volatile() };
+                count
+                    .wrapping_sub(counts.collected.load(Ordering::Relaxed))
+                    .cast_signed()
+                    > 0
+            })
+    }
+}
+
+impl Reports {
+    /// Notes a launch of `compiled`, and makes the memory that it reports to.
+    pub fn expect(
+        &mut self,
+        driver: &dyn Driver,
+        stream: &mut dyn Stream,
+        compiled: &Arc<Compiled>,
+    ) -> Result<()> {
+        self.modules
+            .entry(compiled.tag)
+            .or_insert_with(|| compiled.clone());
+        let mut allocate = |words: usize, header: usize| {
+            let memory = driver.allocate(MemoryKind::Device, words * WORD)?;
+            clear(stream, &*memory, 0, header).map(|()| memory)
+        };
+        if compiled.may_fault && self.faults.is_none() {
+            let cells = driver.allocate(MemoryKind::Pinned, CELLS * size_of::<u32>())?;
+            let counts = Counts {
+                cells,
+                collected: AtomicU32::new(0),
+            };
+            self.faults = Some((allocate(faults::WORDS, faults::RECORDS)?, counts.into()));
+        }
+        if compiled.prints && self.log.is_none() {
+            self.log = Some(allocate(log::WORDS, log::ENTRIES)?);
+        }
+        self.may_fault |= compiled.may_fault;
+        self.prints |= compiled.prints;
+        Ok(())
+    }
+
+    /// The arguments that follow an expected kernel's own. A launch in a replay has no ticket.
+    pub fn arguments(
+        &self,
+        compiled: &Compiled,
+        ticket: Option<u64>,
+    ) -> impl Iterator<Item = Argument<'_>> {
+        let tag = u64::from(ticket.map_or(0, launch_id)) << u32::BITS | u64::from(compiled.tag);
+        let faults = self
+            .faults
+            .as_ref()
+            .map(|faults| &faults.0)
+            .filter(|_| compiled.may_fault);
+        let channels = faults
+            .into_iter()
+            .chain(self.log.iter().filter(|_| compiled.prints));
+        channels.flat_map(move |memory| {
+            [
+                Argument::Memory(&**memory, 0),
+                Argument::Scalar(Const::new(Type::U64, tag)),
+            ]
+        })
+    }
+
+    /// Says which task the launches without a ticket belong to from now on.
+    pub fn begin_replay(&self, stream: &mut dyn Stream, ticket: u64) -> Result<()> {
+        let Some((memory, counts)) = &self.faults else {
+            return Ok(());
+        };
+        // A replay's own cell is free until its fence, which comes after this copy.
+        let cell = counts.cell(ticket as usize % CELLS);
+        let (from, to) = (
+            Side::row(Base::Host(cell.cast()), 0, 4),
+            Side::row(Base::Device(&**memory), faults::REPLAY * WORD, 4),
+        );
+        // SAFETY: as in `clear`, and the cell's last task has retired.
+        unsafe {
+            cell.write(launch_id(ticket));
+            stream.copy(from, to, [4, 1, 1])
+        }
+    }
+
+    pub fn before_fence(&mut self, stream: &mut dyn Stream, ticket: u64) -> Check {
+        let mut check = Check {
+            cell: None,
+            must_collect: std::mem::take(&mut self.prints),
+        };
+        if let Some((memory, counts)) = self.faults.as_ref().filter(|_| self.may_fault) {
+            let cell = ticket as usize % CELLS;
+            let (from, to) = (
+                Side::row(Base::Device(&**memory), faults::COUNT * WORD, 4),
+                Side::row(Base::Host(counts.cell(cell).cast()), 0, 4),
+            );
+            // SAFETY: as in `clear`, and the cell is this ticket's.
+            match unsafe { stream.copy(from, to, [4, 1, 1]) } {
+                Ok(()) => check.cell = Some((counts.clone(), cell)),
+                Err(_) => check.must_collect = true,
+            }
+        }
+        self.may_fault = false;
+        check
+    }
+
+    /// Waits for the stream, prints what its kernels printed, and gives their new faults by launch.
+    pub fn collect(&self, stream: &mut dyn Stream) -> Result<Vec<(u32, Error)>> {
+        if let Some(log) = self.log.as_deref() {
+            self.print(stream, log)?;
+        }
+        let Some((memory, counts)) = &self.faults else {
+            return Ok(Vec::new());
+        };
+        let count = read(stream, &**memory, faults::COUNT, 1)?[0] as u32;
+        let first = counts.collected.swap(count, Ordering::Relaxed);
+        // Or the launch that has the same name, after they wrap, would take the record for written.
+        clear(stream, &**memory, faults::CLAIMED, 1)?;
+        let places = (0..count.wrapping_sub(first))
+            .map(|next| first.wrapping_add(next) as usize % faults::CAPACITY);
+        places
+            .map(|place| {
+                self.fault(&read(
+                    stream,
+                    &**memory,
+                    faults::RECORDS + place * record::WORDS,
+                    record::WORDS,
+                )?)
+            })
+            .collect()
+    }
+
+    fn fault(&self, words: &[u64]) -> Result<(u32, Error)> {
+        let (module, message) = self.message(words[record::TAG], words[record::MESSAGE])?;
+        let block = words[record::BLOCK..][..module.threads.len()].iter();
+        let fault = Fault {
+            kernel: module.name.into(),
+            location: message.site,
+            message: message.render(&words[record::VALUES..]),
+            block: block.map(|&index| index as usize).collect(),
+            thread: coordinates(words[record::THREAD] as usize, module.threads.clone()),
+        };
+        Ok((words[record::LAUNCH] as u32, Error::Fault(fault.into())))
+    }
+
+    fn print(&self, stream: &mut dyn Stream, memory: &dyn Memory) -> Result<()> {
+        let header = read(stream, memory, 0, log::ENTRIES)?;
+        let used = header[log::USED] as usize;
+        let words = read(stream, memory, 0, (log::ENTRIES + used).min(log::WORDS))?;
+        clear(stream, memory, 0, log::ENTRIES)?;
+        let mut position = 0;
+        while position < used.min(log::CAPACITY) {
+            let entry = &words[log::ENTRIES + position..];
+            let (_, message) = self.message(entry[0], entry[1])?;
+            print!("{}", message.render(&entry[2..]));
+            position += 2 + message.types.len();
+        }
+        if header[log::OVERFLOWED] != 0 {
+            eprintln!(
+                "alpaka: kernels printed more than {} KiB between two waits, and the rest is lost",
+                log::CAPACITY * WORD / 1024
+            );
+        }
+        Ok(())
+    }
+
+    fn message(&self, tag: u64, message: u64) -> Result<(&Compiled, &crate::stage::Message)> {
+        let found = self
+            .modules
+            .get(&(tag as u32))
+            .and_then(|module| Some((&**module, module.messages.get(message as usize)?)));
+        found.ok_or_else(|| {
+            Error::Internal(format!(
+                "a kernel reported the unknown message {message} of module {tag}"
+            ))
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! Admitted work, as others refer to it, and how it failed.
+
+use super::lane::Lane;
+use crate::backend::Fence;
+use crate::{Error, Result};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::task::Waker;
+
+/// An error, shared by all the work and memory that it affects.
+pub struct Failure {
+    pub error: Error,
+    /// Whether it came from the host, and so stops the work that waits for it. A fault does not: a
+    /// GPU has started the next launch before the host learns of one.
+    pub cancels: bool,
+    is_seen: AtomicBool,
+}
+
+/// Why a task failed.
+#[derive(Clone)]
+pub struct Blame {
+    pub failure: Arc<Failure>,
+    /// Whether the failure reached it through a buffer.
+    pub is_spoiled: bool,
+}
+
+impl Blame {
+    pub fn new(error: Error, cancels: bool) -> Self {
+        let failure = Failure {
+            error,
+            cancels,
+            is_seen: AtomicBool::new(false),
+        };
+        Self {
+            failure: failure.into(),
+            is_spoiled: false,
+        }
+    }
+
+    /// The error, for the user.
+    pub fn report(&self) -> Error {
+        self.failure.is_seen.store(true, Ordering::Relaxed);
+        let error = self.failure.error.clone();
+        if self.is_spoiled {
+            Error::Spoiled(error.into())
+        } else {
+            error
+        }
+    }
+
+    /// Whether the user has been given its error.
+    pub fn is_seen(&self) -> bool {
+        self.failure.is_seen.load(Ordering::Relaxed)
+    }
+}
+
+/// A place in a lane. The lane lives until all its tasks have retired.
+pub struct Task {
+    pub(super) lane: Weak<Lane>,
+    /// Counted from one in each lane.
+    pub(super) ticket: u64,
+    /// Set before it is submitted, if at all.
+    pub(super) cancelled: OnceLock<Blame>,
+    /// The fence right after a marker or a bracket.
+    pub(super) fence: OnceLock<Arc<dyn Fence>>,
+    pub(super) outcome: OnceLock<Option<Blame>>,
+}
+
+impl Task {
+    pub(super) fn new(lane: &Arc<Lane>, ticket: u64) -> Arc<Self> {
+        Arc::new(Self {
+            lane: Arc::downgrade(lane),
+            ticket,
+            cancelled: OnceLock::new(),
+            fence: OnceLock::new(),
+            outcome: OnceLock::new(),
+        })
+    }
+
+    /// Its lane, until it retires.
+    pub(super) fn lane(&self) -> Option<Arc<Lane>> {
+        if self.is_retired() {
+            None
+        } else {
+            self.lane.upgrade()
+        }
+    }
+
+    pub(super) fn is_on(&self, lane: &Lane) -> bool {
+        std::ptr::eq(self.lane.as_ptr(), lane)
+    }
+
+    pub fn shares_lane(&self, other: &Self) -> bool {
+        self.lane.ptr_eq(&other.lane)
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.outcome.get().is_some()
+    }
+
+    pub fn is_submitted(&self) -> bool {
+        self.lane()
+            .is_none_or(|lane| lane.has_submitted(self.ticket))
+    }
+
+    /// Whether it waits, however indirectly, for a user event that is still open.
+    pub fn is_held(&self) -> bool {
+        self.lane()
+            .is_some_and(|lane| !lane.gates_through(self.ticket).is_empty())
+    }
+
+    /// Why it failed, once it has retired.
+    pub fn blame(&self) -> Option<&Blame> {
+        self.outcome.get()?.as_ref()
+    }
+
+    pub fn fence(&self) -> Option<&dyn Fence> {
+        self.fence.get().map(|fence| &**fence)
+    }
+
+    /// Retires it if it has ended, and says whether it has.
+    pub fn poll(&self) -> bool {
+        self.lane().inspect(|lane| lane.poll_through(self.ticket));
+        self.is_retired()
+    }
+
+    /// Waits until it has retired.
+    pub fn finish(&self) {
+        self.lane().inspect(|lane| lane.finish_through(self.ticket));
+    }
+
+    /// As `finish`, for a wait that the user asked for, perhaps from a host function.
+    pub fn wait(&self) -> Result<()> {
+        self.lane()
+            .map_or(Ok(()), |lane| lane.refuse_own_thread(self.ticket))?;
+        self.finish();
+        Ok(())
+    }
+
+    /// Waits for it, unless that might take the caller's own help.
+    pub fn finish_unless_held(&self) -> bool {
+        let can_wait = !self.is_held() && !Lane::is_in_host_work();
+        if can_wait {
+            self.finish();
+        }
+        can_wait
+    }
+
+    /// Wakes `waker` once it has retired.
+    pub fn wake_when_retired(&self, waker: &Waker) -> Result<()> {
+        match self.lane() {
+            Some(lane) => lane.wake_at(self.ticket, waker),
+            None => {
+                waker.wake_by_ref();
+                Ok(())
+            }
+        }
+    }
+}
+
+/// A task that the host ends by hand: the only one of a lane without a stream.
+pub struct Promise {
+    lane: Arc<Lane>,
+    pub task: Arc<Task>,
+}
+
+impl Promise {
+    pub fn new() -> Self {
+        let (lane, task) = Lane::for_promise();
+        Self { lane, task }
+    }
+
+    /// Ends it, unless it has ended.
+    pub fn settle(&self, error: Option<Error>) {
+        self.lane
+            .settle_promise(&self.task, error.map(|error| Blame::new(error, true)));
+    }
+}

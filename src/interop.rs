@@ -1,0 +1,13 @@
+//! Working beside other CUDA and OpenCL code.
+//!
+//! | To | Call |
+//! | --- | --- |
+//! | call a library on our queue and buffers | [`Queue::with_native`](crate::Queue::with_native) |
+//! | get at the handles | [`Device::native`](crate::Device::native), [`Queue::native`](crate::Queue::native) |
+//! | work on a foreign stream | [`Device::queue_from_native`](crate::Device::queue_from_native) |
+//! | work on foreign memory | [`Device::buffer_from_native`](crate::Device::buffer_from_native) |
+//! | work in a foreign OpenCL context | [`OpenCl::device_from_native`](crate::OpenCl::device_from_native) |
+//! | launch foreign kernels | [`Device::load`](crate::Device::load), [`Queue::enqueue_foreign`](crate::Queue::enqueue_foreign) |
+
+pub use alpaka_core::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
+pub use alpaka_core::host::{ForeignKernel, ForeignLaunch, ForeignModule, NativeBuffer};

@@ -1,0 +1,200 @@
+//! The pool, leaks and shutdown. Each test has a process to itself, since all queues share a device's pool.
+
+use crate::harness::{add, in_child, on_each_queue, refusal, scaled, stall};
+use alpaka::prelude::*;
+use std::any::Any;
+use std::cell::RefCell;
+
+const MIB: u64 = 1 << 20;
+
+fn mebibytes(queue: &Queue, count: u64) -> alpaka::Result<Buffer<u64>> {
+    queue.zeros((count * MIB / 8) as usize)
+}
+
+#[test]
+fn the_pool_reuses_memory_in_queue_order_and_keeps_its_limits() {
+    in_child(&[], || {
+        on_each_queue(|queue| {
+            let (pool, other) = (queue.device().pool(), queue.device().queue()?);
+            let usage = || (pool.usage().held / MIB, pool.usage().idle / MIB);
+            let gate = stall(queue)?;
+            for _ in 0..5 {
+                queue.fill(&mut mebibytes(queue, 1)?, 1)?;
+            }
+            assert_eq!(usage(), (1, 1));
+            // Another queue must not be held up by the stalled one's memory.
+            other.download(&mebibytes(&other, 1)?)?;
+            assert_eq!(usage(), (2, 2));
+            pool.trim();
+            assert_eq!(usage(), (1, 0));
+            gate.complete();
+            queue.wait()?;
+            pool.trim();
+            assert_eq!(usage(), (0, 0));
+
+            pool.set_idle_limit(3 * MIB);
+            drop([
+                mebibytes(queue, 1)?,
+                mebibytes(queue, 2)?,
+                mebibytes(queue, 4)?,
+            ]);
+            queue.wait()?;
+            assert_eq!(pool.usage().idle, 3 * MIB);
+            pool.set_limit(Some(8 * MIB));
+            let large = mebibytes(queue, 6)?;
+            assert_eq!(usage(), (6, 0));
+            refusal(
+                mebibytes(queue, 3),
+                &format!("would pass its limit of {}", 8 * MIB),
+            );
+            drop(large);
+            queue.download(&mebibytes(queue, 3)?).map(drop)
+        });
+    });
+}
+
+#[test]
+fn memory_stays_bounded_after_refused_allocations() {
+    in_child(&[], || {
+        on_each_queue(|queue| {
+            refusal(queue.zeros::<u8, 1>(1 << 50), "cannot allocate");
+            refusal(queue.zeros::<u64, 1>((1 << 61) + 1), "cannot allocate");
+            refusal(queue.zeros::<u8, 2>([1 << 32, 1 << 32]), "cannot allocate");
+            refusal(
+                queue.allocate::<u8, 1>(1 << 50, BufferOptions::new(MemoryKind::Pinned)),
+                "cannot allocate",
+            );
+            let (pool, one, mut count) =
+                (queue.device().pool(), queue.upload(&[1])?, queue.zeros(1)?);
+            // Without idle memory too, a host that runs ahead must not pile up dropped buffers.
+            for (rounds, idle_limit) in [(10_000, 64 * MIB), (100, 0)] {
+                pool.set_idle_limit(idle_limit);
+                for _ in 0..rounds {
+                    let mut buffer = queue.allocate(MIB as usize / 8, BufferOptions::default())?;
+                    queue.enqueue(FrameSpec::new(1, 1), scaled(&one, buffer.view_mut(..1)?, 1))?;
+                    queue.enqueue(FrameSpec::new(1, 1), add(&buffer, &mut count))?;
+                    assert!(pool.usage().held < 4 * MIB, "{pool:?}");
+                }
+            }
+            queue
+                .download(&count)
+                .map(|count| assert_eq!(count, [10_100]))
+        });
+    });
+}
+
+fn busy(queue: &Queue) -> alpaka::Result<Buffer<u64>> {
+    let (ones, mut sums) = (queue.upload(&[1; 4096])?, queue.zeros(4096)?);
+    queue
+        .enqueue(FrameSpec::over(4096), add(&ones, &mut sums))
+        .map(|()| sums)
+}
+
+#[test]
+fn things_may_be_dropped_in_any_order_or_never() {
+    thread_local!(static KEPT: RefCell<Vec<Box<dyn Any>>> = RefCell::default());
+    let (_, stderr) = in_child(&[], || {
+        for device in crate::devices::all() {
+            for (options, is_held) in [
+                (QueueOptions::default(), false),
+                (QueueOptions::non_blocking(), false),
+                (QueueOptions::default(), true),
+            ] {
+                for mut order in 0..24 {
+                    let queue = device.queue_with(options).unwrap();
+                    let gate = is_held.then(|| stall(&queue).unwrap());
+                    let (buffer, event) = (busy(&queue).unwrap(), queue.marker().unwrap());
+                    let mut things: Vec<Box<dyn Any + Send>> = vec![
+                        Box::new(device.clone()),
+                        Box::new(queue),
+                        Box::new(event),
+                        Box::new(buffer),
+                    ];
+                    for left in (1..=4).rev() {
+                        let thing = things.remove(order % left);
+                        std::thread::spawn(|| drop(thing)).join().unwrap();
+                        order /= left;
+                    }
+                    gate.into_iter().for_each(alpaka::UserEvent::complete);
+                }
+            }
+            let keep = move || {
+                let queue = device.queue().unwrap();
+                KEPT.with_borrow_mut(|kept| {
+                    kept.extend([
+                        Box::new(busy(&queue).unwrap()) as Box<dyn Any>,
+                        Box::new(queue),
+                    ])
+                });
+            };
+            std::thread::spawn(keep.clone()).join().unwrap();
+            keep();
+        }
+    });
+    assert_eq!(stderr, "");
+}
+
+#[test]
+fn a_process_may_end_with_a_first_launch_still_queued() {
+    // Without its cache, PoCL is still compiling on its own threads.
+    let (_, stderr) = in_child(&[("POCL_KERNEL_CACHE", "0")], || {
+        for device in crate::devices::all() {
+            let queue = device.queue_with(QueueOptions::non_blocking()).unwrap();
+            std::mem::forget((busy(&queue).unwrap(), queue));
+        }
+    });
+    assert_eq!(stderr, "");
+}
+
+fn resident_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .unwrap();
+    line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+}
+
+/// Two queues hand each new buffer over, with no wait from the host.
+#[test]
+#[ignore = "it takes a minute in a release build"]
+fn a_million_launches_and_allocations_leave_memory_flat() {
+    const ROUNDS: u64 = 1_000_000;
+    let (report, _) = in_child(&[], || {
+        on_each_queue(|first| {
+            let (device, mut random) = (first.device(), fastrand::Rng::with_seed(26));
+            let second = device.queue_with(QueueOptions::non_blocking())?;
+            let (one, mut count, mut samples) = (first.upload(&[1])?, first.zeros(1)?, Vec::new());
+            for round in 1..=ROUNDS {
+                let mut buffer = first.allocate(random.usize(1..512), BufferOptions::default())?;
+                first.enqueue(FrameSpec::new(1, 1), scaled(&one, buffer.view_mut(..1)?, 1))?;
+                if round % 100 == 0 {
+                    second.enqueue(FrameSpec::new(1, 1), add(&buffer, &mut count))?;
+                    second.wait_for(&first.marker()?)?;
+                }
+                if round % (ROUNDS / 10) == 0 {
+                    samples.push([
+                        resident_bytes(),
+                        device.pool().usage().held,
+                        device.free_memory().unwrap(),
+                    ]);
+                }
+            }
+            assert_eq!(second.download(&count)?, [ROUNDS / 100]);
+            let change =
+                |figure: usize| (samples[9][figure] as i64 - samples[1][figure] as i64) >> 10;
+            println!(
+                "{}, from a fifth of the way to the end: resident {:+} KiB, pool {:+} KiB, free {:+} KiB",
+                device.id(),
+                change(0),
+                change(1),
+                change(2)
+            );
+            // A leak of 8 bytes a round would be 6,250 KiB. The CPU's free memory is the whole machine's.
+            assert!(change(0) < 6000 && change(1) < 2000);
+            assert!(device.properties().shares_host_memory || change(2) > -6000);
+            Ok(())
+        });
+    });
+    println!("{report}");
+}

@@ -1,0 +1,93 @@
+//! What a `tracing` subscriber sees, and through it, when kernels are compiled.
+
+use crate::harness::{in_child, on_each_queue};
+use alpaka::ApiKind;
+use alpaka::prelude::*;
+use std::fmt::Debug;
+use std::sync::Mutex;
+use tracing::field::Field;
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Metadata, Subscriber};
+
+static SPANS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Notes each span with all its fields but the device.
+struct Listener;
+
+impl Subscriber for Listener {
+    fn new_span(&self, span: &Attributes<'_>) -> Id {
+        let mut text = span.metadata().name().to_owned();
+        span.record(&mut |field: &Field, value: &dyn Debug| {
+            if field.name() != "device" {
+                text += &format!(" {value:?}");
+            }
+        });
+        SPANS.lock().unwrap().push(text);
+        Id::from_u64(1)
+    }
+
+    fn enabled(&self, _: &Metadata<'_>) -> bool {
+        true
+    }
+
+    fn record(&self, _: &Id, _: &Record<'_>) {}
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+    fn event(&self, _: &Event<'_>) {}
+    fn enter(&self, _: &Id) {}
+    fn exit(&self, _: &Id) {}
+}
+
+fn spans_of(work: impl FnOnce() -> alpaka::Result<()>) -> Vec<String> {
+    SPANS.lock().unwrap().clear();
+    work().unwrap();
+    SPANS.lock().unwrap().clone()
+}
+
+#[kernel]
+fn set<T: Element, const N: usize>(acc: &impl Acc<1>, mut to: ViewMut<T>, values: [T; N]) {
+    for i in acc.elements(to.len()) {
+        to[i] = values[N - 1];
+    }
+}
+
+#[test]
+fn work_has_spans_and_each_specialisation_is_compiled_once() {
+    in_child(&[], || {
+        tracing::subscriber::set_global_default(Listener).unwrap();
+        on_each_queue(|queue| {
+            let compiling: &[&str] = if queue.device().properties().api == ApiKind::Cpu {
+                &["stage \"set\""]
+            } else {
+                &["stage \"set\"", "compile \"set\""]
+            };
+            assert_eq!(
+                spans_of(|| queue.compile(FrameSpec::over(256), set::kernel::<u32, 1>())),
+                compiling
+            );
+            let other = queue.device().queue()?;
+            let spans = spans_of(|| {
+                let mut data = other.upload(&[0u32; 3000])?;
+                other.enqueue(FrameSpec::over(3000), set(&mut data, [7]))?;
+                other
+                    .download(data.view(..1)?)
+                    .map(|data| assert_eq!(data, [7]))
+            });
+            assert_eq!(
+                spans,
+                [
+                    "allocate 12000 Device",
+                    "copy 12000",
+                    "launch \"set\"",
+                    "copy 4"
+                ]
+            );
+            for kernel in [set::kernel::<i32, 1>(), set::kernel::<u32, 2>()] {
+                assert_eq!(
+                    spans_of(|| queue.compile(FrameSpec::over(256), kernel)),
+                    compiling
+                );
+            }
+            Ok(())
+        });
+    });
+}
