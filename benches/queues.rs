@@ -2,7 +2,7 @@
 
 use alpaka::Recording;
 use alpaka::prelude::*;
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{Criterion, Throughput};
 
 const LEN: usize = 256;
 /// The launches in one step of the time loop.
@@ -85,13 +85,13 @@ fn allocations(criterion: &mut Criterion, queue: &Queue) {
     }
 }
 
-fn queues(criterion: &mut Criterion) {
-    for device in alpaka::devices().unwrap() {
-        let queue = device.queue().unwrap();
-        launches(criterion, &queue);
-        allocations(criterion, &queue);
+fn main() -> alpaka::Result<()> {
+    let mut criterion = Criterion::default().configure_from_args();
+    for device in alpaka::devices()? {
+        let queue = device.queue()?;
+        launches(&mut criterion, &queue);
+        allocations(&mut criterion, &queue);
     }
+    criterion.final_summary();
+    Ok(())
 }
-
-criterion_group!(benches, queues);
-criterion_main!(benches);

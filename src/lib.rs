@@ -177,3 +177,10 @@ pub mod prelude {
         kernel,
     };
 }
+
+/// The examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/interop.md")]
+#[doc = include_str!("../docs/memory.md")]
+#[doc = include_str!("../docs/queues.md")]
+mod manual {}

@@ -169,6 +169,7 @@ fn a_failed_wait_list_cancels_only_its_own_work() {
             queue.upload(&[1u8])?,
         );
         let event = queue.after(&[&gate.event()], |queue| {
+            queue.call(|| panic!("it ran"))?;
             queue
                 .after(&[], |queue| queue.fill(&mut inside, 2))
                 .map(drop)

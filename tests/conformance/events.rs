@@ -199,3 +199,23 @@ fn events_are_futures() {
         Ok(())
     });
 }
+
+#[test]
+fn a_waker_that_panics_does_not_stop_its_queue() {
+    struct Broken;
+    impl Wake for Broken {
+        fn wake(self: Arc<Self>) {
+            std::panic::resume_unwind(Box::new(()));
+        }
+    }
+    on_each_queue(|queue| {
+        let (gate, mut marker) = (stall(queue)?, queue.marker()?);
+        assert!(
+            Pin::new(&mut marker)
+                .poll(&mut Context::from_waker(&Arc::new(Broken).into()))
+                .is_pending()
+        );
+        gate.complete();
+        queue.download(&queue.zeros::<u8, 1>(1)?).map(drop)
+    });
+}

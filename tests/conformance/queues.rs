@@ -34,7 +34,7 @@ fn buffers_that_are_dropped_in_flight_stay_alive() {
         stalled.copy(&on_host, &mut on_device)?;
         stalled.enqueue(FrameSpec::new(4, 64), total(&on_device, &mut sum))?;
         drop((on_host, on_device));
-        let mut nines = other.allocate(LEN, BufferOptions::new(PINNED))?;
+        let mut nines = stalled.allocate(LEN, BufferOptions::new(PINNED))?;
         nines.as_mut_slice()?.fill(9u64);
         let more_nines = other.upload(nines.as_slice()?)?;
         other.wait()?;
@@ -195,17 +195,32 @@ fn host_functions_run_in_order_and_hold_up_later_work() {
 
 #[test]
 fn a_host_function_may_feed_its_own_queue_and_own_it() {
+    feed_own_queue(QueueOptions::default());
+    feed_own_queue(QueueOptions::default().out_of_order());
+}
+
+fn feed_own_queue(options: QueueOptions) {
     on_each_queue(|plain| {
-        let (queue, (sender, results)) = (Arc::new(plain.device().queue()?), mpsc::channel());
+        let (queue, (sender, results)) = (
+            Arc::new(plain.device().queue_with(options)?),
+            mpsc::channel(),
+        );
         let (gate, own) = (stall(&queue)?, queue.clone());
         queue.call(move || {
             let mut buffer = own.zeros(1)?;
             own.fill(&mut buffer, 5u8)?;
             refusal(own.wait(), "cannot wait for its own queue");
             refusal(own.download(&buffer), "cannot wait for its own queue");
+            refusal(own.marker()?.wait(), "cannot wait for its own queue");
+            refusal(
+                own.device()
+                    .with_pinned(&mut [0], 1, |pinned| own.copy(&buffer, pinned)),
+                "cannot wait for its own queue",
+            );
             drop(own);
             Ok(sender.send(buffer)?)
         })?;
+        queue.marker()?;
         drop(queue);
         gate.complete();
         assert_eq!(

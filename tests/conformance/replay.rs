@@ -150,3 +150,22 @@ fn a_replay_cannot_outlive_borrowed_memory() -> alpaka::Result<()> {
     assert_eq!(data, [0]);
     Ok(())
 }
+
+#[test]
+fn a_replay_recovers_from_a_fault_through_its_own_intermediate() {
+    on_each_queue(|queue| {
+        let (ones, mut between, mut output) =
+            (queue.upload(&[1, 1])?, queue.zeros(2)?, queue.zeros(2)?);
+        for (len, expected) in [(1, None), (2, Some(vec![6, 6]))] {
+            queue.replay(&mut Recording::new(), |sequence| {
+                sequence.enqueue(
+                    FrameSpec::over(2),
+                    scaled(ones.view(..len)?, &mut between, 2),
+                )?;
+                sequence.enqueue(FrameSpec::over(2), scaled(&between, &mut output, 3))
+            })?;
+            assert_eq!(queue.download(&output).ok(), expected);
+        }
+        Ok(())
+    });
+}

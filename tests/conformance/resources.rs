@@ -17,22 +17,45 @@ fn the_pool_reuses_memory_in_queue_order_and_keeps_its_limits() {
         on_each_queue(|queue| {
             let (pool, other) = (queue.device().pool(), queue.device().queue()?);
             let usage = || (pool.usage().held / MIB, pool.usage().idle / MIB);
-            let gate = stall(queue)?;
+            let (release, released) = std::sync::mpsc::channel();
+            queue.call(move || Ok(released.recv()?))?;
             for _ in 0..5 {
                 queue.fill(&mut mebibytes(queue, 1)?, 1)?;
             }
             assert_eq!(usage(), (1, 1));
-            // Another queue must not be held up by the stalled one's memory.
+            // Another queue must not be held up by this one's memory, whether that is idle or let go.
             other.download(&mebibytes(&other, 1)?)?;
             assert_eq!(usage(), (2, 2));
+            pool.set_idle_limit(0);
+            other.download(&mebibytes(&other, 1)?)?;
+            assert_eq!(usage(), (1, 0));
+            release.send(()).unwrap();
+            queue.wait()?;
+
+            pool.set_idle_limit(3 * MIB);
+            let gate = stall(queue)?;
+            drop(mebibytes(queue, 1)?);
+            other.fill(
+                &mut queue.allocate(MIB as usize / 8, BufferOptions::default())?,
+                1u64,
+            )?;
+            other.wait()?;
             pool.trim();
             assert_eq!(usage(), (1, 0));
             gate.complete();
+            for _ in 0..20 {
+                queue.replay(&mut alpaka::Recording::new(), |sequence| {
+                    sequence.enqueue(
+                        FrameSpec::new(1, 1),
+                        add(&mebibytes(queue, 1)?, mebibytes(queue, 1)?.view_mut(..1)?),
+                    )
+                })?;
+            }
+            assert!(usage().0 <= 3, "{pool:?}");
             queue.wait()?;
             pool.trim();
             assert_eq!(usage(), (0, 0));
 
-            pool.set_idle_limit(3 * MIB);
             drop([
                 mebibytes(queue, 1)?,
                 mebibytes(queue, 2)?,
@@ -153,6 +176,32 @@ fn resident_bytes() -> u64 {
         .find_map(|line| line.strip_prefix("VmRSS:"))
         .unwrap();
     line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+}
+
+#[test]
+fn launches_from_a_pool_with_no_idle_thread_leave_memory_flat() {
+    in_child(&[], || {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(32)
+            .build()
+            .unwrap();
+        let (queue, done) = (
+            Cpu::device(0).unwrap().queue().unwrap(),
+            std::sync::Barrier::new(32),
+        );
+        let growth = pool.broadcast(|worker| {
+            let (before, mut data) = (resident_bytes(), [0]);
+            for _ in 0..if worker.index() == 0 { 20_000 } else { 0 } {
+                queue
+                    .enqueue(FrameSpec::new(32, 1), add(&[1], &mut data))
+                    .unwrap();
+            }
+            let growth = resident_bytes().saturating_sub(before);
+            done.wait();
+            growth
+        });
+        assert!(growth[0] < 20 * MIB, "{growth:?}");
+    });
 }
 
 /// Two queues hand each new buffer over, with no wait from the host.

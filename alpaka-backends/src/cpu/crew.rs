@@ -19,6 +19,14 @@ const SPIN: Duration = Duration::from_micros(100);
 /// A pool that lends no thread for so long may be waiting for this launch.
 const PATIENCE: Duration = Duration::from_millis(100);
 
+/// A pool that has not started so many of one thread's calls for help is busy, and gets no more.
+const MOST_UNANSWERED: usize = 4096;
+
+thread_local! {
+    /// Each call for help holds a clone until it is answered.
+    static CALLS: Arc<()> = Arc::new(());
+}
+
 struct Crew {
     /// Valid until the crew is closed and empty.
     work: *const (dyn Fn() + Sync),
@@ -69,7 +77,8 @@ impl Drop for Leader<'_> {
 /// Calls `work` on up to so many threads of the pool, or of the current one, and here if `takes_part`.
 /// A call of it returns once there is nothing left to start.
 pub fn run(pool: Option<&ThreadPool>, helpers: usize, takes_part: bool, work: &(dyn Fn() + Sync)) {
-    if helpers == 0 {
+    let calls = CALLS.try_with(Arc::clone).unwrap_or_default();
+    if helpers == 0 || Arc::strong_count(&calls) > MOST_UNANSWERED {
         return work();
     }
     // SAFETY: only the lifetime changes, and `Leader` keeps every use within it.
@@ -81,10 +90,14 @@ pub fn run(pool: Option<&ThreadPool>, helpers: usize, takes_part: bool, work: &(
     });
     let _leader = Leader(&crew);
     for _ in 0..helpers {
-        let crew = crew.clone();
+        let (crew, call) = (crew.clone(), calls.clone());
+        let help = move || {
+            drop(call);
+            crew.help();
+        };
         match pool {
-            Some(pool) => pool.spawn(move || crew.help()),
-            None => rayon::spawn(move || crew.help()),
+            Some(pool) => pool.spawn(help),
+            None => rayon::spawn(help),
         }
     }
     let start = Instant::now();

@@ -46,7 +46,7 @@ impl Event {
         self.end.clone()
     }
 
-    /// How far it has come. This does not wait.
+    /// How far it has come. This does not wait, except to read what a kernel printed or how it faulted.
     pub fn status(&self) -> EventStatus {
         let first = self.start.as_ref().unwrap_or(&self.end);
         if self.end.poll() {

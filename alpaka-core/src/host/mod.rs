@@ -45,17 +45,20 @@ fn host_outcome(result: HostResult) -> Result<()> {
     })
 }
 
-/// A panic must not leave a queue stuck halfway through a task.
-fn catch(action: impl FnOnce() -> Result<()>) -> Result<()> {
+/// The scheduler must never unwind: a queue would stay stuck halfway through a task, and a borrow
+/// might end before its work.
+fn catch<T>(who: &str, action: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|payload| {
         let text = payload
             .downcast_ref::<String>()
             .map(String::as_str)
             .or_else(|| payload.downcast_ref().copied());
-        Err(Error::Host(format!(
-            "a host function panicked: {}",
-            text.unwrap_or("no message")
-        )))
+        let error = Error::Host(format!("{who} panicked: {}", text.unwrap_or("no message")));
+        // Dropping anything else might panic again.
+        if text.is_none() {
+            std::mem::forget(payload);
+        }
+        Err(error)
     })
 }
 

@@ -161,7 +161,13 @@ impl<A> Sequence<'_, A> {
             ));
         }
         for used in bound.uses() {
-            if !self.claims.uses.iter().any(|known| known.is_same(&used)) {
+            // What the sequence itself has written is none of its inputs, and so cannot spoil it.
+            if !self
+                .claims
+                .uses
+                .iter()
+                .any(|known| known.is_same(&used) || known.prepares(&used))
+            {
                 // No borrow guards a global, and the lock that does is taken when the replay is queued.
                 if !used.storage.is_global() {
                     used.claim(self.claims.claim)?;

@@ -127,24 +127,11 @@ impl Queue {
         check("clFlush", unsafe { ffi::clFlush(queue) })
     }
 
-    /// Makes the runtime find room for a new buffer now. Most would wait for its first use.
+    /// Makes the runtime find room for a new buffer now, by using it. Migrating it would do too, but
+    /// that crashes NVIDIA's runtime.
     pub fn place(&mut self, buffer: &Buffer) -> Result<()> {
-        let flags = ffi::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-        // SAFETY: the list is one live buffer.
-        unsafe {
-            self.enqueue("clEnqueueMigrateMemObjects", |queue, event| {
-                ffi::clEnqueueMigrateMemObjects(
-                    queue,
-                    1,
-                    &buffer.raw(),
-                    flags,
-                    0,
-                    ptr::null(),
-                    event,
-                )
-            })
-        }?;
-        self.finish()
+        // SAFETY: the buffer has a byte, which nothing else uses yet.
+        unsafe { self.fill(buffer, 0, 1, 0) }.and(self.finish())
     }
 
     /// # Safety

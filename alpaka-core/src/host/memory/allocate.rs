@@ -1,12 +1,13 @@
 //! New buffers.
 
 use super::borrow::Shape;
+use super::pool::Asker;
 use super::storage::Mirror;
 use super::{Buffer, BufferOptions, Origin, Storage, Touch, Use};
 use crate::backend::{ALIGNMENT, Base, Side, copy_on_host, freeze};
 use crate::host::Queue;
 use crate::host::device::DeviceCore;
-use crate::host::schedule::{Role, Task, Venue, Work};
+use crate::host::schedule::{QueueId, Role, Venue, Work};
 use crate::lang::{Element, Extents};
 use crate::{Error, MemoryKind, Options, Result};
 use std::sync::Arc;
@@ -46,13 +47,17 @@ impl<A> Queue<A> {
         }
         let is_poisoned = !options.is_zeroed && Options::current()?.poison;
         let is_patterned = is_poisoned && !is_numbers;
-        let tail = self.schedule().only_tail().filter(|_| !is_patterned);
-        let (storage, shape, bytes) = reserve::<T, D>(
-            &self.device().core,
-            extents.to_array(),
-            options,
-            tail.as_deref(),
-        )?;
+        // The host is about to write other kinds, and should not have to wait for their last owner.
+        let tail = self
+            .schedule()
+            .only_tail()
+            .filter(|_| !is_patterned && options.kind == MemoryKind::Device);
+        let asker = Asker {
+            queue: Some(self.schedule().id),
+            tail,
+        };
+        let (storage, shape, bytes) =
+            reserve::<T, D>(&self.device().core, extents.to_array(), options, &asker)?;
         if is_patterned && bytes > 0 {
             let pitch = if D > 1 { shape.strides[D - 2] } else { bytes };
             let mut row = poison.repeat(shape.extents[D - 1]);
@@ -67,7 +72,7 @@ impl<A> Queue<A> {
         Ok(buffer)
     }
 
-    /// A new buffer of one dimension, with a copy of `data`. It does not wait for the queue's work.
+    /// A new buffer of one dimension, with a copy of `data`. It is not ordered behind the queue's work.
     pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T, 1, A>> {
         self.upload_shaped(data, data.len())
     }
@@ -78,7 +83,12 @@ impl<A> Queue<A> {
         data: &[T],
         extents: impl Extents<D>,
     ) -> Result<Buffer<T, D, A>> {
-        let (storage, shape) = upload(&self.device().core, data, extents.to_array())?;
+        let (storage, shape) = upload(
+            &self.device().core,
+            Some(self.schedule().id),
+            data,
+            extents.to_array(),
+        )?;
         Ok(Buffer::new(storage, shape))
     }
 
@@ -107,7 +117,7 @@ impl<A> Queue<A> {
 impl Storage {
     /// The zeroed memory of a device-global variable.
     pub fn global(device: &Arc<DeviceCore>, bytes: usize) -> Result<Self> {
-        let (mut storage, _) = upload(device, &vec![0u8; bytes], [bytes])?;
+        let (mut storage, _) = upload(device, None, &vec![0u8; bytes], [bytes])?;
         if let Origin::Pool(block) = &storage.origin {
             storage.origin = Origin::Global(block.clone());
         }
@@ -132,11 +142,17 @@ impl Storage {
 
 fn upload<T: Element, const D: usize>(
     device: &Arc<DeviceCore>,
+    queue: Option<QueueId>,
     data: &[T],
     extents: [usize; D],
 ) -> Result<(Storage, Shape<D>)> {
     Shape::dense::<T>(data.len(), extents)?;
-    let (storage, shape, bytes) = reserve::<T, D>(device, extents, BufferOptions::default(), None)?;
+    let (storage, shape, bytes) = reserve::<T, D>(
+        device,
+        extents,
+        BufferOptions::default(),
+        &Asker { queue, tail: None },
+    )?;
     let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
     if bytes > 0 {
         // SAFETY: the memory is new and idle, and as large as `data`.
@@ -145,12 +161,12 @@ fn upload<T: Element, const D: usize>(
     Ok((storage, shape))
 }
 
-/// Memory of any contents, with its shape and size. It is idle but for work on the lane of `tail`.
+/// Memory of any contents, with its shape and size. It is idle but for work on the lane of the asker's tail.
 fn reserve<T, const D: usize>(
     device: &Arc<DeviceCore>,
     extents: [usize; D],
     options: BufferOptions,
-    tail: Option<&Task>,
+    asker: &Asker,
 ) -> Result<(Storage, Shape<D>, usize)> {
     const {
         assert!(
@@ -182,10 +198,13 @@ fn reserve<T, const D: usize>(
     }
     let (block, pending) = device
         .pool
-        .take(device, kind, bytes, tail)
+        .take(device, kind, bytes, asker)
         .map_err(refuse)?;
-    let address = block.memory.host_address();
-    address.into_iter().for_each(freeze);
+    block.memory.host_address().into_iter().for_each(freeze);
+    let mirror = block
+        .mirror
+        .as_ref()
+        .and_then(|memory| Some(Mirror::new(memory.host_address()?, bytes)));
     let mut storage = Storage::new(
         Origin::Pool(block),
         Some(device),
@@ -194,12 +213,6 @@ fn reserve<T, const D: usize>(
         &shape.strides,
         pending,
     );
-    if kind != MemoryKind::Device && address.is_none() {
-        let memory = device.driver.allocate(MemoryKind::Pinned, bytes.max(1));
-        storage.mirror = Some(Mirror::new(
-            memory.map_err(|error| refuse(error.to_string()))?,
-            bytes,
-        ));
-    }
+    storage.mirror = mirror;
     Ok((storage, shape, bytes))
 }

@@ -1,7 +1,7 @@
 //! Buffers.
 
+use super::Storage;
 use super::borrow::Shape;
-use super::{Origin, Storage};
 use crate::MemoryKind;
 use crate::host::{Any, Device};
 use std::marker::PhantomData;
@@ -22,19 +22,7 @@ pub(super) struct Owner(pub Arc<Storage>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        match (&self.0.origin, &self.0.device) {
-            (Origin::Pool(block), Some(device)) => {
-                let tracker = self.0.tracker();
-                // A replay that is being put together will use it, and then free it.
-                let pending = (!tracker.is_claimed()).then(|| tracker.pending());
-                drop(tracker);
-                pending
-                    .into_iter()
-                    .for_each(|pending| device.pool.give_back((block.clone(), pending)));
-            }
-            (Origin::Lent(_), _) => self.0.revoke(),
-            _ => {}
-        }
+        self.0.abandon();
     }
 }
 

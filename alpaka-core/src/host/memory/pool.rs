@@ -3,7 +3,7 @@
 use crate::backend::Memory;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
-use crate::host::schedule::Task;
+use crate::host::schedule::{QueueId, Task};
 use crate::{MemoryKind, Properties};
 use std::collections::VecDeque;
 use std::fmt;
@@ -16,7 +16,7 @@ const MOST_IDLE_BLOCKS: usize = 1024;
 /// The memory of a device's buffers, of every kind.
 ///
 /// A buffer that is dropped comes back here at once, and does not wait for its work. The queue that
-/// has that work can have the memory again straight away, and others once the work has ended.
+/// has that work can have device memory again straight away, and others once the work has ended.
 #[derive(Clone)]
 pub struct Pool(pub(in crate::host) Arc<DeviceCore>);
 
@@ -60,7 +60,7 @@ impl Pool {
     /// Gives all idle memory back to the driver. It waits for the work on that memory, unless a user
     /// event holds it up.
     pub fn trim(&self) {
-        self.0.pool.trim(&self.0);
+        self.0.pool.trim(&self.0, &|_| true);
     }
 }
 
@@ -73,6 +73,8 @@ impl fmt::Debug for Pool {
 /// One allocation of the driver's.
 pub struct Block {
     pub memory: Box<dyn Memory>,
+    /// For the host, if it cannot reach mapped or unified `memory`.
+    pub mirror: Option<Box<dyn Memory>>,
     kind: MemoryKind,
     share: Share,
 }
@@ -87,6 +89,14 @@ impl Drop for Share {
     fn drop(&mut self) {
         self.held.fetch_sub(self.bytes, Ordering::Relaxed);
     }
+}
+
+/// The queue that wants memory.
+#[derive(Default)]
+pub struct Asker {
+    pub queue: Option<QueueId>,
+    /// The memory may still be in use on this task's lane.
+    pub tail: Option<Arc<Task>>,
 }
 
 /// A block, with the work of its last buffer that has not retired.
@@ -132,18 +142,23 @@ impl PoolState {
         self.held.load(Ordering::Relaxed)
     }
 
-    /// A block whose pending work is all on the lane of `tail`, or why there is none.
+    /// A block, or why there is none.
     pub(super) fn take(
         &self,
         device: &DeviceCore,
         kind: MemoryKind,
         bytes: usize,
-        tail: Option<&Task>,
+        asker: &Asker,
     ) -> Result<Lease, String> {
         let bytes = size_class(bytes);
         let fits = |(block, _): &Lease| block.kind == kind && block.share.bytes == bytes as u64;
-        let is_free =
-            |task: &Arc<Task>| task.is_retired() || tail.is_some_and(|tail| tail.shares_lane(task));
+        let is_free = |task: &Arc<Task>| {
+            task.is_retired()
+                || asker
+                    .tail
+                    .as_ref()
+                    .is_some_and(|tail| tail.shares_lane(task))
+        };
         let reuse = || {
             let mut shelf = lock(&self.shelf);
             let place = shelf
@@ -166,9 +181,12 @@ impl PoolState {
             return Ok(lease);
         }
         // Or a host that runs ahead of the device would pile up memory that only its queue still holds.
-        self.bury();
+        // What another queue has not yet submitted may be waiting for this very thread.
+        let may_wait =
+            |task: &Task| task.is_submitted() || asker.queue.is_some_and(|queue| task.is_of(queue));
+        self.bury(&may_wait);
         let block = self.allocate(device, kind, bytes).or_else(|_| {
-            self.trim(device);
+            self.trim(device, &may_wait);
             self.allocate(device, kind, bytes)
         });
         Ok((block?.into(), Vec::new()))
@@ -193,12 +211,20 @@ impl PoolState {
             held: self.held.clone(),
             bytes: bytes as u64,
         };
-        let memory = device
-            .driver
-            .allocate(kind, bytes)
-            .map_err(|error| error.to_string())?;
+        let allocate = |kind: MemoryKind| {
+            device
+                .driver
+                .allocate(kind, bytes)
+                .map_err(|error| error.to_string())
+        };
+        let memory = allocate(kind)?;
+        let needs_mirror = kind != MemoryKind::Device && memory.host_address().is_none();
+        let mirror = needs_mirror
+            .then(|| allocate(MemoryKind::Pinned))
+            .transpose()?;
         Ok(Block {
             memory,
+            mirror,
             kind,
             share,
         })
@@ -233,14 +259,15 @@ impl PoolState {
         drop(shelf);
     }
 
-    fn bury(&self) {
-        let dying = std::mem::take(&mut lock(&self.shelf).dying);
-        dying.iter().for_each(|task| _ = task.finish_unless_held());
+    fn bury(&self, may_wait: &dyn Fn(&Task) -> bool) {
+        let mut dying = std::mem::take(&mut lock(&self.shelf).dying);
+        dying.retain(|task| !(may_wait(task) && task.finish_unless_held() || task.is_retired()));
+        lock(&self.shelf).dying.append(&mut dying);
     }
 
-    fn trim(&self, device: &DeviceCore) {
+    fn trim(&self, device: &DeviceCore, may_wait: &dyn Fn(&Task) -> bool) {
         self.shed(0);
-        self.bury();
+        self.bury(may_wait);
         device.finish_submitted();
     }
 }

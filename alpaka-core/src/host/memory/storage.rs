@@ -19,7 +19,7 @@ pub enum Origin {
     /// As `Pool`, for a device-global variable. Any launch that names one counts as writing it, so a
     /// failure does not spoil it.
     Global(Arc<Block>),
-    /// The user's, until [`Storage::revoke`].
+    /// The user's, until its buffer is dropped.
     Lent(Box<dyn Memory>),
     /// The user's, for one call.
     Borrowed(HostSpan),
@@ -39,7 +39,8 @@ pub struct Storage {
 
 /// The host's copy of mapped or unified memory, for a device that cannot share its own.
 pub struct Mirror {
-    memory: Box<dyn Memory>,
+    /// In the same block.
+    start: HostSpan,
     bytes: usize,
     newest: Mutex<Newest>,
 }
@@ -52,9 +53,9 @@ enum Newest {
 }
 
 impl Mirror {
-    pub fn new(memory: Box<dyn Memory>, bytes: usize) -> Self {
+    pub fn new(start: *mut u8, bytes: usize) -> Self {
         Self {
-            memory,
+            start: HostSpan(start),
             bytes,
             newest: Mutex::new(Newest::Device),
         }
@@ -94,6 +95,10 @@ impl Storage {
         matches!(self.origin, Origin::Borrowed(_))
     }
 
+    pub fn is_lent(&self) -> bool {
+        matches!(self.origin, Origin::Lent(_))
+    }
+
     pub fn is_global(&self) -> bool {
         matches!(self.origin, Origin::Global(_))
     }
@@ -117,8 +122,25 @@ impl Storage {
         lock(&self.tracker)
     }
 
+    /// Gives the memory back, now that the user has dropped its buffer.
+    pub(super) fn abandon(&self) {
+        if self.is_lent() {
+            return self.revoke();
+        }
+        let pending = self.tracker().abandon();
+        self.recycle(pending);
+    }
+
+    fn recycle(&self, pending: Option<Vec<Arc<Task>>>) {
+        if let (Origin::Pool(block), Some(device), Some(pending)) =
+            (&self.origin, &self.device, pending)
+        {
+            device.pool.give_back((block.clone(), pending));
+        }
+    }
+
     /// Waits for the work that uses it, and refuses any more.
-    pub fn revoke(&self) {
+    fn revoke(&self) {
         let mut tracker = self.tracker();
         tracker.revoke();
         let pending = tracker.pending();
@@ -131,7 +153,7 @@ impl Storage {
         let memory = self
             .mirror
             .as_ref()
-            .map_or_else(|| self.memory(), |mirror| &*mirror.memory);
+            .map_or_else(|| self.memory(), |mirror| &mirror.start);
         Some(memory.host_address()?.wrapping_add(self.start))
     }
 
@@ -180,6 +202,13 @@ impl Use {
         }
     }
 
+    /// Whether it writes, without reading, all that `later` touches.
+    pub fn prepares(&self, later: &Self) -> bool {
+        Arc::ptr_eq(&self.storage, &later.storage)
+            && self.touch == Touch::Write
+            && self.storage.tracker().contains(self.region, later.region)
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage, &other.storage)
             && (self.region, self.touch) == (other.region, other.touch)
@@ -204,7 +233,8 @@ impl Use {
     }
 
     pub fn release(&self, claim: Claim) {
-        self.storage.tracker().release(claim);
+        let pending = self.storage.tracker().release(claim);
+        self.storage.recycle(pending);
     }
 
     pub fn make_ready(&self, venue: Venue) -> Result<()> {

@@ -58,6 +58,8 @@ pub struct Tracker {
     is_contended: bool,
     /// Whether the memory has gone back to its owner.
     is_revoked: bool,
+    /// Whether only claims keep it from the pool.
+    is_abandoned: bool,
 }
 
 impl Tracker {
@@ -132,12 +134,20 @@ impl Tracker {
         Ok(())
     }
 
-    pub fn release(&mut self, claim: Claim) {
+    /// Gives the pending work if this frees the memory for another buffer.
+    pub fn release(&mut self, claim: Claim) -> Option<Vec<Arc<Task>>> {
         self.claims.retain(|entry| entry.by != claim);
+        (self.claims.is_empty() && std::mem::take(&mut self.is_abandoned)).then(|| self.pending())
     }
 
-    pub fn is_claimed(&self) -> bool {
-        !self.claims.is_empty()
+    /// The same, for the drop of its buffer. A replay that is being put together will yet use it.
+    pub fn abandon(&mut self) -> Option<Vec<Arc<Task>>> {
+        self.is_abandoned = !self.claims.is_empty();
+        (!self.is_abandoned).then(|| self.pending())
+    }
+
+    pub fn contains(&self, outer: Region, inner: Region) -> bool {
+        outer.contains(inner, &self.strides)
     }
 
     pub fn revoke(&mut self) {

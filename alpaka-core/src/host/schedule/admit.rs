@@ -2,7 +2,7 @@
 
 use super::lane::{Command, Lane};
 use super::ledger::Ledger;
-use super::{Blame, Role, Task, Turn, Venue, Work};
+use super::{Blame, QueueId, Role, Task, Turn, Venue, Work};
 use crate::backend::Stream;
 use crate::handles::NativeQueue;
 use crate::host::device::DeviceCore;
@@ -30,6 +30,7 @@ pub enum Mode {
 
 /// The work of one queue.
 pub struct Schedule {
+    pub id: QueueId,
     device: Arc<DeviceCore>,
     mode: Mode,
     pub is_timed: bool,
@@ -76,6 +77,7 @@ impl Schedule {
             is_shared: false,
         };
         Self {
+            id: QueueId::new(),
             device: device.clone(),
             mode,
             is_timed,
@@ -95,6 +97,10 @@ impl Schedule {
         if self.mode == Mode::Blocking || work.uses.iter().any(|used| used.storage.is_borrowed()) {
             let task = self.run_here(group, work, action)?;
             return self.conclude(&task).map(|()| task);
+        }
+        // Giving such memory back waits for its work.
+        if work.uses.iter().any(|used| used.storage.is_lent()) {
+            self.id.refuse_own_thread(u64::MAX)?;
         }
         let venue = work.venue;
         let (lane, command) = {
@@ -132,11 +138,10 @@ impl Schedule {
         work: Work,
         action: impl FnOnce(&Turn<'_>) -> Result<()>,
     ) -> Result<Arc<Task>> {
+        self.id.refuse_own_thread(u64::MAX)?;
         let (lane, command) = {
             let mut admission = self.admission(group, work)?;
-            let ticket = admission.command.task.ticket;
-            admission.lane.refuse_own_thread(ticket)?;
-            admission.lane.reserve(ticket);
+            admission.lane.reserve(admission.command.task.ticket);
             admission.register();
             (admission.lane, admission.command)
         };
@@ -169,18 +174,20 @@ impl Schedule {
     }
 
     pub fn flush(&self) -> Result<()> {
-        for tail in self.tails().iter().filter(|tail| !tail.is_held()) {
-            if let Some(lane) = tail.lane().filter(|lane| !lane.engine().is_immediate) {
-                lane.refuse_own_thread(tail.ticket)?;
-                drop(lane.sleep_until(|_| lane.has_submitted(tail.ticket)));
-            }
+        self.id.refuse_own_thread(u64::MAX)?;
+        let lanes = lock(&self.order).lanes.clone();
+        for lane in lanes.iter().filter(|lane| !lane.engine().is_immediate) {
+            let ticket = lane.last_unheld();
+            drop(lane.sleep_until(|_| lane.has_submitted(ticket)));
         }
         Ok(())
     }
 
-    /// The task that new work would follow in any case.
+    /// The task that new work would follow in any case, unless a user event holds it up.
     pub fn only_tail(&self) -> Option<Arc<Task>> {
-        self.tails().pop().filter(|_| !self.is_out_of_order)
+        self.tails()
+            .pop()
+            .filter(|tail| !self.is_out_of_order && !tail.is_held())
     }
 
     pub fn native(&self) -> Result<NativeQueue> {
@@ -224,7 +231,7 @@ impl Schedule {
         let mut order = lock(&self.order);
         order
             .guard
-            .take_if(|guard| guard.is_retired() && guard.cancelled.get().is_none());
+            .take_if(|guard| guard.is_retired() && guard.halts_queue.get().is_none());
         let start = group.and_then(|group| lock(&group.tasks).first().cloned());
         let guard = order.guard.clone();
 
@@ -245,12 +252,13 @@ impl Schedule {
             .as_ref()
             .map_or(1, |tail| tail.ticket + 1);
         let command = Command {
-            task: Task::new(&lane, ticket),
+            task: Task::new(&lane, ticket, self.id, order.admitted + 1),
             work,
             after,
-            guards: [guard, start],
+            guard,
+            start,
             ledger: self.ledger.clone(),
-            position: order.admitted + 1,
+
             is_awaited: false,
             failure: None,
         };
@@ -317,7 +325,6 @@ impl Admission<'_> {
             after,
             is_awaited,
             failure,
-            position,
             ..
         } = &mut self.command;
         let gates: Vec<_> = after
@@ -339,7 +346,7 @@ impl Admission<'_> {
         }
         drop(state);
 
-        self.order.admitted = *position;
+        self.order.admitted = task.position;
         if matches!(work.role, Role::Gate | Role::Barrier) {
             self.order.guard = Some(task.clone());
         }

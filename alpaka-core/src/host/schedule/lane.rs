@@ -3,13 +3,13 @@
 use super::ledger::Ledger;
 use super::reports::Reports;
 use super::retire::Mark;
-use super::{Blame, Role, Task, Venue, Work};
+use super::task::is_in_action;
+use super::{Blame, QueueId, Role, Task, Venue, Work};
 use crate::backend::Stream;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
 use crate::passes::report::faults;
 use crate::{Error, Result};
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -27,11 +27,6 @@ const MOST_QUEUED: usize = 4096;
 
 /// How long a lane's thread waits for more work before it ends.
 const LINGER: Duration = Duration::from_secs(1);
-
-thread_local! {
-    /// The lane and the ticket of the host work that this thread is in.
-    static RUNNING: Cell<Option<(*const Lane, u64)>> = const { Cell::new(None) };
-}
 
 /// Locks are taken in this order: `passing`, `port`, `state`, and then those of memory and ledgers.
 pub struct Lane {
@@ -86,11 +81,11 @@ pub(super) struct Command {
     pub work: Work,
     /// The tasks of other lanes that it comes after.
     pub after: Vec<Arc<Task>>,
-    /// The tasks whose cancellation is also its own: its queue's last gate, and its group's start.
-    pub guards: [Option<Arc<Task>>; 2],
+    /// Its queue's last gate or barrier.
+    pub guard: Option<Arc<Task>>,
+    /// The first task of its group.
+    pub start: Option<Arc<Task>>,
     pub ledger: Arc<Ledger>,
-    /// Its place in its queue.
-    pub position: u64,
     /// Whether another lane is likely to wait for just this task.
     pub is_awaited: bool,
     pub failure: Option<Blame>,
@@ -133,7 +128,7 @@ impl Lane {
 
     pub(super) fn for_promise() -> (Arc<Self>, Arc<Task>) {
         let lane = Self::with(None);
-        let task = Task::new(&lane, 1);
+        let task = Task::new(&lane, 1, QueueId::new(), 1);
         lock(&lane.state).gates.push((1, task.clone()));
         (lane, task)
     }
@@ -176,17 +171,17 @@ impl Lane {
         open.map(|(_, gate)| gate.clone()).collect()
     }
 
-    pub(super) fn is_in_host_work() -> bool {
-        RUNNING.get().is_some()
-    }
-
-    pub(super) fn refuse_own_thread(&self, ticket: u64) -> Result<()> {
-        match RUNNING.get() {
-            Some((lane, running)) if std::ptr::eq(lane, self) && running <= ticket => Err(Error::Invalid(
-                "a host function cannot wait for its own queue, which is waiting for it; use another queue".into(),
-            )),
-            _ => Ok(()),
-        }
+    /// The last ticket that no open user event holds up.
+    pub(super) fn last_unheld(&self) -> u64 {
+        let state = lock(&self.state);
+        let held = state
+            .gates
+            .iter()
+            .filter(|(_, gate)| !gate.is_retired())
+            .map(|(first, _)| first - 1);
+        held.min()
+            .or(state.tail.as_ref().map(|tail| tail.ticket))
+            .unwrap_or(0)
     }
 
     /// Sleeps until `is_done` holds. Whoever changes that calls [`Self::announce`].
@@ -275,7 +270,7 @@ impl Lane {
     /// Keeps a fast caller from filling the host's memory with a backlog.
     pub(super) fn throttle(&self) {
         let is_held = |state: &State| state.gates.iter().any(|(_, gate)| !gate.is_retired());
-        if lock(&self.state).backlog.len() > MOST_QUEUED && !Self::is_in_host_work() {
+        if lock(&self.state).backlog.len() > MOST_QUEUED && !is_in_action() {
             drop(
                 self.sleep_until(|state| state.backlog.len() <= MOST_QUEUED / 2 || is_held(state)),
             );
@@ -341,10 +336,12 @@ impl Lane {
         }
         self.finish_through(ticket.saturating_sub(if on_host { 1 } else { MOST_IN_FLIGHT }));
 
+        let group_cancelled = command.group_cancellation();
         command.failure = command.failure.take().or_else(|| command.objection());
-        // An action that does not run is dropped here too. It may own anything, even this queue.
-        let outer = RUNNING.replace(Some((std::ptr::from_ref(self), ticket)));
-        let outcome = crate::host::catch(|| {
+        let is_groups_alone = command.failure.is_none() && group_cancelled.is_some();
+        command.failure = command.failure.take().or(group_cancelled);
+        // An action that does not run is dropped in here too. It may own anything, even this queue.
+        let outcome = task.act(|| {
             if command.failure.is_none() {
                 command
                     .work
@@ -355,7 +352,6 @@ impl Lane {
             }
             Ok(())
         });
-        RUNNING.set(outer);
         if let Err(error) = outcome {
             command
                 .failure
@@ -363,10 +359,13 @@ impl Lane {
         }
         if let Some(blame) = command
             .failure
-            .clone()
+            .as_ref()
             .filter(|blame| blame.failure.cancels && !blame.is_spoiled)
         {
-            _ = task.cancelled.set(blame);
+            _ = task.cancelled.set(blame.clone());
+            if !is_groups_alone {
+                _ = task.halts_queue.set(blame.clone());
+            }
         }
 
         let is_event = role.is_event();
@@ -411,17 +410,26 @@ impl Lane {
 }
 
 impl Command {
-    /// Why it must not run.
+    /// Why it must not run, its group apart.
     fn objection(&self) -> Option<Blame> {
-        let mut causes = self
-            .guards
-            .iter()
-            .flatten()
-            .chain(&self.work.heeds)
-            .filter(|_| self.work.role != Role::Setup);
-        let cancelled = causes.find_map(|cause| cause.cancelled.get().cloned());
+        let halted = self.guard.iter().find_map(|guard| guard.halts_queue.get());
+        let cancelled =
+            halted.or_else(|| self.work.heeds.iter().find_map(|task| task.cancelled.get()));
         // The user's function is not shown what it must not take for good.
-        cancelled.or_else(|| self.spoiled().filter(|_| self.work.venue == Venue::Aside))
+        let spoiled = || (self.work.venue == Venue::Aside).then(|| self.spoiled())?;
+        cancelled
+            .filter(|_| self.work.role != Role::Setup)
+            .cloned()
+            .or_else(spoiled)
+    }
+
+    fn group_cancellation(&self) -> Option<Blame> {
+        self.start
+            .as_ref()?
+            .cancelled
+            .get()
+            .filter(|_| self.work.role != Role::Setup)
+            .cloned()
     }
 
     /// The failure of work whose output it reads.

@@ -3,6 +3,7 @@
 use super::task::Blame;
 use crate::host::lock;
 use crate::{Error, Result};
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 
 /// Past so many different errors, the rest are only counted.
@@ -84,7 +85,11 @@ impl Drop for Ledger {
         let mut entries = std::mem::take(&mut *lock(&self.0));
         entries.kept.retain(|(_, blame)| !blame.is_seen());
         if let Err(error) = entries.report() {
-            eprintln!("alpaka: a queue was dropped with an error that nobody waited for: {error}");
+            // Unlike `eprintln`, this does not panic if nobody listens.
+            _ = writeln!(
+                std::io::stderr(),
+                "alpaka: a queue was dropped with an error that nobody waited for: {error}"
+            );
         }
     }
 }

@@ -20,5 +20,5 @@ mod work;
 pub use admit::{Group, Mode, Schedule};
 pub use lane::{Lane, Port, Turn};
 pub use reports::Reports;
-pub use task::{Blame, Promise, Task};
+pub use task::{Blame, Promise, QueueId, Task};
 pub use work::{Role, Venue, Work};

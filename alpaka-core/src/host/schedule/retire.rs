@@ -4,7 +4,7 @@ use super::lane::{Command, Lane, Port, State, spawn};
 use super::reports::{Check, launch_id};
 use super::{Blame, Role, Task};
 use crate::backend::Fence;
-use crate::host::lock;
+use crate::host::{catch, lock};
 use crate::{Error, Result};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, MutexGuard};
@@ -112,8 +112,13 @@ impl Lane {
                 if !mark.check.has_news() {
                     return Ok(Vec::new());
                 }
-                let Port { stream, reports } = &mut *lock(&self.engine().port);
-                reports.collect(&mut **stream)
+                let port = &mut *lock(&self.engine().port);
+                // Collecting waits for the stream, and must not take the errors of later work for its own.
+                let later = Mark::record(port, self.submitted.load(Ordering::Acquire));
+                lock(&self.state).marks.push_back(later);
+                catch("printing for a kernel", || {
+                    port.reports.collect(&mut *port.stream)
+                })
             });
             let state = &mut *lock(&self.state);
             match faults {
@@ -190,7 +195,12 @@ impl Lane {
             self.announce(&state);
         }
         drop(state);
-        due.into_iter().for_each(|(_, waker)| waker.wake());
+        for (_, waker) in due {
+            _ = catch("a waker", || {
+                waker.wake();
+                Ok(())
+            });
+        }
     }
 
     pub(super) fn wake_at(self: &Arc<Self>, ticket: u64, waker: &Waker) -> Result<()> {
@@ -245,7 +255,7 @@ impl Command {
         };
         let marked = || {
             self.ledger
-                .first_before(self.position)
+                .first_before(self.task.position)
                 .filter(|_| self.work.role == Role::Marker)
         };
         let own = || {
@@ -267,7 +277,7 @@ impl Command {
         // An event mostly repeats what a queue has been told.
         let is_news = self.failure.is_some() || !self.work.role.is_event();
         if let Some(blame) = blame.as_ref().filter(|_| is_news) {
-            self.ledger.add(self.position, blame);
+            self.ledger.add(self.task.position, blame);
         }
         _ = self.task.outcome.set(blame);
     }

@@ -3,7 +3,8 @@
 use super::lane::Lane;
 use crate::backend::Fence;
 use crate::{Error, Result};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::task::Waker;
 
@@ -54,24 +55,62 @@ impl Blame {
     }
 }
 
+/// Tells queues apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct QueueId(u64);
+
+impl QueueId {
+    pub(super) fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Refuses a wait for the work at `position`, from a host function that is no later in this queue.
+    pub(super) fn refuse_own_thread(self, position: u64) -> Result<()> {
+        match RUNNING.get() {
+            Some((queue, running)) if queue == self && running <= position => Err(Error::Invalid(
+                "a host function cannot wait for its own queue, which is waiting for it; use another queue".into(),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+thread_local! {
+    /// The queue and the position of the task whose action this thread is in.
+    static RUNNING: Cell<Option<(QueueId, u64)>> = const { Cell::new(None) };
+}
+
+pub(super) fn is_in_action() -> bool {
+    RUNNING.get().is_some()
+}
+
 /// A place in a lane. The lane lives until all its tasks have retired.
 pub struct Task {
     pub(super) lane: Weak<Lane>,
     /// Counted from one in each lane.
     pub(super) ticket: u64,
+    pub(super) queue: QueueId,
+    /// Counted from one in its queue.
+    pub(super) position: u64,
     /// Set before it is submitted, if at all.
     pub(super) cancelled: OnceLock<Blame>,
+    /// The same, unless only its group was cancelled.
+    pub(super) halts_queue: OnceLock<Blame>,
     /// The fence right after a marker or a bracket.
     pub(super) fence: OnceLock<Arc<dyn Fence>>,
     pub(super) outcome: OnceLock<Option<Blame>>,
 }
 
 impl Task {
-    pub(super) fn new(lane: &Arc<Lane>, ticket: u64) -> Arc<Self> {
+    pub(super) fn new(lane: &Arc<Lane>, ticket: u64, queue: QueueId, position: u64) -> Arc<Self> {
         Arc::new(Self {
             lane: Arc::downgrade(lane),
             ticket,
+            queue,
+            position,
             cancelled: OnceLock::new(),
+            halts_queue: OnceLock::new(),
             fence: OnceLock::new(),
             outcome: OnceLock::new(),
         })
@@ -88,6 +127,18 @@ impl Task {
 
     pub(super) fn is_on(&self, lane: &Lane) -> bool {
         std::ptr::eq(self.lane.as_ptr(), lane)
+    }
+
+    /// Does its action.
+    pub(super) fn act(&self, action: impl FnOnce() -> Result<()>) -> Result<()> {
+        let outer = RUNNING.replace(Some((self.queue, self.position)));
+        let outcome = crate::host::catch("a host function", action);
+        RUNNING.set(outer);
+        outcome
+    }
+
+    pub fn is_of(&self, queue: QueueId) -> bool {
+        self.queue == queue
     }
 
     pub fn shares_lane(&self, other: &Self) -> bool {
@@ -131,15 +182,16 @@ impl Task {
 
     /// As `finish`, for a wait that the user asked for, perhaps from a host function.
     pub fn wait(&self) -> Result<()> {
-        self.lane()
-            .map_or(Ok(()), |lane| lane.refuse_own_thread(self.ticket))?;
+        if !self.is_retired() {
+            self.queue.refuse_own_thread(self.position)?;
+        }
         self.finish();
         Ok(())
     }
 
     /// Waits for it, unless that might take the caller's own help.
     pub fn finish_unless_held(&self) -> bool {
-        let can_wait = !self.is_held() && !Lane::is_in_host_work();
+        let can_wait = !self.is_held() && !is_in_action();
         if can_wait {
             self.finish();
         }
