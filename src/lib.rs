@@ -4,14 +4,16 @@
 #![doc = include_str!("../examples/axpy.rs")]
 //! ```
 //!
-//! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers, and
-//! `ndarray` conversions to and from its arrays.
+//! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers,
+//! `half` its two floats as elements, and `ndarray` conversions to and from its arrays.
 
 #![deny(unsafe_code)]
 
 mod api;
 pub mod emit;
 pub mod interop;
+pub mod math;
+pub mod random;
 mod select;
 
 pub use alpaka_core::host::{
@@ -45,6 +47,8 @@ pub use alpaka_core::__private;
 /// | option | meaning |
 /// | --- | --- |
 /// | `frame = [..]` | the only frame extent that the kernel may be launched with |
+/// | `contract` | a product may be fused into a sum, also in the device functions that it calls |
+/// | `fast_math` | that, and a GPU's approximations may stand in for `f32` functions; `docs/math.md` has their errors |
 /// | `crate = path` | where this library is, if it is not `::alpaka` |
 ///
 /// The body is Rust, and each construct keeps its meaning on every device or is an error.

@@ -12,16 +12,22 @@ pub use crate::lang::lacking::NoDeviceFunction;
 pub use crate::lang::ops::*;
 pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
 pub use crate::native::{FieldOf, KernelBody, Slot, Thread};
-pub use crate::stage::{Kind, Layout, Stage, Tree};
+pub use crate::stage::{Floats, Kind, Layout, Stage, Tree};
 pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
 
 /// The traits whose methods a body may call without importing them.
 pub mod methods {
     pub use crate::lang::arrays::{ArrayMethods as _, WholeArrayMethods as _};
     pub use crate::lang::compare::{DevicePartialEq as _, DevicePartialOrd as _};
+    pub use crate::lang::complex::{
+        arithmetic::ComplexArithmetic as _, functions::ComplexFunctions as _,
+    };
     pub use crate::lang::convert::{
         DataMethods as _, DeviceDefault as _, DeviceFrom as _, DeviceInto as _,
     };
+    #[cfg(feature = "half")]
+    pub use crate::lang::halves::Half as _;
+    pub use crate::lang::math::Elementary as _;
 
     pub use crate::lang::iter::{Adaptors as _, Consumers as _, IntoIter as _, RangeMethods as _};
     pub use crate::lang::lacking::methods::*;

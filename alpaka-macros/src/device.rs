@@ -16,6 +16,12 @@ pub fn expand(options: &Options, item: Item) -> syn::Result<TokenStream> {
             "only a `#[kernel]` has a frame",
         ));
     }
+    if let Some(floats) = &options.floats {
+        return Err(syn::Error::new_spanned(
+            floats,
+            "put this on the `#[kernel]`; a device function follows the kernel that calls it",
+        ));
+    }
     match item {
         Item::Fn(function) => free_function(options, function),
         Item::Impl(block) => implementation(options, block),

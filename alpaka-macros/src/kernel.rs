@@ -264,6 +264,11 @@ fn implementation(
         quote!(::core::option::Option::None),
         |frame| quote_spanned!(frame.span()=> ::core::option::Option::Some(#frame)),
     );
+    let floats = match &options.floats {
+        None => quote!(Exact),
+        Some(option) if option == "contract" => quote!(Contract),
+        Some(_) => quote!(FastMath),
+    };
     let locals: Vec<_> = (0..params.len())
         .map(|position| format_ident!("param{position}", span = Span::mixed_site()))
         .collect();
@@ -293,6 +298,7 @@ fn implementation(
             const NAME: &'static str = #text;
             const SITE: #runtime::ast::Site = #site;
             const FRAME: ::core::option::Option<[usize; #rank]> = #frame;
+            const FLOATS: #runtime::Floats = #runtime::Floats::#floats;
             type Params = #list_type;
 
             #[inline(always)]

@@ -12,6 +12,8 @@ pub struct Options {
     path: Option<Path>,
     /// `frame = extent`, on a kernel.
     pub frame: Option<Expr>,
+    /// `contract` or `fast_math`, on a kernel. The second includes the first.
+    pub floats: Option<Ident>,
     /// `builtin`, for the library's own traits: emit only the hidden form of each method.
     pub builtin: bool,
 }
@@ -51,11 +53,13 @@ impl Parse for Options {
                 "frame" => {
                     options.frame = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
                 }
+                "contract" => _ = options.floats.get_or_insert(name),
+                "fast_math" => options.floats = Some(name),
                 "builtin" if is_in_core() => options.builtin = true,
                 _ => {
                     return Err(syn::Error::new(
                         name.span(),
-                        "unknown option; there are `frame = [..]`, for a kernel, and `crate = path`",
+                        "unknown option; there is `crate = path`, and a kernel has `frame = [..]`, `contract` and `fast_math`",
                     ));
                 }
             }

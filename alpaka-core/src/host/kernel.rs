@@ -7,7 +7,7 @@ use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Prepared};
-use crate::stage::{self, BlockShape, Source, Stage, Target, Tree};
+use crate::stage::{self, BlockShape, Floats, Source, Stage, Target, Tree};
 use crate::twin::{Call, Callee, never};
 use crate::{ApiKind, Error, Options, Result};
 use std::any::TypeId;
@@ -30,6 +30,7 @@ pub(super) struct Code {
     pub rank: usize,
     pub frame: fn() -> Option<Vec<usize>>,
     pub entry: Entry,
+    floats: Floats,
     callee: fn() -> Callee,
     declare: fn(&mut Stage, &mut Vec<Tree>),
 }
@@ -53,6 +54,7 @@ impl<const D: usize> Kernel<D> {
                 rank: D,
                 frame: || K::FRAME.map(Vec::from),
                 entry: native::entry::<K, D>,
+                floats: K::FLOATS,
                 callee,
                 declare: K::Params::__declare,
             },
@@ -109,6 +111,7 @@ impl Code {
             let source = Source {
                 name: self.name,
                 has_fixed_frame: (self.frame)().is_some(),
+                floats: self.floats,
                 callee: (self.callee)(),
                 declare: self.declare,
             };

@@ -2,7 +2,7 @@
 //!
 //! Operands must have the types that the validator demands.
 
-use super::{BinaryOp, CompareOp, Const, Type, UnaryOp};
+use super::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp};
 
 /// Evaluates `$body` with the named constants as floats of their type, and wraps the float result.
 macro_rules! on_floats {
@@ -32,6 +32,15 @@ pub fn unary(op: UnaryOp, a: Const) -> Const {
         UnaryOp::Ceil => on_floats!(a => a.ceil()),
         UnaryOp::Trunc => on_floats!(a => a.trunc()),
         UnaryOp::RoundEven => on_floats!(a => a.round_ties_even()),
+        UnaryOp::Approximate(function) => on_floats!(a => match function {
+            Approximation::Exp2 => a.exp2(),
+            Approximation::Log2 => a.log2(),
+            Approximation::Sin => a.sin(),
+            Approximation::Cos => a.cos(),
+            Approximation::Sqrt => a.sqrt(),
+            Approximation::Rsqrt => a.sqrt().recip(),
+            Approximation::Recip => a.recip(),
+        }),
         UnaryOp::CountOnes => Const::new(ty, bits.count_ones().into()),
         UnaryOp::LeadingZeros => Const::new(ty, (bits.leading_zeros() + ty.bits() - 64).into()),
     }

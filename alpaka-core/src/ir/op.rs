@@ -88,10 +88,26 @@ pub enum UnaryOp {
     Trunc,
     /// Rounds a float to the nearest integer, ties to even.
     RoundEven,
+    /// A function of an `F32`, as well as the device's own instruction gives it. Subnormals may be
+    /// taken for zero. Only `fast_math` leads to this.
+    Approximate(Approximation),
     /// Counts the ones of a `U32` or `U64`.
     CountOnes,
     /// Counts the leading zeros of a `U32` or `U64`; all its bits for zero.
     LeadingZeros,
+}
+
+/// A function that GPUs have an instruction for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "named after the methods")]
+pub enum Approximation {
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
+    Sqrt,
+    Rsqrt,
+    Recip,
 }
 
 /// An operation on two values. Integers wrap.

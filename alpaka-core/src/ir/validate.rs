@@ -181,6 +181,7 @@ impl Validator<'_> {
                         | UnaryOp::Ceil
                         | UnaryOp::Trunc
                         | UnaryOp::RoundEven => ty.is_float(),
+                        UnaryOp::Approximate(_) => ty == Type::F32,
                         UnaryOp::CountOnes | UnaryOp::LeadingZeros => is_word && !ty.is_signed(),
                     }
             }

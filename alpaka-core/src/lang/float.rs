@@ -1,19 +1,20 @@
 //! The methods of the floats. Each gives the same bits on every device.
 
-use super::{Int, Primitive, Scalar};
-use crate::ir::{Op, Type, UnaryOp};
-use crate::stage::arithmetic::{bitcast, unary};
-use crate::twin::{Call, Callee};
+use super::math::{Elementary, Real};
+use super::random::box_muller;
+use super::{Constant, Int, Primitive, Scalar};
+use crate::ir::{BinaryOp, Op, UnaryOp};
+use crate::stage::arithmetic::{bitcast, operator, unary};
 use alpaka_macros::device;
 use num_traits::FloatConst;
 use std::num::FpCategory;
 
 /// `f32` or `f64`: the bound for generic kernels.
 ///
-/// Beyond [`Scalar`] it has negation, and the methods that the manual's page on the kernel language
-/// lists, with the signatures and results of std's.
+/// Beyond [`Scalar`] it has negation, and the methods that the manual's pages on the kernel language and on
+/// math list, with the signatures of std's.
 #[device(builtin)]
-pub trait Float: Scalar + num_traits::Float + FloatConst {
+pub trait Float: Scalar + Elementary + num_traits::Float + FloatConst {
     /// The distance from one to the next larger value.
     const EPSILON: Self;
     /// The least positive normal value.
@@ -27,7 +28,13 @@ pub trait Float: Scalar + num_traits::Float + FloatConst {
     /// The unsigned integer of this width.
     type Bits: Int;
 
-    #[twin(|stage, args, _| unary(stage, UnaryOp::Sqrt, args))]
+    #[doc(hidden)]
+    const __PRECISION: u32;
+
+    // Only the two types have the library's constants, so generic code comes through here.
+    fn box_muller(for_radius: Self::Bits, for_angle: Self::Bits) -> (Self, Self);
+
+    #[twin(|stage, args, site| Ok(stage.square_root(args[0].scalar()?, site).into()))]
     fn sqrt(self) -> Self {
         num_traits::Float::sqrt(self)
     }
@@ -72,6 +79,7 @@ pub trait Float: Scalar + num_traits::Float + FloatConst {
         self - self.trunc()
     }
 
+    #[twin(|stage, args, site| operator(stage, BinaryOp::Div, &Self::ONE.tree(), &args[0], site))]
     fn recip(self) -> Self {
         Self::ONE / self
     }
@@ -176,7 +184,12 @@ macro_rules! floats {
             const INFINITY: Self = $float::INFINITY;
             const NEG_INFINITY: Self = $float::NEG_INFINITY;
             const NAN: Self = $float::NAN;
+            const __PRECISION: u32 = <$float as Real>::PRECISION;
             type Bits = $bits;
+
+            fn box_muller(for_radius: $bits, for_angle: $bits) -> (Self, Self) {
+                box_muller::<Self>(for_radius, for_angle)
+            }
 
             #[twin(|stage, args, _| unary(stage, UnaryOp::RoundEven, args))]
             fn round_ties_even(self) -> Self {
@@ -195,32 +208,3 @@ macro_rules! floats {
 }
 
 floats!(f32 u32 f64 u64);
-
-/// `a % b`, by long division. No step rounds, so it is the exact result that the host gives.
-#[device]
-fn remainder<T: Float>(a: T, b: T) -> T {
-    if !a.is_finite() || b.is_nan() || b == T::ZERO {
-        return T::NAN;
-    }
-    let (mut rest, divisor) = (a.abs(), b.abs());
-    let mut multiple = divisor;
-    while multiple + multiple <= rest {
-        multiple += multiple;
-    }
-    while rest >= divisor {
-        if rest >= multiple {
-            rest -= multiple;
-        }
-        multiple *= 0.5.cast::<T>();
-    }
-    rest.copysign(a)
-}
-
-/// The twin of `%` on a float type.
-pub fn remainder_twin(ty: Type) -> Callee {
-    if ty == Type::F32 {
-        Call::callee_of(|| remainder::__device_call(0f32, 0.0))
-    } else {
-        Call::callee_of(|| remainder::__device_call(0f64, 0.0))
-    }
-}

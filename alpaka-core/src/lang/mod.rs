@@ -9,6 +9,7 @@ pub mod arrays;
 mod atomic;
 pub mod closure;
 pub mod compare;
+pub mod complex;
 pub mod convert;
 mod data;
 mod declare;
@@ -16,12 +17,16 @@ pub mod enums;
 mod float;
 pub mod free;
 mod halo;
+#[cfg(feature = "half")]
+pub mod halves;
 mod idx_map;
 mod index;
 mod int;
 pub mod iter;
 pub mod lacking;
 mod loops;
+#[allow(missing_docs, reason = "`functions` documents them")]
+pub mod math;
 mod measure;
 mod memory;
 mod number;
@@ -30,6 +35,7 @@ pub mod option;
 mod packs;
 mod param;
 mod per_element;
+pub mod random;
 mod shared;
 mod simd;
 mod view;
@@ -40,7 +46,6 @@ pub use atomic::{Atomic, AtomicInt, AtomicNumber, AtomicView, Scope, System};
 pub use data::{Constant, Data, Element, Struct, Words};
 pub use declare::DeviceGlobal;
 pub use float::Float;
-pub(crate) use float::remainder_twin;
 pub use halo::{Halo, HaloPart};
 pub use idx_map::IdxRange;
 pub use index::{Domain, Extents, ViewIndex, indices, offset};
@@ -58,6 +63,9 @@ pub use shared::Shared;
 pub use simd::{Mask, Simd};
 pub use view::{View, ViewMut};
 pub use warp::{LaneMask, Lanes, WarpOps};
+
+/// The files whose arithmetic counts as a kernel's own, for `contract` and `fast_math`.
+pub(crate) const OPERATOR_FILES: [&str; 2] = [simd::FILE, complex::arithmetic::FILE];
 
 /// Keeps a public trait closed to other crates.
 mod sealed {

@@ -7,6 +7,8 @@ use std::ops::{
     RemAssign, Sub, SubAssign,
 };
 
+pub(crate) const FILE: &str = file!();
+
 /// `N` numbers that operators act on lane by lane. The right operand may also be one number.
 ///
 /// Views [`load`](super::View::load) and [`store`](super::ViewMut::store) them, and

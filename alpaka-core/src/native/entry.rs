@@ -18,6 +18,8 @@ pub trait KernelBody<const D: usize>: 'static {
     const SITE: crate::twin::ast::Site;
     /// The frame extent that it was written for.
     const FRAME: Option<[usize; D]>;
+    /// What it allows its floats. The CPU takes no such liberties.
+    const FLOATS: crate::stage::Floats;
     /// Its parameters after the `Acc`.
     type Params: ParamList;
 

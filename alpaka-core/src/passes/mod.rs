@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod barriers;
+mod contract;
 mod dead;
 mod faults;
 mod geometry;
@@ -21,7 +22,7 @@ mod widen;
 
 use crate::backend::Limits;
 use crate::ir::{Builder, Function, High, Op, Program, Reg, Stmt, Value, walk};
-use crate::stage::{BlockShape, Staged, too_large};
+use crate::stage::{BlockShape, Floats, Staged, too_large};
 use crate::{Error, Result};
 use std::collections::HashMap;
 use std::fmt;
@@ -56,6 +57,9 @@ impl fmt::Display for Prepared {
 /// Optimises and analyses a kernel.
 pub fn prepare(mut staged: Staged) -> Result<Prepared> {
     staged.function = optimise(staged.function)?;
+    if staged.floats != Floats::Exact {
+        staged.function = contract::fuse(staged.function);
+    }
     let writes_stay_apart = ownership::writes_stay_apart(&staged);
     let (mut ir, body) = reopen(staged.function);
     rewrite(&mut ir, body, &mut |ir, stmt| {

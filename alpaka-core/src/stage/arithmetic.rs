@@ -54,10 +54,15 @@ pub fn operator(stage: &mut Stage, op: BinaryOp, a: &Tree, b: &Tree, site: Site)
     let (a, mut b) = (stage.scalar(a)?, stage.scalar(b)?);
     if a.ty().is_float() && op == BinaryOp::Rem {
         return stage.call(
-            crate::lang::remainder_twin(a.ty()),
+            crate::lang::math::remainder::twin(a.ty()),
             vec![a.into(), b.into()],
             site,
         );
+    }
+    if a.ty().is_float()
+        && let Some(faster) = stage.relaxed(op, a, b, site)
+    {
+        return Ok(faster.into());
     }
     if a.ty().is_int() {
         let (by_zero, overflow) = failures(op);

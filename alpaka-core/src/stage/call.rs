@@ -195,8 +195,7 @@ impl Stage {
 
     /// Remembers the line for an error, unless it is one of this library's.
     pub(super) fn passed(&mut self, site: Site) {
-        let library = std::path::Path::new(file!()).ancestors().nth(2);
-        if !library.is_some_and(|library| std::path::Path::new(site.file()).starts_with(library)) {
+        if !super::relax::is_own(site) {
             self.site = Some(site);
             self.ir.function.here = self.site.filter(|_| self.target.line_info);
         }

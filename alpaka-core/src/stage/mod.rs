@@ -17,6 +17,7 @@ mod memory;
 mod message;
 mod packs;
 mod pattern;
+mod relax;
 mod target;
 mod tree;
 pub mod view;
@@ -24,6 +25,7 @@ pub mod view;
 pub use declare::{Dynamic, Implicit};
 pub use layout::Layout;
 pub use message::Message;
+pub use relax::Floats;
 pub use target::{BlockShape, Target};
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 
@@ -126,6 +128,8 @@ pub struct Staged {
     pub messages: Vec<Message>,
     /// Its declarations of memory, with the bytes that the CPU sets aside for each in a block.
     pub declared: Vec<(TypeId, usize)>,
+    /// What it allows its floats.
+    pub floats: Floats,
     /// Its last parameters.
     pub implicit: Vec<Implicit>,
 }
@@ -143,6 +147,7 @@ pub struct Stage {
     pub geometry: Geometry,
     /// The frames of the `acc.frames()` loops that are open.
     pub frames: Vec<Vec<Value>>,
+    floats: Floats,
     buffers: Vec<BufferParam>,
     messages: Vec<Message>,
     declared: Vec<declare::Declared>,
@@ -163,6 +168,8 @@ pub struct Source<'a> {
     pub name: &'a str,
     /// Whether it has `frame = [..]`.
     pub has_fixed_frame: bool,
+    /// What it allows its floats.
+    pub floats: Floats,
     /// Its twin.
     pub callee: Callee,
     /// Adds its arguments after the `Acc`.
@@ -174,6 +181,7 @@ pub fn stage(
     Source {
         name,
         has_fixed_frame,
+        floats,
         callee,
         declare,
     }: Source<'_>,
@@ -209,6 +217,7 @@ pub fn stage(
         shape: shape.clone(),
         geometry,
         frames: Vec::new(),
+        floats,
         buffers: Vec::new(),
         messages: Vec::new(),
         declared: Vec::new(),
@@ -247,6 +256,7 @@ pub fn stage(
         buffers: stage.buffers,
         messages: stage.messages,
         declared,
+        floats,
         implicit,
     })
 }

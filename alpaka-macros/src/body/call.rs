@@ -17,8 +17,9 @@ use syn::{
 const RECURSION: &str =
     "device functions cannot recurse, because every call is inlined; write a loop";
 
-const PRIMITIVES: [&str; 13] = [
-    "bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize",
+const LOWER_CASE_TYPES: [&str; 15] = [
+    "bf16", "f16", "bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32",
+    "u64", "usize",
 ];
 
 /// Whether the segment before a function's name is a type.
@@ -29,7 +30,7 @@ fn is_type(segment: &PathSegment) -> bool {
     let name = segment.ident.to_string();
     !segment.arguments.is_none()
         || name.starts_with(char::is_uppercase)
-        || PRIMITIVES.contains(&name.as_str())
+        || LOWER_CASE_TYPES.contains(&name.as_str())
 }
 
 /// The std trait and the method of an operator.

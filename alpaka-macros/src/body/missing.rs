@@ -7,18 +7,9 @@ use crate::function::hidden_name;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-const TRANSCENDENTAL: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 exp_m1 hypot ln ln_1p log log10 log2 powf powi sin sin_cos sinh tan tanh";
-
 pub fn fallback(name: &str) -> TokenStream {
     let message = format!("`{{Self}}` has no method `{name}` that a kernel can call");
-    let cause = if TRANSCENDENTAL.split(' ').any(|listed| listed == name) {
-        "kernels have no powers or transcendental functions of floats; "
-    } else {
-        ""
-    };
-    let label = format!(
-        "{cause}for a type of your own, put `#[device]` on the `impl`; `docs/kernel-language.md` lists those of std"
-    );
+    let label = "for a type of your own, put `#[device]` on the `impl`; `docs/kernel-language.md` lists those of std";
     // Where rustc does not use the message, it shows the name of the bound.
     let (bound, fallback, method) = (
         format_ident!("HasDeviceMethod_{name}"),

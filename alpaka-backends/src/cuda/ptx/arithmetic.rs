@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_core::ir::{BinaryOp, CompareOp, Const, Type, UnaryOp, Value};
+use alpaka_core::ir::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp, Value};
 
 impl Writer<'_> {
     pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {
@@ -18,6 +18,18 @@ impl Writer<'_> {
             UnaryOp::Ceil => put!(self, "cvt.rpi.{class}.{class} {to}, {a}"),
             UnaryOp::Trunc => put!(self, "cvt.rzi.{class}.{class} {to}, {a}"),
             UnaryOp::RoundEven => put!(self, "cvt.rni.{class}.{class} {to}, {a}"),
+            UnaryOp::Approximate(function) => {
+                let mnemonic = match function {
+                    Approximation::Exp2 => "ex2",
+                    Approximation::Log2 => "lg2",
+                    Approximation::Sin => "sin",
+                    Approximation::Cos => "cos",
+                    Approximation::Sqrt => "sqrt",
+                    Approximation::Rsqrt => "rsqrt",
+                    Approximation::Recip => "rcp",
+                };
+                put!(self, "{mnemonic}.approx.ftz.f32 {to}, {a}");
+            }
             UnaryOp::CountOnes => self.count("popc", to, class, a),
             UnaryOp::LeadingZeros => self.count("clz", to, class, a),
         }

@@ -1,7 +1,7 @@
 //! Arithmetic, logic and comparisons, as expressions over operands that have no effects.
 
 use super::types::{from_bits, literal, name, wrapping};
-use alpaka_core::ir::{BinaryOp, CompareOp, Const, Type, UnaryOp, eval};
+use alpaka_core::ir::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp, eval};
 
 pub fn unary(op: UnaryOp, ty: Type, a: &str) -> String {
     let round = |function: &str| round(function, ty, a);
@@ -16,6 +16,18 @@ pub fn unary(op: UnaryOp, ty: Type, a: &str) -> String {
         UnaryOp::Ceil => round("ceil"),
         UnaryOp::Trunc => round("trunc"),
         UnaryOp::RoundEven => round("rint"),
+        UnaryOp::Approximate(function) => {
+            let name = match function {
+                Approximation::Exp2 => "exp2",
+                Approximation::Log2 => "log2",
+                Approximation::Sin => "sin",
+                Approximation::Cos => "cos",
+                Approximation::Sqrt => "sqrt",
+                Approximation::Rsqrt => "rsqrt",
+                Approximation::Recip => "recip",
+            };
+            format!("native_{name}({a})")
+        }
         UnaryOp::CountOnes => format!("popcount({a})"),
         UnaryOp::LeadingZeros => format!("clz({a})"),
     }

@@ -1,7 +1,7 @@
 //! Arithmetic, logic and comparisons.
 
 use super::writer::Writer;
-use alpaka_core::ir::{BinaryOp, CompareOp, Type, UnaryOp, Value, eval};
+use alpaka_core::ir::{Approximation, BinaryOp, CompareOp, Type, UnaryOp, Value, eval};
 use rspirv::spirv::{Op as Opcode, OpenclStd100Op as Std, Word};
 
 impl Writer<'_> {
@@ -18,6 +18,18 @@ impl Writer<'_> {
             UnaryOp::Ceil => self.round(Std::ceil, ty, a[0]),
             UnaryOp::Trunc => self.round(Std::trunc, ty, a[0]),
             UnaryOp::RoundEven => self.round(Std::rint, ty, a[0]),
+            UnaryOp::Approximate(function) => {
+                let function = match function {
+                    Approximation::Exp2 => Std::native_exp2,
+                    Approximation::Log2 => Std::native_log2,
+                    Approximation::Sin => Std::native_sin,
+                    Approximation::Cos => Std::native_cos,
+                    Approximation::Sqrt => Std::native_sqrt,
+                    Approximation::Rsqrt => Std::native_rsqrt,
+                    Approximation::Recip => Std::native_recip,
+                };
+                self.call(function, ty, a)
+            }
             UnaryOp::CountOnes => self.op(Opcode::BitCount, ty, a),
             UnaryOp::LeadingZeros => self.call(Std::clz, ty, a),
         }

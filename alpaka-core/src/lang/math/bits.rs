@@ -1,0 +1,107 @@
+//! Selection, polynomials and exponents.
+
+use super::Real;
+use crate::ir::{BinaryOp, Value};
+use crate::lang::{Int, Primitive};
+use crate::stage::arithmetic::binary;
+use alpaka_macros::device;
+
+/// `if`, with no branch.
+#[device]
+#[twin(|stage, args, _| {
+    let [condition, a, b]: [Value; 3] = [args[0].scalar()?, args[1].scalar()?, args[2].scalar()?];
+    Ok(stage.ir.select(condition, a, b).into())
+})]
+pub fn select<T: Primitive>(condition: bool, a: T, b: T) -> T {
+    if condition { a } else { b }
+}
+
+/// The high half of the product of two `u32` or two `u64`.
+#[device]
+#[twin(|stage, args, _| binary(stage, BinaryOp::MulHigh, args))]
+pub fn multiply_high<T: Int>(a: T, b: T) -> T {
+    let (a, b) = (a.to_const().bits(), b.to_const().bits());
+    // A product of 128 bits would keep a loop of `u32` from vectorising.
+    T::from_word(if T::BITS == 32 {
+        (a * b) >> 32
+    } else {
+        ((u128::from(a) * u128::from(b)) >> 64) as u64
+    })
+}
+
+/// By Horner's rule, from the highest coefficient.
+#[device]
+pub fn polynomial<T: Real>(coefficients: &[T], x: T) -> T {
+    let mut sum = coefficients[0];
+    #[unroll]
+    for next in 1..coefficients.len() {
+        sum = sum.mul_add(x, coefficients[next]);
+    }
+    sum
+}
+
+/// `x + x³ p(x²)`.
+#[device]
+pub fn odd_polynomial<T: Real>(coefficients: &[T], x: T) -> T {
+    let square = x * x;
+    (square * polynomial(coefficients, square)).mul_add(x, x)
+}
+
+/// The lesser of the two. Unlike `min`, it keeps an `x` that is NaN.
+#[device]
+pub fn at_most<T: Real>(x: T, most: T) -> T {
+    select(x > most, most, x)
+}
+
+/// The greater of the two, in the same way.
+#[device]
+pub fn at_least<T: Real>(x: T, least: T) -> T {
+    select(x < least, least, x)
+}
+
+/// The integer nearest to `x * factor`, if that is far below 2 to the precision.
+#[device]
+pub fn nearest<T: Real>(x: T, factor: T) -> T {
+    x.mul_add(factor, T::ROUNDER) - T::ROUNDER
+}
+
+/// 2 to an integer that is the exponent of a normal float.
+#[device]
+pub fn power_of_two<T: Real>(exponent: T) -> T {
+    T::from_bits(
+        (exponent + (T::ROUNDER + T::BIAS))
+            .to_bits()
+            .wrapping_shl(const { T::PRECISION - 1 }),
+    )
+}
+
+/// `x` times 2 to an integer of up to twice that. It rounds once, where the result is subnormal.
+#[device]
+pub fn scale<T: Real>(x: T, exponent: T) -> T {
+    let half = nearest(exponent, T::HALF);
+    x * power_of_two(half) * power_of_two(exponent - half)
+}
+
+/// A finite `x` above zero as a factor from √½ to √2, and the power of two that goes with it.
+#[device]
+pub fn decompose<T: Real>(x: T) -> (T, T) {
+    let (shift, is_subnormal) = (const { T::PRECISION - 1 }, x < T::MIN_POSITIVE);
+    let bits = select(is_subnormal, x * T::EPSILON.recip(), x).to_bits();
+    // The sum carries into the exponent just where the significand reaches √2.
+    let field = bits
+        .wrapping_add(T::ONE.to_bits().wrapping_sub(T::ROOT_HALF.to_bits()))
+        .wrapping_shr(shift);
+    let factor = bits
+        .wrapping_sub(field.wrapping_shl(shift))
+        .wrapping_add(T::ONE.to_bits());
+    let zero = T::ROUNDER + T::BIAS;
+    let exponent = T::from_bits(T::ROUNDER.to_bits() | field)
+        - select(is_subnormal, zero + shift.cast::<T>(), zero);
+    (T::from_bits(factor), exponent)
+}
+
+/// `x`, negated if `sign` is negative.
+#[device]
+pub fn times_sign<T: Real>(x: T, sign: T) -> T {
+    T::from_bits(x.to_bits() ^ (sign.to_bits() & (-T::ZERO).to_bits()))
+}

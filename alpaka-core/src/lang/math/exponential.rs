@@ -1,0 +1,70 @@
+//! Exponentials. Each splits its argument into n ln 2 + r, and takes 2^n e^r.
+
+use super::bits::{at_least, at_most, nearest, polynomial, power_of_two, scale};
+use super::pair::{ordered_sum, product};
+use super::{Real, select};
+use alpaka_macros::device;
+
+/// e^r - 1 less `high`, for the small r that is `high + low`.
+#[device]
+fn beyond_linear<T: Real>(high: T, low: T) -> T {
+    let r = high + low;
+    (r * r).mul_add(polynomial(T::EXP, r), low)
+}
+
+/// e^r, for the same.
+#[device]
+fn near_one<T: Real>(high: T, low: T) -> T {
+    let (sum, rest) = ordered_sum(T::ONE, high);
+    sum + (rest + beyond_linear(high, low))
+}
+
+/// The n of `x + rest`, and its r in two parts. The first is exact.
+#[device]
+fn reduce<T: Real>(x: T, rest: T) -> (T, T, T) {
+    let n = nearest(x, T::LOG2_OF_E.0);
+    (n, n.mul_add(-T::LN_TWO.0, x), n.mul_add(-T::LN_TWO.1, rest))
+}
+
+/// e^(x + rest) as a factor near one and a power of two, for `x` within [`Real::EXP_LIMIT`].
+#[device]
+pub fn exp_parts<T: Real>(x: T, rest: T) -> (T, T) {
+    let (n, high, low) = reduce(x, rest);
+    (near_one(high, low), n)
+}
+
+/// e^(x + rest). Where that is 0 or infinite, `rest` must not be NaN.
+#[device]
+pub fn exp_of_sum<T: Real>(x: T, rest: T) -> T {
+    let (factor, n) = exp_parts(at_least(at_most(x, T::EXP_LIMIT), -T::EXP_LIMIT), rest);
+    scale(factor, n)
+}
+
+#[device]
+pub fn exp<T: Real>(x: T) -> T {
+    exp_of_sum(x, T::ZERO)
+}
+
+#[device]
+pub fn exp2<T: Real>(x: T) -> T {
+    let limit = T::BIAS + T::BIAS * T::HALF;
+    let x = at_least(at_most(x, limit), -limit);
+    let n = (x + T::ROUNDER) - T::ROUNDER;
+    let (high, low) = product(x - n, T::LN_TWO.0);
+    scale(near_one(high, (x - n).mul_add(T::LN_TWO.1, low)), n)
+}
+
+#[device]
+pub fn exp_m1<T: Real>(x: T) -> T {
+    let (n, high, low) = reduce(
+        at_least(at_most(x, T::EXP_OVERFLOW), -T::EXP_OVERFLOW * T::HALF),
+        T::ZERO,
+    );
+    // Half of it, since 2^n may overflow where the result does not.
+    let power = power_of_two(n - T::ONE);
+    let half = power.mul_add(
+        beyond_linear(high, low),
+        power.mul_add(high, power - T::HALF),
+    );
+    select(x.abs() < T::EPSILON * T::HALF, x, half + half)
+}

@@ -1,0 +1,105 @@
+//! The library as methods of the floats and of [`Simd`].
+
+use super::functions::with_unary_functions;
+use super::{
+    approximate, error_function, exponential, hyperbolic, inverse_trigonometric, logarithm, power,
+    remainder, trigonometric,
+};
+use crate::lang::{Float, Simd};
+use alpaka_macros::device;
+
+macro_rules! methods {
+    ($($name:ident in $module:ident $(or $fast:ident)? $doc:literal;)*) => {
+        /// The part of [`Float`] that the math library gives.
+        #[device(builtin)]
+        pub trait Elementary: Sized {
+            $(fn $name(self) -> Self;)*
+            fn sin_cos(self) -> (Self, Self);
+            fn powi(self, n: i32) -> Self;
+            fn powf(self, y: Self) -> Self;
+            fn hypot(self, y: Self) -> Self;
+            fn atan2(self, x: Self) -> Self;
+            fn remainder(self, y: Self) -> Self;
+        }
+
+        methods!(@for f32: $($name in $module $(or $fast)?;)*);
+        methods!(@for f64: $($name in $module $(or $fast)?;)*);
+
+        #[device]
+        impl<T: Float, const N: usize> Simd<T, N> {$(
+            #[doc = concat!($doc, ", in each lane.")]
+            pub fn $name(self) -> Self {
+                self.map(|value| value.$name())
+            }
+        )*}
+    };
+    (@for $float:ident: $($name:ident in $module:ident $(or $fast:ident)?;)*) => {
+        #[device(builtin)]
+        impl Elementary for $float {
+            $(fn $name(self) -> Self {
+                $(if approximate::is_allowed::<Self>() {
+                    return approximate::$fast(self);
+                })?
+                $module::$name(self)
+            })*
+
+            fn sin_cos(self) -> (Self, Self) {
+                if approximate::is_allowed::<Self>() {
+                    return approximate::sin_cos(self);
+                }
+                trigonometric::sin_cos(self)
+            }
+
+            fn powi(self, n: i32) -> Self {
+                power::powi(self, n)
+            }
+
+            fn powf(self, y: Self) -> Self {
+                power::powf(self, y)
+            }
+
+            fn hypot(self, y: Self) -> Self {
+                power::hypot(self, y)
+            }
+
+            fn atan2(self, x: Self) -> Self {
+                inverse_trigonometric::atan2(self, x)
+            }
+
+            fn remainder(self, y: Self) -> Self {
+                remainder::remainder(self, y)
+            }
+        }
+    };
+}
+with_unary_functions!(methods);
+
+macro_rules! of_two_vectors {
+    ($($name:ident)*) => {
+        #[device]
+        impl<T: Float, const N: usize> Simd<T, N> {$(
+            #[doc = concat!("`", stringify!($name), "`, of each pair of lanes.")]
+            pub fn $name(self, other: Self) -> Self {
+                Self::from_fn(|lane| self.0[lane].$name(other.0[lane]))
+            }
+        )*}
+    };
+}
+of_two_vectors!(powf hypot atan2 remainder copysign);
+
+#[device]
+impl<T: Float, const N: usize> Simd<T, N> {
+    /// The sine and the cosine, in each lane.
+    pub fn sin_cos(self) -> (Self, Self) {
+        let both = self.0.map(|value| value.sin_cos());
+        (
+            Self::from_fn(|lane| both[lane].0),
+            Self::from_fn(|lane| both[lane].1),
+        )
+    }
+
+    /// Each lane to one integer power.
+    pub fn powi(self, n: i32) -> Self {
+        self.map(|value| value.powi(n))
+    }
+}

@@ -1,0 +1,24 @@
+//! The math library, in the kernel language, so that every back end does the same operations.
+//!
+//! Each function is written once for both float types, with the constants of [`Real`]. Both sides of a
+//! choice are computed and one is selected, so that loops vectorise. Only a huge angle, a large
+//! integer power and a remainder take a branch. `docs/math.md` has the measured errors.
+
+pub mod approximate;
+mod bits;
+mod constants;
+pub mod error_function;
+pub mod exponential;
+pub mod functions;
+pub mod hyperbolic;
+pub mod inverse_trigonometric;
+pub mod logarithm;
+mod methods;
+mod pair;
+pub mod power;
+pub mod remainder;
+pub mod trigonometric;
+
+pub use bits::{multiply_high, select};
+pub use constants::Real;
+pub use methods::Elementary;

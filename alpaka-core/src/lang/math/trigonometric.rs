@@ -1,0 +1,169 @@
+//! Sine, cosine and tangent. Each splits its argument into q π/2 + r, with |r| ≤ π/4 in two parts.
+
+use super::bits::{polynomial, times_sign};
+use super::pair::{divide, multiply, normalise, ordered_sum, product, rounded};
+use super::{Real, multiply_high, select};
+use crate::lang::Int;
+use alpaka_macros::device;
+use num_traits::ConstOne;
+
+/// The q of a magnitude in the low bits of a word, and its r.
+#[device]
+fn reduce<T: Real>(angle: T) -> (T::Bits, (T, T)) {
+    if angle >= T::HUGE_ANGLE {
+        return reduce_huge(angle);
+    }
+    let shifted = angle.mul_add(T::TWO_OVER_PI, T::ROUNDER);
+    let (minus_q, (first, second, third)) = (T::ROUNDER - shifted, T::HALF_PI);
+    let (part, part_rest) = product(minus_q, second);
+    // The first step is exact, and its result has no bits below those of `part`.
+    let (high, low) = ordered_sum(minus_q.mul_add(first, angle), part);
+    (
+        shifted.to_bits(),
+        (high, minus_q.mul_add(third, low + part_rest)),
+    )
+}
+
+/// Payne and Hanek's reduction: of the bits of 2/π, only a window matters for each exponent. Those
+/// before it add whole turns, and those after it too little. It has no loop, so that LLVM can merge it
+/// into the usual path.
+#[device]
+fn reduce_huge<T: Real>(angle: T) -> (T::Bits, (T, T)) {
+    let (width, shift) = (const { <T::Bits as Int>::BITS }, const { T::PRECISION - 1 });
+    let field = angle.to_bits().wrapping_shr(shift);
+    let significand = angle.to_bits().wrapping_sub(
+        field
+            .wrapping_sub(<T::Bits as ConstOne>::ONE)
+            .wrapping_shl(shift),
+    );
+    let start = field
+        .cast::<u32>()
+        .wrapping_add(T::LEADING_ZEROS)
+        .wrapping_sub(T::BIAS.cast::<u32>() + T::PRECISION + 1);
+    let (words, offset) = (four_words::<T>(start / width), start % width);
+    let window = |word: usize| {
+        words[word].wrapping_shl(offset)
+            | words[word + 1]
+                .wrapping_shr(1)
+                .wrapping_shr(offset ^ (width - 1))
+    };
+
+    // The angle in turns, as a fraction of two words.
+    let carried = multiply_high(significand, window(2));
+    let low = significand.wrapping_mul(window(1)).wrapping_add(carried);
+    let high = significand
+        .wrapping_mul(window(0))
+        .wrapping_add(multiply_high(significand, window(1)))
+        .wrapping_add((low < carried).cast());
+    let quadrant = high
+        .wrapping_shr(width - 3)
+        .wrapping_add(<T::Bits as ConstOne>::ONE)
+        .wrapping_shr(1);
+    let (high, low) = (
+        high.wrapping_shl(2) | low.wrapping_shr(width - 2),
+        low.wrapping_shl(2),
+    );
+
+    // What is left of a quadrant is signed, and goes into floats in three pieces that fit.
+    let spare = width - T::PRECISION;
+    let float = |word: T::Bits| word.cast_signed().cast::<T>();
+    let first = float(high.wrapping_shr(spare).wrapping_shl(spare));
+    let second =
+        float((high.wrapping_shl(T::PRECISION) | low.wrapping_shr(spare)).wrapping_shr(spare));
+    let third = float(
+        low.wrapping_shl(T::PRECISION - spare)
+            .wrapping_shr(T::PRECISION - spare),
+    );
+    let unit = (1u64 << (T::PRECISION - spare)).cast::<T>().recip();
+    let (high, low) = ordered_sum(first, second * unit);
+    let left = normalise((high, third.mul_add(T::WORD_UNIT, low)));
+    let (high, low) = multiply(
+        left,
+        (T::HALF_PI.0 * T::WORD_UNIT, T::HALF_PI.1 * T::WORD_UNIT),
+    );
+    // That makes a NaN of infinity.
+    (quadrant, (angle.mul_add(T::ZERO, high), low))
+}
+
+/// Of the bits of 2/π.
+#[device]
+fn four_words<T: Real>(first: u32) -> [T::Bits; 4] {
+    let table = T::TWO_OVER_PI_BITS;
+    if const { T::TWO_OVER_PI_BITS.len() > 7 } {
+        let first = first.min(const { T::TWO_OVER_PI_BITS.len() as u32 - 4 }) as usize;
+        return std::array::from_fn(|word| table[first.wrapping_add(word)]);
+    }
+    // A vector selects far faster than it gathers.
+    let five: [T::Bits; 5] =
+        std::array::from_fn(|word| select(first & 2 == 0, table[word], table[word + 2]));
+    std::array::from_fn(|word| select(first & 1 == 0, five[word], five[word + 1]))
+}
+
+/// sin r less its first part, and cos r less one.
+#[device]
+fn tails<T: Real>((high, low): (T, T)) -> (T, T) {
+    let square = high * high;
+    let sine = (square * polynomial(T::SIN, square)).mul_add(high, low);
+    let cosine = (square * square).mul_add(polynomial(T::COS, square), -high * low);
+    (sine, (high * -T::HALF).mul_add(high, cosine))
+}
+
+#[device]
+fn is_odd<W: Int>(quadrant: W) -> bool {
+    quadrant & W::ONE == W::ONE
+}
+
+/// The sine and cosine of q π/2 + r.
+#[device]
+pub fn on_circle<T: Real>(quadrant: T::Bits, r: (T, T)) -> (T, T) {
+    let (sine, cosine) = tails(r);
+    let (sine, cosine) = (r.0 + sine, T::ONE + cosine);
+    let sign = |quadrant: T::Bits| {
+        T::from_bits(quadrant.wrapping_shl(const { <T::Bits as Int>::BITS - 2 }))
+    };
+    (
+        times_sign(select(is_odd(quadrant), cosine, sine), sign(quadrant)),
+        times_sign(
+            select(is_odd(quadrant), sine, cosine),
+            sign(quadrant.wrapping_add(<T::Bits as ConstOne>::ONE)),
+        ),
+    )
+}
+
+#[device]
+pub fn sin_cos<T: Real>(x: T) -> (T, T) {
+    let (quadrant, r) = reduce(x.abs());
+    let (sine, cosine) = on_circle::<T>(quadrant, r);
+    (times_sign(sine, x), cosine)
+}
+
+#[device]
+pub fn sin<T: Real>(x: T) -> T {
+    sin_cos(x).0
+}
+
+#[device]
+pub fn cos<T: Real>(x: T) -> T {
+    sin_cos(x).1
+}
+
+#[device]
+pub fn tan<T: Real>(x: T) -> T {
+    let (quadrant, r) = reduce(x.abs());
+    let (sine, cosine) = tails(r);
+    let sine = (-r.0 * r.0 * T::HALF).mul_add(r.1, sine);
+    let (sine, cosine, is_odd) = (
+        ordered_sum(r.0, sine),
+        ordered_sum(T::ONE, cosine),
+        is_odd(quadrant),
+    );
+    let above = (
+        select(is_odd, -cosine.0, sine.0),
+        select(is_odd, -cosine.1, sine.1),
+    );
+    let below = (
+        select(is_odd, sine.0, cosine.0),
+        select(is_odd, sine.1, cosine.1),
+    );
+    times_sign(rounded(divide(above, below)), x)
+}

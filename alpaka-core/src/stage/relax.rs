@@ -1,0 +1,73 @@
+//! What `contract` and `fast_math` do to a kernel's own arithmetic.
+
+use super::Stage;
+use crate::ApiKind;
+use crate::ir::{Approximation, BinaryOp, Const, Op, Type, UnaryOp, Value, eval};
+use crate::twin::ast::Site;
+
+/// How closely a kernel's floats follow its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Floats {
+    /// Each operation rounds as written.
+    Exact,
+    /// A product may be fused into a sum.
+    Contract,
+    /// Also, the hardware's approximations may stand in for `f32` functions.
+    FastMath,
+}
+
+/// Whether a site is in this library.
+pub(super) fn is_own(site: Site) -> bool {
+    let library = std::path::Path::new(file!()).ancestors().nth(2);
+    library.is_some_and(|library| std::path::Path::new(site.file()).starts_with(library))
+}
+
+/// The library's functions depend on each of their roundings. Its operators on other types do not.
+fn may_relax(site: Site) -> bool {
+    !is_own(site) || crate::lang::OPERATOR_FILES.contains(&site.file())
+}
+
+impl Stage {
+    /// Whether `f32` functions are the hardware's approximations.
+    pub fn approximates(&self) -> bool {
+        self.floats == Floats::FastMath && self.target.api != ApiKind::Cpu
+    }
+
+    /// The square root at a site.
+    pub fn square_root(&mut self, a: Value, site: Site) -> Value {
+        let is_fast = self.approximates() && a.ty() == Type::F32 && may_relax(site);
+        self.ir.unary(
+            if is_fast {
+                UnaryOp::Approximate(Approximation::Sqrt)
+            } else {
+                UnaryOp::Sqrt
+            },
+            a,
+        )
+    }
+
+    /// `a op b` on floats, if the kernel allows a faster way to it.
+    pub(super) fn relaxed(
+        &mut self,
+        op: BinaryOp,
+        a: Value,
+        b: Value,
+        site: Site,
+    ) -> Option<Value> {
+        if self.floats == Floats::Exact || !may_relax(site) {
+            return None;
+        }
+        if op == BinaryOp::Div && self.approximates() && a.ty() == Type::F32 {
+            let inverse = self.ir.unary(UnaryOp::Approximate(Approximation::Recip), b);
+            return Some(self.ir.mul(a, inverse));
+        }
+        // `passes/contract.rs` knows these for sums that may fuse.
+        let unit = |sign: f64| eval::cast(Const::new(Type::F64, sign.to_bits()), a.ty()).into();
+        let sum = match op {
+            BinaryOp::Add => Op::MulAdd(a, unit(1.0), b),
+            BinaryOp::Sub => Op::MulAdd(b, unit(-1.0), a),
+            _ => return None,
+        };
+        Some(self.ir.op(a.ty(), sum))
+    }
+}
