@@ -13,8 +13,8 @@ bundle=gpu-bundle
 # One line for each program: its kind, its name and its path.
 programs=$(
     cargo build --release --features cuda,ndarray,opencl --message-format json-render-diagnostics \
-        -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches \
-        --bins --examples --test ir --test conformance --bench queues |
+        -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-math-tests \
+        --bins --examples --test ir --test conformance --test math --bench math --bench queues |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -47,7 +47,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 usage() {
     cat >&2 <<'USAGE'
 usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL and the CPU
-       run.sh bench [ARGUMENT...]   `alpaka bench`, the comparison with the baselines, and the host's costs
+       run.sh bench [ARGUMENT...]   `alpaka bench`, the comparison with the baselines, math, and the host's costs
        run.sh exec PROGRAM...       any program, with the libraries that the bundle needs
 The arguments go to the test programs, or to baselines/compare.py.
 USAGE
@@ -81,6 +81,7 @@ run_tests() {
     # That test needs ptxas and spirv-val, and no GPU.
     step "$here/tests/ir" --quiet --skip the_vendors_tools "$@"
     step "$here/tests/conformance" --quiet "$@"
+    step "$here/tests/math" --quiet "$@"
     step "$here/tests/conformance" --ignored --nocapture a_million_launches
     for example in "$here"/examples/*; do
         # It needs a picture.
@@ -94,6 +95,7 @@ tests) run_tests "${@:2}" ;;
 bench)
     step "$here/bin/alpaka" bench
     step python3 "$here/baselines/compare.py" "$here/bin/alpaka" "${@:2}"
+    step "$here/bench/math"
     step "$here/bench/queues" --bench
     ;;
 exec) (($# > 1)) && exec "${@:2}" || usage ;;

@@ -185,6 +185,7 @@ fn unary(k: &mut Builder, a: &Known) {
     use UnaryOp::*;
     let ty = a.value.ty();
     let ops: &[UnaryOp] = match ty {
+        // The results of `Approximate` are open, so `tests/math` holds them to bounds instead.
         Type::F32 | Type::F64 => &[Neg, Abs, Sqrt, Floor, Ceil, Trunc, RoundEven],
         Type::U32 | Type::U64 => &[Neg, Not, CountOnes, LeadingZeros],
         Type::Bool => &[Not],

@@ -4,6 +4,7 @@ use super::ast::{Function, Site};
 use super::{Link, conjure};
 use crate::stage::{Flow, Stage, Tree};
 use std::any::type_name;
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 /// What the hidden form of a device function returns.
@@ -49,30 +50,43 @@ pub enum Receiver {
     Mutable,
 }
 
+/// Says that a body has left its description in [`DESCRIPTION`].
+///
+/// It has no size. A description in the body's own result would share its bytes with the computed
+/// value, and LLVM then keeps a tuple in memory, which stops a loop from vectorising.
+pub struct Filed(());
+
+thread_local! {
+    static DESCRIPTION: Cell<Option<(&'static Function, Vec<Link>)>> = const { Cell::new(None) };
+}
+
 impl Callee {
     /// A body's answer when it is asked for its twin.
     #[inline(never)]
-    pub fn function(ast: &'static Function, links: &[Link]) -> Self {
+    pub fn function(ast: &'static Function, links: &[Link]) -> Filed {
+        DESCRIPTION.set(Some((ast, links.to_vec())));
+        Filed(())
+    }
+
+    #[inline(never)]
+    fn filed(instance: &'static str) -> Self {
+        let (ast, links) = DESCRIPTION
+            .take()
+            .expect("a body without arguments describes itself");
         Self::Function {
             ast,
-            links: links.to_vec(),
-            instance: "",
+            links,
+            instance,
         }
     }
 }
 
 struct Body<A, R, F>(PhantomData<(A, R, F)>);
 
-impl<A, R, F: Fn(Option<A>) -> Result<R, Callee> + Copy> Twin for Body<A, R, F> {
+impl<A, R, F: Fn(Option<A>) -> Result<R, Filed> + Copy> Twin for Body<A, R, F> {
     fn callee() -> Callee {
-        match conjure::<F>()(None) {
-            Err(Callee::Function { ast, links, .. }) => Callee::Function {
-                ast,
-                links,
-                instance: type_name::<F>(),
-            },
-            _ => unreachable!("a body without arguments describes itself"),
-        }
+        _ = conjure::<F>()(None);
+        Callee::filed(type_name::<F>())
     }
 }
 
@@ -87,7 +101,7 @@ impl<F: Fn() -> Callee + Copy> Twin for Described<F> {
 impl<R> Call<R, ()> {
     /// Runs a body that the macro wrote: given arguments it computes, given none it describes itself.
     #[inline(always)]
-    pub fn run<A, F: Fn(Option<A>) -> Result<R, Callee> + Copy>(
+    pub fn run<A, F: Fn(Option<A>) -> Result<R, Filed> + Copy>(
         args: A,
         body: F,
     ) -> Call<R, impl Twin> {

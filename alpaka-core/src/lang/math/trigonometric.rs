@@ -93,10 +93,24 @@ fn four_words<T: Real>(first: u32) -> [T::Bits; 4] {
         let first = first.min(const { T::TWO_OVER_PI_BITS.len() as u32 - 4 }) as usize;
         return std::array::from_fn(|word| table[first.wrapping_add(word)]);
     }
-    // A vector selects far faster than it gathers.
-    let five: [T::Bits; 5] =
-        std::array::from_fn(|word| select(first & 2 == 0, table[word], table[word + 2]));
-    std::array::from_fn(|word| select(first & 1 == 0, five[word], five[word + 1]))
+    // A vector selects far faster than it gathers. In a loop, LLVM would turn these back into loads.
+    let [a, b, c, d, e, f, g] = [
+        table[0], table[1], table[2], table[3], table[4], table[5], table[6],
+    ];
+    let (by_two, by_one) = (first & 2 != 0, first & 1 != 0);
+    let [a, b, c, d, e] = [
+        select(by_two, c, a),
+        select(by_two, d, b),
+        select(by_two, e, c),
+        select(by_two, f, d),
+        select(by_two, g, e),
+    ];
+    [
+        select(by_one, b, a),
+        select(by_one, c, b),
+        select(by_one, d, c),
+        select(by_one, e, d),
+    ]
 }
 
 /// sin r less its first part, and cos r less one.
