@@ -78,7 +78,7 @@ NUMBERS = [
     Number("EXP_LIMIT", "e^x is 0 or infinite well within this, and two powers of two still reach it.", ("120", "800")),
     Number("TANH_SMALL", "Where `TANH` ends.", "5/8"),
     Number("TANH_LIMIT", "tanh rounds to 1 from here on.", "20"),
-    Number("HUGE_ANGLE", "From here on, three parts of π/2 do not reduce an angle well enough.", ("2^17", "2^40")),
+    Number("HUGE_ANGLE", "From here on, three parts of π/2 do not reduce an angle well enough.", ("2^17", "2^30")),
     Number("HYPOT_LARGE", "Squares of numbers between this and its inverse are safe.", "2^floor(0.4 * bias)"),
     Number("HYPOT_SCALE", "Brings any other number between those.", "2^floor(0.7 * bias)"),
     Number("ERFC_PIVOT", "The k of `ERFC`.", ERFC_PIVOT),
@@ -87,7 +87,7 @@ NUMBERS = [
 
 POLYNOMIALS = [
     Polynomial("EXP", "(e^x - 1 - x) / x², for |x| ≤ ln 2 / 2.", "(expm1(x) - x) / x^2", "-0.347", "0.3471", "1.5 * u"),
-    Polynomial("LN", "(2 atanh s - 2s) / s³, in s².", f"2 * (atanh({ROOT}) - {ROOT}) / {ROOT}^3", NEAR_ZERO, LOG_RANGE, "8 * u"),
+    Polynomial("LN", "(ln(1 + x) - x) / x², from √½ - 1 to √2 - 1.", "(log1p(x) - x) / x^2", "-0.293", "0.4143", "u / 2"),
     Polynomial("LN_REST", "(atanh s - s - s³/3) / s⁵, in s².", f"(atanh({ROOT}) - {ROOT} - {ROOT}^3 / 3) / {ROOT}^5", NEAR_ZERO, LOG_RANGE, "u / 3"),
     Polynomial("SIN", "(sin x - x) / x³, in x², for |x| ≤ π/4.", f"(sin({ROOT}) - {ROOT}) / {ROOT}^3", NEAR_ZERO, QUADRANT, "u / 4"),
     Polynomial("COS", "(cos x - 1 + x²/2) / x⁴, in x², for |x| ≤ π/4.", f"(cos({ROOT}) - 1 + x / 2) / x^2", NEAR_ZERO, QUADRANT, "u / 4"),
@@ -95,6 +95,7 @@ POLYNOMIALS = [
     Polynomial("ATAN", "(atan x - x) / x³, in x², for |x| ≤ 1.", f"(atan({ROOT}) - {ROOT}) / {ROOT}^3", NEAR_ZERO, "1", "u / 3"),
     Polynomial("SINH", "(sinh x - x) / x³, in x², for |x| ≤ 1.", f"(sinh({ROOT}) - {ROOT}) / {ROOT}^3", NEAR_ZERO, "1", "u / 2"),
     Polynomial("TANH", "(tanh x - x) / x³, in x², for |x| ≤ 5/8.", f"(tanh({ROOT}) - {ROOT}) / {ROOT}^3", NEAR_ZERO, "25/64", "u"),
+    Polynomial("TANH_FAR", "(tanh x - 1) / y, in y = e^(-2x), for x ≥ 5/8.", "-2 / (1 + x)", "0", "0.2866", "2 * u"),
     Polynomial("INVERSE_CBRT", "A first guess at x^(-1/3), from √½ / 2 to 2√2.", "x^(-1/3)", "0.35", "2.83", "3e-3"),
     Polynomial("ERF", "erf x / x - 1, in x², for |x| ≤ 1.", f"erf({ROOT}) / {ROOT} - 1", NEAR_ZERO, "1", "u / 3"),
     Polynomial(
@@ -108,7 +109,7 @@ POLYNOMIALS = [
 ]
 
 # Zeros before the bits of 2/π, so that the window of the least huge angle starts within the table.
-LEADING_ZEROS = {"f32": 8, "f64": 16}
+LEADING_ZEROS = {"f32": 8, "f64": 24}
 
 
 def sollya(form: Format, program: str) -> list[str]:

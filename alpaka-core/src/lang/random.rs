@@ -180,7 +180,7 @@ pub(super) fn box_muller<T: super::math::Real>(for_radius: T::Bits, for_angle: T
     let radius = (logarithm::ln(uniform) * -T::TWO).sqrt();
     // The low bits are the quadrant, and the high ones the angle within it.
     let angle = (Interval::Open.sample::<T>(for_angle) - T::HALF) * T::HALF_PI.0;
-    let (sine, cosine) = trigonometric::on_circle::<T>(for_angle, (angle, T::ZERO));
+    let (sine, cosine) = trigonometric::on_circle::<T>(for_angle, angle);
     (radius * cosine, radius * sine)
 }
 

@@ -14,6 +14,10 @@ use crate::twin::ast::Site;
 
 const PACK_BYTES: usize = 16;
 
+/// A thread of a body this long spends too little of its time waiting for one access to fill the bus.
+/// With two, it also pays for its indices and checks half as often.
+const BUSY_BODY: usize = 36;
+
 /// A longer body is bound by its arithmetic, and gains more from threads than from packs.
 const LONGEST_BODY: usize = 200;
 
@@ -111,11 +115,18 @@ impl<'a> Packs<'a> {
     }
 
     fn lanes(&self) -> usize {
-        self.streams
-            .iter()
-            .map(|stream| PACK_BYTES / stream.ty.size())
-            .max()
-            .unwrap_or(1)
+        let lanes = || {
+            self.streams
+                .iter()
+                .map(|stream| PACK_BYTES / stream.ty.size())
+        };
+        let (least, most) = (lanes().min().unwrap_or(1), lanes().max().unwrap_or(1));
+        let body = &self.share.body;
+        // Lanes overlap only without branches, and more than two accesses to a view no longer coalesce.
+        let gains = size(body) >= BUSY_BODY
+            && least == most
+            && body.iter().all(|stmt| stmt.bodies().next().is_none());
+        if gains { 2 * most } else { most }
     }
 
     /// The view, if the statement moves its whole element at the loop's index.

@@ -40,6 +40,18 @@ pub fn polynomial<T: Real>(coefficients: &[T], x: T) -> T {
     sum
 }
 
+/// The same for a small `x`, with two chains that are half as long. A CPU would wait on a long one.
+#[device]
+pub fn long_polynomial<T: Real>(coefficients: &[T], x: T) -> T {
+    let (square, last) = (x * x, coefficients.len() - 1);
+    let (mut odd, mut even) = (coefficients[0], coefficients[1]);
+    #[unroll]
+    for next in 2..last {
+        (odd, even) = (even, odd.mul_add(square, coefficients[next]));
+    }
+    odd.mul_add(x, even).mul_add(x, coefficients[last])
+}
+
 /// `x + x³ p(x²)`.
 #[device]
 pub fn odd_polynomial<T: Real>(coefficients: &[T], x: T) -> T {

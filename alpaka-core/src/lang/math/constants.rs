@@ -63,7 +63,7 @@ pub trait Real: Float {
     const ERFC_LIMIT: Self;
     /// (e^x - 1 - x) / x², for |x| ≤ ln 2 / 2.
     const EXP: &'static [Self];
-    /// (2 atanh s - 2s) / s³, in s².
+    /// (ln(1 + x) - x) / x², from √½ - 1 to √2 - 1.
     const LN: &'static [Self];
     /// (atanh s - s - s³/3) / s⁵, in s².
     const LN_REST: &'static [Self];
@@ -79,6 +79,8 @@ pub trait Real: Float {
     const SINH: &'static [Self];
     /// (tanh x - x) / x³, in x², for |x| ≤ 5/8.
     const TANH: &'static [Self];
+    /// (tanh x - 1) / y, in y = e^(-2x), for x ≥ 5/8.
+    const TANH_FAR: &'static [Self];
     /// A first guess at x^(-1/3), from √½ / 2 to 2√2.
     const INVERSE_CBRT: &'static [Self];
     /// erf x / x - 1, in x², for |x| ≤ 1.
@@ -123,7 +125,18 @@ impl Real for f32 {
     const ERFC_PIVOT: Self = 2.0;
     const ERFC_LIMIT: Self = 10.5;
     const EXP: &'static [Self] = &[0.001393581, 0.008363282, 0.04166646, 0.16666576, 0.5]; // within 2^-23.9
-    const LN: &'static [Self] = &[0.295875, 0.39988533, 0.66666687]; // within 2^-22.3
+    const LN: &'static [Self] = &[
+        0.07086391,
+        -0.11738148,
+        0.11769955,
+        -0.12388413,
+        0.14233544,
+        -0.16669357,
+        0.20001459,
+        -0.24999979,
+        0.33333322,
+        -0.5,
+    ]; // within 2^-27.8
     const LN_REST: &'static [Self] = &[0.09436184, 0.11108779, 0.14285672, 0.2]; // within 2^-28.3
     const SIN: &'static [Self] = &[2.907365e-06, -0.00019860195, 0.008333395, -0.16666667]; // within 2^-27.6
     const COS: &'static [Self] = &[2.4540059e-05, -0.0013888257, 0.041666664]; // within 2^-28.6
@@ -154,6 +167,9 @@ impl Real for f32 {
         0.13332765,
         -0.33333328,
     ]; // within 2^-24.3
+    const TANH_FAR: &'static [Self] = &[
+        -0.8193575, 1.6256676, -1.9356202, 1.994167, -1.9997517, 1.9999964, -2.0,
+    ]; // within 2^-25.9
     const INVERSE_CBRT: &'static [Self] = &[
         0.02923917,
         -0.31323847,
@@ -188,27 +204,27 @@ impl Real for f32 {
 
 impl Real for f64 {
     const PRECISION: u32 = 53;
-    const LEADING_ZEROS: u32 = 16;
+    const LEADING_ZEROS: u32 = 24;
     const TWO_OVER_PI_BITS: &'static [u64] = &[
-        0x0000A2F9_836E4E44,
-        0x1529FC27_57D1F534,
-        0xDDC0DB62_95993C43,
-        0x9041FE51_63ABDEBB,
-        0xC561B724_6E3A424D,
-        0xD2E00649_2EEA09D1,
-        0x921CFE1D_EB1CB129,
-        0xA73EE882_35F52EBB,
-        0x4484E99C_7026B45F,
-        0x7E413991_D6398353,
-        0x39F49C84_5F8BBDF9,
-        0x283B1FF8_97FFDE05,
-        0x980FEF2F_118B5A0A,
-        0x6D1F6D36_7ECF27CB,
-        0x09B74F46_3F669E5F,
-        0xEA2D7527_BAC7EBE5,
-        0xF17B3D07_39F78A52,
-        0x92EA6BFB_5FB11F8D,
-        0x5D085603_3046FC7B,
+        0x000000A2_F9836E4E,
+        0x441529FC_2757D1F5,
+        0x34DDC0DB_6295993C,
+        0x439041FE_5163ABDE,
+        0xBBC561B7_246E3A42,
+        0x4DD2E006_492EEA09,
+        0xD1921CFE_1DEB1CB1,
+        0x29A73EE8_8235F52E,
+        0xBB4484E9_9C7026B4,
+        0x5F7E4139_91D63983,
+        0x5339F49C_845F8BBD,
+        0xF9283B1F_F897FFDE,
+        0x05980FEF_2F118B5A,
+        0x0A6D1F6D_367ECF27,
+        0xCB09B74F_463F669E,
+        0x5FEA2D75_27BAC7EB,
+        0xE5F17B3D_0739F78A,
+        0x5292EA6B_FB5FB11F,
+        0x8D5D0856_033046FC,
     ];
     const HALF: Self = 0.5;
     const TWO: Self = 2.0;
@@ -232,7 +248,7 @@ impl Real for f64 {
     const EXP_LIMIT: Self = 800.0;
     const TANH_SMALL: Self = 0.625;
     const TANH_LIMIT: Self = 20.0;
-    const HUGE_ANGLE: Self = 1099511627776.0;
+    const HUGE_ANGLE: Self = 1073741824.0;
     const HYPOT_LARGE: Self = 1.3221119375804972e+123;
     const HYPOT_SCALE: Self = 3.447282664438742e+215;
     const ERFC_PIVOT: Self = 4.0;
@@ -250,14 +266,27 @@ impl Real for f64 {
         0.5000000000000001,
     ]; // within 2^-53.0
     const LN: &'static [Self] = &[
-        0.146185138019887,
-        0.15331553590791788,
-        0.18182894152161042,
-        0.22222211068079906,
-        0.28571428626339174,
-        0.3999999999989904,
-        0.666666666666667,
-    ]; // within 2^-51.5
+        0.027684362329128402,
+        -0.061025141008287216,
+        0.06443307728971648,
+        -0.056132706816448066,
+        0.05675158921133451,
+        -0.06210808929846646,
+        0.06684779319536113,
+        -0.07147772716976163,
+        0.07691427167385112,
+        -0.08333029304830808,
+        0.09090933094460746,
+        -0.10000010386718783,
+        0.11111110765457627,
+        -0.1249999980738152,
+        0.14285714287986548,
+        -0.16666666668387803,
+        0.1999999999999487,
+        -0.24999999999994715,
+        0.33333333333333337,
+        -0.5,
+    ]; // within 2^-54.1
     const LN_REST: &'static [Self] = &[
         0.057947016775711686,
         0.058605225033422914,
@@ -343,6 +372,22 @@ impl Real for f64 {
         0.13333333333327532,
         -0.33333333333333326,
     ]; // within 2^-53.1
+    const TANH_FAR: &'static [Self] = &[
+        0.3283026564016876,
+        -0.9823633425359132,
+        1.5636244356962872,
+        -1.8674889056240416,
+        1.971236055183234,
+        -1.9955219782702864,
+        1.9995028729436601,
+        -1.999961298860441,
+        1.999997951494802,
+        -1.9999999299784064,
+        1.9999999985821932,
+        -1.9999999999854738,
+        1.9999999999999476,
+        -2.0,
+    ]; // within 2^-53.9
     const INVERSE_CBRT: &'static [Self] = &[
         0.029239370434787658,
         -0.31324031520861845,

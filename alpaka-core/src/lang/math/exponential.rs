@@ -40,9 +40,21 @@ pub fn exp_of_sum<T: Real>(x: T, rest: T) -> T {
     scale(factor, n)
 }
 
+/// As [`exp_parts`], with fewer operations and a little more error.
+#[device]
+pub fn quick_exp_parts<T: Real>(x: T) -> (T, T) {
+    let (n, high, _) = reduce(x, T::ZERO);
+    let r = n.mul_add(-T::LN_TWO.1, high);
+    (
+        polynomial(T::EXP, r).mul_add(r, T::ONE).mul_add(r, T::ONE),
+        n,
+    )
+}
+
 #[device]
 pub fn exp<T: Real>(x: T) -> T {
-    exp_of_sum(x, T::ZERO)
+    let (factor, n) = quick_exp_parts(at_least(at_most(x, T::EXP_LIMIT), -T::EXP_LIMIT));
+    scale(factor, n)
 }
 
 #[device]

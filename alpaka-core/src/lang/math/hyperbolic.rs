@@ -1,7 +1,7 @@
 //! The hyperbolic functions and their inverses.
 
-use super::bits::{at_most, odd_polynomial, power_of_two, scale, times_sign};
-use super::exponential::exp_parts;
+use super::bits::{at_most, odd_polynomial, polynomial, power_of_two, scale, times_sign};
+use super::exponential::{exp_parts, quick_exp_parts};
 use super::logarithm::ln_of_sum;
 use super::pair::{add, divide, normalise, ordered_sum, product, root};
 use super::{Real, select};
@@ -36,11 +36,9 @@ pub fn cosh<T: Real>(x: T) -> T {
 
 #[device]
 pub fn tanh<T: Real>(x: T) -> T {
-    let (factor, n) = exp_parts(at_most(x.abs(), T::TANH_LIMIT) * T::TWO, T::ZERO);
-    let far = factor
-        .mul_add(power_of_two(n), T::ONE)
-        .recip()
-        .mul_add(-T::TWO, T::ONE);
+    let (factor, n) = quick_exp_parts(at_most(x.abs(), T::TANH_LIMIT) * -T::TWO);
+    let decay = factor * power_of_two(n);
+    let far = polynomial(T::TANH_FAR, decay).mul_add(decay, T::ONE);
     times_sign(
         select(
             x.abs() < T::TANH_SMALL,

@@ -1,8 +1,9 @@
-//! Logarithms. Each splits its argument into 2^n m, and has ln m = 2 atanh s for s = (m - 1) / (m + 1).
+//! Logarithms. Each splits its argument into 2^n m, with m near one.
 
-use super::bits::{decompose, polynomial};
+use super::bits::{decompose, long_polynomial, polynomial};
 use super::pair::{divide, multiply, ordered_sum, product, sum};
 use super::{Real, select};
+use crate::lang::Scalar;
 use alpaka_macros::device;
 
 /// For a finite `x` above zero: n, the exact m - 1, and what ln m has beyond that.
@@ -10,21 +11,19 @@ use alpaka_macros::device;
 fn reduce<T: Real>(x: T) -> (T, T, T) {
     let (m, n) = decompose(x);
     let f = m - T::ONE;
-    let s = f / (m + T::ONE);
-    let square = s * s;
-    // Since 2s = f - sf, the error of s reaches only this smaller part.
-    (n, f, s * square.mul_add(polynomial(T::LN, square), -f))
+    (n, f, f * f * long_polynomial(T::LN, f))
 }
 
 /// `usual` where `x` is finite and above zero, and else the logarithm that `x` has in any base.
 #[device]
 fn or_special<T: Real>(x: T, usual: T) -> T {
-    let special = select(
-        x == T::ZERO,
-        T::NEG_INFINITY,
-        select(x < T::ZERO, T::NAN, x),
-    );
-    select((x > T::ZERO) & (x < T::INFINITY), usual, special)
+    // LLVM would make eight instructions of one test for both ends.
+    let above_zero = select(x <= <T as Scalar>::MAX, usual, x);
+    select(
+        x < T::ZERO,
+        T::NAN,
+        select(x == T::ZERO, T::NEG_INFINITY, above_zero),
+    )
 }
 
 /// ln(2^doublings (x + rest)), for a `rest` that is within a few ulp of `x`.
@@ -64,7 +63,8 @@ pub fn log10<T: Real>(x: T) -> T {
     or_special(x, n.mul_add(T::LOG10_OF_TWO.0, fraction))
 }
 
-/// ln x with a dozen more bits, as a power needs. The rest is of no use unless `x` is finite and above zero.
+/// ln x with a dozen more bits, as a power needs, from ln m = 2 atanh s for s = (m - 1) / (m + 1).
+/// The rest is of no use unless `x` is finite and above zero.
 #[device]
 pub fn ln_pair<T: Real>(x: T) -> (T, T) {
     let (m, n) = decompose(x);

@@ -1,6 +1,6 @@
-//! Sine, cosine and tangent. Each splits its argument into q π/2 + r, with |r| ≤ π/4 in two parts.
+//! Sine, cosine and tangent. Each splits its argument into q π/2 + r, with |r| ≤ π/4.
 
-use super::bits::{polynomial, times_sign};
+use super::bits::{odd_polynomial, polynomial, times_sign};
 use super::pair::{divide, multiply, normalise, ordered_sum, product, rounded};
 use super::{Real, multiply_high, select};
 use crate::lang::Int;
@@ -9,7 +9,25 @@ use num_traits::ConstOne;
 
 /// The q of a magnitude in the low bits of a word, and its r.
 #[device]
-fn reduce<T: Real>(angle: T) -> (T::Bits, (T, T)) {
+fn reduce<T: Real>(angle: T) -> (T::Bits, T) {
+    if angle >= T::HUGE_ANGLE {
+        let (quadrant, r) = reduce_huge(angle);
+        return (quadrant, rounded(r));
+    }
+    let shifted = angle.mul_add(T::TWO_OVER_PI, T::ROUNDER);
+    let (minus_q, (first, second, third)) = (T::ROUNDER - shifted, T::HALF_PI);
+    (
+        shifted.to_bits(),
+        minus_q.mul_add(
+            third,
+            minus_q.mul_add(second, minus_q.mul_add(first, angle)),
+        ),
+    )
+}
+
+/// The same, with r in two parts.
+#[device]
+fn reduce_to_pair<T: Real>(angle: T) -> (T::Bits, (T, T)) {
     if angle >= T::HUGE_ANGLE {
         return reduce_huge(angle);
     }
@@ -113,15 +131,6 @@ fn four_words<T: Real>(first: u32) -> [T::Bits; 4] {
     ]
 }
 
-/// sin r less its first part, and cos r less one.
-#[device]
-fn tails<T: Real>((high, low): (T, T)) -> (T, T) {
-    let square = high * high;
-    let sine = (square * polynomial(T::SIN, square)).mul_add(high, low);
-    let cosine = (square * square).mul_add(polynomial(T::COS, square), -high * low);
-    (sine, (high * -T::HALF).mul_add(high, cosine))
-}
-
 #[device]
 fn is_odd<W: Int>(quadrant: W) -> bool {
     quadrant & W::ONE == W::ONE
@@ -129,9 +138,11 @@ fn is_odd<W: Int>(quadrant: W) -> bool {
 
 /// The sine and cosine of q π/2 + r.
 #[device]
-pub fn on_circle<T: Real>(quadrant: T::Bits, r: (T, T)) -> (T, T) {
-    let (sine, cosine) = tails(r);
-    let (sine, cosine) = (r.0 + sine, T::ONE + cosine);
+pub fn on_circle<T: Real>(quadrant: T::Bits, r: T) -> (T, T) {
+    let (sine, square) = (odd_polynomial(T::SIN, r), r * r);
+    let cosine = polynomial(T::COS, square)
+        .mul_add(square, -T::HALF)
+        .mul_add(square, T::ONE);
     let sign = |quadrant: T::Bits| {
         T::from_bits(quadrant.wrapping_shl(const { <T::Bits as Int>::BITS - 2 }))
     };
@@ -163,14 +174,15 @@ pub fn cos<T: Real>(x: T) -> T {
 
 #[device]
 pub fn tan<T: Real>(x: T) -> T {
-    let (quadrant, r) = reduce(x.abs());
-    let (sine, cosine) = tails(r);
-    let sine = (-r.0 * r.0 * T::HALF).mul_add(r.1, sine);
-    let (sine, cosine, is_odd) = (
-        ordered_sum(r.0, sine),
-        ordered_sum(T::ONE, cosine),
-        is_odd(quadrant),
+    let (quadrant, (high, low)) = reduce_to_pair(x.abs());
+    let (square, is_odd) = (high * high, is_odd(quadrant));
+    let sine =
+        (square * polynomial(T::SIN, square)).mul_add(high, (square * -T::HALF).mul_add(low, low));
+    let cosine = (high * -T::HALF).mul_add(
+        high,
+        (square * square).mul_add(polynomial(T::COS, square), -high * low),
     );
+    let (sine, cosine) = (ordered_sum(high, sine), ordered_sum(T::ONE, cosine));
     let above = (
         select(is_odd, -cosine.0, sine.0),
         select(is_odd, -cosine.1, sine.1),

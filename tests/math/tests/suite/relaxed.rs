@@ -16,13 +16,13 @@ fn square_less(a: f32, c: f32) -> f32 {
 fn sums(a: f32, c: f32) -> [f32; 7] {
     let mut sum = -c;
     sum += a * a;
-    let (vector, complex) = (Simd([a; 2]), Complex::new(a, c) * Complex::new(a, 1.0));
+    let (vector, complex) = (Simd([a; 2]), Complex::new(c, a) * Complex::new(1.0, a));
     [
         square_less(a, c),
         sum,
         -(c - a * a),
         (vector * vector - c).0[1],
-        complex.re,
+        -complex.re,
         (a * a * 1e4).sin(),
         (a * a * 1e6).fract(),
     ]
