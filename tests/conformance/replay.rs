@@ -26,14 +26,11 @@ fn a_time_loop_changes_its_buffers_scalars_and_lengths() {
                 sequence.enqueue(FrameSpec::over(0), scaled(&*from, &mut *to, 0))?;
                 sequence.enqueue(FrameSpec::over(300), add(&*to, &mut *from))
             })?;
-            for i in 0..300 {
-                expected[1][i] = if i < len {
-                    expected[0][i] * (step % 3)
-                } else {
-                    expected[1][i]
-                };
-                expected[0][i] += expected[1][i];
-            }
+            let [from, to, ..] = &mut expected[..] else {
+                unreachable!()
+            };
+            (0..len).for_each(|i| to[i] = from[i] * (step % 3));
+            from.iter_mut().zip(to).for_each(|(from, to)| *from += *to);
             let turning = if step < 8 { 2 } else { 6 };
             buffers[..turning].rotate_left(1);
             expected[..turning].rotate_left(1);

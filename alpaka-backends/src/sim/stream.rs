@@ -68,8 +68,8 @@ impl Stream for ImmediateStream {
                     .and_then(|()| self.copy(between, to, extent))
             };
         }
-        // SAFETY: the caller vouches for the host's side, and `on_host` has checked the other.
         on_host(from, extent, |from| {
+            // SAFETY: the caller vouches for the host's side, and `on_host` has checked the other.
             on_host(to, extent, |to| unsafe { copy_on_host(from, to, extent) })
         })
     }

@@ -151,6 +151,7 @@ macro_rules! halves {
         }
 
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl DeviceFrom<$half> for f32 {
             fn from(value: $half) -> Self {
                 value.to_f32()
@@ -158,6 +159,7 @@ macro_rules! halves {
         }
 
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl DeviceFrom<$half> for f64 {
             fn from(value: $half) -> Self {
                 value.to_f64()
@@ -165,6 +167,7 @@ macro_rules! halves {
         }
 
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl DeviceNeg for $half {
             fn neg(self) -> $half {
                 Self::from_bits(self.to_bits() ^ SIGN)
@@ -172,6 +175,7 @@ macro_rules! halves {
         }
 
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl DevicePartialEq for $half {
             fn eq(&self, other: &Self) -> bool {
                 self.to_f32() == other.to_f32()
@@ -179,6 +183,7 @@ macro_rules! halves {
         }
 
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl DevicePartialOrd for $half {
             fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
                 self.to_f32().partial_cmp(&other.to_f32())
@@ -190,6 +195,7 @@ macro_rules! halves {
     )*};
     (@operators $half:ident: $($operator:ident $method:ident $assign:ident $assign_method:ident $sign:tt),*) => {$(
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl $operator for $half {
             fn $method(self, other: Self) -> $half {
                 Self::from_f32(self.to_f32() $sign other.to_f32())
@@ -197,6 +203,7 @@ macro_rules! halves {
         }
 
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl $assign for $half {
             fn $assign_method(&mut self, other: Self) {
                 *self = *self $sign other;

@@ -91,7 +91,7 @@ fn argument(span: Span, native: TokenStream) -> TokenStream {
 
 /// The lints that take the macro's tokens for the user's, because of [`argument`].
 pub fn allowed_lints() -> TokenStream {
-    quote!(#[allow(unused_parens, unused_braces, clippy::double_parens, clippy::match_single_binding)])
+    quote!(#[allow(unused_parens, unused_braces, clippy::double_parens, clippy::match_single_binding, clippy::redundant_field_names)])
 }
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {

@@ -29,8 +29,8 @@ unsafe extern "C" {
 
 /// A function of a complex number, rounded from `long double`.
 pub fn exact_complex(name: &str, mut parts: [f64; 2]) -> [f64; 2] {
-    // SAFETY: the name is a C string.
     assert_eq!(
+        // SAFETY: the name is a C string.
         unsafe { complex_reference(CString::new(name).unwrap().as_ptr(), &mut parts) },
         1,
         "{name}"

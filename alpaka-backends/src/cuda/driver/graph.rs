@@ -10,7 +10,7 @@ use cust::sys::{CUgraph, CUgraphExec, CUgraphNode};
 use std::ptr;
 use std::sync::Arc;
 
-/// Changing a node costs nearly as much as launching it. So a loop that rotates through a few
+/// Changing a node is a call into the driver. So a loop that rotates through a few
 /// buffers gets a graph for each arrangement.
 const MOST_GRAPHS: usize = 4;
 

@@ -54,9 +54,9 @@ impl<A> Queue<A> {
                 reason: error.to_string(),
             })?;
         let shape = Shape::dense::<T>(buffer.len(), buffer.extents())?;
-        // SAFETY: `data` has room for the shape, and a copy only writes its target.
         self.copy(
             buffer,
+            // SAFETY: `data` has room for the shape, and a copy only writes its target.
             unsafe { BufferRef::from_raw(data.as_mut_ptr(), shape) }.into_mut(),
         )?;
         // SAFETY: a copy to borrowed memory has ended, and a buffer only ever holds valid elements.
@@ -88,11 +88,12 @@ impl<A> Queue<A> {
                 let rows = boxes
                     .sides([(Base::Host(start), operand.offset); 2])
                     .flat_map(|[side, _]| side.rows(boxes.extent));
-                // SAFETY: these are the elements of the view, which the work may write.
-                rows.for_each(|row| {
-                    (0..len)
-                        .for_each(|at| unsafe { start.add(row).cast::<T>().add(at).write(value) })
-                });
+                for element in
+                    rows.flat_map(|row| (0..len).map(move |at| row + at * size_of::<T>()))
+                {
+                    // SAFETY: it is an element of the view, which the work may write.
+                    unsafe { start.add(element).cast::<T>().write(value) };
+                }
                 Ok(())
             });
         }

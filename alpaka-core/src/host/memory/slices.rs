@@ -104,8 +104,8 @@ impl<A> Queue<A> {
         buffer: impl Into<BufferRef<'a, T, D>>,
         function: impl FnOnce(&[T]) -> HostResult + Send + 'static,
     ) -> Result<()> {
-        // SAFETY: nothing writes the elements while the work runs.
         self.visit(buffer.into(), Touch::Read, |elements| {
+            // SAFETY: nothing writes the elements while the work runs.
             function(unsafe { &*elements })
         })
     }
@@ -116,8 +116,8 @@ impl<A> Queue<A> {
         buffer: impl Into<BufferMut<'a, T, D>>,
         function: impl FnOnce(&mut [T]) -> HostResult + Send + 'static,
     ) -> Result<()> {
-        // SAFETY: nothing else uses the elements while the work runs.
         self.visit(buffer.into().0, Touch::Update, |elements| {
+            // SAFETY: nothing else uses the elements while the work runs.
             function(unsafe { &mut *elements })
         })
     }

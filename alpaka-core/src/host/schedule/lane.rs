@@ -9,7 +9,7 @@ use crate::backend::Stream;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
 use crate::passes::report::faults;
-use crate::{Error, Result};
+use crate::{ApiKind, Error, Result};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -120,6 +120,9 @@ impl Lane {
             }),
             device: device.clone(),
         }));
+        if device.properties().api == ApiKind::OpenCl {
+            super::exit::wait_at_thread_end(&lane);
+        }
         let mut lanes = lock(&device.lanes);
         lanes.retain(|lane| lane.strong_count() > 0);
         lanes.push(Arc::downgrade(&lane));

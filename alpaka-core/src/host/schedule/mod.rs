@@ -10,6 +10,7 @@
 //! has seen it end. Only then does it have an outcome, and let go of its memory.
 
 mod admit;
+mod exit;
 mod lane;
 mod ledger;
 mod reports;

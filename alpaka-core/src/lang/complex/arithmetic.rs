@@ -24,6 +24,7 @@ macro_rules! operators {
     )*};
     (@right $operator:ident $method:ident $assign:ident $assign_method:ident $right:ty, |$a:ident, $b:ident| $parts:expr) => {
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl<T: Float> $operator<$right> for Complex<T> {
             fn $method(self, $b: $right) -> Complex<T> {
                 let $a = self;
@@ -33,6 +34,7 @@ macro_rules! operators {
         }
 
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl<T: Float> $assign<$right> for Complex<T> {
             fn $assign_method(&mut self, other: $right) {
                 *self = <Self as $operator<$right>>::$method(*self, other);
@@ -41,6 +43,7 @@ macro_rules! operators {
     };
     (@left $operator:ident $method:ident $real:ty, |$a:ident, $b:ident| $parts:expr) => {
         #[device(builtin)]
+        #[diagnostic::do_not_recommend]
         impl $operator<Complex<$real>> for $real {
             fn $method(self, $b: Complex<$real>) -> Complex<$real> {
                 let $a = self;
@@ -62,6 +65,7 @@ operators! {
 }
 
 #[device(builtin)]
+#[diagnostic::do_not_recommend]
 impl<T: Float> DeviceNeg for Complex<T> {
     fn neg(self) -> Complex<T> {
         Complex {
@@ -72,6 +76,7 @@ impl<T: Float> DeviceNeg for Complex<T> {
 }
 
 #[device(builtin)]
+#[diagnostic::do_not_recommend]
 impl<T: DevicePartialEq> DevicePartialEq for Complex<T> {
     fn eq(&self, other: &Self) -> bool {
         (self.re == other.re) & (self.im == other.im)
@@ -79,6 +84,7 @@ impl<T: DevicePartialEq> DevicePartialEq for Complex<T> {
 }
 
 #[device(builtin)]
+#[diagnostic::do_not_recommend]
 impl<T: Float> DeviceFrom<T> for Complex<T> {
     fn from(re: T) -> Self {
         Complex { re, im: T::ZERO }
