@@ -182,7 +182,8 @@ fn line_information_names_the_source_and_changes_nothing_else() {
         }
     }
     let emitted = |value: &str| {
-        let (_, code) = in_child(&[("ALPAKA_LINE_INFO", value)], || {
+        // On stdout, since a runtime may comment on the debugging information on stderr.
+        let (code, _) = in_child(&[("ALPAKA_LINE_INFO", value)], || {
             on_each_queue(|queue| {
                 let mut data = queue.upload(&[3.0; 9])?;
                 queue.enqueue(FrameSpec::over(9), halve(&mut data))?;
@@ -194,12 +195,12 @@ fn line_information_names_the_source_and_changes_nothing_else() {
             let has_line = words
                 .windows(3)
                 .any(|words| [words[0], words[2]] == [4 << 16 | 8, LINE]);
-            eprint!(
+            print!(
                 "{}{}",
                 alpaka::emit::ptx(&kernel).unwrap(),
                 alpaka::emit::opencl_c(&kernel).unwrap()
             );
-            eprint!("{}", if has_line { "#line in SPIR-V" } else { "" });
+            print!("{}", if has_line { "#line in SPIR-V" } else { "" });
         });
         code
     };
