@@ -3,6 +3,7 @@
 use crate::interop::NativeDevice;
 use crate::{Any, ApiKind, Buffer, Device, DeviceKind, Error, Platform, Queue, Result};
 use alpaka_backends::{cpu, cuda, opencl, sim};
+use alpaka_core::backend::{Driver, Workers};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -84,7 +85,7 @@ macro_rules! apis {
         pub(crate) fn devices_of(kind: ApiKind) -> Result<Vec<Device>> {
             $(if kind == ApiKind::$name {
                 static FOUND: OnceLock<Result<Vec<Device>>> = OnceLock::new();
-                let find = || Ok($module::devices()?.into_iter().enumerate().map(|(index, driver)| Device::__new(driver, index)).collect());
+                let find = || Ok($module::devices()?.into_iter().enumerate().map(|(index, driver)| device_of(driver, index)).collect());
                 return FOUND.get_or_init(find).clone();
             })*
             Err(Error::Internal(format!("no back end for {kind}")))
@@ -107,14 +108,18 @@ impl Cpu {
     /// A queue whose kernels run on one thread, one block after another: the thread that launches
     /// them, unless they have to wait for other work.
     pub fn serial_queue() -> Result<Queue<Self>> {
-        Ok(Self::device(0)?.queue()?.__with_workers(cpu::serial()?))
+        Self::queue_on(cpu::serial()?)
     }
 
     /// A queue whose kernels run on your own pool, and not on rayon's current one.
     pub fn queue_in(pool: Arc<cpu::ThreadPool>) -> Result<Queue<Self>> {
-        Ok(Self::device(0)?
-            .queue()?
-            .__with_workers(cpu::in_pool(pool)?))
+        Self::queue_on(cpu::in_pool(pool)?)
+    }
+
+    #[allow(unsafe_code, reason = "it vouches for our own workers")]
+    fn queue_on(workers: Arc<dyn Workers>) -> Result<Queue<Self>> {
+        // SAFETY: they are the CPU back end's.
+        Ok(unsafe { Self::device(0)?.queue()?.__with_workers(workers) })
     }
 }
 
@@ -137,11 +142,17 @@ impl OpenCl {
         // SAFETY: the caller's promise.
         let driver = unsafe { opencl::adopt(native) }?;
         let listed = Self::devices().map_or(0, |devices| devices.len());
-        Ok(Device::__new(
+        Ok(device_of(
             driver,
             listed + ADOPTED.fetch_add(1, Ordering::Relaxed),
         ))
     }
+}
+
+#[allow(unsafe_code, reason = "it vouches for our own drivers")]
+fn device_of<A>(driver: Arc<dyn Driver>, index: usize) -> Device<A> {
+    // SAFETY: it is from `alpaka_backends`.
+    unsafe { Device::__new(driver, index) }
 }
 
 /// One of a list that is not empty.

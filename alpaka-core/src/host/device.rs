@@ -73,8 +73,11 @@ impl DeviceCore {
 }
 
 impl<A> Device<A> {
+    /// # Safety
+    ///
+    /// The driver, and all that it makes, does what the traits in [`crate::backend`] say.
     #[doc(hidden)]
-    pub fn __new(driver: Arc<dyn Driver>, index: usize) -> Self {
+    pub unsafe fn __new(driver: Arc<dyn Driver>, index: usize) -> Self {
         Self::of(&Arc::new(DeviceCore {
             kernels: Cache::default(),
             pool: PoolState::new(driver.properties()),

@@ -113,8 +113,12 @@ impl<A> Queue<A> {
     }
 
     /// The queue, with other host threads for its kernels. Its device must be the CPU.
+    ///
+    /// # Safety
+    ///
+    /// They run each block once, as [`Workers::run`] says.
     #[doc(hidden)]
-    pub fn __with_workers(self, workers: Arc<dyn Workers>) -> Self {
+    pub unsafe fn __with_workers(self, workers: Arc<dyn Workers>) -> Self {
         assert!(matches!(
             self.device.core.driver.engine(),
             Engine::Native(_)

@@ -8,12 +8,17 @@ use std::mem::offset_of;
 ///
 /// Numbers, `bool`, and tuples, arrays and `Option`s of data are data. Derive it for a struct of
 /// data or a field-less enum, or derive [`Element`], which includes it.
+///
+/// # Safety
+///
+/// Only this crate and its derives implement it. The hidden methods must agree on its scalars and
+/// their order: the addresses and extents of a launch's views lie in the words that follow them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain data, so a kernel cannot take it as a value here",
     note = "put `#[derive(Data)]` or `#[derive(Element)]` on a struct or enum, or add the bound `Data` to a type parameter",
     note = "to pass a function, wrap it in a closure"
 )]
-pub trait Data: Copy + Send + Sync + 'static {
+pub unsafe trait Data: Copy + Send + Sync + 'static {
     /// The number of its scalars.
     #[doc(hidden)]
     const __LEAVES: usize;
@@ -109,7 +114,8 @@ impl<T: Data, const N: usize> Constant for &[T; N] {
     }
 }
 
-impl<T: Data, const N: usize> Data for [T; N] {
+// SAFETY: each method takes the items in order.
+unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const __LEAVES: usize = N * T::__LEAVES;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
@@ -140,7 +146,8 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
     }
 }
 
-impl<T: Data> Data for Option<T> {
+// SAFETY: each method takes a flag and then a payload, also for `None`.
+unsafe impl<T: Data> Data for Option<T> {
     const __LEAVES: usize = 1 + T::__LEAVES;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
@@ -164,7 +171,8 @@ impl<T: Data> Data for Option<T> {
 macro_rules! tuples {
     ($(($($part:ident $position:tt)*))*) => {$(
         #[allow(unused_variables, clippy::unused_unit, reason = "for the empty tuple")]
-        impl<$($part: Data),*> Data for ($($part,)*) {
+        // SAFETY: each method takes the parts in order.
+        unsafe impl<$($part: Data),*> Data for ($($part,)*) {
             const __LEAVES: usize = 0 $(+ $part::__LEAVES)*;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {

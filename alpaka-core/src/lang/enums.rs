@@ -96,7 +96,8 @@ macro_rules! __enum_data {
                 Words, enums,
             };
 
-            impl Data for $name {
+            // SAFETY: it is one scalar.
+            unsafe impl Data for $name {
                 const __LEAVES: usize = 1;
 
                 fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {

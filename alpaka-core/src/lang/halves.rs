@@ -100,7 +100,8 @@ fn bf16_value(bits: u16) -> f32 {
 
 macro_rules! halves {
     ($($half:ident $bits:ident $value:ident;)*) => {$(
-        impl Data for $half {
+        // SAFETY: it is one scalar.
+        unsafe impl Data for $half {
             const __LEAVES: usize = 1;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {

@@ -39,7 +39,7 @@ impl<const D: usize> Extents<D> for [usize; D] {
     message = "`{Self}` cannot index a view of {D} dimensions",
     note = "use an array of {D} `usize`, `u32` or `i32`; for one dimension, a plain number will do"
 )]
-pub trait ViewIndex<const D: usize>: Data {
+pub trait ViewIndex<const D: usize>: Sealed + Data {
     /// Whether its numbers have a sign.
     #[doc(hidden)]
     const __SIGNED: bool;

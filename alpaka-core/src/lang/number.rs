@@ -175,7 +175,8 @@ macro_rules! primitive {
             }
         }
 
-        impl Data for $number {
+        // SAFETY: it is one scalar.
+        unsafe impl Data for $number {
             const __LEAVES: usize = 1;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {

@@ -71,7 +71,8 @@ fn structure(
     let mut output = constructors(runtime, input, fields)?;
     output.extend(quote! {
         #[allow(unused_variables)]
-        impl #declared #runtime::Data for #name #arguments #bounds {
+        // SAFETY: each method takes the fields in order.
+        unsafe impl #declared #runtime::Data for #name #arguments #bounds {
             const __LEAVES: usize = 0 #(+ #data::__LEAVES)*;
 
             fn __build(__leaf: &mut dyn FnMut(#runtime::Type) -> #runtime::Value) -> #runtime::Tree {

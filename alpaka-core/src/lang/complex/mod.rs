@@ -11,7 +11,8 @@ use std::mem::offset_of;
 
 impl<T> Struct for Complex<T> {}
 
-impl<T: Data> Data for Complex<T> {
+// SAFETY: each method takes the real part and then the imaginary one.
+unsafe impl<T: Data> Data for Complex<T> {
     const __LEAVES: usize = 2 * T::__LEAVES;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
