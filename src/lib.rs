@@ -96,7 +96,7 @@ pub use alpaka_macros::device;
 /// ```
 pub use alpaka_macros::device_closure;
 
-/// Implements [`Data`](trait@Data) for a struct or a field-less enum.
+/// Implements [`Data`](trait@Data) for a struct or a field-less enum, which must not implement `Deref`.
 pub use alpaka_macros::Data;
 
 /// Implements [`Element`](trait@Element) and [`Data`](trait@Data) for a struct or a field-less enum.
@@ -104,7 +104,8 @@ pub use alpaka_macros::Element;
 
 /// Makes a struct of views a kernel parameter. Its fields may also be data, and other such structs.
 ///
-/// For a struct `S`, the host passes an `SArgs` with the same field names.
+/// For a struct `S`, the host passes an `SArgs` with the same field names. `S` must implement neither
+/// `Drop` nor `Deref`.
 ///
 /// ```
 /// use alpaka::prelude::*;

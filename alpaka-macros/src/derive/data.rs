@@ -1,6 +1,6 @@
 //! `#[derive(Data)]` and `#[derive(Element)]`.
 
-use super::{bounded, constructors, member_name};
+use super::{bounded, constructors, forbid_implicit_calls, member_name};
 use crate::options::Options;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -9,14 +9,16 @@ use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Meta};
 
 pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream> {
     let runtime = Options::of_derive(&input.attrs)?.runtime();
-    match &input.data {
+    let mut output = match &input.data {
         Data::Struct(data) => structure(&runtime, input, &data.fields, is_element),
         Data::Enum(data) => enumeration(&runtime, input, data, is_element),
         Data::Union(data) => Err(syn::Error::new_spanned(
             data.union_token,
             "kernels have no unions; use `to_bits` and `from_bits`",
         )),
-    }
+    }?;
+    output.extend(forbid_implicit_calls(input));
+    Ok(output)
 }
 
 /// The first of `names` that stands in a `#[repr(..)]`.

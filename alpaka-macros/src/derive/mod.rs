@@ -27,6 +27,26 @@ fn bounded(generics: &Generics, bound: &TokenStream) -> Generics {
     generics
 }
 
+/// Makes an `impl Deref` or `impl Drop` for the type a conflict. rustc calls those where the twin has no
+/// call, so the CPU would run code that staging has not seen, and that could keep a view.
+fn forbid_implicit_calls(input: &DeriveInput) -> TokenStream {
+    let (name, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+    let conflicts = ["Deref", "Drop"].map(|implicit| {
+        let (implicit, rule) = (
+            format_ident!("{implicit}"),
+            format_ident!("KernelsCannotUseYourOwn{implicit}"),
+        );
+        quote! {
+            #[allow(dead_code)]
+            trait #rule {}
+            #[allow(drop_bounds)]
+            impl<T: ::core::ops::#implicit> #rule for T {}
+            impl #generics #rule for #name #arguments #bounds {}
+        }
+    });
+    quote!(const _: () = { #(#conflicts)* };)
+}
+
 /// Lets kernels build the struct, also by calling its name.
 fn constructors(
     runtime: &TokenStream,

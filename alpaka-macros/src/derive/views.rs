@@ -1,6 +1,6 @@
 //! `#[derive(Views)]`: a struct of views as a kernel's parameter.
 
-use super::{bounded, constructors, member_name};
+use super::{bounded, constructors, forbid_implicit_calls, member_name};
 use crate::options::Options;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -19,10 +19,11 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         ));
     };
     let (name, visibility) = (&input.ident, &input.vis);
-    let constructors = constructors(&runtime, input, fields)?;
+    let mut items = constructors(&runtime, input, fields)?;
+    items.extend(forbid_implicit_calls(input));
     if input.generics.lifetimes().next().is_some() {
         // It holds references, so it can be a local and never a parameter.
-        return Ok(constructors);
+        return Ok(items);
     }
     let members: Vec<_> = fields.members().collect();
     let (names, types): (Vec<_>, Vec<_>) = (
@@ -56,7 +57,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let ((declared, arguments, bounds), (host_declared, _, host_bounds)) =
         (generics.split_for_impl(), host_generics.split_for_impl());
     Ok(quote! {
-        #constructors
+        #items
 
         impl #declared #runtime::Param for #name #arguments #bounds {
             fn __declare(__stage: &mut #runtime::Stage, __trees: &mut ::std::vec::Vec<#runtime::Tree>) {
