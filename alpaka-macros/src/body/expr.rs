@@ -172,7 +172,10 @@ impl Lowering<'_> {
 
     /// Refuses `#[cfg]`: the macro sees the code that it would remove, and the twin would keep it.
     pub(super) fn check_attributes(&mut self, attrs: &[Attribute]) {
-        let conditional = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let names = ["cfg", "cfg_attr", "r#cfg", "r#cfg_attr"];
+        let conditional = attrs
+            .iter()
+            .filter(|attr| names.iter().any(|name| attr.path().is_ident(name)));
         self.errors.extend(conditional.map(|attr| syn::Error::new_spanned(attr, "a kernel's body cannot hold `#[cfg]`; write `if cfg!(..)`, or put it on a whole device function")));
     }
 
