@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
 
+use super::unknown::{asks_again, unknown};
 use super::{Constant, Data, Primitive};
 use crate::stage::arithmetic;
 use alpaka_macros::device;
@@ -38,7 +39,7 @@ impl<T, U: DeviceFrom<T>> DeviceInto<U> for T {
 #[device(builtin)]
 pub trait DeviceDefault: Data + Default {
     // It takes nothing, so the host can work it out, derived or not.
-    #[twin(|_, _, _| Ok(Self::default().tree()))]
+    #[twin(|stage, _, _| Ok(if asks_again(stage) { Self::__build(&mut |ty| unknown(stage, ty)) } else { Self::default().tree() }))]
     fn default() -> Self {
         Self::default()
     }

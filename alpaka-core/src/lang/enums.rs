@@ -1,6 +1,7 @@
 //! Field-less enums. A kernel holds the discriminant.
 
-use crate::ir::{CompareOp, Type, Value};
+use super::unknown::{asks_again, unknown};
+use crate::ir::{BinaryOp, CompareOp, Type, Value};
 use crate::stage::{Flow, Layout, Stage, Tree};
 use crate::twin::{Call, Callee, Receiver, Twin};
 use std::num::FpCategory;
@@ -11,6 +12,8 @@ pub trait Enum: Copy + 'static {
     const TAG: Type;
     /// Every variant.
     const VARIANTS: &'static [Self];
+    /// Whether its comparisons are known to give the same answer each time.
+    const IS_BUILT_IN: bool = false;
 
     /// The discriminant, as `as u64` gives it.
     fn discriminant(self) -> u64;
@@ -50,7 +53,12 @@ pub fn relation<E: Enum, F: Fn(E, E) -> bool + Copy>(
 ) -> Call<bool, impl Twin> {
     Call::with(holds(a, b), || {
         Callee::Intrinsic(Receiver::Shared, |stage, args, _| {
-            stage_relation::<E>(stage, args, &crate::twin::conjure::<F>())
+            let answer = stage_relation::<E>(stage, args, &crate::twin::conjure::<F>())?;
+            if E::IS_BUILT_IN || !asks_again(stage) {
+                return Ok(answer.into());
+            }
+            let is_reversed = unknown(stage, Type::Bool);
+            Ok(stage.ir.binary(BinaryOp::Xor, answer, is_reversed).into())
         })
     })
 }
@@ -59,7 +67,7 @@ fn stage_relation<E: Enum>(
     stage: &mut Stage,
     args: &[Tree],
     holds: &dyn Fn(E, E) -> bool,
-) -> Flow<Tree> {
+) -> Flow<Value> {
     let (a, b) = (stage.scalar(&args[0])?, stage.scalar(&args[1])?);
     let pairs = || {
         E::VARIANTS
@@ -69,7 +77,7 @@ fn stage_relation<E: Enum>(
     let ir = &mut stage.ir;
     for op in [CompareOp::Eq, CompareOp::Lt] {
         if pairs().all(|(x, y)| ir.compare(op, tag(x), tag(y)) == Value::bool(holds(x, y))) {
-            return Ok(ir.compare(op, a, b).into());
+            return Ok(ir.compare(op, a, b));
         }
     }
     let any = pairs()
@@ -82,7 +90,7 @@ fn stage_relation<E: Enum>(
             let this = ir.and(is_x, is_y);
             ir.or(any, this)
         });
-    Ok(any.into())
+    Ok(any)
 }
 
 /// Implements `Data` and the comparisons for an [`Enum`].
@@ -154,6 +162,7 @@ macro_rules! enums {
         impl Enum for $name {
             const TAG: Type = Type::I32;
             const VARIANTS: &'static [Self] = &[$(Self::$variant),*];
+            const IS_BUILT_IN: bool = true;
 
             #[inline(always)]
             fn discriminant(self) -> u64 {

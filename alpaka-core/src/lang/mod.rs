@@ -38,6 +38,7 @@ mod per_element;
 pub mod random;
 mod shared;
 mod simd;
+mod unknown;
 mod view;
 mod warp;
 

@@ -1,0 +1,20 @@
+//! The answers of host code that a kernel calls: `T::default()`, and the comparisons of an enum.
+//!
+//! Staging asks once, but the CPU asks each time, and nothing makes such code give the same answer.
+//! The CPU's IR is never run: it is what the Rust form is judged by. So it must hold for any answer.
+
+use crate::ApiKind;
+use crate::ir::{Op, Space, Type, Value};
+use crate::stage::Stage;
+
+/// Whether the kernel will ask the host again when it runs.
+pub(super) fn asks_again(stage: &Stage) -> bool {
+    stage.target.api == ApiKind::Cpu
+}
+
+/// A value that no pass can know, or take for equal to another. A barrier may still depend on it, as on
+/// the constant that it is on other devices.
+pub(super) fn unknown(stage: &mut Stage, ty: Type) -> Value {
+    let nowhere = Value::of(Type::Ptr(Space::Shared), 0);
+    stage.ir.op(ty, Op::Load(nowhere))
+}
