@@ -35,6 +35,8 @@ verdicts! { writes_at_the_loops_index_stay_apart, "views: plain", 1, |acc, x, y,
 
 verdicts! { writes_that_may_meet_are_atomic, "views: atomic", 1, |acc, x, y, n|
     { y[0] = 1; }
+    { for i in acc.elements(n) { if (0.0f32 / 0.0).is_sign_negative() { y[i] = 1; } else { y[0] = 1; } } }
+    { for i in acc.elements(n) { if (0.0f32 / 0.0).is_sign_negative() { y[0] = 1; } else { y[i] = 1; } } }
     { for i in acc.elements(n) { y[i] = 1; let _unused = &mut y[0]; } }
     { for i in acc.elements(n) { y[i] = 1; for _ in y.iter() {} } }
     { for i in acc.elements(n) { y[i] = y.atomic()[0].load(std::sync::atomic::Ordering::Relaxed); } }

@@ -5,16 +5,21 @@
 use super::{BinaryOp, Builder, CompareOp, Const, Op, Reg, Space, Type, UnaryOp, Value, eval};
 use Value::Const as Known;
 
+/// The bits of a computed NaN are open, so the Rust form may see others, and take another branch.
+fn unless_nan(result: Const) -> Option<Value> {
+    (eval::compare(CompareOp::Eq, result, result).bits() == 1).then(|| result.into())
+}
+
 impl Builder {
     /// A simpler value that equals the result of `op`.
     pub(super) fn fold(&mut self, ty: Type, op: Op) -> Option<Value> {
         Some(match op {
-            Op::Unary(op, Known(a)) => eval::unary(op, a).into(),
-            Op::Binary(op, Known(a), Known(b)) => eval::binary(op, a, b).into(),
+            Op::Unary(op, Known(a)) => unless_nan(eval::unary(op, a))?,
+            Op::Binary(op, Known(a), Known(b)) => unless_nan(eval::binary(op, a, b))?,
             Op::Compare(op, Known(a), Known(b)) => eval::compare(op, a, b).into(),
-            Op::MulAdd(Known(a), Known(b), Known(c)) => eval::mul_add(a, b, c).into(),
+            Op::MulAdd(Known(a), Known(b), Known(c)) => unless_nan(eval::mul_add(a, b, c))?,
             Op::Cast(a) | Op::Bitcast(a) if a.ty() == ty => a,
-            Op::Cast(Known(a)) => eval::cast(a, ty).into(),
+            Op::Cast(Known(a)) => unless_nan(eval::cast(a, ty))?,
             Op::Bitcast(Known(a)) => Value::of(ty, a.bits()),
             Op::Select(Known(condition), a, b) => [b, a][condition.bits() as usize],
             Op::Select(_, a, b) if a == b => a,
