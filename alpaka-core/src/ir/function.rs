@@ -88,8 +88,9 @@ impl Function {
     /// The bytes that the regions of one space need, with their padding.
     pub fn bytes_in(&self, space: Space) -> usize {
         let regions = self.regions.iter().filter(|region| region.space == space);
-        regions.fold(0, |used, region| {
-            used.next_multiple_of(region.align) + region.size
+        regions.fold(0usize, |used, region| {
+            used.checked_next_multiple_of(region.align)
+                .map_or(usize::MAX, |start| start.saturating_add(region.size))
         })
     }
 

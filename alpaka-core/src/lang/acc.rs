@@ -221,6 +221,7 @@ pub trait Acc<const D: usize>: Sized {
     /// A variable from `device_global!`, as a view of its elements: one, unless it is an array.
     #[twin(|stage, _, _| Ok(stage.global(TypeId::of::<G>(), G::Element::__layout(), G::LEN)))]
     fn global<G: DeviceGlobal>(&self, _name: G) -> ViewMut<G::Element> {
+        const { super::declare::check_global::<G>() };
         // Nothing is borrowed to reach it, so any launch on another host thread may be using it too.
         ViewMut {
             window: Window::dense(self.__thread().memory(TypeId::of::<G>()).0, [G::LEN]),

@@ -10,11 +10,42 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 /// A variable with one copy on each device, which starts as zeros. `device_global!` declares one.
+///
+/// A kernel that uses one does not compile if its size overflows:
+///
+/// ```compile_fail,E0080
+/// # extern crate alpaka_core as alpaka;
+/// # use alpaka::{host::Queue, lang::DeviceGlobal};
+/// #[derive(Clone, Copy, alpaka_macros::Data)]
+/// struct Huge;
+///
+/// impl DeviceGlobal for Huge {
+///     type Element = u64;
+///     const LEN: usize = (1 << 61) + 1;
+/// }
+///
+/// # fn main() {
+/// let read: fn(&Queue) = |queue| drop(queue.read_global(Huge));
+/// # std::hint::black_box(read);
+/// # }
+/// ```
 pub trait DeviceGlobal: Data {
     /// The type of its elements.
     type Element: Element;
     /// The number of its elements.
     const LEN: usize;
+}
+
+/// Refuses a variable that no allocation can hold.
+pub(super) const fn check_global<G: DeviceGlobal>() {
+    assert!(
+        align_of::<G::Element>() <= ALIGNMENT,
+        "an element cannot be aligned to more than 128 bytes"
+    );
+    assert!(
+        size_of::<G::Element>().saturating_mul(G::LEN) <= isize::MAX as usize,
+        "the size of a device-global variable does not fit in an address"
+    );
 }
 
 /// A declaration that still lacks its place in the source.

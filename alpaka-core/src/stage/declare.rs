@@ -261,5 +261,5 @@ fn known_box(extents: &[Value], element_bytes: usize) -> Option<(Vec<usize>, usi
         .iter()
         .try_fold(1usize, |len, &extent| len.checked_mul(extent.max(1)))
         .filter(|&len| len < 1 << 40)?;
-    Some((extents, len.saturating_mul(element_bytes)))
+    Some((extents, len.checked_mul(element_bytes)?))
 }
