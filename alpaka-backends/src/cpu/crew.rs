@@ -47,7 +47,7 @@ impl Crew {
             .fetch_update(Ordering::Acquire, Ordering::Relaxed, enter)
             .is_ok()
         {
-            // SAFETY: the leader does not return while we are inside. A panic here aborts, in rayon.
+            // SAFETY: the leader does not return while we count as inside, which a panic would leave so.
             unsafe { (*self.work)() };
             self.state.fetch_or(CLOSED, Ordering::Relaxed);
             if self.state.fetch_sub(1, Ordering::Release) == CLOSED + 1 {

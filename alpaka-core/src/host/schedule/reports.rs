@@ -59,14 +59,15 @@ fn read(
     let (mut copy, bytes) = (vec![0u64; words], words * WORD);
     let to = Side::row(Base::Host(copy.as_mut_ptr().cast()), 0, bytes);
     // SAFETY: as in `clear`, and `copy` outlives the wait.
-    unsafe {
+    let queued = unsafe {
         stream.copy(
             Side::row(Base::Device(memory), start * WORD, bytes),
             to,
             [bytes, 1, 1],
         )
-    }?;
-    stream.finish().map(|()| copy)
+    };
+    // A call that failed may have queued the copy all the same.
+    queued.and(stream.finish()).map(|()| copy)
 }
 
 impl Counts {
