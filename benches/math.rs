@@ -50,9 +50,9 @@ fn build_cudas_own(device: &Device) -> Outcome<ForeignModule> {
     {
         return Err("nvcc failed".into());
     }
-    Ok(device.load(ForeignCode::Ptx(&std::fs::read_to_string(
-        folder.path().join("math.ptx"),
-    )?))?)
+    let ptx = std::fs::read_to_string(folder.path().join("math.ptx"))?;
+    // SAFETY: it is text, with no options.
+    Ok(unsafe { device.load(ForeignCode::Ptx(&ptx)) }?)
 }
 
 struct Bench {

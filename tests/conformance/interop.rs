@@ -24,6 +24,11 @@ fn codes_for(device: &Device) -> Vec<ForeignCode<'static>> {
     }
 }
 
+fn load(device: &Device, code: ForeignCode<'_>) -> alpaka::Result<alpaka::interop::ForeignModule> {
+    // SAFETY: the SPIR-V here is valid, or is refused before a driver sees it.
+    unsafe { device.load(code) }
+}
+
 #[test]
 fn foreign_kernels_run_beside_ours_where_their_code_fits() {
     on_each_queue(|queue| {
@@ -31,12 +36,12 @@ fn foreign_kernels_run_beside_ours_where_their_code_fits() {
         assert_eq!(
             [PTX, SPIRV, OPENCL_C]
                 .iter()
-                .filter(|&&code| device.load(code).is_ok())
+                .filter(|&&code| load(device, code).is_ok())
                 .count(),
             codes.len()
         );
         for code in codes {
-            let kernel = device.load(code)?.kernel("reverse")?;
+            let kernel = load(device, code)?.kernel("reverse")?;
             let (other, mut from, mut to) = (
                 device.queue()?,
                 queue.upload(&Vec::from_iter((0..12u8).map(f32::from)))?,
@@ -68,7 +73,7 @@ fn bad_foreign_code_and_launches_are_refused() {
     on_each_queue(|queue| {
         let device = queue.device();
         let Some(&code) = codes_for(device).first() else {
-            refusal(device.load(PTX), "has no loader for foreign code");
+            refusal(load(device, PTX), "has no loader for foreign code");
             return Ok(());
         };
         let (broken, message) = match code {
@@ -84,13 +89,13 @@ fn bad_foreign_code_and_launches_are_refused() {
                 "CL_BUILD_PROGRAM_FAILURE",
             ),
         };
-        refusal(device.load(broken), message);
-        refusal(device.load(broken), "nonsense");
+        refusal(load(device, broken), message);
+        refusal(load(device, broken), "nonsense");
         refusal(
-            device.load(ForeignCode::SpirV(b"text")),
+            load(device, ForeignCode::SpirV(b"text")),
             "cannot load foreign code",
         );
-        let module = device.load(code)?;
+        let module = load(device, code)?;
         refusal(
             module.kernel("missing"),
             "cannot find the kernel \"missing\"",

@@ -42,7 +42,12 @@ enum Value {
 
 impl<A> Device<A> {
     /// Builds foreign code. If it does not build, the error has the driver's log.
-    pub fn load(&self, code: ForeignCode<'_>) -> Result<ForeignModule> {
+    ///
+    /// # Safety
+    ///
+    /// SPIR-V is valid, and the options are harmless. A driver's compiler runs in this process, and
+    /// trusts both: it reports mistakes only in PTX and OpenCL C.
+    pub unsafe fn load(&self, code: ForeignCode<'_>) -> Result<ForeignModule> {
         let _span = tracing::debug_span!("compile", device = self.id()).entered();
         Ok(ForeignModule {
             library: self.core.driver.load(code)?,
