@@ -14,6 +14,7 @@ mod one_barrier;
 mod ownership;
 mod primitives;
 mod promote;
+mod reach;
 pub mod report;
 mod share;
 mod simplify;
@@ -39,6 +40,8 @@ pub struct Prepared {
     pub writes_stay_apart: bool,
     /// For each buffer, whether the kernel is seen to read it.
     pub reads: Vec<bool>,
+    /// For each parameter, what the kernel may do through it.
+    pub reaches: Vec<reach::Reach>,
 }
 
 impl fmt::Display for Prepared {
@@ -80,6 +83,7 @@ pub fn prepare(mut staged: Staged) -> Result<Prepared> {
         has_barriers: contains(&staged.function.body, is_barrier),
         pack: widen::pack(&staged),
         reads: reads(&staged),
+        reaches: reach::of_params(&staged.function),
         writes_stay_apart,
         staged,
     })
