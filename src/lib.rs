@@ -134,7 +134,7 @@ pub use alpaka_macros::Views;
 /// Declares variables with one copy on each device, which starts as zeros.
 ///
 /// A kernel reaches one through [`Acc::global`], and the host through [`Queue::write_global`] and
-/// [`Queue::read_global`]. Launches that use one are ordered as if they all wrote it.
+/// [`Queue::read_global`]. Launches that use one are ordered, and spoil it, as if it were their buffer.
 ///
 /// ```
 /// use alpaka::prelude::*;

@@ -63,6 +63,83 @@ fn a_rerun_mends_an_output_that_it_does_not_read() {
 }
 
 #[test]
+fn a_fault_follows_a_read_through_a_view_that_a_branch_chose() {
+    #[kernel]
+    fn pick(
+        acc: &impl Acc<1>,
+        first: bool,
+        a: ViewMut<u64>,
+        b: ViewMut<u64>,
+        mut to: ViewMut<u64>,
+    ) {
+        let from = if first { a } else { b };
+        for i in acc.elements(to.len()) {
+            to[i] = from[i];
+        }
+    }
+    on_each_queue(|queue| {
+        let other = queue.device().queue()?;
+        let (mut bad, mut good, mut to) =
+            (spoiled_buffer(queue)?, other.zeros(4)?, other.zeros(4)?);
+        other.enqueue(FrameSpec::over(4), pick(true, &mut bad, &mut good, &mut to))?;
+        assert_spoiled(other.download(&to));
+        fault(queue.wait());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_spoils_the_variables_that_its_kernel_may_write() {
+    device_global!(Factor: u64);
+    device_global!(Products: [u64; 2]);
+    #[kernel]
+    fn scaled(acc: &impl Acc<1>, from: View<u64>) {
+        for i in acc.elements(2) {
+            acc.global(Products)[i] = from[i] * acc.global(Factor)[0];
+        }
+    }
+    #[kernel]
+    fn fetch(acc: &impl Acc<1>, mut to: ViewMut<u64>) {
+        for i in acc.elements(2) {
+            to[i] = acc.global(Products)[i];
+        }
+    }
+    on_each_asynchronous_queue(|queue| {
+        let (other, spec) = (queue.device().queue()?, FrameSpec::over(2));
+        let mut copy = other.zeros(2)?;
+        queue.write_global(Factor, &[3])?;
+        queue.enqueue(spec, scaled(&queue.upload(&[1])?))?;
+        assert_spoiled(other.read_global(Products));
+        other.enqueue(spec, fetch(&mut copy))?;
+        assert_spoiled(other.download(&copy));
+        assert_eq!(other.read_global(Factor)?, [3]);
+        fault(queue.wait());
+
+        // Once more, and mended before anybody has seen the fault.
+        queue.enqueue(spec, scaled(&queue.upload(&[1])?))?;
+        other.write_global(Products, &[4, 5])?;
+        other.enqueue(spec, fetch(&mut copy))?;
+        assert_eq!(other.download(&copy)?, [4, 5]);
+        fault(queue.wait());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_that_nobody_waited_for_is_reported_when_its_queue_drops() {
+    let (_, stderr) = in_child(&[], || {
+        on_each_asynchronous_queue(|queue| spoiled_buffer(queue).map(drop));
+    });
+    let start =
+        "alpaka: a queue was dropped with an error that nobody waited for: kernel `scaled` faulted";
+    assert_eq!(
+        stderr.matches(start).count(),
+        3 * crate::devices::all().len(),
+        "{stderr}"
+    );
+}
+
+#[test]
 fn the_host_is_not_shown_spoiled_memory() {
     on_each_queue(|queue| {
         let mut staging = queue.allocate(4, BufferOptions::new(MemoryKind::Pinned))?;

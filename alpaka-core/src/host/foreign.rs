@@ -165,7 +165,7 @@ impl<A> Queue<A> {
             match argument {
                 Value::Buffer(operand) => uses.push(
                     operand
-                        .check_foreign(device)
+                        .check(device, false)
                         .map(|()| operand.used.clone())
                         .map_err(refuse)?,
                 ),

@@ -20,7 +20,7 @@ fn read_global<G: DeviceGlobal>(acc: &impl Acc<1>, name: G, mut to: ViewMut<G::E
 }
 
 impl<A> Queue<A> {
-    /// Sets a variable from `device_global!` on this device, in the queue's order.
+    /// Sets a variable from `device_global!` on this device, in the queue's order. That mends a spoiled one.
     pub fn write_global<G: DeviceGlobal>(&self, name: G, values: &[G::Element]) -> Result<()> {
         if values.len() != G::LEN {
             return Err(Error::Invalid(format!(
@@ -30,7 +30,7 @@ impl<A> Queue<A> {
                 G::LEN
             )));
         }
-        self.enqueue(
+        self.launch_own(
             FrameSpec::over(G::LEN),
             write_global::<G>(name, &self.upload(values)?),
         )

@@ -98,7 +98,7 @@ impl<A> Queue<A> {
         let mut handles = [NativeMemory::Cuda { pointer: 0 }; N];
         for (handle, NativeBuffer { operand, .. }) in handles.iter_mut().zip(&buffers) {
             if !operand.used.storage.is_on_host() {
-                operand.check_foreign(device).map_err(|reason| {
+                operand.check(device, false).map_err(|reason| {
                     Error::Invalid(format!(
                         "cannot run foreign code on {}: {reason}",
                         device.id()

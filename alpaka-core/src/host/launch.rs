@@ -13,10 +13,27 @@ use crate::ir::Const;
 use crate::{Error, Result};
 use std::sync::Arc;
 
+/// Who wrote a kernel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    User,
+    Library,
+}
+
+impl Author {
+    /// What such a kernel does to memory that it writes and does not read.
+    fn writing(self) -> Touch {
+        match self {
+            Self::User => Touch::Write,
+            Self::Library => Touch::Overwrite,
+        }
+    }
+}
+
 impl<A> Queue<A> {
     /// Launches a kernel. Its first launch on a device, for each shape of block, compiles it.
     pub fn enqueue<const D: usize>(&self, spec: impl Spec<D>, launch: Launch<'_, D>) -> Result<()> {
-        self.launch(spec, launch, None)
+        self.launch(spec, launch, Author::User)
     }
 
     /// Compiles a kernel now, for all of this device's queues, and returns what a launch would refuse
@@ -28,21 +45,20 @@ impl<A> Queue<A> {
         self.resolve(spec.__tiling(), &kernel.code).map(drop)
     }
 
-    /// Launches a kernel of the library's, which no access mode binds, and which does `touch` to its buffer.
+    /// Launches a kernel of the library's, which no access mode binds, and which overwrites what it writes.
     pub(super) fn launch_own<const D: usize>(
         &self,
         spec: impl Spec<D>,
         launch: Launch<'_, D>,
-        touch: Touch,
     ) -> Result<()> {
-        self.launch(spec, launch, Some(touch))
+        self.launch(spec, launch, Author::Library)
     }
 
     fn launch<const D: usize>(
         &self,
         spec: impl Spec<D>,
         launch: Launch<'_, D>,
-        own: Option<Touch>,
+        author: Author,
     ) -> Result<()> {
         let code = launch.kernel().code;
         let _span = tracing::debug_span!("launch", kernel = code.name, device = self.device().id())
@@ -50,7 +66,7 @@ impl<A> Queue<A> {
         let Some(resolved) = self.resolve(spec.__tiling(), &code)? else {
             return Ok(());
         };
-        let bound = self.bind(resolved.into(), launch.arguments.values, own)?;
+        let bound = self.bind(resolved.into(), launch.arguments.values, author)?;
         // SAFETY: the work has the launch's uses.
         self.submit(
             Work::on(bound.venue(), bound.uses().collect()),
@@ -63,21 +79,19 @@ impl<A> Queue<A> {
         &self,
         resolved: Arc<Resolved>,
         mut values: Values,
-        own: Option<Touch>,
+        author: Author,
     ) -> Result<Bound> {
         let (device, code) = (&self.device().core, &resolved.code);
-        for ((_, operand), &reads) in values
-            .buffers
-            .iter_mut()
-            .zip(&resolved.variant.prepared.reads)
-        {
-            if operand.used.touch == Touch::Update && !reads {
-                operand.used.touch = own.unwrap_or(Touch::Write);
-            }
-            if own.is_none() {
+        let prepared = &resolved.variant.prepared;
+        let seen = prepared.staged.buffers.iter().zip(&prepared.reads);
+        for ((_, operand), (buffer, &reads)) in values.buffers.iter_mut().zip(seen) {
+            if author == Author::User {
                 operand
-                    .check(device)
+                    .check(device, reads)
                     .map_err(|reason| refusal(code, format!("on {}, {reason}", device.id())))?;
+            }
+            if operand.used.touch == Touch::Update && !prepared.reaches[buffer.position].reads {
+                operand.used.touch = author.writing();
             }
         }
         let (fixed, dynamic, properties) = (
@@ -92,7 +106,11 @@ impl<A> Queue<A> {
             );
             return Err(Error::unsupported(code.name, reason));
         }
-        Ok(Bound { resolved, values })
+        Ok(Bound {
+            resolved,
+            values,
+            author,
+        })
     }
 }
 
@@ -100,6 +118,7 @@ impl<A> Queue<A> {
 pub struct Bound {
     pub resolved: Arc<Resolved>,
     pub values: Values,
+    author: Author,
 }
 
 impl Bound {
@@ -111,12 +130,21 @@ impl Bound {
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Use> {
-        let globals = self
-            .resolved
-            .globals
+        let Resolved {
+            variant, globals, ..
+        } = &*self.resolved;
+        let reaches = &variant.prepared.reaches;
+        let globals = globals
             .iter()
-            .flatten()
-            .map(|global| Use::whole(global, Touch::Update));
+            .zip(&reaches[reaches.len() - globals.len()..]);
+        let globals = globals.filter_map(|(global, reach)| {
+            let touch = match (reach.reads, reach.writes) {
+                (_, false) => Touch::Read,
+                (true, true) => Touch::Update,
+                (false, true) => self.author.writing(),
+            };
+            Some(Use::whole(global.as_ref()?, touch))
+        });
         self.values
             .buffers
             .iter()

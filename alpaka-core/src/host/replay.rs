@@ -1,6 +1,6 @@
 //! Sequences of launches that are recorded once and replayed.
 
-use super::launch::Bound;
+use super::launch::{Author, Bound};
 use super::memory::{Claim, Use};
 use super::resolve::{Resolved, Route};
 use super::schedule::{Port, Turn, Work};
@@ -153,7 +153,9 @@ impl<A> Sequence<'_, A> {
                 )
             }
         };
-        let bound = self.queue.bind(resolved, launch.arguments.values, None)?;
+        let bound = self
+            .queue
+            .bind(resolved, launch.arguments.values, Author::User)?;
         if bound.uses().any(|used| used.storage.is_borrowed()) {
             return Err(refusal(
                 &code,

@@ -103,11 +103,7 @@ impl<A> Queue<A> {
                 device.id()
             )));
         }
-        self.launch_own(
-            FrameSpec::over(shape.extents),
-            fill::<T, D>(to, value),
-            Touch::Overwrite,
-        )
+        self.launch_own(FrameSpec::over(shape.extents), fill::<T, D>(to, value))
     }
 
     /// Queues the removal of the mark that failed work left on a buffer. Its elements are then

@@ -16,8 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 pub enum Origin {
     /// The pool's.
     Pool(Arc<Block>),
-    /// As `Pool`, for a device-global variable. Any launch that names one counts as writing it, so a
-    /// failure does not spoil it.
+    /// As `Pool`, for a device-global variable, which no borrow guards.
     Global(Arc<Block>),
     /// The user's, until its buffer is dropped.
     Lent(Box<dyn Memory>),
@@ -257,7 +256,7 @@ impl Use {
     }
 
     pub fn settle(&self, blame: Option<&Blame>) {
-        if self.touch.writes() && !self.storage.is_global() {
+        if self.touch.writes() {
             self.storage
                 .tracker()
                 .settle(self.region, self.touch, blame);
@@ -289,24 +288,8 @@ impl Operand {
         self.used.storage.memory().native(self.offset)
     }
 
-    /// Says why kernels of `device` cannot use it so.
-    pub fn check(&self, device: &DeviceCore) -> Result<(), String> {
-        self.check_for(device, self.used.touch)
-    }
-
-    /// The same for foreign code, which need not read what it may write.
-    pub fn check_foreign(&self, device: &DeviceCore) -> Result<(), String> {
-        self.check_for(
-            device,
-            if self.used.touch.writes() {
-                Touch::Write
-            } else {
-                Touch::Read
-            },
-        )
-    }
-
-    fn check_for(&self, device: &DeviceCore, touch: Touch) -> Result<(), String> {
+    /// Says why a kernel of `device` cannot use it so. What it may write, it need not be seen to read.
+    pub fn check(&self, device: &DeviceCore, is_seen_to_read: bool) -> Result<(), String> {
         let storage = &self.used.storage;
         let is_reached = if storage.is_on_host() {
             device.properties().api == ApiKind::Cpu
@@ -323,7 +306,8 @@ impl Operand {
             ));
         }
         let access = storage.options.kernel_access;
-        match access.forbids(touch.reads(), touch.writes()) {
+        let writes = self.used.touch.writes();
+        match access.forbids(is_seen_to_read || !writes, writes) {
             Some(verb) => Err(format!(
                 "it may {verb} a buffer whose kernel access is {access:?}"
             )),
