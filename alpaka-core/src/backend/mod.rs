@@ -51,6 +51,11 @@ pub trait Driver: Send + Sync {
     /// A new stream. Only the fences of a `timed` one need to know their time.
     fn stream(&self, timed: bool) -> Result<Box<dyn Stream>>;
 
+    /// Whether its runtime may crash if the process ends while a stream has work.
+    fn must_finish_before_exit(&self) -> bool {
+        false
+    }
+
     /// How it runs kernels.
     fn engine(&self) -> Engine<'_>;
 

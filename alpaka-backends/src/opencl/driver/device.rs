@@ -204,6 +204,10 @@ impl Driver for Device {
         )?))
     }
 
+    fn must_finish_before_exit(&self) -> bool {
+        true
+    }
+
     fn engine(&self) -> Engine<'_> {
         Engine::Compiled(self)
     }

@@ -103,32 +103,25 @@ impl Schedule {
             self.id.refuse_own_thread(u64::MAX)?;
         }
         let venue = work.venue;
-        let (lane, command) = {
-            let mut admission = self.admission(group, work)?;
-            let is_slow = venue == Venue::Host || admission.lane.engine().is_immediate;
-            let must_defer = venue == Venue::Aside
-                || if is_slow {
-                    self.mode == Mode::NonBlocking
-                } else {
-                    venue == Venue::StreamSlowly
-                };
-            let (lane, ticket) = (admission.lane.clone(), admission.command.task.ticket);
-            if must_defer || lane.would_wait(&admission.command) {
-                lane.staff(ticket)?;
-                admission.register();
-                let task = admission.command.task.clone();
-                lane.defer(admission.command, Box::new(action));
-                drop((admission.order, admission.globals));
-                lane.throttle();
-                return Ok(task);
-            }
-            lane.reserve(ticket);
+        let mut admission = self.admission(group, work)?;
+        let is_slow = venue == Venue::Host || admission.lane.engine().is_immediate;
+        let must_defer = venue == Venue::Aside
+            || if is_slow {
+                self.mode == Mode::NonBlocking
+            } else {
+                venue == Venue::StreamSlowly
+            };
+        let (lane, ticket) = (admission.lane.clone(), admission.command.task.ticket);
+        if must_defer || lane.would_wait(&admission.command) {
+            lane.staff(ticket)?;
             admission.register();
-            (lane, admission.command)
-        };
-        let task = command.task.clone();
-        lane.drive_own(command, action);
-        Ok(task)
+            let task = admission.command.task.clone();
+            lane.defer(admission.command, Box::new(action));
+            drop((admission.order, admission.globals));
+            lane.throttle();
+            return Ok(task);
+        }
+        Ok(admission.drive_here(action))
     }
 
     /// Waits for the work's turn, and does its action on this thread.
@@ -139,15 +132,7 @@ impl Schedule {
         action: impl FnOnce(&Turn<'_>) -> Result<()>,
     ) -> Result<Arc<Task>> {
         self.id.refuse_own_thread(u64::MAX)?;
-        let (lane, command) = {
-            let mut admission = self.admission(group, work)?;
-            admission.lane.reserve(admission.command.task.ticket);
-            admission.register();
-            (admission.lane, admission.command)
-        };
-        let task = command.task.clone();
-        lane.drive_own(command, action);
-        Ok(task)
+        Ok(self.admission(group, work)?.drive_here(action))
     }
 
     /// Waits for a task of `run_here`, and takes the queue's errors.
@@ -317,6 +302,16 @@ struct Admission<'a> {
 }
 
 impl Admission<'_> {
+    /// Registers the task, lets go of the locks, and carries it out on this thread in its turn.
+    fn drive_here(mut self, action: impl FnOnce(&Turn<'_>) -> Result<()>) -> Arc<Task> {
+        let task = self.command.task.clone();
+        self.lane.reserve(task.ticket);
+        self.register();
+        drop((self.order, self.globals));
+        self.lane.drive_own(self.command, action);
+        task
+    }
+
     /// Tells the queue, the lane and the buffers of the task.
     fn register(&mut self) {
         let Command {

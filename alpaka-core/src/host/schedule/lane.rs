@@ -9,7 +9,7 @@ use crate::backend::Stream;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
 use crate::passes::report::faults;
-use crate::{ApiKind, Error, Result};
+use crate::{Error, Result};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -120,7 +120,7 @@ impl Lane {
             }),
             device: device.clone(),
         }));
-        if device.properties().api == ApiKind::OpenCl {
+        if device.driver.must_finish_before_exit() {
             super::exit::wait_at_thread_end(&lane);
         }
         let mut lanes = lock(&device.lanes);
