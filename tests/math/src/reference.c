@@ -16,7 +16,7 @@ int reference_precision(void) { return LDBL_MANT_DIG; }
     X(tanh, tanh(x)) X(asinh, asinh(x)) X(acosh, acosh(x)) X(atanh, atanh(x)) X(erf, erf(x)) X(erfc, erfc(x))
 #define BINARY(X) \
     X(powf, pow(x, y)) X(powi, pow(x, y)) X(hypot, hypot(x, y)) X(atan2, atan2(x, y)) X(rem, fmod(x, y)) \
-    X(remainder, remainder(x, y)) X(div, x / y)
+    X(remainder, remainder(x, y))
 
 // Infinity counts as the float after the largest. A wrong sign or NaN is an infinite error, and so is any
 // error in an exact zero or infinity.

@@ -33,10 +33,16 @@ pub fn exp_parts<T: Real>(x: T, rest: T) -> (T, T) {
     (near_one(high, low), n)
 }
 
+/// Past the limit, e^x is 0 or infinite in any case.
+#[device]
+fn within_limit<T: Real>(x: T) -> T {
+    at_least(at_most(x, T::EXP_LIMIT), -T::EXP_LIMIT)
+}
+
 /// e^(x + rest). Where that is 0 or infinite, `rest` must not be NaN.
 #[device]
 pub fn exp_of_sum<T: Real>(x: T, rest: T) -> T {
-    let (factor, n) = exp_parts(at_least(at_most(x, T::EXP_LIMIT), -T::EXP_LIMIT), rest);
+    let (factor, n) = exp_parts(within_limit(x), rest);
     scale(factor, n)
 }
 
@@ -53,7 +59,7 @@ pub fn quick_exp_parts<T: Real>(x: T) -> (T, T) {
 
 #[device]
 pub fn exp<T: Real>(x: T) -> T {
-    let (factor, n) = quick_exp_parts(at_least(at_most(x, T::EXP_LIMIT), -T::EXP_LIMIT));
+    let (factor, n) = quick_exp_parts(within_limit(x));
     scale(factor, n)
 }
 

@@ -26,19 +26,25 @@ fn or_special<T: Real>(x: T, usual: T) -> T {
     )
 }
 
+/// ln x, from the parts that [`reduce`] gives.
+#[device]
+fn natural<T: Real>(x: T, n: T, f: T, tail: T) -> T {
+    or_special(x, n.mul_add(T::LN_TWO.0, f + n.mul_add(T::LN_TWO.1, tail)))
+}
+
 /// ln(2^doublings (x + rest)), for a `rest` that is within a few ulp of `x`.
 #[device]
 pub fn ln_of_sum<T: Real>(x: T, rest: T, doublings: T) -> T {
     let (n, f, tail) = reduce(x);
     let (n, ratio) = (n + doublings, rest / x);
     let tail = tail + (ratio * -T::HALF).mul_add(ratio, ratio);
-    or_special(x, n.mul_add(T::LN_TWO.0, f + n.mul_add(T::LN_TWO.1, tail)))
+    natural(x, n, f, tail)
 }
 
 #[device]
 pub fn ln<T: Real>(x: T) -> T {
     let (n, f, tail) = reduce(x);
-    or_special(x, n.mul_add(T::LN_TWO.0, f + n.mul_add(T::LN_TWO.1, tail)))
+    natural(x, n, f, tail)
 }
 
 #[device]

@@ -7,6 +7,13 @@ use crate::lang::Int;
 use alpaka_macros::device;
 use num_traits::ConstOne;
 
+/// The q of a magnitude below [`Real::HUGE_ANGLE`]: in the low bits of a word, and negated.
+#[device]
+fn quarter_turns<T: Real>(angle: T) -> (T::Bits, T) {
+    let shifted = angle.mul_add(T::TWO_OVER_PI, T::ROUNDER);
+    (shifted.to_bits(), T::ROUNDER - shifted)
+}
+
 /// The q of a magnitude in the low bits of a word, and its r.
 #[device]
 fn reduce<T: Real>(angle: T) -> (T::Bits, T) {
@@ -14,10 +21,9 @@ fn reduce<T: Real>(angle: T) -> (T::Bits, T) {
         let (quadrant, r) = reduce_huge(angle);
         return (quadrant, rounded(r));
     }
-    let shifted = angle.mul_add(T::TWO_OVER_PI, T::ROUNDER);
-    let (minus_q, (first, second, third)) = (T::ROUNDER - shifted, T::HALF_PI);
+    let ((quadrant, minus_q), (first, second, third)) = (quarter_turns(angle), T::HALF_PI);
     (
-        shifted.to_bits(),
+        quadrant,
         minus_q.mul_add(
             third,
             minus_q.mul_add(second, minus_q.mul_add(first, angle)),
@@ -31,15 +37,11 @@ fn reduce_to_pair<T: Real>(angle: T) -> (T::Bits, (T, T)) {
     if angle >= T::HUGE_ANGLE {
         return reduce_huge(angle);
     }
-    let shifted = angle.mul_add(T::TWO_OVER_PI, T::ROUNDER);
-    let (minus_q, (first, second, third)) = (T::ROUNDER - shifted, T::HALF_PI);
+    let ((quadrant, minus_q), (first, second, third)) = (quarter_turns(angle), T::HALF_PI);
     let (part, part_rest) = product(minus_q, second);
     // The first step is exact, and its result has no bits below those of `part`.
     let (high, low) = ordered_sum(minus_q.mul_add(first, angle), part);
-    (
-        shifted.to_bits(),
-        (high, minus_q.mul_add(third, low + part_rest)),
-    )
+    (quadrant, (high, minus_q.mul_add(third, low + part_rest)))
 }
 
 /// Payne and Hanek's reduction: of the bits of 2/π, only a window matters for each exponent. Those
