@@ -53,7 +53,6 @@ struct Order {
 pub struct Group {
     /// The first task, and then those that may yet turn out to have failed first.
     tasks: Mutex<Vec<Arc<Task>>>,
-    lane: std::sync::OnceLock<Arc<Lane>>,
 }
 
 impl Group {
@@ -227,9 +226,9 @@ impl Schedule {
         for used in &work.uses {
             used.conflicts(work.claim, &mut after)?;
         }
-        let lane = match group {
-            Some(group) if group.lane.get().is_some() => group.lane.wait().clone(),
-            _ => self.lane_for(&mut order, &after)?,
+        let lane = match start.as_ref().and_then(|start| start.lane.upgrade()) {
+            Some(lane) => lane,
+            None => self.lane_for(&mut order, &after)?,
         };
         after.retain(|task| !task.is_on(&lane) && !task.is_retired());
         let ticket = lock(&lane.state)
@@ -346,7 +345,6 @@ impl Admission<'_> {
             self.order.guard = Some(task.clone());
         }
         if let Some(group) = self.group {
-            _ = group.lane.set(self.lane.clone());
             let mut tasks = lock(&group.tasks);
             // A long group keeps no more than what is in flight.
             while tasks
