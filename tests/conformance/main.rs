@@ -29,6 +29,7 @@ mod queues;
 mod replay;
 mod resources;
 mod simd;
+mod soundness;
 mod spans;
 mod threads;
 mod views;
