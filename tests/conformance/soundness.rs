@@ -197,6 +197,22 @@ fn host_code_that_changes_its_answer_leads_into_no_unchecked_code() {
 }
 
 #[test]
+fn a_row_of_shared_memory_is_not_lent_across_a_barrier() {
+    #[kernel]
+    fn vote(acc: &impl Acc<1>) {
+        let mut tile = acc.shared::<[[Record; 2]; 2]>();
+        tile[0][acc.sync_block_threads_count(false)].flip();
+    }
+    on_each_queue(|queue| {
+        refusal(
+            queue.enqueue(ThreadSpec::new(1, 2), vote()),
+            "holds a barrier",
+        );
+        Ok(())
+    });
+}
+
+#[test]
 fn a_barrier_may_depend_on_host_code() {
     #[kernel]
     fn wait_if(acc: &impl Acc<1>, tag: Tag, mut ran: ViewMut<bool>) {

@@ -40,6 +40,9 @@ pub struct Calls {
     /// Whether two handles to one declaration of shared memory may exist at once.
     pub shared_may_alias: bool,
     shared_used_while_lent: bool,
+    /// How many accesses to shared memory, and how many barriers, have been staged.
+    shared_accesses: usize,
+    barriers: usize,
 }
 
 const COPY_FIRST: &str =
@@ -55,7 +58,8 @@ impl Calls {
         Ok(())
     }
 
-    pub fn check_barrier(&self) -> Flow<()> {
+    pub fn check_barrier(&mut self) -> Flow<()> {
+        self.barriers += 1;
         if self.lent.is_empty() {
             Ok(())
         } else {
@@ -66,6 +70,7 @@ impl Calls {
     }
 
     pub fn note_shared_access(&mut self) {
+        self.shared_accesses += 1;
         self.shared_used_while_lent |= self.lent.contains(&Space::Shared);
     }
 
@@ -162,6 +167,7 @@ impl Stage {
                 type_at(links, ast.params[0].1).map(|ty| (ty.depth(), ty.is_mutable()))?
             }
         };
+        let (accesses, barriers) = (self.calls.shared_accesses, self.calls.barriers);
         let mut chain = self
             .place(here, receiver)
             .and_then(|place| self.chain(place))?;
@@ -172,7 +178,7 @@ impl Stage {
             let place = chain.swap_remove(0);
             if let Place::Memory(pointer) = &place
                 && place.is_contended()
-                && is_indexed(receiver)
+                && indices(receiver) > 0
             {
                 lent = Some(pointer.space());
             }
@@ -181,6 +187,15 @@ impl Stage {
 
         let outer = self.calls.lent.len();
         self.calls.lent.extend(lent);
+        // In `tile[a][b].method()` the row is lent while `b` is evaluated. One access is the tile's own.
+        if lent == Some(Space::Shared) && indices(receiver) > 1 {
+            if self.calls.shared_accesses > accesses + 1 {
+                self.calls.note_shared_access();
+            }
+            if self.calls.barriers > barriers {
+                self.calls.check_barrier()?;
+            }
+        }
         let result = self.exprs(here, rest).and_then(|rest| {
             self.passed(site);
             let result = self.call(callee, [vec![this], rest].concat(), site)?;
@@ -274,10 +289,11 @@ impl Stage {
     }
 }
 
-/// Whether the native body reaches this place through an index of its own.
-fn is_indexed(place: &Expr) -> bool {
+/// How many indices of its own the native body takes to reach this place.
+fn indices(place: &Expr) -> usize {
     match place {
-        Expr::Field(base, _) => is_indexed(base),
-        _ => matches!(place, Expr::Index(..)),
+        Expr::Field(base, _) => indices(base),
+        Expr::Index(base, ..) => indices(base) + 1,
+        _ => 0,
     }
 }
