@@ -245,6 +245,22 @@ fn shared_memory_whose_size_would_wrap_is_refused() {
 }
 
 #[test]
+fn a_variable_that_no_device_can_hold_is_refused() {
+    device_global!(Vast: [u8; 1 << 60]);
+    #[kernel]
+    fn poke(acc: &impl Acc<1>) {
+        acc.global(Vast)[1 << 59] = 1;
+    }
+    on_each_queue(|queue| {
+        refusal(
+            queue.enqueue(ThreadSpec::new(1, 1), poke()),
+            "cannot allocate",
+        );
+        Ok(())
+    });
+}
+
+#[test]
 fn a_forgotten_borrow_or_launch_has_done_nothing() {
     on_each_asynchronous_queue(|queue| {
         let (ones, mut sums, mut plain) = (queue.upload(&[1; 4])?, queue.zeros(4)?, vec![5; 4]);

@@ -85,7 +85,7 @@ impl<A> Queue<A> {
     ) -> Result<Buffer<T, D, A>> {
         let (storage, shape) = upload(
             &self.device().core,
-            Some(self.schedule().id),
+            self.schedule().id,
             data,
             extents.to_array(),
         )?;
@@ -117,7 +117,13 @@ impl<A> Queue<A> {
 impl Storage {
     /// The zeroed memory of a device-global variable.
     pub fn global(device: &Arc<DeviceCore>, bytes: usize) -> Result<Self> {
-        let (mut storage, _) = upload(device, None, &vec![0u8; bytes], [bytes])?;
+        // Reserved first, so that a size that is too large is an error before the host tries it.
+        let (mut storage, ..) =
+            reserve::<u8, 1>(device, [bytes], BufferOptions::default(), &Asker::default())?;
+        if bytes > 0 {
+            // SAFETY: the memory is new and idle, and has so many bytes.
+            unsafe { storage.write_now(vec![0u8; bytes].as_ptr(), bytes) }?;
+        }
         if let Origin::Pool(block) = &storage.origin {
             storage.origin = Origin::Global(block.clone());
         }
@@ -142,7 +148,7 @@ impl Storage {
 
 fn upload<T: Element, const D: usize>(
     device: &Arc<DeviceCore>,
-    queue: Option<QueueId>,
+    queue: QueueId,
     data: &[T],
     extents: [usize; D],
 ) -> Result<(Storage, Shape<D>)> {
@@ -151,7 +157,10 @@ fn upload<T: Element, const D: usize>(
         device,
         extents,
         BufferOptions::default(),
-        &Asker { queue, tail: None },
+        &Asker {
+            queue: Some(queue),
+            tail: None,
+        },
     )?;
     let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
     if bytes > 0 {
