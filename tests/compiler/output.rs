@@ -141,3 +141,28 @@ fn output_passes_the_vendors_validators() {
     crate::validators::validate(&triad::kernel::<f64>());
     crate::validators::validate(&mirror::kernel());
 }
+
+/// These are the only operations that reach an emitter with nothing but constants.
+#[test]
+#[ignore = "needs ptxas and spirv-val"]
+fn operations_that_make_a_nan_of_constants_are_valid() {
+    #[kernel]
+    fn nans(acc: &impl Acc<1>, mut out: ViewMut<([f32; 9], [f64; 3])>) {
+        let (nan, zero) = (f32::NAN, 0.0f32);
+        for i in acc.elements(out.len()) {
+            out[i].0 = [
+                0.0 / zero,
+                -nan,
+                nan.abs(),
+                (-1.0f32).sqrt(),
+                nan.floor(),
+                nan.min(nan),
+                nan.mul_add(1.0, 2.0),
+                nan * 2.0,
+                f64::NAN as f32,
+            ];
+            out[i].1 = [nan as f64, f64::INFINITY - f64::INFINITY, -f64::NAN];
+        }
+    }
+    crate::validators::validate(&nans::kernel());
+}
