@@ -14,7 +14,7 @@ bundle=gpu-bundle
 programs=$(
     cargo build --release --features cuda,ndarray,opencl --message-format json-render-diagnostics \
         -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-math-tests \
-        --bins --examples --test ir --test conformance --test math --bench math --bench queues |
+        --bins --examples --test ir --test conformance --test checker --test math --bench math --bench queues |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -28,6 +28,7 @@ while read -r kind name path; do
     [[ $kind == bin || $kind == bench ]] && folder=$kind || folder=${kind}s
     strip -o "$bundle/$folder/$name" "$path"
 done <<<"$programs"
+cp scripts/sanitize.sh "$bundle/"
 cp benches/baselines/*.{cpp,cu,hpp,py} "$bundle/baselines/"
 
 # The programs do not start without an OpenCL loader, and NVIDIA's driver does not always bring one.
@@ -48,6 +49,7 @@ usage() {
     cat >&2 <<'USAGE'
 usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL and the CPU
        run.sh bench [ARGUMENT...]   `alpaka bench`, the comparison with the baselines, math, and the host's costs
+       run.sh sanitize              the conformance suite on CUDA, under compute-sanitizer
        run.sh exec PROGRAM...       any program, with the libraries that the bundle needs
 The arguments go to the test programs, or to baselines/compare.py.
 USAGE
@@ -81,6 +83,7 @@ run_tests() {
     # That test needs ptxas and spirv-val, and no GPU.
     step "$here/tests/ir" --quiet --skip the_vendors_tools "$@"
     step "$here/tests/conformance" --quiet "$@"
+    step "$here/tests/checker" --quiet "$@"
     step "$here/tests/math" --quiet "$@"
     step "$here/tests/conformance" --ignored --nocapture a_million_launches
     for example in "$here"/examples/*; do
@@ -97,6 +100,11 @@ bench)
     step python3 "$here/baselines/compare.py" "$here/bin/alpaka" "${@:2}"
     step "$here/bench/math"
     step "$here/bench/queues" --bench
+    ;;
+sanitize)
+    for tool in memcheck racecheck; do
+        step "$here/sanitize.sh" "$tool" "$here/tests/conformance" --quiet
+    done
     ;;
 exec) (($# > 1)) && exec "${@:2}" || usage ;;
 *) usage ;;

@@ -1,18 +1,20 @@
 #!/usr/bin/env bash
 # Runs the conformance suite under a checker of memory accesses, and fails on any report.
 #
-#     scripts/sanitize.sh valgrind <test binary> [arguments for it]
+#     scripts/sanitize.sh valgrind|memcheck|racecheck <test binary> [arguments for it]
+#
+# The first runs the CPU. The other two are compute-sanitizer's, and run CUDA.
 #
 # Give it a release build: `cargo test --release --test conformance --no-run` prints the path.
 set -euo pipefail
 
 usage() {
-    echo "usage: $0 valgrind <test binary> [arguments for it]" >&2
+    echo "usage: $0 valgrind|memcheck|racecheck <test binary> [arguments for it]" >&2
     exit 2
 }
 
-# The CPU under memcheck, with the processes that tests start.
-memcheck() {
+# The CPU, with the processes that tests start.
+on_cpu() {
     local skipped=(
         # Too long: four billion indices.
         indices_pass_two_to_the_32
@@ -34,8 +36,22 @@ memcheck() {
     return "$status"
 }
 
+on_gpu() {
+    local tool=$1
+    local skipped=(
+        # Too long.
+        indices_pass_two_to_the_32 leave_memory_flat
+    )
+    # The threads of a block that fails may race for its alarm, and some tests race on purpose.
+    [[ $tool == racecheck ]] && skipped+=(faults:: may_race racing_kernel)
+    # Some tests ask the driver for what it must refuse.
+    ALPAKA_DEVICE=cuda compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
+        --target-processes application-only "${@:2}" "${skipped[@]/#/--skip=}"
+}
+
 (($# >= 2)) || usage
 case $1 in
-    valgrind) memcheck "${@:2}" ;;
+    valgrind) on_cpu "${@:2}" ;;
+    memcheck | racecheck) on_gpu "$@" ;;
     *) usage ;;
 esac

@@ -100,7 +100,8 @@ apis! {
     OpenCl in opencl;
     /// The host's cores: native code on rayon.
     Cpu in cpu;
-    /// An interpreter with a GPU's shape and its own memory, for testing without a GPU.
+    /// An interpreter with a GPU's shape and its own memory. It reports races, reads of unwritten memory and
+    /// threads that wait in vain as [`Fault`](crate::Fault)s: see `docs/safety.md`.
     Sim in sim;
 }
 
@@ -123,6 +124,15 @@ impl Cpu {
     }
 }
 
+impl Sim {
+    /// A simulator whose size of blocks and of warps, and order of threads and of blocks, follow from `seed`.
+    ///
+    /// Each call makes a new device. `ALPAKA_SIM_SEED` puts such devices into the lists instead.
+    pub fn with_seed(seed: u64) -> Device<Self> {
+        unlisted(sim::with_seed(seed))
+    }
+}
+
 impl OpenCl {
     /// The platforms that are installed. A device's [`Properties`](crate::Properties) name its own.
     pub fn platforms() -> Result<Vec<Platform>> {
@@ -138,15 +148,16 @@ impl OpenCl {
     /// The handles are valid, and the context has the device.
     #[allow(unsafe_code, reason = "it passes the promise on")]
     pub unsafe fn device_from_native(native: NativeDevice) -> Result<Device<Self>> {
-        static ADOPTED: AtomicUsize = AtomicUsize::new(0);
         // SAFETY: the caller's promise.
-        let driver = unsafe { opencl::adopt(native) }?;
-        let listed = Self::devices().map_or(0, |devices| devices.len());
-        Ok(device_of(
-            driver,
-            listed + ADOPTED.fetch_add(1, Ordering::Relaxed),
-        ))
+        unsafe { opencl::adopt(native) }.map(unlisted)
     }
+}
+
+/// A device with an index that no other has.
+fn unlisted<A: Api>(driver: Arc<dyn Driver>) -> Device<A> {
+    static MADE: AtomicUsize = AtomicUsize::new(0);
+    let listed = A::devices().map_or(0, |devices| devices.len());
+    device_of(driver, listed + MADE.fetch_add(1, Ordering::Relaxed))
 }
 
 #[allow(unsafe_code, reason = "it vouches for our own drivers")]

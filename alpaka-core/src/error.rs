@@ -116,7 +116,8 @@ impl fmt::Debug for Error {
     }
 }
 
-/// A failed check in a kernel: a bad index, a division by zero, an assertion.
+/// A failed check in a kernel: a bad index, a division by zero, an assertion. On Sim it may also be
+/// what the checker found, such as a data race.
 ///
 /// Where several threads fail, this is one of them.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -127,10 +128,31 @@ pub struct Fault {
     pub kernel: String,
     /// The place in the source.
     pub location: &'static Location<'static>,
+    /// For a race, the place of the other access. For threads that wait in vain, where the others wait.
+    pub other_location: Option<&'static Location<'static>>,
     /// What failed, with the values.
     pub message: String,
     /// The block in the grid.
     pub block: Vec<usize>,
     /// The thread in the block.
     pub thread: Vec<usize>,
+}
+
+impl Fault {
+    #[doc(hidden)]
+    pub fn new(
+        kernel: &str,
+        location: &'static Location<'static>,
+        message: String,
+        [block, thread]: [Vec<usize>; 2],
+    ) -> Self {
+        Self {
+            kernel: kernel.into(),
+            location,
+            other_location: None,
+            message,
+            block,
+            thread,
+        }
+    }
 }

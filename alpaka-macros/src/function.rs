@@ -64,7 +64,6 @@ pub fn check(signature: &Signature) -> syn::Result<()> {
     opaque.visit_return_type(&signature.output);
     match signature {
         Signature { asyncness: Some(token), .. } => refuse(token, "device code cannot be `async`"),
-        Signature { safety: Safety::Unsafe(token), .. } => refuse(token, "device code cannot be `unsafe`"),
         Signature { abi: Some(abi), .. } => refuse(abi, "device code cannot be `extern`"),
         Signature { output: ReturnType::Type(_, ty), .. } if matches!(**ty, Type::Never(_)) => refuse(ty, "a device function cannot return `!`; put the `panic!` in its caller"),
         _ => opaque.0.map_or(Ok(()), |span| Err(syn::Error::new(span, "a device function cannot return `impl Trait`; name the type, or take a closure as a parameter"))),
@@ -175,10 +174,12 @@ impl<'a> Function<'a> {
             return this.plain(visibility, Some(quote!({ #(#bound)* #(#stmts)* })));
         }
         let (generics, names) = (turbofish(&self.signature.generics), &self.names);
-        self.plain(
-            visibility,
-            Some(quote!({ #path::<#(#generics),*>(#(#names),*).value })),
-        )
+        let call = quote!({ #path::<#(#generics),*>(#(#names),*).value });
+        let call = match self.signature.safety {
+            Safety::Unsafe(_) => quote!({ unsafe #call }),
+            _ => call,
+        };
+        self.plain(visibility, Some(call))
     }
 
     /// The hidden form under `name`, with the body if there is one.

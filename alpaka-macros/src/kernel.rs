@@ -12,7 +12,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{
     FnArg, GenericArgument, Generics, Ident, ItemFn, Pat, PatType, PathArguments, ReturnType,
-    Signature, Stmt, Type, TypeParamBound, Visibility, parse_quote,
+    Safety, Signature, Stmt, Type, TypeParamBound, Visibility, parse_quote,
 };
 
 /// A parameter after the `Acc`.
@@ -63,6 +63,8 @@ pub fn expand(
         );
     }
 
+    // The promise is made where the arguments are given. The body says `unsafe` for itself.
+    let safety = std::mem::replace(&mut signature.safety, Safety::Default);
     let name = signature.ident.clone();
     let body = Function::new(
         &runtime,
@@ -130,7 +132,7 @@ pub fn expand(
     Ok(quote! {
         #(#attrs)*
         #[allow(clippy::too_many_arguments, unused_mut)]
-        #vis fn #name #launch_generics(#(#inputs),*) -> #runtime::Launch<'launch, #rank> #bounds {
+        #vis #safety fn #name #launch_generics(#(#inputs),*) -> #runtime::Launch<'launch, #rank> #bounds {
             let #kernel = #name::kernel::<#(#outer_names),*>(#(&#opaque_names),*);
             let mut #arguments = #runtime::Arguments::default();
             #(#pushes)*

@@ -263,7 +263,7 @@ fn fresh_shared_memory_holds_valid_values() {
             out[i] = unwritten[i];
         }
     }
-    on_each_queue(|queue| {
+    crate::harness::on_each_real_queue(|queue| {
         let mut out = queue.zeros(4)?;
         queue.enqueue(FrameSpec::over(4), peek(&mut out))?;
         for (flag, level) in queue.download(&out)? {

@@ -2,6 +2,7 @@
 
 use crate::harness::{fault, on_each_queue};
 use alpaka::prelude::*;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 #[test]
 fn a_bad_index_names_its_line_and_values() {
@@ -275,7 +276,9 @@ fn a_refused_value_steers_nothing() {
         while published != 3 {
             published = published.wrapping_mul(2);
         }
-        out[0] = barriers + rest + published;
+        if acc.get_idx_within(Grid, Threads) == [0] {
+            out[0] = barriers + rest + published;
+        }
     }
     on_each_queue(|queue| {
         let (threes, mut out) = (queue.upload(&[3])?, queue.zeros(1)?);
@@ -288,6 +291,128 @@ fn a_refused_value_steers_nothing() {
         }
         queue.enqueue(FrameSpec::over(640), steer(&threes, 4, &mut out))?;
         assert_eq!(queue.download(&out)?, [8]);
+        Ok(())
+    });
+}
+
+/// Each block waits for the one that started before it, and one of those fails before it reports.
+#[test]
+fn no_block_waits_for_ever_for_one_that_failed() {
+    #[kernel]
+    fn chain<const BARRIERS: bool>(acc: &impl Acc<1>, divisors: View<u32>, state: AtomicView<u32>) {
+        let is_first = acc.get_idx_within(Block, Threads) == [0];
+        let ticket = if is_first {
+            state[0].fetch_add(1, Relaxed)
+        } else {
+            0
+        };
+        let is_its_turn = || is_first && state[1].load(Acquire) == ticket;
+        if BARRIERS {
+            while !acc.sync_block_threads_or(is_its_turn()) {}
+        } else {
+            while is_first && !is_its_turn() {}
+        }
+        if is_first {
+            state[1].store(ticket + 1 / divisors[ticket], Release);
+        }
+    }
+    on_each_queue(|queue| {
+        for has_barriers in [false, true] {
+            let run = |divisors: &[u32]| {
+                let (divisors, mut state) = (queue.upload(divisors)?, queue.zeros(2)?);
+                let launch = if has_barriers {
+                    chain::<true>(&divisors, &mut state)
+                } else {
+                    chain::<false>(&divisors, &mut state)
+                };
+                queue.enqueue(ThreadSpec::new(12, 4), launch)?;
+                queue.download(&state)
+            };
+            assert_eq!(
+                fault(run(&[1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1, 1])).message,
+                "attempt to divide by zero"
+            );
+            assert_eq!(run(&[1; 12])?, [12, 12]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn no_lane_waits_for_ever_for_one_that_failed() {
+    #[kernel]
+    fn search<const BARRIERS: bool>(
+        acc: &impl Acc<1>,
+        targets: View<u64>,
+        at: usize,
+        rounds: AtomicView<u64>,
+    ) {
+        let is_leader = acc.get_idx_within(Warp, Threads) == [0];
+        let (target, mut round) = (if is_leader { targets[at] } else { 0 }, 1);
+        while !acc.any(is_leader && round == target) {
+            round += 1;
+        }
+        for _ in 0..acc.shuffle(target, 0).wrapping_sub(1) {
+            rounds[0].fetch_max(round, Relaxed);
+        }
+        if BARRIERS {
+            acc.sync_block_threads();
+        }
+    }
+    on_each_queue(|queue| {
+        let (targets, spec) = (queue.upload(&[5])?, ThreadSpec::new(2, 64));
+        queue.enqueue(spec, search::<false>(&targets, 1, &mut queue.zeros(1)?))?;
+        assert_eq!(
+            fault(queue.wait()).message,
+            "index 1 is out of bounds for length 1"
+        );
+        queue.enqueue(spec, search::<true>(&targets, 2, &mut queue.zeros(1)?))?;
+        assert_eq!(
+            fault(queue.wait()).message,
+            "index 2 is out of bounds for length 1"
+        );
+        let mut rounds = queue.zeros(1)?;
+        queue.enqueue(spec, search::<true>(&targets, 0, &mut rounds))?;
+        assert_eq!(queue.download(&rounds)?, [5]);
+        Ok(())
+    });
+}
+
+#[test]
+fn checks_are_left_out_where_it_says_unsafe() {
+    /// # Safety
+    ///
+    /// `at` is in `from`.
+    #[device]
+    unsafe fn fetch(from: View<f32, 2>, at: [i32; 2]) -> f32 {
+        // SAFETY: the caller's promise.
+        unsafe { from.get_unchecked(at) }
+    }
+    /// # Safety
+    ///
+    /// Each of `at` is in `from`, and `to` is as long as `at`.
+    #[kernel]
+    unsafe fn gather(
+        acc: &impl Acc<1>,
+        from: View<f32, 2>,
+        at: View<[i32; 2]>,
+        mut to: ViewMut<f32>,
+    ) {
+        for i in acc.elements(at.len()) {
+            // SAFETY: the caller's promise.
+            unsafe { to.set_unchecked(i, to.get_unchecked(i) + fetch(from, at[i])) };
+        }
+    }
+    assert!(!gather::kernel().ir().unwrap().contains("check "));
+    on_each_queue(|queue| {
+        let from = queue.upload_shaped(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [2, 3])?;
+        let (at, mut to) = (
+            queue.upload(&[[1, 2], [0, 1]])?,
+            queue.upload(&[10.0, 20.0])?,
+        );
+        // SAFETY: see the line above.
+        queue.enqueue(FrameSpec::over(2), unsafe { gather(&from, &at, &mut to) })?;
+        assert_eq!(queue.download(&to)?, [16.0, 22.0]);
         Ok(())
     });
 }

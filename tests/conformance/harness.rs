@@ -14,6 +14,18 @@ pub fn on_each_queue(test: impl Fn(&Queue) -> Result<()>) {
     }
 }
 
+/// For a kernel that races or reads unwritten memory on purpose, which Sim would report.
+#[track_caller]
+pub fn on_each_real_queue(test: impl Fn(&Queue) -> Result<()>) {
+    on_each_queue(|queue| match queue.device().properties().api {
+        alpaka::ApiKind::Sim => {
+            println!("skipped: the checker refuses it");
+            Ok(())
+        }
+        _ => test(queue),
+    });
+}
+
 /// Runs `test` on new queues of each device: a default one, a non-blocking one and an out-of-order one.
 #[track_caller]
 pub fn on_each_asynchronous_queue(test: impl Fn(&Queue) -> Result<()>) {

@@ -285,6 +285,7 @@ unsafe fn use_foreign(
 }
 
 #[test]
+#[allow(unused_unsafe, reason = "without a driver, nothing in it is")]
 fn foreign_streams_and_memory_stay_their_owners() {
     // SAFETY: each handle is made, used and released in turn.
     on_each_queue(|queue| unsafe {

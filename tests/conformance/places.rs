@@ -118,7 +118,7 @@ fn a_racing_kernel_gives_valid_values() {
             contended[0] = (if i % 2 == 0 { u64::MAX } else { 1 }, i % 3 == 0);
         }
     }
-    on_each_queue(|queue| {
+    crate::harness::on_each_real_queue(|queue| {
         let (mut shifted, mut contended) =
             (queue.upload(&Vec::from_iter(0..5000))?, queue.zeros(1)?);
         queue.enqueue(FrameSpec::over(5000), race(&mut shifted, &mut contended))?;

@@ -2,7 +2,9 @@
 //!
 //! Some of what these guard against shows only under `scripts/sanitize.sh`.
 
-use crate::harness::{add, fault, on_each_asynchronous_queue, on_each_queue, refusal, stall};
+use crate::harness::{
+    add, fault, on_each_asynchronous_queue, on_each_queue, on_each_real_queue, refusal, stall,
+};
 use alpaka::prelude::*;
 use alpaka::{ApiKind, BufferRef, Recording, Result, UserEvent};
 use std::mem::forget;
@@ -40,14 +42,6 @@ fn assert_valid(records: &[Record]) {
         assert!(flag <= 1, "{flag}");
         assert!([0, 0x0101_0101, 0xfefe_fefe].contains(&tag), "{tag:x}");
     }
-}
-
-/// Sim reports a race, or a read of unwritten memory, as an error.
-fn on_each_real_queue(test: impl Fn(&Queue) -> Result<()>) {
-    on_each_queue(|queue| match queue.device().properties().api {
-        ApiKind::Sim => Ok(()),
-        _ => test(queue),
-    });
 }
 
 #[device]

@@ -245,7 +245,9 @@ fn dynamic_shared_memory_reaches_the_devices_limit() {
     fn fill_and_sum(acc: &impl Acc<1>, total: AtomicView<u64>) {
         let (mut first, mut words) = (acc.shared::<u32>(), acc.dynamic_shared::<u32>());
         let all = IdxRange::new(words.extents());
-        first.set(1);
+        if acc.get_idx_within(Block, Threads) == [0] {
+            first.set(1);
+        }
         for [i] in acc.idx_map((Block, Threads), all) {
             words[i] = i as u32;
         }

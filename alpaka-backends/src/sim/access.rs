@@ -4,9 +4,10 @@
 //! window of the address space. So a pointer is a plain number that wraps, survives being stored,
 //! and shows its alignment; and one that strays a little still names the object that it left.
 
-use super::storage::{Allocation, POISON, filled};
+use super::check::Kind;
+use super::storage::{Allocation, Bytes, POISON};
 use alpaka_core::Result;
-use alpaka_core::ir::{Const, Region, Space, Type};
+use alpaka_core::ir::{Region, Space};
 use std::sync::MutexGuard;
 use std::{fmt, ptr};
 
@@ -25,45 +26,49 @@ pub fn address_of(object: usize) -> u64 {
 }
 
 /// The object in whose window an address lies, and the distance from its start.
-fn locate(address: u64) -> (usize, i64) {
+fn decode(address: u64) -> (usize, i64) {
     let object = (((address >> WINDOW_BITS) * GATHER) & WINDOW_MASK).wrapping_sub(1);
     let offset = (address % (2 * HALF_WINDOW)) as i64 - HALF_WINDOW as i64;
     (object as usize, offset)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Read,
-    Write,
-    Atomic,
-}
-
 /// What a thread is about to do to memory.
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct Request {
     pub kind: Kind,
-    pub pointer: Const,
+    pub address: u64,
+    /// That of the pointer.
+    pub space: Space,
     /// In bytes. Also the alignment that it needs.
     pub size: usize,
     /// Which copy of local memory is the thread's.
     pub seat: usize,
 }
 
-impl fmt::Display for Access {
+impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.kind {
             Kind::Read => "a read",
             Kind::Write => "a write",
-            Kind::Atomic => "an atomic access",
+            Kind::AtomicRead | Kind::AtomicWrite => "an atomic access",
         };
         write!(f, "{kind} of {} bytes", self.size)
     }
 }
 
+/// Where a request that is in order leads.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub object: usize,
+    pub space: Space,
+    /// Into the object's contents.
+    pub offset: usize,
+}
+
 enum Contents<'a> {
     /// Of a `Local` region, one copy for each seat.
-    Region(Vec<u8>),
-    Buffer(MutexGuard<'a, Vec<u8>>),
+    Region(Bytes),
+    Buffer(MutexGuard<'a, Bytes>),
 }
 
 struct Object<'a> {
@@ -75,28 +80,35 @@ struct Object<'a> {
 }
 
 impl Object<'_> {
-    /// The bytes that the thread in `seat` sees.
-    fn bytes(&mut self, seat: usize) -> &mut [u8] {
+    fn bytes(&mut self) -> &mut Bytes {
         match &mut self.contents {
-            Contents::Region(copies) => {
-                let copy = if self.space == Space::Local { seat } else { 0 };
-                &mut copies[copy * self.size..][..self.size]
-            }
+            Contents::Region(bytes) => bytes,
             Contents::Buffer(bytes) => bytes,
         }
     }
 
+    /// Where the bytes start that the thread in `seat` sees.
+    fn start(&self, seat: usize) -> usize {
+        if matches!(self.space, Space::Local) {
+            seat * self.size
+        } else {
+            0
+        }
+    }
+
     /// What is wrong with an access at `offset`, if anything.
-    fn objection(&self, access: Access, offset: i64) -> Option<&'static str> {
-        let reads_buffer =
-            (access.pointer.ty(), self.space) == (Type::Ptr(Space::ReadOnly), Space::Global);
-        if access.kind != Kind::Read && matches!(self.space, Space::ReadOnly | Space::Table) {
+    fn objection(&self, request: Request, offset: i64) -> Option<&'static str> {
+        let reads_buffer = matches!(
+            (request.space, self.space),
+            (Space::ReadOnly, Space::Global)
+        );
+        if request.kind.writes() && matches!(self.space, Space::ReadOnly | Space::Table) {
             Some("is to read-only memory")
-        } else if access.pointer.ty() != Type::Ptr(self.space) && !reads_buffer {
+        } else if request.space != self.space && !reads_buffer {
             Some("uses a pointer of another space")
-        } else if offset < 0 || offset as u64 + access.size as u64 > self.size as u64 {
+        } else if offset < 0 || offset as u64 + request.size as u64 > self.size as u64 {
             Some("is out of range")
-        } else if (offset as usize | self.align) & (access.size - 1) != 0 {
+        } else if (offset as usize | self.align) & (request.size - 1) != 0 {
             // A region is only as aligned as it asked to be.
             Some("is misaligned")
         } else {
@@ -136,8 +148,12 @@ impl<'a> AddressSpace<'a> {
             } else {
                 region.size
             };
-            let mut bytes = filled(POISON, size)?;
+            let mut bytes = Bytes::new(size)?;
+            if region.space == Space::Shared {
+                bytes.discard()?;
+            }
             bytes
+                .values
                 .iter_mut()
                 .zip(&region.bytes)
                 .for_each(|(to, from)| *to = *from);
@@ -169,7 +185,7 @@ impl<'a> AddressSpace<'a> {
                 } else {
                     Space::ReadOnly
                 },
-                size: bytes.len(),
+                size: bytes.values.len(),
                 align: alpaka_core::backend::ALIGNMENT,
                 contents: Contents::Buffer(bytes),
             });
@@ -190,35 +206,88 @@ impl<'a> AddressSpace<'a> {
     pub fn set_seats(&mut self, seats: usize) {
         for object in &mut self.objects {
             if let (Space::Local, Contents::Region(copies)) = (object.space, &mut object.contents) {
-                copies.resize(object.size * seats, POISON);
+                copies.values.resize(object.size * seats, POISON);
             }
         }
+    }
+
+    /// How many buffers and regions there are.
+    pub fn objects(&self) -> usize {
+        self.objects.len()
     }
 
     /// Forgets what the last block or thread left in the regions of `space`.
-    pub fn poison(&mut self, space: Space, seat: usize) {
+    pub fn forget(&mut self, space: Space, seat: usize) {
         for object in &mut self.objects {
+            if matches!(object.contents, Contents::Buffer(_)) {
+                break;
+            }
             if object.space == space {
-                object.bytes(seat).fill(POISON);
+                let (range, bytes) = (
+                    object.start(seat)..object.start(seat) + object.size,
+                    object.bytes(),
+                );
+                bytes.values[range].fill(POISON);
+                bytes.unwritten.fill(true);
             }
         }
     }
 
-    /// The bytes that an access touches, or what is wrong with it.
-    pub fn touch(&mut self, access: Access) -> Result<&mut [u8], String> {
-        let address = access.pointer.bits();
-        let (object, offset) = locate(address);
-        let Some(object) = self.objects.get_mut(object) else {
+    /// Takes all of each writable buffer for written.
+    pub fn count_as_written(&mut self) {
+        let writable = self
+            .objects
+            .iter_mut()
+            .filter(|object| object.space == Space::Global);
+        writable.for_each(|object| object.bytes().unwritten = Vec::new());
+    }
+
+    /// Where a request leads, or what is wrong with it.
+    pub fn locate(&self, request: Request) -> Result<Location, String> {
+        let (number, offset) = decode(request.address);
+        let Some(object) = self.objects.get(number) else {
             return Err(format!(
-                "{access} at {address:#x} is out of range of every buffer and region"
+                "{request} at {:#x} is out of range of every buffer and region",
+                request.address
             ));
         };
-        if let Some(objection) = object.objection(access, offset) {
+        if let Some(objection) = object.objection(request, offset) {
             let Object { name, size, .. } = object;
             return Err(format!(
-                "{access} at byte {offset} of {name} ({size} bytes) {objection}"
+                "{request} at byte {offset} of {name} ({size} bytes) {objection}"
             ));
         }
-        Ok(&mut object.bytes(access.seat)[offset as usize..][..access.size])
+        Ok(Location {
+            object: number,
+            space: object.space,
+            offset: object.start(request.seat) + offset as usize,
+        })
+    }
+
+    pub fn is_written(&mut self, Location { object, offset, .. }: Location, size: usize) -> bool {
+        let unwritten = self.objects[object].bytes().unwritten.as_slice();
+        unwritten.is_empty() || unwritten[offset..offset + size] == [false; 8][..size]
+    }
+
+    pub fn read(&mut self, Location { object, offset, .. }: Location, mut size: usize) -> u64 {
+        let (values, mut bits) = (self.objects[object].bytes().values.as_slice(), 0);
+        while size > 0 {
+            size -= 1;
+            bits = bits << 8 | values[offset + size] as u64;
+        }
+        bits
+    }
+
+    pub fn write(&mut self, Location { object, offset, .. }: Location, size: usize, mut bits: u64) {
+        let Bytes { values, unwritten } = self.objects[object].bytes();
+        let (values, unwritten, mut at) = (values.as_mut_slice(), unwritten.as_mut_slice(), offset);
+        while at < offset + size {
+            self.has_changed |= values[at] != bits as u8;
+            values[at] = bits as u8;
+            if at < unwritten.len() {
+                unwritten[at] = false;
+            }
+            (at, bits) = (at + 1, bits >> 8);
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! The simulated device and its limits.
 
-use super::code::Kernel;
+use super::flatten::flatten;
 use super::storage::{Allocation, Budget, TOTAL_MEMORY};
 use super::stream::ImmediateStream;
-use super::warp;
+use super::variation::Variation;
 use crate::cpu::HostMemory;
 use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
 use alpaka_core::ir::{Program, Space};
@@ -21,21 +21,23 @@ const GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
 pub struct Simulator {
     properties: Properties,
+    variation: Variation,
     budget: Arc<Budget>,
 }
 
 impl Simulator {
-    pub fn new() -> Self {
-        let mut properties = Properties::new("Simulator".into(), ApiKind::Sim, DeviceKind::Custom);
+    pub fn new(variation: Variation) -> Self {
+        let mut properties = Properties::new(variation.name(), ApiKind::Sim, DeviceKind::Custom);
         properties.runtime = concat!("IR interpreter ", env!("CARGO_PKG_VERSION")).into();
         properties.total_memory = Some(TOTAL_MEMORY);
         properties.shared_memory_per_block = SHARED_BYTES_PER_BLOCK;
-        properties.warp_size = warp::LANES;
+        properties.warp_size = variation.lanes;
         properties.max_threads_per_block = 1024;
         properties.max_block_extents = [1024; 3];
         properties.max_grid_extents = [2, 1, 0].map(|axis| GRID[axis] as usize);
         Self {
             properties,
+            variation,
             budget: Arc::default(),
         }
     }
@@ -77,6 +79,10 @@ impl Compiler for Simulator {
         }
     }
 
+    fn frame_limits(&self) -> (usize, u32) {
+        (self.variation.frame_threads, self.variation.frame_blocks)
+    }
+
     fn compile(&self, program: &Program, _: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>> {
         let function = program.function();
         let local_bytes = function.bytes_in(Space::Local);
@@ -87,6 +93,6 @@ impl Compiler for Simulator {
             );
             return Err(Error::unsupported(&function.name, reason));
         }
-        Ok(Box::new(Kernel::new(program)?))
+        Ok(Box::new(flatten(program, self.variation)?))
     }
 }

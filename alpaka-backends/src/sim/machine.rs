@@ -1,14 +1,16 @@
-//! Runs a launch: blocks in order, and their threads in turns.
+//! Runs a launch: blocks one after another, and their threads in turns.
 
 use super::access::{AddressSpace, Binding};
+use super::check::Checker;
 use super::code::Kernel;
+use super::finding::{Atlas, Finding};
 use super::progress::Watchdog;
 use super::storage::Allocation;
-use super::thread::{Frame, State, Thread};
+use super::thread::{State, Thread, World};
 use super::warp;
 use alpaka_core::backend::Argument;
-use alpaka_core::ir::{Const, Space, Type};
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_core::ir::{Space, Type};
+use alpaka_core::{Error, Result};
 use std::mem;
 
 pub fn run(
@@ -17,112 +19,161 @@ pub fn run(
     dynamic_shared: usize,
     arguments: &[Argument<'_>],
 ) -> Result<()> {
-    let mut machine = Machine::new(kernel, dynamic_shared, arguments)?;
-    for z in 0..grid[2] {
-        for y in 0..grid[1] {
-            for x in 0..grid[0] {
-                let block = [x, y, z];
-                machine.run_block(block).map_err(|problem| {
-                    let reason = format!("in kernel `{}`, block {block:?}: {problem}", kernel.name);
-                    Error::driver(ApiKind::Sim, "launch", reason)
-                })?;
-            }
+    let (mut first_frame, bindings) = bind(kernel, arguments)?;
+    // A kernel's first parameters are the extent of the grid.
+    let extents = kernel.params.iter().take(kernel.block.len());
+    let atlas = Atlas {
+        kernel,
+        grid,
+        extents: extents
+            .map(|&(slot, _)| first_frame[slot] as usize)
+            .collect(),
+        order: kernel
+            .variation
+            .blocks(grid.map(u64::from).iter().product()),
+    };
+    let memory = AddressSpace::new(&kernel.regions, dynamic_shared, bindings)?;
+    for &(param, address) in memory.pointers() {
+        first_frame[kernel.params[param].0] = address;
+    }
+    let mut machine = Machine {
+        world: World {
+            kernel,
+            block: [0; 3],
+            checker: Checker::new(&atlas, memory.objects()),
+            memory,
+            has_failed: false,
+            unwritten: None,
+        },
+        first_frame,
+        frames: Vec::new(),
+        free_seats: Vec::new(),
+    };
+    let finding = machine.run_blocks(&atlas);
+    if finding.is_some() || machine.world.has_failed {
+        // The host marks the outputs, and the user may clear that mark and read them.
+        machine.world.memory.count_as_written();
+    }
+    finding.map_or(Ok(()), |(turn, finding)| Err(atlas.error(turn, *finding)))
+}
+
+/// The kernel's frame with the scalar arguments, and the buffers among the arguments.
+fn bind<'a>(kernel: &Kernel, arguments: &[Argument<'a>]) -> Result<(Vec<u64>, Vec<Binding<'a>>)> {
+    let mismatch = || {
+        Error::Internal(format!(
+            "the arguments of `{}` do not match its parameters",
+            kernel.name
+        ))
+    };
+    if arguments.len() != kernel.params.len() {
+        return Err(mismatch());
+    }
+    let (mut frame, mut bindings) = (kernel.frame.clone(), Vec::new());
+    for (param, (&(slot, ty), argument)) in kernel.params.iter().zip(arguments).enumerate() {
+        match (*argument, ty) {
+            (Argument::Scalar(value), ty) if value.ty() == ty => frame[slot] = value.bits(),
+            (Argument::Memory(memory, offset), Type::Ptr(space)) => bindings.push(Binding {
+                offset,
+                param,
+                space,
+                allocation: Allocation::of(memory)?,
+            }),
+            _ => return Err(mismatch()),
         }
     }
-    Ok(())
+    Ok((frame, bindings))
+}
+
+/// Why a block did not run to its end.
+enum Halt {
+    /// An access was wrong, or raced.
+    Access(Box<Finding>),
+    /// Its threads wait in vain.
+    Stuck(Box<Finding>),
 }
 
 struct Machine<'a> {
-    kernel: &'a Kernel,
-    memory: AddressSpace<'a>,
+    world: World<'a>,
     /// The kernel's frame, with the arguments.
-    first_frame: Vec<Const>,
+    first_frame: Vec<u64>,
     /// One for each seat. A thread that ends leaves its seat to the next one that starts, so threads
     /// that never wait all take the same.
-    frames: Vec<Vec<Const>>,
+    frames: Vec<Vec<u64>>,
     free_seats: Vec<usize>,
 }
 
-impl<'a> Machine<'a> {
-    fn new(kernel: &'a Kernel, dynamic_shared: usize, arguments: &[Argument<'a>]) -> Result<Self> {
-        let mismatch = || {
-            let name = &kernel.name;
-            Error::Internal(format!(
-                "the arguments of `{name}` do not match its parameters"
-            ))
-        };
-        if arguments.len() != kernel.params.len() {
-            return Err(mismatch());
-        }
-        let mut first_frame = kernel.frame.clone();
-        let mut frame = Frame(&mut first_frame);
-        let mut bindings = Vec::new();
-        for (param, (&slot, argument)) in kernel.params.iter().zip(arguments).enumerate() {
-            match (*argument, frame.get(slot).ty()) {
-                (Argument::Scalar(value), ty) if value.ty() == ty => frame.set(slot, value),
-                (Argument::Memory(memory, offset), Type::Ptr(space)) => bindings.push(Binding {
-                    offset,
-                    param,
-                    space,
-                    allocation: Allocation::of(memory)?,
-                }),
-                _ => return Err(mismatch()),
+impl Machine<'_> {
+    /// The finding that tells most, with the turn of its block.
+    fn run_blocks(&mut self, atlas: &Atlas<'_>) -> Option<(u32, Box<Finding>)> {
+        for turn in 0..atlas.order.count {
+            self.world.block = atlas.axes(turn);
+            match self.run_block(turn as u32) {
+                Ok(()) => {}
+                Err(Halt::Access(finding)) => return Some((turn as u32, finding)),
+                Err(Halt::Stuck(finding)) => {
+                    return self.world.unwritten.take().or(Some((turn as u32, finding)));
+                }
             }
         }
-
-        let memory = AddressSpace::new(&kernel.regions, dynamic_shared, bindings)?;
-        for &(param, address) in memory.pointers() {
-            frame.set_bits(kernel.params[param], address);
-        }
-        Ok(Self {
-            kernel,
-            memory,
-            first_frame,
-            frames: Vec::new(),
-            free_seats: Vec::new(),
-        })
+        self.world.unwritten.take()
     }
 
-    fn run_block(&mut self, block: [u32; 3]) -> Result<(), String> {
-        self.memory.poison(Space::Shared, 0);
+    fn run_block(&mut self, turn: u32) -> Result<(), Halt> {
+        let kernel = self.world.kernel;
+        self.world.memory.forget(Space::Shared, 0);
+        self.world.checker.causality.begin_block(turn);
+        self.free_seats = (0..self.frames.len()).collect();
         let unstarted = |index| Thread {
             index,
-            seat: 0,
+            seat: None,
             next: 0,
             state: State::Ready,
         };
-        let mut threads: Vec<_> = (0..self.kernel.threads).map(unstarted).collect();
+        let mut threads: Vec<_> = (0..kernel.threads() as u16).map(unstarted).collect();
+        let (mut order, mut random) = (
+            Vec::from_iter(0..threads.len()),
+            kernel.variation.random(turn.into()),
+        );
         let mut watchdog = Watchdog::default();
         loop {
-            for thread in threads.iter_mut().filter(|thread| thread.state.can_run()) {
-                self.take_turn(block, thread)
-                    .map_err(|problem| format!("thread {}: {problem}", thread.index))?;
+            if let Some(random) = &mut random {
+                random.shuffle(&mut order);
             }
-            if threads.iter().all(|thread| thread.state == State::Ended) {
-                return Ok(());
+            let mut any_lane_waits = false;
+            for &index in &order {
+                let thread = &mut threads[index];
+                if thread.state.can_run() {
+                    self.take_turn(thread).map_err(Halt::Access)?;
+                }
+                any_lane_waits |=
+                    matches!(thread.state, State::InMeeting(_) | State::Gathering { .. });
             }
-            threads
-                .chunks_mut(warp::LANES)
-                .try_for_each(warp::release)?;
+            if any_lane_waits {
+                for warp in threads.chunks_mut(kernel.variation.lanes) {
+                    warp::release(warp, &mut self.world).map_err(Halt::Stuck)?;
+                }
+            }
             if !threads.iter().any(|thread| thread.state.can_run()) {
-                pass_barrier(&mut threads)?;
+                let is = |state: State| move |thread: &Thread| thread.state == state;
+                if threads.iter().all(is(State::Ended))
+                    || self.world.unwritten.is_some() && threads.iter().any(is(State::Stopped))
+                {
+                    return Ok(());
+                }
+                self.pass_barrier(&mut threads).map_err(Halt::Stuck)?;
             }
-            watchdog.check(
-                mem::take(&mut self.memory.has_changed),
-                &threads,
-                &self.frames,
-            )?;
+            let has_changed = mem::take(&mut self.world.memory.has_changed);
+            watchdog
+                .check(kernel, has_changed, &threads, &self.frames)
+                .map_err(Halt::Stuck)?;
         }
     }
 
-    fn take_turn(&mut self, block: [u32; 3], thread: &mut Thread) -> Result<(), String> {
-        if thread.next == 0 {
-            thread.seat = self.fresh_seat();
-        }
-        let frame = Frame(&mut self.frames[thread.seat]);
-        thread.state = thread.execute(block, &self.kernel.instructions, frame, &mut self.memory)?;
-        if thread.state == State::Ended {
-            self.free_seats.push(thread.seat);
+    fn take_turn(&mut self, thread: &mut Thread) -> Result<(), Box<Finding>> {
+        let seat = *thread.seat.get_or_insert_with(|| self.fresh_seat());
+        thread.state = thread.execute(&mut self.frames[seat], &mut self.world)?;
+        if matches!(thread.state, State::Ended) {
+            self.free_seats.push(seat);
         }
         Ok(())
     }
@@ -131,31 +182,42 @@ impl<'a> Machine<'a> {
     fn fresh_seat(&mut self) -> usize {
         let Some(seat) = self.free_seats.pop() else {
             self.frames.push(self.first_frame.clone());
-            self.memory.set_seats(self.frames.len());
+            self.world.memory.set_seats(self.frames.len());
             return self.frames.len() - 1;
         };
-        self.memory.poison(Space::Local, seat);
-        for &variable in &self.kernel.variables {
-            self.frames[seat][variable as usize] = self.first_frame[variable as usize];
+        self.world.memory.forget(Space::Local, seat);
+        let (frame, first_frame) = (
+            self.frames[seat].as_mut_slice(),
+            self.first_frame.as_slice(),
+        );
+        for &variable in &self.world.kernel.variables {
+            frame[variable] = first_frame[variable];
         }
         seat
     }
-}
 
-/// Lets a block go on in which no thread can run, if that is because all are at one barrier.
-fn pass_barrier(threads: &mut [Thread]) -> Result<(), String> {
-    if let Some(deadlock) = threads.chunks(warp::LANES).find_map(warp::deadlock) {
-        return Err(deadlock);
+    /// Lets a block go on in which no thread can run, if that is because all are at one barrier.
+    fn pass_barrier(&mut self, threads: &mut [Thread]) -> Result<(), Box<Finding>> {
+        let mut warps = threads.chunks(self.world.kernel.variation.lanes);
+        if let Some(deadlock) = warps.find_map(|warp| warp::deadlock(warp, self.world.has_failed)) {
+            return Err(deadlock);
+        }
+        let waiter = threads.iter().find(|thread| thread.state.site().is_some());
+        let Thread { index, state, .. } = *waiter.unwrap_or(&threads[0]);
+        if let Some(other) = threads.iter().find(|other| other.state != state) {
+            let message = format!(
+                "thread {index} {state}, but thread {} {}; all the threads of a block must reach the same barrier",
+                other.index, other.state
+            );
+            return Err(Finding::new(index, state.site(), message).with_other(other.state.site()));
+        }
+        // The compiler's own barriers are not there on every device.
+        if state.site().is_some() {
+            self.world.checker.causality.barrier();
+        }
+        threads
+            .iter_mut()
+            .for_each(|thread| thread.state = State::Ready);
+        Ok(())
     }
-    let first = threads[0].state;
-    if let Some(Thread { index, state, .. }) = threads.iter().find(|other| other.state != first) {
-        return Err(format!(
-            "thread 0 {first}, but thread {index} {state}; \
-             all the threads of a block must reach the same barrier"
-        ));
-    }
-    threads
-        .iter_mut()
-        .for_each(|thread| thread.state = State::Ready);
-    Ok(())
 }

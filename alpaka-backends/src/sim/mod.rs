@@ -1,19 +1,21 @@
 //! The simulator: an interpreter of the IR, with memory of its own and the shape of a GPU.
 //!
-//! What would be undefined on a real device is an error here: an access that is out of range or
-//! misaligned, a write to read-only memory, a barrier that only some threads of a block reach,
-//! threads that wait for each other for ever.
+//! It finds two kinds of mistake. The user's, such as races, are in [`check`], and come back as faults.
+//! The compiler's are whatever else would be undefined on a real device: an access that is out of range
+//! or misaligned, a write to read-only memory, a barrier that only some threads of a block reach.
 //! Whatever the IR leaves unspecified holds a poison pattern, so that relying on zeros shows.
 //!
-//! Work runs on the thread that hands it over. Blocks run in order; within a block, each
-//! thread in turn runs until it has to wait, or until an atomic access changes nothing, which is
-//! how a thread that spins gives way.
+//! Work runs on the thread that hands it over, one block after another. Within a block, each thread in
+//! turn runs until it has to wait, until an atomic access changes nothing, or until it has looped for long.
 
 #![deny(unsafe_code)]
 
 mod access;
+mod check;
 mod code;
 mod device;
+mod finding;
+mod flatten;
 mod machine;
 mod progress;
 mod storage;
@@ -23,12 +25,22 @@ mod storage;
 )]
 mod stream;
 mod thread;
+mod variation;
 mod warp;
 
 use alpaka_core::{Result, backend::Driver};
 use std::sync::Arc;
+use variation::Variation;
 
-/// The one simulated device.
+/// One simulated device for each seed in `ALPAKA_SIM_SEED`, or else one without a seed.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
-    Ok(vec![Arc::new(device::Simulator::new())])
+    Ok(match variation::seeds_from_environment()? {
+        Some(seeds) => seeds.map(with_seed).collect(),
+        None => vec![Arc::new(device::Simulator::new(Variation::NONE))],
+    })
+}
+
+/// A device that runs launches as `seed` says.
+pub fn with_seed(seed: u64) -> Arc<dyn Driver> {
+    Arc::new(device::Simulator::new(Variation::of(seed)))
 }

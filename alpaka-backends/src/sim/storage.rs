@@ -3,6 +3,7 @@
 use alpaka_core::backend::Memory;
 use alpaka_core::{ApiKind, Error, Result};
 use std::any::Any;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -61,18 +62,49 @@ impl Drop for Reservation {
     }
 }
 
+/// The contents of a buffer or a region.
+pub struct Bytes {
+    pub values: Vec<u8>,
+    /// For each, whether nothing has written it. Empty if that holds for none.
+    pub unwritten: Vec<bool>,
+}
+
+impl Bytes {
+    pub fn new(len: usize) -> Result<Self> {
+        Ok(Self {
+            values: filled(POISON, len)?,
+            unwritten: Vec::new(),
+        })
+    }
+
+    pub fn discard(&mut self) -> Result<()> {
+        self.unwritten = filled(true, self.values.len())?;
+        Ok(())
+    }
+
+    pub fn count_as_written(&mut self, range: Range<usize>) {
+        if !self.unwritten.is_empty() {
+            self.unwritten[range].fill(false);
+        }
+    }
+}
+
 pub struct Allocation {
-    bytes: Mutex<Vec<u8>>,
+    bytes: Mutex<Bytes>,
     _reservation: Reservation,
 }
 
-impl Memory for Allocation {}
+impl Memory for Allocation {
+    fn discard(&self) -> Result<()> {
+        self.lock().discard()
+    }
+}
 
 impl Allocation {
     pub fn new(budget: &Arc<Budget>, bytes: usize) -> Result<Self> {
         Ok(Self {
             _reservation: Reservation::new(budget, bytes as u64)?,
-            bytes: Mutex::new(filled(POISON, bytes)?),
+            bytes: Mutex::new(Bytes::new(bytes)?),
         })
     }
 
@@ -82,7 +114,7 @@ impl Allocation {
             .ok_or_else(crate::messages::foreign_object)
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Vec<u8>> {
+    pub fn lock(&self) -> MutexGuard<'_, Bytes> {
         // Any bytes are valid, so a panic breaks no invariant.
         self.bytes.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -1,11 +1,13 @@
 //! Lets the lanes of a warp go on once those that they wait for have come.
 
 use super::code::Slot;
+use super::finding::Finding;
 use super::storage::POISON;
-use super::thread::{State, Thread};
+use super::thread::{State, Thread, World};
+use alpaka_core::twin::ast::Site;
 use std::{fmt, mem};
 
-pub const LANES: usize = 32;
+const MOST_LANES: usize = u32::BITS as usize;
 
 /// The rounds for which lanes at an `Active` wait for others that still run. Those may be spinning
 /// until these go on.
@@ -15,6 +17,7 @@ const PATIENCE: u32 = 64;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Meeting {
     pub mask: u32,
+    pub site: Option<Site>,
     pub exchange: Exchange,
 }
 
@@ -38,21 +41,27 @@ impl fmt::Display for Meeting {
 
 impl Meeting {
     fn includes(self, lane: usize) -> bool {
-        lane < LANES && self.mask >> lane & 1 != 0
+        lane < MOST_LANES && self.mask >> lane & 1 != 0
     }
 
     fn is_attended_by(self, thread: &Thread) -> bool {
         matches!(thread.state, State::InMeeting(other) if other.mask == self.mask
-            && mem::discriminant(&other.exchange) == mem::discriminant(&self.exchange))
+            && mem::discriminant(&other.exchange) == mem::discriminant(&self.exchange)
+            && other.site.map(std::ptr::from_ref) == self.site.map(std::ptr::from_ref))
     }
 
     /// A lane that it still waits for.
-    fn absentee(self, warp: &[Thread]) -> Option<&Thread> {
-        warp.iter().find(|thread| {
-            self.includes(lane_of(thread))
-                && thread.state != State::Ended
-                && !self.is_attended_by(thread)
-        })
+    ///
+    /// The hardware goes on without a lane that has ended, but the user has promised that all will come.
+    /// After a failed check, that promise is off, and a lane waits only for those that still run.
+    fn absentee(self, warp: &[Thread], has_failed: bool) -> Option<&Thread> {
+        let mut lanes = warp.iter().enumerate();
+        let absent = lanes.find(|&(lane, thread)| {
+            let is_excused = has_failed && !thread.state.can_run()
+                || matches!(thread.state, State::Ended) && self.site.is_none();
+            self.includes(lane) && !self.is_attended_by(thread) && !is_excused
+        });
+        absent.map(|(_, thread)| thread)
     }
 
     /// What is wrong with it in `lane` of a warp that has `lanes`, if anything.
@@ -71,13 +80,9 @@ impl Meeting {
     }
 }
 
-fn lane_of(thread: &Thread) -> usize {
-    thread.index as usize % LANES
-}
-
 fn mask_of(warp: &[Thread], holds: impl Fn(&Thread) -> bool) -> u32 {
-    let lanes = warp.iter().filter(|thread| holds(thread));
-    lanes.fold(0, |mask, thread| mask | 1 << lane_of(thread))
+    let lanes = warp.iter().enumerate().filter(|(_, thread)| holds(thread));
+    lanes.fold(0, |mask, (lane, _)| mask | 1 << lane)
 }
 
 fn meeting_of(thread: &Thread) -> Option<Meeting> {
@@ -88,18 +93,30 @@ fn meeting_of(thread: &Thread) -> Option<Meeting> {
 }
 
 /// Gives their results to the lanes that need wait no longer.
-pub fn release(warp: &mut [Thread]) -> Result<(), String> {
+pub fn release(warp: &mut [Thread], world: &mut World<'_>) -> Result<(), Box<Finding>> {
     for (lane, thread) in warp.iter().enumerate() {
         if let Some(meeting) = meeting_of(thread)
             && let Some(objection) = meeting.objection(lane, warp.len())
+            && !world.has_failed
         {
-            return Err(format!("thread {}: {meeting} {objection}", thread.index));
+            return Err(Finding::new(
+                thread.index,
+                meeting.site,
+                format!("{meeting} {objection}"),
+            ));
         }
     }
     for lane in 0..warp.len() {
         if let Some(meeting) = meeting_of(&warp[lane])
-            && meeting.absentee(warp).is_none()
+            && meeting.absentee(warp, world.has_failed).is_none()
         {
+            if meeting.exchange == Exchange::Barrier {
+                let present = warp.iter().filter(|thread| meeting.is_attended_by(thread));
+                world
+                    .checker
+                    .causality
+                    .warp_barrier(&Vec::from_iter(present.map(|thread| thread.index)));
+            }
             hold(meeting, warp);
         }
     }
@@ -108,25 +125,27 @@ pub fn release(warp: &mut [Thread]) -> Result<(), String> {
 }
 
 fn hold(meeting: Meeting, warp: &mut [Thread]) {
-    let mut brought = [None; LANES];
-    for thread in warp.iter().filter(|thread| meeting.is_attended_by(thread)) {
-        brought[lane_of(thread)] = meeting_of(thread).map(|own| own.exchange);
+    let (mut brought, mut votes) = ([None; MOST_LANES], 0);
+    for (lane, thread) in warp.iter().enumerate() {
+        if meeting.is_attended_by(thread) {
+            brought[lane] = meeting_of(thread).map(|own| own.exchange);
+            votes |= u32::from(matches!(
+                brought[lane],
+                Some(Exchange::Ballot { vote: true, .. })
+            )) << lane;
+        }
     }
-    let votes = mask_of(warp, |thread| {
-        matches!(
-            brought[lane_of(thread)],
-            Some(Exchange::Ballot { vote: true, .. })
-        )
-    });
     for (thread, exchange) in warp.iter_mut().zip(brought) {
         thread.state = match exchange {
             None => continue,
             Some(Exchange::Barrier) => State::Ready,
             Some(Exchange::Ballot { to, .. }) => State::Answered(to, votes),
-            Some(Exchange::Shuffle { to, source, .. }) => match brought[source as usize] {
-                Some(Exchange::Shuffle { value, .. }) => State::Answered(to, value),
-                _ => State::Answered(to, u32::from_le_bytes([POISON; 4])),
-            },
+            Some(Exchange::Shuffle { to, source, .. }) => {
+                match brought[source as usize % MOST_LANES] {
+                    Some(Exchange::Shuffle { value, .. }) => State::Answered(to, value),
+                    _ => State::Answered(to, u32::from_le_bytes([POISON; 4])),
+                }
+            }
         };
     }
 }
@@ -167,14 +186,16 @@ fn release_gathered(warp: &mut [Thread]) {
     }
 }
 
-/// Who waits for whom, in a warp where no lane can run.
-pub fn deadlock(warp: &[Thread]) -> Option<String> {
-    warp.iter().find_map(|waiter| {
-        let absentee = meeting_of(waiter)?.absentee(warp)?;
-        Some(format!(
-            "deadlock: thread {} {}, but thread {} {}; each lane of a mask must end, or reach the \
-             same kind of operation with the same mask",
-            waiter.index, waiter.state, absentee.index, absentee.state
-        ))
-    })
+/// Who waits for whom, in a warp where no lane can run. The lane that is furthest behind went astray.
+pub fn deadlock(warp: &[Thread], has_failed: bool) -> Option<Box<Finding>> {
+    let waiters = warp.iter().filter_map(|waiter| {
+        let meeting = meeting_of(waiter)?;
+        Some((waiter, meeting, meeting.absentee(warp, has_failed)?))
+    });
+    let (waiter, meeting, absentee) = waiters.min_by_key(|(waiter, ..)| waiter.next)?;
+    let message = format!(
+        "not all lanes reach {meeting}: thread {} {}; take the operation out of the branch or the loop, or give it a mask",
+        absentee.index, absentee.state
+    );
+    Some(Finding::new(waiter.index, meeting.site, message).with_other(absentee.state.site()))
 }

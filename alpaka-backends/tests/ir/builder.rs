@@ -303,7 +303,7 @@ impl Builder {
 
     pub fn finish(self) -> Case {
         Case {
-            program: Program::new(self.function, self.threads).unwrap(),
+            program: Program::new(self.function, vec![self.threads as usize]).unwrap(),
             grid: self.grid,
             inputs: self.inputs,
             expectations: self.expectations,

@@ -137,12 +137,12 @@ fn reports_deadlocks() {
             k.branch(even, meet, |k| k.push(other));
         });
     }
-    assert_refused("deadlock: thread 0 waits at a warp barrier", |k| {
+    assert_refused("thread 0: not all lanes reach a warp barrier", |k| {
         let even = k.is_multiple(k.id, 2);
         let ballot = Op::Warp(WarpOp::Ballot(word(0b1111), even));
         k.branch(even, meet, |k| _ = k.op(Type::U32, ballot));
     });
-    assert_refused("deadlock: thread 0 spins", |k| {
+    assert_refused("thread 0: this loop never ends", |k| {
         let flag = k.memory(Space::Global, vec![0; 4]);
         k.until(|k| {
             let seen = k.atomic(Type::U32, AtomicOp::Load, flag, Order::Acquire);

@@ -58,6 +58,12 @@ pub trait Compiler: Sync {
     /// The device's limits.
     fn limits(&self) -> Limits;
 
+    /// The most threads in a block, and blocks along an axis, that a frame spec should get, if that is
+    /// less than the device takes.
+    fn frame_limits(&self) -> (usize, u32) {
+        (usize::MAX, u32::MAX)
+    }
+
     /// Compiles a program that fits the device's [`Properties`] and [`Limits`]. Hands any code that
     /// it emits to `emitted` before the driver sees it, so that a rejected program can be dumped.
     fn compile(&self, program: &Program, emitted: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>>;

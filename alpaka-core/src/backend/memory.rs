@@ -13,6 +13,11 @@ pub trait Memory: Any + Send + Sync {
         None
     }
 
+    /// Tells a device that reports reads of unwritten memory that this is now such. No work is using it.
+    fn discard(&self) -> crate::Result<()> {
+        Ok(())
+    }
+
     /// The handle of the byte at `offset`.
     fn native(&self, offset: usize) -> Option<NativeMemory> {
         let pointer = self.host_address()?.wrapping_add(offset).cast();

@@ -115,6 +115,15 @@ impl<'a> Side<'a> {
         }
     }
 
+    /// The side of a box that starts at `base` and has no gaps.
+    pub fn dense(base: Base<'a>, [bytes, rows, _]: [usize; 3]) -> Self {
+        Self {
+            base,
+            offset: 0,
+            pitches: [bytes, bytes * rows],
+        }
+    }
+
     /// The offset of each row of a box.
     pub fn rows(&self, [_, rows, planes]: [usize; 3]) -> impl Iterator<Item = usize> + use<> {
         let Self {

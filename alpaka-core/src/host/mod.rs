@@ -72,10 +72,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// The coordinates of a linear index in a box, the last fastest.
 #[inline(always)]
-pub(crate) fn coordinates<E: AsRef<[usize]> + AsMut<[usize]>>(
-    mut linear: usize,
-    mut extents: E,
-) -> E {
+#[doc(hidden)]
+pub fn coordinates<E: AsRef<[usize]> + AsMut<[usize]>>(mut linear: usize, mut extents: E) -> E {
     for d in (1..extents.as_ref().len()).rev() {
         let extent = &mut extents.as_mut()[d];
         (*extent, linear) = (linear % *extent, linear / *extent);

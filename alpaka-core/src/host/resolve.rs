@@ -52,7 +52,9 @@ impl<A> Queue<A> {
         let pack = || device.kernels.pack(code, properties);
         let tiles = tiling.resolve(code, |extents| match engine {
             Engine::Native(workers) => plan::cpu_frame(extents, workers.count()),
-            Engine::Compiled(_) => plan::gpu_frame(extents, pack(), most_threads),
+            Engine::Compiled(compiler) => {
+                plan::gpu_frame(extents, pack(), most_threads.min(compiler.frame_limits().0))
+            }
         })?;
         if !tiles.by_frames && volume(&tiles.frame).is_none_or(|threads| threads > most_threads) {
             return Err(refusal(
@@ -90,7 +92,12 @@ impl<A> Queue<A> {
                 )
             }
             Engine::Compiled(compiler) => {
-                let plan = Plan::new(code, tiles, pack, most_threads, compiler.limits().grid)?;
+                let (mut threads, mut grid) = (most_threads, compiler.limits().grid);
+                if tiles.by_frames {
+                    let most = compiler.frame_limits();
+                    (threads, grid) = (threads.min(most.0), grid.map(|blocks| blocks.min(most.1)));
+                }
+                let plan = Plan::new(code, tiles, pack, threads, grid)?;
                 let variant = device.kernels.get(code, &plan.shape, properties)?;
                 let compiled = variant.compile(code, &plan.shape, properties, compiler)?;
                 (

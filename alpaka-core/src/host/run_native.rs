@@ -1,20 +1,19 @@
 //! Runs a kernel's Rust form on the host's threads.
 
 use super::args::Values;
+use super::coordinates;
 use super::kernel::Code;
 use super::memory::Storage;
 use super::spec::Tiles;
-use super::{coordinates, lock};
 use crate::backend::{ALIGNMENT, Workers};
-use crate::native::{self, Isa, Job};
+use crate::native::{self, Isa, Job, Outcome};
 use crate::passes::Prepared;
 use crate::stage::{BlockShape, Dynamic, Implicit};
 use crate::{Error, Fault, Result};
 use std::any::TypeId;
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// A piece of a worker's shared memory.
 #[derive(Clone, Copy)]
@@ -52,24 +51,29 @@ impl Work<'_> {
             words[*position] =
                 (address(&operand.used.storage)?.expose_provenance() + operand.offset) as u64;
         }
-        let (isa, has_failed, failure) = (workers.isa(), AtomicBool::new(false), Mutex::new(None));
+        let (isa, outcome) = (workers.isa(), Outcome::default());
         workers.run(self.tiles.frames.iter().product(), &|blocks| {
-            if has_failed.load(Ordering::Relaxed) {
+            if outcome.has_failed() {
                 return;
             }
             // SAFETY: the caller's promise.
-            if let Err(error) = unsafe { self.run_blocks(isa, &words, blocks) } {
-                has_failed.store(true, Ordering::Relaxed);
-                lock(&failure).get_or_insert(error);
+            if let Err(error) = unsafe { self.run_blocks(isa, &words, blocks, &outcome) } {
+                outcome.fail(error);
             }
         });
-        lock(&failure).take().map_or(Ok(()), Err)
+        outcome.result()
     }
 
     /// # Safety
     ///
     /// As for `run`, and `words` has the buffers' addresses.
-    unsafe fn run_blocks(&self, isa: Isa, words: &[u64], blocks: Range<usize>) -> Result<()> {
+    unsafe fn run_blocks(
+        &self,
+        isa: Isa,
+        words: &[u64],
+        blocks: Range<usize>,
+        launch: &Outcome,
+    ) -> Result<()> {
         let Self {
             code,
             prepared,
@@ -124,7 +128,7 @@ impl Work<'_> {
             })?;
         }
         // SAFETY: the caller's promise, the proof in `prepared`, and the memory just made.
-        let outcome = native::catch(|| unsafe {
+        let outcome = native::catch(launch, || unsafe {
             if needs_fibers {
                 native::run_on_fibers(code.entry, &job, blocks)
             } else {
@@ -136,6 +140,7 @@ impl Work<'_> {
             Error::Fault(Box::new(Fault {
                 kernel: code.name.into(),
                 location: site.unwrap_or(code.site),
+                other_location: None,
                 message,
                 block: coordinates(block, tiles.frames.clone()),
                 thread: coordinates(thread, shape.threads.clone()),

@@ -55,8 +55,8 @@ pub enum Op {
         /// The threads for which it is atomic and orders.
         scope: Scope,
     },
-    /// An exchange within the thread's warp. Only for a device whose warps have 32 lanes: the
-    /// threads `32 * w..32 * (w + 1)` of a block are the lanes of its warp `w`.
+    /// An exchange within the thread's warp. Only for a device whose warps have `W` lanes, from 2
+    /// to 32: the threads `W * w..W * (w + 1)` of a block are the lanes of its warp `w`.
     Warp(WarpOp),
 }
 

@@ -1,6 +1,6 @@
 //! The IR as text, for people and for snapshots.
 
-use super::{AtomicOp, Const, For, Function, High, Op, Reg, Stmt, Type, Value, WarpOp, eval};
+use super::{AtomicOp, Const, For, Function, High, Note, Op, Reg, Stmt, Type, Value, WarpOp, eval};
 use std::fmt::{self, Debug, Display, Formatter};
 
 fn lower(name: impl Debug) -> String {
@@ -165,7 +165,8 @@ fn head(stmt: &Stmt) -> String {
             list(&check.values)
         ),
         Stmt::High(High::Touch(pointer)) => format!("touch {pointer}"),
-        Stmt::High(High::Mark(message)) => format!("at #{}", message.0),
+        Stmt::Note(Note::At(site, _)) => format!("at {site}"),
+        Stmt::Note(Note::Failure) => "failure".into(),
         Stmt::High(High::Print(message, values)) => {
             format!("print #{}({})", message.0, list(values))
         }

@@ -1,6 +1,7 @@
 //! Statements and control flow.
 
 use super::{Op, Order, Reg, Scope, Value, Var};
+use crate::twin::ast::Site;
 
 /// Names a [`Stmt::Block`]. Unique in the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,8 +42,19 @@ pub enum Stmt {
     WarpBarrier(Value),
     /// Orders the thread's shared and global accesses. Never `Relaxed`.
     Fence(Order, Scope),
+    /// Does nothing. Only the simulator's programs keep these.
+    Note(Note),
     /// Lowered before a back end sees it.
     High(High),
+}
+
+/// What a checker must know of the source. It judges nothing that lacks a place: that is the compiler's own.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Note {
+    /// The place of the next access, barrier, warp operation or `Loop`, and an access's subscripts.
+    At(Site, Vec<Value>),
+    /// The thread has failed a check. What goes wrong from here on follows from that.
+    Failure,
 }
 
 /// A statement that keeps the user's intent for the passes.
@@ -57,8 +69,6 @@ pub enum High {
     /// Says that the native body may read and write the element at this pointer, even where the IR
     /// does not: it copies an element in and out for a reference. Removed after the analyses.
     Touch(Value),
-    /// Gives the place in the source of the barrier that follows.
-    Mark(MessageId),
     /// Logs the values for the host to format.
     Print(MessageId, Vec<Value>),
 }
@@ -138,9 +148,8 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => {
-                [None, None]
-            }
+            | Self::Note(_)
+            | Self::High(High::Check(_) | High::Touch(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -163,9 +172,8 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => {
-                [None, None]
-            }
+            | Self::Note(_)
+            | Self::High(High::Check(_) | High::Touch(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -190,13 +198,15 @@ impl Stmt {
             Self::High(High::Check(Check { holds, values, .. })) => {
                 [holds].into_iter().chain(values).for_each(visit)
             }
-            Self::High(High::Print(_, values)) => values.iter_mut().for_each(visit),
+            Self::High(High::Print(_, values)) | Self::Note(Note::At(_, values)) => {
+                values.iter_mut().for_each(visit)
+            }
             Self::Block(..)
             | Self::Loop(_)
             | Self::Leave(_)
             | Self::Barrier
             | Self::Fence(..)
-            | Self::High(High::Mark(_)) => {}
+            | Self::Note(Note::Failure) => {}
         }
     }
 
@@ -236,7 +246,8 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
-            | Self::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => &[],
+            | Self::Note(_)
+            | Self::High(High::Check(_) | High::Touch(_) | High::Print(..)) => &[],
         }
     }
 

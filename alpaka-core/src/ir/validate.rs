@@ -5,11 +5,11 @@ use super::{
     Value, WarpOp,
 };
 
-/// A function that is well typed, well scoped and fully lowered, with the size of its blocks.
+/// A function that is well typed, well scoped and fully lowered, with the extent of its blocks.
 #[derive(Clone, Debug)]
 pub struct Program {
     function: Function,
-    threads: u32,
+    block: Vec<usize>,
 }
 
 /// Why a function is no [`Program`]. Always a bug of the compiler, never of the user.
@@ -18,8 +18,8 @@ pub struct Program {
 pub struct Invalid(String);
 
 impl Program {
-    /// Validates `function`, which will always run with `threads` threads a block.
-    pub fn new(function: Function, threads: u32) -> Result<Self, Invalid> {
+    /// Validates `function`, which will always run in blocks of that extent, laid out in a line.
+    pub fn new(function: Function, block: Vec<usize>) -> Result<Self, Invalid> {
         let mut validator = Validator {
             function: &function,
             visible: vec![None; function.ids as usize],
@@ -35,7 +35,7 @@ impl Program {
             validator.define(param)?;
         }
         validator.body(&function.body)?;
-        Ok(Self { function, threads })
+        Ok(Self { function, block })
     }
 
     /// The code.
@@ -45,7 +45,12 @@ impl Program {
 
     /// The threads in each block.
     pub fn threads(&self) -> u32 {
-        self.threads
+        self.block.iter().product::<usize>() as u32
+    }
+
+    /// The extent of a block, as the user sees it.
+    pub fn block(&self) -> &[usize] {
+        &self.block
     }
 }
 
@@ -158,7 +163,7 @@ impl Validator<'_> {
             }
             Stmt::If(condition, ..) => condition.ty() == Type::Bool,
             Stmt::Leave(label) => self.labels.contains(label),
-            Stmt::Block(..) | Stmt::Loop(_) | Stmt::Barrier => true,
+            Stmt::Block(..) | Stmt::Loop(_) | Stmt::Barrier | Stmt::Note(_) => true,
             Stmt::WarpBarrier(mask) => mask.ty() == Type::U32,
             Stmt::Fence(order, _) => *order != Order::Relaxed,
             Stmt::High(_) => false,

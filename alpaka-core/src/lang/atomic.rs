@@ -86,7 +86,7 @@ impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
         stage.alias_shared();
         let memory = stage.referent(Place::Value(args[0].clone())).and_then(|handle| stage.shared_memory(&handle))?;
         let address = Tree::Ref(memory.into()).pointer()?.address;
-        Ok(ViewParts::dense(Pointer { address, layout: Layout::Atomic(T::TYPE) }, &[N]).tree())
+        Ok(ViewParts::dense(Pointer::new(address, Layout::Atomic(T::TYPE)), &[N]).tree())
     })]
     pub fn atomic(&mut self) -> AtomicView<T> {
         AtomicView {
@@ -104,7 +104,8 @@ pub struct Atomic<T, S = Grid>(UnsafeCell<T>, PhantomData<S>);
 
 /// Runs `$body` with `$cell` as the std atomic of the element's size, and `$word` as its integer.
 macro_rules! natively {
-    ($this:ident, |$cell:ident, $word:ident| $body:expr) => {
+    ($this:ident, |$cell:ident, $word:ident| $body:expr) => {{
+        crate::native::give_up_if_failed();
         if size_of::<T>() == 4 {
             type $word = u32;
             // SAFETY: the element is aligned to its size, and other host threads only reach it atomically.
@@ -116,7 +117,7 @@ macro_rules! natively {
             let $cell = unsafe { AtomicU64::from_ptr($this.0.get().cast()) };
             $body
         }
-    };
+    }};
 }
 
 impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
@@ -168,6 +169,7 @@ impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
             (AtomicOp::Load, Order::Release | Order::AcqRel) => (AtomicOp::Load, Order::SeqCst),
             valid => valid,
         };
+        stage.note_access(element);
         let old = stage.ir.op(
             ty,
             Op::Atomic {

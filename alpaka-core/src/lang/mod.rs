@@ -38,6 +38,7 @@ mod per_element;
 pub mod random;
 mod shared;
 mod simd;
+mod unchecked;
 mod unknown;
 mod view;
 mod warp;

@@ -73,13 +73,22 @@ impl<T, const D: usize> Window<T, D> {
     #[track_caller]
     pub(super) fn element<I: ViewIndex<D>>(self, index: I) -> *mut T {
         let index = index.__widen();
-        let mut row = self.data;
         for d in 0..D {
             if index[d] >= self.extents[d] {
                 out_of_bounds(index, I::__SIGNED, self.extents, Location::caller())
             }
         }
         // SAFETY: the index is in range.
+        unsafe { self.element_unchecked(index) }
+    }
+
+    /// # Safety
+    ///
+    /// The index is in range.
+    #[inline(always)]
+    pub(super) unsafe fn element_unchecked(self, index: [usize; D]) -> *mut T {
+        let mut row = self.data;
+        // SAFETY: the caller's promise.
         unsafe {
             for d in 1..D {
                 row = row.byte_add(index[d - 1] * self.strides[d - 1]);

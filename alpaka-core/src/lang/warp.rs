@@ -172,6 +172,7 @@ impl Lanes {
     #[twin(|stage, args, _| {
         if stage.target.warp_size > 1 {
             let mask = stage.ir.cast(args[0].field("mask")?.field("0")?.scalar()?, Type::U32);
+            stage.note_place();
             stage.ir.push(Stmt::WarpBarrier(mask));
         }
         Ok(Tree::unit())
@@ -186,6 +187,7 @@ impl Lanes {
 /// `op` on a device with real warps, and `alone` on any other.
 fn in_warp(stage: &mut Stage, op: WarpOp, alone: Value) -> Flow<Tree> {
     Ok(if stage.target.warp_size > 1 {
+        stage.note_place();
         stage.ir.op(Type::U32, Op::Warp(op))
     } else {
         stage.ir.cast(alone, Type::U32)

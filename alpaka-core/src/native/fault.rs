@@ -1,11 +1,66 @@
 //! A failed check in native code unwinds to the block loop, without a word on stderr.
 
 use crate::twin::ast::Site;
+use crate::{Error, Result};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 thread_local! {
-    static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
+    /// That of the launch that this thread is running, or null.
+    static RUNNING: Cell<*const Outcome> = const { Cell::new(ptr::null()) };
+}
+
+/// The launches in the process that have failed and not yet ended. It is quicker to read than `RUNNING`.
+static FAILING: AtomicUsize = AtomicUsize::new(0);
+
+/// The first error of a launch, which all its workers can see.
+#[derive(Default)]
+pub struct Outcome(OnceLock<Error>);
+
+impl Outcome {
+    /// Keeps the error if it is the first.
+    pub fn fail(&self, error: Error) {
+        if self.0.set(error).is_ok() {
+            FAILING.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// Whether there is one.
+    pub fn has_failed(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    /// The result so far.
+    pub fn result(&self) -> Result<()> {
+        self.0.get().cloned().map_or(Ok(()), Err)
+    }
+}
+
+impl Drop for Outcome {
+    fn drop(&mut self) {
+        if self.has_failed() {
+            FAILING.fetch_sub(1, Relaxed);
+        }
+    }
+}
+
+/// Ends this worker's part of a launch that has failed. It may be waiting for the thread that did.
+#[inline(always)]
+pub fn give_up_if_failed() {
+    #[cold]
+    #[inline(never)]
+    fn look() {
+        // SAFETY: `catch` borrows the outcome for as long as the pointer is set.
+        if unsafe { RUNNING.get().as_ref() }.is_some_and(Outcome::has_failed) {
+            panic::resume_unwind(Box::new(()));
+        }
+    }
+    if FAILING.load(Relaxed) != 0 {
+        look();
+    }
 }
 
 struct Raised(String, Site);
@@ -14,7 +69,7 @@ struct Raised(String, Site);
 #[cold]
 #[inline(never)]
 pub fn raise(message: String, site: Site) -> ! {
-    if IN_KERNEL.get() && cfg!(panic = "unwind") {
+    if !RUNNING.get().is_null() && cfg!(panic = "unwind") {
         panic::resume_unwind(Box::new(Raised(message, site)))
     }
     panic!("{message} at {site}")
@@ -28,10 +83,10 @@ pub fn raise_text(message: &'static str, site: Site) -> ! {
 }
 
 /// Runs kernel code, and gives the message of its fault with the place, if that is known.
-pub fn catch(run: impl FnOnce()) -> Result<(), (String, Option<Site>)> {
-    let outer = IN_KERNEL.replace(true);
+pub fn catch(launch: &Outcome, run: impl FnOnce()) -> Result<(), (String, Option<Site>)> {
+    let outer = RUNNING.replace(launch);
     let outcome = panic::catch_unwind(AssertUnwindSafe(run));
-    IN_KERNEL.set(outer);
+    RUNNING.set(outer);
     outcome.map_err(|payload| match payload.downcast::<Raised>() {
         Ok(raised) => (raised.0, Some(raised.1)),
         Err(other) => {

@@ -13,7 +13,8 @@ mod thread;
 
 pub use entry::{Entry, Job, KernelBody, entry};
 pub use fault::{
-    bad_range, bad_range_text, catch, out_of_bounds, out_of_bounds_text, raise, raise_text,
+    Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,
+    out_of_bounds_text, raise, raise_text,
 };
 pub use fibers::{reserve_stacks, run_on_fibers};
 pub use isa::Isa;

@@ -1,6 +1,6 @@
 //! Removes what has no effect.
 
-use crate::ir::{Function, High, Label, Op, RegionId, Stmt, Value, walk};
+use crate::ir::{Function, High, Label, Note, Op, RegionId, Stmt, Value, walk};
 
 /// Removes unused values, variables and labels, and empty statements.
 pub fn remove(function: &mut Function) {
@@ -45,6 +45,7 @@ impl Uses {
     /// reaching the end of `body`.
     fn sweep(&mut self, body: &mut Vec<Stmt>, ending: &[Label]) {
         let mut kept = Vec::with_capacity(body.len());
+        let mut load_was_dropped = false;
         while let Some(mut stmt) = body.pop() {
             let mut ending = if kept.is_empty() && !stmt.is_loop() {
                 ending.to_vec()
@@ -59,6 +60,7 @@ impl Uses {
                 Stmt::Let(reg, op) => self.is_unused(reg.id) && !op.has_effect(),
                 Stmt::LoadPack(regs, _) => regs.iter().all(|reg| self.is_unused(reg.id)),
                 Stmt::Set(var, _) => self.is_unused(var.id),
+                Stmt::Note(Note::At(..)) => load_was_dropped,
                 Stmt::Leave(label) => ending.contains(label),
                 Stmt::Block(label, inner) => {
                     let is_plain = self.is_unused(label.0);
@@ -79,10 +81,10 @@ impl Uses {
                 | Stmt::Barrier
                 | Stmt::WarpBarrier(_)
                 | Stmt::Fence(..)
-                | Stmt::High(High::Check(_) | High::Mark(_) | High::Touch(_) | High::Print(..)) => {
-                    false
-                }
+                | Stmt::Note(Note::Failure)
+                | Stmt::High(High::Check(_) | High::Touch(_) | High::Print(..)) => false,
             };
+            load_was_dropped = is_dead && super::accessed(&stmt).is_some();
             if is_dead {
                 self.count(&stmt, -1);
                 self.removed = true;

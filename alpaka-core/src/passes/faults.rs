@@ -2,14 +2,15 @@
 //!
 //! A thread that fails a check notes the message in variables, and goes to the end of the kernel,
 //! where one piece of code fills the record. There is no trap: that would end the CUDA context.
-//! Kernels with barriers need more, which is in [`super::barriers`].
+//! Kernels with barriers need more, which is in [`super::barriers`], and so do those whose threads
+//! wait for each other: [`super::waits`].
 
 use super::barriers::{self, Alarm};
 use super::report::{faults, log, record};
-use super::{BlockShape, contains, is_barrier, reopen, rewrite};
+use super::{BlockShape, contains, is_barrier, reopen, rewrite, waits};
 use crate::ir::{
-    AtomicOp, BinaryOp, Builder, CompareOp, Function, High, MessageId, Op, Order, Position, Scope,
-    Space, Stmt, Type, Value, Var, walk,
+    AtomicOp, BinaryOp, Builder, Check, CompareOp, Function, High, MessageId, Note, Op, Order,
+    Position, Scope, Space, Stmt, Type, Value, Var, walk,
 };
 
 /// A buffer for the host, and the tag that tells it which module wrote.
@@ -59,14 +60,25 @@ fn atomic(ir: &mut Builder, op: AtomicOp, pointer: Value) -> Value {
 
 const RAISE: AtomicOp = AtomicOp::Swap(Value::of(Type::U32, 1));
 
+/// The message of a thread that gives up because another has failed. So it is not the first, and is never recorded.
+const ABANDONED: MessageId = MessageId(u32::MAX);
+
+/// What a kernel is lowered for.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub shape: &'a BlockShape,
+    pub early_exit: bool,
+    pub is_for_checker: bool,
+}
+
 /// Gives the function, whether it may fault, and whether it prints.
-pub fn lower(function: Function, shape: &BlockShape, early_exit: bool) -> (Function, bool, bool) {
+pub fn lower(function: Function, context: Context<'_>) -> (Function, bool, bool) {
     let (mut ir, mut body) = reopen(function);
     let may_fault = contains(&body, |stmt| matches!(stmt, Stmt::High(High::Check(_))));
     let prints = contains(&body, |stmt| matches!(stmt, Stmt::High(High::Print(..))));
     if may_fault {
         let record = Channel::declare(&mut ir);
-        body = ir.nested(|ir| lower_checks(ir, body, record, shape, early_exit));
+        body = ir.nested(|ir| lower_checks(ir, body, record, context));
     }
     let log = prints.then(|| Channel::declare(&mut ir));
     rewrite(&mut ir, body, &mut |ir, stmt| match (stmt, log) {
@@ -80,9 +92,13 @@ fn lower_checks(
     ir: &mut Builder,
     mut body: Vec<Stmt>,
     record: Channel,
-    shape: &BlockShape,
-    early_exit: bool,
+    Context {
+        shape,
+        early_exit,
+        is_for_checker,
+    }: Context<'_>,
 ) {
+    let threads_talk = waits::watch(ir, &mut body, &|ir| give_up_if_failed(ir, record));
     let mut most_values = 0;
     walk(&body, &mut |stmt| {
         if let Stmt::High(High::Check(check)) = stmt {
@@ -97,6 +113,8 @@ fn lower_checks(
     let alarm = contains(&body, is_barrier).then(|| Alarm::new(ir));
     let must_go_on = alarm.is_some() && !early_exit;
     ir.push(Stmt::Set(is_sound, Value::bool(true)));
+    // A thread that goes on must tell the others at once: they may wait for it, or fail on its values.
+    let early_claim = (must_go_on && threads_talk).then(|| ir.function.var(Type::Bool));
     if must_go_on {
         body = ir.nested(|ir| barriers::go_on_safely(ir, body, is_sound));
     }
@@ -119,6 +137,11 @@ fn lower_checks(
                         );
                         ir.push(Stmt::Set(var, word));
                     }
+                    ir.extend(is_for_checker.then_some(Stmt::Note(Note::Failure)));
+                    if let Some(var) = early_claim {
+                        let is_first = claim(ir, record);
+                        ir.push(Stmt::Set(var, is_first));
+                    }
                     alarm.inspect(|alarm| alarm.raise(ir));
                     ir.extend((!must_go_on).then_some(Stmt::Leave(end)));
                 });
@@ -133,11 +156,12 @@ fn lower_checks(
     let is_sound = ir.get(is_sound);
     let has_failed = ir.not(is_sound);
     ir.when(has_failed, |ir| {
-        let launch = launch_of(ir, record);
-        let claim = word_at(ir, record.start, faults::CLAIMED);
-        let earlier = atomic(ir, AtomicOp::Swap(launch), claim);
-        let is_first = ir.compare(CompareOp::Ne, earlier, launch);
+        let is_first = match early_claim {
+            Some(var) => ir.get(var),
+            None => claim(ir, record),
+        };
         ir.when(is_first, |ir| {
+            let launch = launch_of(ir, record);
             let start = next_record(ir, record);
             let (message, thread) = (
                 ir.get(message),
@@ -159,6 +183,30 @@ fn lower_checks(
             }
         });
     });
+}
+
+/// Says whether this thread is the first of its launch to fail.
+fn claim(ir: &mut Builder, record: Channel) -> Value {
+    let (launch, word) = (
+        launch_of(ir, record),
+        word_at(ir, record.start, faults::CLAIMED),
+    );
+    let earlier = atomic(ir, AtomicOp::Swap(launch), word);
+    ir.compare(CompareOp::Ne, earlier, launch)
+}
+
+fn give_up_if_failed(ir: &mut Builder, record: Channel) {
+    let (launch, word) = (
+        launch_of(ir, record),
+        word_at(ir, record.start, faults::CLAIMED),
+    );
+    let failed = atomic(ir, AtomicOp::Load, word);
+    let holds = ir.compare(CompareOp::Ne, failed, launch);
+    ir.push(Stmt::High(High::Check(Check {
+        holds,
+        message: ABANDONED,
+        values: Vec::new(),
+    })));
 }
 
 fn launch_of(ir: &mut Builder, channel: Channel) -> Value {

@@ -19,6 +19,7 @@ pub mod report;
 mod share;
 mod simplify;
 mod uniformity;
+mod waits;
 mod widen;
 
 use crate::backend::Limits;
@@ -118,13 +119,18 @@ pub struct Lowered {
 pub fn lower(prepared: &Prepared, shape: &BlockShape, limits: Limits) -> Result<Lowered> {
     let function = optimise(share::lower(prepared, shape))?;
 
-    let (function, may_fault, prints) = faults::lower(function, shape, limits.early_exit);
+    let context = faults::Context {
+        shape,
+        early_exit: limits.early_exit,
+        is_for_checker: prepared.staged.is_for_checker,
+    };
+    let (function, may_fault, prints) = faults::lower(function, context);
     let mut function = optimise(primitives::lower(function))?;
     if limits.one_barrier && contains(&function.body, is_barrier) {
         function = optimise(one_barrier::lower(function))?;
     }
     dead::drop_unused_regions(&mut function);
-    let program = Program::new(function, shape.thread_count() as u32)
+    let program = Program::new(function, shape.threads.clone())
         .map_err(|invalid| Error::Internal(invalid.to_string()))?;
     Ok(Lowered {
         program,
@@ -149,10 +155,12 @@ fn optimise(mut function: Function) -> Result<Function> {
     Ok(function)
 }
 
-/// The number of statements, at all depths.
+/// The number of statements, at all depths. Notes do not count, so that they change no decision.
 fn size(body: &[Stmt]) -> usize {
     let mut count = 0;
-    walk(body, &mut |_| count += 1);
+    walk(body, &mut |stmt| {
+        count += usize::from(!matches!(stmt, Stmt::Note(_)))
+    });
     count
 }
 

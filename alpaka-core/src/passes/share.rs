@@ -27,7 +27,7 @@ pub fn lower(prepared: &Prepared, shape: &BlockShape) -> Function {
             in_packs(ir, prepared, &geometry, &share)
         }
         Stmt::High(High::Share(share)) => nest(ir, &geometry, &share, 0),
-        Stmt::High(High::Mark(_)) => {}
+        Stmt::Note(_) if !staged.is_for_checker => {}
         other => ir.push(other),
     });
     ir.finish()

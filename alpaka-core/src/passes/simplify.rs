@@ -151,7 +151,8 @@ impl Simplifier<'_> {
             | Stmt::Barrier
             | Stmt::WarpBarrier(_)
             | Stmt::Fence(..)
-            | Stmt::High(High::Mark(_) | High::Touch(_) | High::Print(..)) => self.copy(stmt),
+            | Stmt::Note(_)
+            | Stmt::High(High::Touch(_) | High::Print(..)) => self.copy(stmt),
             Stmt::High(High::Check(Check { holds, .. })) => {
                 let holds = self.value(*holds);
                 if holds.known() != Some(1) {

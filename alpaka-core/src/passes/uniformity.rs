@@ -3,7 +3,7 @@
 //! OpenCL may hang on one, so no back end runs such a kernel. A value varies if it may differ between
 //! the threads of a block; code varies if only some of them may run it.
 
-use crate::ir::{High, Label, MessageId, Op, Space, Stmt, Type, Value, Workers};
+use crate::ir::{High, Label, Note, Op, Space, Stmt, Type, Value, Workers};
 use crate::stage::{Geometry, Staged};
 use crate::twin::ast::Site;
 use std::collections::HashSet;
@@ -11,22 +11,13 @@ use std::collections::HashSet;
 /// The place of such a barrier, if there is one.
 pub fn divergent_barrier(staged: &Staged) -> Option<Site> {
     let threads = Geometry::of(&staged.function, staged.rank).thread;
-    let mut analysis = Analysis {
-        varying: threads.into_iter().filter_map(id).collect(),
-        varying_loops: HashSet::new(),
-        found: None,
+    let differs = |stmt: &Stmt| match stmt {
+        Stmt::Let(_, Op::Load(pointer)) => pointer.ty() == Type::Ptr(Space::Local),
+        Stmt::Let(_, op) => op.has_effect(),
+        Stmt::High(High::Share(share)) => share.workers != Workers::GridBlocks,
+        _ => false,
     };
-    loop {
-        let before = analysis.varying.len() + analysis.varying_loops.len();
-        analysis.body(&staged.function.body, false);
-        if analysis.found.is_some()
-            || before == analysis.varying.len() + analysis.varying_loops.len()
-        {
-            return analysis
-                .found
-                .map(|message| staged.messages[message.0 as usize].site);
-        }
-    }
+    Variation::of(&staged.function.body, &threads, &differs).barrier
 }
 
 fn id(value: Value) -> Option<u32> {
@@ -37,15 +28,50 @@ fn id(value: Value) -> Option<u32> {
     }
 }
 
-struct Analysis {
+/// All that depends on some values, by data or by control.
+pub struct Variation<'a> {
+    /// Whether what a statement defines is one of those values.
+    is_source: &'a dyn Fn(&Stmt) -> bool,
     /// Registers and variables.
     varying: HashSet<u32>,
     /// The loops that threads may leave on different trips.
     varying_loops: HashSet<*const Stmt>,
-    found: Option<MessageId>,
+    /// The last place that a note gave.
+    place: Option<Site>,
+    /// The first barrier in code that varies.
+    barrier: Option<Site>,
 }
 
-impl Analysis {
+impl<'a> Variation<'a> {
+    pub fn of(body: &[Stmt], sources: &[Value], is_source: &'a dyn Fn(&Stmt) -> bool) -> Self {
+        let mut found = Self {
+            is_source,
+            varying: sources.iter().copied().filter_map(id).collect(),
+            varying_loops: HashSet::new(),
+            place: None,
+            barrier: None,
+        };
+        loop {
+            let before = found.varying.len() + found.varying_loops.len();
+            found.body(body, false);
+            if before == found.varying.len() + found.varying_loops.len() {
+                return found;
+            }
+        }
+    }
+
+    /// Whether an operand of the statement varies.
+    pub fn reaches(&self, stmt: &Stmt) -> bool {
+        let mut varies = false;
+        stmt.operands(|value| varies |= id(value).is_some_and(|id| self.varying.contains(&id)));
+        varies
+    }
+
+    /// Whether it decides when a loop is left early.
+    pub fn ends(&self, repeated: &Stmt) -> bool {
+        self.varying_loops.contains(&std::ptr::from_ref(repeated))
+    }
+
     /// Gives the labels outside `body` that only some threads leave.
     fn body(&mut self, body: &[Stmt], code_varies: bool) -> Vec<Label> {
         let mut exits = Vec::new();
@@ -57,25 +83,20 @@ impl Analysis {
     }
 
     fn stmt(&mut self, stmt: &Stmt, code_varies: bool) -> Vec<Label> {
-        let mut varies = match stmt {
-            Stmt::Let(_, Op::Get(var)) => self.varying.contains(&var.id),
-            Stmt::Let(_, Op::Load(pointer)) => pointer.ty() == Type::Ptr(Space::Local),
-            Stmt::Let(_, op) => op.has_effect(),
-            Stmt::High(High::Share(share)) => share.workers != Workers::GridBlocks,
-            _ => false,
-        };
-        stmt.operands(|value| varies |= id(value).is_some_and(|id| self.varying.contains(&id)));
+        let varies = (self.is_source)(stmt)
+            || self.reaches(stmt)
+            || matches!(stmt, Stmt::Let(_, Op::Get(var)) if self.varying.contains(&var.id));
         if varies {
             self.varying.extend(stmt.defines().iter().map(|reg| reg.id));
         }
         match stmt {
             Stmt::Set(var, _) if varies || code_varies => _ = self.varying.insert(var.id),
-            Stmt::High(High::Mark(place)) if code_varies => _ = self.found.get_or_insert(*place),
+            Stmt::Note(Note::At(place, _)) => self.place = Some(place),
+            Stmt::Barrier if code_varies => self.barrier = self.barrier.or(self.place),
             Stmt::Leave(label) if code_varies => return vec![*label],
             _ => {}
         }
-        let code_varies =
-            code_varies || varies || self.varying_loops.contains(&std::ptr::from_ref(stmt));
+        let code_varies = code_varies || varies || self.ends(stmt);
         let mut exits: Vec<_> = stmt
             .bodies()
             .flat_map(|body| self.body(body, code_varies))

@@ -67,6 +67,7 @@ impl<'a> Packs<'a> {
                         | Stmt::StorePack(..)
                         | Stmt::Fence(..)
                         | Stmt::WarpBarrier(_)
+                        | Stmt::Note(_)
                 )
         };
         if share.start != [Value::index(0)]

@@ -4,7 +4,7 @@ use super::call::Activation;
 use super::tree::mismatch;
 use super::{Flow, Place, Pointer, Stage, Stop, Tree};
 use crate::ir::{Label, Stmt, Value};
-use crate::twin::ast::{Arm, Condition, Expr, LabelId, Pat};
+use crate::twin::ast::{Arm, Condition, Expr, LabelId, Pat, Site};
 
 /// An open block that code may leave with a value.
 #[derive(Clone)]
@@ -248,8 +248,12 @@ impl Stage {
         self.destructure(here, pattern, subject)
     }
 
-    pub(super) fn forever(&mut self, here: &mut Activation, body: &Expr) -> Flow<Tree> {
+    pub(super) fn forever(&mut self, here: &mut Activation, body: &Expr, site: Site) -> Flow<Tree> {
+        self.passed(site);
+        let place = self.site;
         let body = self.loop_body(|stage| stage.expr(here, body))?;
+        self.site = place;
+        self.note_place();
         self.ir.push(Stmt::Loop(body));
         Err(Stop::Diverged)
     }

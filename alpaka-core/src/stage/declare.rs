@@ -3,7 +3,7 @@
 use super::message::Text;
 use super::view::ViewParts;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{BinaryOp, CompareOp, High, RegionId, Space, Stmt, Type, Value};
+use crate::ir::{BinaryOp, CompareOp, Note, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use std::any::TypeId;
 
@@ -42,10 +42,10 @@ impl Stage {
             Some(earlier) if earlier.native_bytes != native_bytes => refuse(
                 "one declaration of memory is reached with two different extents; declare it in each caller",
             ),
-            Some(earlier) => Ok(Pointer {
-                address: self.addresses[earlier.region.0].into(),
+            Some(earlier) => Ok(Pointer::new(
+                self.addresses[earlier.region.0].into(),
                 layout,
-            }),
+            )),
             None => {
                 self.declared.push(Declared {
                     key,
@@ -85,14 +85,7 @@ impl Stage {
         };
         let whole = Layout::Array(element.clone().into(), extents.iter().product());
         let address = self.declare(key, Space::Shared, whole, bytes)?.address;
-        Ok(ViewParts::dense(
-            Pointer {
-                address,
-                layout: element,
-            },
-            &extents,
-        )
-        .tree())
+        Ok(ViewParts::dense(Pointer::new(address, element), &extents).tree())
     }
 
     /// `acc.dynamic_shared()`.
@@ -116,13 +109,7 @@ impl Stage {
         let len = self
             .ir
             .binary(BinaryOp::Div, bytes, Value::index(element.size()));
-        let mut view = ViewParts::dense(
-            Pointer {
-                address,
-                layout: element,
-            },
-            &[0],
-        );
+        let mut view = ViewParts::dense(Pointer::new(address, element), &[0]);
         view.extents[0] = len;
         Ok(view.tree())
     }
@@ -133,14 +120,7 @@ impl Stage {
             Implicit::Global(key, element.size() * len),
             Type::Ptr(Space::Global),
         );
-        ViewParts::dense(
-            Pointer {
-                address,
-                layout: element,
-            },
-            &[len],
-        )
-        .tree()
+        ViewParts::dense(Pointer::new(address, element), &[len]).tree()
     }
 
     fn implicit(&mut self, wanted: Implicit, ty: Type) -> Value {
@@ -190,14 +170,7 @@ impl Stage {
         self.fill(&array, len, |_, _| Ok(initial.clone()))?;
         Ok(Tree::positional(
             Kind::PerElement,
-            [ViewParts::dense(
-                Pointer {
-                    address: array.address,
-                    layout: element,
-                },
-                &each,
-            )
-            .tree()],
+            [ViewParts::dense(Pointer::new(array.address, element), &each).tree()],
         ))
     }
 
@@ -223,10 +196,7 @@ impl Stage {
             Vec::new(),
             site,
         )?;
-        Ok(Pointer {
-            address,
-            layout: view.data.layout,
-        })
+        Ok(Pointer::new(address, view.data.layout))
     }
 
     /// The memory behind a handle to shared memory.
@@ -244,9 +214,9 @@ impl Stage {
             );
         }
         self.calls.check_barrier()?;
-        let place = self.message(Text::Fixed("barrier"), &[], self.site.unwrap_or(site))?;
-        self.ir
-            .extend([Stmt::High(High::Mark(place)), Stmt::Barrier]);
+        // On every device, since the refusal of a divergent barrier names it.
+        let place = Note::At(self.site.unwrap_or(site), Vec::new());
+        self.ir.extend([Stmt::Note(place), Stmt::Barrier]);
         Ok(Tree::unit())
     }
 }

@@ -99,15 +99,18 @@ impl Stage {
             Expr::Leave(label, value) => self.leave(here, label, value),
             Expr::If(conditions, then, otherwise) => self.branch(here, conditions, then, otherwise),
             Expr::Match(subject, arms) => self.match_arms(here, subject, arms),
-            Expr::Loop(body) => self.forever(here, body),
+            Expr::Loop(body, site) => self.forever(here, body, site),
             Expr::For {
                 ref pattern,
                 over,
                 body,
                 unroll,
-            } => self
-                .for_loop(here, pattern, over, body, unroll)
-                .map(|()| Tree::unit()),
+                site,
+            } => {
+                self.passed(site);
+                self.for_loop(here, pattern, over, body, unroll)
+                    .map(|()| Tree::unit())
+            }
             Expr::Fail(link, values, site) => {
                 let (text, values) = self.formatted(here, link, values)?;
                 self.check(

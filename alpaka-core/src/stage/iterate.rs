@@ -247,14 +247,16 @@ impl Stage {
             (Some(Kind::View), _) => {
                 let view = ViewParts::of(&self.read(&place)?)?;
                 self.touch(&view.data);
+                let site = self.site;
                 Ok(self.counted(
                     view.extents[0],
                     Box::new(move |stage, index| {
                         let address = stage.ir.item(view.data.address, index, view.stride(0));
-                        stage.read(&Place::Memory(Pointer {
-                            address,
-                            layout: view.data.layout.clone(),
-                        }))
+                        let mut element = Pointer::new(address, view.data.layout.clone());
+                        element.named = site
+                            .filter(|_| stage.target.is_checker())
+                            .map(|site| (site, vec![index]));
+                        stage.read(&Place::Memory(element))
                     }),
                 ))
             }

@@ -70,12 +70,10 @@ impl Stage {
         let Some((_, offset, layout)) = record.fields.iter().find(|field| field.0 == name) else {
             return mismatch();
         };
-        Ok(Pointer {
-            address: self
-                .ir
-                .offset(pointer.address, Value::index(*offset), Value::index(1)),
-            layout: layout.clone(),
-        })
+        let address = self
+            .ir
+            .offset(pointer.address, Value::index(*offset), Value::index(1));
+        Ok(pointer.part(address, layout))
     }
 
     /// `place[index]`, checked, for any place that can be indexed.
@@ -84,7 +82,8 @@ impl Stage {
         match kind(&place) {
             Some(Kind::View) => {
                 let view = self.read(&place)?;
-                self.view_element(&view, index, site).map(Place::Memory)
+                self.view_element(&view, index, Some(site))
+                    .map(Place::Memory)
             }
             Some(Kind::PerElement) => {
                 let values = self.read(&place)?;
@@ -97,7 +96,10 @@ impl Stage {
             _ => {
                 let index = index.scalar()?;
                 self.check_index(&[index], &[Value::index(array_len(&place)?)], site)?;
-                self.item(&place, index)
+                Ok(match self.item(&place, index)? {
+                    Place::Memory(item) => Place::Memory(self.named(item, &[index])),
+                    value => value,
+                })
             }
         }
     }
@@ -119,12 +121,10 @@ impl Stage {
         let Layout::Array(item, _) = &array.layout else {
             return mismatch();
         };
-        Ok(Pointer {
-            address: self
-                .ir
-                .item(array.address, index, Value::index(item.size())),
-            layout: Layout::clone(item),
-        })
+        let address = self
+            .ir
+            .item(array.address, index, Value::index(item.size()));
+        Ok(array.part(address, item))
     }
 
     /// An address for a place that is only read.
@@ -147,10 +147,7 @@ impl Stage {
             .iter()
             .position(|region| region.bytes == bytes && region.align == layout.align());
         if let Some(region) = same {
-            return Ok(Pointer {
-                address: self.addresses[region].into(),
-                layout,
-            });
+            return Ok(Pointer::new(self.addresses[region].into(), layout));
         }
         let pointer = self.allocate(Space::Table, layout);
         self.ir.function.regions[self.addresses.len() - 1].bytes = bytes;
@@ -235,8 +232,12 @@ impl Stage {
         self.spend()?;
         let address = pointer.address;
         Ok(match &pointer.layout {
-            Layout::Scalar(ty) | Layout::Atomic(ty) => self.ir.op(*ty, Op::Load(address)).into(),
+            Layout::Scalar(ty) | Layout::Atomic(ty) => {
+                self.note_access(pointer);
+                self.ir.op(*ty, Op::Load(address)).into()
+            }
             Layout::Enum(ty, valid) => {
+                self.note_access(pointer);
                 let tag = self.ir.op(*ty, Op::Load(address));
                 if pointer.space() == Space::Shared {
                     self.valid_or_zero(tag, valid)
@@ -245,10 +246,10 @@ impl Stage {
                 }
                 .into()
             }
-            Layout::Ref(space, layout) => Tree::reference(Pointer {
-                address: self.ir.op(Type::Ptr(*space), Op::Load(address)),
-                layout: Layout::clone(layout),
-            }),
+            Layout::Ref(space, layout) => Tree::reference(Pointer::new(
+                self.ir.op(Type::Ptr(*space), Op::Load(address)),
+                Layout::clone(layout),
+            )),
             Layout::Record(record) => {
                 let fields = record.fields.iter().map(|(name, ..)| {
                     let field = self.field_at(pointer, name)?;
@@ -300,6 +301,7 @@ impl Stage {
             (Layout::Scalar(ty) | Layout::Enum(ty, _), Tree::Scalar(value))
                 if *ty == value.ty() =>
             {
+                self.note_access(to);
                 self.ir.push(Stmt::Store(to.address, *value))
             }
             (Layout::Record(_), Tree::Record(_, fields)) => {

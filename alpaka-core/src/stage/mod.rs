@@ -15,6 +15,7 @@ pub mod iterate;
 mod layout;
 mod memory;
 mod message;
+mod notes;
 mod packs;
 mod pattern;
 mod relax;
@@ -130,6 +131,8 @@ pub struct Staged {
     pub declared: Vec<(TypeId, usize)>,
     /// What it allows its floats.
     pub floats: Floats,
+    /// Whether each access has a [`Note`](crate::ir::Note) before it.
+    pub is_for_checker: bool,
     /// Its last parameters.
     pub implicit: Vec<Implicit>,
 }
@@ -257,6 +260,7 @@ pub fn stage(
         messages: stage.messages,
         declared,
         floats,
+        is_for_checker: target.is_checker(),
         implicit,
     })
 }
@@ -300,10 +304,7 @@ impl Stage {
             .region(space, layout.size(), layout.align());
         let address = self.ir.function.reg(Type::Ptr(space));
         self.addresses.push(address);
-        Pointer {
-            address: address.into(),
-            layout,
-        }
+        Pointer::new(address.into(), layout)
     }
 
     /// Counts one step of work against [`SIZE_LIMIT`].

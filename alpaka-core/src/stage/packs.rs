@@ -122,10 +122,9 @@ impl Stage {
         for lane in 0..*count {
             let index = self.ir.add(*start, Value::index(lane));
             let pointer = self.ir.item(*base, index, size);
-            self.touch(&Pointer {
-                address: pointer,
-                layout: data.layout.clone(),
-            });
+            let element = self.named(data.part(pointer, &data.layout), &[index]);
+            self.touch(&element);
+            self.note_access(&element);
             access(self, lane, 1, pointer);
         }
         let one_by_one = self.ir.close();
@@ -149,6 +148,8 @@ impl Stage {
         self.ir.open();
         for lane in (0..*count).step_by(width) {
             let pointer = self.ir.offset(first, Value::index(lane), size);
+            let index = self.ir.add(*start, Value::index(lane));
+            self.note_access(&self.named(data.part(pointer, &data.layout), &[index]));
             access(self, lane, width, pointer);
         }
         let wide = self.ir.close();

@@ -36,6 +36,11 @@ impl Target {
         }
     }
 
+    /// Whether it looks for mistakes, and so needs to know where each access is in the source.
+    pub fn is_checker(self) -> bool {
+        self.api == ApiKind::Sim
+    }
+
     /// A typical GPU of a back end, for code that is made without a device.
     pub fn gpu(api: ApiKind) -> Self {
         Self {

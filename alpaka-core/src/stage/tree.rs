@@ -3,6 +3,7 @@
 use super::call::Closure;
 use super::{Flow, Layout, refuse};
 use crate::ir::{Space, Value};
+use crate::twin::ast::Site;
 use std::borrow::Cow;
 use std::rc::Rc;
 
@@ -66,9 +67,29 @@ pub struct Pointer {
     pub address: Value,
     /// What it points to.
     pub layout: Layout,
+    /// The place in the source that named it, with the subscripts. Only a checker is told.
+    pub(super) named: Option<(Site, Vec<Value>)>,
 }
 
 impl Pointer {
+    /// A pointer that no subscript led to.
+    pub fn new(address: Value, layout: Layout) -> Self {
+        Self {
+            address,
+            layout,
+            named: None,
+        }
+    }
+
+    /// A pointer to a part of what this one points to.
+    pub(super) fn part(&self, address: Value, layout: &Layout) -> Self {
+        Self {
+            address,
+            layout: layout.clone(),
+            named: self.named.clone(),
+        }
+    }
+
     /// Where it points.
     pub fn space(&self) -> Space {
         self.address.ty().space().unwrap_or(Space::Local)

@@ -73,29 +73,32 @@ impl Stage {
         let extents: Vec<Reg> = (0..rank).map(|_| self.param(Type::U64)).collect();
         let strides = (1..rank).map(|_| self.param(Type::U64).into()).collect();
         ViewParts {
-            data: Pointer {
-                address: pointer.into(),
-                layout,
-            },
+            data: Pointer::new(pointer.into(), layout),
             extents: extents.into_iter().map(Value::Reg).collect(),
             strides,
         }
         .tree()
     }
 
-    pub(super) fn view_element(&mut self, view: &Tree, index: &Tree, site: Site) -> Flow<Pointer> {
-        let view = ViewParts::of(view)?;
-        let index = self.check_index(&index.leaves(), &view.extents, site)?;
-        let steps = index.into_iter().enumerate();
-        let address = steps.fold(view.data.address, |address, (dimension, index)| {
+    /// The element at an index, which is checked if there is a place to blame.
+    pub fn view_element(
+        &mut self,
+        view: &Tree,
+        index: &Tree,
+        check: Option<Site>,
+    ) -> Flow<Pointer> {
+        let (view, index) = (ViewParts::of(view)?, index.leaves());
+        if let Some(site) = check {
+            self.check_index(&index, &view.extents, site)?;
+        }
+        let steps = index.iter().enumerate();
+        let address = steps.fold(view.data.address, |address, (dimension, &index)| {
+            let index = self.ir.cast(index, Type::U64);
             self.ir.item(address, index, view.stride(dimension))
         });
-        let element = Pointer {
-            address,
-            layout: view.data.layout,
-        };
+        let element = Pointer::new(address, view.data.layout);
         self.touch(&element);
-        Ok(element)
+        Ok(self.named(element, &index))
     }
 
     /// Notes an element that the native body reaches, whether or not its value is used.

@@ -90,12 +90,13 @@ pub enum Expr {
     /// Takes the first branch if all the conditions hold, in turn.
     If(&'static [Condition], &'static Expr, &'static Expr),
     Match(&'static Expr, &'static [Arm]),
-    Loop(&'static Expr),
+    Loop(&'static Expr, Site),
     For {
         pattern: Pat,
         over: &'static Expr,
         body: &'static Expr,
         unroll: bool,
+        site: Site,
     },
     /// A fault with the linked message and its tuple of values.
     Fail(LinkId, &'static Expr, Site),

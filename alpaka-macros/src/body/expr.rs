@@ -10,7 +10,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{
     Attribute, Expr, ExprArray, ExprCast, ExprClosure, ExprLit, ExprPath, ExprRange, ExprReference,
-    ExprRepeat, ExprStruct, ExprTuple, ExprUnary, FieldValue, Lit, Pat, RangeLimits, UnOp,
+    ExprRepeat, ExprStruct, ExprTuple, ExprUnary, ExprUnsafe, FieldValue, Lit, Pat, RangeLimits,
+    UnOp,
 };
 
 /// Whether it is a literal, under any signs. rustc gives such a one its type from a cast around it.
@@ -153,8 +154,16 @@ impl Lowering<'_> {
                 let (operand, span) = (&attempt.expr, attempt.question_token.span);
                 self.desugared(generated!(span=> match #operand { ::core::option::Option::Some(__some) => __some, None => return None }))
             }
-            Expr::Unsafe(block) => {
-                Both::refused(block.unsafe_token, "kernels have no `unsafe` blocks")
+            Expr::Unsafe(ExprUnsafe {
+                attrs: _,
+                unsafe_token,
+                block,
+            }) => {
+                let Both { native, ast } = self.block(block);
+                Both {
+                    native: quote!(#unsafe_token #native),
+                    ast,
+                }
             }
             Expr::RawAddr(_) => Both::refused(
                 expr,

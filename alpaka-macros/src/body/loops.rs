@@ -2,7 +2,7 @@
 
 use super::control::Conditions;
 use super::scope::{Target, resolve};
-use super::{Both, Lowering, ends_in, generated, private, ungrouped};
+use super::{Both, Lowering, ends_in, generated, private, site, ungrouped};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
@@ -47,11 +47,12 @@ impl Lowering<'_> {
             body,
         }: &ExprLoop,
     ) -> Both {
+        let site = site(loop_token.span);
         self.repeating(label.as_ref(), None, |lowering, next, _| {
             let Both { native, ast } = lowering.block(body);
             Both {
                 native: generated!(loop_token.span=> #label loop #native),
-                ast: quote!(Expr::Loop(&Expr::Labelled(#next, &#ast))),
+                ast: quote!(Expr::Loop(&Expr::Labelled(#next, &#ast), #site)),
             }
         })
     }
@@ -66,11 +67,12 @@ impl Lowering<'_> {
             body,
         }: &ExprWhile,
     ) -> Both {
+        let site = site(while_token.span);
         self.repeating(label.as_ref(), None, |lowering, next, exit| {
             let (Conditions { native: condition, asts, probes }, Both { native, ast }) = (lowering.conditions(cond), lowering.block(body));
             Both {
                 native: generated!(while_token.span=> #label while #condition { #probes #native }),
-                ast: quote!(Expr::Loop(&Expr::Labelled(#next, &Expr::If(&[#(#asts),*], &#ast, &Expr::Leave(#exit, &Expr::Tuple(&[])))))),
+                ast: quote!(Expr::Loop(&Expr::Labelled(#next, &Expr::If(&[#(#asts),*], &#ast, &Expr::Leave(#exit, &Expr::Tuple(&[])))), #site)),
             }
         })
     }
@@ -110,13 +112,14 @@ impl Lowering<'_> {
             ident: private("runs", self.scopes.new_label()),
         };
         let outer = has_runs.then(|| label.as_ref().map_or(unnamed, |label| label.name.clone()));
+        let site = site(for_token.span);
         self.repeating(label.as_ref(), outer.clone(), |lowering, next, _| {
             let (pattern, Both { native, ast }) = (lowering.pattern(pat, None), lowering.block(body));
             let native = match outer.map(|outer| (inner_label(&outer), outer)) {
                 Some((inner, outer)) => generated!(span=> { #[allow(unused_labels)] #outer: for __run in __alpaka::Iterable::__runs(#over) { #inner: for #pat in __run #native } }),
                 None => generated!(for_token.span=> #label for #pat in __alpaka::Iterable::__iterate(#over) #native),
             };
-            Both { native, ast: quote!(Expr::For { pattern: #pattern, over: &#over_ast, body: &Expr::Labelled(#next, &#ast), unroll: #unroll }) }
+            Both { native, ast: quote!(Expr::For { pattern: #pattern, over: &#over_ast, body: &Expr::Labelled(#next, &#ast), unroll: #unroll, site: #site }) }
         })
     }
 

@@ -48,6 +48,7 @@ impl Writer<'_> {
             Stmt::Barrier => self.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
             Stmt::WarpBarrier(_) => return Err(crate::messages::no_warps()),
             Stmt::Fence(_, scope) => self.fence(*scope),
+            Stmt::Note(_) => {}
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         }
         Ok(())

@@ -126,11 +126,7 @@ pub unsafe fn enqueue(
             (Place::Device(source), Place::Device(target)) if source == target => {
                 // A buffer that is released lives on for the commands that use it.
                 let spare = Buffer::new(&queue.context, 0, extent.iter().product())?;
-                let between = Side {
-                    base: Base::Device(&spare),
-                    offset: 0,
-                    pitches: [bytes, bytes * extent[1]],
-                };
+                let between = Side::dense(Base::Device(&spare), extent);
                 enqueue(queue, from, between, extent)?;
                 enqueue(queue, between, to, extent)
             }

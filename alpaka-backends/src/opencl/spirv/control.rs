@@ -50,6 +50,7 @@ impl Writer<'_> {
             Stmt::Barrier => self.barrier(),
             Stmt::WarpBarrier(_) => return Err(crate::messages::no_warps()),
             Stmt::Fence(order, scope) => self.fence(*order, *scope),
+            Stmt::Note(_) => {}
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         }
         Ok(())

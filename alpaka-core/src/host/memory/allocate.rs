@@ -10,7 +10,7 @@ use crate::host::device::DeviceCore;
 use crate::host::schedule::{QueueId, Role, Venue, Work};
 use crate::lang::{Element, Extents};
 use crate::{Error, MemoryKind, Options, Result};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The byte that each number of poisoned memory is made of.
 const POISON: u8 = u8::MAX;
@@ -56,7 +56,7 @@ impl<A> Queue<A> {
             queue: Some(self.schedule().id),
             tail,
         };
-        let (storage, shape, bytes) =
+        let (mut storage, shape, bytes) =
             reserve::<T, D>(&self.device().core, extents.to_array(), options, &asker)?;
         if is_patterned && bytes > 0 {
             let pitch = if D > 1 { shape.strides[D - 2] } else { bytes };
@@ -65,6 +65,7 @@ impl<A> Queue<A> {
             // SAFETY: the memory is new and idle, and the rows are as many bytes.
             unsafe { storage.write_now(row.repeat(bytes / pitch).as_ptr(), bytes) }?;
         }
+        storage.discarded = (!options.is_zeroed).then(OnceLock::new);
         let buffer = Buffer::new(storage, shape);
         if (options.is_zeroed || is_poisoned || !is_numbers) && !is_patterned && bytes > 0 {
             self.initialise(&buffer.owner.0, bytes, if is_poisoned { POISON } else { 0 })?;
@@ -109,7 +110,11 @@ impl<A> Queue<A> {
                 Base::Host(start) => start.write_bytes(value, bytes),
                 Base::Device(memory) => turn.port().stream.fill(memory, 0, bytes, value)?,
             }
-            Ok(())
+            if storage.options.is_zeroed {
+                Ok(())
+            } else {
+                storage.memory().discard()
+            }
         })
     }
 }

@@ -236,11 +236,7 @@ unsafe fn copy_box(
                     extent,
                     STAGING_BYTES,
                     &mut |[from, to], extent| {
-                        let staged = Side {
-                            base: Base::Host(staging.as_mut_ptr().cast()),
-                            offset: 0,
-                            pitches: [extent[0], extent[0] * extent[1]],
-                        };
+                        let staged = Side::dense(Base::Host(staging.as_mut_ptr().cast()), extent);
                         source.copy_now(from, staged, extent)?;
                         target.copy_now(staged, to, extent)
                     },

@@ -10,7 +10,7 @@ use crate::host::device::DeviceCore;
 use crate::host::lock;
 use crate::host::schedule::{Blame, Task, Venue};
 use crate::{ApiKind, Error, MemoryKind, Result};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// Whose memory it is.
 pub enum Origin {
@@ -33,6 +33,8 @@ pub struct Storage {
     pub start: usize,
     pub(super) whole: Region,
     pub(super) mirror: Option<Mirror>,
+    /// For memory that starts unwritten. Its first use tells the device, as the last owner's work is over by then.
+    pub(super) discarded: Option<OnceLock<Result<()>>>,
     tracker: Mutex<Tracker>,
 }
 
@@ -78,6 +80,7 @@ impl Storage {
             start: 0,
             whole,
             mirror: None,
+            discarded: None,
             tracker: Tracker::new(strides, whole, pending).into(),
         }
     }
@@ -239,6 +242,11 @@ impl Use {
     pub fn make_ready(&self, venue: Venue) -> Result<()> {
         if self.region.is_empty() {
             return Ok(());
+        }
+        if let Some(discarded) = &self.storage.discarded {
+            discarded
+                .get_or_init(|| self.storage.memory().discard())
+                .clone()?;
         }
         let side = if venue == Venue::Aside {
             Newest::Host

@@ -219,6 +219,7 @@ impl Reports {
         let fault = Fault {
             kernel: module.name.into(),
             location: message.site,
+            other_location: None,
             message: message.render(&words[record::VALUES..]),
             block: block.map(|&index| index as usize).collect(),
             thread: coordinates(words[record::THREAD] as usize, module.threads.clone()),
