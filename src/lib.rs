@@ -51,6 +51,8 @@ pub use alpaka_core::__private;
 /// | `fast_math` | that, and a GPU's approximations may stand in for `f32` functions; `docs/math.md` has their errors |
 /// | `crate = path` | where this library is, if it is not `::alpaka` |
 ///
+/// An `unsafe fn` makes that call unsafe, for a body that relies on its arguments to use [`View::get_unchecked`].
+///
 /// The body is Rust, and each construct keeps its meaning on every device or is an error.
 /// `docs/kernel-language.md` lists what is in and what is out.
 pub use alpaka_macros::kernel;
@@ -188,4 +190,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/interop.md")]
 #[doc = include_str!("../docs/memory.md")]
 #[doc = include_str!("../docs/queues.md")]
+#[doc = include_str!("../docs/safety.md")]
 mod manual {}

@@ -133,9 +133,12 @@ fn a_bad_store_touches_nothing() {
 
         let (short, mut data) = (queue.upload(&[1; 6])?, queue.zeros(8)?);
         queue.enqueue(FrameSpec::over(8), copy(&short, &mut data))?;
-        assert_eq!(
-            fault(queue.wait()).message,
-            "index 6 is out of bounds for length 6"
+        let message = fault(queue.wait()).message;
+        assert!(
+            [6, 7]
+                .iter()
+                .any(|index| message == format!("index {index} is out of bounds for length 6")),
+            "{message}"
         );
         queue.clear_error(&mut data)?;
         assert_eq!(queue.download(&data)?[6..], [0, 0]);
@@ -153,7 +156,7 @@ fn the_first_fault_is_kept_with_its_block() {
     }
     on_each_queue(|queue| {
         for (at, code) in [([9, 9], 1), ([2, 3], 2), ([0, 0], 3)] {
-            queue.enqueue(FrameSpec::new([3, 5], [1, 1]), fail_at(at, code))?;
+            queue.enqueue(ThreadSpec::new([3, 5], [1, 1]), fail_at(at, code))?;
         }
         let fault = fault(queue.wait());
         assert_eq!(

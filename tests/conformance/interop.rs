@@ -225,9 +225,12 @@ fn foreign_work_is_ordered_by_its_buffers() {
         if queue.device().properties().api == ApiKind::Sim {
             refusal(
                 queue.with_native([(&mut data).into()], |_, _| ()),
-                "sim:0 has no native handles",
+                &format!("{} has no native handles", queue.device().id()),
             );
-            refusal(queue.native(), "sim:0 has no native handles");
+            refusal(
+                queue.native(),
+                &format!("{} has no native handles", queue.device().id()),
+            );
             return Ok(());
         }
         let gate = stall(&other)?;

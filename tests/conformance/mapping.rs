@@ -18,10 +18,10 @@ macro_rules! covers {
                 }
             }
             on_each_queue(|queue| {
-                for by_frames in [true, false] {
+                for (by_frames, block) in [(true, [4, 16]), (false, [4, 16]), (false, [1, 1])] {
                     let (mut visits, mut shares) = (queue.zeros([37, 13])?, queue.zeros(1)?);
                     let launch = visit(4, &mut visits, &mut shares);
-                    if by_frames { queue.enqueue(FrameSpec::new([3, 2], [4, 16]), launch) } else { queue.enqueue(ThreadSpec::new([3, 2], [4, 16]), launch) }?;
+                    if by_frames { queue.enqueue(FrameSpec::new([3, 2], block), launch) } else { queue.enqueue(ThreadSpec::new([3, 2], block), launch) }?;
                     let each = queue.download(&shares)?[0];
                     let expected = alpaka::indices([37, 13]).map(|[y, x]| if y % 2 == 1 && [2, 6, 10].contains(&x) { each } else { 0 });
                     assert!(each > 0);
@@ -35,12 +35,17 @@ macro_rules! covers {
     };
 }
 
+#[device]
+fn blocks(acc: &impl Acc<2>) -> usize {
+    acc.get_extents_of(Grid, Blocks).iter().product()
+}
+
 covers!(threads_of_the_grid, (Grid, Threads),; |acc| 1, 1);
 covers!(threads_of_the_grid_in_blocks, (Grid, Threads), contiguous; |acc| 1, 1);
-covers!(threads_of_each_block_linearly, (Block, Threads), linear strided; |acc| 1, 6);
+covers!(threads_of_each_block_linearly, (Block, Threads), linear strided; |acc| 1, blocks(acc));
 covers!(blocks_of_the_grid, (Grid, Blocks),; |acc| acc.get_extents_of(Block, Threads).iter().product::<usize>(), 1);
-covers!(warps_of_the_grid_in_blocks, (Grid, Warps), contiguous; |acc| acc.get_warp_size(), 1);
-covers!(warps_of_each_block, (Block, Warps),; |acc| acc.get_warp_size(), 6);
+covers!(warps_of_the_grid_in_blocks, (Grid, Warps), contiguous; |acc| acc.warp().mask().count(), 1);
+covers!(warps_of_each_block, (Block, Warps),; |acc| acc.warp().mask().count(), blocks(acc));
 covers!(lanes_of_each_warp, (Warp, Threads),; |acc| 1, acc.get_extents_of(Grid, Warps)[0]);
 
 #[test]

@@ -91,15 +91,15 @@ fn a_partial_warp_reduces_its_own_lanes() {
             )?;
             assert_eq!(queue.download(&total)?, [1035]);
             let sums = Vec::from_iter(queue.download(&out)?.into_iter().filter(|sum| sum.0 > 0));
-            let alone = Vec::from_iter((1..=45).map(|n| (n, n as f32)));
-            assert_eq!(
-                sums,
-                if queue.device().properties().warp_size == 1 {
-                    &alone
-                } else {
-                    expected
-                }
-            );
+            let group = queue.device().properties().warp_size.min(width) as u64;
+            let groups = (1..=45).step_by(group as usize).map(|first| {
+                (
+                    (first..first + group).filter(|&n| n <= 45).sum(),
+                    first as f32,
+                )
+            });
+            assert_eq!(sums, Vec::from_iter(groups));
+            assert!(group < width as u64 || sums == expected);
         }
         Ok(())
     });

@@ -72,7 +72,7 @@ pub trait Acc<const D: usize>: Sized {
 
     /// Shares a range among any group of workers, named by an origin and a unit as in `(Block, Warps)`.
     ///
-    /// All the threads of one worker get the same indices. If the workers have another number of
+    /// All the threads of one worker get the same indices. A partial warp shares among the lanes that it has. If the workers have another number of
     /// dimensions than the range, both are counted linearly. Within a launch, loops with the same
     /// workers, range and layout give each index to the same worker.
     #[track_caller]
@@ -88,7 +88,7 @@ pub trait Acc<const D: usize>: Sized {
         walk(
             self,
             plan(
-                workers.0.__measure(workers.1, self),
+                workers.0.__workers(workers.1, self),
                 O::__IS_GRID_THREADS,
                 range,
             ),

@@ -45,6 +45,11 @@ pub trait Measure<U, const D: usize>: Sized {
     const __IS_GRID_THREADS: bool = false;
 
     fn __measure(self, unit: U, acc: &impl Acc<D>) -> (Self::Index, Self::Index);
+
+    /// The same, counting only those that exist.
+    fn __workers(self, unit: U, acc: &impl Acc<D>) -> (Self::Index, Self::Index) {
+        self.__measure(unit, acc)
+    }
 }
 
 fn pair(index: &[Value], extents: &[Value]) -> Flow<Tree> {
@@ -126,6 +131,18 @@ impl<const D: usize> Measure<Threads, D> for Warp {
             [linear(Block.__measure(Threads, acc)).0 % acc.get_warp_size()],
             [acc.get_warp_size()],
         )
+    }
+
+    fn __workers(self, _unit: Threads, acc: &impl Acc<D>) -> ([usize; 1], [usize; 1]) {
+        let (size, (thread, threads)) =
+            (acc.get_warp_size(), linear(Block.__measure(Threads, acc)));
+        let lane = thread % size;
+        let present = if threads.is_multiple_of(size) {
+            size
+        } else {
+            size.min(threads - (thread - lane))
+        };
+        ([lane], [present])
     }
 }
 

@@ -1,6 +1,6 @@
 //! Operations among the lanes of a warp. With warps of one thread they cost nothing.
 
-use super::measure::{Block, Threads, linear};
+use super::measure::{Threads, Warp};
 use super::{Acc, Measure, Scalar};
 use crate::ir::{Op, Stmt, Type, Value, WarpOp};
 use crate::stage::{Flow, Stage, Tree};
@@ -234,15 +234,7 @@ fn from_word<T: Scalar>(word: u64) -> T {
 pub trait WarpOps<const D: usize>: Acc<D> {
     /// All the lanes of this thread's warp.
     fn warp(&self) -> Lanes {
-        let (size, (thread, threads)) =
-            (self.get_warp_size(), linear(Block.__measure(Threads, self)));
-        let lane = thread % size;
-        let present = if threads.is_multiple_of(size) {
-            size
-        } else {
-            size.min(threads - (thread - lane))
-        };
-
+        let (size, ([lane], [present])) = (self.get_warp_size(), Warp.__workers(Threads, self));
         Lanes {
             mask: LaneMask::first(present),
             lane,
