@@ -60,6 +60,16 @@ if [[ $(ldd "$here/bin/alpaka") == *"libOpenCL.so.1 => not found"* ]]; then
     export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/fallback
 fi
 
+# The Khronos loader cuts this list at its first colon, in place, so a test's child would see fewer devices.
+if [[ -n ${OCL_ICD_FILENAMES-} && -z ${OCL_ICD_VENDORS-} ]]; then
+    OCL_ICD_VENDORS=$(mktemp -d)/
+    for runtime in ${OCL_ICD_FILENAMES//:/ }; do
+        echo "$runtime" >"$OCL_ICD_VENDORS/${runtime##*/}.icd"
+    done
+    export OCL_ICD_VENDORS
+    unset OCL_ICD_FILENAMES
+fi
+
 # A container may have NVIDIA's OpenCL runtime without the file that tells the loader of it.
 if [[ -z ${OCL_ICD_VENDORS-} ]] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
     # The CUDA toolkit's loader needs the last slash.

@@ -42,11 +42,11 @@ on_gpu() {
         # Too long.
         indices_pass_two_to_the_32 leave_memory_flat
     )
-    # The threads of a block that fails may race for its alarm, and some tests race on purpose.
-    [[ $tool == racecheck ]] && skipped+=(faults:: may_race racing_kernel)
-    # Some tests ask the driver for what it must refuse.
+    # These race on purpose.
+    [[ $tool == racecheck ]] && skipped+=(may_race racing_kernel)
+    # Some tests ask the driver for what it must refuse. The tool loses track of launches from several tests at once.
     ALPAKA_DEVICE=cuda compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
-        --target-processes application-only "${@:2}" "${skipped[@]/#/--skip=}"
+        --target-processes application-only "${@:2}" --test-threads 1 "${skipped[@]/#/--skip=}"
 }
 
 (($# >= 2)) || usage

@@ -6,57 +6,79 @@
 
 use super::{accessed, is_barrier, rewrite};
 use crate::ir::{
-    Builder, CompareOp, High, Label, Op, Position, Reg, Space, Stmt, Type, Value, Var, walk,
+    AtomicOp, BinaryOp, Builder, CompareOp, High, Label, Op, Order, Position, Reg, Scope, Space,
+    Stmt, Type, Value, Var, walk,
 };
 use std::collections::HashSet;
 
-/// A shared word with the number of the barrier at which the block ends.
+/// Two shared flags, which the barriers look at in turn. A raised one ends the block.
 ///
-/// A plain flag would not do: a fast thread could raise it while a slow one is still looking after
-/// the barrier before, and they would end at different barriers.
+/// One would not do: a fast thread could raise it while a slow one is still looking after the barrier
+/// before, and they would end at different barriers.
 #[derive(Clone, Copy)]
 pub struct Alarm {
-    word: Value,
-    barriers_passed: Var,
+    flags: Value,
+    /// The offset of the one for the next barrier.
+    next: Var,
+}
+
+const FLAG_BYTES: u64 = size_of::<u32>() as u64;
+
+fn word(bits: u64) -> Value {
+    Value::of(Type::U32, bits)
 }
 
 impl Alarm {
     pub fn new(ir: &mut Builder) -> Self {
-        let region = ir
-            .function
-            .region(Space::Shared, size_of::<u64>(), align_of::<u64>());
+        let region =
+            ir.function
+                .region(Space::Shared, 2 * FLAG_BYTES as usize, FLAG_BYTES as usize);
         let alarm = Self {
-            word: ir.address(region),
-            barriers_passed: ir.function.var(Type::U64),
+            flags: ir.address(region),
+            next: ir.function.var(Type::U32),
         };
         let thread = ir.op(Type::U32, Op::Position(Position::Thread));
-        let is_first = ir.compare(CompareOp::Eq, thread, Value::of(Type::U32, 0));
+        let is_first = ir.compare(CompareOp::Eq, thread, word(0));
         ir.when(is_first, |ir| {
-            ir.push(Stmt::Store(alarm.word, Value::index(usize::MAX)))
+            for offset in [0, FLAG_BYTES] {
+                let flag = alarm.flag(ir, word(offset));
+                ir.push(Stmt::Store(flag, word(0)));
+            }
         });
-        ir.extend([
-            Stmt::Barrier,
-            Stmt::Set(alarm.barriers_passed, Value::index(0)),
-        ]);
+        ir.extend([Stmt::Barrier, Stmt::Set(alarm.next, word(0))]);
         alarm
     }
 
-    fn next_barrier(self, ir: &mut Builder) -> Value {
-        let passed = ir.get(self.barriers_passed);
-        ir.add(passed, Value::index(1))
+    fn flag(self, ir: &mut Builder, offset: Value) -> Value {
+        let offset = ir.cast(offset, Type::U64);
+        ir.offset(self.flags, offset, Value::index(1))
     }
 
+    /// Several threads may do so at once.
     pub fn raise(self, ir: &mut Builder) {
-        let next = self.next_barrier(ir);
-        ir.push(Stmt::Store(self.word, next));
+        let next = ir.get(self.next);
+        let pointer = self.flag(ir, next);
+        ir.op(
+            Type::U32,
+            Op::Atomic {
+                op: AtomicOp::Swap(word(1)),
+                pointer,
+                order: Order::Relaxed,
+                scope: Scope::Block,
+            },
+        );
     }
 
     /// Adds a barrier, after which all leave `end` if the alarm was raised before it.
     pub fn barrier(self, ir: &mut Builder, end: Label) {
-        let this = self.next_barrier(ir);
-        ir.extend([Stmt::Barrier, Stmt::Set(self.barriers_passed, this)]);
-        let last = ir.op(Type::U64, Op::Load(self.word));
-        let goes_on = ir.compare(CompareOp::Lt, this, last);
+        let this = ir.get(self.next);
+        let (flag, next) = (
+            self.flag(ir, this),
+            ir.binary(BinaryOp::Xor, this, word(FLAG_BYTES)),
+        );
+        ir.extend([Stmt::Barrier, Stmt::Set(self.next, next)]);
+        let raised = ir.op(Type::U32, Op::Load(flag));
+        let goes_on = ir.compare(CompareOp::Eq, raised, word(0));
         ir.leave_unless(goes_on, end);
     }
 }
