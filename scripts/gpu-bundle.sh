@@ -14,7 +14,7 @@ bundle=gpu-bundle
 programs=$(
     cargo build --release --features cuda,ndarray,opencl --message-format json-render-diagnostics \
         -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-math-tests \
-        --bins --examples --test ir --test conformance --test checker --test math --bench math --bench queues |
+        --bins --examples --test ir --test conformance --test checker --test algorithms --test math --bench algorithms --bench math --bench queues |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -94,6 +94,7 @@ run_tests() {
     step "$here/tests/ir" --quiet --skip the_vendors_tools "$@"
     step "$here/tests/conformance" --quiet "$@"
     step "$here/tests/checker" --quiet "$@"
+    step "$here/tests/algorithms" --quiet "$@"
     step "$here/tests/math" --quiet "$@"
     step "$here/tests/conformance" --ignored --nocapture a_million_launches
     for example in "$here"/examples/*; do
@@ -108,6 +109,7 @@ tests) run_tests "${@:2}" ;;
 bench)
     step "$here/bin/alpaka" bench
     step python3 "$here/baselines/compare.py" "$here/bin/alpaka" "${@:2}"
+    step "$here/bench/algorithms"
     step "$here/bench/math"
     step "$here/bench/queues" --bench
     ;;

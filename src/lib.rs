@@ -9,6 +9,10 @@
 
 #![deny(unsafe_code)]
 
+// The algorithms are written with `#[kernel]`, whose output names this path.
+extern crate self as alpaka;
+
+pub mod algo;
 mod api;
 pub mod emit;
 pub mod interop;
@@ -23,11 +27,11 @@ pub use alpaka_core::host::{
 };
 pub use alpaka_core::lang::closure::HostClosure;
 pub use alpaka_core::lang::{
-    Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Block, Blocks, Cast, Data, DeviceGlobal,
-    Domain, Element, Elements, Extents, Float, Frame, FrameIter, Frames, Grid, Halo, HaloPart,
-    IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut, Pack, PerElement,
-    Scalar, Scope, Shared, Simd, System, Thread, Threads, Through, View, ViewIndex, ViewMut, Warp,
-    WarpOps, Warps, indices, offset,
+    Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Block, BlockOps, Blocks, Cast, Data,
+    DeviceGlobal, Domain, Element, Elements, Extents, Float, Frame, FrameIter, Frames, Grid, Halo,
+    HaloPart, IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut, Pack,
+    PerElement, Scalar, Scope, Shared, Simd, System, Thread, Threads, Through, View, ViewIndex,
+    ViewMut, Warp, WarpOps, Warps, indices, offset,
 };
 pub use alpaka_core::{
     ApiKind, DeviceKind, Error, Executor, Fault, MemoryKind, Options, Platform, Properties, Result,
@@ -177,8 +181,8 @@ macro_rules! device_global {
 /// What most programs need.
 pub mod prelude {
     pub use crate::{
-        Acc, Any, Api, AtomicView, Block, Blocks, Buffer, BufferOptions, Cast, Cpu, Cuda, Data,
-        Device, Element, Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory, MemoryKind,
+        Acc, Any, Api, AtomicView, Block, BlockOps, Blocks, Buffer, BufferOptions, Cast, Cpu, Cuda,
+        Data, Device, Element, Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory, MemoryKind,
         MemoryMut, OpenCl, Queue, QueueOptions, Scalar, Shared, Sim, Simd, Thread, ThreadSpec,
         Threads, View, ViewMut, Views, Warp, WarpOps, Warps, device, device_closure, device_global,
         kernel,

@@ -23,7 +23,7 @@ pub mod methods {
         arithmetic::ComplexArithmetic as _, functions::ComplexFunctions as _,
     };
     pub use crate::lang::convert::{
-        DataMethods as _, DeviceDefault as _, DeviceFrom as _, DeviceInto as _,
+        DataMethods as _, DeviceDefault as _, DeviceFrom as _, DeviceInto as _, ElementMethods as _,
     };
     #[cfg(feature = "half")]
     pub use crate::lang::halves::Half as _;
@@ -33,7 +33,9 @@ pub mod methods {
     pub use crate::lang::lacking::methods::*;
     pub use crate::lang::ops::methods::*;
     pub use crate::lang::option::{BoolMethods as _, OptionMethods as _, ResultMethods as _};
-    pub use crate::lang::{Acc as _, Cast as _, Float as _, Int as _, Scalar as _, WarpOps as _};
+    pub use crate::lang::{
+        Acc as _, BlockOps as _, Cast as _, Float as _, Int as _, Scalar as _, WarpOps as _,
+    };
     pub use crate::native::{Indexed as _, IndexedMut as _, Reference as _, ReferenceMut as _};
     pub use crate::twin::{IsConstant as _, IsNoConstant as _};
 }

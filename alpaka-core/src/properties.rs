@@ -147,6 +147,9 @@ pub struct Properties {
     pub warp_size: usize,
     /// Whether kernels may use atomics of 64 bits.
     pub has_atomics_64: bool,
+    /// Whether a block that has started goes on while others wait for it, under a frame spec. Nothing is
+    /// ever promised of one that has not started.
+    pub has_forward_progress: bool,
     /// Whether `f32` division and square root round correctly, and subnormals are kept. Only then
     /// does it give the same bits as other devices.
     pub has_exact_floats: bool,
@@ -173,6 +176,7 @@ impl Properties {
             max_threads_per_block: 1,
             warp_size: 1,
             has_atomics_64: true,
+            has_forward_progress: false,
             has_exact_floats: true,
             has_f64: true,
         }

@@ -31,6 +31,7 @@ pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     properties.compute_units = std::thread::available_parallelism().map_or(1, usize::from);
     properties.total_memory = system::memory("MemTotal");
     properties.shares_host_memory = true;
+    properties.has_forward_progress = true;
     properties.max_block_extents = [MOST_THREADS; 3];
     properties.max_grid_extents = [BlockShape::MOST_FRAMES; 3];
     properties.max_threads_per_block = MOST_THREADS;

@@ -31,6 +31,7 @@ impl Simulator {
         properties.runtime = concat!("IR interpreter ", env!("CARGO_PKG_VERSION")).into();
         properties.total_memory = Some(TOTAL_MEMORY);
         properties.shared_memory_per_block = SHARED_BYTES_PER_BLOCK;
+        properties.has_forward_progress = variation.has_forward_progress;
         properties.warp_size = variation.lanes;
         properties.max_threads_per_block = 1024;
         properties.max_block_extents = [1024; 3];

@@ -15,6 +15,8 @@ pub struct Variation {
     pub frame_threads: usize,
     /// The most blocks along an axis under a frame spec. A block then takes several frames.
     pub frame_blocks: u32,
+    /// What it tells kernels, so that they take either way.
+    pub has_forward_progress: bool,
 }
 
 impl Variation {
@@ -24,9 +26,10 @@ impl Variation {
         lanes: 32,
         frame_threads: 256,
         frame_blocks: u32::MAX,
+        has_forward_progress: true,
     };
 
-    /// Lists of coprime lengths, so that a few seeds in a row meet every value, and 315 every combination.
+    /// Lists of coprime lengths, so that a few seeds in a row meet every value, and 630 every combination.
     pub fn of(seed: u64) -> Self {
         fn pick<T: Copy>(seed: u64, choices: &[T]) -> T {
             choices[(seed % choices.len() as u64) as usize]
@@ -36,6 +39,7 @@ impl Variation {
             lanes: pick(seed, &[8, 32, 16, 1, 4, 32, 2]),
             frame_threads: pick(seed, &[64, 256, 1, 32, 128, 8, 16, 2, 4]),
             frame_blocks: pick(seed, &[u32::MAX, 3, u32::MAX, 1, 7]),
+            has_forward_progress: pick(seed, &[true, false]),
         }
     }
 

@@ -47,6 +47,7 @@ pub fn unary(op: UnaryOp, a: Const) -> Const {
 }
 
 /// [`Op::Binary`](super::Op::Binary).
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn binary(op: BinaryOp, a: Const, b: Const) -> Const {
     let ty = a.ty();
     let (x, y) = (a.int(), b.int());

@@ -48,6 +48,13 @@ impl Builder {
             return Some(self.binary(op, b, a));
         }
 
+        // The length of `view.slice(start..start + len)`.
+        if let (Sub, Some(Op::Binary(Add, start, len))) = (op, self.definition(a))
+            && start == b
+        {
+            return Some(len);
+        }
+
         let ty = a.ty();
         let ones = Const::new(ty, u64::MAX).bits();
         let is_unsigned = !ty.is_signed();
@@ -163,6 +170,7 @@ impl Builder {
                     BinaryOp::Add => most_a.checked_add(most_b),
                     BinaryOp::Mul => most_a.checked_mul(most_b),
                     BinaryOp::And | BinaryOp::Min => Some(most_a.min(most_b)),
+                    BinaryOp::Shr if b.known().is_none() => Some(most_a),
                     BinaryOp::Div => most_a.checked_div(b.known()?),
                     BinaryOp::Rem => b.known()?.checked_sub(1),
                     BinaryOp::Shr => Some(most_a >> (b.known()? % u64::from(a.ty().bits()))),

@@ -103,6 +103,8 @@ pub struct Share {
     pub start: Vec<Value>,
     /// One past its last corner.
     pub end: Vec<Value>,
+    /// Whether the user asked to unroll it.
+    pub unroll: bool,
     /// What runs for each index.
     pub body: Vec<Stmt>,
 }

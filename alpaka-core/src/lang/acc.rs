@@ -31,6 +31,8 @@ pub enum Key {
     Atomics64,
     /// Warps of more than one thread.
     Warps,
+    /// A block may wait for one that has started: [`Properties::has_forward_progress`](crate::Properties).
+    ForwardProgress,
 }
 
 /// The first parameter of every kernel, as `&impl Acc<D>` for a launch in `D` dimensions.
@@ -282,20 +284,21 @@ pub trait Acc<const D: usize>: Sized {
 
     /// Whether the device has a facility. What stands in a branch on this needs it only if that is taken.
     fn has_key(&self, key: Key) -> bool {
-        let (has_f64, has_atomics_64) = facilities();
+        let (has_f64, has_atomics_64, has_forward_progress) = facilities();
         match key {
             Key::DynamicSharedMemory => true,
             Key::F64 => has_f64,
             Key::Atomics64 => has_atomics_64,
+            Key::ForwardProgress => has_forward_progress,
             Key::Warps => self.get_warp_size() > 1,
         }
     }
 }
 
 #[device]
-#[twin(|stage, _, _| Ok((stage.target.has_f64, stage.target.has_atomics_64).tree()))]
-fn facilities() -> (bool, bool) {
-    (true, true)
+#[twin(|stage, _, _| Ok((stage.target.has_f64, stage.target.has_atomics_64, stage.target.has_forward_progress).tree()))]
+fn facilities() -> (bool, bool, bool) {
+    (true, true, true)
 }
 
 #[device]

@@ -105,7 +105,9 @@ pub struct Atomic<T, S = Grid>(UnsafeCell<T>, PhantomData<S>);
 /// Runs `$body` with `$cell` as the std atomic of the element's size, and `$word` as its integer.
 macro_rules! natively {
     ($this:ident, |$cell:ident, $word:ident| $body:expr) => {{
-        crate::native::give_up_if_failed();
+        if !matches!(S::__SCOPE, ir::Scope::Block) {
+            crate::native::give_up_if_failed();
+        }
         if size_of::<T>() == 4 {
             type $word = u32;
             // SAFETY: the element is aligned to its size, and other host threads only reach it atomically.
@@ -125,6 +127,17 @@ impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
     #[allow(clippy::useless_conversion, reason = "for the wider of the two")]
     fn apply(&self, op: BinaryOp, value: T, order: Ordering) -> T {
         let operand = value.to_const();
+        // One host thread runs a whole block, so nothing that counts can come between the two accesses.
+        if matches!(S::__SCOPE, ir::Scope::Block) {
+            return T::from_word(natively!(self, |cell, Word| {
+                let old = cell.load(Relaxed);
+                cell.store(
+                    eval::binary(op, Const::new(T::TYPE, old.into()), operand).bits() as Word,
+                    Relaxed,
+                );
+                old.into()
+            }));
+        }
         T::from_word(natively!(self, |cell, Word| u64::from(match op {
             BinaryOp::Add if T::TYPE.is_int() => cell.fetch_add(operand.bits() as Word, order),
             BinaryOp::And => cell.fetch_and(operand.bits() as Word, order),
@@ -209,8 +222,9 @@ pub(super) fn order(order: &Tree) -> Flow<Order> {
 impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
     /// The same element, for another scope. `Block` is faster where only one block uses it.
     #[twin(|_, args, _| Ok(args[0].clone()))]
-    pub fn within<N: Scope>(&self, _scope: N) -> &Atomic<T, N> {
-        // SAFETY: the scope has no size.
+    pub fn within<N: Scope>(&self, _scope: N) -> &'static Atomic<T, N> {
+        // SAFETY: the scope has no size. The element outlives the kernel's body, which nothing can leave: that
+        // is why an `AtomicView` has no lifetime either.
         unsafe { &*std::ptr::from_ref(self).cast() }
     }
 

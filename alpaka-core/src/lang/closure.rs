@@ -1,17 +1,19 @@
 //! Closures that are made on the host and run in a kernel.
 
-use super::{Data, Param, Words};
-use crate::host::{Arg, Arguments};
-use crate::stage::{Stage, Tree};
+use super::{Data, Words};
+use crate::ir::{Type, Value};
+use crate::stage::Tree;
 use crate::twin::{Call, Twin, conjure};
 use std::marker::PhantomData;
 
 /// What a kernel's `impl Fn(A..) -> R` parameter takes: the result of `device_closure!`.
+///
+/// It is [`Data`], so another such closure can capture it. There, `function.call((a, b))` calls it.
 #[diagnostic::on_unimplemented(
     message = "a kernel's `impl Fn` parameter takes a closure from `device_closure!`",
     label = "write `device_closure!(|x| ...)`"
 )]
-pub trait HostClosure<Args, R>: Copy + Param + for<'a> Arg<'a, Self> {
+pub trait HostClosure<Args, R>: Data {
     /// Calls it. The tree of `self` is that of the captured values, which the body's twin takes first.
     #[doc(hidden)]
     fn __device_call(self, args: Args) -> Call<R, impl Twin>;
@@ -51,20 +53,20 @@ impl<C: Data, Args, R, W: Twin, F: Fn(C, Args) -> Call<R, W> + Copy + 'static> H
     }
 }
 
-impl<C: Data, F: 'static> Param for Captures<C, F> {
-    fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
-        C::__declare(stage, trees);
+// SAFETY: it is its captured values, and nothing else.
+unsafe impl<C: Data, F: 'static> Data for Captures<C, F> {
+    const __LEAVES: usize = C::__LEAVES;
+
+    fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
+        C::__build(leaf)
+    }
+
+    fn __encode(&self, words: &mut Vec<u64>) {
+        self.0.__encode(words);
     }
 
     #[inline(always)]
-    unsafe fn __read(words: &mut Words<'_>, _racy: bool) -> Self {
+    fn __decode(words: &mut Words<'_>) -> Self {
         Self(C::__decode(words), PhantomData)
-    }
-}
-
-// SAFETY: it pushes the words that its `Param` reads.
-unsafe impl<'a, C: Data, F: 'static> Arg<'a, Self> for Captures<C, F> {
-    fn __push(self, arguments: &mut Arguments<'a>) {
-        self.0.__push(arguments);
     }
 }

@@ -3,7 +3,8 @@
 #![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
 
 use super::unknown::{asks_again, unknown};
-use super::{Constant, Data, Primitive};
+use super::{Constant, Data, Element, Primitive};
+use crate::ir::Value;
 use crate::stage::arithmetic;
 use alpaka_macros::device;
 
@@ -57,3 +58,16 @@ pub trait DataMethods: Data {
 
 #[device(builtin)]
 impl<T: Data> DataMethods for T {}
+
+#[device(builtin)]
+pub trait ElementMethods: Element {
+    /// A value for generic code to start an array with.
+    #[twin(|_, _, _| Ok(Self::__build(&mut |ty| Value::of(ty, 0))))]
+    fn zeroed() -> Self {
+        // SAFETY: zeros are a valid value of every element.
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+#[device(builtin)]
+impl<T: Element> ElementMethods for T {}

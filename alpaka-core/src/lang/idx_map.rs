@@ -109,7 +109,7 @@ pub struct Walk<const E: usize> {
 
 #[device]
 pub(super) fn plan<
-    I: Copy + Memory<usize>,
+    I: Copy + Memory<usize> + AsRef<[usize]>,
     const E: usize,
     const LAYOUT: u8,
     const LINEAR: bool,

@@ -40,7 +40,7 @@ names! {
 )]
 pub trait Measure<U, const D: usize>: Sized {
     /// The type of an index, and of the extents.
-    type Index: Copy + Memory<usize>;
+    type Index: Copy + Memory<usize> + AsRef<[usize]>;
     #[doc(hidden)]
     const __IS_GRID_THREADS: bool = false;
 
@@ -113,13 +113,27 @@ impl<const D: usize> Measure<Threads, D> for Grid {
 
 /// An index and its extents as one number each, the last dimension fastest.
 #[device]
-pub(super) fn linear<I: Memory<usize>>((index, extents): (I, I)) -> (usize, usize) {
-    (0..index.len()).fold((0, 1), |(position, count): (usize, usize), d| {
-        (
-            position.wrapping_mul(extents[d]).wrapping_add(index[d]),
-            count.wrapping_mul(extents[d]),
-        )
-    })
+// Without a loop, so that the size of a block is a constant that can size shared memory.
+#[twin(|stage, args, _| {
+    let (index, extents) = (args[0].field("0")?.leaves(), args[0].field("1")?.leaves());
+    let (mut position, mut count) = (Value::index(0), Value::index(1));
+    for (index, extent) in index.into_iter().zip(extents) {
+        let before = stage.ir.mul(position, extent);
+        (position, count) = (stage.ir.add(before, index), stage.ir.mul(count, extent));
+    }
+    Ok(Tree::tuple([position.into(), count.into()]))
+})]
+pub(super) fn linear<I: AsRef<[usize]>>(place: (I, I)) -> (usize, usize) {
+    let (index, extents) = (place.0.as_ref(), place.1.as_ref());
+    index.iter().zip(extents).fold(
+        (0, 1),
+        |(position, count): (usize, usize), (&index, &extent)| {
+            (
+                position.wrapping_mul(extent).wrapping_add(index),
+                count.wrapping_mul(extent),
+            )
+        },
+    )
 }
 
 #[device(builtin)]

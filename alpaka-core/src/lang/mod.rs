@@ -7,6 +7,7 @@
 mod acc;
 pub mod arrays;
 mod atomic;
+mod block;
 pub mod closure;
 pub mod compare;
 pub mod complex;
@@ -45,6 +46,7 @@ mod warp;
 
 pub use acc::{Acc, Key};
 pub use atomic::{Atomic, AtomicInt, AtomicNumber, AtomicView, Scope, System};
+pub use block::BlockOps;
 pub use data::{Constant, Data, Element, Struct, Words};
 pub use declare::DeviceGlobal;
 pub use float::Float;

@@ -1,14 +1,14 @@
 //! Operations among the lanes of a warp. With warps of one thread they cost nothing.
 
 use super::measure::{Threads, Warp};
-use super::{Acc, Measure, Scalar};
-use crate::ir::{Op, Stmt, Type, Value, WarpOp};
-use crate::stage::{Flow, Stage, Tree};
-use alpaka_macros::{Data, device};
+use super::{Acc, Data, Measure};
+use crate::ir::{BinaryOp, CompareOp, Op, Stmt, Type, Value, WarpOp};
+use crate::stage::{Flow, Stage, Tree, refuse};
+use alpaka_macros::device;
 use std::ops::{BitAnd, BitOr, Not};
 
 /// A set of lanes of a warp, for up to 64.
-#[derive(Clone, Copy, Debug, Eq, Data)]
+#[derive(Clone, Copy, Debug, Eq, alpaka_macros::Data)]
 pub struct LaneMask(u64);
 
 #[device]
@@ -76,7 +76,7 @@ impl Not for LaneMask {
 ///
 /// A lane that is outside the mask, or past the end of a partial warp, does not exist: it casts no
 /// vote, and a shuffle from it gives the caller its own value.
-#[derive(Clone, Copy, Data)]
+#[derive(Clone, Copy, alpaka_macros::Data)]
 pub struct Lanes {
     mask: LaneMask,
     lane: usize,
@@ -128,8 +128,22 @@ impl Lanes {
         !self.any(!predicate)
     }
 
+    /// The lanes whose `value` has the same lowest `bits` bits as this one's.
+    pub fn matching(self, value: u32, bits: u32) -> LaneMask {
+        let mut same = self.mask.0 as u32;
+        if self.size > 1 {
+            #[unroll]
+            for bit in 0..bits.min(u32::BITS) {
+                let is_set = value & 1u32.wrapping_shl(bit) != 0;
+                let set = vote(self.mask.0 as u32, is_set);
+                same &= if is_set { set } else { !set };
+            }
+        }
+        LaneMask(same.into())
+    }
+
     /// The `value` of the lane `source`.
-    pub fn shuffle<T: Scalar>(self, value: T, source: usize) -> T {
+    pub fn shuffle<T: Data>(self, value: T, source: usize) -> T {
         let in_group = source & (self.width - 1);
         let lane = self.lane & !(self.width - 1) | in_group;
         // For a whole warp the first test is constant, and nothing is left of the second.
@@ -139,17 +153,11 @@ impl Lanes {
         } else {
             self.lane as u32
         };
-        let (mask, bits) = (self.mask.0 as u32, to_word(value));
-        let high = if std::mem::size_of::<T>() > 4 {
-            exchange(mask, (bits >> 32) as u32, lane)
-        } else {
-            0
-        };
-        from_word(u64::from(high) << 32 | u64::from(exchange(mask, bits as u32, lane)))
+        exchange(self.mask.0 as u32, value, lane)
     }
 
     /// The `value` of the lane `distance` below this one.
-    pub fn shuffle_up<T: Scalar>(self, value: T, distance: usize) -> T {
+    pub fn shuffle_up<T: Data>(self, value: T, distance: usize) -> T {
         self.shuffle(
             value,
             self.position()
@@ -159,13 +167,70 @@ impl Lanes {
     }
 
     /// The `value` of the lane `distance` above this one.
-    pub fn shuffle_down<T: Scalar>(self, value: T, distance: usize) -> T {
+    pub fn shuffle_down<T: Data>(self, value: T, distance: usize) -> T {
         self.shuffle(value, self.position().saturating_add(distance))
     }
 
     /// The `value` of the lane whose number differs from this one's in the bits of `bits`.
-    pub fn shuffle_xor<T: Scalar>(self, value: T, bits: usize) -> T {
+    pub fn shuffle_xor<T: Data>(self, value: T, bits: usize) -> T {
         self.shuffle(value, self.position() ^ bits)
+    }
+
+    /// `value` combined with those of the lanes before it in its group, in their order.
+    ///
+    /// `combine` must be associative. The tree is that of [`BlockOps`](super::BlockOps).
+    pub fn inclusive_scan<T: Data>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        #[unroll]
+        for level in 0..self.size.ilog2() {
+            let half = 1usize << level;
+            let left = self.lane & !(2 * half - 1);
+            let source = self.last_in(left, left + half);
+            let before = exchange(
+                self.mask.0 as u32,
+                value,
+                source.unwrap_or(self.lane) as u32,
+            );
+            if self.position() & half != 0 && source.is_some() {
+                value = combine(before, value);
+            }
+        }
+        value
+    }
+
+    /// `start` combined with the values of the lanes before this one in its group.
+    pub fn exclusive_scan<T: Data>(self, value: T, start: T, combine: impl Fn(T, T) -> T) -> T {
+        let scanned = self.inclusive_scan(value, &combine);
+        let source = self.last_in(self.lane - self.position(), self.lane);
+        let before = exchange(
+            self.mask.0 as u32,
+            scanned,
+            source.unwrap_or(self.lane) as u32,
+        );
+        if source.is_some() {
+            combine(start, before)
+        } else {
+            start
+        }
+    }
+
+    /// The values of its group's lanes combined in their order, for each of them.
+    pub fn reduce<T: Data>(self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        let first = self.lane - self.position();
+        let last = self.last_in(first, first + self.width).unwrap_or(self.lane);
+        exchange(
+            self.mask.0 as u32,
+            self.inclusive_scan(value, combine),
+            last as u32,
+        )
+    }
+
+    /// The last lane of `start..end` that takes part.
+    fn last_in(self, start: usize, end: usize) -> Option<usize> {
+        if self.mask == LaneMask::first(self.size) {
+            return (start < end).then_some(end.wrapping_sub(1));
+        }
+        let lanes = self.mask & LaneMask::first(end) & !LaneMask::first(start);
+        (lanes.0 != 0).then_some(63u32.wrapping_sub(lanes.0.leading_zeros()) as usize)
     }
 
     /// Waits for the lanes, and makes their writes visible to each other.
@@ -202,30 +267,56 @@ fn vote(_mask: u32, predicate: bool) -> u32 {
 }
 
 #[device]
-#[twin(|stage, args, _| in_warp(stage, WarpOp::Shuffle(args[0].scalar()?, args[1].scalar()?, args[2].scalar()?), args[1].scalar()?))]
-fn exchange(_mask: u32, value: u32, _lane: u32) -> u32 {
+#[twin(|stage, args, _| shuffled(stage, args[0].scalar()?, &args[1], args[2].scalar()?))]
+fn exchange<T: Data>(_mask: u32, value: T, _lane: u32) -> T {
     value
+}
+
+/// Moves plain data 32 bits at a time.
+fn shuffled(stage: &mut Stage, mask: Value, value: &Tree, lane: Value) -> Flow<Tree> {
+    let mut part = |part: &Tree| shuffled(stage, mask, part, lane);
+    let scalar = match value {
+        Tree::Scalar(scalar) => *scalar,
+        Tree::Record(kind, fields) => {
+            let fields = fields
+                .iter()
+                .map(|(name, field)| Ok((name.clone(), part(field)?)));
+            return Ok(Tree::Record(*kind, fields.collect::<Flow<_>>()?));
+        }
+        Tree::Array(items) => return Ok(Tree::Array(items.iter().map(part).collect::<Flow<_>>()?)),
+        Tree::Stored(_) | Tree::Ref(_) | Tree::Closure(_) => {
+            return refuse("a shuffle moves an array of more than 64 items; use shared memory");
+        }
+    };
+    if stage.target.warp_size == 1 {
+        return Ok(value.clone());
+    }
+    let (ty, bits, mut moved) = (scalar.ty(), stage.ir.word(scalar), Value::index(0));
+    for shift in (0..ty.bits())
+        .step_by(32)
+        .map(|shift| Value::of(Type::U32, shift.into()))
+    {
+        let half = stage.ir.binary(BinaryOp::Shr, bits, shift);
+        let half = stage.ir.cast(half, Type::U32);
+        let half = in_warp(stage, WarpOp::Shuffle(mask, half, lane), half)?.scalar()?;
+        let half = stage.ir.word(half);
+        let half = stage.ir.binary(BinaryOp::Shl, half, shift);
+        moved = stage.ir.or(moved, half);
+    }
+    let moved = stage.ir.cast(moved, ty.unsigned());
+    Ok(match ty {
+        Type::Bool => stage
+            .ir
+            .compare(CompareOp::Ne, moved, Value::of(Type::U8, 0)),
+        _ => stage.ir.op(ty, Op::Bitcast(moved)),
+    }
+    .into())
 }
 
 #[device]
 #[twin(|stage, _, _| in_warp(stage, WarpOp::Active, Value::bool(true)))]
 fn active() -> u32 {
     1
-}
-
-#[device]
-#[twin(|stage, args, _| Ok(stage.ir.word(args[0].scalar()?).into()))]
-fn to_word<T: Scalar>(value: T) -> u64 {
-    value.to_const().bits()
-}
-
-#[device]
-#[twin(|stage, args, _| {
-    let bits = stage.ir.cast(args[0].scalar()?, T::TYPE.unsigned());
-    Ok(stage.ir.op(T::TYPE, Op::Bitcast(bits)).into())
-})]
-fn from_word<T: Scalar>(word: u64) -> T {
-    T::from_word(word)
 }
 
 /// The operations of an [`Acc`] on its whole warp. For some lanes only, or for narrower groups, start
@@ -265,22 +356,22 @@ pub trait WarpOps<const D: usize>: Acc<D> {
     }
 
     /// See [`Lanes::shuffle`].
-    fn shuffle<T: Scalar>(&self, value: T, source: usize) -> T {
+    fn shuffle<T: Data>(&self, value: T, source: usize) -> T {
         self.warp().shuffle(value, source)
     }
 
     /// See [`Lanes::shuffle_up`].
-    fn shuffle_up<T: Scalar>(&self, value: T, distance: usize) -> T {
+    fn shuffle_up<T: Data>(&self, value: T, distance: usize) -> T {
         self.warp().shuffle_up(value, distance)
     }
 
     /// See [`Lanes::shuffle_down`].
-    fn shuffle_down<T: Scalar>(&self, value: T, distance: usize) -> T {
+    fn shuffle_down<T: Data>(&self, value: T, distance: usize) -> T {
         self.warp().shuffle_down(value, distance)
     }
 
     /// See [`Lanes::shuffle_xor`].
-    fn shuffle_xor<T: Scalar>(&self, value: T, bits: usize) -> T {
+    fn shuffle_xor<T: Data>(&self, value: T, bits: usize) -> T {
         self.warp().shuffle_xor(value, bits)
     }
 

@@ -5,6 +5,9 @@ use super::{BlockShape, Prepared, reopen, rewrite};
 use crate::ir::{Builder, CompareOp, For, Function, High, Op, Share, Stmt, Type, Value, Workers};
 use crate::stage::Geometry;
 
+/// The user does not choose how many trips a thread gets, so a small block must not make the code huge.
+const MOST_UNROLLED_TRIPS: u64 = 64;
+
 pub fn lower(prepared: &Prepared, shape: &BlockShape) -> Function {
     let staged = &prepared.staged;
     let (mut ir, body) = reopen(staged.function.clone());
@@ -56,6 +59,7 @@ fn stride(
 pub(super) fn counted(
     ir: &mut Builder,
     [start, end, step]: [Value; 3],
+    unroll: bool,
     body: impl FnOnce(&mut Builder, Value),
 ) {
     let index = ir.function.reg(Type::U64);
@@ -65,7 +69,7 @@ pub(super) fn counted(
         start,
         end,
         step,
-        unroll: false,
+        unroll,
         body,
     })));
 }
@@ -88,6 +92,7 @@ fn nest(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usize) 
         (Some(total), Some(each)) => counted(
             ir,
             [0, total.div_ceil(each), 1].map(|bits| Value::of(Type::U64, bits)),
+            share.unroll && total.div_ceil(each) <= MOST_UNROLLED_TRIPS,
             |ir, trip| {
                 let done = ir.mul(trip, step);
                 let distance = ir.add(done, first);
@@ -95,7 +100,7 @@ fn nest(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usize) 
                 ir.when(inside, |ir| visit(ir, distance));
             },
         ),
-        _ => counted(ir, [first, count, step], visit),
+        _ => counted(ir, [first, count, step], false, visit),
     }
 }
 
@@ -105,11 +110,11 @@ fn in_packs(ir: &mut Builder, prepared: &Prepared, geometry: &Geometry, share: &
     let (first, step) = stride(ir, geometry, share.workers, 0);
     let (first, step, end) = (ir.mul(first, pack), ir.mul(step, pack), share.end[0]);
     let packs = Packs::of(&prepared.staged, share);
-    counted(ir, [first, end, step], |ir, base| {
+    counted(ir, [first, end, step], false, |ir, base| {
         let next = ir.add(base, pack);
         let one_by_one = ir.nested(|ir| {
             let end = ir.binary(crate::ir::BinaryOp::Min, next, end);
-            counted(ir, [base, end, Value::index(1)], |ir, index| {
+            counted(ir, [base, end, Value::index(1)], false, |ir, index| {
                 ir.push(Stmt::Let(share.index[0], Op::Cast(index)));
                 ir.extend(share.body.iter().cloned());
             });

@@ -196,6 +196,7 @@ impl Simplifier<'_> {
                 });
                 self.ir.push(Stmt::High(High::Share(Share {
                     workers: share.workers,
+                    unroll: share.unroll,
                     index,
                     start,
                     end,

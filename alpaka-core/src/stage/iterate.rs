@@ -106,7 +106,7 @@ impl Stage {
                 });
             }
             Tree::Record(Kind::Iterator(Adaptor::Share(workers)), _) => {
-                return self.share(*workers, over, run);
+                return self.share(*workers, over, unroll, run);
             }
             Tree::Record(Kind::Iterator(Adaptor::Nest), _) => {
                 return self.nest(over, &mut Vec::new(), unroll, run).map(drop);
@@ -195,6 +195,7 @@ impl Stage {
         &mut self,
         workers: Workers,
         range: &Tree,
+        unroll: bool,
         mut run: impl FnMut(&mut Self, Tree) -> Flow<Tree>,
     ) -> Flow<()> {
         let (start, end) = (range.field("0")?.leaves(), range.field("1")?.leaves());
@@ -223,6 +224,7 @@ impl Stage {
         self.element_loops = outer_loops;
         self.ir.push(Stmt::High(High::Share(Share {
             workers,
+            unroll,
             index,
             start,
             end,

@@ -11,6 +11,7 @@ pub struct Target {
     pub warp_size: usize,
     pub has_f64: bool,
     pub has_atomics_64: bool,
+    pub has_forward_progress: bool,
     /// Whether the code names its source lines.
     pub line_info: bool,
 }
@@ -24,6 +25,7 @@ impl Target {
             warp_size,
             has_f64,
             has_atomics_64,
+            has_forward_progress,
             ..
         } = properties;
         Self {
@@ -32,6 +34,7 @@ impl Target {
             warp_size,
             has_f64,
             has_atomics_64,
+            has_forward_progress,
             line_info: false,
         }
     }
@@ -49,6 +52,7 @@ impl Target {
             warp_size: if api == ApiKind::Cuda { 32 } else { 1 },
             has_f64: true,
             has_atomics_64: true,
+            has_forward_progress: api == ApiKind::Cuda,
             line_info: false,
         }
     }

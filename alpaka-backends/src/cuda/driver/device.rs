@@ -108,6 +108,8 @@ impl Gpu {
         properties.total_memory = Some(device.total_memory()? as u64);
         properties.shared_memory_per_block =
             opt_in_shared_memory(device).unwrap_or(get(MaxSharedMemoryPerBlock)?) as usize;
+        // Since Volta, a thread that is resident runs sooner or later.
+        properties.has_forward_progress = true;
         properties.warp_size = get(WarpSize)? as usize;
         properties.max_threads_per_block = get(MaxThreadsPerBlock)? as usize;
         properties.shares_host_memory = get(Integrated)? != 0;

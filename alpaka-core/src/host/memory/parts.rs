@@ -107,7 +107,21 @@ impl<T, const D: usize, A> Buffer<T, D, A> {
     }
 }
 
-impl<T, const D: usize> BufferRef<'_, T, D> {
+impl<'a, T, const D: usize> BufferRef<'a, T, D> {
+    /// Its elements in one dimension, the last index fastest, unless it has gaps.
+    pub fn flattened(self) -> Option<BufferRef<'a, T>> {
+        let shape = Shape {
+            offset: self.shape.offset,
+            extents: [self.len()],
+            strides: [size_of::<T>()],
+        };
+        (D == 1 || self.is_empty() || self.shape.is_dense()).then_some(BufferRef {
+            home: self.home,
+            shape,
+            marker: self.marker,
+        })
+    }
+
     /// A part of it. A range that is not within it is an error.
     pub fn view(self, ranges: impl Ranges<D>) -> Result<Self> {
         Ok(Self {
@@ -117,7 +131,12 @@ impl<T, const D: usize> BufferRef<'_, T, D> {
     }
 }
 
-impl<T, const D: usize> BufferMut<'_, T, D> {
+impl<'a, T, const D: usize> BufferMut<'a, T, D> {
+    /// See [`BufferRef::flattened`].
+    pub fn flattened(self) -> Option<BufferMut<'a, T>> {
+        self.0.flattened().map(BufferRef::into_mut)
+    }
+
     /// A part of it, to read.
     pub fn view(&self, ranges: impl Ranges<D>) -> Result<BufferRef<'_, T, D>> {
         self.0.view(ranges)

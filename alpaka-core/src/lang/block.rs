@@ -1,0 +1,88 @@
+//! Reductions and scans among the threads of a block.
+
+use super::measure::{Block, Threads, linear};
+use super::{Acc, Element, Measure};
+use alpaka_macros::device;
+
+/// Combines one value from each thread of a block, in the order of the threads.
+///
+/// Each of these holds barriers, so all the threads must call it. `combine` must be associative, and need
+/// not commute. Neighbours are combined in pairs, then those in pairs, and so on: so floats give the same
+/// bits for the same number of threads, whatever the size of a warp.
+#[device]
+pub trait BlockOps<const D: usize>: Acc<D> {
+    /// All the values combined, for each thread.
+    fn block_reduce<T: Element>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        let (thread, threads) = linear(Block.__measure(Threads, self));
+        let (scanned, mut total) = (scan(self, value, combine), self.shared::<T>());
+        if thread + 1 == threads {
+            total.set(scanned);
+        }
+        self.sync_block_threads();
+        let total = total.get();
+        self.sync_block_threads();
+        total
+    }
+
+    /// This thread's value combined with those before it.
+    fn block_inclusive_scan<T: Element>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        let scanned = scan(self, value, combine);
+        self.sync_block_threads();
+        scanned
+    }
+
+    /// `start` combined with the values of the threads before this one.
+    fn block_exclusive_scan<T: Element>(
+        &self,
+        value: T,
+        start: T,
+        combine: impl Fn(T, T) -> T,
+    ) -> T {
+        let ((thread, threads), lanes) =
+            (linear(Block.__measure(Threads, self)), self.get_warp_size());
+        let (scanned, mut lasts) = (
+            scan(self, value, &combine),
+            self.shared_view::<T, 1>(threads.div_ceil(lanes)),
+        );
+        if thread % lanes == lanes - 1 {
+            lasts[thread / lanes] = scanned;
+        }
+        let mut before = self.shuffle_up(scanned, 1);
+        self.sync_block_threads();
+        if thread > 0 && thread % lanes == 0 {
+            before = lasts[thread / lanes - 1];
+        }
+        self.sync_block_threads();
+        if thread > 0 {
+            combine(start, before)
+        } else {
+            start
+        }
+    }
+}
+
+#[device]
+impl<A: Acc<D>, const D: usize> BlockOps<D> for A {}
+
+/// The inclusive scan. A barrier must come before the next one.
+#[device]
+fn scan<T: Element, const D: usize>(acc: &impl Acc<D>, value: T, combine: impl Fn(T, T) -> T) -> T {
+    let ((thread, threads), lanes) = (linear(Block.__measure(Threads, acc)), acc.get_warp_size());
+    let (warp, warps) = (thread / lanes, threads.div_ceil(lanes));
+    // Each warp ends a left half at one level only, so its cell is written once.
+    let mut halves = acc.shared_view::<T, 1>(warps);
+    let mut value = acc.warp().inclusive_scan(value, &combine);
+    #[unroll]
+    for level in 0..warps.next_power_of_two().ilog2() {
+        let half = 1usize << level;
+        let end_of_left = warp & !(2 * half - 1) | (half - 1);
+        if warp == end_of_left && thread % lanes == lanes - 1 {
+            halves[warp] = value;
+        }
+        acc.sync_block_threads();
+        if warp & half != 0 {
+            value = combine(halves[end_of_left], value);
+        }
+    }
+    value
+}

@@ -1,0 +1,88 @@
+//! Parallel algorithms, written in the kernel language, for every back end.
+//!
+//! ```
+//! use alpaka::{algo, prelude::*};
+//!
+//! let queue = alpaka::default_device()?.queue()?;
+//! let (x, y) = (queue.upload(&[1.0, 2.0])?, queue.upload(&[3.0, 4.0])?);
+//! let product = device_closure!(|(x, y): (f64, f64)| x * y);
+//! let dot = algo::transform_reduce(&queue, (&x, &y), 0.0, product, device_closure!(|a, b| a + b))?;
+//! assert_eq!(dot, 11.0);
+//! # Ok::<(), alpaka::Error>(())
+//! ```
+//!
+//! One that returns a value waits for the queue. Its form with `_into`, and all the others, only queue work.
+//! Reductions and scans of floats give the same bits on every run and every device.
+//! `docs/algorithms.md` has the orders, the scratch memory and the speed.
+
+mod elementwise;
+mod histogram;
+mod numbers;
+mod operands;
+mod reduce;
+mod scan;
+mod select;
+mod sort;
+
+pub use elementwise::{for_each, iota, transform};
+pub use histogram::{histogram, histogram_even};
+pub use numbers::Number;
+pub use operands::{Inputs, Outputs};
+pub use reduce::{
+    argmax, argmax_into, argmin, argmin_by, argmin_by_into, argmin_into, max, max_into, min,
+    min_into, product, product_into, reduce, reduce_in_order, reduce_in_order_into, reduce_into,
+    sum, sum_into, transform_reduce, transform_reduce_into,
+};
+pub use scan::{
+    exclusive_scan, exclusive_scan_in_place, exclusive_sum, exclusive_sum_in_place, inclusive_scan,
+    inclusive_scan_in_place, inclusive_sum, inclusive_sum_in_place,
+};
+pub use select::{select, select_into};
+pub use sort::{sort, sort_by_key, sort_pairs};
+
+use crate::{Buffer, BufferMut, BufferOptions, Element, Error, Queue, Result};
+
+/// Memory from the pool, which goes back there once the work that uses it is queued.
+fn scratch<T: Element, A>(queue: &Queue<A>, len: usize) -> Result<Buffer<T, 1, A>> {
+    queue.allocate(len, BufferOptions::default())
+}
+
+/// Waits for what `compute` leaves in a buffer of one element.
+fn fetch<T: Element, A>(
+    queue: &Queue<A>,
+    compute: impl FnOnce(BufferMut<'_, T>) -> Result<()>,
+) -> Result<T> {
+    let mut result = scratch(queue, 1)?;
+    compute((&mut result).into())?;
+    Ok(queue.download(&result)?[0])
+}
+
+fn check_extents<const D: usize>(what: &str, first: [usize; D], second: [usize; D]) -> Result<()> {
+    if first == second {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "{what} must have equal extents, and have {first:?} and {second:?}"
+    )))
+}
+
+fn check_single<T>(result: &BufferMut<'_, T>) -> Result<()> {
+    match result.len() {
+        1 => Ok(()),
+        len => Err(Error::Invalid(format!(
+            "a result needs a buffer of one element, and this has {len}; pass a part of it, such as `view_mut(..1)`"
+        ))),
+    }
+}
+
+/// How many elements of `T` fit in `bytes`, as a power of two within `least..=most`.
+const fn fitting<T>(bytes: usize, least: usize, most: usize) -> usize {
+    let count = bytes / size_of::<T>().next_power_of_two();
+    if count < least {
+        least
+    } else if count > most {
+        most
+    } else {
+        count
+    }
+}

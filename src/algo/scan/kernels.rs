@@ -1,0 +1,167 @@
+//! A scan is one pass where blocks may wait for each other. Elsewhere two launches before it find the
+//! prefixes of the tiles, with the same bits.
+
+use super::super::scratch;
+use super::chain::{Chain, ChainArgs};
+use super::tile::{Tile, after, tile_len};
+use crate::prelude::*;
+use crate::{BufferMut, BufferRef, HostClosure, Key, Result};
+
+#[kernel(frame = [tile_len::<T>()])]
+fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool>(
+    acc: &impl Acc<1>,
+    from: View<T>,
+    mut to: ViewMut<T>,
+    start: Option<T>,
+    combine: impl Fn(T, T) -> T,
+    mut chain: Chain<T>,
+) {
+    let (full, mut tile) = (const { tile_len::<T>() }, Tile::<T>::new(acc));
+    let is_chained = acc.has_key(Key::ForwardProgress);
+    for frame in acc.frames() {
+        let number = if is_chained {
+            chain.next_tile(acc)
+        } else {
+            frame.index()[0]
+        };
+        let first = number * full;
+        let len = full.min(to.len() - first);
+        let mut load = |len: usize| {
+            if IN_PLACE {
+                let part = to.slice(first..first + len);
+                tile.load(frame, len, |at| part[at]);
+            } else {
+                let part = from.slice(first..first + len);
+                tile.load(frame, len, |at| part[at]);
+            }
+        };
+        // A constant length takes the tests and the checks out of the loop.
+        if len == full {
+            load(full)
+        } else {
+            load(len)
+        }
+
+        let total = tile.add_up(acc, len, &combine);
+        let before = if is_chained {
+            chain.link(acc, number, total, start, &combine)
+        } else {
+            acc.sync_block_threads();
+            if number > 0 {
+                Some(chain.prefixes[number - 1])
+            } else {
+                start
+            }
+        };
+        tile.scan(acc, len, before, EXCLUSIVE, &combine);
+
+        let mut store = |len: usize| {
+            let mut part = to.slice(first..first + len);
+            tile.store(frame, len, |at, value| part[at] = value);
+        };
+        if len == full {
+            store(full)
+        } else {
+            store(len)
+        }
+        if !is_chained {
+            acc.sync_block_threads();
+        }
+    }
+}
+
+#[kernel(frame = [tile_len::<T>()])]
+fn add_up_tiles<T: Element>(
+    acc: &impl Acc<1>,
+    from: View<T>,
+    combine: impl Fn(T, T) -> T,
+    mut totals: ViewMut<T>,
+) {
+    let (full, mut tile) = (const { tile_len::<T>() }, Tile::<T>::new(acc));
+    for frame in acc.frames() {
+        let [first] = frame.origin();
+        let part = from.slice(first..from.len().min(first + full));
+        tile.load(frame, part.len(), |at| part[at]);
+        if let Some(total) = tile.add_up(acc, part.len(), &combine) {
+            totals[frame.index()] = total;
+        }
+    }
+}
+
+/// Turns the totals of the tiles into their prefixes. The order leaves work for one thread only.
+#[kernel]
+fn link_tiles<T: Element>(
+    acc: &impl Acc<1>,
+    mut totals: ViewMut<T>,
+    start: Option<T>,
+    combine: impl Fn(T, T) -> T,
+) {
+    for _ in acc.elements(1) {
+        let mut before = start;
+        for tile in 0..totals.len() {
+            let prefix = after(before, totals[tile], &combine);
+            (totals[tile], before) = (prefix, Some(prefix));
+        }
+    }
+}
+
+/// For each tile, the total from `start` to its end.
+pub fn prefixes_of_tiles<T: Element, A>(
+    queue: &Queue<A>,
+    input: BufferRef<'_, T>,
+    start: Option<T>,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<Buffer<T, 1, A>> {
+    let mut totals = scratch(queue, input.len().div_ceil(tile_len::<T>()))?;
+    queue.enqueue(
+        FrameSpec::over(input.len()),
+        add_up_tiles::<T>(input, combine, &mut totals),
+    )?;
+    queue.enqueue(
+        FrameSpec::new(1, 1),
+        link_tiles::<T>(&mut totals, start, combine),
+    )?;
+    Ok(totals)
+}
+
+/// In place, `from` is not looked at. An exclusive scan has a `start`.
+pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, A>(
+    queue: &Queue<A>,
+    from: BufferRef<'_, T>,
+    to: BufferMut<'_, T>,
+    start: Option<T>,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<()> {
+    let (spec, tiles) = (
+        FrameSpec::over(to.len()),
+        to.len().div_ceil(tile_len::<T>()),
+    );
+    if tiles == 0 {
+        return Ok(());
+    }
+    let is_chained = queue.device().properties().has_forward_progress;
+    let mut prefixes = if is_chained || tiles == 1 {
+        scratch(queue, tiles)?
+    } else {
+        prefixes_of_tiles(
+            queue,
+            if IN_PLACE { (&to).into() } else { from },
+            start,
+            combine,
+        )?
+    };
+    let (mut states, mut totals) = if is_chained {
+        (queue.zeros(tiles + 1)?, scratch(queue, tiles)?)
+    } else {
+        (scratch(queue, 0)?, scratch(queue, 0)?)
+    };
+    let chain = ChainArgs {
+        states: &mut states,
+        totals: &mut totals,
+        prefixes: &mut prefixes,
+    };
+    queue.enqueue(
+        spec,
+        scan_tiles::<T, IN_PLACE, EXCLUSIVE>(from, to, start, combine, chain),
+    )
+}

@@ -1,0 +1,117 @@
+//! Scans.
+
+mod chain;
+mod kernels;
+mod tile;
+
+pub(super) use kernels::prefixes_of_tiles;
+
+use super::{Number, check_extents};
+use crate::{BufferMut, BufferRef, Element, HostClosure, Queue, Result, device_closure};
+
+fn between<T: Element, const EXCLUSIVE: bool, A>(
+    queue: &Queue<A>,
+    from: BufferRef<'_, T>,
+    to: BufferMut<'_, T>,
+    start: Option<T>,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<()> {
+    check_extents(
+        "the input and the output of a scan",
+        from.extents(),
+        to.extents(),
+    )?;
+    kernels::scan::<T, false, EXCLUSIVE, A>(queue, from, to, start, combine)
+}
+
+fn in_place<T: Element, const EXCLUSIVE: bool, A>(
+    queue: &Queue<A>,
+    data: BufferMut<'_, T>,
+    start: Option<T>,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<()> {
+    let (nothing, data) = data.split_at_mut(0, 0)?;
+    kernels::scan::<T, true, EXCLUSIVE, A>(queue, (&nothing).into(), data, start, combine)
+}
+
+fn plus<T: Number>() -> impl HostClosure<(T, T), T> {
+    device_closure!(|a: T, b: T| a.__plus(b))
+}
+
+/// Sets `to[i]` to `from[0]` up to `from[i]`, combined in that order.
+///
+/// `combine` must be associative, at least up to rounding. It need not commute, or have an identity.
+pub fn inclusive_scan<'a, 'b, T: Element, A>(
+    queue: &Queue<A>,
+    from: impl Into<BufferRef<'a, T>>,
+    to: impl Into<BufferMut<'b, T>>,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<()> {
+    between::<T, false, A>(queue, from.into(), to.into(), None, combine)
+}
+
+/// [`inclusive_scan`], in place.
+pub fn inclusive_scan_in_place<'a, T: Element, A>(
+    queue: &Queue<A>,
+    data: impl Into<BufferMut<'a, T>>,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<()> {
+    in_place::<T, false, A>(queue, data.into(), None, combine)
+}
+
+/// Sets `to[i]` to `start` and the elements before `from[i]`, combined in that order.
+///
+/// `combine` is as for [`inclusive_scan`], and also meets the last element.
+pub fn exclusive_scan<'a, 'b, T: Element, A>(
+    queue: &Queue<A>,
+    from: impl Into<BufferRef<'a, T>>,
+    to: impl Into<BufferMut<'b, T>>,
+    start: T,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<()> {
+    between::<T, true, A>(queue, from.into(), to.into(), Some(start), combine)
+}
+
+/// [`exclusive_scan`], in place.
+pub fn exclusive_scan_in_place<'a, T: Element, A>(
+    queue: &Queue<A>,
+    data: impl Into<BufferMut<'a, T>>,
+    start: T,
+    combine: impl HostClosure<(T, T), T>,
+) -> Result<()> {
+    in_place::<T, true, A>(queue, data.into(), Some(start), combine)
+}
+
+/// Sets `to[i]` to the sum of `from[..=i]`. Integers wrap.
+pub fn inclusive_sum<'a, 'b, T: Number, A>(
+    queue: &Queue<A>,
+    from: impl Into<BufferRef<'a, T>>,
+    to: impl Into<BufferMut<'b, T>>,
+) -> Result<()> {
+    inclusive_scan(queue, from, to, plus())
+}
+
+/// [`inclusive_sum`], in place.
+pub fn inclusive_sum_in_place<'a, T: Number, A>(
+    queue: &Queue<A>,
+    data: impl Into<BufferMut<'a, T>>,
+) -> Result<()> {
+    inclusive_scan_in_place(queue, data, plus())
+}
+
+/// Sets `to[i]` to the sum of zero and `from[..i]`. Integers wrap.
+pub fn exclusive_sum<'a, 'b, T: Number, A>(
+    queue: &Queue<A>,
+    from: impl Into<BufferRef<'a, T>>,
+    to: impl Into<BufferMut<'b, T>>,
+) -> Result<()> {
+    exclusive_scan(queue, from, to, T::ZERO, plus())
+}
+
+/// [`exclusive_sum`], in place.
+pub fn exclusive_sum_in_place<'a, T: Number, A>(
+    queue: &Queue<A>,
+    data: impl Into<BufferMut<'a, T>>,
+) -> Result<()> {
+    exclusive_scan_in_place(queue, data, T::ZERO, plus())
+}

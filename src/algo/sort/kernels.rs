@@ -1,0 +1,228 @@
+//! One pass of a radix sort, over eight bits.
+//!
+//! The input is cut into segments, one for each frame. A first kernel counts each segment's digits, and a
+//! scan of that table tells where they go. The second sorts each tile of its segment in shared memory, and
+//! writes it out in runs. No block waits for another, so it is the same on every device.
+
+use super::super::{Number, fitting};
+use crate::LaneMask;
+use crate::prelude::*;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub const BITS: u32 = 8;
+pub const DIGITS: usize = 1 << BITS;
+
+/// The loads that a thread has under way at once.
+const BATCH: usize = 8;
+
+/// The digits whose counts one thread adds up.
+const GROUP: usize = 16;
+
+pub const fn tile_len<T>() -> usize {
+    fitting::<T>(16 << 10, 32, 4096)
+}
+
+/// What both kernels of a pass know.
+#[derive(Clone, Copy, Data)]
+pub struct Pass {
+    pub shift: u32,
+    pub segment_len: usize,
+}
+
+/// Calls `visit` for `part[start]` and each `step`th after it, `trips` times. Past the end, it gets no element.
+#[device]
+fn in_batches<T: Element>(
+    part: View<T>,
+    [start, step, trips]: [usize; 3],
+    mut visit: impl FnMut(usize, Option<T>),
+) {
+    for batch in 0..trips.div_ceil(BATCH) {
+        let place = |trip: usize| start + (batch * BATCH + trip) * step;
+        let mut elements = [T::zeroed(); BATCH];
+        #[unroll]
+        for trip in 0..BATCH {
+            if place(trip) < part.len() {
+                elements[trip] = part[place(trip)];
+            }
+        }
+        #[unroll]
+        for trip in 0..BATCH {
+            visit(
+                place(trip),
+                (place(trip) < part.len()).then_some(elements[trip]),
+            );
+        }
+    }
+}
+
+/// Sets `counts[digit * segments + segment]`.
+#[kernel]
+pub fn count_digits<T: Element, K: Number>(
+    acc: &impl Acc<1>,
+    from: View<T>,
+    key: impl Fn(T) -> K,
+    pass: Pass,
+    mut counts: ViewMut<usize>,
+) {
+    let ([thread], [threads]) = (
+        acc.get_idx_within(Block, Threads),
+        acc.get_extents_of(Block, Threads),
+    );
+    let ([segments], digits) = (acc.get_extents_of(Grid, Frames), IdxRange::new([DIGITS]));
+    let mut own = acc.shared::<[u32; DIGITS]>();
+    for frame in acc.frames() {
+        let [segment] = frame.index();
+        for [digit] in acc.idx_map((Block, Threads), digits) {
+            own[digit] = 0;
+        }
+        acc.sync_block_threads();
+        let part = from
+            .slice(segment * pass.segment_len..from.len().min((segment + 1) * pass.segment_len));
+        in_batches(
+            part,
+            [thread, threads, part.len().div_ceil(threads)],
+            |_, element| {
+                if let Some(element) = element {
+                    own.atomic()[key(element).__digit(pass.shift)]
+                        .within(Block)
+                        .fetch_add(1, Relaxed);
+                }
+            },
+        );
+        acc.sync_block_threads();
+        for [digit] in acc.idx_map((Block, Threads), digits) {
+            counts[digit * segments + segment] = own[digit] as usize;
+        }
+    }
+}
+
+/// The buffers of a pass. Without values, `V` has no size.
+#[derive(Views)]
+pub struct Moves<T, V> {
+    pub from: View<T>,
+    pub to: ViewMut<T>,
+    pub values_from: View<V>,
+    pub values_to: ViewMut<V>,
+}
+
+/// Moves each element to its place, given `starts`, the exclusive sum of the counts.
+///
+/// Each warp takes a slab of the tile, and has a counter of its own for each digit: that keeps the sort stable.
+#[kernel]
+pub fn scatter<T: Element, K: Number, V: Element>(
+    acc: &impl Acc<1>,
+    mut moves: Moves<T, V>,
+    key: impl Fn(T) -> K,
+    pass: Pass,
+    starts: View<usize>,
+) {
+    let (tile_len, has_values) = (const { tile_len::<T>() }, std::mem::size_of::<V>() > 0);
+    let [threads] = acc.get_extents_of(Block, Threads);
+    let ([warp], [warps]) = (
+        acc.get_idx_within(Block, Warps),
+        acc.get_extents_of(Block, Warps),
+    );
+    let ([lane], lanes) = (acc.get_idx_within(Warp, Threads), threads / warps);
+    let ([segments], digits) = (acc.get_extents_of(Grid, Frames), IdxRange::new([DIGITS]));
+    let digit_of = |element: T| key(element).__digit(pass.shift) as usize;
+
+    let mut counters = acc.shared_view::<u32, 2>([warps, DIGITS]);
+    let mut sorted = acc.shared_view::<T, 1>(tile_len);
+    let mut origins = acc.shared_view::<u16, 1>(if has_values { tile_len } else { 1 });
+    // Where each digit's next element goes, and what takes a place in `sorted` to one in the output.
+    let (mut next, mut moved_by) = (
+        acc.shared::<[usize; DIGITS]>(),
+        acc.shared::<[usize; DIGITS]>(),
+    );
+    let (mut totals, mut group_totals) = (
+        acc.shared::<[u32; DIGITS]>(),
+        acc.shared::<[u32; DIGITS / GROUP]>(),
+    );
+    for frame in acc.frames() {
+        let [segment] = frame.index();
+        for [digit] in acc.idx_map((Block, Threads), digits) {
+            next[digit] = starts[digit * segments + segment];
+        }
+        let end = moves.from.len().min((segment + 1) * pass.segment_len);
+        for first in (segment * pass.segment_len..end).step_by(tile_len) {
+            let tile = moves.from.slice(first..end.min(first + tile_len));
+            let slab_len = (tile_len / warps).max(BATCH * lanes);
+            let slab = [warp * slab_len + lane, lanes, slab_len / lanes];
+
+            for [digit] in acc.idx_map((Warp, Threads), digits) {
+                counters[[warp, digit]] = 0;
+            }
+            acc.sync_warp();
+            in_batches(tile, slab, |_, element| {
+                if let Some(element) = element {
+                    counters.atomic()[[warp, digit_of(element)]]
+                        .within(Block)
+                        .fetch_add(1, Relaxed);
+                }
+            });
+            acc.sync_block_threads();
+
+            // The counts become the places in `sorted` at which each warp's digits start.
+            for [digit] in acc.idx_map((Block, Threads), digits) {
+                totals[digit] = (0..warps).fold(0, |total, warp| total + counters[[warp, digit]]);
+            }
+            acc.sync_block_threads();
+            for [group] in acc.idx_map((Block, Threads), IdxRange::new([DIGITS / GROUP])) {
+                let mut before = 0;
+                #[unroll]
+                for digit in 0..GROUP {
+                    let total = totals[group * GROUP + digit];
+                    (totals[group * GROUP + digit], before) = (before, before + total);
+                }
+                group_totals[group] = before;
+            }
+            acc.sync_block_threads();
+            for [digit] in acc.idx_map((Block, Threads), digits) {
+                let start = (0..digit / GROUP)
+                    .fold(totals[digit], |start, group| start + group_totals[group]);
+                let mut place = start;
+                #[unroll]
+                for warp in 0..warps {
+                    let count = counters[[warp, digit]];
+                    (counters[[warp, digit]], place) = (place, place + count);
+                }
+                moved_by[digit] = next[digit].wrapping_sub(start as usize);
+                next[digit] += (place - start) as usize;
+            }
+            acc.sync_block_threads();
+
+            in_batches(tile, slab, |at, element| {
+                let digit = element.map_or(DIGITS - 1, &digit_of);
+                // Lanes past the end come after all others, so they change no element's place.
+                let peers = acc.warp().matching(digit as u32, BITS);
+                let (start, before) = (
+                    counters[[warp, digit]],
+                    (peers & LaneMask::first(lane)).count() as u32,
+                );
+                acc.sync_warp();
+                if before == 0 {
+                    counters[[warp, digit]] = start + peers.count() as u32;
+                }
+                acc.sync_warp();
+                if let Some(element) = element {
+                    let place = (start + before) as usize % tile_len;
+                    sorted[place] = element;
+                    if has_values {
+                        origins[place] = at as u16;
+                    }
+                }
+            });
+            acc.sync_block_threads();
+
+            for [place] in acc.idx_map((Block, Threads), IdxRange::new([tile.len()])) {
+                let element = sorted[place % tile_len];
+                let target = moved_by[digit_of(element)].wrapping_add(place);
+                moves.to[target] = element;
+                if has_values {
+                    moves.values_to[target] =
+                        moves.values_from[first + usize::from(origins[place])];
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+use crate::{Affine, affine_maps, assert_refused, assert_same, lengths, on_each_queue, random};
+use alpaka::algo;
+use alpaka::prelude::*;
+
+#[test]
+fn select_keeps_the_order_and_leaves_the_rest_alone() {
+    on_each_queue(|queue| {
+        for (len, limit) in lengths(queue)
+            .into_iter()
+            .zip([u32::MAX, u32::MAX / 3, 0].into_iter().cycle().skip(1))
+        {
+            let maps = affine_maps(len);
+            let (from, mut to) = (queue.upload(&maps)?, queue.upload(&maps)?);
+            let count = algo::select(
+                queue,
+                &from,
+                &mut to,
+                device_closure!(|map: Affine| map.shift < limit),
+            )?;
+            let kept = Vec::from_iter(maps.iter().copied().filter(|map| map.shift < limit));
+            assert_eq!(count, kept.len());
+            assert_same(&queue.download(&to)?, &[&kept, &maps[count..]].concat());
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn select_needs_room_only_for_what_it_keeps() {
+    on_each_queue(|queue| {
+        let (from, is_odd) = (
+            queue.upload(&[3u8, 1, 4, 1, 6])?,
+            device_closure!(|x: u8| x % 2 == 1),
+        );
+        assert_eq!(algo::select(queue, &from, &mut queue.zeros(3)?, is_odd)?, 3);
+        assert_refused(
+            algo::select(queue, &from, &mut queue.zeros(2)?, is_odd),
+            "keeps 3 elements, and its output has room for 2",
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_histogram_has_any_number_of_bins() {
+    on_each_queue(|queue| {
+        for (len, bins) in lengths(queue)
+            .into_iter()
+            .zip([3, 0, 1, 4096, 5000].into_iter().cycle())
+        {
+            let data = random(len, |random| random.usize(..bins + 2));
+            let (mut counts, mut expected) = (queue.upload(&vec![9u32; bins])?, vec![0; bins + 2]);
+            algo::histogram(
+                queue,
+                &queue.upload(&data)?,
+                &mut counts,
+                device_closure!(|bin: usize| bin),
+            )?;
+            data.iter().for_each(|&bin| expected[bin] += 1);
+            assert_same(&queue.download(&counts)?, &expected[..bins]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn even_bins_hold_their_start_and_not_their_end() {
+    on_each_queue(|queue| {
+        let data = [
+            -1.0,
+            -1.01,
+            0.0,
+            0.99,
+            1.0,
+            2.0f32.next_down(),
+            2.0,
+            f32::NAN,
+            f32::INFINITY,
+        ];
+        let (grid, mut counts) = (
+            queue.upload_shaped(&data, [3, 3])?,
+            queue.zeros::<u64, 1>(3)?,
+        );
+        algo::histogram_even(queue, &grid, &mut counts, -1.0..2.0)?;
+        assert_eq!(queue.download(&counts)?, [1, 2, 2]);
+        algo::histogram_even(queue, grid.view([0..3, 2..3])?, &mut counts, -1.0..2.0)?;
+        assert_eq!(queue.download(&counts)?, [0, 1, 1]);
+        for range in [1.0..1.0, 0.0..f32::INFINITY, f32::NAN..1.0] {
+            assert_refused(
+                algo::histogram_even(queue, &grid, &mut counts, range),
+                "finite and in order",
+            );
+        }
+        Ok(())
+    });
+}
