@@ -11,7 +11,7 @@ pub use workers::{in_pool, serial};
 
 use alpaka_core::backend::{Driver, Engine, HostSpan, Memory, Stream};
 use alpaka_core::handles::NativeMemory;
-use alpaka_core::native::Isa;
+use alpaka_core::native::{Isa, MOST_THREADS};
 use alpaka_core::stage::BlockShape;
 use alpaka_core::{ApiKind, DeviceKind, MemoryKind, Properties, Result};
 
@@ -19,9 +19,6 @@ use std::sync::Arc;
 
 /// A block's shared memory is ordinary memory here. More than this would not stay in the cache.
 const SHARED_BYTES: usize = 16 << 20;
-
-/// As on a GPU. In a kernel with barriers, each needs a stack on every worker.
-const MOST_THREADS: usize = 1024;
 
 /// The host, as one device.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {

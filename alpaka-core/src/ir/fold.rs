@@ -65,9 +65,22 @@ impl Builder {
             (And, bits) if bits == ones => a,
             (Or, bits) if bits == ones => b,
             (Shr, bits) if bits < ty.bits().into() => {
-                Value::of(ty, self.split(a, 1 << bits)?.0 >> bits)
+                let (whole, rest) = self.split(a, 1 << bits)?;
+                let rest = if self.maximum(rest)? >> bits == 0 {
+                    Value::of(ty, 0)
+                } else {
+                    self.binary(Shr, rest, b)
+                };
+                self.add(rest, Value::of(ty, whole >> bits))
             }
-            (And, bits) if bits.wrapping_add(1).is_power_of_two() => self.split(a, bits + 1)?.1,
+            (And, bits) if bits.wrapping_add(1).is_power_of_two() => {
+                let rest = self.split(a, bits + 1)?.1;
+                if self.maximum(rest)? <= bits {
+                    rest
+                } else {
+                    self.and(rest, b)
+                }
+            }
             (Div, bits) if is_unsigned && bits.is_power_of_two() => {
                 self.binary(Shr, a, Value::of(Type::U32, bits.ilog2().into()))
             }
@@ -78,7 +91,8 @@ impl Builder {
         })
     }
 
-    /// An unsigned value as a known multiple of `unit`, plus a value below `unit`.
+    /// An unsigned value as a known multiple of `unit`, plus a rest that is smaller: below `unit`, or
+    /// without a constant term.
     fn split(&self, value: Value, unit: u64) -> Option<(u64, Value)> {
         let (whole, rest) = match self.definition(value) {
             Some(Op::Binary(BinaryOp::Add, rest, Known(whole))) if whole.bits() % unit == 0 => {
@@ -86,7 +100,8 @@ impl Builder {
             }
             _ => (0, value),
         };
-        (self.maximum(rest)? < unit).then_some((whole, rest))
+        let (most, limit) = (self.maximum(rest)?, Const::new(value.ty(), u64::MAX).bits());
+        (most < unit || whole > 0 && most <= limit - whole).then_some((whole, rest))
     }
 
     fn fold_comparison(&mut self, op: CompareOp, a: Value, b: Value) -> Option<Value> {

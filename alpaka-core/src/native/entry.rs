@@ -10,6 +10,9 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::ops::Range;
 
+/// The most in a block, as on a GPU. In a kernel with barriers, each needs a stack on every worker.
+pub const MOST_THREADS: usize = 1024;
+
 /// What `#[kernel]` implements for each kernel.
 pub trait KernelBody<const D: usize>: 'static {
     /// The user's name for it.
@@ -103,11 +106,23 @@ unsafe fn avx512<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<
     unsafe { run::<K, D>(job, blocks, false) }
 }
 
+const fn fits_a_block<const D: usize>(frame: Option<[usize; D]>) -> bool {
+    let (mut len, mut d) = (1usize, 0);
+    while let Some(frame) = frame
+        && d < D
+    {
+        (len, d) = (len.saturating_mul(frame[d]), d + 1);
+    }
+    len <= MOST_THREADS
+}
+
 #[inline(always)]
 unsafe fn run<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<usize>, racy: bool) {
     let frames: [usize; D] = std::array::from_fn(|d| job.frames[d]);
     let frame = K::FRAME.unwrap_or_else(|| std::array::from_fn(|d| job.frame[d]));
-    let (threads, thread_range) = if racy {
+    // No block is as large as such a frame, so its launches all have frame specs, and one thread a block.
+    let may_have_threads = racy && const { fits_a_block(K::FRAME) };
+    let (threads, thread_range) = if may_have_threads {
         (
             std::array::from_fn(|d| job.shape.threads[d]),
             job.thread_range.clone(),
@@ -129,9 +144,9 @@ unsafe fn run<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<usi
                 block,
                 frames,
                 frame,
-                by_frames: !racy || job.shape.by_frames,
+                by_frames: !may_have_threads || job.shape.by_frames,
                 executor: job.shape.executor,
-                barrier: job.barrier.filter(|_| racy),
+                barrier: job.barrier.filter(|_| may_have_threads),
                 memory: job.memory,
             };
             // SAFETY: the caller's promise.

@@ -11,7 +11,7 @@ mod place;
 mod slot;
 mod thread;
 
-pub use entry::{Entry, Job, KernelBody, entry};
+pub use entry::{Entry, Job, KernelBody, MOST_THREADS, entry};
 pub use fault::{
     Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,
     out_of_bounds_text, raise, raise_text,

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod addresses;
 mod barriers;
 mod contract;
 mod dead;
@@ -117,7 +118,8 @@ pub struct Lowered {
 
 /// Lowers a kernel for one shape of block.
 pub fn lower(prepared: &Prepared, shape: &BlockShape, limits: Limits) -> Result<Lowered> {
-    let function = optimise(share::lower(prepared, shape))?;
+    let function = addresses::split_constants(optimise(share::lower(prepared, shape))?);
+    let function = optimise(function)?;
 
     let context = faults::Context {
         shape,

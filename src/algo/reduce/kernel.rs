@@ -49,17 +49,23 @@ fn reduce_tiles<R: Row, T: Element>(
         while end - done >= ROWS_AT_ONCE * columns {
             let rows = inputs.part(done, ROWS_AT_ONCE * columns);
             #[unroll]
-            for row in 0..ROWS_AT_ONCE {
+            for [column] in frame.elements() {
+                let value = |row: usize| {
+                    map(
+                        done + row * columns + column,
+                        rows.get([row * columns + column]),
+                    )
+                };
+                let mut sum = if done == first {
+                    value(0)
+                } else {
+                    combine(sums[[column]], value(0))
+                };
                 #[unroll]
-                for [column] in frame.elements() {
-                    let at = row * columns + column;
-                    let value = map(done + at, rows.get([at]));
-                    sums[[column]] = if row == 0 && done == first {
-                        value
-                    } else {
-                        combine(sums[[column]], value)
-                    };
+                for row in 1..ROWS_AT_ONCE {
+                    sum = combine(sum, value(row));
                 }
+                sums[[column]] = sum;
             }
             done += ROWS_AT_ONCE * columns;
         }

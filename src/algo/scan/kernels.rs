@@ -53,17 +53,14 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool>(
                 start
             }
         };
-        tile.scan(acc, len, before, EXCLUSIVE, &combine);
-
-        let mut store = |len: usize| {
-            let mut part = to.slice(first..first + len);
-            tile.store(frame, len, |at, value| part[at] = value);
-        };
-        if len == full {
-            store(full)
-        } else {
-            store(len)
-        }
+        tile.scan(
+            acc,
+            frame,
+            to.slice(first..first + len),
+            before,
+            EXCLUSIVE,
+            &combine,
+        );
         if !is_chained {
             acc.sync_block_threads();
         }

@@ -34,44 +34,38 @@ pub fn after<T: Element>(before: Option<T>, value: T, combine: &impl Fn(T, T) ->
     before.map_or(value, |before| combine(before, value))
 }
 
-/// Rows are one longer than their elements, so that threads in different rows use different banks.
 #[derive(Views)]
 pub struct Tile<T> {
-    elements: ViewMut<T, 2>,
+    elements: ViewMut<T>,
     /// For each run, the total of its group up to its end.
-    runs: ViewMut<T, 2>,
+    runs: ViewMut<T>,
     /// For each group, the total of the tile up to its end.
     groups: ViewMut<T>,
+    /// The unused places after each run and each group, so that threads in different ones use different banks.
+    gap: usize,
 }
 
 #[device]
 impl<T: Element> Tile<T> {
     pub fn new(acc: &impl Acc<1>) -> Self {
+        let (gap, groups) = (
+            usize::from(acc.get_extents_of(Block, Threads)[0] > 1),
+            const { runs::<T>() / GROUP },
+        );
         Self {
-            elements: acc.shared_view([const { runs::<T>() }, const { run_len::<T>() | 1 }]),
-            runs: acc.shared_view([const { runs::<T>() / GROUP }, GROUP + 1]),
-            groups: acc.shared_view(const { runs::<T>() / GROUP }),
+            elements: acc.shared_view(const { tile_len::<T>() } + const { runs::<T>() } * gap),
+            runs: acc.shared_view(groups * (GROUP + gap)),
+            groups: acc.shared_view(groups),
+            gap,
         }
     }
 
     /// Fills its first `len` elements. The frame is as long as the tile.
     pub fn load(&mut self, frame: Frame<1>, len: usize, mut element: impl FnMut(usize) -> T) {
-        let run_len = const { run_len::<T>() };
         #[unroll]
         for [at] in frame.elements() {
             if at < len {
-                self.elements[[at / run_len, at % run_len]] = element(at);
-            }
-        }
-    }
-
-    /// Hands its first `len` elements over.
-    pub fn store(&self, frame: Frame<1>, len: usize, mut take: impl FnMut(usize, T)) {
-        let run_len = const { run_len::<T>() };
-        #[unroll]
-        for [at] in frame.elements() {
-            if at < len {
-                take(at, self.elements[[at / run_len, at % run_len]]);
+                self.elements[at + at / const { run_len::<T>() } * self.gap] = element(at);
             }
         }
     }
@@ -83,23 +77,25 @@ impl<T: Element> Tile<T> {
         len: usize,
         combine: &impl Fn(T, T) -> T,
     ) -> Option<T> {
-        let run_len = const { run_len::<T>() };
-        let runs = len.div_ceil(run_len).min(const { runs::<T>() });
-        let groups = runs.div_ceil(GROUP);
+        let (run_len, most_runs) = (const { run_len::<T>() }, const { runs::<T>() });
+        let runs = len.div_ceil(run_len).min(most_runs);
+        let groups = runs.div_ceil(GROUP).min(most_runs / GROUP);
         acc.sync_block_threads();
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
-            let mut total = self.elements[[run, 0]];
+            let start = run * (run_len + self.gap);
+            let mut total = self.elements[start];
             up_to(1, run_len, len - run * run_len, |at| {
-                total = combine(total, self.elements[[run, at]])
+                total = combine(total, self.elements[start + at])
             });
-            self.runs[[run / GROUP, run % GROUP]] = total;
+            self.runs[run + run / GROUP * self.gap] = total;
         }
         acc.sync_block_threads();
         for [group] in acc.idx_map((Block, Threads), IdxRange::new([groups])) {
-            let mut total = self.runs[[group, 0]];
+            let start = group * (GROUP + self.gap);
+            let mut total = self.runs[start];
             up_to(1, GROUP, runs - group * GROUP, |run| {
-                total = combine(total, self.runs[[group, run]]);
-                self.runs[[group, run]] = total;
+                total = combine(total, self.runs[start + run]);
+                self.runs[start + run] = total;
             });
             self.groups[group] = total;
         }
@@ -108,46 +104,78 @@ impl<T: Element> Tile<T> {
             return None;
         }
         let mut total = self.groups[0];
-        up_to(1, const { self::runs::<T>() / GROUP }, groups, |group| {
+        up_to(1, most_runs / GROUP, groups, |group| {
             total = combine(total, self.groups[group]);
             self.groups[group] = total;
         });
         Some(total)
     }
 
-    /// Replaces the elements by their scan from `before`, which an exclusive one needs. There must be a
-    /// barrier between `add_up` and this, and it ends with one.
+    /// Fills `to` with the scan from `before`, which an exclusive one needs. There must be a barrier between
+    /// `add_up` and this, and another before the next `load`.
     pub fn scan(
         &mut self,
         acc: &impl Acc<1>,
-        len: usize,
+        frame: Frame<1>,
+        mut to: ViewMut<T>,
         before: Option<T>,
         is_exclusive: bool,
         combine: &impl Fn(T, T) -> T,
     ) {
-        let run_len = const { run_len::<T>() };
+        let (len, run_len) = (to.len(), const { run_len::<T>() });
         let runs = len.div_ceil(run_len).min(const { runs::<T>() });
+        // Several threads write through the tile, so that neighbours store neighbours.
+        let is_alone = self.gap == 0;
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
-            let (group, mut before) = (run / GROUP, before);
+            let (group, start, mut before) = (run / GROUP, run * (run_len + self.gap), before);
             if group > 0 {
                 before = Some(after(before, self.groups[group - 1], combine));
             }
             if run % GROUP > 0 {
-                before = Some(after(before, self.runs[[group, run % GROUP - 1]], combine));
+                before = Some(after(
+                    before,
+                    self.runs[run - 1 + group * self.gap],
+                    combine,
+                ));
             }
-            let mut total = after(before, self.elements[[run, 0]], combine);
-            self.elements[[run, 0]] = if is_exclusive {
-                before.unwrap_or(total)
-            } else {
+            let mut rest = to.slice(if is_alone { start } else { 0 }..len);
+            let mut step = |at: usize, before: Option<T>| {
+                let total = after(before, self.elements[start + at], combine);
+                let result = if is_exclusive {
+                    before.unwrap_or(total)
+                } else {
+                    total
+                };
+                if is_alone {
+                    rest[at] = result;
+                } else {
+                    self.elements[start + at] = result;
+                }
                 total
             };
+            let mut total = step(0, before);
             up_to(1, run_len, len - run * run_len, |at| {
-                let next = combine(total, self.elements[[run, at]]);
-                self.elements[[run, at]] = if is_exclusive { total } else { next };
-                total = next;
+                total = step(at, Some(total))
             });
         }
+        if is_alone {
+            return;
+        }
         acc.sync_block_threads();
+        let mut store = |len: usize| {
+            let mut part = to.slice(0..len);
+            #[unroll]
+            for [at] in frame.elements() {
+                if at < len {
+                    part[at] = self.elements[at + at / run_len * self.gap];
+                }
+            }
+        };
+        if len == const { tile_len::<T>() } {
+            store(const { tile_len::<T>() })
+        } else {
+            store(len)
+        }
     }
 }
 

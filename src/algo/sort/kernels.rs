@@ -18,6 +18,9 @@ const BATCH: usize = 8;
 /// The digits whose counts one thread adds up.
 const GROUP: usize = 16;
 
+/// The most warps that sort a tile. Each has a counter for every digit in shared memory.
+const MOST_WARPS: usize = 16;
+
 pub const fn tile_len<T>() -> usize {
     fitting::<T>(16 << 10, 32, 4096)
 }
@@ -29,34 +32,33 @@ pub struct Pass {
     pub segment_len: usize,
 }
 
-/// Calls `visit` for `part[start]` and each `step`th after it, `trips` times. Past the end, it gets no element.
+/// Shares `part` among `lanes` threads, of which this is `lane`, in steps that they take together.
+/// `visit` gets each place, with no element if that is past the end.
 #[device]
-fn in_batches<T: Element>(
+fn in_steps<T: Element>(
     part: View<T>,
-    [start, step, trips]: [usize; 3],
+    (lane, lanes): (usize, usize),
     mut visit: impl FnMut(usize, Option<T>),
 ) {
-    for batch in 0..trips.div_ceil(BATCH) {
-        let place = |trip: usize| start + (batch * BATCH + trip) * step;
-        let mut elements = [T::zeroed(); BATCH];
+    let mut done = 0;
+    while part.len() - done >= BATCH * lanes {
+        let batch = part.slice(done..done + BATCH * lanes);
+        let elements: [T; BATCH] = std::array::from_fn(|step| batch[step * lanes + lane]);
         #[unroll]
-        for trip in 0..BATCH {
-            if place(trip) < part.len() {
-                elements[trip] = part[place(trip)];
-            }
+        for step in 0..BATCH {
+            visit(done + step * lanes + lane, Some(elements[step]));
         }
-        #[unroll]
-        for trip in 0..BATCH {
-            visit(
-                place(trip),
-                (place(trip) < part.len()).then_some(elements[trip]),
-            );
-        }
+        done += BATCH * lanes;
+    }
+    while done < part.len() {
+        let at = done + lane;
+        visit(at, (at < part.len()).then(|| part[at]));
+        done += lanes;
     }
 }
 
 /// Sets `counts[digit * segments + segment]`.
-#[kernel]
+#[kernel(frame = [tile_len::<T>()])]
 pub fn count_digits<T: Element, K: Number>(
     acc: &impl Acc<1>,
     from: View<T>,
@@ -78,17 +80,13 @@ pub fn count_digits<T: Element, K: Number>(
         acc.sync_block_threads();
         let part = from
             .slice(segment * pass.segment_len..from.len().min((segment + 1) * pass.segment_len));
-        in_batches(
-            part,
-            [thread, threads, part.len().div_ceil(threads)],
-            |_, element| {
-                if let Some(element) = element {
-                    own.atomic()[key(element).__digit(pass.shift)]
-                        .within(Block)
-                        .fetch_add(1, Relaxed);
-                }
-            },
-        );
+        in_steps(part, (thread, threads), |_, element| {
+            if let Some(element) = element {
+                own.atomic()[key(element).__digit(pass.shift)]
+                    .within(Block)
+                    .fetch_add(1, Relaxed);
+            }
+        });
         acc.sync_block_threads();
         for [digit] in acc.idx_map((Block, Threads), digits) {
             counts[digit * segments + segment] = own[digit] as usize;
@@ -108,7 +106,7 @@ pub struct Moves<T, V> {
 /// Moves each element to its place, given `starts`, the exclusive sum of the counts.
 ///
 /// Each warp takes a slab of the tile, and has a counter of its own for each digit: that keeps the sort stable.
-#[kernel]
+#[kernel(frame = [tile_len::<T>()])]
 pub fn scatter<T: Element, K: Number, V: Element>(
     acc: &impl Acc<1>,
     mut moves: Moves<T, V>,
@@ -123,6 +121,7 @@ pub fn scatter<T: Element, K: Number, V: Element>(
         acc.get_extents_of(Block, Warps),
     );
     let ([lane], lanes) = (acc.get_idx_within(Warp, Threads), threads / warps);
+    let warps = warps.min(MOST_WARPS);
     let ([segments], digits) = (acc.get_extents_of(Grid, Frames), IdxRange::new([DIGITS]));
     let digit_of = |element: T| key(element).__digit(pass.shift) as usize;
 
@@ -144,22 +143,37 @@ pub fn scatter<T: Element, K: Number, V: Element>(
             next[digit] = starts[digit * segments + segment];
         }
         let end = moves.from.len().min((segment + 1) * pass.segment_len);
+        // A thread that is alone needs no ranks, and has no neighbours with which to share a store.
+        if threads == 1 {
+            for at in segment * pass.segment_len..end {
+                let element = moves.from[at];
+                let target = next[digit_of(element)];
+                next[digit_of(element)] = target + 1;
+                moves.to[target] = element;
+                if has_values {
+                    moves.values_to[target] = moves.values_from[at];
+                }
+            }
+            continue;
+        }
         for first in (segment * pass.segment_len..end).step_by(tile_len) {
             let tile = moves.from.slice(first..end.min(first + tile_len));
-            let slab_len = (tile_len / warps).max(BATCH * lanes);
-            let slab = [warp * slab_len + lane, lanes, slab_len / lanes];
+            let [slab_start, slab_end] =
+                [warp, warp + 1].map(|warp| tile.len().min(warp * (tile_len / warps)));
+            let slab = tile.slice(slab_start..slab_end);
 
-            for [digit] in acc.idx_map((Warp, Threads), digits) {
-                counters[[warp, digit]] = 0;
-            }
-            acc.sync_warp();
-            in_batches(tile, slab, |_, element| {
-                if let Some(element) = element {
-                    counters.atomic()[[warp, digit_of(element)]]
-                        .within(Block)
-                        .fetch_add(1, Relaxed);
+            if warp < warps {
+                for [digit] in acc.idx_map((Warp, Threads), digits) {
+                    counters[[warp, digit]] = 0;
                 }
-            });
+                acc.sync_warp();
+                let own = counters.row(warp).atomic();
+                in_steps(slab, (lane, lanes), |_, element| {
+                    if let Some(element) = element {
+                        own[digit_of(element)].within(Block).fetch_add(1, Relaxed);
+                    }
+                });
+            }
             acc.sync_block_threads();
 
             // The counts become the places in `sorted` at which each warp's digits start.
@@ -191,36 +205,37 @@ pub fn scatter<T: Element, K: Number, V: Element>(
             }
             acc.sync_block_threads();
 
-            in_batches(tile, slab, |at, element| {
+            let mut own = counters.row(warp % warps);
+            in_steps(slab, (lane, lanes), |at, element| {
                 let digit = element.map_or(DIGITS - 1, &digit_of);
                 // Lanes past the end come after all others, so they change no element's place.
                 let peers = acc.warp().matching(digit as u32, BITS);
-                let (start, before) = (
-                    counters[[warp, digit]],
-                    (peers & LaneMask::first(lane)).count() as u32,
-                );
+                let (start, before) = (own[digit], (peers & LaneMask::first(lane)).count() as u32);
                 acc.sync_warp();
                 if before == 0 {
-                    counters[[warp, digit]] = start + peers.count() as u32;
+                    own[digit] = start + peers.count() as u32;
                 }
                 acc.sync_warp();
                 if let Some(element) = element {
                     let place = (start + before) as usize % tile_len;
                     sorted[place] = element;
                     if has_values {
-                        origins[place] = at as u16;
+                        origins[place] = (slab_start + at) as u16;
                     }
                 }
             });
             acc.sync_block_threads();
 
-            for [place] in acc.idx_map((Block, Threads), IdxRange::new([tile.len()])) {
-                let element = sorted[place % tile_len];
-                let target = moved_by[digit_of(element)].wrapping_add(place);
-                moves.to[target] = element;
-                if has_values {
-                    moves.values_to[target] =
-                        moves.values_from[first + usize::from(origins[place])];
+            #[unroll]
+            for [place] in frame.elements() {
+                if place < tile.len() {
+                    let element = sorted[place];
+                    let target = moved_by[digit_of(element)].wrapping_add(place);
+                    moves.to[target] = element;
+                    if has_values {
+                        moves.values_to[target] =
+                            moves.values_from[first + usize::from(origins[place])];
+                    }
                 }
             }
         }

@@ -6,9 +6,6 @@ use super::{Number, check_extents, exclusive_sum_in_place, scratch};
 use crate::{BufferMut, Element, FrameSpec, HostClosure, Queue, Result, device_closure};
 use kernels::{BITS, DIGITS, MovesArgs, Pass, count_digits, scatter, tile_len};
 
-/// The warps in a block. Each has a counter for every digit in shared memory.
-const WARPS: usize = 8;
-
 /// The least bytes in a segment, which keeps the table of counts below a thirtieth of the input.
 const SEGMENT_BYTES: usize = 64 << 10;
 
@@ -26,7 +23,7 @@ fn run<T: Element, K: Number, V: Element, A>(
         .max(1)
         .next_multiple_of(tile_len::<T>());
     let segments = len.div_ceil(segment_len);
-    let spec = FrameSpec::new(segments, WARPS * queue.device().properties().warp_size);
+    let spec = FrameSpec::new(segments, tile_len::<T>());
     let (mut spare, mut spare_values) = (scratch(queue, len)?, scratch(queue, values.len())?);
     let mut table = scratch(queue, DIGITS * segments)?;
     let mut sides = [
