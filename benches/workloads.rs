@@ -37,10 +37,16 @@ fn bench(criterion: &mut Criterion, workload: &Workload, device: &Device) -> Res
     let queue = device.queue()?;
     // Made at the first use, so that a workload that is filtered out costs nothing.
     let mut case = None;
+    let work = (workload.work)(size) as u64;
+    let throughput = match workload.unit {
+        "GB/s" => Throughput::BytesDecimal(work),
+        "launches/ms" => Throughput::Elements(1),
+        _ => Throughput::Elements(work),
+    };
     criterion
         .benchmark_group(workload.name)
         .sampling_mode(SamplingMode::Flat)
-        .throughput(Throughput::BytesDecimal((workload.work)(size) as u64))
+        .throughput(throughput)
         .bench_function(BenchmarkId::new(device.id(), size), |bencher| {
             let case = case.get_or_insert_with(|| warmed_up(workload, &queue, size).unwrap());
             bencher.iter_custom(|launches| time(&mut **case, &queue, launches).unwrap());

@@ -1,7 +1,8 @@
 //! BabelStream's dot product: the device sums each chunk, and leaves the few partial sums to the host.
 
-use super::input::{self, Uploader};
-use super::{Case, Footprint, Workload, streams};
+use super::definition::{Definition, Step, inputs};
+use super::input::{self, Array};
+use super::{Input, Sizes, check, streams};
 use alpaka::Result;
 use alpaka::prelude::*;
 
@@ -23,7 +24,7 @@ fn column<T: Float>(tile: View<T>, lane: usize) -> [T; 4] {
     ]
 }
 
-#[kernel(frame = [LANES])]
+#[kernel(contract, frame = [LANES])]
 fn dot<T: Float>(acc: &impl Acc<1>, a: View<T>, b: View<T>, mut partial: ViewMut<T>) {
     let mut sums = acc.shared::<[T; LANES]>();
     for frame in acc.frames() {
@@ -67,57 +68,57 @@ fn dot<T: Float>(acc: &impl Acc<1>, a: View<T>, b: View<T>, mut partial: ViewMut
     }
 }
 
-pub const fn workload<T: Float>(name: &'static str) -> Workload {
-    Workload {
-        name,
-        unit: "GB/s",
-        needs_f64: size_of::<T>() == size_of::<f64>(),
-        sizes: streams::SIZES,
-        work: |len| len as f64 * (2 * size_of::<T>()) as f64,
-        footprint: |len| Footprint {
-            device: (2 * len as u128 + len.div_ceil(CHUNK) as u128) * size_of::<T>() as u128,
-            host: len as u128 * size_of::<T>() as u128,
-        },
-        prepare: |queue, len| {
-            let mut uploader = Uploader::new(queue);
-            Ok(Box::new(Arrays::<T> {
-                a: uploader.upload(input::first(), len)?,
-                b: uploader.upload(input::second(), len)?,
-                partial: uploader.upload(input::poison(), len.div_ceil(CHUNK))?,
-            }))
-        },
-    }
+pub struct Dot<T> {
+    a: Array<T>,
+    b: Array<T>,
 }
 
-struct Arrays<T> {
-    a: Buffer<T>,
-    b: Buffer<T>,
-    partial: Buffer<T>,
-}
+impl<T: Float> Definition for Dot<T> {
+    type Output = T;
+    const UNIT: &str = "GB/s";
+    const SIZES: Sizes = streams::SIZES;
+    const NEEDS_F64: bool = size_of::<T>() == size_of::<f64>();
 
-impl<T: Float> Case for Arrays<T> {
-    fn launch(&mut self, queue: &Queue) -> Result<()> {
-        let spec = FrameSpec::new(self.partial.len(), LANES);
-        queue.enqueue(spec, dot::<T>(&self.a, &self.b, &mut self.partial))
-    }
-
-    fn first_mismatch(&self, queue: &Queue) -> Result<Option<String>> {
-        // The roundings on the device and on the host. One product left out is more than these.
-        let tolerance = ((CHUNK / LANES) as f64 + f64::from(LANES.ilog2()))
-            * T::EPSILON.cast::<f64>()
-            + CHUNK as f64 * f64::EPSILON;
-        let mut products = (input::first::<T>().zip(input::second::<T>()))
-            .map(|(a, b)| a.cast::<f64>() * b.cast::<f64>())
-            .take(self.a.len());
-        for (chunk, found) in queue.download(&self.partial)?.into_iter().enumerate() {
-            let expected: f64 = products.by_ref().take(CHUNK).sum();
-            let is_close = (found.cast::<f64>() - expected).abs() <= tolerance * expected;
-            if !is_close {
-                return Ok(Some(format!(
-                    "the sum of chunk {chunk} is {found}, not {expected}"
-                )));
-            }
+    fn new(len: usize) -> Self {
+        Self {
+            a: input::from_1_to_2(1, len),
+            b: input::from_1_to_2(2, len),
         }
-        Ok(None)
+    }
+
+    fn extents(&self) -> [usize; 1] {
+        [self.a.len]
+    }
+
+    fn inputs(&self) -> Vec<Box<dyn Input>> {
+        inputs![self.a, self.b]
+    }
+
+    fn output_extents(&self) -> [usize; 1] {
+        [self.a.len.div_ceil(CHUNK)]
+    }
+
+    fn work(&self) -> f64 {
+        2.0 * self.a.bytes() as f64
+    }
+
+    fn upload(&self, queue: &Queue) -> Result<impl Step<T>> {
+        let (a, b) = (self.a.upload(queue)?, self.b.upload(queue)?);
+        Ok(move |queue: &Queue, partial: &mut Buffer<T>| {
+            let spec = FrameSpec::new(partial.len(), LANES);
+            queue.enqueue(spec, dot::<T>(&a, &b, partial))
+        })
+    }
+
+    fn first_mismatch(&self, partial: &[T]) -> Option<String> {
+        // Ten standard deviations of a sum from left to right, which a baseline may take, and the
+        // host's own roundings. One product left out is more than these.
+        let tolerance = 160.0 * T::EPSILON.cast::<f64>() + CHUNK as f64 * f64::EPSILON;
+        check::each("the sum of chunk", partial, |chunk, found| {
+            let expected: f64 = (chunk * CHUNK..self.a.len.min((chunk + 1) * CHUNK))
+                .map(|i| self.a.at(i).cast::<f64>() * self.b.at(i).cast::<f64>())
+                .sum();
+            check::near(found, expected, tolerance * expected)
+        })
     }
 }

@@ -1,50 +1,117 @@
-//! Seeded random input. The check makes it again from the seed, so the host keeps no copy.
+//! Seeded random input. An element follows from its index, so a check needs no copy of the array.
 
+use super::Input;
 use alpaka::prelude::*;
-use alpaka::{Error, Result};
+use alpaka::{Error, Extents, Result};
+use bytemuck::Pod;
+use rayon::prelude::*;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::Arc;
 
-/// The endless values of the first input array.
-pub fn first<T: Float>() -> impl Iterator<Item = T> {
-    random(1)
+#[derive(Clone)]
+pub struct Array<T> {
+    pub len: usize,
+    value: Arc<dyn Fn(usize) -> T + Send + Sync>,
 }
 
-/// The endless values of the second input array.
-pub fn second<T: Float>() -> impl Iterator<Item = T> {
-    random(2)
-}
-
-/// What an output holds before the first launch. It equals nothing, so a missed write shows.
-pub fn poison<T: Float>() -> impl Iterator<Item = T> {
-    std::iter::repeat(T::NAN)
-}
-
-/// Values from 1 to 2: no zeros to hide a bad index, and no cancellation to loosen a check.
-fn random<T: Float>(seed: u64) -> impl Iterator<Item = T> {
-    let mut generator = fastrand::Rng::with_seed(seed);
-    std::iter::repeat_with(move || (1.0 + generator.f64()).cast())
-}
-
-/// Makes buffers through one array on the host: fresh pages cost more than filling them does.
-pub struct Uploader<'a, T> {
-    queue: &'a Queue,
-    host: Vec<T>,
-}
-
-impl<'a, T: Element> Uploader<'a, T> {
-    pub fn new(queue: &'a Queue) -> Self {
+impl<T: Element> Array<T> {
+    pub fn new(len: usize, value: impl Fn(usize) -> T + Send + Sync + 'static) -> Self {
         Self {
-            queue,
-            host: Vec::new(),
+            len,
+            value: Arc::new(value),
         }
     }
 
-    /// A buffer with the first `len` of `values`.
-    pub fn upload(&mut self, values: impl Iterator<Item = T>, len: usize) -> Result<Buffer<T>> {
-        self.host.clear();
-        self.host.try_reserve_exact(len).map_err(|error| {
-            Error::Invalid(format!("cannot make {len} elements on the host: {error}"))
-        })?;
-        self.host.extend(values.take(len));
-        self.queue.upload(&self.host)
+    pub fn at(&self, index: usize) -> T {
+        (self.value)(index)
     }
+
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        on_host(self.len, &*self.value)
+    }
+
+    pub fn upload(&self, queue: &Queue) -> Result<Buffer<T>> {
+        self.upload_shaped(queue, self.len)
+    }
+
+    pub fn upload_shaped<const D: usize>(
+        &self,
+        queue: &Queue,
+        extents: impl Extents<D>,
+    ) -> Result<Buffer<T, D>> {
+        queue.upload_shaped(&self.to_vec()?, extents)
+    }
+}
+
+impl<T: Element + Pod> Array<T> {
+    pub fn erased(&self) -> Box<dyn Input> {
+        Box::new(self.clone())
+    }
+}
+
+impl<T: Element + Pod> Input for Array<T> {
+    fn bytes(&self) -> u128 {
+        self.len as u128 * size_of::<T>() as u128
+    }
+
+    fn write_to(&self, file: &mut dyn Write) -> io::Result<()> {
+        // In pieces, because fresh pages cost more than filling them does.
+        const PIECE: usize = 1 << 21;
+        let mut piece = Vec::new();
+        for start in (0..self.len).step_by(PIECE) {
+            let indices = start..self.len.min(start + PIECE);
+            (indices.into_par_iter().map(&*self.value)).collect_into_vec(&mut piece);
+            file.write_all(bytemuck::cast_slice(&piece))?;
+        }
+        Ok(())
+    }
+}
+
+/// An array that all cores fill.
+pub fn on_host<T: Send>(len: usize, value: impl Fn(usize) -> T + Send + Sync) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).map_err(|error| {
+        Error::Invalid(format!("cannot make {len} elements on the host: {error}"))
+    })?;
+    values.par_extend((0..len).into_par_iter().map(value));
+    Ok(values)
+}
+
+/// SplitMix64's output number `index`, in a stretch of its sequence that `seed` picks.
+pub fn bits(seed: u64, index: usize) -> u64 {
+    let mut bits = ((seed << 48) ^ index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+/// A number from 0 to 1.
+pub fn fraction(seed: u64, index: usize) -> f64 {
+    (bits(seed, index) >> 11) as f64 / (1u64 << 53) as f64
+}
+
+pub fn uniform<T: Float>(seed: u64, len: usize, Range { start, end }: Range<f64>) -> Array<T> {
+    Array::new(len, move |i| {
+        (start + (end - start) * fraction(seed, i)).cast()
+    })
+}
+
+/// No zeros to hide a bad index, and no cancellation to loosen a check.
+pub fn from_1_to_2<T: Float>(seed: u64, len: usize) -> Array<T> {
+    uniform(seed, len, 1.0..2.0)
+}
+
+/// The extents of about `size` elements, as equal as they can be, and each at least `least`.
+pub fn grid<const D: usize>(mut size: usize, least: usize) -> [usize; D] {
+    std::array::from_fn(|dimension| {
+        let extent = match D - dimension {
+            1 => size,
+            2 => size.isqrt(),
+            // The small addition keeps an exact root from being rounded down.
+            remaining => ((size as f64).powf(1.0 / remaining as f64) + 1e-6) as usize,
+        };
+        size /= extent.max(1);
+        extent.max(least)
+    })
 }

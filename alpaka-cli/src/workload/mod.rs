@@ -1,24 +1,62 @@
-//! What is measured. A new workload is a [`Case`] and a line in [`ALL`].
+//! What is measured. A new workload is a `Definition` and a line in [`ALL`].
+//!
+//! `docs/suite.md` describes each one.
 
+mod algorithms;
+mod black_scholes;
+mod check;
+mod definition;
 mod dot;
+mod histogram;
 mod input;
+mod latency;
+mod mandelbrot;
+mod matmul;
+mod nbody;
+mod sin;
+mod spmv;
+mod stencil;
 mod streams;
+mod transfers;
+mod transpose;
+mod words;
 
-use alpaka::{ApiKind, Device, Properties, Queue, Result};
-use streams::{Adding, Copying, Multiplying, Triad};
+use alpaka::{ApiKind, Device, DeviceKind, Properties, Queue, Result};
+use definition::workload;
+use dot::Dot;
+use std::io::{self, Read, Write};
+use streams::{Adding, Copying, Multiplying, Stream, Triad};
+use words::Words;
 
 /// Every workload, in the order of the table.
 pub const ALL: &[Workload] = &[
-    streams::workload::<f32, Copying>("copy-f32"),
-    streams::workload::<f32, Multiplying>("mul-f32"),
-    streams::workload::<f32, Adding>("add-f32"),
-    streams::workload::<f32, Triad>("triad-f32"),
-    dot::workload::<f32>("dot-f32"),
-    streams::workload::<f64, Copying>("copy-f64"),
-    streams::workload::<f64, Multiplying>("mul-f64"),
-    streams::workload::<f64, Adding>("add-f64"),
-    streams::workload::<f64, Triad>("triad-f64"),
-    dot::workload::<f64>("dot-f64"),
+    workload::<Stream<f32, Copying>, _>("copy-f32"),
+    workload::<Stream<f32, Multiplying>, _>("mul-f32"),
+    workload::<Stream<f32, Adding>, _>("add-f32"),
+    workload::<Stream<f32, Triad>, _>("triad-f32"),
+    workload::<Dot<f32>, _>("dot-f32"),
+    workload::<Stream<f64, Copying>, _>("copy-f64"),
+    workload::<Stream<f64, Multiplying>, _>("mul-f64"),
+    workload::<Stream<f64, Adding>, _>("add-f64"),
+    workload::<Stream<f64, Triad>, _>("triad-f64"),
+    workload::<Dot<f64>, _>("dot-f64"),
+    workload::<stencil::Stencil<2>, _>("stencil-2d-f32"),
+    workload::<stencil::Stencil<3>, _>("stencil-3d-f32"),
+    workload::<transpose::Transpose, _>("transpose-f32"),
+    workload::<matmul::Matmul, _>("matmul-f32"),
+    workload::<nbody::NBody, _>("nbody-f32"),
+    workload::<black_scholes::BlackScholes, _>("blackscholes-f32"),
+    workload::<mandelbrot::Mandelbrot, _>("mandelbrot-f32"),
+    workload::<sin::Sin, _>("sin-f32"),
+    workload::<spmv::Spmv, _>("spmv-f32"),
+    workload::<Words<histogram::Histogram>, _>("histogram-u32"),
+    workload::<Words<algorithms::Reduce>, _>("reduce-u32"),
+    workload::<Words<algorithms::Scan>, _>("scan-u32"),
+    workload::<Words<algorithms::Sort>, _>("sort-u32"),
+    workload::<Words<transfers::Upload>, _>("upload"),
+    workload::<Words<transfers::Download>, _>("download"),
+    workload::<Words<latency::Queued>, _>("launch-queued"),
+    workload::<Words<latency::Awaited>, _>("launch-awaited"),
 ];
 
 /// A kernel with its input and its check, for any device and size.
@@ -38,6 +76,8 @@ pub struct Workload {
     pub footprint: fn(usize) -> Footprint,
     /// Uploads the input for a size, and poisons the output.
     pub prepare: fn(&Queue, usize) -> Result<Box<dyn Case>>,
+    /// The same input and check for a baseline, if the workload can be given to one.
+    pub problem: Option<fn(usize) -> Box<dyn Problem>>,
 }
 
 /// A workload's default sizes.
@@ -45,6 +85,8 @@ pub struct Workload {
 pub struct Sizes {
     /// For figures to quote.
     pub full: usize,
+    /// The same for a CPU, through any back end.
+    pub full_on_cpu: usize,
     /// For `--quick`.
     pub quick: usize,
     /// For the simulator, which interprets each thread.
@@ -67,6 +109,35 @@ pub trait Case {
 
     /// Compares the output with the host's, and describes the first difference.
     fn first_mismatch(&self, queue: &Queue) -> Result<Option<String>>;
+
+    /// The bytes that [`Problem::first_mismatch`] takes, if the workload has a problem.
+    fn output(&self, _: &Queue) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+}
+
+/// A workload at one size, as arrays of bytes: what another program needs to do the same work.
+pub trait Problem {
+    /// The numbers that describe its shape, such as rows and columns.
+    fn extents(&self) -> Vec<usize>;
+
+    /// The arrays that it reads.
+    fn inputs(&self) -> Vec<Box<dyn Input>>;
+
+    /// The size of the one array that it writes.
+    fn output_bytes(&self) -> u128;
+
+    /// Reads an output, compares it with the host's, and describes the first difference.
+    fn first_mismatch(&self, output: &mut dyn Read) -> io::Result<Option<String>>;
+}
+
+/// An array that is made only when it is needed.
+pub trait Input {
+    /// Its size.
+    fn bytes(&self) -> u128;
+
+    /// Writes it as it lies in memory.
+    fn write_to(&self, file: &mut dyn Write) -> io::Result<()>;
 }
 
 impl Workload {
@@ -77,10 +148,12 @@ impl Workload {
 
     /// The size to run on `device` when the user names none.
     pub fn default_size(&self, device: &Device, quick: bool) -> usize {
-        match (device.properties().api, quick) {
+        let Properties { api, kind, .. } = *device.properties();
+        match (api, kind) {
             (ApiKind::Sim, _) => self.sizes.simulated,
-            (_, true) => self.sizes.quick,
-            (_, false) => self.sizes.full,
+            _ if quick => self.sizes.quick,
+            (_, DeviceKind::Cpu) => self.sizes.full_on_cpu,
+            _ => self.sizes.full,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! BabelStream's element-wise kernels.
 
-use super::input::{self, Uploader};
-use super::{Case, Footprint, Sizes, Workload};
+use super::definition::{Definition, Step};
+use super::input::{self, Array};
+use super::{Input, Sizes, check};
 use alpaka::prelude::*;
 use alpaka::{Launch, Result};
 use std::marker::PhantomData;
@@ -27,7 +28,7 @@ fn add<T: Float>(acc: &impl Acc<1>, a: View<T>, b: View<T>, mut out: ViewMut<T>)
     }
 }
 
-#[kernel]
+#[kernel(contract)]
 fn triad<T: Float>(acc: &impl Acc<1>, scalar: T, a: View<T>, b: View<T>, mut out: ViewMut<T>) {
     for i in acc.elements(out.len()) {
         out[i] = a[i] + scalar * b[i];
@@ -36,21 +37,26 @@ fn triad<T: Float>(acc: &impl Acc<1>, scalar: T, a: View<T>, b: View<T>, mut out
 
 const SCALAR: f64 = 0.4;
 
-/// The full size is BabelStream's.
 pub const SIZES: Sizes = Sizes {
-    full: 1 << 25,
-    quick: 1 << 22,
+    full: 1 << 26,
+    full_on_cpu: 1 << 25,
+    quick: 1 << 18,
     simulated: 1 << 14,
 };
 
 /// The host's side of one kernel.
-pub trait Stream: 'static {
+pub trait Operation: Sync + 'static {
     /// How many arrays it reads.
     const INPUTS: usize;
 
     fn launch<'a, T: Float>(inputs: &'a [Buffer<T>], out: &'a mut Buffer<T>) -> Launch<'a, 1>;
 
     fn expected<T: Float>(a: T, b: T) -> T;
+
+    /// The result where a product is fused into a sum.
+    fn fused<T: Float>(a: T, b: T) -> T {
+        Self::expected(a, b)
+    }
 }
 
 pub struct Copying;
@@ -58,7 +64,7 @@ pub struct Multiplying;
 pub struct Adding;
 pub struct Triad;
 
-impl Stream for Copying {
+impl Operation for Copying {
     const INPUTS: usize = 1;
 
     fn launch<'a, T: Float>(inputs: &'a [Buffer<T>], out: &'a mut Buffer<T>) -> Launch<'a, 1> {
@@ -70,7 +76,7 @@ impl Stream for Copying {
     }
 }
 
-impl Stream for Multiplying {
+impl Operation for Multiplying {
     const INPUTS: usize = 1;
 
     fn launch<'a, T: Float>(inputs: &'a [Buffer<T>], out: &'a mut Buffer<T>) -> Launch<'a, 1> {
@@ -82,7 +88,7 @@ impl Stream for Multiplying {
     }
 }
 
-impl Stream for Adding {
+impl Operation for Adding {
     const INPUTS: usize = 2;
 
     fn launch<'a, T: Float>(inputs: &'a [Buffer<T>], out: &'a mut Buffer<T>) -> Launch<'a, 1> {
@@ -94,7 +100,7 @@ impl Stream for Adding {
     }
 }
 
-impl Stream for Triad {
+impl Operation for Triad {
     const INPUTS: usize = 2;
 
     fn launch<'a, T: Float>(inputs: &'a [Buffer<T>], out: &'a mut Buffer<T>) -> Launch<'a, 1> {
@@ -104,64 +110,51 @@ impl Stream for Triad {
     fn expected<T: Float>(a: T, b: T) -> T {
         a + SCALAR.cast::<T>() * b
     }
-}
 
-pub const fn workload<T: Float, S: Stream>(name: &'static str) -> Workload {
-    Workload {
-        name,
-        unit: "GB/s",
-        needs_f64: size_of::<T>() == size_of::<f64>(),
-        sizes: SIZES,
-        work: |len| len as f64 * ((S::INPUTS + 1) * size_of::<T>()) as f64,
-        footprint: |len| Footprint {
-            device: len as u128 * ((S::INPUTS + 1) * size_of::<T>()) as u128,
-            host: len as u128 * size_of::<T>() as u128,
-        },
-        prepare: |queue, len| Ok(Box::new(Arrays::<T, S>::new(queue, len)?)),
+    fn fused<T: Float>(a: T, b: T) -> T {
+        SCALAR.cast::<T>().mul_add(b, a)
     }
 }
 
-struct Arrays<T, S> {
-    inputs: Vec<Buffer<T>>,
-    out: Buffer<T>,
-    stream: PhantomData<S>,
+pub struct Stream<T, O> {
+    arrays: [Array<T>; 2],
+    operation: PhantomData<O>,
 }
 
-impl<T: Float, S: Stream> Arrays<T, S> {
-    fn new(queue: &Queue, len: usize) -> Result<Self> {
-        let mut uploader = Uploader::new(queue);
-        let mut inputs = vec![uploader.upload(input::first(), len)?];
-        if S::INPUTS == 2 {
-            inputs.push(uploader.upload(input::second(), len)?);
+impl<T: Float, O: Operation> Definition for Stream<T, O> {
+    type Output = T;
+    const UNIT: &str = "GB/s";
+    const SIZES: Sizes = SIZES;
+    const NEEDS_F64: bool = size_of::<T>() == size_of::<f64>();
+
+    fn new(len: usize) -> Self {
+        Self {
+            arrays: [1, 2].map(|seed| input::from_1_to_2(seed, len)),
+            operation: PhantomData,
         }
-        Ok(Self {
-            inputs,
-            out: uploader.upload(input::poison(), len)?,
-            stream: PhantomData,
+    }
+
+    fn extents(&self) -> [usize; 1] {
+        [self.arrays[0].len]
+    }
+
+    fn inputs(&self) -> Vec<Box<dyn Input>> {
+        self.arrays[..O::INPUTS].iter().map(Array::erased).collect()
+    }
+
+    fn upload(&self, queue: &Queue) -> Result<impl Step<T>> {
+        let inputs = (self.arrays[..O::INPUTS].iter())
+            .map(|array| array.upload(queue))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(move |queue: &Queue, out: &mut Buffer<T>| {
+            queue.enqueue(FrameSpec::over(out.len()), O::launch(&inputs, out))
         })
     }
-}
 
-impl<T: Float, S: Stream> Case for Arrays<T, S> {
-    fn launch(&mut self, queue: &Queue) -> Result<()> {
-        let spec = FrameSpec::over(self.out.len());
-        queue.enqueue(spec, S::launch(&self.inputs, &mut self.out))
-    }
-
-    fn first_mismatch(&self, queue: &Queue) -> Result<Option<String>> {
-        let expected = input::first()
-            .zip(input::second())
-            .map(|(a, b)| S::expected::<T>(a, b));
-        // No tolerance: every back end promises the host's bits.
-        let mismatch = (queue
-            .download(&self.out)?
-            .into_iter()
-            .zip(expected)
-            .enumerate())
-        .find(|(_, (found, expected))| found != expected);
-        Ok(
-            mismatch
-                .map(|(i, (found, expected))| format!("element {i} is {found}, not {expected}")),
-        )
+    fn first_mismatch(&self, out: &[T]) -> Option<String> {
+        check::each("element", out, |i, found| {
+            let (a, b) = (self.arrays[0].at(i), self.arrays[1].at(i));
+            check::equal(found, O::expected(a, b)).filter(|_| found != O::fused(a, b))
+        })
     }
 }

@@ -29,7 +29,9 @@ fn prints_the_devices_side_by_side() {
 fn rates_count_the_bytes_read_and_written() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("report.json");
-    output_of(alpaka("bench --quick --size 1001 --json").arg(&path));
+    output_of(
+        alpaka("bench --quick --size 1001 --workload copy,mul,add,triad,dot --json").arg(&path),
+    );
     let report = read_json(&path);
     let bytes: Vec<_> = (report["results"].as_array().unwrap().iter())
         .map(|result| result["rate"].as_f64().unwrap() * result["median_seconds"].as_f64().unwrap())

@@ -2,18 +2,24 @@
 
 use crate::read_json;
 use alpaka::prelude::*;
-use alpaka::{Error, Result};
+use alpaka::{ApiKind, Error, Result};
 use alpaka_cli::workload::{ALL, Case, Workload};
 use std::path::Path;
 use std::process::ExitCode;
+
+/// The least size, and one that ends in part of a tile, a chunk or a frame of every workload.
+pub const SIZES: [usize; 2] = [1, 17_999];
 
 #[test]
 fn each_workload_is_wrong_before_its_launch_and_right_after_it() -> Result<()> {
     for device in alpaka::select_devices("cpu,sim")? {
         let queue = device.queue()?;
         for workload in ALL {
-            // One element; and more than a chunk of dot, ending in part of a tile.
-            for size in [1, 17_999] {
+            let sizes = match device.properties().api {
+                ApiKind::Sim => [1, workload.sizes.simulated + 3],
+                _ => SIZES,
+            };
+            for size in sizes {
                 let context = format!("{} of {size} on {device:?}", workload.name);
                 let mut case = (workload.prepare)(&queue, size)?;
                 assert!(case.first_mismatch(&queue)?.is_some(), "{context}");
@@ -26,13 +32,71 @@ fn each_workload_is_wrong_before_its_launch_and_right_after_it() -> Result<()> {
 }
 
 #[test]
+fn each_check_notices_one_wrong_number() -> anyhow::Result<()> {
+    let queue = Cpu::device(0)?.to_any().queue()?;
+    for workload in ALL {
+        let size = SIZES[1];
+        let mut case = (workload.prepare)(&queue, size)?;
+        // A second launch must not change the output.
+        case.launch(&queue)?;
+        case.launch(&queue)?;
+        let right = case.output(&queue)?.unwrap();
+        let problem = workload.problem.unwrap()(size);
+        assert_eq!(problem.first_mismatch(&mut &right[..])?, None);
+
+        let is_f64 = workload.needs_f64;
+        let width = if is_f64 { 8 } else { 4 };
+        let len = right.len() / width;
+        // Places that are not on the rim of a stencil.
+        for index in [len / 3 + len / 7, len / 2 + len / 11] {
+            let mut wrong = right.clone();
+            let number = &mut wrong[index * width..][..width];
+            match workload.name {
+                _ if is_f64 => change(number, |x: f64| x * (1.0 + 1e-9)),
+                "mandelbrot-f32" => change(number, |steps: u32| steps ^ 1),
+                name if name.ends_with("f32") => {
+                    change(number, |x: f32| x * 1.001 + x.signum() * 1e-3)
+                }
+                _ => change(number, |word: u32| word ^ 1),
+            }
+            let mismatch = problem.first_mismatch(&mut &wrong[..])?;
+            assert!(mismatch.is_some(), "{}, number {index}", workload.name);
+        }
+    }
+    Ok(())
+}
+
+fn change<T: bytemuck::Pod>(bytes: &mut [u8], new: impl Fn(T) -> T) {
+    let value = new(bytemuck::pod_read_unaligned(bytes));
+    bytes.copy_from_slice(bytemuck::bytes_of(&value));
+}
+
+#[test]
+fn the_check_of_sort_notices_the_right_keys_in_a_wrong_order() -> anyhow::Result<()> {
+    let sort = ALL.iter().find(|workload| workload.name == "sort-u32");
+    let problem = sort.unwrap().problem.unwrap()(100);
+    let mut unsorted = Vec::new();
+    problem.inputs()[0].write_to(&mut unsorted)?;
+    assert!(problem.first_mismatch(&mut &unsorted[..])?.is_some());
+    Ok(())
+}
+
+#[test]
+fn no_size_overflows_a_footprint() {
+    for workload in ALL {
+        let footprint = (workload.footprint)(usize::MAX);
+        assert!(footprint.device > 1 << 36, "{}", workload.name);
+    }
+}
+
+#[test]
 fn only_f64_workloads_skip_a_device_without_f64() -> Result<()> {
     let mut device = Cpu::device(0)?.properties().clone();
     device.has_f64 = false;
     for workload in ALL {
         assert_eq!(
             workload.runs_on(&device),
-            workload.name.ends_with("f32"),
+            !workload.name.ends_with("f64"),
             "{}",
             workload.name
         );

@@ -1,0 +1,144 @@
+//! A product of square matrices: tiles in shared memory, and a patch of sums for each thread.
+
+use super::definition::{Definition, Step, inputs};
+use super::input::{self, Array};
+use super::{Input, Sizes, check};
+use alpaka::Result;
+use alpaka::prelude::*;
+use rayon::prelude::*;
+
+/// A frame computes a square of the product with this side.
+const TILE: usize = 128;
+/// The terms of each sum that are in shared memory at a time.
+const DEPTH: usize = 16;
+/// An element of a frame is a square with this side, so each number that it loads serves several sums.
+const PATCH: usize = 8;
+
+/// Zeros beyond the edges let a partial tile take the same path as a whole one.
+#[device]
+fn entry_or_zero(matrix: View<f32, 2>, [y, x]: [usize; 2]) -> f32 {
+    let [rows, columns] = matrix.extents();
+    if y < rows && x < columns {
+        matrix[[y, x]]
+    } else {
+        0.0
+    }
+}
+
+#[kernel(contract, frame = [TILE / PATCH, TILE / PATCH])]
+fn matmul(acc: &impl Acc<2>, a: View<f32, 2>, b: View<f32, 2>, mut c: ViewMut<f32, 2>) {
+    // Transposed, so that a patch's entries are neighbours. The spare columns spread it over the banks.
+    let mut a_tile = acc.shared_view::<f32, 2>([DEPTH, TILE + 4]);
+    let mut b_tile = acc.shared_view::<f32, 2>([DEPTH, TILE]);
+    let [rows, columns] = c.extents();
+    for frame in acc.frames() {
+        let [top, left] = frame.index().map(|index| index * TILE);
+        let mut patches = acc.per_element([Simd::<f32, PATCH>::splat(0.0); PATCH]);
+        for start in (0..a.extents()[1]).step_by(DEPTH) {
+            for [y, k] in acc.idx_map((Block, Threads), IdxRange::new([TILE, DEPTH])) {
+                a_tile[[k, y]] = entry_or_zero(a, [top + y, start + k]);
+            }
+            for [k, x] in acc.idx_map((Block, Threads), IdxRange::new([DEPTH, TILE])) {
+                b_tile[[k, x]] = entry_or_zero(b, [start + k, left + x]);
+            }
+            acc.sync_block_threads();
+            for [y, x] in frame.elements() {
+                let mut patch = patches[[y, x]];
+                #[unroll]
+                for k in 0..DEPTH {
+                    let from_a = a_tile.row(k).load::<PATCH>(y * PATCH);
+                    let from_b = b_tile.row(k).load::<PATCH>(x * PATCH);
+                    #[unroll]
+                    for row in 0..PATCH {
+                        patch[row] = Simd::splat(from_a.0[row]).mul_add(from_b, patch[row]);
+                    }
+                }
+                patches[[y, x]] = patch;
+            }
+            acc.sync_block_threads();
+        }
+        for [y, x] in frame.elements() {
+            let patch = patches[[y, x]];
+            #[unroll]
+            for row in 0..PATCH {
+                #[unroll]
+                for lane in 0..PATCH {
+                    let (y, x) = (top + y * PATCH + row, left + x * PATCH + lane);
+                    if y < rows && x < columns {
+                        c[[y, x]] = patch[row].0[lane];
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub struct Matmul {
+    side: usize,
+    a: Array<f32>,
+    b: Array<f32>,
+}
+
+/// The odd numbers from -7 to 7: nothing is rounded, so the check needs no tolerance.
+fn small_integers(seed: u64, len: usize) -> Array<f32> {
+    Array::new(len, move |i| (2 * (input::bits(seed, i) % 8)) as f32 - 7.0)
+}
+
+fn times_vector(matrix: impl Fn(usize) -> f32 + Sync, vector: &[f64]) -> Vec<f64> {
+    let side = vector.len();
+    let dot = |row| {
+        (0..side)
+            .map(|k| f64::from(matrix(row * side + k)) * vector[k])
+            .sum()
+    };
+    (0..side).into_par_iter().map(dot).collect()
+}
+
+impl Definition<2> for Matmul {
+    type Output = f32;
+    const UNIT: &str = "GFLOP/s";
+    const SIZES: Sizes = Sizes {
+        full: 4096 * 4096,
+        full_on_cpu: 1024 * 1024,
+        quick: 64 * 64,
+        simulated: 16 * 16,
+    };
+
+    fn new(elements: usize) -> Self {
+        let side = elements.isqrt();
+        Self {
+            side,
+            a: small_integers(1, side * side),
+            b: small_integers(2, side * side),
+        }
+    }
+
+    fn extents(&self) -> [usize; 2] {
+        [self.side; 2]
+    }
+
+    fn inputs(&self) -> Vec<Box<dyn Input>> {
+        inputs![self.a, self.b]
+    }
+
+    fn work(&self) -> f64 {
+        2.0 * (self.side as f64).powi(3)
+    }
+
+    fn upload(&self, queue: &Queue) -> Result<impl Step<f32, 2>> {
+        let a = self.a.upload_shaped(queue, self.extents())?;
+        let b = self.b.upload_shaped(queue, self.extents())?;
+        let spec = FrameSpec::new([self.side.div_ceil(TILE); 2], [TILE / PATCH; 2]);
+        Ok(move |queue: &Queue, c: &mut Buffer<f32, 2>| queue.enqueue(spec, matmul(&a, &b, c)))
+    }
+
+    /// Freivalds' check: C x = A (B x) for a random x. It covers every entry, at the cost of reading it.
+    fn first_mismatch(&self, c: &[f32]) -> Option<String> {
+        let x = Vec::from_iter((0..self.side).map(|i| (1 + input::bits(3, i) % 4096) as f64));
+        let expected = times_vector(|i| self.a.at(i), &times_vector(|i| self.b.at(i), &x));
+        let found = times_vector(|i| c[i], &x);
+        check::each("the weighted sum of row", &found, |row, found| {
+            check::equal(found, expected[row])
+        })
+    }
+}
