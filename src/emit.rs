@@ -1,6 +1,7 @@
 //! A kernel's code, without a device or a driver: to read, or to make in a build script.
 //!
-//! It is the code that a large [`FrameSpec::over`](crate::FrameSpec::over) launch runs. The order of its
+//! It is the code that a large [`FrameSpec::over`](crate::FrameSpec::over) launch runs if its arguments
+//! rule out no check; `ALPAKA_DUMP` gives the leaner code of an actual launch. The order of its
 //! parameters is in `docs/architecture.md`, and may change between releases. See also [`Kernel::ir`].
 //!
 //! ```

@@ -86,3 +86,18 @@ const fn fitting<T>(bytes: usize, least: usize, most: usize) -> usize {
         count
     }
 }
+
+/// Visits `start..full`, or fewer if `len` is less. The usual case is straight code, so its loads overlap.
+#[crate::device]
+fn up_to(start: usize, full: usize, len: usize, mut visit: impl FnMut(usize)) {
+    if len >= full {
+        #[unroll]
+        for at in start..full {
+            visit(at);
+        }
+    } else {
+        for at in start..len {
+            visit(at);
+        }
+    }
+}

@@ -26,6 +26,7 @@ mod names;
 mod places;
 mod processes;
 mod queues;
+mod ranges;
 mod replay;
 mod resources;
 mod simd;

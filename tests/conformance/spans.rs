@@ -91,3 +91,32 @@ fn work_has_spans_and_each_specialisation_is_compiled_once() {
         });
     });
 }
+
+#[kernel]
+fn pick(acc: &impl Acc<1>, from: View<u32>, mut to: ViewMut<u32>, at: [usize; 4]) {
+    for i in acc.elements(to.len()) {
+        to[i] = from[at[0]] + from[at[1]] + from[at[2]] + from[at[3]];
+    }
+}
+
+#[test]
+fn launches_that_need_ever_other_checks_compile_three_times_at_most() {
+    in_child(&[], || {
+        tracing::subscriber::set_global_default(Listener).unwrap();
+        on_each_queue(|queue| {
+            let spans = spans_of(|| {
+                let from = queue.upload(&[1])?;
+                for bad in 0..16 {
+                    let (at, mut to) = ([0, 1, 2, 3].map(|bit| bad >> bit & 1), queue.zeros(1)?);
+                    queue.enqueue(FrameSpec::over(1), pick(&from, &mut to, at))?;
+                    assert_eq!(queue.wait().is_ok(), bad == 0);
+                }
+                Ok(())
+            });
+            let compiles = spans.iter().filter(|span| span.starts_with("compile"));
+            let is_native = queue.device().properties().api == ApiKind::Cpu;
+            assert_eq!(compiles.count(), if is_native { 0 } else { 3 });
+            Ok(())
+        });
+    });
+}

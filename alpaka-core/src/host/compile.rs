@@ -1,10 +1,11 @@
 //! Compiles kernels for a device, once each.
 
+use super::builds::Builds;
 use super::kernel::{Code, on_deep_stack};
 use super::lock;
 use crate::backend::{Compiler, Limits, Module};
 use crate::ir::{Function, Op, Space, Stmt, Type, walk};
-use crate::passes::{self, Prepared};
+use crate::passes::{self, Facts, Prepared, Shaped};
 use crate::stage::{BlockShape, Message, Target};
 use crate::{Error, Options, Properties, Result};
 use std::any::TypeId;
@@ -17,7 +18,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 const MOST_LOCAL_BYTES: usize = 256 << 10;
 
 /// A table whose entries are each made once, without holding up the others.
-struct Memo<K, V>(Mutex<HashMap<K, Arc<Entry<V>>>>);
+pub(super) struct Memo<K, V>(Mutex<HashMap<K, Arc<Entry<V>>>>);
 
 type Entry<V> = OnceLock<Result<Arc<V>>>;
 
@@ -28,7 +29,7 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
-    fn get(&self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+    pub fn get(&self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let known = lock(&self.0).get(key).cloned();
         let entry = known.unwrap_or_else(|| lock(&self.0).entry(key.clone()).or_default().clone());
         let made = entry.get_or_init(|| make().map(Arc::new)).clone();
@@ -51,10 +52,11 @@ pub struct Cache {
 /// One kernel for one shape of block.
 pub struct Variant {
     pub prepared: Prepared,
-    compiled: Memo<(), Compiled>,
+    pub has_line_info: bool,
+    builds: Memo<(), Builds>,
 }
 
-/// A variant as its device runs it.
+/// A variant as its device runs it, in the launches that have certain facts.
 pub struct Compiled {
     pub static_shared: usize,
     pub module: Box<dyn Module>,
@@ -98,48 +100,53 @@ impl Cache {
             check_memory(&prepared.staged.function, properties)?;
             Ok(Variant {
                 prepared,
-                compiled: Memo::default(),
+                has_line_info: line_info,
+                builds: Memo::default(),
             })
         })
     }
 }
 
 impl Variant {
+    pub(super) fn builds(&self, shape: &BlockShape) -> Result<Arc<Builds>> {
+        self.builds.get(&(), || {
+            on_deep_stack(|| passes::shape(&self.prepared, shape)).map(Builds::new)
+        })
+    }
+
     pub(super) fn compile(
         &self,
         code: &Code,
-        shape: &BlockShape,
+        shaped: &Shaped,
+        facts: &Facts,
         properties: &Properties,
         compiler: &dyn Compiler,
-    ) -> Result<Arc<Compiled>> {
-        self.compiled.get(&(), || {
-            let _span =
-                tracing::debug_span!("compile", kernel = code.name, device = properties.name)
-                    .entered();
-            on_deep_stack(|| {
-                let (limits, tag) = (compiler.limits(), next_tag());
-                let lowered = passes::lower(&self.prepared, shape, limits)?;
-                let function = lowered.program.function();
-                dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
-                check_memory(function, properties)?;
-                check_types(function, properties, limits)?;
-                let mut dumped = Ok(());
-                let module = compiler.compile(&lowered.program, &mut |emitted| {
-                    dumped = dump(code.name, tag, emitted.extension, || emitted.bytes)
-                })?;
-                dumped?;
-                let params = function.params.iter().map(|param| param.ty).collect();
-                Ok(Compiled {
-                    static_shared: static_shared(function),
-                    module,
-                    tag,
-                    name: code.name,
-                    params,
-                    threads: shape.threads.clone(),
-                    messages: self.prepared.staged.messages.clone(),
-                    may_fault: lowered.may_fault,
-                    prints: lowered.prints,
-                })
+    ) -> Result<Compiled> {
+        let _span =
+            tracing::debug_span!("compile", kernel = code.name, device = properties.name).entered();
+        on_deep_stack(|| {
+            let (limits, tag) = (compiler.limits(), next_tag());
+            let lowered = passes::lower(shaped, facts, limits)?;
+            let function = lowered.program.function();
+            dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
+            check_memory(function, properties)?;
+            check_types(function, properties, limits)?;
+            let mut dumped = Ok(());
+            let module = compiler.compile(&lowered.program, &mut |emitted| {
+                dumped = dump(code.name, tag, emitted.extension, || emitted.bytes)
+            })?;
+            dumped?;
+            let params = function.params.iter().map(|param| param.ty).collect();
+            Ok(Compiled {
+                static_shared: static_shared(function),
+                module,
+                tag,
+                name: code.name,
+                params,
+                threads: shaped.shape.threads.clone(),
+                messages: self.prepared.staged.messages.clone(),
+                may_fault: lowered.may_fault,
+                prints: lowered.prints,
             })
         })
     }

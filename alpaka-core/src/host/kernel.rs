@@ -73,7 +73,8 @@ impl<const D: usize> Kernel<D> {
         Ok(self.typical(ApiKind::Cuda)?.0.to_string())
     }
 
-    /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU of this back end.
+    /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU of this back end,
+    /// whatever its arguments.
     #[doc(hidden)]
     pub fn __program(&self, api: ApiKind) -> Result<Program> {
         let (prepared, shape) = self.typical(api)?;
@@ -83,8 +84,12 @@ impl<const D: usize> Kernel<D> {
             pointer_bytes: 0,
             early_exit: api == ApiKind::Cuda,
             one_barrier: false,
+            narrow_registers: true,
         };
-        Ok(on_deep_stack(|| passes::lower(&prepared, &shape, limits))?.program)
+        on_deep_stack(|| {
+            let shaped = passes::shape(&prepared, &shape)?;
+            Ok(passes::lower(&shaped, shaped.ranges.certain(), limits)?.program)
+        })
     }
 
     fn typical(&self, api: ApiKind) -> Result<(Prepared, BlockShape)> {

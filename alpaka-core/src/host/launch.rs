@@ -1,6 +1,7 @@
 //! From a kernel's arguments to work on a queue.
 
 use super::args::Values;
+use super::builds::likely_launch;
 use super::compile::Compiled;
 use super::memory::{Touch, Use};
 use super::plan::Plan;
@@ -32,17 +33,28 @@ impl Author {
 
 impl<A> Queue<A> {
     /// Launches a kernel. Its first launch on a device, for each shape of block, compiles it.
+    ///
+    /// That code leaves out the checks that the launch's extents and integers cannot fail. A launch that
+    /// needs one of them compiles again, which happens at most twice.
     pub fn enqueue<const D: usize>(&self, spec: impl Spec<D>, launch: Launch<'_, D>) -> Result<()> {
         self.launch(spec, launch, Author::User)
     }
 
     /// Compiles a kernel now, for all of this device's queues, and returns what a launch would refuse
-    /// in it. A launch with the same spec then compiles nothing.
+    /// in it. A launch with the same spec then compiles nothing, unless it needs a check that one over
+    /// large buffers of equal extents would not.
     ///
     /// With [`FrameSpec::over`](super::FrameSpec::over), all extents share that code if they are at
     /// least 256 in each dimension.
     pub fn compile<const D: usize>(&self, spec: impl Spec<D>, kernel: Kernel<D>) -> Result<()> {
-        self.resolve(spec.__tiling(), &kernel.code).map(drop)
+        let Some(resolved) = self.resolve(spec.__tiling(), &kernel.code)? else {
+            return Ok(());
+        };
+        if let Route::Compiled { plan, builds } = &resolved.route {
+            let (grid, words) = likely_launch(plan, &resolved.variant.prepared.staged);
+            self.build(&resolved, builds, grid, |position| words[position])?;
+        }
+        Ok(())
     }
 
     /// Launches a kernel of the library's, which no access mode binds, and which overwrites what it writes.
@@ -66,7 +78,7 @@ impl<A> Queue<A> {
         let Some(resolved) = self.resolve(spec.__tiling(), &code)? else {
             return Ok(());
         };
-        let bound = self.bind(resolved.into(), launch.arguments.values, author)?;
+        let bound = self.bind(resolved, launch.arguments.values, author)?;
         // SAFETY: the work has the launch's uses.
         self.submit(
             Work::on(bound.venue(), bound.uses().collect()),
@@ -74,7 +86,7 @@ impl<A> Queue<A> {
         )
     }
 
-    /// Checks a kernel's own arguments against the device.
+    /// Checks a kernel's own arguments against the device, and picks the code for them.
     pub(super) fn bind(
         &self,
         resolved: Arc<Resolved>,
@@ -94,11 +106,15 @@ impl<A> Queue<A> {
                 operand.used.touch = author.writing();
             }
         }
-        let (fixed, dynamic, properties) = (
-            resolved.static_shared,
-            values.dynamic_shared,
-            device.properties(),
-        );
+        let (fixed, compiled) = match &resolved.route {
+            Route::Native { static_shared, .. } => (*static_shared, None),
+            Route::Compiled { plan, builds } => {
+                let word = |position| word(plan, &values, position);
+                let compiled = self.build(&resolved, builds, plan.grid, word)?;
+                (compiled.static_shared, Some(compiled))
+            }
+        };
+        let (dynamic, properties) = (values.dynamic_shared, device.properties());
         if dynamic > 0 && fixed.saturating_add(dynamic) > properties.shared_memory_per_block {
             let reason = format!(
                 "it needs {fixed} bytes of static and {dynamic} of dynamic shared memory, and a block on {} has {}",
@@ -109,8 +125,19 @@ impl<A> Queue<A> {
         Ok(Bound {
             resolved,
             values,
+            compiled,
             author,
         })
+    }
+}
+
+/// The bits of a program's parameter, unless that is an address or a part of its reports.
+fn word(plan: &Plan, values: &Values, position: usize) -> u64 {
+    match position.checked_sub(plan.params.len()) {
+        None => plan.params[position] as u64,
+        // The only implicit parameter that is no address.
+        Some(own) if own >= values.words.len() => values.dynamic_shared as u64,
+        Some(own) => values.words[own],
     }
 }
 
@@ -118,6 +145,8 @@ impl<A> Queue<A> {
 pub struct Bound {
     pub resolved: Arc<Resolved>,
     pub values: Values,
+    /// The CPU has none.
+    compiled: Option<Arc<Compiled>>,
     author: Author,
 }
 
@@ -126,6 +155,14 @@ impl Bound {
         match self.resolved.route {
             Route::Native { .. } => Venue::Host,
             Route::Compiled { .. } => Venue::Stream,
+        }
+    }
+
+    /// What its device runs, unless that is the CPU.
+    pub fn program(&self) -> Option<(&Plan, &Arc<Compiled>)> {
+        match &self.resolved.route {
+            Route::Native { .. } => None,
+            Route::Compiled { plan, .. } => Some((plan, self.compiled.as_ref()?)),
         }
     }
 
@@ -157,14 +194,16 @@ impl Bound {
     /// It is the turn of work at its venue, on its device, that has all its uses.
     pub unsafe fn run(&self, turn: &Turn<'_>) -> Result<()> {
         let driver = &*turn.device().driver;
-        match (&self.resolved.route, driver.engine()) {
+        match (&self.resolved.route, driver.engine(), self.program()) {
             (
                 Route::Native {
                     tiles,
                     shape,
                     workers,
+                    ..
                 },
                 Engine::Native(own),
+                _,
             ) => {
                 let Resolved {
                     code,
@@ -183,12 +222,12 @@ impl Bound {
                 // SAFETY: a launch holds its own kernel's arguments, and the caller's promise.
                 unsafe { work.run(workers.as_deref().unwrap_or(own)) }
             }
-            (Route::Compiled { plan, compiled }, _) => {
+            (_, _, Some((plan, compiled))) => {
                 let Port { stream, reports } = &mut *turn.port();
                 reports.expect(driver, &mut **stream, compiled)?;
                 let step = self.step(plan, compiled, reports, Some(turn.ticket));
                 // SAFETY: the arguments are in the order of the program's parameters, the views' extents
-                // are true, and the caller's promise.
+                // are true, the code was picked for them, and the caller's promise.
                 unsafe {
                     step.module.launch(
                         &mut **stream,
@@ -198,9 +237,7 @@ impl Bound {
                     )
                 }
             }
-            (Route::Native { .. }, Engine::Compiled(_)) => {
-                Err(Error::Internal("a native launch reached a compiler".into()))
-            }
+            _ => Err(Error::Internal("a native launch reached a compiler".into())),
         }
     }
 
@@ -220,12 +257,8 @@ impl Bound {
             },
             globals,
         ) = (&self.values, &self.resolved.globals);
-        let scalars = plan
-            .params
-            .iter()
-            .map(|&extent| extent as u64)
-            .chain(words.iter().copied())
-            .chain(globals.iter().map(|_| *dynamic_shared as u64));
+        let scalars = (0..plan.params.len() + words.len() + globals.len())
+            .map(|position| word(plan, &self.values, position));
         let mut arguments = Vec::with_capacity(compiled.params.len());
         arguments.extend(
             scalars

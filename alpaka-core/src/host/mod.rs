@@ -1,6 +1,7 @@
 //! The host model: devices, queues, buffers and launches, with the rules that hold for all back ends.
 
 mod args;
+mod builds;
 mod compile;
 mod device;
 mod event;

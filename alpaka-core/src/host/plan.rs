@@ -49,7 +49,8 @@ pub fn gpu_frame(extents: &[usize], pack: usize, threads: usize) -> Vec<usize> {
     let threads = 1 << threads.min(BLOCK_THREADS).ilog2();
     let mut frame = fill(extents, threads, WIDEST_TILE, usize::next_power_of_two);
     let spare = threads / frame.iter().product::<usize>();
-    frame[extents.len() - 1] *= spare * pack;
+    frame[extents.len() - 1] *= spare;
+    frame[0] *= pack;
     frame
 }
 
@@ -109,6 +110,18 @@ impl Plan {
         })
     }
 
+    /// The grid and the parameters with which such frames would cover a cube, if no limit held.
+    pub fn covering(&self, side: usize) -> ([u32; 3], Vec<usize>) {
+        let rank = self.shape.threads.len();
+        let frame = &self.params[rank..2 * rank];
+        let frames: Vec<_> = frame.iter().map(|&extent| side.div_ceil(extent)).collect();
+        let mut grid = [1; 3];
+        for (from_last, &count) in frames.iter().rev().enumerate() {
+            grid[from_last.min(2)] *= count as u32;
+        }
+        (grid, [&frames, frame, &frames].concat())
+    }
+
     /// The shape that a large `FrameSpec::over` gets.
     pub fn typical_shape(code: &Code, pack: usize, most_threads: usize) -> Result<BlockShape> {
         let frame = (code.frame)()
@@ -131,13 +144,10 @@ impl Plan {
 /// The block for a frame, and whether the frame is just what that block takes at once. Any other
 /// stays a parameter, since it may follow the length of the data.
 fn threads_for(frame: &[usize], pack: usize, most_threads: usize) -> (Vec<usize>, bool) {
-    let (last, most_threads) = (
-        frame.len() - 1,
-        1 << most_threads.min(BLOCK_THREADS).ilog2(),
-    );
+    let most_threads = 1 << most_threads.min(BLOCK_THREADS).ilog2();
     let mut packs = frame.to_vec();
-    packs[last] = packs[last].div_ceil(pack);
+    packs[0] = packs[0].div_ceil(pack);
     let threads = fill(&packs, most_threads, most_threads, usize::next_power_of_two);
-    let is_common = frame[..last] == threads[..last] && frame[last] == threads[last] * pack;
+    let is_common = frame[1..] == threads[1..] && frame[0] == threads[0] * pack;
     (threads, is_common)
 }

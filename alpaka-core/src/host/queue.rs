@@ -1,5 +1,6 @@
 //! Queues.
 
+use super::resolve::Recent;
 use super::schedule::{Group, Mode, Role, Schedule, Task, Turn, Venue, Work};
 use super::{Any, Device, Event, HostResult, host_outcome};
 use crate::Result;
@@ -67,6 +68,7 @@ pub struct Queue<A = Any> {
     group: Option<Group>,
     /// In place of the device's own.
     pub(super) workers: Option<Arc<dyn Workers>>,
+    pub(super) recent: Arc<Recent>,
 }
 
 impl<A> Queue<A> {
@@ -83,6 +85,7 @@ impl<A> Queue<A> {
             schedule: schedule.into(),
             group: None,
             workers: None,
+            recent: Arc::default(),
         }
     }
 
@@ -103,12 +106,14 @@ impl<A> Queue<A> {
             schedule,
             group,
             workers,
+            recent,
         } = self;
         Queue {
             device: device.__retyped(),
             schedule,
             group,
             workers,
+            recent,
         }
     }
 
@@ -125,6 +130,7 @@ impl<A> Queue<A> {
         ));
         Self {
             workers: Some(workers),
+            recent: Arc::default(),
             ..self
         }
     }
@@ -176,6 +182,7 @@ impl<A> Queue<A> {
             schedule: self.schedule.clone(),
             group: Some(Group::default()),
             workers: self.workers.clone(),
+            recent: self.recent.clone(),
         };
         let tasks = |queue: &Self| {
             queue

@@ -2,9 +2,9 @@
 
 use super::launch::{Author, Bound};
 use super::memory::{Claim, Use};
-use super::resolve::{Resolved, Route};
+use super::resolve::Known;
 use super::schedule::{Port, Turn, Work};
-use super::spec::refusal;
+use super::spec::{Tiling, refusal};
 use super::{Any, Device, Launch, Queue, Spec, lock};
 use crate::Result;
 use crate::backend::{Engine, Workers};
@@ -25,8 +25,9 @@ pub struct Recording {
 type Graph = Mutex<Option<Box<dyn Erased + Send>>>;
 
 struct Recorded {
-    tiling: Box<dyn Erased + Send + Sync>,
-    resolved: Arc<Resolved>,
+    known: Known,
+    /// That of its module.
+    tag: Option<u32>,
 }
 
 impl Recording {
@@ -39,7 +40,11 @@ impl Recording {
 impl fmt::Debug for Recording {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list()
-            .entries(self.launches.iter().map(|launch| launch.resolved.code.name))
+            .entries(
+                self.launches
+                    .iter()
+                    .map(|launch| launch.known.resolved.code.name),
+            )
             .finish()
     }
 }
@@ -68,7 +73,7 @@ impl<A> Queue<A> {
     /// Queues the launches that `describe` names as one piece of work: a graph on CUDA, a loop elsewhere.
     ///
     /// The first call records them. A later one may give other buffers and scalars, and then takes the
-    /// host far less time than as many calls of [`enqueue`](Self::enqueue). Other kernels, or specs that
+    /// host far less time than as many calls of [`enqueue`](Self::enqueue). Other kernels, or launches that
     /// need other code, are recorded anew. If `describe` fails, nothing is queued.
     ///
     /// `docs/queues.md` has a time loop that swaps two buffers.
@@ -134,28 +139,18 @@ impl<A> Sequence<'_, A> {
         launch: Launch<'_, D>,
     ) -> Result<()> {
         let (tiling, code, position) = (spec.__tiling(), launch.kernel().code, self.launches.len());
-        let known = self.recording.launches.get(position);
-        let known = known.filter(|known| {
-            known.resolved.code.id == code.id && known.tiling.downcast_ref() == Some(&tiling)
-        });
-        let resolved = match known {
-            Some(known) => known.resolved.clone(),
-            None => {
-                let Some(resolved) = self.queue.resolve(tiling, &code)? else {
-                    return Ok(());
-                };
-                self.recording.record(
-                    position,
-                    Recorded {
-                        tiling: Box::new(tiling),
-                        resolved: resolved.into(),
-                    },
-                )
-            }
+        let recorded = self.recording.launches.get(position);
+        let resolved = match recorded.filter(|recorded| recorded.known.is(&tiling, &code)) {
+            Some(recorded) => Some(recorded.known.resolved.clone()),
+            None => self.queue.resolve(tiling, &code)?,
+        };
+        let Some(resolved) = resolved else {
+            return Ok(());
         };
         let bound = self
             .queue
             .bind(resolved, launch.arguments.values, Author::User)?;
+        self.recording.record(position, tiling, &bound);
         if bound.uses().any(|used| used.storage.is_borrowed()) {
             return Err(refusal(
                 &code,
@@ -189,17 +184,22 @@ impl<A> fmt::Debug for Sequence<'_, A> {
 }
 
 impl Recording {
-    fn record(&mut self, position: usize, launch: Recorded) -> Arc<Resolved> {
-        let resolved = launch.resolved.clone();
+    fn record<const D: usize>(&mut self, position: usize, tiling: Tiling<D>, launch: &Bound) {
+        let tag = launch.program().map(|(_, compiled)| compiled.tag);
+        let known = || Known::new(tiling, launch.resolved.clone());
         match self.launches.get_mut(position) {
-            Some(old) if Arc::ptr_eq(&old.resolved.variant, &resolved.variant) => *old = launch,
+            Some(old) if old.tag == tag => {
+                if !Arc::ptr_eq(&old.known.resolved, &launch.resolved) {
+                    old.known = known();
+                }
+            }
             _ => {
                 self.launches.truncate(position);
-                self.launches.push(launch);
+                let known = known();
+                self.launches.push(Recorded { known, tag });
                 self.graph = Arc::default();
             }
         }
-        resolved
     }
 }
 
@@ -218,17 +218,14 @@ unsafe fn run(turn: &Turn<'_>, launches: &[Bound], graph: &Graph) -> Result<()> 
     };
     let compiled = launches
         .iter()
-        .filter_map(|launch| match &launch.resolved.route {
-            Route::Compiled { plan, compiled } => Some((launch, plan, compiled)),
-            Route::Native { .. } => None,
-        });
+        .filter_map(|launch| Some((launch, launch.program()?)));
     let Port { stream, reports } = &mut *turn.port();
-    for (_, _, compiled) in compiled.clone() {
+    for (_, (_, compiled)) in compiled.clone() {
         reports.expect(driver, &mut **stream, compiled)?;
     }
     reports.begin_replay(&mut **stream, turn.ticket)?;
     let steps: Vec<_> = compiled
-        .map(|(launch, plan, compiled)| launch.step(plan, compiled, reports, None))
+        .map(|(launch, (plan, compiled))| launch.step(plan, compiled, reports, None))
         .collect();
     // SAFETY: the caller's promise, and a recording makes a new graph whenever its modules change.
     unsafe { compiler.replay(&mut **stream, &mut lock(graph), &steps) }

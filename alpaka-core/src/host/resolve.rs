@@ -1,24 +1,25 @@
 //! From a kernel and a spec to what its device runs.
 
+use super::builds::Builds;
 use super::compile::{Compiled, Variant, static_shared};
 use super::kernel::Code;
 use super::memory::Storage;
 use super::plan::{self, Plan};
 use super::spec::{Tiles, Tiling, refusal};
 use super::{Queue, lock, volume};
-use crate::Result;
 use crate::backend::{Engine, Workers};
 use crate::stage::{BlockShape, Implicit};
-use std::any::TypeId;
+use crate::{Error, Options, Result};
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// A launch, less its arguments.
 pub struct Resolved {
     pub code: Code,
     pub variant: Arc<Variant>,
     pub route: Route,
-    pub static_shared: usize,
     /// For each implicit parameter that is a device-global variable, its memory.
     pub globals: Vec<Option<Arc<Storage>>>,
 }
@@ -27,18 +28,82 @@ pub enum Route {
     Native {
         tiles: Tiles,
         shape: BlockShape,
+        static_shared: usize,
         /// In place of the device's own.
         workers: Option<Arc<dyn Workers>>,
     },
     Compiled {
         plan: Plan,
-        compiled: Arc<Compiled>,
+        builds: Arc<Builds>,
     },
 }
 
+/// A launch that was resolved before.
+pub struct Known {
+    tiling: Box<dyn Any + Send + Sync>,
+    pub resolved: Arc<Resolved>,
+}
+
+impl Known {
+    pub fn new<const D: usize>(tiling: Tiling<D>, resolved: Arc<Resolved>) -> Self {
+        Self {
+            tiling: Box::new(tiling),
+            resolved,
+        }
+    }
+
+    pub fn is<const D: usize>(&self, tiling: &Tiling<D>, code: &Code) -> bool {
+        self.resolved.code.id == code.id && self.tiling.downcast_ref() == Some(tiling)
+    }
+}
+
+/// A queue's latest launches, the newest first. A time loop repeats a few, and resolving one takes a
+/// good part of a launch's time.
+#[derive(Default)]
+pub struct Recent(Mutex<VecDeque<Known>>);
+
 impl<A> Queue<A> {
-    /// Compiles what is missing. A launch with no frames gives nothing.
+    /// Stages what is missing. A launch with no frames gives nothing.
     pub(super) fn resolve<const D: usize>(
+        &self,
+        tiling: Tiling<D>,
+        code: &Code,
+    ) -> Result<Option<Arc<Resolved>>> {
+        const MOST_RECENT: usize = 32;
+        let line_info = Options::current()?.line_info;
+        let is_same = |known: &&Known| {
+            known.is(&tiling, code) && known.resolved.variant.has_line_info == line_info
+        };
+        if let Some(known) = lock(&self.recent.0).iter().find(is_same) {
+            return Ok(Some(known.resolved.clone()));
+        }
+        let resolved = self.resolve_anew(tiling, code)?.map(Arc::new);
+        if let Some(resolved) = &resolved {
+            let mut recent = lock(&self.recent.0);
+            recent.truncate(MOST_RECENT - 1);
+            recent.push_front(Known::new(tiling, resolved.clone()));
+        }
+        Ok(resolved)
+    }
+
+    /// The code for a launch whose parameters `word` gives, which is compiled if it is missing.
+    pub(super) fn build(
+        &self,
+        resolved: &Resolved,
+        builds: &Builds,
+        grid: [u32; 3],
+        word: impl Fn(usize) -> u64,
+    ) -> Result<Arc<Compiled>> {
+        let (device, Resolved { code, variant, .. }) = (&self.device().core, resolved);
+        builds.get(grid, word, |facts| match device.driver.engine() {
+            Engine::Compiled(compiler) => {
+                variant.compile(code, &builds.shaped, facts, device.properties(), compiler)
+            }
+            Engine::Native(_) => Err(Error::Internal("the CPU was asked to compile".into())),
+        })
+    }
+
+    fn resolve_anew<const D: usize>(
         &self,
         tiling: Tiling<D>,
         code: &Code,
@@ -65,7 +130,7 @@ impl<A> Queue<A> {
                 ),
             ));
         }
-        let (variant, static_shared, route) = match engine {
+        let (variant, route) = match engine {
             _ if tiles.frames.contains(&0) => return Ok(None),
             Engine::Native(workers) => {
                 let (threads, frame) = if tiles.by_frames {
@@ -80,13 +145,13 @@ impl<A> Queue<A> {
                     executor: workers.executor(),
                 };
                 let variant = device.kernels.get(code, &shape, properties)?;
-                let bytes = static_shared(&variant.prepared.staged.function);
+                let static_shared = static_shared(&variant.prepared.staged.function);
                 (
                     variant,
-                    bytes,
                     Route::Native {
                         tiles,
                         shape,
+                        static_shared,
                         workers: self.workers.clone(),
                     },
                 )
@@ -99,12 +164,8 @@ impl<A> Queue<A> {
                 }
                 let plan = Plan::new(code, tiles, pack, threads, grid)?;
                 let variant = device.kernels.get(code, &plan.shape, properties)?;
-                let compiled = variant.compile(code, &plan.shape, properties, compiler)?;
-                (
-                    variant,
-                    compiled.static_shared,
-                    Route::Compiled { plan, compiled },
-                )
+                let builds = variant.builds(&plan.shape)?;
+                (variant, Route::Compiled { plan, builds })
             }
         };
         let globals = variant
@@ -121,7 +182,6 @@ impl<A> Queue<A> {
             code: *code,
             variant,
             route,
-            static_shared,
             globals,
         }))
     }

@@ -10,6 +10,11 @@ fn unless_nan(result: Const) -> Option<Value> {
     (eval::compare(CompareOp::Eq, result, result).bits() == 1).then(|| result.into())
 }
 
+/// Whether a cast between these keeps each number, because it only adds zeros.
+fn is_extension(from: Type, to: Type) -> bool {
+    from.is_int() && !from.is_signed() && to.is_int() && from.size() < to.size()
+}
+
 impl Builder {
     /// A simpler value that equals the result of `op`.
     pub(super) fn fold(&mut self, ty: Type, op: Op) -> Option<Value> {
@@ -22,7 +27,12 @@ impl Builder {
             Op::Cast(Known(a)) => unless_nan(eval::cast(a, ty))?,
             Op::Bitcast(Known(a)) => Value::of(ty, a.bits()),
             Op::Select(Known(condition), a, b) => [b, a][condition.bits() as usize],
+            Op::Cast(a) => match self.definition(a)? {
+                Op::Cast(inner) if is_extension(inner.ty(), a.ty()) => self.cast(inner, ty),
+                _ => return None,
+            },
             Op::Select(_, a, b) if a == b => a,
+            Op::Select(condition, a, b) => self.fold_selection(condition, a, b)?,
             Op::Unary(UnaryOp::Not, a) => match self.definition(a)? {
                 Op::Unary(UnaryOp::Not, inner) => inner,
                 _ => return None,
@@ -42,6 +52,21 @@ impl Builder {
         })
     }
 
+    fn fold_selection(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let arms = [a, b].map(|arm| match self.definition(arm) {
+            Some(Op::Select(inner, a, b)) if inner == condition => [a, b],
+            _ => [arm; 2],
+        });
+        if (arms[0][0], arms[1][1]) != (a, b) {
+            return Some(self.select(condition, arms[0][0], arms[1][1]));
+        }
+        match (a.ty(), a.known(), b.known()) {
+            (Type::Bool, Some(1), _) => Some(self.or(condition, b)),
+            (Type::Bool, _, Some(0)) => Some(self.and(condition, a)),
+            _ => None,
+        }
+    }
+
     fn fold_bits(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
         use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Rem, Shl, Shr, Sub, Xor};
         if a.known().is_some() && matches!(op, Add | Mul | And | Or | Xor | Min | Max) {
@@ -53,6 +78,10 @@ impl Builder {
             && start == b
         {
             return Some(len);
+        }
+
+        if let Some(sum) = self.fold_terms(op, a, b) {
+            return Some(sum);
         }
 
         let ty = a.ty();
@@ -88,6 +117,39 @@ impl Builder {
                 self.and(a, Value::of(ty, bits - 1))
             }
             _ => return None,
+        })
+    }
+
+    /// An integer as another, and the constant that was added to that.
+    fn terms(&self, value: Value) -> (Value, u64) {
+        match self.definition(value) {
+            Some(Op::Binary(BinaryOp::Add, rest, Known(more))) => (rest, more.bits()),
+            Some(Op::Binary(BinaryOp::Sub, rest, Known(less))) => {
+                (rest, less.bits().wrapping_neg())
+            }
+            _ => (value, 0),
+        }
+    }
+
+    /// Gathers the constants of a sum, so that `(y + 1) - 1` is seen to be `y`.
+    fn fold_terms(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        let (ty, (rest, first)) = (a.ty(), self.terms(a));
+        let total = match (op, b.known()) {
+            (BinaryOp::Add, Some(second)) if rest != a => first.wrapping_add(second),
+            (BinaryOp::Sub, Some(second)) if rest != a => first.wrapping_sub(second),
+            (BinaryOp::Sub, None)
+                if let (other, second) = self.terms(b)
+                    && other == rest =>
+            {
+                return Some(Value::of(ty, first.wrapping_sub(second)));
+            }
+            _ => return None,
+        };
+        // A difference tells more about ranges than a sum that wraps.
+        Some(if total >> (ty.bits() - 1) & 1 == 1 {
+            self.sub(rest, Value::of(ty, total.wrapping_neg()))
+        } else {
+            self.add(rest, Value::of(ty, total))
         })
     }
 

@@ -78,6 +78,10 @@ fn number(ir: &mut Builder, definitions: &Definitions, whole: Value, depth: usiz
                 constant => (ir.add(a, b), constant),
             }
         }
+        (_, Some(Op::Binary(BinaryOp::Sub, a, Value::Const(less))), 1..) => {
+            let (a, constant) = number(ir, definitions, a, depth - 1);
+            (a, constant.wrapping_sub(less.bits()))
+        }
         (_, Some(Op::Binary(BinaryOp::Mul, a, Value::Const(factor))), 1..) => {
             match number(ir, definitions, a, depth - 1) {
                 (_, 0) => (whole, 0),

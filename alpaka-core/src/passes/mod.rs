@@ -1,22 +1,27 @@
 //! From a staged kernel to a [`Program`].
 //!
-//! [`prepare`] runs for every device, and [`lower`] for those that run the IR. A pass may copy
-//! statements as they are, numbers and all, because `simplify` follows and numbers everything anew.
+//! [`prepare`] runs for every device, and [`shape`] and [`lower`] for those that run the IR. A pass may
+//! copy statements as they are, numbers and all, because `simplify` follows and numbers everything anew.
 
 #![forbid(unsafe_code)]
 
+mod accesses;
 mod addresses;
 mod barriers;
 mod contract;
 mod dead;
 mod faults;
 mod geometry;
+mod narrow;
 mod one_barrier;
 mod ownership;
 mod primitives;
 mod promote;
+mod ranges;
 mod reach;
 pub mod report;
+mod rows;
+mod selects;
 mod share;
 mod simplify;
 mod uniformity;
@@ -24,11 +29,12 @@ mod waits;
 mod widen;
 
 use crate::backend::Limits;
-use crate::ir::{Builder, Function, High, Op, Program, Reg, Stmt, Value, walk};
+use crate::ir::{Builder, Function, High, Op, Program, Stmt, Value, walk};
 use crate::stage::{BlockShape, Floats, Staged, too_large};
 use crate::{Error, Result};
-use std::collections::HashMap;
 use std::fmt;
+
+pub use ranges::{Facts, Ranges};
 
 /// An optimised kernel, with what the back ends need to know of it.
 pub struct Prepared {
@@ -36,7 +42,7 @@ pub struct Prepared {
     pub staged: Staged,
     /// Whether the threads of a block wait for each other.
     pub has_barriers: bool,
-    /// How many neighbouring elements a GPU thread takes at once.
+    /// How many neighbours along the first dimension a GPU thread takes at once.
     pub pack: usize,
     /// Whether no two blocks can reach one element of a writable view.
     pub writes_stay_apart: bool,
@@ -116,15 +122,49 @@ pub struct Lowered {
     pub prints: bool,
 }
 
-/// Lowers a kernel for one shape of block.
-pub fn lower(prepared: &Prepared, shape: &BlockShape, limits: Limits) -> Result<Lowered> {
-    let function = addresses::split_constants(optimise(share::lower(prepared, shape))?);
-    let function = optimise(function)?;
+/// What one thread of a kernel does, for one shape of block, with all its checks.
+pub struct Shaped {
+    function: Function,
+    /// Its blocks.
+    pub shape: BlockShape,
+    is_for_checker: bool,
+    alignments: accesses::Alignments,
+    /// Finds the facts of a launch.
+    pub ranges: Ranges,
+}
+
+/// Shares a kernel's loops among the threads of such blocks.
+pub fn shape(prepared: &Prepared, shape: &BlockShape) -> Result<Shaped> {
+    let function = optimise(selects::flatten(share::lower(prepared, shape)))?;
+    let function = optimise(addresses::split_constants(function))?;
+    Ok(Shaped {
+        ranges: Ranges::of(&function, shape.thread_count() as u32),
+        function,
+        shape: shape.clone(),
+        is_for_checker: prepared.staged.is_for_checker,
+        alignments: accesses::Alignments::of(&prepared.staged),
+    })
+}
+
+/// Lowers a kernel for the launches that have `facts`. Any other would have undefined behaviour.
+pub fn lower(shaped: &Shaped, facts: &Facts, limits: Limits) -> Result<Lowered> {
+    let (mut function, shape) = (
+        ranges::exploit(shaped.function.clone(), facts),
+        &shaped.shape,
+    );
+    if limits.narrow_registers {
+        function = narrow::indices(function, facts);
+    }
+    let mut function = optimise(function)?;
+    // The checker must see each access of the source.
+    if !shaped.is_for_checker {
+        function = accesses::combine(function, &shaped.alignments);
+    }
 
     let context = faults::Context {
         shape,
         early_exit: limits.early_exit,
-        is_for_checker: prepared.staged.is_for_checker,
+        is_for_checker: shaped.is_for_checker,
     };
     let (function, may_fault, prints) = faults::lower(function, context);
     let mut function = optimise(primitives::lower(function))?;
@@ -188,14 +228,16 @@ fn accessed(stmt: &Stmt) -> Option<Value> {
 }
 
 /// The operation that defines each register.
-struct Definitions(HashMap<Reg, Op>);
+struct Definitions(Vec<Option<Op>>);
 
 impl Definitions {
     fn of(body: &[Stmt]) -> Self {
-        let mut definitions = HashMap::new();
+        let mut definitions = Vec::new();
         walk(body, &mut |stmt| {
             if let Stmt::Let(reg, op) = stmt {
-                definitions.insert(*reg, *op);
+                let id = reg.id as usize;
+                definitions.resize(definitions.len().max(id + 1), None);
+                definitions[id] = Some(*op);
             }
         });
         Self(definitions)
@@ -203,7 +245,7 @@ impl Definitions {
 
     fn get(&self, value: Value) -> Option<Op> {
         match value {
-            Value::Reg(reg) => self.0.get(&reg).copied(),
+            Value::Reg(reg) => *self.0.get(reg.id as usize)?,
             Value::Const(_) => None,
         }
     }

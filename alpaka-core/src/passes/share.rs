@@ -27,9 +27,14 @@ pub fn lower(prepared: &Prepared, shape: &BlockShape) -> Function {
         Stmt::High(High::Share(share))
             if prepared.pack > 1 && share.workers == Workers::GridThreads =>
         {
-            in_packs(ir, prepared, &geometry, &share)
+            match staged.rank {
+                1 => in_packs(ir, prepared, &geometry, &share),
+                _ => in_rows(ir, prepared.pack, &geometry, &share),
+            }
         }
-        Stmt::High(High::Share(share)) => nest(ir, &geometry, &share, 0),
+        Stmt::High(High::Share(share)) => nest(ir, &geometry, &share, 0, &|ir| {
+            ir.extend(share.body.iter().cloned())
+        }),
         Stmt::Note(_) if !staged.is_for_checker => {}
         other => ir.push(other),
     });
@@ -74,18 +79,30 @@ pub(super) fn counted(
     })));
 }
 
-/// Adds the loops of `dimension` and of those after it.
-fn nest(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usize) {
-    let Some(&index) = share.index.get(dimension) else {
-        return ir.extend(share.body.iter().cloned());
-    };
+/// Defines a loop's index along `dimension`.
+fn define_index(ir: &mut Builder, share: &Share, dimension: usize, distance: Value) {
+    let index = share.index[dimension];
+    let distance = ir.cast(distance, index.ty);
+    let value = ir.add(share.start[dimension], distance);
+    ir.push(Stmt::Let(index, Op::Cast(value)));
+}
+
+/// Adds the loops of `dimension` and of those after it, around what `body` adds.
+fn nest(
+    ir: &mut Builder,
+    geometry: &Geometry,
+    share: &Share,
+    dimension: usize,
+    body: &dyn Fn(&mut Builder),
+) {
+    if dimension == share.index.len() {
+        return body(ir);
+    }
     let (first, step) = stride(ir, geometry, share.workers, dimension);
     let count = ir.count(share.start[dimension], share.end[dimension]);
     let visit = |ir: &mut Builder, distance: Value| {
-        let distance = ir.cast(distance, index.ty);
-        let value = ir.add(share.start[dimension], distance);
-        ir.push(Stmt::Let(index, Op::Cast(value)));
-        nest(ir, geometry, share, dimension + 1);
+        define_index(ir, share, dimension, distance);
+        nest(ir, geometry, share, dimension + 1, body);
     };
     match (count.known(), step.known()) {
         // The same number of trips for all threads, so that the loop can be unrolled.
@@ -102,6 +119,32 @@ fn nest(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usize) 
         ),
         _ => counted(ir, [first, count, step], false, visit),
     }
+}
+
+/// Adds loops in which each thread takes `rows` neighbours along the first dimension.
+fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, share: &Share) {
+    let [zero, one, rows] = [0, 1, rows].map(Value::index);
+    let (first, step) = stride(ir, geometry, share.workers, 0);
+    let (first, step) = (ir.mul(first, rows), ir.mul(step, rows));
+    let count = ir.count(share.start[0], share.end[0]);
+    let visit = |ir: &mut Builder, distance: Value| {
+        define_index(ir, share, 0, distance);
+        ir.extend(share.body.iter().cloned());
+    };
+    counted(ir, [first, count, step], false, |ir, base| {
+        nest(ir, geometry, share, 1, &|ir| {
+            let whole = ir.nested(|ir| {
+                counted(ir, [zero, rows, one], true, |ir, row| {
+                    let distance = ir.add(base, row);
+                    visit(ir, distance)
+                })
+            });
+            let rest = ir.nested(|ir| counted(ir, [base, count, one], false, visit));
+            let next = ir.add(base, rows);
+            let fits = ir.compare(CompareOp::Le, next, count);
+            ir.push(Stmt::If(fits, whole, rest));
+        })
+    });
 }
 
 /// Adds a loop in which each thread takes `pack` neighbours, with wide accesses where it can.

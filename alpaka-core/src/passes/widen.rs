@@ -5,7 +5,7 @@
 //! order, and the variables are stored at once. A pack that is partial, misaligned or about to fail
 //! a check runs one element at a time instead.
 
-use super::{Definitions, accessed, contains, is_barrier, rewrite, size};
+use super::{Definitions, accessed, contains, is_barrier, rewrite, rows, size};
 use crate::ir::{
     Builder, CompareOp, High, Op, Share, Space, Stmt, Type, Value, Var, Workers, walk,
 };
@@ -26,7 +26,10 @@ pub fn pack(staged: &Staged) -> usize {
     let mut widths = Vec::new();
     walk(&staged.function.body, &mut |stmt| match stmt {
         Stmt::High(High::Share(share)) if share.workers == Workers::GridThreads => {
-            widths.push(Packs::of(staged, share).map(|packs| packs.lanes()))
+            widths.push(match staged.rank {
+                1 => Packs::of(staged, share).map(|packs| packs.lanes()),
+                _ => rows::count(share),
+            })
         }
         Stmt::Barrier => widths.push(None),
         _ => {}
@@ -57,23 +60,13 @@ pub struct Packs<'a> {
 impl<'a> Packs<'a> {
     pub fn of(staged: &Staged, share: &'a Share) -> Option<Self> {
         let body = &share.body;
-        let is_simple = |stmt: &Stmt| {
-            !stmt.is_loop()
-                && !is_barrier(stmt)
-                && !matches!(stmt, Stmt::Let(_, op) if op.has_effect())
-                && !matches!(
-                    stmt,
-                    Stmt::LoadPack(..)
-                        | Stmt::StorePack(..)
-                        | Stmt::Fence(..)
-                        | Stmt::WarpBarrier(_)
-                        | Stmt::Note(_)
-                )
-        };
+        let has_packs = contains(body, |stmt| {
+            matches!(stmt, Stmt::LoadPack(..) | Stmt::StorePack(..))
+        });
         if share.start != [Value::index(0)]
             || size(body) > LONGEST_BODY
-            || contains(body, |stmt| !is_simple(stmt))
-            || leaves_early(body)
+            || has_packs
+            || !is_plain(body)
         {
             return None;
         }
@@ -236,6 +229,17 @@ fn moved(stmt: &Stmt) -> Option<Type> {
         Stmt::Store(_, value) => Some(value.ty()),
         _ => None,
     }
+}
+
+/// Whether a loop's body has no loop, tells no other thread anything, and always reaches its end.
+pub fn is_plain(body: &[Stmt]) -> bool {
+    let is_special = |stmt: &Stmt| {
+        stmt.is_loop()
+            || is_barrier(stmt)
+            || matches!(stmt, Stmt::Let(_, op) if op.has_effect())
+            || matches!(stmt, Stmt::Fence(..) | Stmt::WarpBarrier(_) | Stmt::Note(_))
+    };
+    !contains(body, is_special) && !leaves_early(body)
 }
 
 /// Whether something leaves a block around `body`.

@@ -114,6 +114,8 @@ pub struct BufferParam {
     pub position: usize,
     /// Its number of dimensions.
     pub rank: usize,
+    /// That of its elements, which divides its address and its strides.
+    pub align: usize,
 }
 
 /// A kernel as IR for one shape of block, with its loops not yet shared out.

@@ -68,6 +68,7 @@ impl Stage {
         self.buffers.push(BufferParam {
             position: self.ir.function.params.len(),
             rank,
+            align: layout.align(),
         });
         let pointer = self.param(Type::Ptr(space));
         let extents: Vec<Reg> = (0..rank).map(|_| self.param(Type::U64)).collect();

@@ -4,7 +4,7 @@
 //! a vector, read neighbouring elements. Then the columns are folded, and then the tiles in the same way.
 
 use super::super::operands::{Dense, HostRow, OnRow, Row};
-use super::super::{fitting, scratch};
+use super::super::{fitting, scratch, up_to};
 use crate::prelude::*;
 use crate::{BufferMut, BufferRef, HostClosure, Result};
 
@@ -86,14 +86,18 @@ fn reduce_tiles<R: Row, T: Element>(
         }
         acc.sync_block_threads();
         for [group] in acc.idx_map((Block, Threads), IdxRange::new([used.min(GROUPS)])) {
-            shared[group] = (group + GROUPS..used)
-                .step_by(GROUPS)
-                .fold(shared[group], |sum, column| combine(sum, shared[column]));
+            let (mut sum, len) = (shared[group], (used - group).div_ceil(GROUPS));
+            up_to(1, columns / GROUPS, len, |at| {
+                sum = combine(sum, shared[group + at * GROUPS])
+            });
+            shared[group] = sum;
         }
         acc.sync_block_threads();
         if acc.get_idx_within(Block, Threads) == [0] {
-            let total =
-                (1..used.min(GROUPS)).fold(shared[0], |sum, group| combine(sum, shared[group]));
+            let mut total = shared[0];
+            up_to(1, GROUPS, used, |group| {
+                total = combine(total, shared[group])
+            });
             totals[tile] = start.map_or(total, |start| combine(start, total));
         }
         acc.sync_block_threads();

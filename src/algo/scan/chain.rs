@@ -7,7 +7,7 @@
 //! Tiles are handed out by a ticket, so a block only ever waits for blocks that have started.
 
 use super::super::fitting;
-use super::tile::{after, up_to};
+use super::tile::after;
 use crate::prelude::*;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -16,7 +16,7 @@ const HAS_TOTAL: u32 = 1;
 const HAS_PREFIX: u32 = 2;
 
 /// The totals that are added in straight code.
-const BATCH: usize = 8;
+const BATCH: usize = 16;
 
 #[derive(Views)]
 pub struct Chain<T> {
@@ -55,43 +55,48 @@ impl<T: Element> Chain<T> {
             acc.sync_block_threads();
             return start;
         }
-        let reach = const { fitting::<T>(2 << 10, 16, 256) };
-        let (mut seen, mut nearest) = (acc.shared_view::<T, 1>(reach), acc.shared::<[u32; 1]>());
+        let reach = const { fitting::<T>(2 << 10, BATCH, 256) };
+        // `seen` ends with the tile before this one. `after_prefix` is the place after the nearest prefix.
+        let (mut seen, mut after_prefix) =
+            (acc.shared_view::<T, 1>(reach), acc.shared::<[u32; 1]>());
         if let Some(total) = total {
-            nearest[0] = u32::MAX;
+            after_prefix[0] = 0;
             self.totals[tile] = total;
             self.states[tile].store(HAS_TOTAL, Release);
         }
         loop {
             acc.sync_block_threads();
             for [back] in acc.idx_map((Block, Threads), IdxRange::new([reach.min(tile)])) {
-                let other = tile - 1 - back;
+                let (other, at) = (tile - 1 - back, reach - 1 - back);
                 let mut state = 0;
                 while state == 0 {
                     state = self.states[other].load(Acquire);
                 }
                 if state == HAS_PREFIX {
-                    seen[back] = self.prefixes[other];
-                    nearest.atomic()[0]
+                    seen[at] = self.prefixes[other];
+                    after_prefix.atomic()[0]
                         .within(Block)
-                        .fetch_min(back as u32, Relaxed);
+                        .fetch_max(at as u32 + 1, Relaxed);
                     break;
                 }
-                seen[back] = self.totals[other];
+                seen[at] = self.totals[other];
             }
             acc.sync_block_threads();
-            if nearest[0] != u32::MAX {
+            if after_prefix[0] != 0 {
                 break;
             }
         }
         if let Some(total) = total {
-            let mut back = nearest[0] as usize;
-            let mut sum = seen[back];
-            while back > 0 {
-                up_to(0, BATCH, back, |step| {
-                    sum = combine(sum, seen[(back - 1 - step) % reach])
-                });
-                back = back.saturating_sub(BATCH);
+            let first = after_prefix[0] as usize;
+            let (mut sum, first_batch) = (seen[first - 1], first.div_ceil(BATCH));
+            for at in first..reach.min(first_batch * BATCH) {
+                sum = combine(sum, seen[at]);
+            }
+            for batch in first_batch..reach / BATCH {
+                #[unroll]
+                for step in 0..BATCH {
+                    sum = combine(sum, seen[batch * BATCH + step]);
+                }
             }
             before.set(sum);
             self.publish_prefix(tile, combine(sum, total));

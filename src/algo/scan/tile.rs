@@ -3,7 +3,7 @@
 //! A tile is a list of runs. A thread folds a run from its left. The runs' totals are scanned in groups,
 //! and then the groups', each from the left too. So the tree is the same for any number of threads.
 
-use super::super::fitting;
+use super::super::{fitting, up_to};
 use crate::Frame;
 use crate::prelude::*;
 
@@ -175,21 +175,6 @@ impl<T: Element> Tile<T> {
             store(const { tile_len::<T>() })
         } else {
             store(len)
-        }
-    }
-}
-
-/// Visits `start..full`, or fewer if `len` is less. The usual case is straight code, so its loads overlap.
-#[device]
-pub fn up_to(start: usize, full: usize, len: usize, mut visit: impl FnMut(usize)) {
-    if len >= full {
-        #[unroll]
-        for at in start..full {
-            visit(at);
-        }
-    } else {
-        for at in start..len {
-            visit(at);
         }
     }
 }

@@ -13,7 +13,7 @@ pub const BITS: u32 = 8;
 pub const DIGITS: usize = 1 << BITS;
 
 /// The loads that a thread has under way at once.
-const BATCH: usize = 8;
+const BATCH: usize = 16;
 
 /// The digits whose counts one thread adds up.
 const GROUP: usize = 16;
@@ -40,20 +40,18 @@ fn in_steps<T: Element>(
     (lane, lanes): (usize, usize),
     mut visit: impl FnMut(usize, Option<T>),
 ) {
-    let mut done = 0;
-    while part.len() - done >= BATCH * lanes {
+    let whole = part.len() - part.len() % (BATCH * lanes);
+    for done in (0..whole).step_by(BATCH * lanes) {
         let batch = part.slice(done..done + BATCH * lanes);
         let elements: [T; BATCH] = std::array::from_fn(|step| batch[step * lanes + lane]);
         #[unroll]
         for step in 0..BATCH {
             visit(done + step * lanes + lane, Some(elements[step]));
         }
-        done += BATCH * lanes;
     }
-    while done < part.len() {
+    for done in (whole..part.len()).step_by(lanes) {
         let at = done + lane;
         visit(at, (at < part.len()).then(|| part[at]));
-        done += lanes;
     }
 }
 

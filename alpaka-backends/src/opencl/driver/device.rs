@@ -225,6 +225,7 @@ impl Compiler for Device {
                 .properties
                 .runtime
                 .contains("Portable Computing Language"),
+            narrow_registers: self.properties.kind == DeviceKind::Gpu,
         }
     }
 

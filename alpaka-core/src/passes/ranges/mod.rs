@@ -1,0 +1,278 @@
+//! What the arguments of a launch tell about its integers, before it runs.
+//!
+//! The host follows the kernel once with intervals in place of numbers. That gives [`Facts`]: checks that
+//! cannot fail, indices that fit 32 bits, and loops with one trip. Code is compiled for a set of
+//! facts, and serves each launch that has them, whatever its lengths.
+
+mod interval;
+mod trace;
+
+use super::{Definitions, reopen, rewrite};
+use crate::ir::{
+    BinaryOp, CompareOp, Const, Function, High, Op, Reg, Stmt, Type, UnaryOp, Value, walk,
+};
+use interval::Interval;
+use trace::Trace;
+
+/// A launch follows a kernel on its caller's stack, so only one that nests no deeper.
+const DEEPEST_NESTING: usize = 48;
+
+/// What holds of a register or a variable, in each thread and each time that it gets a value.
+#[derive(Clone, Copy)]
+pub enum Fact {
+    /// The `Bool` holds.
+    True = 1,
+    /// It does not.
+    False = 2,
+    /// The `U64` fits a `U32`. For a loop's index, so does the counter.
+    Narrow = 4,
+    /// The loop with this index makes at most one trip.
+    Once = 8,
+}
+
+/// A set of [`Fact`]s for each register and variable of one function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Facts(Vec<u8>);
+
+impl Facts {
+    pub(super) fn has(&self, id: u32, fact: Fact) -> bool {
+        self.0
+            .get(id as usize)
+            .is_some_and(|set| set & fact as u8 != 0)
+    }
+
+    /// Whether it has all those of `other`.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.0
+            .iter()
+            .zip(&other.0)
+            .all(|(own, other)| own & other == *other)
+    }
+
+    /// Those that `other` has too.
+    pub fn common(self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & b)
+    }
+
+    fn combine(mut self, other: &Self, apply: fn(u8, u8) -> u8) -> Self {
+        for (own, &other) in self.0.iter_mut().zip(&other.0) {
+            *own = apply(*own, other);
+        }
+        self
+    }
+
+    fn add(&mut self, id: u32, fact: Fact) {
+        self.0[id as usize] |= fact as u8;
+    }
+
+    fn strike(&mut self, id: u32, fact: Fact) {
+        self.0[id as usize] &= !(fact as u8);
+    }
+
+    /// Strikes out what a value in `interval` could contradict.
+    fn confine(&mut self, id: u32, interval: Interval) {
+        for (fact, needs) in [
+            (Fact::True, Interval::exactly(1)),
+            (Fact::False, Interval::exactly(0)),
+            (Fact::Narrow, Interval::all(Type::U32)),
+        ] {
+            if !interval.is_within(needs) {
+                self.strike(id, fact);
+            }
+        }
+    }
+}
+
+/// A kernel's integer arithmetic and control flow.
+pub struct Ranges {
+    body: Vec<Stmt>,
+    definitions: Definitions,
+    threads: u32,
+    /// The parameters that matter, with their positions.
+    inputs: Vec<(usize, Reg)>,
+    /// The facts that are worth code of their own. Others would make each length a case.
+    wanted: Facts,
+    certain: Facts,
+}
+
+impl Ranges {
+    pub(super) fn of(function: &Function, threads: u32) -> Self {
+        let steers = steering(function);
+        let params = function.params.iter().copied().enumerate();
+        let none = Facts(vec![0; steers.len()]);
+        let mut ranges = Self {
+            body: skeleton(&function.body, &steers),
+            definitions: Definitions::of(&function.body),
+            threads,
+            inputs: params.filter(|(_, reg)| steers[reg.id as usize]).collect(),
+            wanted: none.clone(),
+            certain: none,
+        };
+        let all = Facts(
+            steers
+                .iter()
+                .map(|&steers| u8::MAX * u8::from(steers))
+                .collect(),
+        );
+        ranges.certain = ranges.trace(all, [u32::MAX; 3], |_, reg| Interval::all(reg.ty));
+        if nesting(&ranges.body) <= DEEPEST_NESTING {
+            ranges.want(function, &steers);
+        } else {
+            ranges.inputs.clear();
+            ranges.body.clear();
+        }
+        ranges
+    }
+
+    /// The facts of every launch.
+    pub fn certain(&self) -> &Facts {
+        &self.certain
+    }
+
+    /// The positions of the parameters that the facts of a launch depend on, beside its grid.
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        self.inputs.iter().map(|&(position, _)| position)
+    }
+
+    /// The facts of a launch whose parameter at each position has the bits that `word` gives.
+    pub fn of_launch(&self, grid: [u32; 3], word: impl Fn(usize) -> u64) -> Facts {
+        let exact = |position, reg: Reg| Interval::of(Const::new(reg.ty, word(position)));
+        self.trace(self.wanted.clone(), grid, exact)
+            .combine(&self.certain, |a, b| a | b)
+    }
+
+    fn trace(
+        &self,
+        hopes: Facts,
+        [x, y, z]: [u32; 3],
+        input: impl Fn(usize, Reg) -> Interval,
+    ) -> Facts {
+        let mut trace = Trace::new(&self.definitions, [self.threads, x, y, z], hopes);
+        for &(position, reg) in &self.inputs {
+            trace.define(reg, input(position, reg));
+        }
+        trace.body(&self.body);
+        trace.facts
+    }
+
+    fn want(&mut self, function: &Function, steers: &[bool]) {
+        let mut wide = function.params.clone();
+        walk(&function.body, &mut |stmt| {
+            wide.extend(stmt.defines());
+            match stmt {
+                Stmt::High(High::Check(check)) => self.want_truth(check.holds, true),
+                // Only a loop that strides over the grid has a step that is not known.
+                Stmt::High(High::For(counted)) if counted.step.known().is_none() => {
+                    self.wanted.add(counted.index.id, Fact::Once)
+                }
+                Stmt::Set(var, _) if var.ty == Type::U64 && steers[var.id as usize] => {
+                    self.wanted.add(var.id, Fact::Narrow)
+                }
+                _ => {}
+            }
+        });
+        for reg in wide {
+            if reg.ty == Type::U64 && steers[reg.id as usize] {
+                self.wanted.add(reg.id, Fact::Narrow);
+            }
+        }
+    }
+
+    /// Wants each part of a condition on its own, since only one subscript of several may be known.
+    fn want_truth(&mut self, condition: Value, truth: bool) {
+        let Value::Reg(reg) = condition else { return };
+        let fact = if truth { Fact::True } else { Fact::False };
+        if self.wanted.has(reg.id, fact) {
+            return;
+        }
+        self.wanted.add(reg.id, fact);
+        match (self.definitions.get(condition), truth) {
+            (Some(Op::Unary(UnaryOp::Not, a)), _) => self.want_truth(a, !truth),
+            (Some(Op::Binary(BinaryOp::And, a, b)), true)
+            | (Some(Op::Binary(BinaryOp::Or, a, b)), false) => {
+                self.want_truth(a, truth);
+                self.want_truth(b, truth);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// For each register and variable, whether it is an integer or a `Bool` behind a check, an address or a jump.
+fn steering(function: &Function) -> Vec<bool> {
+    let whole = |id: u32, ty: Type| (ty.is_int() || ty == Type::Bool).then_some(id);
+    let id = |value: Value| match value {
+        Value::Reg(reg) => whole(reg.id, reg.ty),
+        Value::Const(_) => None,
+    };
+    let (mut open, mut sources) = (Vec::new(), vec![Vec::new(); function.ids as usize]);
+    walk(&function.body, &mut |stmt| match *stmt {
+        Stmt::Let(reg, Op::Get(var)) => sources[reg.id as usize].extend(whole(var.id, var.ty)),
+        Stmt::Let(_, op @ Op::Offset { .. }) => op.operands(|value| open.extend(id(value))),
+        Stmt::Let(reg, op) if op.is_pure() => {
+            op.operands(|value| sources[reg.id as usize].extend(id(value)))
+        }
+        Stmt::Set(var, value) => sources[var.id as usize].extend(id(value)),
+        Stmt::High(High::Check(ref check)) => open.extend(id(check.holds)),
+        Stmt::If(..) | Stmt::High(High::For(_)) => {
+            stmt.operands(|value| open.extend(id(value)));
+            open.extend(stmt.defines().iter().map(|index| index.id));
+        }
+        _ => {}
+    });
+    let mut steers = vec![false; sources.len()];
+    while let Some(id) = open.pop() {
+        steers[id as usize] = true;
+        open.append(&mut sources[id as usize]);
+    }
+    steers
+}
+
+fn skeleton(body: &[Stmt], steers: &[bool]) -> Vec<Stmt> {
+    fn prune(body: &mut Vec<Stmt>, steers: &[bool]) {
+        body.retain_mut(|stmt| {
+            stmt.bodies_mut().for_each(|body| prune(body, steers));
+            match stmt {
+                Stmt::Set(var, _) => steers[var.id as usize],
+                Stmt::Leave(_) | Stmt::Loop(_) => true,
+                _ => {
+                    stmt.defines().iter().any(|reg| steers[reg.id as usize])
+                        || stmt.bodies().any(|body| !body.is_empty())
+                }
+            }
+        });
+    }
+    let mut body = body.to_vec();
+    prune(&mut body, steers);
+    body
+}
+
+fn nesting(body: &[Stmt]) -> usize {
+    let inner = body.iter().flat_map(Stmt::bodies).map(|body| nesting(body));
+    1 + inner.max().unwrap_or(0)
+}
+
+/// Puts constants in place of the conditions that are known, and branches in place of loops with one trip.
+pub fn exploit(function: Function, facts: &Facts) -> Function {
+    let (mut ir, body) = reopen(function);
+    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+        Stmt::Let(reg, op) if reg.ty == Type::Bool && !op.has_effect() => {
+            let known = [(Fact::True, true), (Fact::False, false)]
+                .into_iter()
+                .find(|&(fact, _)| facts.has(reg.id, fact));
+            let op = known.map_or(op, |(_, truth)| Op::Cast(Value::bool(truth)));
+            ir.push(Stmt::Let(reg, op));
+        }
+        Stmt::High(High::For(mut counted)) if facts.has(counted.index.id, Fact::Once) => {
+            let runs = ir.function.reg(Type::Bool);
+            let first = Stmt::Let(counted.index, Op::Cast(counted.start));
+            counted.body.insert(0, first);
+            ir.extend([
+                Stmt::Let(runs, Op::Compare(CompareOp::Lt, counted.start, counted.end)),
+                Stmt::If(runs.into(), counted.body, Vec::new()),
+            ]);
+        }
+        other => ir.push(other),
+    });
+    ir.finish()
+}
