@@ -196,4 +196,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/memory.md")]
 #[doc = include_str!("../docs/queues.md")]
 #[doc = include_str!("../docs/safety.md")]
+#[doc = include_str!("../docs/tuning.md")]
 mod manual {}

@@ -33,5 +33,6 @@ mod simd;
 mod soundness;
 mod spans;
 mod threads;
+mod tuning;
 mod views;
 mod warps;

@@ -57,9 +57,9 @@ impl Stream for ImmediateStream {
 
     unsafe fn copy(&mut self, from: Side<'_>, to: Side<'_>, extent: [usize; 3]) -> Result<()> {
         let copy = |from: Side<'_>, to: Side<'_>| {
-            // SAFETY: the caller vouches for its own sides on the host, `on_host` checks those on the
-            // device, and `between` holds the box.
             on_host(from, extent, |from| {
+                // SAFETY: the caller vouches for its own sides on the host, `on_host` checks those on the
+                // device, and `between` holds the box.
                 on_host(to, extent, |to| unsafe { copy_on_host(from, to, extent) })
             })
         };

@@ -34,7 +34,7 @@ pub struct Arguments<'a> {
     borrow: PhantomData<&'a ()>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Values {
     pub words: Vec<u64>,
     pub dynamic_shared: usize,

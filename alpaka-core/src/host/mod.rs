@@ -2,6 +2,7 @@
 
 mod args;
 mod builds;
+pub mod clock;
 mod compile;
 mod device;
 mod event;
@@ -18,6 +19,7 @@ mod resolve;
 mod run_native;
 mod schedule;
 mod spec;
+mod tune;
 
 pub use args::{Arg, Arguments};
 pub use device::{Any, Device};

@@ -103,7 +103,7 @@ impl<A> Queue<A> {
         })
     }
 
-    fn resolve_anew<const D: usize>(
+    pub(super) fn resolve_anew<const D: usize>(
         &self,
         tiling: Tiling<D>,
         code: &Code,

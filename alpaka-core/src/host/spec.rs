@@ -73,6 +73,14 @@ impl<const D: usize> FrameSpec<D> {
             frame: frame.to_array(),
         })
     }
+
+    /// The extent of its frames, unless it leaves that to the device, as [`over`](Self::over) does.
+    pub fn frame(&self) -> Option<[usize; D]> {
+        match self.0 {
+            Tiling::Frames { frame, .. } => Some(frame),
+            Tiling::Over(_) | Tiling::Threads(_) => None,
+        }
+    }
 }
 
 impl<const D: usize> ThreadSpec<D> {

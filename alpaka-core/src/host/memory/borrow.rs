@@ -150,6 +150,7 @@ impl<'a, T, const D: usize> BufferRef<'a, T, D> {
         };
         Operand {
             offset: storage.start + offset,
+            element_bytes: strides[D - 1],
             used: Use {
                 storage,
                 region,

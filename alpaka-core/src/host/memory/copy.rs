@@ -121,8 +121,6 @@ impl<A> Queue<A> {
 
     fn copy_boxes(&self, boxes: Boxes, operands: [Operand; 2], bytes: usize) -> Result<()> {
         let [from, to] = operands.each_ref().map(|operand| &*operand.used.storage);
-        let device = &self.device().core;
-        let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
         for (operand, other) in operands.iter().zip([to, from]) {
             let own = &operand.used.storage;
             let is_hosts = other.is_on_host()
@@ -133,6 +131,19 @@ impl<A> Queue<A> {
                 operand.used.check_host_access()?;
             }
         }
+        self.submit_copy(boxes, operands, bytes)
+    }
+
+    /// Queues a copy of boxes that lie within both operands, whatever their access modes.
+    pub(super) fn submit_copy(
+        &self,
+        boxes: Boxes,
+        operands: [Operand; 2],
+        bytes: usize,
+    ) -> Result<()> {
+        let [from, to] = operands.each_ref().map(|operand| &*operand.used.storage);
+        let device = &self.device().core;
+        let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
         let is_reached = |storage: &Storage| {
             storage.is_on_host() || storage.is_on(device) || device.driver.reaches(storage.memory())
         };

@@ -13,6 +13,7 @@ mod parts;
 mod pool;
 mod region;
 mod slices;
+mod stand_in;
 mod storage;
 mod tracker;
 
@@ -21,5 +22,6 @@ pub use buffer::Buffer;
 pub use options::{Access, BufferOptions};
 pub use parts::Ranges;
 pub use pool::{Pool, PoolState, PoolUsage};
+pub use stand_in::StandIn;
 pub use storage::{Operand, Origin, Storage, Use};
 pub use tracker::{Claim, Touch};

@@ -289,6 +289,7 @@ pub struct Operand {
     pub used: Use,
     /// Of its first element in [`Storage::memory`].
     pub offset: usize,
+    pub element_bytes: usize,
 }
 
 impl Operand {
