@@ -5,7 +5,8 @@
 //! ```
 //!
 //! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers,
-//! `half` its two floats as elements, and `ndarray` conversions to and from its arrays.
+//! `half` its two floats as elements, `ndarray` conversions to and from its arrays, and `bench` the
+//! module of that name, which times your kernels.
 
 #![deny(unsafe_code)]
 
@@ -14,6 +15,8 @@ extern crate self as alpaka;
 
 pub mod algo;
 mod api;
+#[cfg(feature = "bench")]
+pub mod bench;
 pub mod emit;
 pub mod interop;
 pub mod math;

@@ -6,8 +6,8 @@
 
 pub mod baseline;
 mod bench;
+mod compare;
 mod ls;
-mod report;
 mod terminal;
 pub mod workload;
 
@@ -24,6 +24,8 @@ enum Command {
     Ls,
     /// Time the workloads on every device, and check each result
     Bench(bench::Options),
+    /// Show what changed between two files of `bench --json`
+    Compare(compare::Options),
 }
 
 /// Runs a command line, whose first word is the program's name. `bench` chooses among `workloads`.
@@ -34,6 +36,7 @@ pub fn run(
     let outcome = match Command::parse_from(arguments) {
         Command::Ls => ls::run(),
         Command::Bench(options) => bench::run(&options, workloads),
+        Command::Compare(options) => compare::run(&options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,12 +1,12 @@
-//! The file of `--json`. It is checked before the run, and replaced only by a whole report.
+//! The file of `--json` or `--html`. It is checked before the run, and replaced only by a whole report.
 
-use crate::report::Report;
 use anyhow::{Context, Error, Result, anyhow};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub struct Destination {
+    option: &'static str,
     path: PathBuf,
     /// A pipe or a device, which can only be written in place.
     stream: Option<File>,
@@ -14,14 +14,15 @@ pub struct Destination {
 
 impl Destination {
     /// Finds out whether `path` can be written, and changes nothing.
-    pub fn new(path: &Path) -> Result<Self> {
-        Self::check(path).with_context(|| cannot_write(path))
+    pub fn new(option: &'static str, path: &Path) -> Result<Self> {
+        Self::check(option, path).with_context(|| cannot_write(option, path))
     }
 
-    fn check(path: &Path) -> io::Result<Self> {
+    fn check(option: &'static str, path: &Path) -> io::Result<Self> {
         let path = match File::options().append(true).open(path) {
             Ok(file) if !file.metadata()?.is_file() => {
                 return Ok(Self {
+                    option,
                     path: path.into(),
                     stream: Some(file),
                 });
@@ -36,16 +37,25 @@ impl Destination {
         // Removed at once, so that an interrupted run leaves nothing behind.
         File::create_new(draft_of(&path))?;
         fs::remove_file(draft_of(&path))?;
-        Ok(Self { path, stream: None })
+        Ok(Self {
+            option,
+            path,
+            stream: None,
+        })
     }
 
-    pub fn save(self, report: &Report) -> Result<()> {
-        let text = serde_json::to_string_pretty(report)? + "\n";
+    /// Whether one would replace the other.
+    pub fn collides_with(&self, other: &Self) -> bool {
+        let place = |path| std::path::absolute(path).ok();
+        self.stream.is_none() && place(&self.path) == place(&other.path)
+    }
+
+    pub fn save(self, text: &str) -> Result<()> {
         match self.stream {
             Some(mut stream) => stream.write_all(text.as_bytes()),
-            None => replace(&self.path, &text),
+            None => replace(&self.path, text),
         }
-        .with_context(|| cannot_write(&self.path))
+        .with_context(|| cannot_write(self.option, &self.path))
     }
 
     /// What to tell the user when there is no whole report to save.
@@ -57,8 +67,8 @@ impl Destination {
     }
 }
 
-fn cannot_write(path: &Path) -> String {
-    format!("--json: cannot write {}", path.display())
+fn cannot_write(option: &str, path: &Path) -> String {
+    format!("{option}: cannot write {}", path.display())
 }
 
 /// A name in the same folder, since only there is a rename atomic.

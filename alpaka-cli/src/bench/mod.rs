@@ -1,21 +1,20 @@
 //! `alpaka bench`.
 
 mod destination;
+mod measure;
 mod progress;
 mod selection;
-mod table;
-mod timing;
 
-use crate::report::{Measurement, Report};
+use crate::baseline::Baseline;
 use crate::terminal;
 use crate::workload::Workload;
-use anyhow::{Result, bail};
+use alpaka::Device;
+use alpaka_report::{Build, Report};
+use anyhow::{Context, Result, bail, ensure};
 use destination::Destination;
 use progress::Progress;
 use selection::Run;
 use std::path::PathBuf;
-use table::Table;
-use timing::Effort;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,86 +27,92 @@ pub struct Options {
     /// The workloads, such as triad-f32,dot; a kernel or a type alone means all that have it [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     workload: Vec<String>,
-    /// The number of elements in each array [default: 33554432, or 4194304 with --quick]
+    /// The number of elements; repeat it for several sizes [default: each workload's own]
     #[arg(long, value_name = "N", value_parser = selection::parse_size, allow_negative_numbers = true)]
-    size: Option<usize>,
+    size: Vec<usize>,
+    /// Also run each workload at a quarter of its size, a sixteenth and so on, down to 1024
+    #[arg(long)]
+    sweep: bool,
+    /// Time this program in turn with alpaka, and show the ratios; repeat it for several
+    #[arg(long, value_name = "PROGRAM")]
+    baseline: Vec<PathBuf>,
     /// Also write the results to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Also write a page of charts. This measures peak bandwidth and, without --size, sweeps the first workload
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 pub fn run(options: &Options, workloads: &[Workload]) -> Result<()> {
     let workloads = selection::workloads(workloads, &options.workload)?;
     let devices = selection::devices(&options.device)?;
     let runs = selection::runs(&workloads, &devices, options)?;
-    let destination = options.json.as_deref().map(Destination::new).transpose()?;
+    let checked = |option, path: &Option<PathBuf>| {
+        (path.as_ref().map(|path| Destination::new(option, path))).transpose()
+    };
+    let json = checked("--json", &options.json)?;
+    let html = checked("--html", &options.html)?;
+    if let (Some(json), Some(html)) = (&json, &html) {
+        ensure!(
+            !json.collides_with(html),
+            "--json and --html name the same file"
+        );
+    }
+    let mut baselines = selection::baselines(&options.baseline, &runs)?;
     if cfg!(debug_assertions) {
         terminal::note("warning: this is a debug build, so the CPU is slow; build with --release");
     }
 
-    let effort = if options.quick {
-        Effort::QUICK
-    } else {
-        Effort::FULL
-    };
-    let (mut report, mut table) = (Report::new(&devices), Table::default());
-    let (mut problems, mut is_complete) = (Vec::new(), true);
-    let progress = Progress::new(runs.len());
-    for run in &runs {
-        progress.start(run);
-        let cell = if run.workload.runs_on(run.device.properties()) {
-            match measure(run, effort) {
-                Ok((measurement, mismatch)) => {
-                    problems.extend(mismatch.map(|how| format!("{run} is wrong: {how}")));
-                    let cell = table::cell(&measurement);
-                    report.results.push(measurement);
-                    cell
-                }
-                Err(error) => {
-                    problems.push(format!("{run} failed: {error}"));
-                    is_complete = false;
-                    "FAILED".into()
-                }
-            }
-        } else {
-            "skipped: no f64".into()
-        };
-        table.set(run, cell);
-        progress.advance();
-    }
-    drop(progress);
+    let mut report = Report::default();
+    report
+        .baselines
+        .extend(baselines.iter().map(|baseline| Build {
+            name: baseline.name().into(),
+            build: baseline.build().into(),
+        }));
+    let mut errors = measure_all(options, &runs, &devices, &mut baselines, &mut report);
+    let is_complete = errors.is_empty() && report.gaps.iter().all(|gap| !gap.failed);
 
-    // Neither output's failure may cost the other.
-    let printed = terminal::print(&table.render(&report.hardware.devices));
-    let saved = match destination {
-        Some(destination) if is_complete => destination.save(&report),
-        Some(destination) => Err(destination.left_alone()),
-        None => Ok(()),
-    };
-    let failed_outputs = [printed, saved].into_iter().filter_map(Result::err);
-    problems.extend(failed_outputs.map(|error| format!("{error:#}")));
+    // No output's failure may cost another.
+    errors.extend(terminal::print(&report.to_string()).err());
+    for (destination, text) in [(json, report.to_json()), (html, report.to_html())] {
+        errors.extend(destination.and_then(|destination| match is_complete {
+            true => destination.save(&text).err(),
+            false => Some(destination.left_alone()),
+        }));
+    }
+    let mut problems = report.problems();
+    problems.extend(errors.iter().map(|error| format!("{error:#}")));
     if !problems.is_empty() {
         bail!(problems.join("\nerror: "));
     }
     Ok(())
 }
 
-/// Times a run, and tells what is wrong with the output of the timed launches.
-fn measure(run: &Run<'_>, effort: Effort) -> alpaka::Result<(Measurement, Option<String>)> {
-    let queue = run.device.queue()?;
-    let mut case = (run.workload.prepare)(&queue, run.size)?;
-    let median_seconds = effort.median_seconds(&mut *case, &queue)?;
-    let mismatch = case.first_mismatch(&queue)?;
-    let measurement = Measurement {
-        workload: run.workload.name.into(),
-        device: run.device.id(),
-        implementation: "alpaka".into(),
-        size: run.size,
-        samples: effort.samples,
-        median_seconds,
-        rate: (run.workload.work)(run.size) / median_seconds / 1e9,
-        unit: run.workload.unit.into(),
-        verified: mismatch.is_none(),
+/// Goes on after an error, and gives those that the report has no place for.
+fn measure_all(
+    options: &Options,
+    runs: &[Run<'_>],
+    devices: &[Device],
+    baselines: &mut [Baseline],
+    report: &mut Report,
+) -> Vec<anyhow::Error> {
+    let with_peak = if options.html.is_some() { devices } else { &[] };
+    let (progress, mut errors) = (Progress::new(runs.len() + with_peak.len()), Vec::new());
+    let mut step = |name: String, work: &mut dyn FnMut() -> alpaka::Result<()>| {
+        progress.start(&name);
+        errors.extend(work().with_context(|| format!("{name} failed")).err());
+        progress.advance();
     };
-    Ok((measurement, mismatch))
+    for run in runs {
+        step(run.to_string(), &mut || {
+            measure::run(run, baselines, options.quick, report)
+        });
+    }
+    for device in with_peak {
+        let name = format!("peak bandwidth of {}", device.id());
+        step(name, &mut || measure::peak(device, runs, report));
+    }
+    errors
 }

@@ -1,8 +1,8 @@
 //! Progress on standard error: a bar on a terminal, and a line for each run in a log.
 
-use super::selection::Run;
 use crate::terminal;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::fmt::Display;
 
 pub struct Progress {
     bar: ProgressBar,
@@ -19,7 +19,7 @@ impl Progress {
         Self { bar, runs }
     }
 
-    pub fn start(&self, run: &Run<'_>) {
+    pub fn start(&self, run: impl Display) {
         if self.bar.is_hidden() {
             terminal::note(format_args!(
                 "[{}/{}] {run}",

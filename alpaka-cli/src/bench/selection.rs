@@ -1,10 +1,18 @@
 //! Turns the options into a list of runs, and refuses bad ones before anything is measured.
 
 use super::Options;
+use crate::baseline::Baseline;
+use crate::terminal;
 use crate::workload::Workload;
 use alpaka::{Api, ApiKind, Cpu, Device, DeviceKind};
+use alpaka_report::OURS;
 use anyhow::{Context, Result, bail, ensure};
 use std::fmt;
+use std::path::PathBuf;
+
+/// A sweep goes down in steps of this factor, to no less than [`SMALLEST_IN_A_SWEEP`].
+const SWEEP_STEP: usize = 4;
+const SMALLEST_IN_A_SWEEP: usize = 1024;
 
 /// One workload on one device.
 pub struct Run<'a> {
@@ -15,7 +23,13 @@ pub struct Run<'a> {
 
 impl fmt::Display for Run<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} on {}", self.workload.name, self.device.id())
+        write!(
+            f,
+            "{} on {} at size {}",
+            self.workload.name,
+            self.device.id(),
+            self.size
+        )
     }
 }
 
@@ -59,23 +73,59 @@ pub fn runs<'a>(
     options: &Options,
 ) -> Result<Vec<Run<'a>>> {
     let mut runs = Vec::new();
-    for &workload in workloads {
+    for (index, &workload) in workloads.iter().enumerate() {
+        // A page has a chart of rate against size, which needs one sweep at least.
+        let is_for_page = index == 0 && options.html.is_some() && options.size.is_empty();
         for device in devices {
-            let size = options
-                .size
-                .unwrap_or_else(|| workload.default_size(device, options.quick));
-            let run = Run {
-                workload,
-                device,
-                size,
-            };
-            if workload.runs_on(device.properties()) {
-                check_memory(&run)?;
+            let mut sizes = options.size.clone();
+            if sizes.is_empty() {
+                sizes.push(workload.default_size(device, options.quick));
             }
-            runs.push(run);
+            if options.sweep || is_for_page {
+                let smaller = |size: &usize| {
+                    Some(size / SWEEP_STEP).filter(|&size| size >= SMALLEST_IN_A_SWEEP)
+                };
+                sizes.extend(std::iter::successors(sizes.iter().max().copied(), smaller));
+            }
+            sizes.sort_unstable();
+            sizes.dedup();
+            for size in sizes {
+                let run = Run {
+                    workload,
+                    device,
+                    size,
+                };
+                if workload.runs_on(device.properties()) {
+                    check_memory(&run)?;
+                }
+                runs.push(run);
+            }
         }
     }
     Ok(runs)
+}
+
+/// Starts the programs.
+pub fn baselines(programs: &[PathBuf], runs: &[Run<'_>]) -> Result<Vec<Baseline>> {
+    let mut baselines = Vec::<Baseline>::new();
+    for program in programs {
+        let baseline = Baseline::start(program).context("--baseline")?;
+        let (name, program) = (baseline.name(), program.display());
+        ensure!(
+            name != OURS && baselines.iter().all(|other| other.name() != name),
+            "--baseline: {program} calls itself {name:?}, and that name is taken"
+        );
+        if !runs
+            .iter()
+            .any(|run| baseline.runs(run.workload, run.device))
+        {
+            terminal::note(format_args!(
+                "warning: {program} has none of these workloads on any of these devices"
+            ));
+        }
+        baselines.push(baseline);
+    }
+    Ok(baselines)
 }
 
 /// An allocation that succeeds proves nothing: Linux overcommits, and kills the process later.
@@ -101,8 +151,10 @@ fn check_memory(run: &Run<'_>) -> Result<()> {
         let total = total.map_or(isize::MAX as u128, u128::from);
         ensure!(
             needed <= total,
-            "a size of {} is too large for {run}: it needs {:.1} GiB of memory on {place}, which has {:.1} GiB; give a smaller --size",
+            "a size of {} is too large for {} on {}: it needs {:.1} GiB of memory on {place}, which has {:.1} GiB; give a smaller --size",
             run.size,
+            run.workload.name,
+            run.device.id(),
             gibibytes(needed),
             gibibytes(total),
         );

@@ -3,7 +3,11 @@
 mod bad_input;
 mod bench;
 mod checks;
+mod compare;
+mod library;
 mod ls;
+mod page;
+mod ratios;
 
 use serde_json::Value;
 use std::path::Path;
@@ -45,4 +49,11 @@ fn error_of(command: &mut Command) -> String {
 
 fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+/// The words of the first line that starts so.
+#[track_caller]
+fn words_of<'a>(text: &'a str, start: &str) -> Vec<&'a str> {
+    let line = text.lines().find(|line| line.starts_with(start));
+    line.expect(text).split_whitespace().collect()
 }

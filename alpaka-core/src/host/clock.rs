@@ -94,8 +94,9 @@ pub fn time_batch<A>(
     mut launch: impl FnMut() -> Result<()>,
 ) -> Result<Duration> {
     let start = Instant::now();
-    (0..launches).try_for_each(|_| launch())?;
-    queue.wait()?;
+    let launched = (0..launches).try_for_each(|_| launch());
+    // Waited for in any case, so that no work or error is left for the next side.
+    launched.and(queue.wait())?;
     Ok(start.elapsed())
 }
 

@@ -107,12 +107,11 @@ impl<'a> Trial<'a> {
         let refreshed = (self.inputs.iter()).try_for_each(|input| input.refresh(queue));
         // Waited for in any case, so that no error is left for the next candidate.
         refreshed.and(queue.wait())?;
-        let time = time_batch(queue, launches, || {
+        time_batch(queue, launches, || {
             let bound = self.bound.clone();
             let work = Work::on(bound.venue(), bound.uses().collect());
             // SAFETY: the work has the launch's uses.
             queue.submit(work, move |turn| unsafe { bound.run(turn) })
-        });
-        time.inspect_err(|_| drop(queue.wait()))
+        })
     }
 }
