@@ -148,6 +148,9 @@ impl<'a> Changes<'a> {
             .map(|(name, then, now)| format!("{name} was {then}, and is now {now}"))
             .collect();
         for (age, report) in ["old", "new"].into_iter().zip(self.reports) {
+            caveats.extend(
+                (report.caveats.iter()).map(|caveat| format!("in the {age} file, {caveat}")),
+            );
             if report.results.iter().any(|it| it.interval().is_none()) {
                 caveats.push(format!(
                     "the {age} file has results without their samples, so its noise may pass for a change"

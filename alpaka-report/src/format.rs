@@ -6,8 +6,9 @@ pub fn rate(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
+/// With at least two digits.
 pub fn ratio(value: f64) -> String {
-    let decimals = if value < 0.1 { 3 } else { 2 };
+    let decimals = (1.0 - value.log10().floor()).clamp(2.0, 9.0) as usize;
     format!("{value:.decimals$}×")
 }
 

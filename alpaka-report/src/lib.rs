@@ -34,6 +34,9 @@ pub struct Report {
     /// What has no result.
     #[serde(default)]
     pub gaps: Vec<Gap>,
+    /// What a reader should know before quoting it, such as that the build was not optimised.
+    #[serde(default)]
+    pub caveats: Vec<String>,
 }
 
 /// A machine. The default is this one, with no devices yet.

@@ -16,7 +16,7 @@ pub struct Comparison<'a, A = Any> {
     size: usize,
     work: f64,
     unit: String,
-    effort: Effort,
+    is_quick: bool,
     contenders: Vec<(String, Box<dyn Contender + 'a>)>,
 }
 
@@ -43,7 +43,7 @@ impl<'a, A> Comparison<'a, A> {
             size,
             work: size as f64,
             unit: "Gelements/s".into(),
-            effort: Effort::FULL,
+            is_quick: false,
             contenders: Vec::new(),
         }
     }
@@ -61,11 +61,7 @@ impl<'a, A> Comparison<'a, A> {
 
     /// Takes few and short samples: a check, not figures to quote.
     pub fn quick(mut self, is_quick: bool) -> Self {
-        self.effort = if is_quick {
-            Effort::QUICK
-        } else {
-            Effort::FULL
-        };
+        self.is_quick = is_quick;
         self
     }
 
@@ -116,8 +112,14 @@ impl<'a, A> Comparison<'a, A> {
     pub fn run(mut self, report: &mut Report) -> Result<()> {
         let subjects = self.subjects(report)?;
         facts_of(self.queue.device(), report);
+        self.note_caveats(report);
+        let effort = if self.is_quick {
+            Effort::QUICK
+        } else {
+            Effort::FULL
+        };
         let contenders = &mut self.contenders;
-        let samples = (self.effort).take_turns(contenders.len(), |side, launches| {
+        let samples = effort.take_turns(contenders.len(), |side, launches| {
             contenders[side].1.batch(launches)
         });
         let mut outcome = Ok(());
@@ -141,6 +143,17 @@ impl<'a, A> Comparison<'a, A> {
             }
         }
         outcome
+    }
+
+    fn note_caveats(&self, report: &mut Report) {
+        for (holds, caveat) in [
+            (self.is_quick, "the samples were few and short"),
+            (cfg!(debug_assertions), "a debug build slowed the CPU"),
+        ] {
+            if holds && !report.caveats.iter().any(|known| known == caveat) {
+                report.caveats.push(caveat.into());
+            }
+        }
     }
 
     /// Refuses what would make a report that cannot be read back.

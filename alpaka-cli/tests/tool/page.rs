@@ -24,6 +24,7 @@ fn a_page_has_a_sweep_and_the_share_of_a_measured_peak() {
     assert_eq!(peak["array_bytes"], 4 * add["size"].as_u64().unwrap());
     let share = add["rate"].as_f64().unwrap() / peak["rate"].as_f64().unwrap();
     assert!(page.contains(&format!(">{:.0}%<", share * 100.0)));
+    assert!(page.contains("not figures to quote: the samples were few"));
     for foreign in ["<script", "<link", "src=", "url(", "http"] {
         assert!(!page.contains(foreign), "{foreign}");
     }

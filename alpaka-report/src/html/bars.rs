@@ -5,6 +5,9 @@ use crate::ratios::Ratios;
 use crate::{DeviceFacts, Measurement, OURS, Subject, distinct, format};
 use maud::{Markup, html};
 
+/// The end of the axis of ratios. It is fixed, so that one outlier does not flatten the others.
+const WIDEST_RATIO: f64 = 4.0;
+
 /// A line of a chart. Places are shares of the axis.
 struct Bar {
     label: String,
@@ -89,13 +92,10 @@ impl Page<'_> {
 
     pub(super) fn ratios(&self) -> Option<Markup> {
         let card = |ratios: &Ratios<'_>| {
-            // Logarithmic, so that half and twice the speed are equally far from a tie.
-            let distances = ratios.workloads.iter().map(|each| each.ratio.log2().abs());
-            let end = distances.fold(1.0, f64::max);
             let bars = ratios.workloads.iter().map(|each| Bar {
                 label: each.workload.into(),
                 class: if each.ratio < 1.0 { "behind" } else { "ahead" }.into(),
-                span: [0.5, 0.5 + each.ratio.log2() / end / 2.0],
+                span: [0.5, 0.5 + each.ratio.log(WIDEST_RATIO) / 2.0],
                 whisker: None,
                 value: format::ratio(each.ratio),
             });
@@ -109,7 +109,9 @@ impl Page<'_> {
             }
         };
         cards(
-            "alpaka's rate over the baseline's, timed in alternating batches. The axis is logarithmic, and its line is a tie: to the right, alpaka is faster.",
+            &format!(
+                "alpaka's rate over the baseline's, timed in alternating batches. The line is a tie, and to its right alpaka is faster. The axis is logarithmic, and ends at {WIDEST_RATIO}× each way."
+            ),
             "narrow",
             self.report.ratios().iter().map(card).collect(),
         )

@@ -10,31 +10,32 @@ const RIGHT: f64 = 500.0;
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = 240.0;
 
-/// Sizes on a logarithmic axis, and rates on one that starts at zero.
+/// Both are logarithmic, since a GPU's rates are a hundred times a CPU's.
 struct Axes {
-    /// The powers of two at the ends.
+    /// The powers of two at the ends of the sizes.
     powers: [u32; 2],
-    rate_step: f64,
-    rate_steps: u32,
+    /// The powers of ten at the ends of the rates.
+    decades: [i32; 2],
+}
+
+/// Two different whole numbers that enclose the values.
+fn enclosing(values: impl Iterator<Item = f64> + Clone) -> [i32; 2] {
+    let first = values.clone().fold(f64::MAX, f64::min).floor() as i32;
+    [
+        first,
+        (values.fold(f64::MIN, f64::max).ceil() as i32).max(first + 1),
+    ]
+}
+
+fn power_of(result: &Measurement) -> f64 {
+    (result.subject.size.max(1) as f64).log2()
 }
 
 impl Axes {
     fn around(results: &[&Measurement]) -> Self {
-        let powers = results
-            .iter()
-            .map(|it| (it.subject.size.max(1) as f64).log2());
-        let first = powers.clone().fold(f64::MAX, f64::min).floor() as u32;
-        let last = powers.fold(0.0, f64::max).ceil() as u32;
-        let highest = results.iter().map(|result| result.rate).fold(0.0, f64::max);
-        let decade = 10f64.powf((highest / 5.0).log10().floor());
-        let mut steps = [1.0, 2.0, 5.0].map(|digit| digit * decade).into_iter();
-        let rate_step = steps
-            .find(|step| step * 5.0 >= highest)
-            .unwrap_or(10.0 * decade);
         Self {
-            powers: [first, last.max(first + 1)],
-            rate_step,
-            rate_steps: (highest / rate_step).ceil() as u32,
+            powers: enclosing(results.iter().map(|result| power_of(result))).map(i32::unsigned_abs),
+            decades: enclosing(results.iter().map(|result| result.rate.log10())),
         }
     }
 
@@ -44,23 +45,34 @@ impl Axes {
     }
 
     fn y(&self, rate: f64) -> f64 {
-        (BOTTOM - (BOTTOM - TOP) * rate / (self.rate_step * f64::from(self.rate_steps))).round()
+        let [first, last] = self.decades.map(f64::from);
+        (BOTTOM - (BOTTOM - TOP) * (rate.log10() - first) / (last - first)).round()
     }
 
     fn point(&self, result: &Measurement) -> (f64, f64) {
-        (
-            self.x((result.subject.size.max(1) as f64).log2()),
-            self.y(result.rate),
-        )
+        (self.x(power_of(result)), self.y(result.rate))
+    }
+
+    /// Round rates, with their labels.
+    fn levels(&self) -> impl Iterator<Item = (f64, String)> {
+        let [first, last] = self.decades;
+        (first..=last).flat_map(move |decade| {
+            let is_divided = last - first <= 3 && decade < last;
+            let digits = [1.0, 2.0, 5.0]
+                .into_iter()
+                .take(if is_divided { 3 } else { 1 });
+            let decimals = decade.min(0).unsigned_abs() as usize;
+            let rates = digits.map(move |digit| digit * 10f64.powi(decade));
+            rates.map(move |rate| (rate, format!("{rate:.decimals$}")))
+        })
     }
 
     fn grid(&self) -> Markup {
         let [first, last] = self.powers;
-        let decimals = (-self.rate_step.log10().floor()).max(0.0) as usize;
         html! {
-            @for rate in (0..=self.rate_steps).map(|step| f64::from(step) * self.rate_step) {
+            @for (rate, label) in self.levels() {
                 line x1=(LEFT) x2=(RIGHT) y1=(self.y(rate)) y2=(self.y(rate)) {}
-                text x=(LEFT - 8.0) y=(self.y(rate) + 4.0) text-anchor="end" { (format!("{rate:.decimals$}")) }
+                text x=(LEFT - 8.0) y=(self.y(rate) + 4.0) text-anchor="end" { (label) }
             }
             @for power in (first..=last).step_by((last - first).div_ceil(9) as usize) {
                 @let x = self.x(power.into());
@@ -75,7 +87,7 @@ impl Page<'_> {
     pub(super) fn sweeps(&self) -> Option<Markup> {
         let workloads = distinct(self.report.subjects().map(|subject| &subject.workload));
         cards(
-            "Small sizes show the cost of a launch, middling ones the caches, and large ones the memory. Baselines are dashed.",
+            "Small sizes show the cost of a launch, middling ones the caches, and large ones the memory. Both axes are logarithmic, and baselines are dashed.",
             "wide",
             workloads
                 .into_iter()

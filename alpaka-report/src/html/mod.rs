@@ -116,6 +116,9 @@ impl<'a> Page<'a> {
                 (hardware.os) " on " (hardware.arch) ". "
                 (right.count()) " of " (results.len()) " results passed their checks. In every chart, more is faster."
             }
+            @if !self.report.caveats.is_empty() {
+                p.caveat { "These are not figures to quote: " (self.report.caveats.join(", and ")) "." }
+            }
             @if !problems.is_empty() {
                 ul.problems { @for problem in problems { li { (problem) } } }
             }
