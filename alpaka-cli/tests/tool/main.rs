@@ -1,6 +1,7 @@
 //! The `alpaka` tool, as a user meets it.
 
 mod bad_input;
+mod baselines;
 mod bench;
 mod checks;
 mod compare;
