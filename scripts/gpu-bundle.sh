@@ -29,7 +29,7 @@ while read -r kind name path; do
     strip -o "$bundle/$folder/$name" "$path"
 done <<<"$programs"
 cp scripts/sanitize.sh "$bundle/"
-cp benches/baselines/*.{cpp,cu,hpp,py} "$bundle/baselines/"
+cp -r benches/baselines/. "$bundle/baselines/"
 
 # The programs do not start without an OpenCL loader, and NVIDIA's driver does not always bring one.
 loader=$(ldd "$bundle/bin/alpaka" | awk '$1 == "libOpenCL.so.1" { print $3 }')
@@ -39,6 +39,8 @@ loader=$(ldd "$bundle/bin/alpaka" | awk '$1 == "libOpenCL.so.1" { print $3 }')
 }
 cp -L "$loader" "$bundle/fallback/libOpenCL.so.1"
 echo libnvidia-opencl.so.1 >"$bundle/fallback/nvidia.icd"
+# Nor does it bring the headers that the OpenCL baseline needs.
+cp -rL /usr/include/CL "$bundle/fallback/"
 
 cat >"$bundle/run.sh" <<'RUN'
 #!/usr/bin/env bash
@@ -48,10 +50,10 @@ here=$(cd "$(dirname "$0")" && pwd)
 usage() {
     cat >&2 <<'USAGE'
 usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL and the CPU
-       run.sh bench [ARGUMENT...]   `alpaka bench`, the comparison with the baselines, math, and the host's costs
+       run.sh bench [ARGUMENT...]   `alpaka bench` beside the baselines, math, and the host's costs
        run.sh sanitize              the conformance suite on CUDA, under compute-sanitizer
        run.sh exec PROGRAM...       any program, with the libraries that the bundle needs
-The arguments go to the test programs, or to baselines/compare.py.
+The arguments go to the test programs, or to `alpaka bench`.
 USAGE
     exit 2
 }
@@ -59,6 +61,9 @@ USAGE
 if [[ $(ldd "$here/bin/alpaka") == *"libOpenCL.so.1 => not found"* ]]; then
     export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/fallback
 fi
+
+export CPLUS_INCLUDE_PATH=${CPLUS_INCLUDE_PATH:+$CPLUS_INCLUDE_PATH:}$here/fallback
+export LIBRARY_PATH=${LIBRARY_PATH:+$LIBRARY_PATH:}$here/fallback
 
 # The Khronos loader cuts this list at its first colon, in place, so a test's child would see fewer devices.
 if [[ -n ${OCL_ICD_FILENAMES-} && -z ${OCL_ICD_VENDORS-} ]]; then
@@ -107,8 +112,7 @@ run_tests() {
 case ${1-} in
 tests) run_tests "${@:2}" ;;
 bench)
-    step "$here/bin/alpaka" bench
-    step python3 "$here/baselines/compare.py" "$here/bin/alpaka" "${@:2}"
+    step "$here/baselines/run.sh" "$here/bin/alpaka" "${@:2}"
     step "$here/bench/algorithms"
     step "$here/bench/math"
     step "$here/bench/queues" --bench

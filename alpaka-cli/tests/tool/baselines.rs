@@ -10,6 +10,9 @@ use std::process::Command;
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../benches/baselines");
 
+/// Some variants need whole vectors and tiles, as the last size has in any number of dimensions.
+const SHAPES: [usize; 3] = [SIZES[0], SIZES[1], 1 << 18];
+
 fn cpu() -> Result<Device> {
     Ok(Cpu::device(0)?.to_any())
 }
@@ -63,12 +66,16 @@ fn plain_openmp_is_right() -> Result<()> {
 #[test]
 #[ignore = "needs OpenCL on the CPU, and compiles for a minute"]
 fn opencl_c_is_right() -> Result<()> {
-    is_right(
-        "opencl-c",
-        &cpu()?,
-        &[0, 1, 2, 3, 4, 5],
-        &[1, 17_999, 256 * 256],
-    )
+    is_right("opencl-c", &cpu()?, &[0, 1, 2, 3, 4, 5], &SHAPES)
+}
+
+#[test]
+#[cfg(feature = "cuda")]
+#[ignore = "needs nvcc and an NVIDIA GPU"]
+fn cuda_is_right() -> Result<()> {
+    let device = &alpaka::select_devices("cuda:0")?[0];
+    // The stencils have six kernels of six block shapes each.
+    is_right("cuda", device, &[0, 7, 14, 21, 28, 35], &SHAPES)
 }
 
 /// It has `copy-f32` on the CPU, and does `on_prepare` when it is asked for that.
