@@ -28,7 +28,10 @@ cuda)
     compiler=nvcc source=cuda/main.cu flags=(-O3 -arch=native) libraries=(-lcuda)
     hardware+=$(nvidia-smi --query-gpu=compute_cap --format=csv 2>/dev/null) || missing "nvidia-smi shows no GPU"
     ;;
-opencl-c) source=opencl/main.cpp flags=(-O1) libraries=(-l:libOpenCL.so.1) ;;
+opencl-c)
+    # Intel's runtime does not load once an older C++ library than its own is in the process.
+    source=opencl/main.cpp flags=(-O2) libraries=(-l:libOpenCL.so.1 -static-libstdc++ -static-libgcc)
+    ;;
 openmp-plain | openmp-tuned)
     source=openmp/main.cpp flags=(-O3 -march=native -fopenmp -ffp-contract=fast)
     if [[ $name == openmp-tuned ]]; then
@@ -42,7 +45,7 @@ openmp-plain | openmp-tuned)
 esac
 
 # Times do not survive a copy to another machine, so the stamp is of the contents.
-stamp=$({ echo "$compiler ${flags[*]} $hardware" && cat ./*.h ./*.hpp "${source%/*}"/*; } | cksum)
+stamp=$({ echo "$compiler ${flags[*]} ${libraries[*]} $hardware" && cat ./*.h ./*.hpp "${source%/*}"/*; } | cksum)
 [[ -x $program && -f $program.stamp && $(<"$program.stamp") == "$stamp" ]] && exit
 
 command -v "$compiler" >/dev/null || missing "$compiler is not on PATH"
