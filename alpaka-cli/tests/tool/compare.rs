@@ -72,7 +72,7 @@ fn a_change_is_beyond_the_threshold_and_the_spread() {
     let strict = output_of(&mut compare(&old, &new, "--threshold 1%").0);
     assert_eq!(words_of(&strict, "nudged")[3], "SLOWER");
     assert!(error_of(&mut compare(&old, &new, "--check").0).contains("slower or broken: 3"));
-    output_of(&mut compare(&old, &old.replace("false", "true"), "--check").0);
+    output_of(&mut compare(&old, old.replace("false", "true"), "--check").0);
 }
 
 #[test]
