@@ -2,7 +2,7 @@
 
 use crate::compare::OLDEST;
 use crate::{alpaka, error_of, output_of, read_json};
-use alpaka::bench::Report;
+use alpaka_report::{Peak, Report};
 
 #[test]
 fn a_page_has_a_sweep_and_the_share_of_a_measured_peak() {
@@ -22,11 +22,29 @@ fn a_page_has_a_sweep_and_the_share_of_a_measured_peak() {
 
     let peak = &report["hardware"]["devices"][0]["peak"];
     assert_eq!(peak["array_bytes"], 4 * add["size"].as_u64().unwrap());
-    let share = add["rate"].as_f64().unwrap() / peak["rate"].as_f64().unwrap();
-    assert!(page.contains(&format!(">{:.0}%<", share * 100.0)));
+    assert!(page.contains("Share of peak bandwidth"));
     assert!(page.contains("not figures to quote: the samples were few"));
     for foreign in ["<script", "<link", "src=", "url(", "http"] {
         assert!(!page.contains(foreign), "{foreign}");
+    }
+}
+
+#[test]
+fn a_result_on_as_much_memory_raises_the_peak() {
+    let mut report = Report::from_json(OLDEST).unwrap();
+    report.results.truncate(1);
+    let rate = report.results[0].rate;
+    // The result moves 8,000 bytes.
+    for (peak, array_bytes, share) in [
+        (4.0, 8000, ">25%<"),
+        (0.5, 8000, ">100%<"),
+        (0.5, 8001, ">200%<"),
+    ] {
+        report.hardware.devices[0].peak = Some(Peak {
+            rate: peak * rate,
+            array_bytes,
+        });
+        assert!(report.to_html().contains(share), "{share}");
     }
 }
 

@@ -119,7 +119,7 @@ impl Page<'_> {
 
     pub(super) fn shares(&self) -> Option<Markup> {
         let card = |device: &DeviceFacts| {
-            let peak = device.peak?.rate;
+            let peak = self.peak(device)?.rate;
             let is_shown = |result: &&Measurement| {
                 let subject = &result.subject;
                 (&*subject.device, &*subject.implementation) == (&*device.id, OURS)
@@ -143,7 +143,7 @@ impl Page<'_> {
             })
         };
         cards(
-            "alpaka's rates over the device's peak, which is the line: the best of a copy, an update in place and a sum, measured in this run. Arrays that fit in a cache can exceed it, and transfers to and from the host are bound by the bus instead.",
+            "alpaka's rates over the device's peak, which is the line: the best of a copy, an update in place, a sum and any result on as much memory, all from this run. Arrays that fit in a cache can exceed it, and transfers to and from the host are bound by the bus instead.",
             "narrow",
             self.report
                 .hardware

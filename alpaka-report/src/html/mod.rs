@@ -4,7 +4,7 @@ mod bars;
 mod lines;
 mod tables;
 
-use crate::{OURS, Report, Subject, distinct};
+use crate::{DeviceFacts, OURS, Peak, Report, Subject, distinct};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// As many as the style sheet has.
@@ -101,6 +101,19 @@ impl<'a> Page<'a> {
             "baseline"
         };
         format!("colour{} {kind}", self.position(series) % COLOURS)
+    }
+
+    /// The measured peak, unless a result on as much memory beat it: a slow back end must not lower its own bar.
+    fn peak(&self, device: &DeviceFacts) -> Option<Peak> {
+        let peak = device.peak?;
+        let rates = (self.report.results.iter())
+            .filter(|it| it.verified && it.unit == "GB/s" && it.subject.device == device.id)
+            .filter(|it| (it.rate * it.median_seconds * 1e9).round() >= peak.array_bytes as f64)
+            .map(|result| result.rate);
+        Some(Peak {
+            rate: rates.fold(peak.rate, f64::max),
+            ..peak
+        })
     }
 
     fn summary(&self) -> Markup {

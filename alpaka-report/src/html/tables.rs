@@ -21,7 +21,7 @@ impl Page<'_> {
                         td.number { (device.compute_units) }
                         td.number { (device.memory_bytes.map_or("-".into(), format::bytes)) }
                         td.number {
-                            @if let Some(peak) = device.peak {
+                            @if let Some(peak) = self.peak(device) {
                                 (format::rate(peak.rate)) " GB/s"
                                 small { "arrays of " (format::bytes(peak.array_bytes)) }
                             } @else { "-" }
