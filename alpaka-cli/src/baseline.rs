@@ -6,8 +6,9 @@ use crate::workload::{Problem, Workload};
 use alpaka::Device;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::{fd::OwnedFd, unix::net::UnixStream};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, Command};
 use std::time::Duration;
 
 /// A running baseline. It sleeps between requests, so it does not slow what is timed meanwhile.
@@ -151,21 +152,24 @@ impl Drop for BaselineCase<'_> {
 
 struct Process {
     child: Child,
-    requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
+    requests: UnixStream,
+    replies: BufReader<UnixStream>,
     has_failed: bool,
 }
 
 impl Process {
     /// The program keeps our standard error, for its reasons.
     fn spawn(program: &Path) -> Result<Self> {
-        let mut child = Command::new(program)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
+        // Gigabytes pass four times as fast through a socket as through a pipe.
+        let (requests, theirs) = UnixStream::pair()?;
+        let replies = BufReader::new(requests.try_clone()?);
+        let theirs = OwnedFd::from(theirs);
+        let child = (Command::new(program).stdin(theirs.try_clone()?))
+            .stdout(theirs)
             .spawn()?;
         Ok(Self {
-            requests: child.stdin.take().expect("it is piped"),
-            replies: BufReader::new(child.stdout.take().expect("it is piped")),
+            requests,
+            replies,
             child,
             has_failed: false,
         })
@@ -193,7 +197,7 @@ impl Process {
         }
     }
 
-    /// After a failure nobody knows what is left in the pipes, so it ends the process.
+    /// After a failure nobody knows what is left in the socket, so it ends the process.
     fn exchange<T>(&mut self, talk: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         ensure!(!self.has_failed, "the baseline has failed before");
         talk(self).map_err(|error| {

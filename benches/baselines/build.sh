@@ -5,6 +5,8 @@
 #
 # The exit status is 3 if its compiler, its headers or its GPU are missing.
 set -euo pipefail
+# The stamp must not depend on the order in which a locale lists files.
+export LC_ALL=C
 
 usage() {
     echo "usage: build.sh cuda|opencl-c|openmp-plain|openmp-tuned FOLDER" >&2

@@ -127,9 +127,6 @@ Variant tune(const Baseline<Job>& baseline, const std::string& name, Job& job) {
 template <class Job>
 int serve(const Baseline<Job>& baseline) {
     using namespace server;
-#ifdef F_SETPIPE_SZ
-    for (int pipe : {STDIN_FILENO, STDOUT_FILENO}) fcntl(pipe, F_SETPIPE_SZ, 1 << 20);
-#endif
     std::unique_ptr<Job> job;
     Variant chosen;
     for (char line[1024]; std::fgets(line, sizeof line, stdin);) {

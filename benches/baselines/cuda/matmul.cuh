@@ -11,10 +11,13 @@ using Quad = Pack<float>;
 // `Whole` says that no tile is cut by an edge.
 template <bool Whole>
 __device__ Quad load_quad(const float* __restrict__ matrix, int side, int y, int x) {
-    if (Whole) return *reinterpret_cast<const Quad*>(matrix + y * side + x);
     Quad quad;
+    if constexpr (Whole) {
+        quad = *reinterpret_cast<const Quad*>(matrix + y * side + x);
+    } else {
 #pragma unroll
-    for (int lane = 0; lane < 4; lane++) quad.lane[lane] = y < side && x + lane < side ? matrix[y * side + x + lane] : 0;
+        for (int lane = 0; lane < 4; lane++) quad.lane[lane] = y < side && x + lane < side ? matrix[y * side + x + lane] : 0;
+    }
     return quad;
 }
 

@@ -57,34 +57,42 @@ kernel void black_scholes(IN(V) spots, IN(V) strikes, IN(V) times, OUT(V) prices
     prices[vectors + i] = discounted * (1 - n2) - spot * (1 - n1);
 }
 
+__attribute__((vec_type_hint(V)))
 kernel void mandelbrot(IN(V) real, IN(float) imaginary, OUT(WIDE(int)) steps, uint rows, uint vectors) {
     size_t column = get_global_id(0), row = get_global_id(1);
     if (row >= rows || column >= vectors) return;
     V cx = real[column], cy = imaginary[row], x = 0, y = 0;
     WIDE(int) count = 0;
-    for (int done = 0; done < ESCAPE_LIMIT; done++) {
-        WIDE(int) is_inside = x * x + y * y <= 4;
+    V next;
+#define ITERATE next = x * x - y * y + cx, y = 2 * x * y + cy, x = next
 #if WIDTH == 1
-        if (!is_inside) break;
-        count++;
+    for (; count < ESCAPE_LIMIT && x * x + y * y <= 4; count++) ITERATE;
 #else
-        if (done % 4 == 0 && !any(is_inside)) break;
+    for (int done = 0; done < ESCAPE_LIMIT && any(count == done); done += 8) {
         // In a vector, true is -1.
-        count -= is_inside;
-#endif
-        V next = x * x - y * y + cx;
-        y = 2 * x * y + cy;
-        x = next;
+#pragma unroll
+        for (int i = 0; i < 8; i++) count -= x * x + y * y <= 4, ITERATE;
     }
+#endif
     steps[row * vectors + column] = count;
 }
 
 kernel void sines(IN(V) angles, OUT(V) out) { out[get_global_id(0)] = sin(angles[get_global_id(0)]); }
 
+float row_product(uint entry, uint end, IN(uint) columns, IN(float) values, IN(float) x) {
+    float sum = 0;
+    for (; entry < end; entry++) sum += values[entry] * x[columns[entry]];
+    return sum;
+}
+
 kernel void spmv(IN(uint) starts, IN(uint) columns, IN(float) values, IN(float) x, OUT(float) y, uint rows) {
     size_t row = get_global_id(0);
-    if (row >= rows) return;
-    float sum = 0;
-    for (uint entry = starts[row], end = starts[row + 1]; entry < end; entry++) sum += values[entry] * x[columns[entry]];
-    y[row] = sum;
+    if (row < rows) y[row] = row_product(starts[row], starts[row + 1], columns, values, x);
+}
+
+// Vectors across rows need gathers, which many processors run slower than a scalar loop.
+SERIAL kernel void spmv_rows(IN(uint) starts, IN(uint) columns, IN(float) values, IN(float) x, OUT(float) y, uint rows,
+                             uint each) {
+    size_t first = get_global_id(0) * each, end = min(first + each, (size_t)rows);
+    for (size_t row = first; row < end; row++) y[row] = row_product(starts[row], starts[row + 1], columns, values, x);
 }

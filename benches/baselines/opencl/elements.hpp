@@ -55,4 +55,8 @@ inline void spmv(Job& job) {
     size_t rows = job.extents[0];
     for (size_t group : job.groups())
         job.add("", {elements_source, "spmv", "-D WIDTH=1", {rows}, {group}, {in[0], in[1], in[2], in[3], job.output, rows}});
+    if (!job.is_cpu) return;
+    size_t each = 1024;
+    job.add(text(each, " rows an item"), {elements_source, "spmv_rows", "-D WIDTH=1", {div_ceil(rows, each)}, {1},
+                                          {in[0], in[1], in[2], in[3], job.output, rows, each}});
 }

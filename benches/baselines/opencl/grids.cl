@@ -44,7 +44,8 @@ SERIAL kernel void stencil(IN(float) old, OUT(float) out, int planes, int rows, 
 #define EIGHT(offset) vload8(0, old + x + offset)
 #define ONE(offset) old[x + offset]
     long x = 1;
-    for (; x + 8 < columns; x += 8) vstore8(UPDATE(EIGHT), 0, out + x);
+    for (; x + 1 < columns && (first + x) % 8; x++) out[x] = UPDATE(ONE);
+    for (; x + 8 < columns; x += 8) *(global float8*)(out + x) = UPDATE(EIGHT);
     for (; x + 1 < columns; x++) out[x] = UPDATE(ONE);
 }
 #endif

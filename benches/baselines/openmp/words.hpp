@@ -6,6 +6,10 @@
 #include <array>
 #include <utility>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 // A task's words fit the second cache.
 constexpr size_t word_block = 32768;
 
@@ -103,9 +107,20 @@ inline void scatter(const uint32_t* keys, size_t n, int shift, Counts next, uint
     for (size_t i = 0; i < n; i++) out[next[uint8_t(keys[i] >> shift)]++] = keys[i];
 }
 
+constexpr uint32_t line = 32;
+
+// Past the cache, so that the old contents are not fetched first.
+inline void write_line(const uint32_t* keys, uint32_t* out) {
+#ifdef __SSE2__
+    for (uint32_t i = 0; i < line / 4; i++)
+        _mm_stream_si128(reinterpret_cast<__m128i*>(out) + i, reinterpret_cast<const __m128i*>(keys)[i]);
+#else
+    std::copy_n(keys, line, out);
+#endif
+}
+
 // Gathers whole cache lines for each digit before it writes them.
 inline void scatter_lines(const uint32_t* keys, size_t n, int shift, Counts next, uint32_t* out) {
-    constexpr uint32_t line = 32;
     alignas(64) uint32_t lines[BINS][line];
     const Counts first = next;
     auto flush = [&](size_t digit, uint32_t start) {
@@ -116,10 +131,13 @@ inline void scatter_lines(const uint32_t* keys, size_t n, int shift, Counts next
         lines[digit][place % line] = key;
         if (place % line != line - 1) continue;
         uint32_t start = place + 1 - line;
-        if (start >= first[digit]) std::memcpy(out + start, lines[digit], sizeof lines[digit]);
+        if (start >= first[digit]) write_line(lines[digit], out + start);
         else flush(digit, start);
     }
     for (size_t digit = 0; digit < BINS; digit++) flush(digit, next[digit] / line * line);
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
 }
 
 inline void sort(Job& job) {
