@@ -213,6 +213,10 @@ pub trait OnRow<I> {
 pub fn on_row<I: Inputs<D>, const D: usize>(inputs: &I, work: impl OnRow<I::Item>) -> Result<()> {
     let len = len_of(inputs)?;
     // One dimension has no gaps, and the constant spares the build a kernel that could never run.
+    #[allow(
+        clippy::collapsible_if,
+        reason = "only a whole condition that is constant does that"
+    )]
     if const { D > 1 } {
         if let (None, Some(extents)) = (inputs.__flat(), inputs.__extents()?) {
             return work.run(Gapped(inputs, extents), len);

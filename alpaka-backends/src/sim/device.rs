@@ -77,6 +77,7 @@ impl Compiler for Simulator {
             pointer_bytes: size_of::<u64>(),
             early_exit: false,
             one_barrier: false,
+            idle_thread: false,
             // As on a GPU, so that its tests cover that code.
             narrow_registers: true,
         }

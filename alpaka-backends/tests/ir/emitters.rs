@@ -28,7 +28,7 @@ fn ptx_uses_the_fast_forms() {
     assert!(
         ptx::emit(&memory::offsets()[0].program)
             .unwrap()
-            .contains("mad.wide.u32")
+            .contains("mul.wide.u32")
     );
 }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 const BINS: usize = 256;
 /// A frame's samples: so many that adding its bins to the result costs little.
-const CHUNK: usize = 16384;
+const CHUNK: usize = 1 << 15;
 
 #[kernel(frame = [CHUNK])]
 fn histogram(acc: &impl Acc<1>, samples: View<u32>, counts: AtomicView<u32>) {

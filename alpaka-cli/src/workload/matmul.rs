@@ -10,50 +10,71 @@ use rayon::prelude::*;
 /// A frame computes a square of the product with this side.
 const TILE: usize = 128;
 /// The terms of each sum that are in shared memory at a time.
-const DEPTH: usize = 16;
+const DEPTH: usize = 2 * PATCH;
 /// An element of a frame is a square with this side, so each number that it loads serves several sums.
 const PATCH: usize = 8;
 
-/// Zeros beyond the edges let a partial tile take the same path as a whole one.
+/// The elements along a frame's side.
+const SIDE: usize = TILE / PATCH;
+
+type Strip = Simd<f32, PATCH>;
+
+/// Neighbours in a row. Zeros beyond the edges let a partial tile take the same path as a whole one.
 #[device]
-fn entry_or_zero(matrix: View<f32, 2>, [y, x]: [usize; 2]) -> f32 {
+fn strip(matrix: View<f32, 2>, [y, x]: [usize; 2]) -> Strip {
     let [rows, columns] = matrix.extents();
-    if y < rows && x < columns {
-        matrix[[y, x]]
-    } else {
-        0.0
+    if y < rows && x + PATCH <= columns {
+        return matrix.row(y).load(x);
     }
+    Simd::from_fn(|lane| {
+        if y < rows && x + lane < columns {
+            matrix[[y, x + lane]]
+        } else {
+            0.0
+        }
+    })
 }
 
-#[kernel(contract, frame = [TILE / PATCH, TILE / PATCH])]
+/// Where a strip of `b` starts in its tile's row. The gaps spread neighbours over the banks.
+#[device]
+fn spread(x: usize) -> usize {
+    x * PATCH + x / 4 * 4
+}
+
+/// The tiles have two halves: one is in use while the next terms are fetched for the other.
+#[kernel(contract, frame = [SIDE, SIDE])]
 fn matmul(acc: &impl Acc<2>, a: View<f32, 2>, b: View<f32, 2>, mut c: ViewMut<f32, 2>) {
-    // Transposed, so that a patch's entries are neighbours. The spare columns spread it over the banks.
-    let mut a_tile = acc.shared_view::<f32, 2>([DEPTH, TILE + 4]);
-    let mut b_tile = acc.shared_view::<f32, 2>([DEPTH, TILE]);
-    let [rows, columns] = c.extents();
+    // Transposed, so that a patch's entries are neighbours.
+    let mut a_tile = acc.shared_view::<f32, 2>([2 * DEPTH, TILE + 4]);
+    let mut b_tile = acc.shared_view::<f32, 2>([2 * DEPTH, TILE + SIDE]);
+    let ([rows, columns], steps) = (c.extents(), a.extents()[1].div_ceil(DEPTH));
     for frame in acc.frames() {
         let [top, left] = frame.index().map(|index| index * TILE);
-        let mut patches = acc.per_element([Simd::<f32, PATCH>::splat(0.0); PATCH]);
-        for start in (0..a.extents()[1]).step_by(DEPTH) {
-            for [y, k] in acc.idx_map((Block, Threads), IdxRange::new([TILE, DEPTH])) {
-                a_tile[[k, y]] = entry_or_zero(a, [top + y, start + k]);
-            }
-            for [k, x] in acc.idx_map((Block, Threads), IdxRange::new([DEPTH, TILE])) {
-                b_tile[[k, x]] = entry_or_zero(b, [start + k, left + x]);
-            }
-            acc.sync_block_threads();
+        let mut patches = acc.per_element([Strip::splat(0.0); PATCH]);
+        for step in 0..steps + 1 {
+            let (filling, ready) = (step % 2 * DEPTH, (step + 1) % 2 * DEPTH);
             for [y, x] in frame.elements() {
-                let mut patch = patches[[y, x]];
-                #[unroll]
-                for k in 0..DEPTH {
-                    let from_a = a_tile.row(k).load::<PATCH>(y * PATCH);
-                    let from_b = b_tile.row(k).load::<PATCH>(x * PATCH);
+                let (row, term) = ((y * SIDE + x) / 2, x % 2 * PATCH);
+                let next_a = strip(a, [top + row, step * DEPTH + term]);
+                let next_b = strip(b, [step * DEPTH + y, left + x * PATCH]);
+                if step > 0 {
+                    let mut patch = patches[[y, x]];
                     #[unroll]
-                    for row in 0..PATCH {
-                        patch[row] = Simd::splat(from_a.0[row]).mul_add(from_b, patch[row]);
+                    for k in 0..DEPTH {
+                        let from_a = a_tile.row(ready + k).load::<PATCH>(y * PATCH);
+                        let from_b = b_tile.row(ready + k).load::<PATCH>(spread(x));
+                        #[unroll]
+                        for row in 0..PATCH {
+                            patch[row] = Simd::splat(from_a.0[row]).mul_add(from_b, patch[row]);
+                        }
                     }
+                    patches[[y, x]] = patch;
                 }
-                patches[[y, x]] = patch;
+                #[unroll]
+                for lane in 0..PATCH {
+                    a_tile[[filling + term + lane, row]] = next_a.0[lane];
+                }
+                b_tile.row(filling + y).store(spread(x), next_b);
             }
             acc.sync_block_threads();
         }

@@ -43,6 +43,8 @@ pub struct Limits {
     pub early_exit: bool,
     /// Whether its compiler can be trusted only with a single barrier, at the end of a loop.
     pub one_barrier: bool,
+    /// Whether its compiler cannot be trusted with a block of one thread.
+    pub idle_thread: bool,
     /// Whether 64-bit integers cost it more than 32-bit ones.
     pub narrow_registers: bool,
 }

@@ -5,7 +5,7 @@ use super::kernel::{Code, on_deep_stack};
 use super::lock;
 use crate::backend::{Compiler, Limits, Module};
 use crate::ir::{Function, Op, Space, Stmt, Type, walk};
-use crate::passes::{self, Facts, Prepared, Shaped};
+use crate::passes::{self, Facts, Grain, Prepared, Shaped};
 use crate::stage::{BlockShape, Message, Target};
 use crate::{Error, Options, Properties, Result};
 use std::any::TypeId;
@@ -44,7 +44,7 @@ impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
 /// The kernels that a device has met.
 #[derive(Default)]
 pub struct Cache {
-    packs: Memo<TypeId, usize>,
+    grains: Memo<TypeId, Grain>,
     /// By kernel, shape of block, and whether it has line information.
     variants: Memo<(TypeId, BlockShape, bool), Variant>,
 }
@@ -71,12 +71,12 @@ pub struct Compiled {
 }
 
 impl Cache {
-    pub(super) fn pack(&self, code: &Code, properties: &Properties) -> usize {
-        self.packs
+    pub(super) fn grain(&self, code: &Code, properties: &Properties) -> Grain {
+        self.grains
             .get(&code.id, || {
-                Ok(code.pack(Target::of(properties), properties.max_threads_per_block))
+                Ok(code.grain(Target::of(properties), properties.max_threads_per_block))
             })
-            .map_or(1, |pack| *pack)
+            .map_or_else(|_| Grain::default(), |grain| *grain)
     }
 
     pub(super) fn get(

@@ -6,7 +6,7 @@ use crate::backend::Limits;
 use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody};
-use crate::passes::{self, Prepared};
+use crate::passes::{self, Grain, Prepared};
 use crate::stage::{self, BlockShape, Floats, Source, Stage, Target, Tree};
 use crate::twin::{Call, Callee, never};
 use crate::{ApiKind, Error, Options, Result};
@@ -84,6 +84,7 @@ impl<const D: usize> Kernel<D> {
             pointer_bytes: 0,
             early_exit: api == ApiKind::Cuda,
             one_barrier: false,
+            idle_thread: false,
             narrow_registers: true,
         };
         on_deep_stack(|| {
@@ -98,7 +99,7 @@ impl<const D: usize> Kernel<D> {
             ..Target::gpu(api)
         };
         let shape =
-            Plan::typical_shape(&self.code, self.code.pack(target, usize::MAX), usize::MAX)?;
+            Plan::typical_shape(&self.code, self.code.grain(target, usize::MAX), usize::MAX)?;
         Ok((self.code.prepare(target, &shape)?, shape))
     }
 }
@@ -127,12 +128,16 @@ impl Code {
         })
     }
 
-    /// The elements that a thread takes at once, which the choice of frames needs before there is a
-    /// shape. Any answer is correct, so a refusal is left for the launch's own shape to meet.
-    pub fn pack(&self, target: Target, most_threads: usize) -> usize {
-        Plan::typical_shape(self, 1, most_threads)
-            .and_then(|shape| self.prepare(target, &shape))
-            .map_or(1, |prepared| prepared.pack)
+    /// What the choice of frames needs before there is a shape. A refusal is left for the launch's own
+    /// shape to meet.
+    pub fn grain(&self, target: Target, most_threads: usize) -> Grain {
+        let grain = Plan::typical_shape(self, Grain::default(), most_threads).and_then(|shape| {
+            Ok(Grain::of(
+                &self.prepare(target, &shape)?,
+                shape.thread_count(),
+            ))
+        });
+        grain.unwrap_or_default()
     }
 }
 

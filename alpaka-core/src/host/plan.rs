@@ -3,6 +3,7 @@
 use super::kernel::Code;
 use super::spec::{Tiles, refusal};
 use super::volume;
+use crate::passes::Grain;
 use crate::stage::BlockShape;
 use crate::{Executor, Result};
 
@@ -43,14 +44,21 @@ pub fn cpu_frame(extents: &[usize], workers: usize) -> Vec<usize> {
 }
 
 /// The frame for a GPU: one pack for each thread of a block. It is one of few, so that lengths share code.
-pub fn gpu_frame(extents: &[usize], pack: usize, threads: usize) -> Vec<usize> {
+pub fn gpu_frame(extents: &[usize], grain: Grain, threads: usize) -> Vec<usize> {
     // Two warps wide: rows are read whole, and neighbouring rows share the cache.
     const WIDEST_TILE: usize = 64;
+    // One sector of the cache. A warp waits for its slowest thread, and neighbours tend to be alike.
+    const WIDEST_UNEVEN_TILE: usize = 8;
+    let widest = if grain.is_uneven {
+        WIDEST_UNEVEN_TILE
+    } else {
+        WIDEST_TILE
+    };
     let threads = 1 << threads.min(BLOCK_THREADS).ilog2();
-    let mut frame = fill(extents, threads, WIDEST_TILE, usize::next_power_of_two);
+    let mut frame = fill(extents, threads, widest, usize::next_power_of_two);
     let spare = threads / frame.iter().product::<usize>();
     frame[extents.len() - 1] *= spare;
-    frame[0] *= pack;
+    frame[0] *= grain.pack;
     frame
 }
 
@@ -123,9 +131,9 @@ impl Plan {
     }
 
     /// The shape that a large `FrameSpec::over` gets.
-    pub fn typical_shape(code: &Code, pack: usize, most_threads: usize) -> Result<BlockShape> {
+    pub fn typical_shape(code: &Code, grain: Grain, most_threads: usize) -> Result<BlockShape> {
         let frame = (code.frame)()
-            .unwrap_or_else(|| gpu_frame(&vec![BLOCK_THREADS; code.rank], pack, most_threads));
+            .unwrap_or_else(|| gpu_frame(&vec![BLOCK_THREADS; code.rank], grain, most_threads));
         if frame.contains(&0) {
             return Err(refusal(
                 code,
@@ -137,7 +145,7 @@ impl Plan {
             frame,
             by_frames: true,
         };
-        Ok(Self::new(code, tiles, || pack, most_threads, [1; 3])?.shape)
+        Ok(Self::new(code, tiles, || grain.pack, most_threads, [1; 3])?.shape)
     }
 }
 

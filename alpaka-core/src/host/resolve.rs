@@ -9,7 +9,7 @@ use super::spec::{Tiles, Tiling, refusal};
 use super::{Queue, lock, volume};
 use crate::backend::{Engine, Workers};
 use crate::stage::{BlockShape, Implicit};
-use crate::{Error, Options, Result};
+use crate::{DeviceKind, Error, Options, Result};
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
@@ -114,12 +114,18 @@ impl<A> Queue<A> {
             .workers
             .as_deref()
             .map_or_else(|| device.driver.engine(), Engine::Native);
-        let pack = || device.kernels.pack(code, properties);
+        let grain = || device.kernels.grain(code, properties);
+        // A spec that names its frames gets the threads that fit them.
+        let is_open = matches!(tiling, Tiling::Over(_)) || (code.frame)().is_some();
+        let is_alone = || is_open && properties.kind == DeviceKind::Cpu && grain().suits_one_thread;
         let tiles = tiling.resolve(code, |extents| match engine {
             Engine::Native(workers) => plan::cpu_frame(extents, workers.count()),
-            Engine::Compiled(compiler) => {
-                plan::gpu_frame(extents, pack(), most_threads.min(compiler.frame_limits().0))
-            }
+            Engine::Compiled(_) if is_alone() => plan::cpu_frame(extents, properties.compute_units),
+            Engine::Compiled(compiler) => plan::gpu_frame(
+                extents,
+                grain(),
+                most_threads.min(compiler.frame_limits().0),
+            ),
         })?;
         if !tiles.by_frames && volume(&tiles.frame).is_none_or(|threads| threads > most_threads) {
             return Err(refusal(
@@ -159,10 +165,13 @@ impl<A> Queue<A> {
             Engine::Compiled(compiler) => {
                 let (mut threads, mut grid) = (most_threads, compiler.limits().grid);
                 if tiles.by_frames {
-                    let most = compiler.frame_limits();
+                    let mut most = compiler.frame_limits();
+                    if is_alone() {
+                        most.0 = 1;
+                    }
                     (threads, grid) = (threads.min(most.0), grid.map(|blocks| blocks.min(most.1)));
                 }
-                let plan = Plan::new(code, tiles, pack, threads, grid)?;
+                let plan = Plan::new(code, tiles, || grain().pack, threads, grid)?;
                 let variant = device.kernels.get(code, &plan.shape, properties)?;
                 let builds = variant.builds(&plan.shape)?;
                 (variant, Route::Compiled { plan, builds })

@@ -155,6 +155,13 @@ impl Builder {
         reg.into()
     }
 
+    /// Adds `op` as it is, for operands that a copied statement may have defined more than once.
+    pub fn verbatim(&mut self, ty: Type, op: Op) -> Value {
+        let reg = self.function.reg(ty);
+        self.push(Stmt::Let(reg, op));
+        reg.into()
+    }
+
     /// [`Op::Unary`].
     pub fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
         self.op(a.ty(), Op::Unary(op, a))

@@ -206,6 +206,15 @@ impl Op {
         !matches!(self, Self::Get(_) | Self::Load(_)) && !self.has_effect()
     }
 
+    /// Whether it is pure, and so quick that it may run where the source would not have run it.
+    pub fn is_cheap(&self) -> bool {
+        let is_slow = matches!(
+            self,
+            Self::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | Self::Unary(UnaryOp::Sqrt, _)
+        );
+        self.is_pure() && !is_slow
+    }
+
     /// Whether it must run even if nothing uses the result.
     pub fn has_effect(&self) -> bool {
         matches!(self, Self::Atomic { .. } | Self::Warp(_))

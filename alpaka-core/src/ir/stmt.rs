@@ -86,6 +86,8 @@ pub struct For {
     pub step: Value,
     /// Whether the user asked to unroll it.
     pub unroll: bool,
+    /// Whether it takes only what a faster path has left, and so should stay short.
+    pub is_rare: bool,
     /// What runs for each index.
     pub body: Vec<Stmt>,
 }

@@ -136,7 +136,7 @@ impl Lanes {
             for bit in 0..bits.min(u32::BITS) {
                 let is_set = value & 1u32.wrapping_shl(bit) != 0;
                 let set = vote(self.mask.0 as u32, is_set);
-                same &= set ^ u32::from(is_set).wrapping_sub(1);
+                same &= set ^ if is_set { 0 } else { u32::MAX };
             }
         }
         LaneMask(same.into())

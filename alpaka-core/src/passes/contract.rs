@@ -25,8 +25,11 @@ pub fn fuse(function: Function) -> Function {
                 }
             };
             let sum = match (factors(a), factors(b)) {
+                // The left operand first, so that `xx + yy` and `xx - yy` share one product.
+                (first, Some((x, y))) if is_negative || first.is_none() => {
+                    Op::MulAdd(x, y, signed(ir, a))
+                }
                 (Some((x, y)), _) => Op::MulAdd(signed(ir, x), y, b),
-                (_, Some((x, y))) => Op::MulAdd(x, y, signed(ir, a)),
                 _ if is_negative => Op::Binary(BinaryOp::Sub, b, a),
                 _ => Op::Binary(BinaryOp::Add, a, b),
             };

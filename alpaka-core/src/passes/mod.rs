@@ -7,11 +7,14 @@
 
 mod accesses;
 mod addresses;
+mod alone;
 mod barriers;
+mod batches;
 mod contract;
 mod dead;
 mod faults;
 mod geometry;
+mod grain;
 mod narrow;
 mod one_barrier;
 mod ownership;
@@ -34,6 +37,7 @@ use crate::stage::{BlockShape, Floats, Staged, too_large};
 use crate::{Error, Result};
 use std::fmt;
 
+pub use grain::Grain;
 pub use ranges::{Facts, Ranges};
 
 /// An optimised kernel, with what the back ends need to know of it.
@@ -135,7 +139,11 @@ pub struct Shaped {
 
 /// Shares a kernel's loops among the threads of such blocks.
 pub fn shape(prepared: &Prepared, shape: &BlockShape) -> Result<Shaped> {
-    let function = optimise(selects::flatten(share::lower(prepared, shape)))?;
+    let mut function = share::lower(prepared, shape);
+    if shape.thread_count() == 1 && !prepared.staged.is_for_checker {
+        function = alone::unsynchronise(function);
+    }
+    let function = optimise(selects::flatten(function))?;
     let function = optimise(addresses::split_constants(function))?;
     Ok(Shaped {
         ranges: Ranges::of(&function, shape.thread_count() as u32),
@@ -158,6 +166,13 @@ pub fn lower(shaped: &Shaped, facts: &Facts, limits: Limits) -> Result<Lowered> 
     let mut function = optimise(function)?;
     // The checker must see each access of the source.
     if !shaped.is_for_checker {
+        // A thread that is alone runs on a processor, whose compiler wants plain loops.
+        if shape.thread_count() > 1 {
+            function = match batches::unroll(function) {
+                (unrolled, true) => optimise(addresses::split_constants(optimise(unrolled)?))?,
+                (same, false) => same,
+            };
+        }
         function = accesses::combine(function, &shaped.alignments);
     }
 
@@ -172,8 +187,12 @@ pub fn lower(shaped: &Shaped, facts: &Facts, limits: Limits) -> Result<Lowered> 
         function = optimise(one_barrier::lower(function))?;
     }
     dead::drop_unused_regions(&mut function);
-    let program = Program::new(function, shape.threads.clone())
-        .map_err(|invalid| Error::Internal(invalid.to_string()))?;
+    let mut threads = shape.threads.clone();
+    if limits.idle_thread && shape.thread_count() == 1 {
+        (function, threads[0]) = (alone::with_idle_thread(function), 2);
+    }
+    let program =
+        Program::new(function, threads).map_err(|invalid| Error::Internal(invalid.to_string()))?;
     Ok(Lowered {
         program,
         may_fault,

@@ -34,13 +34,6 @@ fn low(ir: &mut Builder, value: Value) -> Value {
     ir.cast(value, Type::U32)
 }
 
-/// Adds `op` as it is: the builder would fold without the definitions that the body had.
-fn compute(ir: &mut Builder, ty: Type, op: Op) -> Value {
-    let reg = ir.function.reg(ty);
-    ir.push(Stmt::Let(reg, op));
-    reg.into()
-}
-
 impl Narrower<'_> {
     fn fits(&self, value: Value) -> bool {
         value.ty() == Type::U64
@@ -96,7 +89,7 @@ impl Narrower<'_> {
             Op::Binary(Shr, a, shift) if self.fits(a) && is_short(shift) => op,
             Op::Binary(Div | Rem | Min | Max, a, b) if self.fits(a) && self.fits(b) => op,
             _ => {
-                let wide = compute(ir, Type::U64, op);
+                let wide = ir.verbatim(Type::U64, op);
                 return low(ir, wide);
             }
         };
@@ -105,7 +98,7 @@ impl Narrower<'_> {
                 *value = low(ir, *value);
             }
         });
-        compute(ir, Type::U32, narrow)
+        ir.verbatim(Type::U32, narrow)
     }
 
     fn with_narrow_operands(&self, ir: &mut Builder, mut op: Op) -> Op {
@@ -119,7 +112,7 @@ impl Narrower<'_> {
                 op.operands_mut(|value| {
                     if self.fits(*value) {
                         let narrow = low(ir, *value);
-                        *value = compute(ir, Type::U64, Op::Cast(narrow));
+                        *value = ir.verbatim(Type::U64, Op::Cast(narrow));
                     }
                 });
                 op

@@ -12,6 +12,7 @@ pub fn lower(function: Function) -> Function {
             end,
             step,
             unroll: _,
+            is_rare: _,
             body,
         })) => {
             let (counter, exit) = (ir.function.var(index.ty), ir.function.label());

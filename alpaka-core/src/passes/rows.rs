@@ -7,12 +7,12 @@ use super::{accessed, size};
 use crate::ir::{Share, Space, Type, walk};
 
 /// The accesses to buffers that one thread should have at most. More only take registers.
-const MOST_ACCESSES: usize = 48;
+const MOST_ACCESSES: usize = 64;
 
-const MOST_ROWS: usize = 4;
+const MOST_ROWS: usize = 8;
 
 /// The most statements that the rows may have together.
-const LONGEST: usize = 1200;
+const LONGEST: usize = 1600;
 
 /// The rows for this loop, unless it would not gain from more than one.
 pub fn count(share: &Share) -> Option<usize> {

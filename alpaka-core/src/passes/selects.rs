@@ -3,7 +3,7 @@
 //! `&&` and `||` are branches in the IR. As one condition each, they tell the ranges what guards an access.
 
 use super::{reopen, rewrite};
-use crate::ir::{BinaryOp, Builder, Function, Op, Stmt, UnaryOp, Value};
+use crate::ir::{Builder, Function, Op, Stmt, Value, Var};
 
 /// The most statements in both arms together.
 const LONGEST: usize = 16;
@@ -15,8 +15,17 @@ pub fn flatten(function: Function) -> Function {
             if then.len() + otherwise.len() <= LONGEST
                 && then.iter().chain(&otherwise).all(is_cheap) =>
         {
-            add_arm(ir, then, |new, old| Op::Select(condition, new, old));
-            add_arm(ir, otherwise, |new, old| Op::Select(condition, old, new));
+            let arms = [then, otherwise].map(|arm| add_arm(ir, arm));
+            let mut vars = Vec::from_iter(arms.iter().flatten().map(|&(var, _)| var));
+            vars.sort_by_key(|var| var.id);
+            vars.dedup();
+            for var in vars {
+                let [a, b] = arms
+                    .each_ref()
+                    .map(|sets| latest(sets, var).unwrap_or_else(|| ir.get(var)));
+                let chosen = ir.verbatim(var.ty, Op::Select(condition, a, b));
+                ir.push(Stmt::Set(var, chosen));
+            }
         }
         other => ir.push(other),
     });
@@ -25,24 +34,28 @@ pub fn flatten(function: Function) -> Function {
 
 fn is_cheap(stmt: &Stmt) -> bool {
     match stmt {
-        Stmt::Let(
-            _,
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | Op::Unary(UnaryOp::Sqrt, _),
-        ) => false,
-        Stmt::Let(_, op) => op.is_pure() || matches!(op, Op::Get(_)),
-        Stmt::Set(..) => true,
-        _ => false,
+        Stmt::Let(_, op) => op.is_cheap() || matches!(op, Op::Get(_)),
+        other => matches!(other, Stmt::Set(..)),
     }
 }
 
-fn add_arm(ir: &mut Builder, arm: Vec<Stmt>, select: impl Fn(Value, Value) -> Op) {
+fn latest(sets: &[(Var, Value)], var: Var) -> Option<Value> {
+    let found = sets.iter().rfind(|(other, _)| *other == var);
+    found.map(|&(_, value)| value)
+}
+
+/// Adds what an arm computes, and gives what it would have set.
+fn add_arm(ir: &mut Builder, arm: Vec<Stmt>) -> Vec<(Var, Value)> {
+    let mut sets = Vec::new();
     for stmt in arm {
-        let Stmt::Set(var, new) = stmt else {
-            ir.push(stmt);
-            continue;
-        };
-        let old = ir.get(var);
-        let chosen = ir.op(var.ty, select(new, old));
-        ir.push(Stmt::Set(var, chosen));
+        match stmt {
+            // A copy, since the other arm may define the same register.
+            Stmt::Set(var, value) => sets.push((var, ir.verbatim(var.ty, Op::Cast(value)))),
+            Stmt::Let(reg, Op::Get(var)) if let Some(value) = latest(&sets, var) => {
+                ir.push(Stmt::Let(reg, Op::Cast(value)))
+            }
+            other => ir.push(other),
+        }
     }
+    sets
 }

@@ -2,7 +2,9 @@
 
 use super::widen::Packs;
 use super::{BlockShape, Prepared, reopen, rewrite};
-use crate::ir::{Builder, CompareOp, For, Function, High, Op, Share, Stmt, Type, Value, Workers};
+use crate::ir::{
+    BinaryOp, Builder, CompareOp, For, Function, High, Op, Share, Stmt, Type, Value, Workers,
+};
 use crate::stage::Geometry;
 
 /// The user does not choose how many trips a thread gets, so a small block must not make the code huge.
@@ -23,7 +25,11 @@ pub fn lower(prepared: &Prepared, shape: &BlockShape) -> Function {
     for (symbol, value) in symbols.into_iter().zip(geometry.values()) {
         ir.push(Stmt::Let(symbol, Op::Cast(value)));
     }
+    let is_alone = shape.by_frames && shape.thread_count() == 1;
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+        Stmt::High(High::Share(share)) if is_alone && share.workers == Workers::GridThreads => {
+            in_runs(ir, &geometry, &share, 0)
+        }
         Stmt::High(High::Share(share))
             if prepared.pack > 1 && share.workers == Workers::GridThreads =>
         {
@@ -60,11 +66,19 @@ fn stride(
     }
 }
 
+/// What is known of a loop's speed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    Usual,
+    Unrolled,
+    Rare,
+}
+
 /// Adds a counted loop over `U64`s.
-pub(super) fn counted(
+fn counted(
     ir: &mut Builder,
     [start, end, step]: [Value; 3],
-    unroll: bool,
+    pace: Pace,
     body: impl FnOnce(&mut Builder, Value),
 ) {
     let index = ir.function.reg(Type::U64);
@@ -74,7 +88,8 @@ pub(super) fn counted(
         start,
         end,
         step,
-        unroll,
+        unroll: pace == Pace::Unrolled,
+        is_rare: pace == Pace::Rare,
         body,
     })));
 }
@@ -109,7 +124,11 @@ fn nest(
         (Some(total), Some(each)) => counted(
             ir,
             [0, total.div_ceil(each), 1].map(|bits| Value::of(Type::U64, bits)),
-            share.unroll && total.div_ceil(each) <= MOST_UNROLLED_TRIPS,
+            if share.unroll && total.div_ceil(each) <= MOST_UNROLLED_TRIPS {
+                Pace::Unrolled
+            } else {
+                Pace::Usual
+            },
             |ir, trip| {
                 let done = ir.mul(trip, step);
                 let distance = ir.add(done, first);
@@ -117,13 +136,46 @@ fn nest(
                 ir.when(inside, |ir| visit(ir, distance));
             },
         ),
-        _ => counted(ir, [first, count, step], false, visit),
+        _ => counted(ir, [first, count, step], Pace::Usual, visit),
     }
+}
+
+/// Adds the loops, from `dimension` on, in which a block's only thread takes whole frames.
+fn in_runs(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usize) {
+    let Some(&frame) = geometry
+        .frame
+        .get(dimension)
+        .filter(|_| dimension < share.index.len())
+    else {
+        return ir.extend(share.body.iter().cloned());
+    };
+    let (first, step) = stride(ir, geometry, Workers::GridBlocks, dimension);
+    let (first, step) = (ir.mul(first, frame), ir.mul(step, frame));
+    let count = ir.count(share.start[dimension], share.end[dimension]);
+    counted(ir, [first, count, step], Pace::Usual, |ir, base| {
+        let next = ir.add(base, frame);
+        let end = ir.binary(BinaryOp::Min, next, count);
+        counted(
+            ir,
+            [base, end, Value::index(1)],
+            Pace::Usual,
+            |ir, distance| {
+                define_index(ir, share, dimension, distance);
+                in_runs(ir, geometry, share, dimension + 1);
+            },
+        );
+    });
 }
 
 /// Adds loops in which each thread takes `rows` neighbours along the first dimension.
 fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, share: &Share) {
     let [zero, one, rows] = [0, 1, rows].map(Value::index);
+    // Rows start early, so that a warp's accesses do not straddle two lines of the cache.
+    const LINE: u64 = 32;
+    let (mut share, last) = (share.clone(), share.index.len() - 1);
+    let (column, first_column) = (share.index[last], share.start[last]);
+    share.start[last] = ir.and(first_column, Value::of(column.ty, !(LINE - 1)));
+    let share = &share;
     let (first, step) = stride(ir, geometry, share.workers, 0);
     let (first, step) = (ir.mul(first, rows), ir.mul(step, rows));
     let count = ir.count(share.start[0], share.end[0]);
@@ -131,18 +183,23 @@ fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, share: &Share) {
         define_index(ir, share, 0, distance);
         ir.extend(share.body.iter().cloned());
     };
-    counted(ir, [first, count, step], false, |ir, base| {
+    counted(ir, [first, count, step], Pace::Usual, |ir, base| {
         nest(ir, geometry, share, 1, &|ir| {
             let whole = ir.nested(|ir| {
-                counted(ir, [zero, rows, one], true, |ir, row| {
+                counted(ir, [zero, rows, one], Pace::Unrolled, |ir, row| {
                     let distance = ir.add(base, row);
                     visit(ir, distance)
                 })
             });
-            let rest = ir.nested(|ir| counted(ir, [base, count, one], false, visit));
+            let rest = ir.nested(|ir| counted(ir, [base, count, one], Pace::Rare, visit));
             let next = ir.add(base, rows);
             let fits = ir.compare(CompareOp::Le, next, count);
-            ir.push(Stmt::If(fits, whole, rest));
+            let is_early = ir.compare(CompareOp::Lt, column.into(), first_column);
+            ir.push(Stmt::If(
+                is_early,
+                Vec::new(),
+                vec![Stmt::If(fits, whole, rest)],
+            ));
         })
     });
 }
@@ -153,11 +210,11 @@ fn in_packs(ir: &mut Builder, prepared: &Prepared, geometry: &Geometry, share: &
     let (first, step) = stride(ir, geometry, share.workers, 0);
     let (first, step, end) = (ir.mul(first, pack), ir.mul(step, pack), share.end[0]);
     let packs = Packs::of(&prepared.staged, share);
-    counted(ir, [first, end, step], false, |ir, base| {
+    counted(ir, [first, end, step], Pace::Usual, |ir, base| {
         let next = ir.add(base, pack);
         let one_by_one = ir.nested(|ir| {
-            let end = ir.binary(crate::ir::BinaryOp::Min, next, end);
-            counted(ir, [base, end, Value::index(1)], false, |ir, index| {
+            let end = ir.binary(BinaryOp::Min, next, end);
+            counted(ir, [base, end, Value::index(1)], Pace::Rare, |ir, index| {
                 ir.push(Stmt::Let(share.index[0], Op::Cast(index)));
                 ir.extend(share.body.iter().cloned());
             });

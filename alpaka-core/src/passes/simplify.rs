@@ -275,6 +275,7 @@ impl Simplifier<'_> {
             end,
             step,
             unroll: old.unroll,
+            is_rare: old.is_rare,
             body,
         })));
         true

@@ -243,7 +243,7 @@ pub fn is_plain(body: &[Stmt]) -> bool {
 }
 
 /// Whether something leaves a block around `body`.
-fn leaves_early(body: &[Stmt]) -> bool {
+pub fn leaves_early(body: &[Stmt]) -> bool {
     let mut own = Vec::new();
     let mut leaves = false;
     walk(body, &mut |stmt| match stmt {

@@ -157,6 +157,7 @@ impl Stage {
                 end,
                 step,
                 unroll,
+                is_rare: false,
                 body,
             })));
         }

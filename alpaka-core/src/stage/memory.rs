@@ -215,6 +215,7 @@ impl Stage {
             end: Value::index(len),
             step: Value::index(1),
             unroll: false,
+            is_rare: false,
             body,
         })));
         Ok(())

@@ -142,9 +142,10 @@ impl Stage {
         let first = self.ir.offset(*base, *start, size);
         let address = self.ir.op(Type::U64, Op::Bitcast(first));
         let misalignment = self.ir.and(address, Value::index(width * ty.size() - 1));
-        let is_aligned = self
+        // The rare arm comes first. Drivers run both under a predicate, and the second waits for the first's loads.
+        let is_misaligned = self
             .ir
-            .compare(CompareOp::Eq, misalignment, Value::index(0));
+            .compare(CompareOp::Lt, Value::index(0), misalignment);
         self.ir.open();
         for lane in (0..*count).step_by(width) {
             let pointer = self.ir.offset(first, Value::index(lane), size);
@@ -153,6 +154,6 @@ impl Stage {
             access(self, lane, width, pointer);
         }
         let wide = self.ir.close();
-        self.ir.push(Stmt::If(is_aligned, wide, one_by_one));
+        self.ir.push(Stmt::If(is_misaligned, one_by_one, wide));
     }
 }

@@ -224,17 +224,26 @@ pub fn scatter<T: Element, K: Number, V: Element>(
             });
             acc.sync_block_threads();
 
-            #[unroll]
-            for [place] in frame.elements() {
-                if place < tile.len() {
-                    let element = sorted[place];
-                    let target = moved_by[digit_of(element)].wrapping_add(place);
-                    moves.to[target] = element;
-                    if has_values {
-                        moves.values_to[target] =
-                            moves.values_from[first + usize::from(origins[place])];
+            // A constant length, and targets that are plainly in range, leave straight code.
+            let mut write_out = |len: usize| {
+                #[unroll]
+                for [place] in frame.elements() {
+                    if place < len {
+                        let element = sorted[place];
+                        let target = moved_by[digit_of(element)].wrapping_add(place);
+                        let target = target.min(moves.to.len() - 1);
+                        moves.to[target] = element;
+                        if has_values {
+                            moves.values_to[target] =
+                                moves.values_from[first + usize::from(origins[place])];
+                        }
                     }
                 }
+            };
+            if tile.len() == tile_len {
+                write_out(tile_len)
+            } else {
+                write_out(tile.len())
             }
         }
     }

@@ -128,6 +128,7 @@ impl Gpu {
                 pointer_bytes: size_of::<u64>(),
                 early_exit: true,
                 one_barrier: false,
+                idle_thread: false,
                 narrow_registers: true,
             },
             context: Lazy::new(),

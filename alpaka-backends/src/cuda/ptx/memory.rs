@@ -97,7 +97,10 @@ impl Writer<'_> {
         {
             let ty = register_type(index.ty());
             let [index, stride] = [index, stride].map(|factor| self.operand(factor));
-            put!(self, "mad.wide.{ty} {to}, {index}, {stride}, {base}");
+            // The driver fuses these two. It splits a `mad.wide` whose product is shared into far more.
+            let distance = self.temporary(class);
+            put!(self, "mul.wide.{ty} {distance}, {index}, {stride}");
+            put!(self, "add.u64 {to}, {base}, {distance}");
         } else {
             let [index, stride] = [index, stride].map(|factor| self.address_part(factor, class));
             put!(self, "mad.lo.{ty} {to}, {index}, {stride}, {base}");

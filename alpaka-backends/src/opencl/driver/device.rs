@@ -215,16 +215,18 @@ impl Driver for Device {
 
 impl Compiler for Device {
     fn limits(&self) -> Limits {
+        let is_pocl = self
+            .properties
+            .runtime
+            .contains("Portable Computing Language");
         Limits {
             grid: GRID,
             param_bytes: self.param_bytes,
             // A buffer and an offset.
             pointer_bytes: 2 * size_of::<u64>(),
             early_exit: false,
-            one_barrier: self
-                .properties
-                .runtime
-                .contains("Portable Computing Language"),
+            one_barrier: is_pocl,
+            idle_thread: is_pocl,
             narrow_registers: self.properties.kind == DeviceKind::Gpu,
         }
     }
