@@ -23,6 +23,9 @@ pub struct Options {
     /// `ALPAKA_NO_CPU_FALLBACK`: the default list of devices leaves out the CPU, under any back end.
     /// It is an error if nothing is left.
     pub no_cpu_fallback: bool,
+    /// `ALPAKA_WIDEN_ALL`: the CPU widens each element loop that it can, also one that is not expected
+    /// to gain. See [`Kernel::cpu_report`](crate::host::Kernel::cpu_report).
+    pub widen_all: bool,
 }
 
 static CURRENT: LazyLock<RwLock<Result<Options>>> =
@@ -47,6 +50,7 @@ impl Options {
             poison: switch("ALPAKA_POISON")?,
             line_info: switch("ALPAKA_LINE_INFO")?,
             no_cpu_fallback: switch("ALPAKA_NO_CPU_FALLBACK")?,
+            widen_all: switch("ALPAKA_WIDEN_ALL")?,
         })
     }
 }

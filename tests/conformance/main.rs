@@ -19,6 +19,7 @@ mod functions;
 mod hosting;
 mod integers;
 mod interop;
+mod lanes;
 mod launches;
 mod mapping;
 mod model;

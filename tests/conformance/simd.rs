@@ -52,7 +52,10 @@ fn check_packs<T: Scalar, const N: usize>() {
             let expected = Vec::from_iter(numbers.iter().map(|&number| number + T::ONE));
             assert_eq!(
                 queue.download(&total)?,
-                [expected.iter().map(|number| number.cast::<u64>()).sum()]
+                [expected
+                    .iter()
+                    .map(|number| number.cast::<u64>())
+                    .sum::<u64>()]
             );
             assert_eq!(
                 queue.download(&to)?,

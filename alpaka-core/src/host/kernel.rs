@@ -9,7 +9,7 @@ use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Grain, Prepared};
 use crate::stage::{self, BlockShape, Floats, Source, Stage, Target, Tree};
 use crate::twin::{Call, Callee, never};
-use crate::{ApiKind, Error, Options, Result};
+use crate::{ApiKind, Error, Executor, Options, Result};
 use std::any::TypeId;
 use std::fmt;
 
@@ -71,6 +71,22 @@ impl<const D: usize> Kernel<D> {
     /// The first lines tell whether the CPU may vectorise it, and whether a GPU gets wide accesses.
     pub fn ir(&self) -> Result<String> {
         Ok(self.typical(ApiKind::Cuda)?.0.to_string())
+    }
+
+    /// How the CPU runs it under a frame spec: which element loops are widened, and why the others are
+    /// not. The text is for people, and may change. `docs/cpu.md` explains it.
+    pub fn cpu_report(&self) -> Result<String> {
+        let shape = BlockShape {
+            threads: vec![1; D],
+            frame: (self.code.frame)(),
+            by_frames: true,
+            executor: Executor::Rayon,
+        };
+        Ok(self
+            .code
+            .prepare(Target::cpu(), &shape)?
+            .on_cpu()
+            .join("\n"))
     }
 
     /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU of this back end,

@@ -9,7 +9,7 @@ use crate::backend::{ALIGNMENT, Workers};
 use crate::native::{self, Isa, Job, Outcome};
 use crate::passes::Prepared;
 use crate::stage::{BlockShape, Dynamic, Implicit};
-use crate::{Error, Fault, Result};
+use crate::{Error, Fault, Options, Result};
 use std::any::TypeId;
 use std::cell::Cell;
 use std::ops::Range;
@@ -52,12 +52,15 @@ impl Work<'_> {
                 (address(&operand.used.storage)?.expose_provenance() + operand.offset) as u64;
         }
         let (isa, outcome) = (workers.isa(), Outcome::default());
+        let is_eager = || Options::current().is_ok_and(|options| options.widen_all);
+        let widened = self.prepared.loops.widened(is_eager);
         workers.run(self.tiles.frames.iter().product(), &|blocks| {
             if outcome.has_failed() {
                 return;
             }
             // SAFETY: the caller's promise.
-            if let Err(error) = unsafe { self.run_blocks(isa, &words, blocks, &outcome) } {
+            let run = || unsafe { self.run_blocks(isa, &words, blocks, &outcome) };
+            if let Err(error) = native::with_widened(&widened, run) {
                 outcome.fail(error);
             }
         });

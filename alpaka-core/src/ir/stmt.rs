@@ -105,10 +105,21 @@ pub struct Share {
     pub start: Vec<Value>,
     /// One past its last corner.
     pub end: Vec<Value>,
+    /// For an element loop on the CPU.
+    pub offer: Option<Offer>,
     /// Whether the user asked to unroll it.
     pub unroll: bool,
     /// What runs for each index.
     pub body: Vec<Stmt>,
+}
+
+/// Whether the Rust form of a [`Share`] can run several elements at once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Offer {
+    /// The loop's place, by which that form knows it.
+    pub site: Site,
+    /// Why it cannot.
+    pub refusal: Option<&'static str>,
 }
 
 /// Among whom a [`Share`] divides its indices.

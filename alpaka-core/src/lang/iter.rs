@@ -6,6 +6,7 @@ use super::ops::{DeviceAddAssign, DeviceMulAssign};
 use super::{Int, Scalar};
 use crate::native::raise_text;
 use crate::stage::iterate::{Adaptor, adapt, step_by};
+use crate::twin::ast::Site;
 use alpaka_macros::device;
 use std::iter::{Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
 use std::ops::{Range, RangeFrom, RangeInclusive};
@@ -29,6 +30,23 @@ pub trait Iterable: IntoIterator + Sized {
     #[inline(always)]
     fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = Self::Item>> {
         std::iter::once(self.into_iter())
+    }
+
+    /// For each run of the loop at `site`, its first items, and the others in chunks that give each lane's.
+    #[inline(always)]
+    fn __chunks(
+        self,
+        _site: Site,
+    ) -> impl Iterator<
+        Item = (
+            impl Iterator<Item = Self::Item>,
+            impl Iterator<Item = impl Fn(usize) -> Self::Item>,
+        ),
+    > {
+        std::iter::once((
+            self.into_iter(),
+            std::iter::empty::<fn(usize) -> Self::Item>(),
+        ))
     }
 }
 

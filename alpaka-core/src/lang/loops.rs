@@ -4,9 +4,10 @@ use super::Domain;
 use super::index::{Position, corners};
 use super::iter::Iterable;
 use crate::ir::Workers;
-use crate::native::{Strips, Thread};
+use crate::native::{LANES, Strips, Thread, is_widened};
 use crate::stage::iterate::{Adaptor, Function, adapt};
 use crate::stage::{Flow, Tree};
+use crate::twin::ast::Site;
 use crate::twin::{Call, never};
 use alpaka_macros::device;
 use std::ops::Range;
@@ -89,6 +90,45 @@ impl<I: Position<D>, const D: usize> Iterable for Elements<I, D> {
     #[inline(always)]
     fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = I>> {
         Runs(self)
+    }
+
+    #[inline(always)]
+    fn __chunks(
+        self,
+        site: Site,
+    ) -> impl Iterator<
+        Item = (
+            impl Iterator<Item = I>,
+            impl Iterator<Item = impl Fn(usize) -> I>,
+        ),
+    > {
+        let is_widened = is_widened(site);
+        Runs(self).map(
+            #[inline(always)]
+            move |mut run| {
+                let chunks = if is_widened {
+                    run.last.len() / LANES
+                } else {
+                    0
+                };
+                run.last.end -= chunks * LANES;
+                let (start, distance, first) = (run.start, run.distance, run.last.end);
+                let chunks = (0..chunks).map(
+                    #[inline(always)]
+                    move |chunk| {
+                        crate::__private::closure(
+                            #[inline(always)]
+                            move |lane: usize| {
+                                let mut distance = distance;
+                                distance[D - 1] = first + chunk * LANES + lane;
+                                start.__moved(distance)
+                            },
+                        )
+                    },
+                );
+                (run, chunks)
+            },
+        )
     }
 }
 

@@ -7,6 +7,7 @@ mod entry;
 mod fault;
 mod fibers;
 mod isa;
+mod lanes;
 mod place;
 mod slot;
 mod thread;
@@ -18,6 +19,9 @@ pub use fault::{
 };
 pub use fibers::{reserve_stacks, run_on_fibers};
 pub use isa::Isa;
+pub use lanes::{
+    Cursor, FitsLanes, FitsNoLanes, LANES, LaneStates, Lanes, is_widened, with_widened,
+};
 pub use place::{FieldOf, Indexed, IndexedMut, Reference, ReferenceMut, Spot};
 pub use slot::{At, Slot};
 pub use thread::{Strips, Thread};

@@ -15,6 +15,7 @@ mod dead;
 mod faults;
 mod geometry;
 mod grain;
+mod lanes;
 mod narrow;
 mod one_barrier;
 mod ownership;
@@ -50,20 +51,32 @@ pub struct Prepared {
     pub pack: usize,
     /// Whether no two blocks can reach one element of a writable view.
     pub writes_stay_apart: bool,
+    /// Which element loops the CPU widens.
+    pub loops: lanes::Loops,
     /// For each buffer, whether the kernel is seen to read it.
     pub reads: Vec<bool>,
     /// For each parameter, what the kernel may do through it.
     pub reaches: Vec<reach::Reach>,
 }
 
-impl fmt::Display for Prepared {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Prepared {
+    /// How the CPU runs it, line by line.
+    pub fn on_cpu(&self) -> Vec<String> {
         let accesses = if self.writes_stay_apart {
             "plain, since its writes stay apart"
         } else {
             "atomic, since its writes may meet"
         };
-        writeln!(f, "// CPU accesses to writable views: {accesses}")?;
+        let first = format!("CPU accesses to writable views: {accesses}");
+        std::iter::once(first).chain(self.loops.lines()).collect()
+    }
+}
+
+impl fmt::Display for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.on_cpu()
+            .iter()
+            .try_for_each(|line| writeln!(f, "// {line}"))?;
         writeln!(f, "// GPU elements in a pack: {}", self.pack)?;
         write!(f, "{}", self.staged.function)
     }
@@ -76,6 +89,7 @@ pub fn prepare(mut staged: Staged) -> Result<Prepared> {
         staged.function = contract::fuse(staged.function);
     }
     let writes_stay_apart = ownership::writes_stay_apart(&staged);
+    let loops = lanes::Loops::of(&staged.function);
     let (mut ir, body) = reopen(staged.function);
     rewrite(&mut ir, body, &mut |ir, stmt| {
         ir.extend(Some(stmt).filter(|stmt| !matches!(stmt, Stmt::High(High::Touch(_)))))
@@ -97,6 +111,7 @@ pub fn prepare(mut staged: Staged) -> Result<Prepared> {
         reads: reads(&staged),
         reaches: reach::of_params(&staged.function),
         writes_stay_apart,
+        loops,
         staged,
     })
 }

@@ -197,6 +197,7 @@ impl Simplifier<'_> {
                 self.ir.push(Stmt::High(High::Share(Share {
                     workers: share.workers,
                     unroll: share.unroll,
+                    offer: share.offer,
                     index,
                     start,
                     end,

@@ -60,10 +60,14 @@ impl<'a> Variation<'a> {
         }
     }
 
+    pub fn varies(&self, value: Value) -> bool {
+        id(value).is_some_and(|id| self.varying.contains(&id))
+    }
+
     /// Whether an operand of the statement varies.
     pub fn reaches(&self, stmt: &Stmt) -> bool {
         let mut varies = false;
-        stmt.operands(|value| varies |= id(value).is_some_and(|id| self.varying.contains(&id)));
+        stmt.operands(|value| varies |= self.varies(value));
         varies
     }
 

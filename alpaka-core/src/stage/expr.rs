@@ -105,10 +105,12 @@ impl Stage {
                 over,
                 body,
                 unroll,
+                widening,
                 site,
             } => {
                 self.passed(site);
-                self.for_loop(here, pattern, over, body, unroll)
+                let offer = self.offer(here, widening, site);
+                self.for_loop(here, pattern, over, body, unroll, offer)
                     .map(|()| Tree::unit())
             }
             Expr::Fail(link, values, site) => {

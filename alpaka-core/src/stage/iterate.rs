@@ -6,9 +6,10 @@ use super::message::Text;
 use super::tree::mismatch;
 use super::view::ViewParts;
 use super::{Flow, Kind, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{BinaryOp, CompareOp, For, High, Share, Stmt, Type, Value, Workers};
-use crate::twin::Callee;
-use crate::twin::ast::{Expr, Pat, Site};
+use crate::ApiKind;
+use crate::ir::{BinaryOp, CompareOp, For, High, Offer, Share, Stmt, Type, Value, Workers};
+use crate::twin::ast::{Expr, Pat, Site, Widening};
+use crate::twin::{Callee, Link};
 
 /// What a [`Kind::Iterator`] does with its source, `0`, and its argument, `1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +72,20 @@ struct Sequence {
 }
 
 impl Stage {
+    pub(super) fn offer(&self, here: &Activation, widening: Widening, site: Site) -> Option<Offer> {
+        let fits = |link: usize| matches!(here.links[link], Link::Scalar(fits) if fits.bits() == 1);
+        let refusal = match widening {
+            _ if self.target.api != ApiKind::Cpu => return None,
+            Widening::Unwanted => return None,
+            Widening::Refused(reason) => Some(reason),
+            Widening::Written(link) if fits(link) => None,
+            Widening::Written(_) => Some(
+                "a variable that lives across an inner loop is neither a `View` nor `Data` of at most 128 bytes",
+            ),
+        };
+        Some(Offer { site, refusal })
+    }
+
     pub(super) fn for_loop(
         &mut self,
         here: &mut Activation,
@@ -78,12 +93,19 @@ impl Stage {
         over: &Expr,
         body: &Expr,
         unroll: bool,
+        offer: Option<Offer>,
     ) -> Flow<()> {
         let over = self.expr(here, over)?;
-        self.iterate(&over, unroll, &mut |stage, item| {
+        let mut run = |stage: &mut Self, item| {
             stage.destructure(here, pattern, Place::Value(item))?;
             stage.expr(here, body)
-        })
+        };
+        match over {
+            Tree::Record(Kind::Iterator(Adaptor::Share(workers)), _) => {
+                self.share(workers, &over, unroll, offer, run)
+            }
+            _ => self.iterate(&over, unroll, &mut run),
+        }
     }
 
     fn iterate(
@@ -106,7 +128,7 @@ impl Stage {
                 });
             }
             Tree::Record(Kind::Iterator(Adaptor::Share(workers)), _) => {
-                return self.share(*workers, over, unroll, run);
+                return self.share(*workers, over, unroll, None, run);
             }
             Tree::Record(Kind::Iterator(Adaptor::Nest), _) => {
                 return self.nest(over, &mut Vec::new(), unroll, run).map(drop);
@@ -197,6 +219,7 @@ impl Stage {
         workers: Workers,
         range: &Tree,
         unroll: bool,
+        offer: Option<Offer>,
         mut run: impl FnMut(&mut Self, Tree) -> Flow<Tree>,
     ) -> Flow<()> {
         let (start, end) = (range.field("0")?.leaves(), range.field("1")?.leaves());
@@ -225,6 +248,7 @@ impl Stage {
         self.element_loops = outer_loops;
         self.ir.push(Stmt::High(High::Share(Share {
             workers,
+            offer,
             unroll,
             index,
             start,

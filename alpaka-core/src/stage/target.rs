@@ -44,6 +44,15 @@ impl Target {
         self.api == ApiKind::Sim
     }
 
+    /// The CPU, for a report that is made without a device.
+    pub fn cpu() -> Self {
+        Self {
+            kind: DeviceKind::Cpu,
+            has_forward_progress: true,
+            ..Self::gpu(ApiKind::Cpu)
+        }
+    }
+
     /// A typical GPU of a back end, for code that is made without a device.
     pub fn gpu(api: ApiKind) -> Self {
         Self {

@@ -18,7 +18,8 @@ pub(super) struct Conditions {
     pub probes: TokenStream,
 }
 
-fn binds(condition: &Expr) -> bool {
+/// Whether a condition has a `let`.
+pub fn binds(condition: &Expr) -> bool {
     match condition {
         Expr::Binary(ExprBinary {
             op: BinOp::And(_),
@@ -151,7 +152,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn stmt(&mut self, stmt: &Stmt, is_last: bool) -> Both {
+    pub(super) fn stmt(&mut self, stmt: &Stmt, is_last: bool) -> Both {
         let (Both { native, ast }, mut attrs, semicolon) = match stmt {
             Stmt::Local(local) => return self.binding(local),
             Stmt::Item(item) => {

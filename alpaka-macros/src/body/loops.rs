@@ -77,9 +77,8 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn for_loop(
-        &mut self,
-        ExprForLoop {
+    pub(super) fn for_loop(&mut self, repeat: &ExprForLoop) -> Both {
+        let ExprForLoop {
             attrs,
             label,
             for_token,
@@ -87,8 +86,7 @@ impl Lowering<'_> {
             in_token,
             expr,
             body,
-        }: &ExprForLoop,
-    ) -> Both {
+        } = repeat;
         let Both {
             native: over,
             ast: over_ast,
@@ -113,13 +111,28 @@ impl Lowering<'_> {
         };
         let outer = has_runs.then(|| label.as_ref().map_or(unnamed, |label| label.name.clone()));
         let site = site(for_token.span);
+        let is_element_loop =
+            matches!(ungrouped(expr), Expr::MethodCall(call) if call.method == "elements");
+        let (widened, offer) = match is_element_loop.then(|| self.widened(repeat)) {
+            None => (None, quote!(Widening::Unwanted)),
+            Some(Err(reason)) => (None, quote!(Widening::Refused(#reason))),
+            Some(Ok((code, link))) => (Some(code), quote!(Widening::Written(#link))),
+        };
         self.repeating(label.as_ref(), outer.clone(), |lowering, next, _| {
             let (pattern, Both { native, ast }) = (lowering.pattern(pat, None), lowering.block(body));
-            let native = match outer.map(|outer| (inner_label(&outer), outer)) {
-                Some((inner, outer)) => generated!(span=> { #[allow(unused_labels)] #outer: for __run in __alpaka::Iterable::__runs(#over) { #inner: for #pat in __run #native } }),
-                None => generated!(for_token.span=> #label for #pat in __alpaka::Iterable::__iterate(#over) #native),
+            let native = match (outer.map(|outer| (inner_label(&outer), outer)), widened) {
+                (Some((inner, outer)), Some(widened)) => generated!(span=> {
+                    #[allow(unused_labels)]
+                    #outer: for (__run, __chunks) in __alpaka::Iterable::__chunks(#over, const { #site }) {
+                        #inner: for #pat in __run #native
+                        #[allow(unused, clippy::all)]
+                        for __chunk in __chunks { #widened }
+                    }
+                }),
+                (Some((inner, outer)), None) => generated!(span=> { #[allow(unused_labels)] #outer: for __run in __alpaka::Iterable::__runs(#over) { #inner: for #pat in __run #native } }),
+                (None, _) => generated!(for_token.span=> #label for #pat in __alpaka::Iterable::__iterate(#over) #native),
             };
-            Both { native, ast: quote!(Expr::For { pattern: #pattern, over: &#over_ast, body: &Expr::Labelled(#next, &#ast), unroll: #unroll, site: #site }) }
+            Both { native, ast: quote!(Expr::For { pattern: #pattern, over: &#over_ast, body: &Expr::Labelled(#next, &#ast), unroll: #unroll, widening: #offer, site: #site }) }
         })
     }
 
@@ -179,6 +192,12 @@ impl Lowering<'_> {
             label,
             expr,
         } = exit;
+        if let Some(native) = self.lane_jump(label.as_ref(), false, expr.is_some()) {
+            return Both {
+                native,
+                ..Both::unit()
+            };
+        }
         let (value, ast) = self.exit_value(expr.as_deref());
         // Without a target, rustc has the better message.
         let Some((id, outer)) = self.target(label.as_ref(), false) else {
@@ -202,6 +221,12 @@ impl Lowering<'_> {
             label,
         }: &ExprContinue,
     ) -> Both {
+        if let Some(native) = self.lane_jump(label.as_ref(), true, false) {
+            return Both {
+                native,
+                ..Both::unit()
+            };
+        }
         let Some((id, outer)) = self.target(label.as_ref(), true) else {
             return Both {
                 native: quote!(#continue_token #label),
@@ -243,7 +268,7 @@ impl Lowering<'_> {
                 Target::Return { label: None, exit } => {
                     Some((generated!(return_token.span=> return), *exit))
                 }
-                Target::Block { .. } | Target::Loop { .. } => None,
+                Target::Block { .. } | Target::Loop { .. } | Target::Lanes { .. } => None,
             })
             .unwrap_or_default();
         Both {

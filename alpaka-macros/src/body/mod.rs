@@ -7,6 +7,7 @@
 mod call;
 mod control;
 mod expr;
+mod lanes;
 mod loops;
 mod macros;
 mod missing;
@@ -164,7 +165,7 @@ struct Lowering<'a> {
     scopes: Scopes,
     /// The names of the methods that it calls.
     called: BTreeSet<String>,
-
+    widening: lanes::Widening,
     /// The mistakes in patterns and attributes, where no expression can stand for them.
     errors: Vec<syn::Error>,
 }
@@ -259,6 +260,7 @@ impl<'a> Lowering<'a> {
             links: Vec::new(),
             scopes: Scopes::default(),
             called: BTreeSet::new(),
+            widening: lanes::Widening::Not,
             errors: Vec::new(),
         }
     }
@@ -334,6 +336,7 @@ impl<'a> Lowering<'a> {
             links: twin_links,
             scopes,
             called,
+            widening: _,
             errors,
         } = self;
         let fallbacks = called.iter().map(|name| missing::fallback(name));

@@ -31,6 +31,12 @@ pub enum Target {
         next: usize,
         outer: Option<Lifetime>,
     },
+    /// A loop in a widened form, with the states in which a lane waits. The element loop has no exit.
+    Lanes {
+        label: Option<Lifetime>,
+        exit: Option<u32>,
+        next: u32,
+    },
     /// A function, whose body is natively a block with this label, or a closure.
     Return {
         label: Option<Lifetime>,

@@ -24,13 +24,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             source,
             "pub fn random(acc: &impl Acc<1>, inputs: View<Input>, mut cells: ViewMut<Cell>, mut hashes: ViewMut<u64>) {{"
         )?;
+        // The CPU can widen a loop whose inner loops are statements of its own.
+        let element = if seed % 2 == 0 {
+            format!("hashes[i] = 'done: {{\n{body}hash }};")
+        } else {
+            let early = "hashes[i] = hash ^ 1; continue 'element";
+            body.replace("break 'done hash ^ 1", early) + "hashes[i] = hash;"
+        };
         writeln!(
             source,
-            "for i in acc.elements(inputs.len()) {{ let input = inputs[i]; hashes[i] = 'done: {{\n{body}}}; }}\n}}"
+            "'element: for i in acc.elements(inputs.len()) {{ let input = inputs[i];\n{element} }}\n}}"
         )?;
         writeln!(
             source,
-            "pub fn reference(input: Input, cells: &mut [Cell], i: usize) -> u64 {{ 'done: {{\n{}}} }}\n}}",
+            "pub fn reference(input: Input, cells: &mut [Cell], i: usize) -> u64 {{ 'done: {{\n{}hash }} }}\n}}",
             body.replace("#[unroll]", "")
         )?;
         writeln!(
@@ -58,5 +65,9 @@ fn body(seed: u64) -> String {
         };
         body += &generator.declare(ty, &value);
     }
-    body + &generator.statements(6, 2) + &generator.hash_variables(0) + "hash\n"
+    if seed % 2 == 1 {
+        body += &generator.repetition(2);
+    }
+    body + &generator.statements(if seed % 2 == 1 { 3 } else { 6 }, 2)
+        + &generator.hash_variables(0)
 }

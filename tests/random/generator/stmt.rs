@@ -99,7 +99,7 @@ impl Generator {
         }
     }
 
-    fn repetition(&mut self, depth: usize) -> String {
+    pub fn repetition(&mut self, depth: usize) -> String {
         let (label, name, ty) = (self.name("l"), self.name("v"), self.pick(&INTS));
         let (head, item) = match self.below(6) {
             0 => (

@@ -27,7 +27,7 @@ mod kernels {
 }
 
 use alpaka::prelude::*;
-use alpaka::{Error, Launch};
+use alpaka::{Error, Launch, Options};
 use std::panic::{self, AssertUnwindSafe};
 use support::{CELL, Cell, Input, Mix};
 
@@ -65,7 +65,7 @@ fn inputs(seed: u64) -> Vec<Input> {
             .copied()
             .unwrap_or(state)
     };
-    (0..48).map(|_| [word(), word(), word(), word()]).collect()
+    (0..96).map(|_| [word(), word(), word(), word()]).collect()
 }
 
 /// The hash of a run and of the cell that it leaves.
@@ -83,16 +83,27 @@ impl Case {
             .map(|hash| outcome(hash, cells[0]))
     }
 
+    fn is_widened(&self) -> alpaka::Result<bool> {
+        let queue = Cpu::device(0)?.to_any().queue()?;
+        let (inputs, mut cells, mut hashes) = (queue.zeros(0)?, queue.zeros(0)?, queue.zeros(0)?);
+        let report = (self.launch)(&inputs, &mut cells, &mut hashes)
+            .kernel()
+            .cpu_report()?;
+        Ok(report.contains("is widened") || report.contains("would not gain"))
+    }
+
     fn run(&self, queue: &Queue, inputs: &[Input]) -> alpaka::Result<Vec<u64>> {
         let (on_device, mut cells, mut hashes) = (
             queue.upload(inputs)?,
             queue.upload(&vec![CELL; inputs.len()])?,
             queue.zeros(inputs.len())?,
         );
-        queue.enqueue(
-            FrameSpec::over(inputs.len()),
-            (self.launch)(&on_device, &mut cells, &mut hashes),
-        )?;
+        // On the CPU, one frame: some elements run one by one, and the others in chunks.
+        let spec = match queue.device().properties().api {
+            alpaka::ApiKind::Cpu => FrameSpec::new(1, inputs.len().max(1)),
+            _ => FrameSpec::over(inputs.len()),
+        };
+        queue.enqueue(spec, (self.launch)(&on_device, &mut cells, &mut hashes))?;
         Ok(queue
             .download(&hashes)?
             .into_iter()
@@ -119,7 +130,10 @@ fn random_kernels_agree_with_rustc() {
         .iter()
         .map(|device| device.queue().unwrap())
         .collect();
-    let (mut mismatches, mut compared, mut faults) = (Vec::new(), 0, 0);
+    let (mut mismatches, mut compared, mut faults, mut widened) = (Vec::new(), 0, 0, 0);
+    let mut options = Options::current().unwrap();
+    options.widen_all = true;
+    options.apply();
     for case in kernels::CASES {
         let hook = panic::take_hook();
         panic::set_hook(Box::new(|_| {}));
@@ -145,20 +159,24 @@ fn random_kernels_agree_with_rustc() {
                 Err(error) => report(error.to_string()),
             }
             for (input, _) in faulty.iter().take(2) {
-                if !matches!(case.run(queue, &[*input]), Err(Error::Fault(_))) {
+                // Last, where the CPU has it in a chunk.
+                let among_others = [&inputs[..], &[*input]].concat();
+                if !matches!(case.run(queue, &among_others), Err(Error::Fault(_))) {
                     report(format!("no fault for {input:x?}"));
                 }
             }
         }
+        widened += usize::from(case.is_widened().unwrap());
         (compared, faults) = (compared + inputs.len(), faults + faulty.len().min(2));
     }
     println!(
-        "{} kernels on {queues:?}: {compared} results and {faults} faults compared on each",
+        "{} kernels on {queues:?}: {compared} results and {faults} faults compared on each; the CPU widens {widened}",
         kernels::CASES.len()
     );
     assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
+    assert!(4 * widened >= kernels::CASES.len(), "few were widened");
     assert!(
-        compared > 24 * kernels::CASES.len(),
+        compared > 48 * kernels::CASES.len(),
         "most inputs fault, so little was compared"
     );
 }

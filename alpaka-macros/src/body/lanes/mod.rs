@@ -1,0 +1,470 @@
+//! Writes an element loop with inner loops a second time, for a chunk of neighbouring elements at once.
+//!
+//! LLVM vectorises only innermost loops. So the user's loops go outside, and the statements between them
+//! run in loops over the lanes ([`Leaf`]). What does not depend on the element runs once for the chunk.
+//! A lane that takes another way than its neighbours is paused until they meet again.
+//!
+//! The macro sees no types and no effects. `alpaka_core::passes::lanes` decides whether this form runs.
+
+mod leaf;
+mod survey;
+
+use super::scope::Target;
+use super::{Lowering, generated, private, ungrouped};
+use leaf::{Leaf, Spread, pause};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use survey::{Binding, Mentions, Opened, bindings};
+use syn::{Block, Expr, ExprForLoop, ExprIf, Ident, Label, Lifetime, Local, Pat, Stmt};
+
+/// How far a body is in being widened.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Widening {
+    #[default]
+    Not,
+    UnderWay,
+    /// It has met a jump out of the element loop.
+    Escaped,
+}
+
+impl Lowering<'_> {
+    /// The statements that run `__chunk`, with the link that tells whether they can. Or why there are none.
+    pub(super) fn widened(
+        &mut self,
+        repeat: &ExprForLoop,
+    ) -> Result<(TokenStream, usize), &'static str> {
+        if self.widening != Widening::Not || self.scopes.captures.is_some() {
+            return Err("it is inside another element loop or a `device_closure!`");
+        }
+        survey::obstacle(repeat).map_or(Ok(()), Err)?;
+        let (links, preamble) = (self.links.len(), self.preamble.clone());
+        self.widening = Widening::UnderWay;
+        let code = self.scoped(|lowering| Widener::run(lowering, repeat));
+        if std::mem::take(&mut self.widening) == Widening::Escaped {
+            self.links.truncate(links);
+            self.preamble = preamble;
+            return Err("a `break` or a `continue` leaves it");
+        }
+        Ok((code, self.links.len() - 1))
+    }
+
+    /// A `break` or a `continue`, if it concerns a loop that the lanes go through together.
+    pub(super) fn lane_jump(
+        &mut self,
+        wanted: Option<&Lifetime>,
+        continues: bool,
+        has_value: bool,
+    ) -> Option<TokenStream> {
+        let is_meant = |label: Option<&Lifetime>| wanted.is_none() || wanted == label;
+        for target in self.scopes.targets.iter().rev() {
+            let state = match target {
+                Target::Return { .. } => return None,
+                Target::Block { label, .. } if wanted == Some(label) => return None,
+                Target::Loop { label, .. } if is_meant(label.as_ref()) => return None,
+                Target::Lanes { label, exit, next } if is_meant(label.as_ref()) => {
+                    if continues {
+                        Some(*next)
+                    } else {
+                        exit.filter(|_| !has_value)
+                    }
+                }
+                Target::Lanes { exit: None, .. } => None,
+                _ => continue,
+            };
+            if state.is_none() {
+                self.widening = Widening::Escaped;
+            }
+            return Some(pause(state.unwrap_or_default()));
+        }
+        None
+    }
+}
+
+/// What a statement is to the lanes.
+#[derive(Clone, Copy)]
+enum Role<'a> {
+    Opened(Opened<'a>),
+    /// A `let` that gives all lanes the same.
+    Uniform(&'a Local),
+    Plain,
+}
+
+struct Widener<'a, 'b> {
+    lowering: &'a mut Lowering<'b>,
+    index: &'a Pat,
+    /// The names in scope that may differ between lanes.
+    varying: Vec<Ident>,
+    /// Those of them that outlive their leaf.
+    spread: Vec<Spread>,
+    storage: Vec<Ident>,
+    /// For the type of each variable that outlives its leaf.
+    holes: Vec<Ident>,
+    leaf: Leaf,
+    /// The finished statements of the open block.
+    code: TokenStream,
+    is_masked: bool,
+    /// The last state that a paused lane may have. Zero is a lane that runs.
+    states: u32,
+}
+
+impl<'a, 'b> Widener<'a, 'b> {
+    fn run(lowering: &'a mut Lowering<'b>, repeat: &'a ExprForLoop) -> TokenStream {
+        let span = Span::call_site();
+        lowering.pattern(&repeat.pat, None);
+        let label = repeat.label.as_ref().map(|label| label.name.clone());
+        lowering.scopes.targets.push(Target::Lanes {
+            label,
+            exit: None,
+            next: 1,
+        });
+        let mut widener = Self {
+            lowering,
+            index: &repeat.pat,
+            varying: bindings(&repeat.pat)
+                .into_iter()
+                .map(|binding| binding.name)
+                .collect(),
+            spread: Vec::new(),
+            storage: Vec::new(),
+            holes: Vec::new(),
+            leaf: Leaf::default(),
+            code: TokenStream::new(),
+            is_masked: Mentions::of(&repeat.body).has_jump(),
+            states: 1,
+        };
+        widener.block(&repeat.body.stmts, &[]);
+        let Self {
+            lowering,
+            storage,
+            holes,
+            code,
+            ..
+        } = widener;
+        lowering
+            .links
+            .push(generated!(span=> __alpaka::Link::literal(true #(&& (&#holes).__fits_lanes())*)));
+        // The right side runs first, but gets its types last. If one of them could move or borrow, it
+        // does not return, and then the borrow checker skips the left side, which it might refuse.
+        generated! {span=>
+            let (mut __states, mut __done) = (__alpaka::LaneStates::RUNNING, ());
+            #(let mut #storage = __alpaka::Lanes::blank();)*
+            *{ #code &mut __done } = { #((&#holes).__enter_lanes();)* };
+        }
+    }
+
+    fn new_state(&mut self) -> u32 {
+        self.states += 1;
+        self.states
+    }
+
+    fn varies(&self, code: impl ToTokens) -> bool {
+        let mentions = Mentions::of(code);
+        mentions.has_jump() || self.varying.iter().any(|name| mentions.has(name))
+    }
+
+    /// Whether a pattern's names can stand outside the leaves.
+    fn can_be_uniform(&self, pattern: &Pat) -> bool {
+        !self.varies(pattern) && bindings(pattern).iter().all(|binding| !binding.is_mutable)
+    }
+
+    /// The statement that finds out whether a variable's type suits the lanes.
+    fn typed(&mut self, name: &Ident) -> TokenStream {
+        let (hole, span) = (
+            private("kind", self.lowering.scopes.new_label()),
+            Span::call_site(),
+        );
+        self.lowering
+            .preamble
+            .extend(generated!(span=> let #hole = __alpaka::Hole::OPEN;));
+        self.holes.push(hole.clone());
+        generated!(span=> if false { loop {} #hole.is(&#name); })
+    }
+
+    fn typed_names(&mut self, pattern: &Pat) -> TokenStream {
+        bindings(pattern)
+            .iter()
+            .map(|binding| self.typed(&binding.name))
+            .collect()
+    }
+
+    /// Adds to the leaf `code`, which was written for `source`.
+    fn add(&mut self, source: impl ToTokens, code: TokenStream) {
+        self.leaf.mentions.add(source);
+        self.leaf.code.extend(code);
+        self.leaf.is_masked |= self.is_masked;
+    }
+
+    /// Notes names that the leaf has just bound. `later` is for the code after that leaf.
+    fn declare(&mut self, names: &[Binding], later: &Mentions) {
+        for binding in names {
+            self.varying.push(binding.name.clone());
+            if later.has(&binding.name) {
+                let typed = self.typed(&binding.name);
+                let spread = Spread {
+                    binding: binding.clone(),
+                    number: self.storage.len(),
+                };
+                self.storage.push(spread.lanes());
+                self.spread.push(spread.clone());
+                self.leaf.code.extend(typed);
+                self.leaf.declared.push(spread);
+            }
+        }
+    }
+
+    fn end_leaf(&mut self) {
+        let leaf = std::mem::take(&mut self.leaf);
+        if !leaf.code.is_empty() {
+            let pattern = self.index;
+            let index = generated!(Span::call_site()=> let #pattern = __chunk(__lane););
+            self.code.extend(leaf.finish(index, &self.spread));
+        }
+    }
+
+    /// The code that `fill` makes, apart from what is there.
+    fn apart(&mut self, fill: impl FnOnce(&mut Self)) -> TokenStream {
+        self.end_leaf();
+        let before = std::mem::take(&mut self.code);
+        fill(self);
+        self.end_leaf();
+        std::mem::replace(&mut self.code, before)
+    }
+
+    /// Adds code that is for all lanes at once, and so must not run for none.
+    fn add_uniform(&mut self, code: TokenStream) {
+        self.end_leaf();
+        self.code.extend(if self.is_masked {
+            generated!(Span::call_site()=> if __states.any() { #code })
+        } else {
+            generated!(Span::call_site()=> { #code })
+        });
+    }
+
+    fn roles<'s>(&mut self, stmts: &'s [Stmt]) -> Vec<Role<'s>> {
+        let (outer, mut is_in_leaf) = (self.varying.len(), !self.leaf.code.is_empty());
+        let opened = Vec::from_iter(stmts.iter().map(Opened::statement));
+        let mut roles = Vec::new();
+        for (position, stmt) in stmts.iter().enumerate() {
+            let role = match (opened[position], stmt) {
+                (Some(opened), _) => Role::Opened(opened),
+                (None, Stmt::Local(local)) => {
+                    let names = bindings(&local.pat).into_iter().map(|binding| binding.name);
+                    let loops = (position..stmts.len()).filter(|&later| opened[later].is_some());
+                    let in_loops = Mentions::of(TokenStream::from_iter(
+                        loops.map(|later| stmts[later].to_token_stream()),
+                    ));
+                    // Cutting a leaf in two pays only if that may keep a loop uniform.
+                    let pays = !is_in_leaf || names.clone().any(|name| in_loops.has(&name));
+                    if pays && !self.varies(local) && self.can_be_uniform(&local.pat) {
+                        Role::Uniform(local)
+                    } else {
+                        self.varying.extend(names);
+                        Role::Plain
+                    }
+                }
+                (None, _) => Role::Plain,
+            };
+            is_in_leaf = matches!(role, Role::Plain);
+            roles.push(role);
+        }
+        self.varying.truncate(outer);
+        roles
+    }
+
+    /// `bound` has the names that the open leaf has just bound for this block.
+    fn block(&mut self, stmts: &[Stmt], bound: &[Binding]) {
+        let (varying, spread, names) = (
+            self.varying.len(),
+            self.spread.len(),
+            self.lowering.scopes.names.len(),
+        );
+        self.varying
+            .extend(bound.iter().map(|binding| binding.name.clone()));
+        let roles = self.roles(stmts);
+        self.declare(bound, &after_leaf(stmts, &roles));
+        self.statements(stmts, &roles);
+        self.end_leaf();
+        self.varying.truncate(varying);
+        self.spread.truncate(spread);
+        self.lowering.scopes.names.truncate(names);
+    }
+
+    fn statements(&mut self, stmts: &[Stmt], roles: &[Role<'_>]) {
+        for (position, (stmt, role)) in stmts.iter().zip(roles).enumerate() {
+            let rest = (&stmts[position + 1..], &roles[position + 1..]);
+            match *role {
+                Role::Opened(opened) => self.open(opened),
+                Role::Uniform(local) => {
+                    let (binding, typed) = (
+                        self.lowering.stmt(stmt, false).native,
+                        self.typed_names(&local.pat),
+                    );
+                    let rest = self.apart(|widener| widener.statements(rest.0, rest.1));
+                    return self.add_uniform(quote!(#binding #typed #rest));
+                }
+                Role::Plain => {
+                    let code = self.lowering.stmt(stmt, false).native;
+                    self.add(stmt, code);
+                    if let Stmt::Local(local) = stmt {
+                        self.declare(&bindings(&local.pat), &after_leaf(rest.0, rest.1));
+                    }
+                }
+            }
+        }
+    }
+
+    fn open(&mut self, opened: Opened<'_>) {
+        let span = Span::call_site();
+        match opened {
+            Opened::Block(block) => {
+                self.end_leaf();
+                self.block(&block.stmts, &[]);
+            }
+            Opened::If(branch) => self.branch(branch),
+            Opened::Loop(repeat) => {
+                self.uneven_loop(&repeat.label, &repeat.body, |_, _| Vec::new())
+            }
+            Opened::While(repeat) => {
+                self.uneven_loop(&repeat.label, &repeat.body, |widener, exit| {
+                    widener.pause_unless(&repeat.cond, exit);
+                    Vec::new()
+                })
+            }
+            Opened::For(repeat)
+                if self.varies(&repeat.expr) || !self.can_be_uniform(&repeat.pat) =>
+            {
+                let (over, pattern) = (self.lowering.expr(&repeat.expr).native, &repeat.pat);
+                let name = private("cursor", self.lowering.scopes.new_label());
+                self.add(&repeat.expr, generated!(span=> let mut #name = __alpaka::Cursor::new(__alpaka::Iterable::__iterate(#over));));
+                self.declare(
+                    &[Binding {
+                        name: name.clone(),
+                        is_mutable: true,
+                    }],
+                    &Mentions::of(&name),
+                );
+                self.uneven_loop(&repeat.label, &repeat.body, |widener, exit| {
+                    let stop = pause(exit);
+                    widener.lowering.pattern(pattern, None);
+                    widener.add(&name, generated!(span=> let ::core::option::Option::Some(#pattern) = #name.advance() else #stop;));
+                    bindings(pattern)
+                });
+            }
+            Opened::For(repeat) => {
+                let (over, pattern) = (self.lowering.expr(&repeat.expr).native, &repeat.pat);
+                let typed = self.typed_names(pattern);
+                let (trip, after) = self.trip(&repeat.label, &repeat.body, |widener, _| {
+                    widener.lowering.pattern(pattern, None);
+                    Vec::new()
+                });
+                self.add_uniform(generated!(span=> for #pattern in __alpaka::Iterable::__iterate(#over) { #typed #trip } #after));
+            }
+        }
+    }
+
+    /// A loop that goes on while any lane does.
+    fn uneven_loop(
+        &mut self,
+        label: &Option<Label>,
+        body: &Block,
+        head: impl FnOnce(&mut Self, u32) -> Vec<Binding>,
+    ) {
+        self.end_leaf();
+        let was_masked = std::mem::replace(&mut self.is_masked, true);
+        let (trip, after) = self.trip(label, body, head);
+        self.is_masked = was_masked;
+        self.code
+            .extend(generated!(Span::call_site()=> loop { #trip } #after));
+    }
+
+    /// One trip of a loop, and the code for after the loop. `head` is given the state for leaving it.
+    fn trip(
+        &mut self,
+        label: &Option<Label>,
+        body: &Block,
+        head: impl FnOnce(&mut Self, u32) -> Vec<Binding>,
+    ) -> (TokenStream, TokenStream) {
+        let (span, exit, next) = (Span::call_site(), self.new_state(), self.new_state());
+        let (names, label) = (
+            self.lowering.scopes.names.len(),
+            label.as_ref().map(|label| label.name.clone()),
+        );
+        self.lowering.scopes.targets.push(Target::Lanes {
+            label,
+            exit: Some(exit),
+            next,
+        });
+        let trip = self.apart(|widener| {
+            let bound = head(widener, exit);
+            widener.block(&body.stmts, &bound);
+        });
+        self.lowering.scopes.targets.pop();
+        self.lowering.scopes.names.truncate(names);
+        if !self.is_masked {
+            return (trip, TokenStream::new());
+        }
+        let resume = Mentions::of(body)
+            .has_jump()
+            .then(|| generated!(span=> __states.resume(#next);));
+        (
+            generated!(span=> #trip #resume if !__states.any() { break; }),
+            generated!(span=> __states.resume(#exit);),
+        )
+    }
+
+    fn pause_unless(&mut self, condition: &Expr, state: u32) {
+        let (holds, stop) = (self.lowering.expr(condition).native, pause(state));
+        self.add(
+            condition,
+            generated!(Span::call_site()=> if #holds {} else #stop),
+        );
+    }
+
+    fn branch(
+        &mut self,
+        ExprIf {
+            cond,
+            then_branch,
+            else_branch,
+            ..
+        }: &ExprIf,
+    ) {
+        let span = Span::call_site();
+        let otherwise = else_branch.as_ref().map(|(_, arm)| match ungrouped(arm) {
+            Expr::Block(block) => block.block.stmts.clone(),
+            other => vec![Stmt::Expr(other.clone(), None)],
+        });
+        if !self.varies(cond) {
+            let holds = self.lowering.expr(cond).native;
+            let then = self.apart(|widener| widener.block(&then_branch.stmts, &[]));
+            let otherwise =
+                self.apart(|widener| widener.block(&otherwise.unwrap_or_default(), &[]));
+            return self.add_uniform(generated!(span=> if #holds { #then } else { #otherwise }));
+        }
+        let (mut waiting, was_masked) = (
+            self.new_state(),
+            std::mem::replace(&mut self.is_masked, true),
+        );
+        // The open leaf's variables are kept at its end, which a lane that pauses would miss.
+        self.end_leaf();
+        self.pause_unless(cond, waiting);
+        self.block(&then_branch.stmts, &[]);
+        if let Some(otherwise) = otherwise {
+            let done = self.new_state();
+            self.code
+                .extend(generated!(span=> __states.pause(#done); __states.resume(#waiting);));
+            self.block(&otherwise, &[]);
+            waiting = done;
+        }
+        self.is_masked = was_masked;
+        self.code
+            .extend(generated!(span=> __states.resume(#waiting);));
+    }
+}
+
+/// What is mentioned after the leaf that these statements start in.
+fn after_leaf(stmts: &[Stmt], roles: &[Role<'_>]) -> Mentions {
+    let in_leaf = roles.iter().take_while(|role| matches!(role, Role::Plain));
+    let later = &stmts[in_leaf.count()..];
+    Mentions::of(quote!(#(#later)*))
+}
