@@ -52,10 +52,8 @@ fn dot<T: Float>(acc: &impl Acc<1>, a: View<T>, b: View<T>, mut partial: ViewMut
         let mut half = LANES / 2;
         while half > 0 {
             acc.sync_block_threads();
-            for [lane] in frame.elements() {
-                if lane < half {
-                    sums[lane] += sums[lane + half];
-                }
+            for [lane] in acc.idx_map((Block, Threads), IdxRange::new([half])) {
+                sums[lane] += sums[lane + half];
             }
             half /= 2;
         }

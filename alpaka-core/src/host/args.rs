@@ -34,12 +34,24 @@ pub struct Arguments<'a> {
     borrow: PhantomData<&'a ()>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Values {
     pub words: Vec<u64>,
     pub dynamic_shared: usize,
     /// Each with the position of the word that stands for its address.
     pub buffers: Vec<(usize, Operand)>,
+}
+
+impl Default for Values {
+    fn default() -> Self {
+        // Growing takes a good part of a launch's time.
+        const USUAL_WORDS: usize = 32;
+        Self {
+            words: Vec::with_capacity(USUAL_WORDS),
+            dynamic_shared: 0,
+            buffers: Vec::new(),
+        }
+    }
 }
 
 impl Values {

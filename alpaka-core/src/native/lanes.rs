@@ -50,6 +50,20 @@ impl<T> Lanes<T> {
         Self(MaybeUninit::uninit(), PhantomData)
     }
 
+    /// Takes all that `other` has.
+    #[inline(always)]
+    pub fn copy_from(&mut self, other: &Self) {
+        let bytes = LANES * size_of::<T>().min(MOST_BYTES);
+        // SAFETY: both have so many bytes, which may hold anything.
+        unsafe {
+            other
+                .0
+                .as_ptr()
+                .cast::<u8>()
+                .copy_to_nonoverlapping(self.0.as_mut_ptr().cast(), bytes)
+        }
+    }
+
     /// A copy of what the lane has.
     #[inline(always)]
     pub fn get(&self, lane: usize) -> MaybeUninit<T> {

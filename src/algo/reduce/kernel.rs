@@ -70,19 +70,27 @@ fn reduce_tiles<R: Row, T: Element>(
             done += ROWS_AT_ONCE * columns;
         }
         let used = columns.min(end - first);
-        #[unroll]
-        for [column] in frame.elements() {
-            let (mut sum, mut at) = (sums[[column]], done + column);
-            while at < end {
-                let value = map(at, inputs.get([at]));
-                sum = if at < first + columns {
-                    value
-                } else {
-                    combine(sum, value)
-                };
-                at += columns;
+        if done == end {
+            // A loop of its own, so that it is vectorised.
+            #[unroll]
+            for [column] in frame.elements() {
+                shared[column] = sums[[column]];
             }
-            shared[column] = sum;
+        } else {
+            #[unroll]
+            for [column] in frame.elements() {
+                let (mut sum, mut at) = (sums[[column]], done + column);
+                while at < end {
+                    let value = map(at, inputs.get([at]));
+                    sum = if at < first + columns {
+                        value
+                    } else {
+                        combine(sum, value)
+                    };
+                    at += columns;
+                }
+                shared[column] = sum;
+            }
         }
         acc.sync_block_threads();
         for [group] in acc.idx_map((Block, Threads), IdxRange::new([used.min(GROUPS)])) {

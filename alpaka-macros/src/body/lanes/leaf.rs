@@ -18,6 +18,11 @@ impl Spread {
         private("lanes", self.number)
     }
 
+    /// The values before a leaf.
+    fn before(&self) -> Ident {
+        private("before", self.number)
+    }
+
     /// One lane's value, or none.
     fn slot(&self) -> Ident {
         private("held", self.number)
@@ -65,9 +70,22 @@ impl Leaf {
             let (mutability, kept) = spread.binding.is_mutable.then(|| (quote!(mut), keep(spread))).unzip();
             generated!(span=> { let #mutability #name = #keyword { #slot.assume_init_read() }; #inner; #kept })
         });
-        // Outside the branch, so that LLVM sees selections and no masked stores.
+        // Where LLVM sees a value stored back unchanged, it masks the store, which many processors do
+        // slowly. So a leaf that may skip lanes reads from copies.
+        let is_copied = |spread: &Spread| self.is_masked && spread.binding.is_mutable;
+        let copies = used.iter().filter(|spread| is_copied(spread)).map(|spread| {
+            let (lanes, before) = (spread.lanes(), spread.before());
+            generated!(span=> let mut #before = __alpaka::Lanes::blank(); #before.copy_from(&#lanes);)
+        });
         let loads = used.iter().map(|spread| {
-            let (lanes, slot) = (spread.lanes(), spread.slot());
+            let (lanes, slot) = (
+                if is_copied(spread) {
+                    spread.before()
+                } else {
+                    spread.lanes()
+                },
+                spread.slot(),
+            );
             generated!(span=> let mut #slot = #lanes.get(__lane);)
         });
         let blanks = self.declared.iter().map(Spread::slot);
@@ -80,11 +98,13 @@ impl Leaf {
             generated!(span=> #lanes.set(__lane, #slot);)
         });
         let run = if self.is_masked {
-            generated!(span=> let mut __state = __states.0[__lane]; if __state == 0 { #index #run; } __states.0[__lane] = __state;)
+            generated!(span=> let mut __state = __before[__lane]; if __state == 0 { #index #run; } __states.0[__lane] = __state;)
         } else {
             generated!(span=> { #index #run; })
         };
         generated! {span=>
+            #(#copies)*
+            let __before = __states.0;
             for __lane in 0..__alpaka::LANES {
                 #(#loads)*
                 #(let mut #blanks = ::core::mem::MaybeUninit::uninit();)*
