@@ -195,6 +195,7 @@ pub mod prelude {
 /// The examples in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/algorithms.md")]
+#[doc = include_str!("../docs/cpu.md")]
 #[doc = include_str!("../docs/interop.md")]
 #[doc = include_str!("../docs/memory.md")]
 #[doc = include_str!("../docs/queues.md")]

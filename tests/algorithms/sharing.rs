@@ -9,7 +9,7 @@ fn host_threads_share_a_queue() {
     let work = |queue: &Queue, len: usize| -> Result<()> {
         let mut data = random(len, |random| random.u32(..1000));
         let mut buffer = queue.upload(&data)?;
-        assert_eq!(algo::sum(queue, &buffer)?, data.iter().sum());
+        assert_eq!(algo::sum(queue, &buffer)?, data.iter().sum::<u32>());
         algo::sort(queue, &mut buffer)?;
         algo::inclusive_sum_in_place(queue, &mut buffer)?;
         data.sort_unstable();
