@@ -37,6 +37,20 @@ fn a_window_of_four_dimensions_is_copied_and_filled() {
 }
 
 #[test]
+fn a_window_in_the_last_corner_is_copied() {
+    on_each_queue(|queue| {
+        let (numbers, corner) = (Vec::from_iter(0..60u16), || [1..3, 2..4, 2..5]);
+        let (mut from, mut to) = (queue.zeros([3, 4, 5])?, queue.zeros([3, 4, 5])?);
+        queue.copy(&numbers, &mut from)?;
+        queue.copy(from.view(corner())?, to.view_mut(corner())?)?;
+        let is_inside = |&i: &u16| i / 20 >= 1 && i / 5 % 4 >= 2 && i % 5 >= 2;
+        let expected = numbers.iter().map(|i| if is_inside(i) { *i } else { 0 });
+        assert_eq!(queue.download(&to)?, Vec::from_iter(expected));
+        Ok(())
+    });
+}
+
+#[test]
 fn odd_lengths_are_copied_without_their_neighbours() {
     on_each_queue(|queue| {
         for (len, sum) in [

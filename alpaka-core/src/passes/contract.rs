@@ -25,8 +25,11 @@ pub fn fuse(function: Function) -> Function {
                 }
             };
             let sum = match (factors(a), factors(b)) {
-                // The left operand first, so that `xx + yy` and `xx - yy` share one product.
-                (first, Some((x, y))) if is_negative || first.is_none() => {
+                // The left operand first, so that `xx + yy` and `xx - yy` share one product. But one
+                // with a constant factor is often exact, and then gains nothing.
+                (first, Some((x, y)))
+                    if first.is_none() || is_negative && x.known().or(y.known()).is_none() =>
+                {
                     Op::MulAdd(x, y, signed(ir, a))
                 }
                 (Some((x, y)), _) => Op::MulAdd(signed(ir, x), y, b),

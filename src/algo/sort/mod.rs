@@ -3,11 +3,29 @@
 mod kernels;
 
 use super::{Number, check_extents, exclusive_sum_in_place, scratch};
-use crate::{BufferMut, Element, FrameSpec, HostClosure, Queue, Result, device_closure};
+use crate::{
+    BufferMut, DeviceKind, Element, FrameSpec, HostClosure, Properties, Queue, Result,
+    device_closure,
+};
 use kernels::{BITS, DIGITS, MovesArgs, Pass, count_digits, scatter, tile_len};
 
 /// The least bytes in a segment, which keeps the table of counts below a thirtieth of the input.
 const SEGMENT_BYTES: usize = 64 << 10;
+
+/// A processor writes each digit's run through its cache, so it takes few and long segments.
+fn segment_len<T>(device: &Properties, len: usize) -> usize {
+    const SEGMENTS_PER_CORE: usize = 8;
+    // The counts of a segment have 32 bits.
+    const LONGEST: usize = 1 << 24;
+    let share = match device.kind {
+        DeviceKind::Cpu => len / (SEGMENTS_PER_CORE * device.compute_units.max(1)),
+        _ => 0,
+    };
+    let least = SEGMENT_BYTES / size_of::<T>().max(1);
+    share
+        .clamp(least.max(1), LONGEST)
+        .next_multiple_of(tile_len::<T>())
+}
 
 fn run<T: Element, K: Number, V: Element, A>(
     queue: &Queue<A>,
@@ -19,9 +37,7 @@ fn run<T: Element, K: Number, V: Element, A>(
     if len < 2 {
         return Ok(());
     }
-    let segment_len = (SEGMENT_BYTES / size_of::<T>().max(1))
-        .max(1)
-        .next_multiple_of(tile_len::<T>());
+    let segment_len = segment_len::<T>(queue.device().properties(), len);
     let segments = len.div_ceil(segment_len);
     let spec = FrameSpec::new(segments, tile_len::<T>());
     let (mut spare, mut spare_values) = (scratch(queue, len)?, scratch(queue, values.len())?);

@@ -33,6 +33,10 @@ impl StandIn {
         };
         let steps = dimensions().map(|(extent, [stride, _])| (extent - 1) * stride);
         let bytes = steps.sum::<usize>() + size;
+        // NVIDIA's OpenCL copies no box into a buffer that ends before the last pitch does.
+        let room = pitches
+            .first()
+            .map_or(bytes, |pitch| bytes.max(extents[0] * pitch));
         let start = storage.memory().host_address().map_or(0, <*mut u8>::addr);
         let offset = (start + original.offset) % ALIGNMENT;
         let kind = if storage.is_on_host() {
@@ -46,7 +50,7 @@ impl StandIn {
             original,
             boxes: Boxes::new(size, dimensions()),
             bytes,
-            memory: queue.allocate(offset + bytes, BufferOptions::new(kind).zeroed())?,
+            memory: queue.allocate(offset + room, BufferOptions::new(kind).zeroed())?,
             offset,
         })
     }
