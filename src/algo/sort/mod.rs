@@ -12,15 +12,17 @@ use kernels::{BITS, DIGITS, MovesArgs, Pass, count_digits, scatter, tile_len};
 /// The least bytes in a segment, which keeps the table of counts below a thirtieth of the input.
 const SEGMENT_BYTES: usize = 64 << 10;
 
-/// A processor writes each digit's run through its cache, so it takes few and long segments.
+/// As long as leaves each compute unit enough of them, since each has a row of counts to write and to read.
 fn segment_len<T>(device: &Properties, len: usize) -> usize {
-    const SEGMENTS_PER_CORE: usize = 8;
     // The counts of a segment have 32 bits.
     const LONGEST: usize = 1 << 24;
-    let share = match device.kind {
-        DeviceKind::Cpu => len / (SEGMENTS_PER_CORE * device.compute_units.max(1)),
-        _ => 0,
+    // A GPU's unit runs several blocks at once.
+    let per_unit = if device.kind == DeviceKind::Cpu {
+        8
+    } else {
+        64
     };
+    let share = len / (per_unit * device.compute_units.max(1));
     let least = SEGMENT_BYTES / size_of::<T>().max(1);
     share
         .clamp(least.max(1), LONGEST)
