@@ -48,7 +48,7 @@ fn says<const D: usize>(kernel: Kernel<D>, verdict: &str) {
 macro_rules! loops {
     ($($name:ident, $verdict:tt: |$from:ident, $i:ident| { $($body:tt)* } => $result:expr;)*) => {$(
         #[test]
-        #[allow(clippy::needless_range_loop)]
+        #[allow(clippy::mut_range_bound, clippy::needless_range_loop)]
         fn $name() {
             #[kernel]
             fn kernel(acc: &impl Acc<1>, $from: View<u32>, mut to: ViewMut<u32>) {
