@@ -59,6 +59,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     Ok(quote! {
         #items
 
+        #[diagnostic::do_not_recommend]
         impl #declared #runtime::Param for #name #arguments #bounds {
             fn __declare(__stage: &mut #runtime::Stage, __trees: &mut ::std::vec::Vec<#runtime::Tree>) {
                 let mut __fields = ::std::vec::Vec::new();
@@ -79,6 +80,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         #visibility struct #host<#(#args),*> { #(#visibilities #members: #args),* }
 
         // SAFETY: the fields are pushed in the order in which they are read.
+        #[diagnostic::do_not_recommend]
         unsafe impl #host_declared #runtime::Arg<'launch, #name #arguments> for #host<#(#args),*> #host_bounds {
             fn __push(self, __arguments: &mut #runtime::Arguments<'launch>) {
                 #(#runtime::Arg::<#types>::__push(self.#members, __arguments);)*
