@@ -181,8 +181,8 @@ pub fn lower(shaped: &Shaped, facts: &Facts, limits: Limits) -> Result<Lowered> 
     let mut function = optimise(function)?;
     // The checker must see each access of the source.
     if !shaped.is_for_checker {
-        // A processor's compiler vectorises the loops of a thread that is alone, if they stay plain.
-        if shape.thread_count() > 1 || limits.narrow_registers {
+        // A thread that is alone runs on a processor, whose compiler wants plain loops.
+        if shape.thread_count() > 1 {
             function = match batches::unroll(function) {
                 (unrolled, true) => optimise(addresses::split_constants(optimise(unrolled)?))?,
                 (same, false) => same,

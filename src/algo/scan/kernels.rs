@@ -89,8 +89,7 @@ fn add_up_tiles<T: Element>(
 #[kernel]
 fn link_tiles<T: Element>(
     acc: &impl Acc<1>,
-    totals: View<T>,
-    mut prefixes: ViewMut<T>,
+    mut totals: ViewMut<T>,
     start: Option<T>,
     combine: impl Fn(T, T) -> T,
 ) {
@@ -98,7 +97,7 @@ fn link_tiles<T: Element>(
         let mut before = start;
         for tile in 0..totals.len() {
             let prefix = after(before, totals[tile], &combine);
-            (prefixes[tile], before) = (prefix, Some(prefix));
+            (totals[tile], before) = (prefix, Some(prefix));
         }
     }
 }
@@ -115,13 +114,11 @@ pub fn prefixes_of_tiles<T: Element, A>(
         FrameSpec::over(input.len()),
         add_up_tiles::<T>(input, combine, &mut totals),
     )?;
-    // Apart from the totals, so that their loads need not wait for the stores.
-    let mut prefixes = scratch(queue, totals.len())?;
     queue.enqueue(
         FrameSpec::new(1, 1),
-        link_tiles::<T>(&totals, &mut prefixes, start, combine),
+        link_tiles::<T>(&mut totals, start, combine),
     )?;
-    Ok(prefixes)
+    Ok(totals)
 }
 
 /// In place, `from` is not looked at. An exclusive scan has a `start`.
