@@ -68,6 +68,7 @@ pub struct Plan {
     /// The values of the parameters that [`BlockShape`] names.
     pub params: Vec<usize>,
     pub grid: [u32; 3],
+    most_blocks: [u32; 3],
 }
 
 impl Plan {
@@ -83,13 +84,7 @@ impl Plan {
         most_threads: usize,
         most_blocks: [u32; 3],
     ) -> Result<Self> {
-        let last = frame.len() - 1;
-        let (mut blocks, mut grid) = (frames.clone(), [1; 3]);
-        for d in (0..=last).rev() {
-            let axis = (last - d).min(2);
-            blocks[d] = blocks[d].min((most_blocks[axis] / grid[axis]) as usize);
-            grid[axis] *= blocks[d] as u32;
-        }
+        let (blocks, grid) = blocks_for(&frames, most_blocks);
         if !by_frames && blocks != frames {
             let [x, y, z] = most_blocks;
             return Err(refusal(
@@ -115,19 +110,17 @@ impl Plan {
                 executor: Executor::Device,
             },
             grid,
+            most_blocks,
         })
     }
 
-    /// The grid and the parameters with which such frames would cover a cube, if no limit held.
+    /// The grid and the parameters with which such frames would cover a cube.
     pub fn covering(&self, side: usize) -> ([u32; 3], Vec<usize>) {
         let rank = self.shape.threads.len();
         let frame = &self.params[rank..2 * rank];
         let frames: Vec<_> = frame.iter().map(|&extent| side.div_ceil(extent)).collect();
-        let mut grid = [1; 3];
-        for (from_last, &count) in frames.iter().rev().enumerate() {
-            grid[from_last.min(2)] *= count as u32;
-        }
-        (grid, [&frames, frame, &frames].concat())
+        let (blocks, grid) = blocks_for(&frames, self.most_blocks);
+        (grid, [&blocks, frame, &frames].concat())
     }
 
     /// The shape that a large `FrameSpec::over` gets.
@@ -147,6 +140,17 @@ impl Plan {
         };
         Ok(Self::new(code, tiles, || grain.pack, most_threads, [1; 3])?.shape)
     }
+}
+
+/// The blocks in each dimension, and along each axis of the grid.
+fn blocks_for(frames: &[usize], most_blocks: [u32; 3]) -> (Vec<usize>, [u32; 3]) {
+    let (mut blocks, mut grid) = (frames.to_vec(), [1; 3]);
+    for (from_last, count) in blocks.iter_mut().rev().enumerate() {
+        let axis = from_last.min(2);
+        *count = (*count).min((most_blocks[axis] / grid[axis]) as usize);
+        grid[axis] *= *count as u32;
+    }
+    (blocks, grid)
 }
 
 /// The block for a frame, and whether the frame is just what that block takes at once. Any other
