@@ -171,6 +171,13 @@ pub fn shape(prepared: &Prepared, shape: &BlockShape) -> Result<Shaped> {
 
 /// Lowers a kernel for the launches that have `facts`. Any other would have undefined behaviour.
 pub fn lower(shaped: &Shaped, facts: &Facts, limits: Limits) -> Result<Lowered> {
+    // Without its checks, PoCL 3 has sent all the threads of such a kernel the first one's way.
+    let is_fragile = limits.one_barrier && contains(&shaped.function.body, is_barrier);
+    let facts = if is_fragile {
+        shaped.ranges.certain()
+    } else {
+        facts
+    };
     let (mut function, shape) = (
         ranges::exploit(shaped.function.clone(), facts),
         &shaped.shape,
