@@ -25,6 +25,7 @@ mod launches;
 mod mapping;
 mod model;
 mod names;
+mod parts;
 mod places;
 mod processes;
 mod queues;

@@ -185,20 +185,14 @@ impl<A> Queue<A> {
             workers: self.workers.clone(),
             recent: self.recent.clone(),
         };
-        let tasks = |queue: &Self| {
-            queue
-                .group
-                .iter()
-                .flat_map(Group::tasks)
-                .collect::<Vec<_>>()
-        };
         let heeds = events
             .iter()
             .map(|event| event.task())
-            .chain(tasks(self).into_iter().take(1));
+            .chain(self.group.as_ref().and_then(Group::start));
         let start = grouped.order(Role::Bracket, heeds.collect())?;
         let queued = enqueue(&grouped);
-        let end = grouped.order(Role::Bracket, tasks(&grouped))?;
+        let tasks = grouped.group.iter().flat_map(Group::tasks);
+        let end = grouped.order(Role::Bracket, tasks.collect())?;
         if self.group.is_some() {
             self.order(Role::Bracket, vec![end.clone()])?;
         }

@@ -61,6 +61,30 @@ pub struct Sequence<'a, A = Any> {
 struct Claims {
     claim: Claim,
     uses: Vec<Use>,
+    /// No borrow guards a global, and the lock that does is taken when the replay is queued.
+    globals: Vec<Use>,
+}
+
+impl Claims {
+    /// A loop over so few buffers is seen to repeat itself without taking their locks.
+    const RECENT: usize = 8;
+
+    fn add(&mut self, used: Use) -> Result<()> {
+        if used.storage.is_global() {
+            let covers = |known: &Use| {
+                Arc::ptr_eq(&known.storage, &used.storage) && known.touch.covers(used.touch)
+            };
+            if !self.globals.iter().any(covers) {
+                self.globals.push(used);
+            }
+            return Ok(());
+        }
+        let mut recent = self.uses.iter().rev().take(Self::RECENT);
+        if !recent.any(|known| known.is_same(&used)) && used.claim(self.claim)? {
+            self.uses.push(used);
+        }
+        Ok(())
+    }
 }
 
 impl Drop for Claims {
@@ -97,6 +121,7 @@ impl<A> Queue<A> {
         let claims = Claims {
             claim: Claim::new(),
             uses: Vec::new(),
+            globals: Vec::new(),
         };
         let mut sequence = Sequence {
             queue: self,
@@ -122,7 +147,7 @@ impl<A> Queue<A> {
         let work = Work {
             claim: Some(claims.claim),
             keeps: Some(graph.clone()),
-            ..Work::on(first.venue(), claims.uses.clone())
+            ..Work::on(first.venue(), [&claims.uses[..], &claims.globals].concat())
         };
         // SAFETY: the work has the uses of all the launches.
         self.submit(work, move |turn| unsafe { run(turn, &launches, &graph) })
@@ -157,21 +182,7 @@ impl<A> Sequence<'_, A> {
                 "a replay cannot borrow a slice; use a buffer, or `Device::with_pinned`".into(),
             ));
         }
-        for used in bound.uses() {
-            // What the sequence itself has written is none of its inputs, and so cannot spoil it.
-            if !self
-                .claims
-                .uses
-                .iter()
-                .any(|known| known.is_same(&used) || known.prepares(&used))
-            {
-                // No borrow guards a global, and the lock that does is taken when the replay is queued.
-                if !used.storage.is_global() {
-                    used.claim(self.claims.claim)?;
-                }
-                self.claims.uses.push(used);
-            }
-        }
+        bound.uses().try_for_each(|used| self.claims.add(used))?;
         self.launches.push(bound);
         Ok(())
     }

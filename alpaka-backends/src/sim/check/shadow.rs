@@ -4,6 +4,7 @@
 //! small launch on a large buffer is cheap.
 
 use super::super::finding::Who;
+use std::collections::BTreeMap;
 
 const PAGE_BYTES: usize = 1024;
 
@@ -83,7 +84,13 @@ struct Page {
 }
 
 #[derive(Default)]
-pub struct Shadow(Vec<Option<Box<Page>>>);
+pub struct Shadow {
+    pages: Vec<Page>,
+    /// The place of each page in that list, by its number.
+    places: BTreeMap<usize, usize>,
+    /// The number and the place of the last one used.
+    last: Option<(usize, usize)>,
+}
 
 impl Shadow {
     /// Records an aligned access to one scalar, unless it races with an earlier one, which it then gives.
@@ -94,15 +101,18 @@ impl Shadow {
         relation: &impl Fn(Kind, Stamp) -> Relation,
     ) -> Result<(), (Kind, Stamp)> {
         let number = offset / PAGE_BYTES;
-        if number >= self.0.len() {
-            self.0.resize_with(number + 1, || None);
-        }
-        let page = self.0[number].get_or_insert_with(|| {
-            Box::new(Page {
-                cell_bytes: bytes,
-                stamps: Default::default(),
-            })
-        });
+        let place = match self.last {
+            Some((last, place)) if last == number => place,
+            _ => *self.places.entry(number).or_insert_with(|| {
+                self.pages.push(Page {
+                    cell_bytes: bytes,
+                    stamps: Default::default(),
+                });
+                self.pages.len() - 1
+            }),
+        };
+        self.last = Some((number, place));
+        let page = &mut self.pages[place];
         if bytes < page.cell_bytes {
             page.split(bytes);
         }

@@ -1,6 +1,6 @@
 //! The borrows of buffers and slices that work takes.
 
-use super::region::Region;
+use super::region::{Footprint, Region};
 use super::{Buffer, BufferOptions, Operand, Origin, Storage, Touch, Use};
 use crate::backend::HostSpan;
 use crate::host::volume;
@@ -133,8 +133,8 @@ impl<'a, T, const D: usize> BufferRef<'a, T, D> {
             extents,
             strides,
         } = &self.shape;
-        let (storage, region) = match self.home {
-            Home::Storage(storage) => (storage.clone(), Region::of(*offset, extents, strides)),
+        let (storage, footprint) = match self.home {
+            Home::Storage(storage) => (storage.clone(), Footprint::of(*offset, extents, strides)),
             // No other work can conflict with a borrow, so there is nothing to keep track of.
             Home::Slice(start) => {
                 let storage = Storage::new(
@@ -145,7 +145,7 @@ impl<'a, T, const D: usize> BufferRef<'a, T, D> {
                     &[0],
                     Vec::new(),
                 );
-                (storage.into(), Region::EMPTY)
+                (storage.into(), Region::EMPTY.into())
             }
         };
         Operand {
@@ -153,7 +153,7 @@ impl<'a, T, const D: usize> BufferRef<'a, T, D> {
             element_bytes: strides[D - 1],
             used: Use {
                 storage,
-                region,
+                footprint,
                 touch,
             },
         }

@@ -7,6 +7,7 @@ mod borrow;
 mod boxes;
 mod buffer;
 mod copy;
+mod index;
 mod lend;
 mod options;
 mod parts;

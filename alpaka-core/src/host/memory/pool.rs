@@ -3,7 +3,7 @@
 use crate::backend::Memory;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
-use crate::host::schedule::{QueueId, Task};
+use crate::host::schedule::{QueueId, Task, TaskSet};
 use crate::{MemoryKind, Properties};
 use std::collections::VecDeque;
 use std::fmt;
@@ -113,7 +113,7 @@ struct Shelf {
     idle: VecDeque<Lease>,
     idle_bytes: u64,
     /// The work that is all that keeps shed blocks alive.
-    dying: Vec<Arc<Task>>,
+    dying: TaskSet,
     limit: Option<u64>,
     idle_limit: u64,
 }
@@ -261,8 +261,8 @@ impl PoolState {
 
     fn bury(&self, may_wait: &dyn Fn(&Task) -> bool) {
         let mut dying = std::mem::take(&mut lock(&self.shelf).dying);
-        dying.retain(|task| !(may_wait(task) && task.finish_unless_held() || task.is_retired()));
-        lock(&self.shelf).dying.append(&mut dying);
+        dying.remove_while(|task| may_wait(task) && task.finish_unless_held() || task.is_retired());
+        lock(&self.shelf).dying.merge(dying);
     }
 
     fn trim(&self, device: &DeviceCore, may_wait: &dyn Fn(&Task) -> bool) {

@@ -43,7 +43,29 @@ impl Region {
         })
     }
 
+    /// The first and the last coordinate in one dimension.
+    pub fn edges(self, dimension: usize, strides: &[usize]) -> [usize; 2] {
+        let stride = strides.get(dimension).copied().unwrap_or(1);
+        let outer = dimension.checked_sub(1).map(|outer| strides[outer]);
+        [self.first, self.last].map(|at| outer.map_or(at, |outer| at % outer) / stride)
+    }
+
+    /// The smallest box around both.
+    pub fn hull(self, other: Self, strides: &[usize]) -> Self {
+        if self.is_empty() || other.is_empty() {
+            return if self.is_empty() { other } else { self };
+        }
+        let sides = self.sides(strides).zip(other.sides(strides));
+        sides.fold(Self { first: 0, last: 0 }, |hull, (a, b)| Self {
+            first: hull.first + a.0.min(b.0) * a.2,
+            last: hull.last + a.1.max(b.1) * a.2,
+        })
+    }
+
     pub fn overlaps(self, other: Self, strides: &[usize]) -> bool {
+        if self.last < other.first || other.last < self.first {
+            return false;
+        }
         let mut sides = self.sides(strides).zip(other.sides(strides));
         !self.is_empty()
             && !other.is_empty()
@@ -84,9 +106,59 @@ impl Region {
     }
 }
 
+/// The bytes of a view.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Footprint {
+    /// Its first and its last byte.
+    pub bounds: Region,
+    /// Whether it has all the bytes between those. A part of a flattened view does, and may be no box:
+    /// it can start in the middle of one row and end in the middle of another.
+    is_run: bool,
+}
+
+impl Footprint {
+    /// As [`Region::of`].
+    pub fn of(offset: usize, extents: &[usize], strides: &[usize]) -> Self {
+        Self {
+            bounds: Region::of(offset, extents, strides),
+            is_run: extents.len() == 1,
+        }
+    }
+
+    /// The boxes that it is made of, in a buffer with these strides.
+    pub fn boxes(self, strides: &[usize]) -> impl Iterator<Item = Region> {
+        let Region { mut first, last } = self.bounds;
+        std::iter::from_fn(move || {
+            let mut len = (last + 1).checked_sub(first).filter(|&len| len > 0)?;
+            // The most whole planes that start here, or else rows up to a plane's end, and so on.
+            for &stride in strides.iter().filter(|_| self.is_run) {
+                if first.is_multiple_of(stride) && len >= stride {
+                    len -= len % stride;
+                    break;
+                }
+                len = len.min(stride - first % stride);
+            }
+            first += len;
+            Some(Region {
+                first: first - len,
+                last: first - 1,
+            })
+        })
+    }
+}
+
+impl From<Region> for Footprint {
+    fn from(bounds: Region) -> Self {
+        Self {
+            bounds,
+            is_run: false,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::Region;
+    use super::{Footprint, Region};
     use std::collections::BTreeSet;
 
     const STRIDES: [usize; 3] = [32, 8, 2];
@@ -100,6 +172,16 @@ mod tests {
                 .all(|(at, side)| (side.0..=side.1).contains(at))
         };
         (0..64).filter(inside).collect()
+    }
+
+    #[test]
+    fn a_run_is_cut_into_boxes_with_just_its_bytes() {
+        for (first, end) in (0..=64).flat_map(|first| (first..=64).map(move |end| (first, end))) {
+            let run = Footprint::of(first, &[end - first], &[1]);
+            let boxes = Vec::from_iter(run.boxes(&STRIDES[..2]));
+            assert!(boxes.len() <= 5, "{boxes:?}");
+            assert!(boxes.into_iter().flat_map(bytes).eq(first..end));
+        }
     }
 
     #[test]

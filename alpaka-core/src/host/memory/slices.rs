@@ -28,7 +28,8 @@ impl<T: Element, const D: usize> BufferRef<'_, T, D> {
         if !self.shape.is_dense() {
             return refuse("it has gaps; take it row by row, or download it");
         }
-        if storage.mirror.is_some() && used.region != storage.whole && !used.region.is_empty() {
+        let bounds = used.footprint.bounds;
+        if storage.mirror.is_some() && bounds != storage.whole && !bounds.is_empty() {
             return refuse(
                 "this device shares only whole buffers with the host; take the whole, and index that",
             );

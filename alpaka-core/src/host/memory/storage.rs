@@ -2,7 +2,7 @@
 
 use super::BufferOptions;
 use super::pool::Block;
-use super::region::Region;
+use super::region::{Footprint, Region};
 use super::tracker::{Claim, Touch, Tracker};
 use crate::backend::{Base, HostSpan, Memory, Side};
 use crate::handles::NativeMemory;
@@ -191,7 +191,7 @@ impl Storage {
 #[derive(Clone)]
 pub struct Use {
     pub storage: Arc<Storage>,
-    pub(super) region: Region,
+    pub(super) footprint: Footprint,
     pub touch: Touch,
 }
 
@@ -199,39 +199,33 @@ impl Use {
     pub fn whole(storage: &Arc<Storage>, touch: Touch) -> Self {
         Self {
             storage: storage.clone(),
-            region: storage.whole,
+            footprint: storage.whole.into(),
             touch,
         }
     }
 
-    /// Whether it writes, without reading, all that `later` touches.
-    pub fn prepares(&self, later: &Self) -> bool {
-        Arc::ptr_eq(&self.storage, &later.storage)
-            && self.touch == Touch::Write
-            && self.storage.tracker().contains(self.region, later.region)
-    }
-
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage, &other.storage)
-            && (self.region, self.touch) == (other.region, other.touch)
+            && (self.footprint, self.touch) == (other.footprint, other.touch)
     }
 
     pub fn conflicts(&self, own: Option<Claim>, after: &mut Vec<Arc<Task>>) -> Result<()> {
         self.storage
             .tracker()
-            .conflicts(self.region, self.touch.writes(), own, after)
+            .conflicts(self.footprint, self.touch.writes(), own, after)
     }
 
     pub fn note(&self, task: &Arc<Task>) -> Result<bool> {
         self.storage
             .tracker()
-            .note(self.region, self.touch.writes(), task)
+            .note(self.footprint, self.touch.writes(), task)
     }
 
-    pub fn claim(&self, claim: Claim) -> Result<()> {
+    /// Says whether it adds to what the claim has. See [`Tracker::claim`].
+    pub fn claim(&self, claim: Claim) -> Result<bool> {
         self.storage
             .tracker()
-            .claim(self.region, self.touch.writes(), claim)
+            .claim(self.footprint, self.touch, claim)
     }
 
     pub fn release(&self, claim: Claim) {
@@ -240,7 +234,7 @@ impl Use {
     }
 
     pub fn make_ready(&self, venue: Venue) -> Result<()> {
-        if self.region.is_empty() {
+        if self.footprint.bounds.is_empty() {
             return Ok(());
         }
         if let Some(discarded) = &self.storage.discarded {
@@ -260,14 +254,14 @@ impl Use {
     pub fn spoiled(&self) -> Option<Blame> {
         self.touch
             .reads()
-            .then(|| self.storage.tracker().spoiled(self.region))?
+            .then(|| self.storage.tracker().spoiled(self.footprint))?
     }
 
     pub fn settle(&self, blame: Option<&Blame>) {
         if self.touch.writes() {
             self.storage
                 .tracker()
-                .settle(self.region, self.touch, blame);
+                .settle(self.footprint, self.touch, blame);
         }
     }
 

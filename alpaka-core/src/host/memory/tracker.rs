@@ -1,7 +1,8 @@
 //! Which work uses which part of a buffer, and which parts are spoiled.
 
-use super::region::Region;
-use crate::host::schedule::{Blame, Task};
+use super::index::{Index, Ranked, Wanted};
+use super::region::{Footprint, Region};
+use crate::host::schedule::{Blame, Task, keep_newest};
 use crate::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -26,6 +27,12 @@ impl Touch {
     pub fn writes(self) -> bool {
         self != Self::Read
     }
+
+    /// Whether a later touch of the same bytes, in one replay, adds nothing to this one. What the replay
+    /// itself has written is none of its inputs, and so cannot spoil it.
+    pub fn covers(self, later: Self) -> bool {
+        self == later || self == Self::Write
+    }
 }
 
 /// Names a replay that is being put together. Its launches have given their borrows back and are not
@@ -40,20 +47,48 @@ impl Claim {
     }
 }
 
-struct Entry<T> {
-    region: Region,
-    writes: bool,
-    by: T,
+/// A lane runs its tasks in order, so to come after its newest is to come after them all.
+impl Ranked for Arc<Task> {
+    fn rank(&self) -> (usize, u64) {
+        self.place()
+    }
+
+    fn is_stale(&self) -> bool {
+        self.is_retired()
+    }
+}
+
+/// The mark that failed work left on a region.
+#[derive(Clone)]
+struct Mark {
+    blame: Blame,
+    /// The marks made before it. The oldest that work reads is its cause.
+    number: u64,
+}
+
+impl Ranked for Mark {
+    fn rank(&self) -> (usize, u64) {
+        (0, u64::MAX - self.number)
+    }
+}
+
+/// What one replay does to the buffer.
+struct Claimed {
+    by: Claim,
+    touches: Vec<(Touch, Index<()>)>,
 }
 
 #[derive(Default)]
 pub struct Tracker {
     /// Those of the buffer, less the last.
     strides: Vec<usize>,
-    /// Unretired work, less what a later entry is sure to come after.
-    uses: Vec<Entry<Arc<Task>>>,
-    claims: Vec<Entry<Claim>>,
-    spoiled: Vec<(Region, Blame)>,
+    /// Unretired work, less some that a later entry is sure to come after.
+    readers: Index<Arc<Task>>,
+    writers: Index<Arc<Task>>,
+    claims: Vec<Claimed>,
+    /// No two overlap.
+    spoiled: Index<Mark>,
+    marks_made: u64,
     /// Whether work has had to wait for that of another lane.
     is_contended: bool,
     /// Whether the memory has gone back to its owner.
@@ -65,73 +100,120 @@ pub struct Tracker {
 impl Tracker {
     /// For memory whose last owner's tasks are `pending`.
     pub fn new(strides: &[usize], whole: Region, pending: Vec<Arc<Task>>) -> Self {
-        let uses = pending.into_iter().map(|by| Entry {
-            region: whole,
-            writes: true,
-            by,
-        });
+        let (strides, mut writers) = (&strides[..strides.len() - 1], Index::default());
+        for task in pending {
+            writers.insert(whole, task, strides);
+        }
         Self {
-            strides: strides[..strides.len() - 1].into(),
-            uses: uses.collect(),
+            strides: strides.into(),
+            writers,
             ..Self::default()
         }
     }
 
-    fn races<T>(&self, entry: &Entry<T>, region: Region, writes: bool) -> bool {
-        (writes || entry.writes) && entry.region.overlaps(region, &self.strides)
-    }
-
-    /// Adds the tasks that a use must come after.
+    /// Adds tasks that a use must come after: at least the newest of each lane.
     pub fn conflicts(
-        &self,
-        region: Region,
+        &mut self,
+        footprint: Footprint,
         writes: bool,
         own: Option<Claim>,
         after: &mut Vec<Arc<Task>>,
     ) -> Result<()> {
-        if self
-            .claims
-            .iter()
-            .any(|claim| Some(claim.by) != own && self.races(claim, region, writes))
-        {
+        self.respect_claims(footprint, writes, own)?;
+        let strides = &self.strides;
+        let mut add = |_, task: &Arc<Task>| {
+            if !task.is_retired() {
+                after.push(task.clone());
+            }
+            true
+        };
+        for region in footprint.boxes(strides) {
+            self.writers
+                .search(region, Wanted::Foremost, strides, &mut add);
+            if writes {
+                self.readers
+                    .search(region, Wanted::Foremost, strides, &mut add);
+            }
+        }
+        Ok(())
+    }
+
+    fn respect_claims(
+        &mut self,
+        footprint: Footprint,
+        writes: bool,
+        own: Option<Claim>,
+    ) -> Result<()> {
+        let strides = &self.strides;
+        let races = |(touch, regions): &mut (Touch, Index<()>)| {
+            (writes || touch.writes())
+                && footprint
+                    .boxes(strides)
+                    .any(|region| regions.has(region, Wanted::Foremost, strides))
+        };
+        let others = self.claims.iter_mut().filter(|claim| Some(claim.by) != own);
+        if others.flat_map(|claim| &mut claim.touches).any(races) {
             return Err(Error::Invalid("a buffer is in a replay that is still being put together; use it after `Queue::replay` returns".into()));
         }
-        let racing = self
-            .uses
-            .iter()
-            .filter(|entry| !entry.by.is_retired() && self.races(entry, region, writes));
-        after.extend(racing.map(|entry| entry.by.clone()));
         Ok(())
     }
 
     /// Notes a task that comes after its conflicts, and says whether other lanes tend to wait for such.
-    pub fn note(&mut self, region: Region, writes: bool, task: &Arc<Task>) -> Result<bool> {
+    pub fn note(&mut self, footprint: Footprint, writes: bool, task: &Arc<Task>) -> Result<bool> {
         if self.is_revoked {
             return Err(Error::Invalid("a replay uses memory that went back to its owner while the replay was put together".into()));
         }
-        if !region.is_empty() {
-            self.is_contended |= self
-                .uses
-                .iter()
-                .any(|entry| !entry.by.shares_lane(task) && self.races(entry, region, writes));
-            self.uses.retain(|entry| {
-                let is_followed = writes || !entry.writes && entry.by.shares_lane(task);
-                !(entry.by.is_retired()
-                    || is_followed && region.contains(entry.region, &self.strides))
-            });
-            self.uses.push(Entry {
-                region,
-                writes,
-                by: task.clone(),
-            });
+        let strides = &self.strides;
+        for region in footprint.boxes(strides) {
+            let mut is_still_needed = |old: Region, earlier: &Arc<Task>| {
+                self.is_contended |= !earlier.shares_lane(task);
+                !(earlier.is_retired() || writes && region.contains(old, strides))
+            };
+            self.writers
+                .search(region, Wanted::Foremost, strides, &mut is_still_needed);
+            let index = if writes {
+                self.readers
+                    .search(region, Wanted::Foremost, strides, is_still_needed);
+                &mut self.writers
+            } else {
+                &mut self.readers
+            };
+            index.tidy(|old, earlier| earlier.shares_lane(task) && region.contains(old, strides));
+            index.insert(region, task.clone(), strides);
         }
         Ok(self.is_contended)
     }
 
-    pub fn claim(&mut self, region: Region, writes: bool, by: Claim) -> Result<()> {
-        self.conflicts(region, writes, Some(by), &mut Vec::new())?;
-        self.claims.push(Entry { region, writes, by });
-        Ok(())
+    /// Adds to a claim, and says whether that was needed: it was not if the claim [covers](Touch::covers) it.
+    pub fn claim(&mut self, footprint: Footprint, touch: Touch, by: Claim) -> Result<bool> {
+        self.respect_claims(footprint, touch.writes(), Some(by))?;
+        let (strides, known) = (
+            &self.strides,
+            self.claims.iter().position(|claim| claim.by == by),
+        );
+        let touches = &mut match known {
+            Some(place) => &mut self.claims[place],
+            None => self.claims.push_mut(Claimed {
+                by,
+                touches: Vec::new(),
+            }),
+        }
+        .touches;
+        let mut is_new = known.is_none();
+        for region in footprint.boxes(strides) {
+            let is_covered = touches.iter_mut().any(|(earlier, regions)| {
+                earlier.covers(touch) && regions.has(region, Wanted::Containing, strides)
+            });
+            if !is_covered {
+                let (_, regions) = match touches.iter().position(|(earlier, _)| *earlier == touch) {
+                    Some(place) => &mut touches[place],
+                    None => touches.push_mut((touch, Index::default())),
+                };
+                regions.insert(region, (), strides);
+                is_new = true;
+            }
+        }
+        Ok(is_new)
     }
 
     /// Gives the pending work if this frees the memory for another buffer.
@@ -146,30 +228,41 @@ impl Tracker {
         (!self.is_abandoned).then(|| self.pending())
     }
 
-    pub fn contains(&self, outer: Region, inner: Region) -> bool {
-        outer.contains(inner, &self.strides)
-    }
-
     pub fn revoke(&mut self) {
         self.is_revoked = true;
     }
 
+    /// The newest unretired task of each lane.
     pub fn pending(&self) -> Vec<Arc<Task>> {
-        self.uses
-            .iter()
-            .filter(|entry| !entry.by.is_retired())
-            .map(|entry| entry.by.clone())
-            .collect()
+        let mut pending = Vec::new();
+        for index in [&self.readers, &self.writers] {
+            index.for_each(|task| {
+                if !task.is_retired() {
+                    pending.push(task.clone());
+                }
+            });
+        }
+        keep_newest(&mut pending);
+        pending
     }
 
-    pub fn spoiled(&self, region: Region) -> Option<Blame> {
-        let (_, blame) = self
-            .spoiled
-            .iter()
-            .find(|(spoiled, _)| spoiled.overlaps(region, &self.strides))?;
+    pub fn spoiled(&mut self, footprint: Footprint) -> Option<Blame> {
+        let (strides, mut oldest) = (&self.strides, None::<Mark>);
+        for region in footprint.boxes(strides) {
+            self.spoiled
+                .search(region, Wanted::Foremost, strides, |_, mark| {
+                    if oldest
+                        .as_ref()
+                        .is_none_or(|oldest| mark.number < oldest.number)
+                    {
+                        oldest = Some(mark.clone());
+                    }
+                    true
+                });
+        }
         Some(Blame {
             is_spoiled: true,
-            ..blame.clone()
+            ..oldest?.blame
         })
     }
 
@@ -177,24 +270,36 @@ impl Tracker {
     ///
     /// Nobody knows whether a kernel that only writes has written everything. It counts as having done
     /// so once the user has been told of the failure, and so has chosen to run it.
-    pub fn settle(&mut self, region: Region, touch: Touch, blame: Option<&Blame>) {
-        let mends = |old: &Blame| match touch {
-            Touch::Read => false,
-            Touch::Update => blame.is_some(),
-            Touch::Write => blame.is_some() || old.is_seen(),
-            Touch::Overwrite => true,
-        };
-        for (spoiled, old) in std::mem::take(&mut self.spoiled) {
-            let rest = if mends(&old) {
-                spoiled.without(region, &self.strides)
-            } else {
-                vec![spoiled]
-            };
-            self.spoiled
-                .extend(rest.into_iter().map(|rest| (rest, old.clone())));
+    pub fn settle(&mut self, footprint: Footprint, touch: Touch, blame: Option<&Blame>) {
+        if touch == Touch::Read || touch == Touch::Update && blame.is_none() {
+            return;
         }
-        if let Some(blame) = blame.filter(|_| touch.writes() && !region.is_empty()) {
-            self.spoiled.push((region, blame.clone()));
+        let mends = |old: &Blame| blame.is_some() || touch == Touch::Overwrite || old.is_seen();
+        let strides = &self.strides;
+        for region in footprint.boxes(strides) {
+            let mut marks = Vec::new();
+            self.spoiled
+                .search(region, Wanted::All, strides, |spoiled, mark| {
+                    let is_mended = mends(&mark.blame);
+                    if is_mended {
+                        let rest = spoiled.without(region, strides);
+                        marks.extend(rest.into_iter().map(|rest| (rest, mark.clone())));
+                    }
+                    !is_mended
+                });
+            if let Some(blame) = blame.cloned() {
+                marks.push((
+                    region,
+                    Mark {
+                        blame,
+                        number: self.marks_made,
+                    },
+                ));
+                self.marks_made += 1;
+            }
+            for (region, mark) in marks {
+                self.spoiled.insert(region, mark, strides);
+            }
         }
     }
 }

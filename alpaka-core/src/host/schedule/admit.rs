@@ -1,13 +1,15 @@
 //! Gives work its place: a lane, and the tasks that it comes after.
 
+use super::holds::Hold;
 use super::lane::{Command, Lane};
 use super::ledger::Ledger;
-use super::{Blame, QueueId, Role, Task, Turn, Venue, Work};
+use super::{Blame, QueueId, Role, Task, Turn, Venue, Work, keep_newest};
 use crate::backend::Stream;
 use crate::handles::NativeQueue;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
 use crate::{Error, Result};
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// An out-of-order queue spreads its work over so many streams.
@@ -52,12 +54,16 @@ struct Order {
 #[derive(Default)]
 pub struct Group {
     /// The first task, and then those that may yet turn out to have failed first.
-    tasks: Mutex<Vec<Arc<Task>>>,
+    tasks: Mutex<VecDeque<Arc<Task>>>,
 }
 
 impl Group {
     pub fn tasks(&self) -> Vec<Arc<Task>> {
-        lock(&self.tasks).clone()
+        lock(&self.tasks).iter().cloned().collect()
+    }
+
+    pub fn start(&self) -> Option<Arc<Task>> {
+        lock(&self.tasks).front().cloned()
     }
 }
 
@@ -216,7 +222,7 @@ impl Schedule {
         order
             .guard
             .take_if(|guard| guard.is_retired() && guard.halts_queue.get().is_none());
-        let start = group.and_then(|group| lock(&group.tasks).first().cloned());
+        let start = group.and_then(Group::start);
         let guard = order.guard.clone();
 
         let mut after: Vec<_> = work.heeds.iter().chain(&guard).cloned().collect();
@@ -226,6 +232,7 @@ impl Schedule {
         for used in &work.uses {
             used.conflicts(work.claim, &mut after)?;
         }
+        keep_newest(&mut after);
         let lane = match start.as_ref().and_then(|start| start.lane.upgrade()) {
             Some(lane) => lane,
             None => self.lane_for(&mut order, &after)?,
@@ -321,23 +328,18 @@ impl Admission<'_> {
             failure,
             ..
         } = &mut self.command;
-        let gates: Vec<_> = after
+        let holds: Vec<_> = after
             .iter()
-            .filter_map(|earlier| Some(earlier.lane()?.gates_through(earlier.ticket)))
-            .flatten()
+            .filter_map(|earlier| Hold::behind(earlier, task.ticket))
             .collect();
         let mut state = lock(&self.lane.state);
         state.tail = Some(task.clone());
-        state.gates.retain(|(_, gate)| !gate.is_retired());
-        for gate in gates {
-            if !state
-                .gates
-                .iter()
-                .any(|(_, known)| Arc::ptr_eq(known, &gate))
-            {
-                state.gates.push((task.ticket, gate));
-            }
-        }
+        while state
+            .holds
+            .pop_front_if(|hold| hold.earlier.is_retired())
+            .is_some()
+        {}
+        state.holds.extend(holds);
         drop(state);
 
         self.order.admitted = task.position;
@@ -353,7 +355,7 @@ impl Admission<'_> {
             {
                 tasks.remove(1);
             }
-            tasks.push(task.clone());
+            tasks.push_back(task.clone());
         }
         for used in &work.uses {
             match used.note(task) {

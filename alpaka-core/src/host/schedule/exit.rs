@@ -25,9 +25,5 @@ thread_local! {
 
 /// Makes this thread, when it ends, wait for what the lane's stream has been given.
 pub fn wait_at_thread_end(lane: &Arc<Lane>) {
-    _ = MADE_HERE.try_with(|lanes| {
-        let Lanes(lanes) = &mut *lanes.borrow_mut();
-        lanes.retain(|lane| lane.strong_count() > 0);
-        lanes.push(Arc::downgrade(lane));
-    });
+    _ = MADE_HERE.try_with(|lanes| lane.join(&mut lanes.borrow_mut().0));
 }

@@ -1,5 +1,6 @@
 //! A stream with its backlog, and the way from one to the other.
 
+use super::holds::Hold;
 use super::ledger::Ledger;
 use super::reports::Reports;
 use super::retire::Mark;
@@ -10,9 +11,9 @@ use crate::host::device::DeviceCore;
 use crate::host::lock;
 use crate::passes::report::faults;
 use crate::{Error, Result};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -62,15 +63,16 @@ pub(super) struct State {
     is_driven: bool,
     has_thread: bool,
     is_closed: bool,
-    /// The open user events, each with the first ticket that waits for it.
-    pub gates: Vec<(u64, Arc<Task>)>,
+    /// By ticket. Some may have ended.
+    pub holds: VecDeque<Hold>,
     pub in_flight: VecDeque<Command>,
     pub marks: VecDeque<Mark>,
     /// The last ticket whose work is known to have ended.
     pub ended: u64,
     /// The faults of launches that have not retired.
     pub faults: Vec<(u32, Error)>,
-    pub wakers: Vec<(u64, Waker)>,
+    /// By ticket, and by the addresses that tell wakers apart.
+    pub wakers: BTreeMap<(u64, [usize; 2]), Waker>,
     pub is_watched: bool,
     sleepers: usize,
 }
@@ -79,7 +81,7 @@ pub(super) struct State {
 pub(super) struct Command {
     pub task: Arc<Task>,
     pub work: Work,
-    /// The tasks of other lanes that it comes after.
+    /// The newest task that it comes after on each other lane.
     pub after: Vec<Arc<Task>>,
     /// Its queue's last gate or barrier.
     pub guard: Option<Arc<Task>>,
@@ -123,16 +125,27 @@ impl Lane {
         if device.driver.must_finish_before_exit() {
             super::exit::wait_at_thread_end(&lane);
         }
-        let mut lanes = lock(&device.lanes);
-        lanes.retain(|lane| lane.strong_count() > 0);
-        lanes.push(Arc::downgrade(&lane));
+        lane.join(&mut lock(&device.lanes));
         lane
+    }
+
+    /// Adds it to a list, which is rid of dropped lanes each time that it has doubled.
+    pub(super) fn join(self: &Arc<Self>, lanes: &mut Vec<Weak<Self>>) {
+        if lanes.len() == lanes.capacity() {
+            lanes.retain(|lane| lane.strong_count() > 0);
+            lanes.reserve(lanes.len());
+        }
+        lanes.push(Arc::downgrade(self));
     }
 
     pub(super) fn for_promise() -> (Arc<Self>, Arc<Task>) {
         let lane = Self::with(None);
         let task = Task::new(&lane, 1, QueueId::new(), 1);
-        lock(&lane.state).gates.push((1, task.clone()));
+        lock(&lane.state).holds.push_back(Hold {
+            ticket: 1,
+            earlier: task.clone(),
+            event: task.clone(),
+        });
         (lane, task)
     }
 
@@ -163,28 +176,6 @@ impl Lane {
             .tail
             .clone()
             .filter(|tail| !tail.is_retired())
-    }
-
-    pub(super) fn gates_through(&self, ticket: u64) -> Vec<Arc<Task>> {
-        let state = lock(&self.state);
-        let open = state
-            .gates
-            .iter()
-            .filter(|(first, gate)| *first <= ticket && !gate.is_retired());
-        open.map(|(_, gate)| gate.clone()).collect()
-    }
-
-    /// The last ticket that no open user event holds up.
-    pub(super) fn last_unheld(&self) -> u64 {
-        let state = lock(&self.state);
-        let held = state
-            .gates
-            .iter()
-            .filter(|(_, gate)| !gate.is_retired())
-            .map(|(first, _)| first - 1);
-        held.min()
-            .or(state.tail.as_ref().map(|tail| tail.ticket))
-            .unwrap_or(0)
     }
 
     /// Sleeps until `is_done` holds. Whoever changes that calls [`Self::announce`].
@@ -272,11 +263,11 @@ impl Lane {
 
     /// Keeps a fast caller from filling the host's memory with a backlog.
     pub(super) fn throttle(&self) {
-        let is_held = |state: &State| state.gates.iter().any(|(_, gate)| !gate.is_retired());
-        if lock(&self.state).backlog.len() > MOST_QUEUED && !is_in_action() {
-            drop(
-                self.sleep_until(|state| state.backlog.len() <= MOST_QUEUED / 2 || is_held(state)),
-            );
+        let is_long = lock(&self.state).backlog.len() > MOST_QUEUED;
+        if is_long && !is_in_action() && self.hold_through(u64::MAX).is_none() {
+            drop(self.sleep_until(|state| {
+                state.backlog.len() <= MOST_QUEUED / 2 || !state.holds.is_empty()
+            }));
         }
     }
 

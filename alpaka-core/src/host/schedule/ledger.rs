@@ -42,7 +42,7 @@ impl Ledger {
         {
             // The new error may be unseen where the old one is not.
             Some((_, kept)) if kept.is_seen() && !blame.is_seen() => *kept = blame.clone(),
-            Some(_) => {}
+            Some((_, kept)) => blame.count_as(kept),
             None if is_full => entries.dropped += 1,
             None => {
                 let place = entries

@@ -11,6 +11,7 @@
 
 mod admit;
 mod exit;
+mod holds;
 mod lane;
 mod ledger;
 mod reports;
@@ -21,5 +22,5 @@ mod work;
 pub use admit::{Group, Mode, Schedule};
 pub use lane::{Lane, Port, Turn};
 pub use reports::Reports;
-pub use task::{Blame, Promise, QueueId, Task};
+pub use task::{Blame, Promise, QueueId, Task, TaskSet, keep_newest};
 pub use work::{Role, Venue, Work};

@@ -76,12 +76,17 @@ impl Lane {
 
     pub(super) fn finish_through(&self, ticket: u64) {
         if self.retired.load(Ordering::Acquire) < ticket {
-            if let Some(mark) = self.mark_through(ticket) {
-                // `pass` takes the error. This wait is only to be made without its lock.
-                _ = mark.fence.wait();
-                self.pass(&mark);
-            }
+            self.end_through(ticket);
             self.retire_through(ticket);
+        }
+    }
+
+    /// Waits until a task is known to have ended.
+    fn end_through(&self, ticket: u64) {
+        if let Some(mark) = self.mark_through(ticket) {
+            // `pass` takes the error. This wait is only to be made without its lock.
+            _ = mark.fence.wait();
+            self.pass(&mark);
         }
     }
 
@@ -140,24 +145,36 @@ impl Lane {
 
     /// Retires tasks that have ended, each after those that it came after, whose outcome it may share.
     fn retire_through(&self, ticket: u64) {
+        // Each waits for the next. A chain of queues may be too long for recursion.
+        let mut chain = Vec::new();
+        while let Some(earlier) = self.retire_own_through(ticket) {
+            chain.push(earlier);
+            while let Some(task) = chain.pop() {
+                let Some(lane) = task.lane() else { continue };
+                lane.end_through(task.ticket);
+                if let Some(earlier) = lane.retire_own_through(task.ticket) {
+                    chain.extend([task, earlier]);
+                }
+            }
+        }
+    }
+
+    /// Does so up to a task that must wait for one of another lane to retire, and gives that one.
+    fn retire_own_through(&self, ticket: u64) -> Option<Arc<Task>> {
         // Dropped without the lock, since that may free memory.
-        let mut retired = Vec::new();
+        let (mut retired, mut followed, mut awaited) = (Vec::new(), Vec::new(), None);
         let mut state = lock(&self.state);
         while let Some(oldest) = state
             .in_flight
-            .front()
+            .front_mut()
             .filter(|oldest| oldest.task.ticket <= ticket)
         {
-            if let Some(earlier) = oldest
-                .after
-                .iter()
-                .find(|earlier| !earlier.is_retired())
-                .cloned()
-            {
-                drop(state);
-                earlier.finish();
-                state = lock(&self.state);
-                continue;
+            while let Some(earlier) = oldest.after.pop_if(|earlier| earlier.is_retired()) {
+                followed.push(earlier);
+            }
+            awaited = oldest.after.last().cloned();
+            if awaited.is_some() {
+                break;
             }
             let command = state.in_flight.pop_front().expect("it was just seen");
             let launch = launch_id(command.task.ticket);
@@ -170,6 +187,7 @@ impl Lane {
             retired.push(command);
         }
         self.wake(state);
+        awaited
     }
 
     pub(super) fn settle_promise(&self, task: &Task, blame: Option<Blame>) {
@@ -187,15 +205,19 @@ impl Lane {
 
     fn wake(&self, mut state: MutexGuard<'_, State>) {
         let retired = self.retired.load(Ordering::Acquire);
-        let due: Vec<_> = state
+        let mut due = Vec::new();
+        while let Some(first) = state
             .wakers
-            .extract_if(.., |(ticket, _)| *ticket <= retired)
-            .collect();
+            .first_entry()
+            .filter(|first| first.key().0 <= retired)
+        {
+            due.push(first.remove());
+        }
         if !due.is_empty() {
             self.announce(&state);
         }
         drop(state);
-        for (_, waker) in due {
+        for waker in due {
             _ = catch("a waker", || {
                 waker.wake();
                 Ok(())
@@ -216,13 +238,12 @@ impl Lane {
             spawn("alpaka futures", move || lane.watch())?;
             state.is_watched = true;
         }
-        if !state
-            .wakers
-            .iter()
-            .any(|known| known.0 == ticket && known.1.will_wake(waker))
-        {
-            state.wakers.push((ticket, waker.clone()));
-        }
+        let waker = waker.clone();
+        let identity = [
+            waker.data().addr(),
+            std::ptr::from_ref(waker.vtable()).addr(),
+        ];
+        state.wakers.entry((ticket, identity)).or_insert(waker);
         self.wake(state);
         Ok(())
     }

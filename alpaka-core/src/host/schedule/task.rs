@@ -4,6 +4,8 @@ use super::lane::Lane;
 use crate::backend::Fence;
 use crate::{Error, Result};
 use std::cell::Cell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::task::Waker;
@@ -14,7 +16,9 @@ pub struct Failure {
     /// Whether it came from the host, and so stops the work that waits for it. A fault does not: a
     /// GPU has started the next launch before the host learns of one.
     pub cancels: bool,
-    is_seen: AtomicBool,
+    is_seen: Arc<AtomicBool>,
+    /// The `is_seen` of an earlier failure that is reported in its place.
+    is_seen_in_other: OnceLock<Arc<AtomicBool>>,
 }
 
 /// Why a task failed.
@@ -30,7 +34,8 @@ impl Blame {
         let failure = Failure {
             error,
             cancels,
-            is_seen: AtomicBool::new(false),
+            is_seen: Arc::default(),
+            is_seen_in_other: OnceLock::new(),
         };
         Self {
             failure: failure.into(),
@@ -51,7 +56,25 @@ impl Blame {
 
     /// Whether the user has been given its error.
     pub fn is_seen(&self) -> bool {
-        self.failure.is_seen.load(Ordering::Relaxed)
+        let Failure {
+            is_seen,
+            is_seen_in_other,
+            ..
+        } = &*self.failure;
+        [is_seen]
+            .into_iter()
+            .chain(is_seen_in_other.get())
+            .any(|flag| flag.load(Ordering::Relaxed))
+    }
+
+    /// Makes it count as seen once `first` is.
+    pub fn count_as(&self, first: &Self) {
+        if !Arc::ptr_eq(&self.failure, &first.failure) {
+            _ = self
+                .failure
+                .is_seen_in_other
+                .set(first.failure.is_seen.clone());
+        }
     }
 }
 
@@ -145,6 +168,11 @@ impl Task {
         self.lane.ptr_eq(&other.lane)
     }
 
+    /// A number that only its lane has while the task exists, and its ticket.
+    pub fn place(&self) -> (usize, u64) {
+        (self.lane.as_ptr().addr(), self.ticket)
+    }
+
     pub fn is_retired(&self) -> bool {
         self.outcome.get().is_some()
     }
@@ -157,7 +185,7 @@ impl Task {
     /// Whether it waits, however indirectly, for a user event that is still open.
     pub fn is_held(&self) -> bool {
         self.lane()
-            .is_some_and(|lane| !lane.gates_through(self.ticket).is_empty())
+            .is_some_and(|lane| lane.hold_through(self.ticket).is_some())
     }
 
     /// Why it failed, once it has retired.
@@ -205,6 +233,42 @@ impl Task {
             None => {
                 waker.wake_by_ref();
                 Ok(())
+            }
+        }
+    }
+}
+
+/// Leaves the newest task of each lane, which ends after the others.
+pub fn keep_newest(tasks: &mut Vec<Arc<Task>>) {
+    tasks.sort_unstable_by_key(|task| Reverse(task.place()));
+    tasks.dedup_by(|older, newer| older.shares_lane(newer));
+}
+
+/// Tasks, by lane and in the order of each.
+#[derive(Default)]
+pub struct TaskSet(BTreeMap<(usize, u64), Arc<Task>>);
+
+impl TaskSet {
+    pub fn extend(&mut self, tasks: impl IntoIterator<Item = Arc<Task>>) {
+        self.0
+            .extend(tasks.into_iter().map(|task| (task.place(), task)));
+    }
+
+    pub fn merge(&mut self, mut other: Self) {
+        if other.0.len() > self.0.len() {
+            std::mem::swap(self, &mut other);
+        }
+        self.0.extend(other.0);
+    }
+
+    /// Removes the tasks of each lane, up to the first that is not `is_done`.
+    pub fn remove_while(&mut self, is_done: impl Fn(&Task) -> bool) {
+        let mut from = (0, 0);
+        while let Some((&place, task)) = self.0.range(from..).next() {
+            if is_done(task) {
+                self.0.remove(&place);
+            } else {
+                from = (place.0 + 1, 0);
             }
         }
     }
