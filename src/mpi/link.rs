@@ -31,7 +31,7 @@ impl<'a> Link<'a> {
         }
     }
 
-    /// Whether MPI is given the device's own memory, as it says that it is CUDA-aware. If not, it gets pinned memory.
+    /// Whether MPI is given the device's own memory, as it is built and set up to take that. If not, it gets pinned memory.
     pub fn passes_device_pointers(&self) -> bool {
         takes_device_pointers(self.queue)
     }

@@ -3,6 +3,7 @@
 //! [`device_for_rank`] shares out a node's devices, a [`Link`] sends, receives and reduces, and [`HaloExchange`] exchanges the rim
 //! of a grid while its interior computes. `docs/mpi.md` has an example and the rules.
 
+mod cuda;
 mod halos;
 mod link;
 mod placement;

@@ -5,20 +5,11 @@
 use super::rsmpi::datatype::{DynBuffer, DynBufferMut, Equivalence, SystemDatatype};
 use crate::interop::NativeMemory;
 use crate::{ApiKind, Buffer, BufferOptions, Element, Error, MemoryKind, Queue, Result, plain};
-use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
 
 /// Whether MPI takes the pointers of this queue's device. It must have been initialised.
 pub fn takes_device_pointers(queue: &Queue) -> bool {
-    // Open MPI and MPICH both have this function, but only some builds do.
-    static IS_CUDA_AWARE: LazyLock<bool> = LazyLock::new(|| {
-        // SAFETY: where it exists, it has this type.
-        unsafe {
-            let query = libc::dlsym(libc::RTLD_DEFAULT, c"MPIX_Query_cuda_support".as_ptr());
-            !query.is_null()
-                && std::mem::transmute::<*mut c_void, extern "C" fn() -> c_int>(query)() == 1
-        }
-    });
+    static IS_CUDA_AWARE: LazyLock<bool> = LazyLock::new(super::cuda::is_supported);
     queue.device().properties().api == ApiKind::Cuda && *IS_CUDA_AWARE
 }
 

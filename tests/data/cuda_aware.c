@@ -12,6 +12,15 @@ static struct { MPI_Request request; void *staged, *target; int bytes; } pending
 
 int MPIX_Query_cuda_support(void) { return 1; }
 
+/* Open MPI's switch. A build without CUDA refuses to start with it on, and later ignores it. */
+extern _Bool opal_cuda_support __attribute__((weak));
+
+int MPI_Init_thread(int *count, char ***arguments, int wanted, int *given) {
+    int status = PMPI_Init_thread(count, arguments, wanted, given);
+    if (&opal_cuda_support) opal_cuda_support = 1;
+    return status;
+}
+
 static int is_on_device(const void *data) {
     unsigned type = 0;
     return !cuPointerGetAttribute(&type, MEMORY_TYPE, data) && type == DEVICE;
