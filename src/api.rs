@@ -6,6 +6,7 @@ use crate::{
 };
 use alpaka_backends::{cpu, cuda, opencl, sim};
 use alpaka_core::backend::{Driver, Workers};
+use alpaka_core::fork;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -85,6 +86,7 @@ macro_rules! apis {
 
         /// The devices of one back end. They are found once, so that each has one identity and one cache.
         pub(crate) fn devices_of(kind: ApiKind) -> Result<Vec<Device>> {
+            fork::check()?;
             $(if kind == ApiKind::$name {
                 static FOUND: OnceLock<Result<Vec<Device>>> = OnceLock::new();
                 let find = || Ok($module::devices()?.into_iter().enumerate().map(|(index, driver)| device_of(driver, index)).collect());
@@ -142,6 +144,7 @@ impl Sim {
 impl OpenCl {
     /// The platforms that are installed. A device's [`Properties`](crate::Properties) name its own.
     pub fn platforms() -> Result<Vec<Platform>> {
+        fork::check()?;
         opencl::platforms()
     }
 
@@ -154,6 +157,7 @@ impl OpenCl {
     /// The handles are valid, and the context has the device.
     #[allow(unsafe_code, reason = "it passes the promise on")]
     pub unsafe fn device_from_native(native: NativeDevice) -> Result<Device<Self>> {
+        fork::check()?;
         // SAFETY: the caller's promise.
         unsafe { opencl::adopt(native) }.map(unlisted)
     }

@@ -8,6 +8,7 @@ extern crate self as alpaka;
 
 pub mod backend;
 mod error;
+pub mod fork;
 pub mod handles;
 pub mod host;
 pub mod ir;

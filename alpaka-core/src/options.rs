@@ -1,7 +1,7 @@
 //! The settings of the whole process.
 
 use crate::{Error, Result};
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// Settings for every device in the process. Each starts from its environment variable, or else off.
 ///
@@ -28,21 +28,45 @@ pub struct Options {
     pub widen_all: bool,
 }
 
-static CURRENT: LazyLock<RwLock<Result<Options>>> =
-    LazyLock::new(|| RwLock::new(Options::from_environment()));
+/// A bit for each option, and `IS_SET`. Each launch reads it, and a forked child could find a lock held.
+static CURRENT: AtomicU8 = AtomicU8::new(0);
+
+const IS_SET: u8 = 1 << 7;
 
 impl Options {
     /// The options in force. A variable with a bad value is an error, until others are applied.
     pub fn current() -> Result<Self> {
-        CURRENT
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        if CURRENT.load(Relaxed) == 0 {
+            // Another thread may have applied its own meanwhile.
+            _ = CURRENT.compare_exchange(0, Self::from_environment()?.bits(), Relaxed, Relaxed);
+        }
+        let bits = CURRENT.load(Relaxed);
+        let [poison, line_info, no_cpu_fallback, widen_all] =
+            [0, 1, 2, 3].map(|bit| bits >> bit & 1 == 1);
+        Ok(Self {
+            poison,
+            line_info,
+            no_cpu_fallback,
+            widen_all,
+        })
     }
 
     /// Puts these options in force, for what is allocated, launched and listed from now on.
     pub fn apply(self) {
-        *CURRENT.write().unwrap_or_else(PoisonError::into_inner) = Ok(self);
+        CURRENT.store(self.bits(), Relaxed);
+    }
+
+    fn bits(self) -> u8 {
+        let Self {
+            poison,
+            line_info,
+            no_cpu_fallback,
+            widen_all,
+        } = self;
+        let options = [poison, line_info, no_cpu_fallback, widen_all]
+            .into_iter()
+            .enumerate();
+        options.fold(IS_SET, |bits, (bit, is_on)| bits | u8::from(is_on) << bit)
     }
 
     fn from_environment() -> Result<Self> {

@@ -6,6 +6,7 @@ use super::ranges::Span;
 use super::table::Holder;
 use super::{Async, refuse};
 use crate::{Element, Result, plain};
+use alpaka_core::fork;
 use sealed::{Bytes, Visit};
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering::Relaxed;
@@ -183,7 +184,7 @@ impl Region<'_> {
 
 impl Drop for Region<'_> {
     fn drop(&mut self) {
-        for &span in &self.held {
+        for &span in self.held.iter().filter(|_| !fork::is_child()) {
             // It fails only if `unmap_data` and another mapping have come between.
             _ = self
                 .context
@@ -207,6 +208,7 @@ pub fn data<C: Clauses, R>(mut clauses: C, body: impl FnOnce(&mut C) -> Result<R
     };
     clauses.each(&mut |bytes| region.enter(&bytes))?;
     let result = body(&mut clauses)?;
+    fork::check()?;
     clauses.each(&mut |bytes| match bytes.host {
         Host::CopiedOut(host) => region.copy_out(host),
         Host::Kept(_) => Ok(()),

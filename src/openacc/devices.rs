@@ -7,7 +7,7 @@ use crate::{ApiKind, Data, Device, Error, Result};
 use alpaka_core::lang::current_api;
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 /// `acc_device_t`, with the same numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Data)]
@@ -119,6 +119,10 @@ thread_local! {
     static CURRENT: RefCell<Weak<Context>> = const { RefCell::new(Weak::new()) };
 }
 
+fn runtime() -> Result<MutexGuard<'static, Runtime>> {
+    alpaka_core::fork::check().map(|()| lock(&RUNTIME))
+}
+
 fn number_of(device: &Device) -> Result<usize> {
     let all = devices_of(device.properties().api)?;
     Ok(all.iter().position(|other| other == device).unwrap_or(0))
@@ -188,12 +192,12 @@ impl Runtime {
 
 /// This thread's device, if it has one yet.
 pub fn active() -> Option<Arc<Context>> {
-    lock(&RUNTIME).current()
+    runtime().ok()?.current()
 }
 
 /// This thread's device, which the first use initialises.
 pub fn current() -> Result<Arc<Context>> {
-    let mut runtime = lock(&RUNTIME);
+    let mut runtime = runtime()?;
     match runtime.current() {
         Some(context) => Ok(context),
         None => {
@@ -223,7 +227,7 @@ pub fn get_num_devices(kind: DeviceType) -> Result<usize> {
 
 /// Gives this thread the default device of a type, and makes that the type that other threads start with.
 pub fn set_device_type(kind: DeviceType) -> Result<()> {
-    let (api, mut runtime) = (kind.available()?, lock(&RUNTIME));
+    let (api, mut runtime) = (kind.available()?, runtime()?);
     let own = runtime
         .current()
         .filter(|context| context.device.properties().api == api);
@@ -236,13 +240,13 @@ pub fn set_device_type(kind: DeviceType) -> Result<()> {
 
 /// The type of this thread's device.
 pub fn get_device_type() -> Result<DeviceType> {
-    lock(&RUNTIME).current_api().map(DeviceType::of)
+    runtime()?.current_api().map(DeviceType::of)
 }
 
 /// Gives this thread a device, and makes its number the default. `None` stands for the default number, and
 /// [`DeviceType::None`] for the thread's own type.
 pub fn set_device_num(number: impl Into<Option<usize>>, kind: DeviceType) -> Result<()> {
-    let (number, mut runtime) = (number.into(), lock(&RUNTIME));
+    let (number, mut runtime) = (number.into(), runtime()?);
     let api = match kind {
         DeviceType::None => runtime.current_api()?,
         _ => kind.available()?,
@@ -255,7 +259,7 @@ pub fn set_device_num(number: impl Into<Option<usize>>, kind: DeviceType) -> Res
 
 /// The number of the device that this thread uses, or would use, of a type.
 pub fn get_device_num(kind: DeviceType) -> Result<usize> {
-    let (api, runtime) = (kind.available()?, lock(&RUNTIME));
+    let (api, runtime) = (kind.available()?, runtime()?);
     match runtime
         .current()
         .filter(|context| context.device.properties().api == api)
@@ -267,7 +271,7 @@ pub fn get_device_num(kind: DeviceType) -> Result<usize> {
 
 /// Initialises the default device of a type, and gives it to this thread. It is an error if that is already active.
 pub fn init(kind: DeviceType) -> Result<()> {
-    let (api, mut runtime) = (kind.available()?, lock(&RUNTIME));
+    let (api, mut runtime) = (kind.available()?, runtime()?);
     let device = runtime.device(api, None)?;
     if runtime.active.iter().any(|active| active.device == device) {
         return refuse(format!("{} is already active", device.id()));
@@ -278,7 +282,7 @@ pub fn init(kind: DeviceType) -> Result<()> {
 /// Waits for the devices of a type, and drops their queues, memory and mappings, copying nothing back.
 /// It is an error if none is active, or if one has an open data region.
 pub fn shutdown(kind: DeviceType) -> Result<()> {
-    let (api, mut runtime) = (kind.available()?, lock(&RUNTIME));
+    let (api, mut runtime) = (kind.available()?, runtime()?);
     let is_meant = |context: &Context| context.device.properties().api == api;
     if runtime
         .active

@@ -5,8 +5,10 @@
 //! that are still asleep when the work has run out.
 
 use rayon::ThreadPool;
-use std::sync::Arc;
+use std::cell::RefCell;
+use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -25,6 +27,23 @@ const MOST_UNANSWERED: usize = 4096;
 thread_local! {
     /// Each call for help holds a clone until it is answered.
     static CALLS: Arc<()> = Arc::new(());
+
+    /// The last crew that this thread gave up waiting for.
+    static ABANDONED: RefCell<Option<Abandoned>> = const { RefCell::new(None) };
+}
+
+/// While its helpers have not started, its pool is still busy, and to wait again would only slow each launch.
+struct Abandoned {
+    pool: Option<*const ThreadPool>,
+    crew: Weak<Crew>,
+    helpers: usize,
+}
+
+fn is_still_busy(pool: Option<&ThreadPool>) -> bool {
+    let is_waiting = |last: &Abandoned| {
+        last.pool == pool.map(ptr::from_ref) && last.crew.strong_count() == last.helpers
+    };
+    ABANDONED.try_with(|last| last.borrow().as_ref().is_some_and(is_waiting)) == Ok(true)
 }
 
 struct Crew {
@@ -78,7 +97,7 @@ impl Drop for Leader<'_> {
 /// A call of it returns once there is nothing left to start.
 pub fn run(pool: Option<&ThreadPool>, helpers: usize, takes_part: bool, work: &(dyn Fn() + Sync)) {
     let calls = CALLS.try_with(Arc::clone).unwrap_or_default();
-    if helpers == 0 || Arc::strong_count(&calls) > MOST_UNANSWERED {
+    if helpers == 0 || Arc::strong_count(&calls) > MOST_UNANSWERED || is_still_busy(pool) {
         return work();
     }
     // SAFETY: only the lifetime changes, and `Leader` keeps every use within it.
@@ -103,6 +122,14 @@ pub fn run(pool: Option<&ThreadPool>, helpers: usize, takes_part: bool, work: &(
     let start = Instant::now();
     while !takes_part && crew.state.load(Ordering::Relaxed) & CLOSED == 0 {
         if crew.state.load(Ordering::Relaxed) == 0 && start.elapsed() > PATIENCE {
+            let (pool, crew) = (pool.map(ptr::from_ref), Arc::downgrade(&crew));
+            _ = ABANDONED.try_with(|last| {
+                last.replace(Some(Abandoned {
+                    pool,
+                    crew,
+                    helpers,
+                }))
+            });
             return work();
         }
         thread::park_timeout(PATIENCE);

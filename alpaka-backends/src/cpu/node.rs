@@ -4,6 +4,7 @@ use super::system::Processor;
 use super::workers::Rayon;
 use super::{Cpu, HostMemory, properties};
 use alpaka_core::backend::Driver;
+use alpaka_core::fork::ParentOwned;
 use alpaka_core::{ApiKind, Error, Result};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -66,7 +67,7 @@ pub fn on_node(node: Node) -> Result<Arc<dyn Driver>> {
         properties,
         workers: Rayon {
             processor,
-            pool: Some(pool.into()),
+            pool: Some(ParentOwned::new(pool.into())),
         },
         node: Some(node),
     }))

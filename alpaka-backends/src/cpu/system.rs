@@ -16,6 +16,7 @@ impl Processor {
     pub fn find() -> Result<Self> {
         const USUAL_CACHE_BYTES: usize = 32 << 20;
         static CACHE_BYTES: LazyLock<Option<usize>> = LazyLock::new(third_caches);
+        alpaka_core::fork::check()?;
         let cache_bytes =
             match std::env::var_os("ALPAKA_CPU_CACHE_MIB").filter(|text| !text.is_empty()) {
                 None => CACHE_BYTES.unwrap_or(USUAL_CACHE_BYTES),

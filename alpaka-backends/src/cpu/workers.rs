@@ -4,6 +4,7 @@ use super::crew;
 use super::shares::Shares;
 use super::system::Processor;
 use alpaka_core::backend::Workers;
+use alpaka_core::fork::ParentOwned;
 use alpaka_core::native::Isa;
 use alpaka_core::{Executor, Result};
 use rayon::ThreadPool;
@@ -23,7 +24,7 @@ pub fn serial() -> Result<Arc<dyn Workers>> {
 pub fn in_pool(pool: Arc<ThreadPool>) -> Result<Arc<dyn Workers>> {
     Ok(Arc::new(Rayon {
         processor: Processor::find()?,
-        pool: Some(pool),
+        pool: Some(ParentOwned::new(pool)),
     }))
 }
 
@@ -54,7 +55,7 @@ impl Workers for Serial {
 pub struct Rayon {
     pub processor: Processor,
     /// Without one, the pool that is current at each launch.
-    pub pool: Option<Arc<ThreadPool>>,
+    pub pool: Option<ParentOwned<Arc<ThreadPool>>>,
 }
 
 impl Workers for Rayon {
@@ -81,7 +82,7 @@ impl Workers for Rayon {
     fn run(&self, blocks: usize, work: Duration, task: &(dyn Fn(Range<usize>) + Sync)) {
         // The calling thread is one of the workers: it is already running, and has a core of its own.
         // But a user's pool may be bound to cores, so there only its own threads are.
-        let pool = self.pool.as_deref();
+        let pool = self.pool.as_deref().map(Arc::as_ref);
         let takes_part = pool.is_none_or(|pool| pool.current_thread_index().is_some());
         if takes_part && blocks == 1 {
             return task(0..1);

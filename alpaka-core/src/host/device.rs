@@ -5,6 +5,7 @@ use super::memory::{Pool, PoolState, Storage};
 use super::schedule::Lane;
 use super::{Queue, QueueOptions, lock};
 use crate::backend::{Driver, Side, Stream};
+use crate::fork::{self, ParentOwned};
 use crate::{Error, Properties, Result};
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -19,7 +20,7 @@ pub enum Any {}
 
 /// A device of the back end `A`. Clones are the same device, and share its kernels and its pool.
 pub struct Device<A = Any> {
-    pub(super) core: Arc<DeviceCore>,
+    pub(super) core: ParentOwned<Arc<DeviceCore>>,
     api: PhantomData<fn() -> A>,
 }
 
@@ -93,7 +94,7 @@ impl<A> Device<A> {
 
     pub(super) fn of(core: &Arc<DeviceCore>) -> Self {
         Self {
-            core: core.clone(),
+            core: ParentOwned::new(core.clone()),
             api: PhantomData,
         }
     }
@@ -122,6 +123,7 @@ impl<A> Device<A> {
     ///
     /// OpenCL cannot tell, so there it is the total less what the pool holds.
     pub fn free_memory(&self) -> Option<u64> {
+        fork::check().ok()?;
         let unheld = || {
             Some(
                 self.properties()
@@ -140,7 +142,7 @@ impl<A> Device<A> {
 
     /// The pool that its buffers come from.
     pub fn pool(&self) -> Pool {
-        Pool(self.core.clone())
+        Pool(self.to_any())
     }
 
     /// A new queue, with the default options.
@@ -150,6 +152,7 @@ impl<A> Device<A> {
 
     /// A new queue.
     pub fn queue_with(&self, options: QueueOptions) -> Result<Queue<A>> {
+        fork::check()?;
         Ok(Queue::new(
             self,
             self.core.driver.stream(options.is_profiling)?,

@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::schedule::{Promise, Task};
-use crate::{Error, Result};
+use crate::{Error, Result, fork};
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -50,7 +50,9 @@ impl Event {
     /// How far it has come. This does not wait, except to read what a kernel printed or how it faulted.
     pub fn status(&self) -> EventStatus {
         let first = self.start.as_ref().unwrap_or(&self.end);
-        if self.end.poll() {
+        if fork::is_child() {
+            EventStatus::Failed
+        } else if self.end.poll() {
             self.end
                 .blame()
                 .map_or(EventStatus::Complete, |_| EventStatus::Failed)
@@ -65,6 +67,7 @@ impl Event {
 
     /// Waits for it, and returns its error, each time that it is asked. Its queue keeps that error too.
     pub fn wait(&self) -> Result<()> {
+        fork::check()?;
         self.end.wait()?;
         self.end.blame().map_or(Ok(()), |blame| Err(blame.report()))
     }
@@ -101,7 +104,7 @@ impl Future for Event {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        if self.end.poll() {
+        if fork::is_child() || self.end.poll() {
             return Poll::Ready(self.wait());
         }
         self.end.wake_when_retired(context.waker())?;

@@ -4,6 +4,7 @@ use super::memory::Operand;
 use super::schedule::{Venue, Work};
 use super::{Device, NativeBuffer, Queue, ThreadSpec};
 use crate::backend::{ForeignArgument, ForeignEntry, ForeignLibrary};
+use crate::fork::{self, ParentOwned};
 use crate::handles::ForeignCode;
 use crate::{Error, Result};
 use bytemuck::NoUninit;
@@ -14,14 +15,14 @@ use std::sync::Arc;
 
 /// PTX, OpenCL C or SPIR-V, built for one device by [`Device::load`].
 pub struct ForeignModule {
-    library: Box<dyn ForeignLibrary>,
+    library: ParentOwned<Box<dyn ForeignLibrary>>,
     device: Device,
 }
 
 /// A kernel of a [`ForeignModule`]. It keeps the module's code alive.
 #[derive(Clone)]
 pub struct ForeignKernel {
-    entry: Arc<Box<dyn ForeignEntry>>,
+    entry: Arc<ParentOwned<Box<dyn ForeignEntry>>>,
     name: Arc<str>,
     device: Device,
 }
@@ -48,9 +49,10 @@ impl<A> Device<A> {
     /// SPIR-V is valid, and the options are harmless. A driver's compiler runs in this process, and
     /// trusts both: it reports mistakes only in PTX and OpenCL C.
     pub unsafe fn load(&self, code: ForeignCode<'_>) -> Result<ForeignModule> {
+        fork::check()?;
         let _span = tracing::debug_span!("compile", device = self.id()).entered();
         Ok(ForeignModule {
-            library: self.core.driver.load(code)?,
+            library: ParentOwned::new(self.core.driver.load(code)?),
             device: self.to_any(),
         })
     }
@@ -59,6 +61,7 @@ impl<A> Device<A> {
 impl ForeignModule {
     /// The kernel with this symbol. In CUDA C++, declare it `extern "C"`.
     pub fn kernel(&self, name: &str) -> Result<ForeignKernel> {
+        fork::check()?;
         let missing = |reason: String| {
             Error::Invalid(format!(
                 "cannot find the kernel {name:?} in a foreign module: {reason}"
@@ -70,7 +73,7 @@ impl ForeignModule {
             .entry(&symbol)
             .map_err(|error| missing(error.to_string()))?;
         Ok(ForeignKernel {
-            entry: entry.into(),
+            entry: ParentOwned::new(entry).into(),
             name: name.into(),
             device: self.device.clone(),
         })

@@ -5,7 +5,7 @@ use super::schedule::{Venue, Work};
 use super::{Buffer, BufferMut, BufferRef, Device, Queue, QueueOptions};
 use crate::handles::{NativeDevice, NativeMemory, NativeQueue};
 use crate::lang::Element;
-use crate::{ApiKind, Error, Result};
+use crate::{ApiKind, Error, Result, fork};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -44,6 +44,7 @@ impl fmt::Debug for NativeBuffer<'_> {
 impl<A> Device<A> {
     /// Its handles in CUDA or OpenCL. The CPU and Sim have none.
     pub fn native(&self) -> Result<NativeDevice> {
+        fork::check()?;
         self.core.driver.native()
     }
 
@@ -59,6 +60,7 @@ impl<A> Device<A> {
         queue: NativeQueue,
         options: QueueOptions,
     ) -> Result<Queue<A>> {
+        fork::check()?;
         if options.is_out_of_order {
             return Err(Error::Invalid(
                 "a queue on one native stream cannot be out of order".into(),

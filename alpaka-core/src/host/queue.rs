@@ -2,10 +2,11 @@
 
 use super::native::Copiers;
 use super::resolve::Latest;
-use super::schedule::{Group, Mode, Role, Schedule, Task, Turn, Venue, Work};
-use super::{Any, Device, Event, HostResult, host_outcome};
+use super::schedule::{Group, Mode, Role, Schedule, Task, Turn, Venue, Work, call_aside};
+use super::{Any, Device, Event, HostResult};
 use crate::Result;
 use crate::backend::{Engine, Stream, Workers};
+use crate::fork::ParentOwned;
 use std::fmt;
 use std::sync::Arc;
 
@@ -64,7 +65,7 @@ impl QueueOptions {
 /// Dropping it waits for its work, unless a user event holds that up. The work then goes on without it.
 pub struct Queue<A = Any> {
     device: Device<A>,
-    schedule: Arc<Schedule>,
+    schedule: ParentOwned<Arc<Schedule>>,
     /// That of the call of [`Self::after`] that lent this handle.
     group: Option<Group>,
     /// In place of the device's own.
@@ -83,7 +84,7 @@ impl<A> Queue<A> {
         );
         Self {
             device: device.clone(),
-            schedule: schedule.into(),
+            schedule: ParentOwned::new(schedule.into()),
             group: None,
             workers: None,
             recent: Arc::default(),
@@ -180,7 +181,7 @@ impl<A> Queue<A> {
     ) -> Result<Event> {
         let grouped = Self {
             device: self.device.clone(),
-            schedule: self.schedule.clone(),
+            schedule: ParentOwned::new(self.schedule.clone()),
             group: Some(Group::default()),
             workers: self.workers.clone(),
             recent: self.recent.clone(),
@@ -214,13 +215,14 @@ impl<A> Queue<A> {
     /// Queues a host function, which runs on another thread: after the work so far, and before any later.
     ///
     /// If it fails or panics, the later work is cancelled, up to the wait that returns the error. It may
-    /// queue work anywhere, but must not wait for this queue, or for the thread that feeds it.
+    /// queue work anywhere, but must not wait for this queue. It runs in a rayon pool of its own, so it may
+    /// use rayon while the threads of other pools wait for it.
     pub fn call(&self, function: impl FnOnce() -> HostResult + Send + 'static) -> Result<()> {
         let work = Work {
             role: Role::Barrier,
             ..Work::on(Venue::Aside, Vec::new())
         };
-        self.submit(work, |_| host_outcome(function()))
+        self.submit(work, |_| call_aside(function))
     }
 
     /// The host threads for its copies and fills.

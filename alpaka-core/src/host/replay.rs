@@ -8,6 +8,7 @@ use super::spec::{Tiling, refusal};
 use super::{Any, Device, Launch, Queue, Spec, lock};
 use crate::Result;
 use crate::backend::{Engine, Workers};
+use crate::fork::{self, ParentOwned};
 use std::any::Any as Erased;
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -22,7 +23,7 @@ pub struct Recording {
 }
 
 /// The back end's own, for one list of modules. Those live as long as their device.
-type Graph = Mutex<Option<Box<dyn Erased + Send>>>;
+type Graph = ParentOwned<Mutex<Option<Box<dyn Erased + Send>>>>;
 
 struct Recorded {
     known: Known,
@@ -89,7 +90,9 @@ impl Claims {
 
 impl Drop for Claims {
     fn drop(&mut self) {
-        self.uses.iter().for_each(|used| used.release(self.claim));
+        if !fork::is_child() {
+            self.uses.iter().for_each(|used| used.release(self.claim));
+        }
     }
 }
 
@@ -129,6 +132,7 @@ impl<A> Queue<A> {
             launches: Vec::new(),
             claims,
         };
+        fork::check()?;
         describe(&mut sequence)?;
         let Sequence {
             recording,
@@ -163,6 +167,7 @@ impl<A> Sequence<'_, A> {
         spec: impl Spec<D>,
         launch: Launch<'_, D>,
     ) -> Result<()> {
+        fork::check()?;
         let (tiling, code, position) = (spec.__tiling(), launch.kernel().code, self.launches.len());
         let recorded = self.recording.launches.get(position);
         let resolved = match recorded.filter(|recorded| recorded.known.is(&tiling, &code)) {

@@ -68,6 +68,7 @@ impl<A> Queue<A> {
         tiling: Tiling<D>,
         code: &Code,
     ) -> Result<Option<Arc<Resolved>>> {
+        crate::fork::check()?;
         let line_info = Options::current()?.line_info;
         self.recent.get(
             |(spec, id, lines)| {

@@ -197,6 +197,7 @@ fn reserve<T, const D: usize>(
             "an element cannot be aligned to more than 128 bytes"
         )
     };
+    crate::fork::check()?;
     let (properties, kind) = (device.properties(), options.kind);
     let refuse = |reason: String| Error::Allocation {
         what: format!("{extents:?} elements of {} bytes", size_of::<T>()),

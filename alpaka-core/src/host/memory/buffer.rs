@@ -3,6 +3,7 @@
 use super::Storage;
 use super::borrow::Shape;
 use crate::MemoryKind;
+use crate::fork::ParentOwned;
 use crate::host::{Any, Device};
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 /// A [`Queue`](crate::host::Queue) makes it, and any queue may use it: work that conflicts waits for
 /// the work before it. Dropping it does not wait, since queued work keeps the memory alive.
 pub struct Buffer<T, const D: usize = 1, A = Any> {
-    pub(super) owner: Owner,
+    pub(super) owner: ParentOwned<Owner>,
     pub(super) shape: Shape<D>,
     marker: PhantomData<fn() -> (T, A)>,
 }
@@ -29,7 +30,7 @@ impl Drop for Owner {
 impl<T, const D: usize, A> Buffer<T, D, A> {
     pub(super) fn new(storage: Storage, shape: Shape<D>) -> Self {
         Self {
-            owner: Owner(storage.into()),
+            owner: ParentOwned::new(Owner(storage.into())),
             shape,
             marker: PhantomData,
         }

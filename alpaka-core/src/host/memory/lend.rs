@@ -3,6 +3,7 @@
 use super::borrow::Shape;
 use super::{Buffer, BufferMut, BufferOptions, BufferRef, Origin, Storage};
 use crate::backend::{HostSpan, Memory};
+use crate::fork::{self, ParentOwned};
 use crate::handles::NativeMemory;
 use crate::host::Device;
 use crate::lang::{Element, Extents};
@@ -61,11 +62,13 @@ impl<A> Device<A> {
         scope: impl FnOnce(BufferMut<'_, T, D>) -> Result<R>,
     ) -> Result<R> {
         let shape = Shape::dense::<T>(data.len(), extents.to_array())?;
+        fork::check()?;
         let (bytes, start) = (size_of_val(data), data.as_mut_ptr().cast());
         // SAFETY: the pin ends within the borrow, and after the buffer, whose drop waits for its work.
         let _pin = (bytes > 0)
             .then(|| unsafe { self.core.driver.pin(start, bytes) })
-            .transpose()?;
+            .transpose()?
+            .map(ParentOwned::new);
         let mut buffer = self.lend::<T, D>(Box::new(HostSpan(start)), 0, MemoryKind::Pinned, shape);
         let result = scope((&mut buffer).into())?;
         // The user is about to read the slice, which must not pass for good if it is not.
@@ -86,6 +89,7 @@ impl<A> Device<A> {
         memory: NativeMemory,
         extents: impl Extents<D>,
     ) -> Result<Buffer<T, D, A>> {
+        fork::check()?;
         let extents = extents.to_array();
         let shape = Shape::padded(extents, size_of::<T>(), 1).filter(|&(_, bytes)| bytes > 0);
         let (shape, bytes) = shape.ok_or_else(|| {

@@ -1,9 +1,10 @@
 //! Each device's pool of memory.
 
 use crate::backend::Memory;
+use crate::fork;
 use crate::host::device::DeviceCore;
-use crate::host::lock;
 use crate::host::schedule::{QueueId, Task, TaskSet};
+use crate::host::{Device, lock};
 use crate::{MemoryKind, Properties};
 use std::collections::VecDeque;
 use std::fmt;
@@ -18,7 +19,7 @@ const MOST_IDLE_BLOCKS: usize = 1024;
 /// A buffer that is dropped comes back here at once, and does not wait for its work. The queue that
 /// has that work can have device memory again straight away, and others once the work has ended.
 #[derive(Clone)]
-pub struct Pool(pub(in crate::host) Arc<DeviceCore>);
+pub struct Pool(pub(in crate::host) Device);
 
 /// What a [`Pool`] holds and may hold, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,9 +38,17 @@ pub struct PoolUsage {
 impl Pool {
     /// What it holds now.
     pub fn usage(&self) -> PoolUsage {
-        let shelf = lock(&self.0.pool.shelf);
+        if fork::is_child() {
+            return PoolUsage {
+                held: 0,
+                idle: 0,
+                limit: Some(0),
+                idle_limit: 0,
+            };
+        }
+        let shelf = lock(&self.0.core.pool.shelf);
         PoolUsage {
-            held: self.0.pool.held.load(Ordering::Relaxed),
+            held: self.0.core.pool.held.load(Ordering::Relaxed),
             idle: shelf.idle_bytes,
             limit: shelf.limit,
             idle_limit: shelf.idle_limit,
@@ -48,19 +57,28 @@ impl Pool {
 
     /// Makes an allocation an error if the pool would then hold more. At first there is no limit.
     pub fn set_limit(&self, bytes: Option<u64>) {
-        lock(&self.0.pool.shelf).limit = bytes;
+        if fork::is_child() {
+            return;
+        }
+        lock(&self.0.core.pool.shelf).limit = bytes;
     }
 
     /// Gives idle memory back to the driver past so much. At first it is 1/16 of the device's memory.
     pub fn set_idle_limit(&self, bytes: u64) {
-        lock(&self.0.pool.shelf).idle_limit = bytes;
-        self.0.pool.shed(bytes);
+        if fork::is_child() {
+            return;
+        }
+        lock(&self.0.core.pool.shelf).idle_limit = bytes;
+        self.0.core.pool.shed(bytes);
     }
 
     /// Gives all idle memory back to the driver. It waits for the work on that memory, unless a user
     /// event holds it up.
     pub fn trim(&self) {
-        self.0.pool.trim(&self.0, &|_| true);
+        if fork::is_child() {
+            return;
+        }
+        self.0.core.pool.trim(&self.0.core, &|_| true);
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::{Buffer, BufferMut, BufferRef, Touch, Use};
 use crate::backend::HostSpan;
-use crate::host::schedule::{Venue, Work};
-use crate::host::{HostResult, Queue, host_outcome};
+use crate::host::schedule::{Venue, Work, call_aside};
+use crate::host::{HostResult, Queue};
 use crate::lang::Element;
-use crate::{Error, MemoryKind, Result};
+use crate::{Error, MemoryKind, Result, fork};
 use std::ptr::{self, NonNull};
 
 impl<T: Element, const D: usize> BufferRef<'_, T, D> {
@@ -44,6 +44,7 @@ impl<T: Element, const D: usize> BufferRef<'_, T, D> {
 
     /// The elements, once no queued work is in the way.
     fn settled(self, touch: Touch) -> Result<*mut [T]> {
+        fork::check()?;
         let (elements, used) = self.on_host(touch)?;
         let mut earlier = Vec::new();
         used.conflicts(None, &mut earlier)?;
@@ -132,8 +133,10 @@ impl<A> Queue<A> {
         let (elements, used) = buffer.on_host(touch)?;
         let (start, len) = (HostSpan(elements.cast()), elements.len());
         self.submit(Work::on(Venue::Aside, vec![used]), move |_| {
-            let start: HostSpan = start;
-            host_outcome(function(ptr::slice_from_raw_parts_mut(start.0.cast(), len)))
+            call_aside(move || {
+                let start: HostSpan = start;
+                function(ptr::slice_from_raw_parts_mut(start.0.cast(), len))
+            })
         })
     }
 }

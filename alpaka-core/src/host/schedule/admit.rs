@@ -8,7 +8,7 @@ use crate::backend::Stream;
 use crate::handles::NativeQueue;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
-use crate::{Error, Result};
+use crate::{Error, Result, fork};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -154,16 +154,18 @@ impl Schedule {
 
     /// Waits for the work so far, and takes the queue's errors.
     pub fn wait(&self) -> Result<()> {
+        fork::check()?;
         self.cover_foreign_work()?;
         self.tails().iter().try_for_each(|tail| tail.wait())?;
         self.take_errors()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.tails().iter().all(|tail| tail.poll())
+        fork::is_child() || self.tails().iter().all(|tail| tail.poll())
     }
 
     pub fn flush(&self) -> Result<()> {
+        fork::check()?;
         self.id.refuse_own_thread(u64::MAX)?;
         let lanes = lock(&self.order).lanes.clone();
         for lane in lanes.iter().filter(|lane| !lane.engine().is_immediate) {
@@ -175,12 +177,14 @@ impl Schedule {
 
     /// The task that new work would follow in any case, unless a user event holds it up.
     pub fn only_tail(&self) -> Option<Arc<Task>> {
+        fork::check().ok()?;
         self.tails()
             .pop()
             .filter(|tail| !self.is_out_of_order && !tail.is_held())
     }
 
     pub fn native(&self) -> Result<NativeQueue> {
+        fork::check()?;
         if self.is_out_of_order {
             return Err(Error::Invalid(
                 "an out-of-order queue has several streams; use `Queue::with_native`".into(),
@@ -212,6 +216,7 @@ impl Schedule {
 
     /// Finds the work its place. Nothing has changed until the result is registered.
     fn admission<'a>(&'a self, group: Option<&'a Group>, work: Work) -> Result<Admission<'a>> {
+        fork::check()?;
         // No borrow keeps two launches from taking a device-global variable at once.
         let globals = work
             .uses

@@ -5,9 +5,11 @@
 //! `exit` ends its thread's locals before anything else, which no `atexit` handler can be sure of.
 
 use super::Lane;
+use crate::fork::ParentOwned;
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
 
+#[derive(Default)]
 struct Lanes(Vec<Weak<Lane>>);
 
 impl Drop for Lanes {
@@ -20,7 +22,7 @@ impl Drop for Lanes {
 }
 
 thread_local! {
-    static MADE_HERE: RefCell<Lanes> = const { RefCell::new(Lanes(Vec::new())) };
+    static MADE_HERE: ParentOwned<RefCell<Lanes>> = ParentOwned::default();
 }
 
 /// Makes this thread, when it ends, wait for what the lane's stream has been given.

@@ -5,7 +5,7 @@ use super::ledger::Ledger;
 use super::reports::Reports;
 use super::retire::Mark;
 use super::task::is_in_action;
-use super::{Blame, QueueId, Role, Task, Venue, Work};
+use super::{Blame, QueueId, Role, Task, Venue, Work, aside};
 use crate::backend::Stream;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
@@ -26,8 +26,15 @@ const FENCE_EVERY: u64 = MOST_IN_FLIGHT / 4;
 /// With so many tasks in the backlog the caller waits, unless a user event holds them.
 const MOST_QUEUED: usize = 4096;
 
+/// A backlog that stands still for so long during a host function may grow by as much again, since the
+/// function may be waiting for the caller.
+const STALL: Duration = Duration::from_millis(250);
+
 /// How long a lane's thread waits for more work before it ends.
 const LINGER: Duration = Duration::from_secs(1);
+
+/// As much as a main thread has: the CPU's kernels and the user's functions run on our threads.
+pub(super) const STACK_BYTES: usize = 8 << 20;
 
 /// Locks are taken in this order: `passing`, `port`, `state`, and then those of memory and ledgers.
 pub struct Lane {
@@ -75,6 +82,14 @@ pub(super) struct State {
     pub wakers: BTreeMap<(u64, [usize; 2]), Waker>,
     pub is_watched: bool,
     sleepers: usize,
+    stall: Option<Stall>,
+}
+
+/// How far a lane had come, and the length of its backlog, when it was last found standing still.
+#[derive(Clone, Copy)]
+struct Stall {
+    submitted: u64,
+    backlog: usize,
 }
 
 /// A task with all that it needs until it retires.
@@ -193,6 +208,22 @@ impl Lane {
         state
     }
 
+    /// As `sleep_until`, and says whether `is_done` came to hold in time.
+    fn sleep_at_most<'a>(
+        &self,
+        mut state: MutexGuard<'a, State>,
+        time: Duration,
+        is_done: impl Fn(&State) -> bool,
+    ) -> (MutexGuard<'a, State>, bool) {
+        state.sleepers += 1;
+        let (mut state, wait) = self
+            .changed
+            .wait_timeout_while(state, time, |state| !is_done(state))
+            .unwrap_or_else(PoisonError::into_inner);
+        state.sleepers -= 1;
+        (state, !wait.timed_out())
+    }
+
     pub(super) fn announce(&self, state: &State) {
         // A notification is a system call, even with nobody to hear it.
         if state.sleepers > 0 {
@@ -263,11 +294,27 @@ impl Lane {
 
     /// Keeps a fast caller from filling the host's memory with a backlog.
     pub(super) fn throttle(&self) {
-        let is_long = lock(&self.state).backlog.len() > MOST_QUEUED;
-        if is_long && !is_in_action() && self.hold_through(u64::MAX).is_none() {
-            drop(self.sleep_until(|state| {
+        let submitted = || self.submitted.load(Ordering::Acquire);
+        let state = lock(&self.state);
+        let stall = state.stall.filter(|stall| stall.submitted == submitted());
+        let is_long = state.backlog.len() > MOST_QUEUED + stall.map_or(0, |stall| stall.backlog);
+        drop(state);
+        if !is_long || is_in_action() || self.hold_through(u64::MAX).is_some() {
+            return;
+        }
+        loop {
+            let submitted = submitted();
+            let (mut state, is_done) = self.sleep_at_most(lock(&self.state), STALL, |state| {
                 state.backlog.len() <= MOST_QUEUED / 2 || !state.holds.is_empty()
-            }));
+            });
+            if is_done {
+                return;
+            }
+            if !self.has_submitted(submitted + 1) && aside::is_any_running() {
+                let backlog = state.backlog.len();
+                state.stall = Some(Stall { submitted, backlog });
+                return;
+            }
         }
     }
 
@@ -289,15 +336,9 @@ impl Lane {
             |state: &State| !state.is_driven && matches!(state.backlog.front(), Some((_, Some(_))));
         let mut state = lock(&self.state);
         loop {
-            state.sleepers += 1;
-            let is_idle = |state: &mut State| {
-                !(has_turn(state) || state.is_closed && state.backlog.is_empty())
-            };
-            (state, _) = self
-                .changed
-                .wait_timeout_while(state, LINGER, is_idle)
-                .unwrap_or_else(PoisonError::into_inner);
-            state.sleepers -= 1;
+            (state, _) = self.sleep_at_most(state, LINGER, |state| {
+                has_turn(state) || state.is_closed && state.backlog.is_empty()
+            });
             if has_turn(&state) {
                 let (command, action) = state
                     .backlog
@@ -437,8 +478,6 @@ fn is_on_host(work: &Work) -> bool {
 }
 
 pub(super) fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<()> {
-    // As much as a main thread has: the CPU's kernels and the user's functions run here.
-    const STACK_BYTES: usize = 8 << 20;
     let spawned = std::thread::Builder::new()
         .name(name.into())
         .stack_size(STACK_BYTES)

@@ -10,6 +10,7 @@
 //! has seen it end. Only then does it have an outcome, and let go of its memory.
 
 mod admit;
+mod aside;
 mod exit;
 mod holds;
 mod lane;
@@ -20,6 +21,7 @@ mod task;
 mod work;
 
 pub use admit::{Group, Mode, Schedule};
+pub use aside::call_aside;
 pub use lane::{Lane, Port, Turn};
 pub use reports::Reports;
 pub use task::{Blame, Promise, QueueId, Task, TaskSet, keep_newest};

@@ -2,6 +2,7 @@
 
 use super::lane::Lane;
 use crate::backend::Fence;
+use crate::fork::{self, ParentOwned};
 use crate::{Error, Result};
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -104,6 +105,25 @@ thread_local! {
     static RUNNING: Cell<Option<(QueueId, u64)>> = const { Cell::new(None) };
 }
 
+/// The action that a thread is in, for another thread that does a part of it.
+#[derive(Clone, Copy)]
+pub(super) struct Running(Option<(QueueId, u64)>);
+
+impl Running {
+    pub fn current() -> Self {
+        Self(RUNNING.get())
+    }
+
+    /// For a thread that some action may be waiting for, and that so makes no wait which it can do without.
+    pub fn of_no_queue() -> Self {
+        Self(Some((QueueId::new(), 0)))
+    }
+
+    pub fn enter(self) {
+        RUNNING.set(self.0);
+    }
+}
+
 pub(super) fn is_in_action() -> bool {
     RUNNING.get().is_some()
 }
@@ -121,7 +141,7 @@ pub struct Task {
     /// The same, unless only its group was cancelled.
     pub(super) halts_queue: OnceLock<Blame>,
     /// The fence right after a marker or a bracket.
-    pub(super) fence: OnceLock<Arc<dyn Fence>>,
+    pub(super) fence: ParentOwned<OnceLock<Arc<dyn Fence>>>,
     pub(super) outcome: OnceLock<Option<Blame>>,
 }
 
@@ -134,7 +154,7 @@ impl Task {
             position,
             cancelled: OnceLock::new(),
             halts_queue: OnceLock::new(),
-            fence: OnceLock::new(),
+            fence: ParentOwned::default(),
             outcome: OnceLock::new(),
         })
     }
@@ -282,12 +302,17 @@ pub struct Promise {
 
 impl Promise {
     pub fn new() -> Self {
+        // In a forked child, its event gives this error.
+        _ = fork::check();
         let (lane, task) = Lane::for_promise();
         Self { lane, task }
     }
 
     /// Ends it, unless it has ended.
     pub fn settle(&self, error: Option<Error>) {
+        if fork::is_child() {
+            return;
+        }
         self.lane
             .settle_promise(&self.task, error.map(|error| Blame::new(error, true)));
     }
