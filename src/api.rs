@@ -139,6 +139,12 @@ impl Sim {
     pub fn with_seed(seed: u64) -> Device<Self> {
         unlisted(sim::with_seed(seed))
     }
+
+    /// As [`with_seed`](Self::with_seed), with `bytes` of shared memory in a block, for the library's tests.
+    #[doc(hidden)]
+    pub fn __with_shared_memory(seed: u64, bytes: usize) -> Device<Self> {
+        unlisted(sim::with_shared_memory(seed, bytes))
+    }
 }
 
 impl OpenCl {

@@ -42,6 +42,11 @@ impl Simulator {
             budget: Arc::default(),
         }
     }
+
+    pub fn with_shared_memory(mut self, bytes: usize) -> Self {
+        self.properties.shared_memory_per_block = bytes;
+        self
+    }
 }
 
 impl Driver for Simulator {

@@ -44,3 +44,8 @@ pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
 pub fn with_seed(seed: u64) -> Arc<dyn Driver> {
     Arc::new(device::Simulator::new(Variation::of(seed)))
 }
+
+/// As [`with_seed`], with `bytes` of shared memory in a block.
+pub fn with_shared_memory(seed: u64, bytes: usize) -> Arc<dyn Driver> {
+    Arc::new(device::Simulator::new(Variation::of(seed)).with_shared_memory(bytes))
+}

@@ -1,14 +1,16 @@
 //! Reductions and scans among the threads of a block.
 
 use super::measure::{Block, Threads, linear};
-use super::{Acc, Element, Measure};
+use super::{Acc, Constant, Element, Measure};
+use crate::ApiKind;
 use alpaka_macros::device;
 
 /// Combines one value from each thread of a block, in the order of the threads.
 ///
 /// Each of these holds barriers, so all the threads must call it. `combine` must be associative, and need
 /// not commute. Neighbours are combined in pairs, then those in pairs, and so on: so floats give the same
-/// bits for the same number of threads, whatever the size of a warp.
+/// bits for the same number of threads, whatever the size of a warp. A running sum of floats that are not
+/// negative never falls, and does not change at a zero.
 #[device]
 pub trait BlockOps<const D: usize>: Acc<D> {
     /// All the values combined, for each thread.
@@ -85,4 +87,14 @@ fn scan<T: Element, const D: usize>(acc: &impl Acc<D>, value: T, combine: impl F
         }
     }
     value
+}
+
+/// The bytes of shared memory that a kernel may plan for, as a constant. The CPU's is ordinary memory.
+#[device]
+#[twin(|stage, _, _| Ok(match stage.target.api {
+    ApiKind::Cpu => usize::MAX,
+    _ => stage.target.shared_memory_per_block,
+}.tree()))]
+pub fn shared_memory_limit() -> usize {
+    usize::MAX
 }

@@ -61,7 +61,7 @@ mod window;
 pub use acc::{Acc, Key, current_api};
 pub use atomic::{Atomic, AtomicInt, AtomicNumber, Scope, System};
 pub use atomic_view::AtomicView;
-pub use block::BlockOps;
+pub use block::{BlockOps, shared_memory_limit};
 pub use data::{Constant, Data, Element, Struct, Words};
 pub use declare::DeviceGlobal;
 pub use float::Float;
