@@ -117,10 +117,48 @@ pub fn iota<'a, T: Scalar, const D: usize, A>(
     let extents = to.extents();
     let number = device_closure!(|index: [usize; D], _: ()| {
         let position = (0..D).fold(0, |position: usize, d| position * extents[d] + index[d]);
-        start.__plus(position.cast())
+        advanced(start, position)
     });
     queue.enqueue(
         FrameSpec::over(extents),
         transform_each::<(), crate::ViewMut<T, D>, D>((), to, number),
     )
+}
+
+/// `start + position`. An `f32` cannot hold every position, though it may hold the sum.
+#[crate::device]
+fn advanced<T: Scalar>(start: T, position: usize) -> T {
+    let near: T = position.cast();
+    let sum = start.__plus(near);
+    if const { super::is_float::<T>() && size_of::<T>() == 4 }
+        && position > 1 << 24
+        && sum.abs() < T::MAX
+    {
+        let from_near = sum - start;
+        let lost_in_sum = (start - (sum - from_near)) + (near - from_near);
+        let lost_in_cast = position as i64 - near.cast::<i64>();
+        return sum + (lost_in_sum + lost_in_cast.cast());
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_float_counts_past_its_last_odd_integer() {
+        for start in [-16_777_216.0, -3e9, 1.0, 0.5, 7e8, f32::INFINITY] {
+            for position in [0, 1 << 24, 3_000_000_000]
+                .map(|first| first..first + 600)
+                .into_iter()
+                .flatten()
+            {
+                let exact = (f64::from(start) + position as f64) as f32;
+                assert_eq!(
+                    super::advanced(start, position),
+                    exact,
+                    "{start} + {position}"
+                );
+            }
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! Histograms. A block counts in shared memory where the bins fit, and adds that to the result at its end.
 
+use super::even_bins::{of_floats, of_integers};
+use super::is_float;
 use super::operands::{HostRow, Inputs, OnRow, Row, on_row};
 use crate::prelude::*;
 use crate::{AtomicInt, BufferMut, BufferRef, Error, HostClosure, Result};
@@ -100,28 +102,24 @@ pub fn histogram<'a, I: Inputs<D>, C: AtomicInt, const D: usize, A>(
 
 /// A [`histogram`] whose bins divide `range` evenly. What is outside that, or NaN, is not counted.
 ///
-/// A bin is `(value - range.start) * bins / (range.end - range.start)`, worked out in `f64`.
+/// A bin is `(value - range.start) * bins / (range.end - range.start)`, rounded down. For integers that is
+/// exact. For floats it is worked out in `f64` with no overflow, and if zero is an edge, the sign decides there.
 pub fn histogram_even<'a, 'b, T: Scalar, C: AtomicInt, const D: usize, A>(
     queue: &Queue<A>,
     input: impl Into<BufferRef<'a, T, D>>,
     counts: impl Into<BufferMut<'b, C>>,
     range: Range<T>,
 ) -> Result<()> {
-    let (counts, Range { start, end }) = (counts.into(), range);
-    let (bins, width) = (counts.len(), end.cast::<f64>() - start.cast::<f64>());
-    if !(width > 0.0 && (width * bins as f64).is_finite()) {
+    let (input, counts, Range { start, end }) = (input.into(), counts.into(), range);
+    if !(T::MIN <= start && start < end && end <= T::MAX) {
         return Err(Error::Invalid(format!(
-            "cannot divide {start:?}..{end:?} into bins; as `f64`s, its ends must be finite and in order"
+            "cannot divide {start:?}..{end:?} into bins; its ends must be finite and in order"
         )));
     }
-    let bin_of = device_closure!(|value: T| {
-        let bin = ((value.cast::<f64>() - start.cast::<f64>()) * bins as f64 / width) as usize;
-        // Rounding may take a value just below the end past the last bin.
-        if start <= value && value < end {
-            bin.min(bins.wrapping_sub(1))
-        } else {
-            usize::MAX
-        }
-    });
-    histogram(queue, input.into(), counts, bin_of)
+    let bins = counts.len();
+    if const { is_float::<T>() } {
+        histogram(queue, input, counts, of_floats(start, end, bins))
+    } else {
+        histogram(queue, input, counts, of_integers(start, end, bins))
+    }
 }

@@ -17,6 +17,7 @@
 //! `docs/algorithms.md` has the orders, the scratch memory and the speed.
 
 mod elementwise;
+mod even_bins;
 mod histogram;
 mod operands;
 mod reduce;
@@ -39,7 +40,7 @@ pub use scan::{
 pub use select::{select, select_into};
 pub use sort::{sort, sort_by_key, sort_pairs};
 
-use crate::{Buffer, BufferMut, BufferOptions, Element, Error, Queue, Result};
+use crate::{Buffer, BufferMut, BufferOptions, Element, Error, Queue, Result, Scalar};
 
 /// Memory from the pool, which goes back there once the work that uses it is queued.
 fn scratch<T: Element, A>(queue: &Queue<A>, len: usize) -> Result<Buffer<T, 1, A>> {
@@ -72,6 +73,10 @@ fn check_single<T>(result: &BufferMut<'_, T>) -> Result<()> {
             "a result needs a buffer of one element, and this has {len}; pass a part of it, such as `view_mut(..1)`"
         ))),
     }
+}
+
+const fn is_float<T: Scalar>() -> bool {
+    T::__TYPE.is_float()
 }
 
 /// How many elements of `T` fit in `bytes`, as a power of two within `least..=most`.

@@ -1,6 +1,9 @@
 //! Reductions and scans in a warp and in a block.
 
-use crate::{Affine, affine_maps, assert_same, on_each_queue, rough_floats, scanned};
+use crate::{
+    Affine, affine_maps, assert_monotone, assert_same, on_each_queue, rough_floats, scanned,
+    weights,
+};
 use alpaka::prelude::*;
 
 const START: Affine = Affine { scale: 3, shift: 4 };
@@ -73,6 +76,33 @@ fn a_blocks_sum_is_that_of_pairs_of_pairs() {
             sum(&queue.upload_shaped(&terms, [7, 19])?, &mut out),
         )?;
         assert_same(&queue.download(&out)?, &[in_pairs(&terms); 7 * 19]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_blocks_running_sum_of_weights_never_falls() {
+    #[kernel]
+    fn sums(acc: &impl Acc<1>, weights: View<f32>, mut out: ViewMut<[f32; 2]>) {
+        let ([thread], add) = (acc.get_idx_within(Block, Threads), |a: f32, b: f32| a + b);
+        out[thread] = [
+            acc.block_inclusive_scan(weights[thread], add),
+            acc.block_exclusive_scan(weights[thread], 0.1, add),
+        ];
+    }
+    on_each_queue(|queue| {
+        let (weights, mut out) = (weights(200), queue.zeros(200)?);
+        queue.enqueue(
+            ThreadSpec::new(1, 200),
+            sums(&queue.upload(&weights)?, &mut out),
+        )?;
+        let (inclusive, exclusive): (Vec<_>, Vec<_>) = queue
+            .download(&out)?
+            .into_iter()
+            .map(|[a, b]| (a, b))
+            .unzip();
+        assert_monotone(&inclusive, &weights);
+        assert_monotone(&exclusive[1..], &weights[..199]);
         Ok(())
     });
 }

@@ -5,10 +5,12 @@ mod devices;
 
 mod collectives;
 mod elementwise;
+mod even_bins;
 mod reductions;
 mod scans;
 mod selections;
 mod sharing;
+mod small_devices;
 mod sorts;
 
 use alpaka::prelude::*;
@@ -43,6 +45,25 @@ fn rough_floats(len: usize) -> Vec<f32> {
     random(len, |random| {
         (random.f32() - 0.5) * 2f32.powi(random.i32(-8..8))
     })
+}
+
+/// None is negative, half are zero, and the others have many sizes.
+fn weights(len: usize) -> Vec<f32> {
+    random(len, |random| {
+        f32::from(random.bool()) * random.f32() * 2f32.powi(random.i32(-20..4))
+    })
+}
+
+/// What sampling needs of the running sum of weights.
+#[track_caller]
+fn assert_monotone<T: Scalar>(sums: &[T], weights: &[T]) {
+    assert_eq!(sums.len(), weights.len());
+    for (at, (pair, &weight)) in sums.windows(2).zip(&weights[1..]).enumerate() {
+        assert!(
+            pair[0] == pair[1] || (pair[0] < pair[1] && weight > T::ZERO),
+            "{weight} after {at} makes {pair:?}"
+        );
+    }
 }
 
 #[track_caller]

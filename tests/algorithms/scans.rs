@@ -1,6 +1,6 @@
 use crate::{
-    Affine, affine_maps, assert_refused, assert_same, lengths, on_each_queue, random, rough_floats,
-    scanned,
+    Affine, affine_maps, assert_monotone, assert_refused, assert_same, lengths, on_each_queue,
+    random, rough_floats, scanned, weights,
 };
 use alpaka::prelude::*;
 use alpaka::{ApiKind, algo};
@@ -123,6 +123,33 @@ fn a_scan_of_floats_has_the_same_bits_on_every_run_and_device() {
             .chain([33_000])
             .try_for_each(|len| check(queue, len))
     });
+}
+
+#[test]
+fn a_running_sum_of_weights_never_falls_and_stands_still_at_a_zero() {
+    let check = |queue: &Queue| {
+        let weights = weights(lengths(queue).pop().unwrap());
+        let (mut data, mut sums) = (queue.upload(&weights)?, queue.zeros(weights.len())?);
+        algo::inclusive_sum(queue, &data, &mut sums)?;
+        algo::exclusive_sum_in_place(queue, &mut data)?;
+        let sums = queue.download(&sums)?;
+        assert_monotone(&sums, &weights);
+        assert_same(
+            &queue.download(&data)?,
+            &[&[0.0], &sums[..sums.len() - 1]].concat(),
+        );
+
+        // Runs of another length, an operator of the user's, and a start that rounds.
+        let weights = Vec::from_iter(weights[..13_000].iter().map(|&x| f64::from(x) / 3.0));
+        let (data, mut sums) = (queue.upload(&weights)?, queue.zeros(weights.len())?);
+        let add = device_closure!(|a: f64, b: f64| a + b);
+        algo::exclusive_scan(queue, &data, &mut sums, 0.1, add)?;
+        assert_monotone(&queue.download(&sums)?[1..], &weights[..weights.len() - 1]);
+        Ok(())
+    };
+    // This one promises no forward progress.
+    check(&Sim::with_seed(3).to_any().queue().unwrap()).unwrap();
+    on_each_queue(check);
 }
 
 #[test]

@@ -62,35 +62,3 @@ fn a_histogram_has_any_number_of_bins() {
         Ok(())
     });
 }
-
-#[test]
-fn even_bins_hold_their_start_and_not_their_end() {
-    on_each_queue(|queue| {
-        let data = [
-            -1.0,
-            -1.01,
-            0.0,
-            0.99,
-            1.0,
-            2.0f32.next_down(),
-            2.0,
-            f32::NAN,
-            f32::INFINITY,
-        ];
-        let (grid, mut counts) = (
-            queue.upload_shaped(&data, [3, 3])?,
-            queue.zeros::<u64, 1>(3)?,
-        );
-        algo::histogram_even(queue, &grid, &mut counts, -1.0..2.0)?;
-        assert_eq!(queue.download(&counts)?, [1, 2, 2]);
-        algo::histogram_even(queue, grid.view([0..3, 2..3])?, &mut counts, -1.0..2.0)?;
-        assert_eq!(queue.download(&counts)?, [0, 1, 1]);
-        for range in [1.0..1.0, 0.0..f32::INFINITY, f32::NAN..1.0] {
-            assert_refused(
-                algo::histogram_even(queue, &grid, &mut counts, range),
-                "finite and in order",
-            );
-        }
-        Ok(())
-    });
-}

@@ -18,6 +18,16 @@ const HAS_PREFIX: u32 = 2;
 /// The totals that are added in straight code.
 const BATCH: usize = 16;
 
+/// How many tiles a block looks back at.
+const fn reach<T>() -> usize {
+    fitting::<T>(2 << 10, BATCH, 256)
+}
+
+/// The shared memory that a chain declares.
+pub const fn shared_bytes<T>() -> usize {
+    (reach::<T>() + 1) * size_of::<T>() + 2 * size_of::<u32>()
+}
+
 #[derive(Views)]
 pub struct Chain<T> {
     /// That of each tile, and then the next ticket.
@@ -55,7 +65,7 @@ impl<T: Element> Chain<T> {
             acc.sync_block_threads();
             return start;
         }
-        let reach = const { fitting::<T>(2 << 10, BATCH, 256) };
+        let reach = const { reach::<T>() };
         // `seen` ends with the tile before this one. `after_prefix` is the place after the nearest prefix.
         let (mut seen, mut after_prefix) =
             (acc.shared_view::<T, 1>(reach), acc.shared::<[u32; 1]>());

@@ -8,7 +8,7 @@ use crate::prelude::*;
 use crate::{BufferMut, BufferRef, HostClosure, Key, Result};
 
 #[kernel(frame = [tile_len::<T>()])]
-fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool>(
+fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUNDS: bool>(
     acc: &impl Acc<1>,
     from: View<T>,
     mut to: ViewMut<T>,
@@ -42,7 +42,14 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool>(
             load(len)
         }
 
-        let total = tile.add_up(acc, len, &combine);
+        let input = |at: usize| {
+            if IN_PLACE {
+                to[first + at]
+            } else {
+                from[first + at]
+            }
+        };
+        let total = tile.add_up(acc, len, input, &combine);
         let before = if is_chained {
             chain.link(acc, number, total, start, &combine)
         } else {
@@ -53,12 +60,16 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool>(
                 start
             }
         };
-        tile.scan(
+        tile.scan::<IN_PLACE, EXCLUSIVE, ROUNDS>(
             acc,
             frame,
+            if IN_PLACE {
+                from
+            } else {
+                from.slice(first..first + len)
+            },
             to.slice(first..first + len),
             before,
-            EXCLUSIVE,
             &combine,
         );
         if !is_chained {
@@ -79,7 +90,7 @@ fn add_up_tiles<T: Element>(
         let [first] = frame.origin();
         let part = from.slice(first..from.len().min(first + full));
         tile.load(frame, part.len(), |at| part[at]);
-        if let Some(total) = tile.add_up(acc, part.len(), &combine) {
+        if let Some(total) = tile.add_up(acc, part.len(), |at| part[at], &combine) {
             totals[frame.index()] = total;
         }
     }
@@ -121,8 +132,9 @@ pub fn prefixes_of_tiles<T: Element, A>(
     Ok(totals)
 }
 
-/// In place, `from` is not looked at. An exclusive scan has a `start`.
-pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, A>(
+/// In place, `from` is not looked at. An exclusive scan has a `start`. Without `ROUNDS`, `combine` must be
+/// exactly associative.
+pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUNDS: bool, A>(
     queue: &Queue<A>,
     from: BufferRef<'_, T>,
     to: BufferMut<'_, T>,
@@ -159,6 +171,6 @@ pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, A>(
     };
     queue.enqueue(
         spec,
-        scan_tiles::<T, IN_PLACE, EXCLUSIVE>(from, to, start, combine, chain),
+        scan_tiles::<T, IN_PLACE, EXCLUSIVE, ROUNDS>(from, to, start, combine, chain),
     )
 }

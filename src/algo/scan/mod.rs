@@ -6,10 +6,10 @@ mod tile;
 
 pub(super) use kernels::prefixes_of_tiles;
 
-use super::check_extents;
+use super::{check_extents, is_float};
 use crate::{BufferMut, BufferRef, Element, HostClosure, Queue, Result, Scalar, device_closure};
 
-fn between<T: Element, const EXCLUSIVE: bool, A>(
+fn between<T: Element, const EXCLUSIVE: bool, const ROUNDS: bool, A>(
     queue: &Queue<A>,
     from: BufferRef<'_, T>,
     to: BufferMut<'_, T>,
@@ -21,17 +21,17 @@ fn between<T: Element, const EXCLUSIVE: bool, A>(
         from.extents(),
         to.extents(),
     )?;
-    kernels::scan::<T, false, EXCLUSIVE, A>(queue, from, to, start, combine)
+    kernels::scan::<T, false, EXCLUSIVE, ROUNDS, A>(queue, from, to, start, combine)
 }
 
-fn in_place<T: Element, const EXCLUSIVE: bool, A>(
+fn in_place<T: Element, const EXCLUSIVE: bool, const ROUNDS: bool, A>(
     queue: &Queue<A>,
     data: BufferMut<'_, T>,
     start: Option<T>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
     let (nothing, data) = data.split_at_mut(0, 0)?;
-    kernels::scan::<T, true, EXCLUSIVE, A>(queue, (&nothing).into(), data, start, combine)
+    kernels::scan::<T, true, EXCLUSIVE, ROUNDS, A>(queue, (&nothing).into(), data, start, combine)
 }
 
 fn plus<T: Scalar>() -> impl HostClosure<(T, T), T> {
@@ -47,7 +47,7 @@ pub fn inclusive_scan<'a, 'b, T: Element, A>(
     to: impl Into<BufferMut<'b, T>>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    between::<T, false, A>(queue, from.into(), to.into(), None, combine)
+    between::<T, false, true, A>(queue, from.into(), to.into(), None, combine)
 }
 
 /// [`inclusive_scan`], in place.
@@ -56,7 +56,7 @@ pub fn inclusive_scan_in_place<'a, T: Element, A>(
     data: impl Into<BufferMut<'a, T>>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    in_place::<T, false, A>(queue, data.into(), None, combine)
+    in_place::<T, false, true, A>(queue, data.into(), None, combine)
 }
 
 /// Sets `to[i]` to `start` and the elements before `from[i]`, combined in that order.
@@ -69,7 +69,7 @@ pub fn exclusive_scan<'a, 'b, T: Element, A>(
     start: T,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    between::<T, true, A>(queue, from.into(), to.into(), Some(start), combine)
+    between::<T, true, true, A>(queue, from.into(), to.into(), Some(start), combine)
 }
 
 /// [`exclusive_scan`], in place.
@@ -79,16 +79,22 @@ pub fn exclusive_scan_in_place<'a, T: Element, A>(
     start: T,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    in_place::<T, true, A>(queue, data.into(), Some(start), combine)
+    in_place::<T, true, true, A>(queue, data.into(), Some(start), combine)
 }
 
 /// Sets `to[i]` to the sum of `from[..=i]`. Integers wrap.
+///
+/// A running sum of floats that are not negative never falls, and does not change at a zero.
 pub fn inclusive_sum<'a, 'b, T: Scalar, A>(
     queue: &Queue<A>,
     from: impl Into<BufferRef<'a, T>>,
     to: impl Into<BufferMut<'b, T>>,
 ) -> Result<()> {
-    inclusive_scan(queue, from, to, plus())
+    if const { is_float::<T>() } {
+        between::<T, false, true, A>(queue, from.into(), to.into(), None, plus())
+    } else {
+        between::<T, false, false, A>(queue, from.into(), to.into(), None, plus())
+    }
 }
 
 /// [`inclusive_sum`], in place.
@@ -96,16 +102,24 @@ pub fn inclusive_sum_in_place<'a, T: Scalar, A>(
     queue: &Queue<A>,
     data: impl Into<BufferMut<'a, T>>,
 ) -> Result<()> {
-    inclusive_scan_in_place(queue, data, plus())
+    if const { is_float::<T>() } {
+        in_place::<T, false, true, A>(queue, data.into(), None, plus())
+    } else {
+        in_place::<T, false, false, A>(queue, data.into(), None, plus())
+    }
 }
 
-/// Sets `to[i]` to the sum of zero and `from[..i]`. Integers wrap.
+/// Sets `to[i]` to the sum of zero and `from[..i]`, which equals the [`inclusive_sum`] at `i - 1`. Integers wrap.
 pub fn exclusive_sum<'a, 'b, T: Scalar, A>(
     queue: &Queue<A>,
     from: impl Into<BufferRef<'a, T>>,
     to: impl Into<BufferMut<'b, T>>,
 ) -> Result<()> {
-    exclusive_scan(queue, from, to, T::ZERO, plus())
+    if const { is_float::<T>() } {
+        between::<T, true, true, A>(queue, from.into(), to.into(), Some(T::ZERO), plus())
+    } else {
+        between::<T, true, false, A>(queue, from.into(), to.into(), Some(T::ZERO), plus())
+    }
 }
 
 /// [`exclusive_sum`], in place.
@@ -113,5 +127,9 @@ pub fn exclusive_sum_in_place<'a, T: Scalar, A>(
     queue: &Queue<A>,
     data: impl Into<BufferMut<'a, T>>,
 ) -> Result<()> {
-    exclusive_scan_in_place(queue, data, T::ZERO, plus())
+    if const { is_float::<T>() } {
+        in_place::<T, true, true, A>(queue, data.into(), Some(T::ZERO), plus())
+    } else {
+        in_place::<T, true, false, A>(queue, data.into(), Some(T::ZERO), plus())
+    }
 }

@@ -1,11 +1,20 @@
-//! One tile of a scan, in shared memory.
+//! One tile of a scan.
 //!
 //! A tile is a list of runs. A thread folds a run from its left. The runs' totals are scanned in groups,
 //! and then the groups', each from the left too. So the tree is the same for any number of threads.
+//!
+//! A result is `tiles + (groups + (runs + elements))`, where each term is the total of what comes before
+//! within the next larger unit. The last result of a unit is then the very sum that the next unit starts
+//! from, and rounding is monotone. So a running sum never falls, and does not change at a zero.
+//!
+//! The elements are copied to shared memory, so that neighbouring threads read neighbouring ones. Where they
+//! do not fit, each thread reads its runs from the input, twice. The tree is the same.
 
 use super::super::{fitting, up_to};
+use super::chain;
 use crate::Frame;
 use crate::prelude::*;
+use alpaka_core::lang::shared_memory_limit;
 
 /// The runs in a group.
 const GROUP: usize = 16;
@@ -28,6 +37,12 @@ const fn runs<T>() -> usize {
     tile_len::<T>() / run_len::<T>()
 }
 
+/// The most shared memory that a scan takes with a copy of its tile, with room for a driver's padding.
+const fn shared_bytes<T>() -> usize {
+    let (runs, groups) = (runs::<T>(), runs::<T>() / GROUP);
+    (tile_len::<T>() + 2 * runs + 2 * groups) * size_of::<T>() + chain::shared_bytes::<T>() + 1024
+}
+
 /// `value` after whatever comes before it.
 #[device]
 pub fn after<T: Element>(before: Option<T>, value: T, combine: &impl Fn(T, T) -> T) -> T {
@@ -36,6 +51,8 @@ pub fn after<T: Element>(before: Option<T>, value: T, combine: &impl Fn(T, T) ->
 
 #[derive(Views)]
 pub struct Tile<T> {
+    /// Whether `elements` holds them.
+    is_copied: bool,
     elements: ViewMut<T>,
     /// For each run, the total of its group up to its end.
     runs: ViewMut<T>,
@@ -52,16 +69,22 @@ impl<T: Element> Tile<T> {
             usize::from(acc.get_extents_of(Block, Threads)[0] > 1),
             const { runs::<T>() / GROUP },
         );
+        let is_copied = const { shared_bytes::<T>() } <= shared_memory_limit();
+        let padded_len = const { tile_len::<T>() } + const { runs::<T>() } * gap;
         Self {
-            elements: acc.shared_view(const { tile_len::<T>() } + const { runs::<T>() } * gap),
+            is_copied,
+            elements: acc.shared_view(if is_copied { padded_len } else { 1 }),
             runs: acc.shared_view(groups * (GROUP + gap)),
             groups: acc.shared_view(groups),
             gap,
         }
     }
 
-    /// Fills its first `len` elements. The frame is as long as the tile.
+    /// Copies its first `len` elements, if they fit. The frame is as long as the tile.
     pub fn load(&mut self, frame: Frame<1>, len: usize, mut element: impl FnMut(usize) -> T) {
+        if !self.is_copied {
+            return;
+        }
         #[unroll]
         for [at] in frame.elements() {
             if at < len {
@@ -75,6 +98,7 @@ impl<T: Element> Tile<T> {
         &mut self,
         acc: &impl Acc<1>,
         len: usize,
+        input: impl Fn(usize) -> T,
         combine: &impl Fn(T, T) -> T,
     ) -> Option<T> {
         let (run_len, most_runs) = (const { run_len::<T>() }, const { runs::<T>() });
@@ -83,9 +107,16 @@ impl<T: Element> Tile<T> {
         acc.sync_block_threads();
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
             let start = run * (run_len + self.gap);
-            let mut total = self.elements[start];
+            let element = |at: usize| {
+                if self.is_copied {
+                    self.elements[start + at]
+                } else {
+                    input(run * run_len + at)
+                }
+            };
+            let mut total = element(0);
             up_to(1, run_len, len - run * run_len, |at| {
-                total = combine(total, self.elements[start + at])
+                total = combine(total, element(at))
             });
             self.runs[run + run / GROUP * self.gap] = total;
         }
@@ -113,52 +144,67 @@ impl<T: Element> Tile<T> {
 
     /// Fills `to` with the scan from `before`, which an exclusive one needs. There must be a barrier between
     /// `add_up` and this, and another before the next `load`.
-    pub fn scan(
+    pub fn scan<const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUNDS: bool>(
         &mut self,
         acc: &impl Acc<1>,
         frame: Frame<1>,
+        from: View<T>,
         mut to: ViewMut<T>,
         before: Option<T>,
-        is_exclusive: bool,
         combine: &impl Fn(T, T) -> T,
     ) {
         let (len, run_len) = (to.len(), const { run_len::<T>() });
         let runs = len.div_ceil(run_len).min(const { runs::<T>() });
-        // Several threads write through the tile, so that neighbours store neighbours.
-        let is_alone = self.gap == 0;
+        // Several threads write through the copy, so that neighbours store neighbours.
+        let is_direct = self.gap == 0 || !self.is_copied;
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
-            let (group, start, mut before) = (run / GROUP, run * (run_len + self.gap), before);
-            if group > 0 {
-                before = Some(after(before, self.groups[group - 1], combine));
-            }
-            if run % GROUP > 0 {
-                before = Some(after(
-                    before,
-                    self.runs[run - 1 + group * self.gap],
-                    combine,
-                ));
-            }
-            let mut rest = to.slice(if is_alone { start } else { 0 }..len);
-            let mut step = |at: usize, before: Option<T>| {
-                let total = after(before, self.elements[start + at], combine);
-                let result = if is_exclusive {
-                    before.unwrap_or(total)
+            let (group, start) = (run / GROUP, run * (run_len + self.gap));
+            let in_group = (run % GROUP > 0).then(|| self.runs[run - 1 + group * self.gap]);
+            let in_tile = (group > 0).then(|| self.groups[group - 1]);
+            let from_group = |total: T| after(before, after(in_tile, total, combine), combine);
+            // The inclusive result of the element before.
+            let mut previous = match in_group {
+                Some(total) => Some(from_group(total)),
+                None => in_tile
+                    .map(|total| after(before, total, combine))
+                    .or(before),
+            };
+            // If nothing rounds, the run's own fold can start from there, with one operation an element.
+            let seed = if ROUNDS { None } else { previous };
+            let mut rest = to.slice(if is_direct { run * run_len } else { 0 }..len);
+            let mut step = |at: usize, total: Option<T>| {
+                let element = if self.is_copied {
+                    self.elements[start + at]
+                } else if IN_PLACE {
+                    rest[at]
+                } else {
+                    from[run * run_len + at]
+                };
+                let total = after(total, element, combine);
+                let inclusive = if ROUNDS {
+                    from_group(after(in_group, total, combine))
                 } else {
                     total
                 };
-                if is_alone {
+                let result = if EXCLUSIVE {
+                    previous.unwrap_or(inclusive)
+                } else {
+                    inclusive
+                };
+                previous = Some(inclusive);
+                if is_direct {
                     rest[at] = result;
                 } else {
                     self.elements[start + at] = result;
                 }
                 total
             };
-            let mut total = step(0, before);
+            let mut total = step(0, seed);
             up_to(1, run_len, len - run * run_len, |at| {
                 total = step(at, Some(total))
             });
         }
-        if is_alone {
+        if is_direct {
             return;
         }
         acc.sync_block_threads();

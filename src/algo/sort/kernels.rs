@@ -7,6 +7,7 @@
 use super::super::fitting;
 use crate::LaneMask;
 use crate::prelude::*;
+use alpaka_core::lang::shared_memory_limit;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub const BITS: u32 = 8;
@@ -23,6 +24,12 @@ const MOST_WARPS: usize = 16;
 
 pub const fn tile_len<T>() -> usize {
     fitting::<T>(16 << 10, 32, 4096)
+}
+
+/// The most shared memory that `scatter` takes for whole tiles, with room for a driver's padding.
+const fn shared_bytes<T>() -> usize {
+    let for_a_digit = (MOST_WARPS + 1) * size_of::<u32>() + 2 * size_of::<usize>();
+    tile_len::<T>() * (size_of::<T>() + size_of::<u16>()) + DIGITS * for_a_digit + 1024
 }
 
 /// What both kernels of a pass know.
@@ -112,14 +119,17 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
     pass: Pass,
     starts: View<usize>,
 ) {
-    let (tile_len, has_values) = (const { tile_len::<T>() }, std::mem::size_of::<V>() > 0);
+    // Half the tile and half the warps fit in 32 KiB.
+    let halvings = usize::from(const { shared_bytes::<T>() } > shared_memory_limit());
+    let tile_len = const { tile_len::<T>() } >> halvings;
+    let has_values = std::mem::size_of::<V>() > 0;
     let [threads] = acc.get_extents_of(Block, Threads);
     let ([warp], [warps]) = (
         acc.get_idx_within(Block, Warps),
         acc.get_extents_of(Block, Warps),
     );
     let ([lane], lanes) = (acc.get_idx_within(Warp, Threads), threads / warps);
-    let warps = warps.min(MOST_WARPS);
+    let warps = warps.min(MOST_WARPS >> halvings);
     let ([segments], digits) = (acc.get_extents_of(Grid, Frames), IdxRange::new([DIGITS]));
     let digit_of = |element: T| key(element).__digit(pass.shift) as usize;
 
