@@ -24,14 +24,14 @@ unsafe extern "C" {
         errors: *mut f64,
         len: usize,
     ) -> c_int;
-    fn complex_reference(name: *const c_char, parts: &mut [f64; 2]) -> c_int;
+    fn complex_reference(name: *const c_char, parts: &mut [f64; 2], other: &[f64; 2]) -> c_int;
 }
 
-/// A function of a complex number, rounded from `long double`.
-pub fn exact_complex(name: &str, mut parts: [f64; 2]) -> [f64; 2] {
+/// A function of one or two complex numbers, rounded from `long double`.
+pub fn exact_complex(name: &str, mut parts: [f64; 2], other: [f64; 2]) -> [f64; 2] {
     assert_eq!(
         // SAFETY: the name is a C string.
-        unsafe { complex_reference(CString::new(name).unwrap().as_ptr(), &mut parts) },
+        unsafe { complex_reference(CString::new(name).unwrap().as_ptr(), &mut parts, &other) },
         1,
         "{name}"
     );

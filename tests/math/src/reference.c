@@ -66,9 +66,10 @@ int errors_f64(const char* name, const double* xs, const double* ys, const doubl
         return 1; \
     }
 
-// Replaces a complex number by a function of it.
-int complex_reference(const char* name, double parts[2]) {
-    long double complex z = CMPLXL(parts[0], parts[1]);
+// Replaces a complex number by a function of it, and of `other` if the function takes two.
+int complex_reference(const char* name, double parts[2], const double other[2]) {
+    long double complex z = CMPLXL(parts[0], parts[1]), w = CMPLXL(other[0], other[1]);
+    COMPLEX(fdiv, z / w) COMPLEX(powc, exp(w * log(z)))
     COMPLEX(exp, exp(z)) COMPLEX(exp2, exp(z * log(2.0L))) COMPLEX(ln, log(z)) COMPLEX(log2, log(z) / log(2.0L))
     COMPLEX(log10, log(z) / log(10.0L)) COMPLEX(sqrt, sqrt(z)) COMPLEX(cbrt, exp(log(z) / 3)) COMPLEX(finv, 1 / z)
     COMPLEX(sin, sin(z)) COMPLEX(cos, cos(z)) COMPLEX(tan, tan(z)) COMPLEX(asin, asin(z)) COMPLEX(acos, acos(z))

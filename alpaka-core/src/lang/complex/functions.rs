@@ -5,8 +5,12 @@
 
 #![allow(missing_docs, reason = "each method mirrors the one of `num-complex`")]
 
-use crate::lang::Float;
+use super::range::{
+    is_huge, is_tiny, largest_part, max_exponent, moderated, nearest_exponent, power_of_two,
+    times_power_of_two,
+};
 use crate::lang::math::select;
+use crate::lang::{Float, Scalar};
 use alpaka_macros::device;
 use num_complex::Complex;
 use std::f64::consts::{LN_2, LOG2_E, LOG10_E};
@@ -59,6 +63,61 @@ fn times<T: Float>(large: T, factor: T) -> T {
     )
 }
 
+/// `z * factor`, in the same way.
+#[device]
+fn stretched<T: Float>(z: Complex<T>, factor: T) -> Complex<T> {
+    Complex::new(times(factor, z.re), times(factor, z.im))
+}
+
+/// `exp(x) cis(angle)` for an exponential that overflows above `limit`, where the product need not.
+#[device]
+fn spiral<T: Float>(x: T, limit: T, exp: impl Fn(T) -> T, angle: T) -> Complex<T> {
+    let is_halved = x > limit;
+    let radius = exp(select(is_halved, x * 0.5.cast(), x));
+    stretched(
+        Complex::from_polar(radius, angle),
+        select(is_halved, radius, T::ONE),
+    )
+}
+
+/// `sinh x` and `cosh x`, both over the third result, so that they are finite where their products are.
+#[device]
+fn sinh_cosh<T: Float>(x: T) -> (T, T, T) {
+    let is_halved = x.abs() > max_exponent::<T>() * LN_2.cast();
+    let x = select(is_halved, x * 0.5.cast(), x);
+    let cosh = x.cosh();
+    (x.sinh(), cosh, select(is_halved, cosh + cosh, T::ONE))
+}
+
+/// `from_polar` for a power. One that underflows is zero, even if its angle overflows.
+#[device]
+fn power_from_polar<T: Float>(radius: T, angle: T) -> Complex<T> {
+    let has_no_angle = (radius == T::ZERO) & angle.is_infinite();
+    Complex::from_polar(radius, select(has_no_angle, T::ZERO, angle))
+}
+
+/// `1 / z`, for a `z` that is neither huge nor tiny.
+#[device]
+fn inverse<T: Float>(z: Complex<T>) -> Complex<T> {
+    let norm = z.norm();
+    z.conj() / norm / norm
+}
+
+/// `z`, or a quarter of it if it is huge, and the factor.
+#[device]
+fn quartered_if_huge<T: Float>(z: Complex<T>) -> (Complex<T>, T) {
+    let factor = select(is_huge(z), 0.25.cast(), T::ONE);
+    (z * factor, factor)
+}
+
+/// The imaginary part of `asin z`, from its `sinh` for the `z` that [`quartered_if_huge`] gives.
+#[device]
+fn height_of_asin<T: Float>(z: Complex<T>, sinh: T) -> T {
+    // Far out it is ln 2|z|. Near zero it is `z.im`, of which the roots lose the last bit.
+    let lost = select(is_huge(z), (2.0 * LN_2).cast(), T::ZERO);
+    select(is_tiny(z), z.im, sinh.asinh() + lost.copysign(sinh))
+}
+
 /// √(1 - z) and √(1 + z).
 #[device]
 fn roots_beside<T: Float>(z: Complex<T>) -> (Complex<T>, Complex<T>) {
@@ -83,8 +142,7 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
     }
 
     fn from_polar(radius: T, angle: T) -> Self {
-        let unit = Self::cis(angle);
-        Self::new(times(radius, unit.re), times(radius, unit.im))
+        stretched(Self::cis(angle), radius)
     }
 
     fn cis(angle: T) -> Self {
@@ -93,20 +151,27 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
     }
 
     fn finv(self) -> Self {
-        let norm = self.norm();
-        self.conj() / norm / norm
+        let (z, exponent) = moderated(self, 64.0.cast());
+        inverse(z) * power_of_two(-exponent)
     }
 
     fn fdiv(self, divisor: Self) -> Self {
-        self * divisor.finv()
+        let (divisor, exponent) = moderated(divisor, 64.0.cast());
+        let inverse = inverse(divisor);
+        // A term of the product may overflow where the sum of two does not.
+        let is_large = largest_part(self) * largest_part(inverse) > <T as Scalar>::MAX;
+        let headroom: T = select(is_large, 2.0.cast(), T::ZERO);
+        self * power_of_two(-headroom) * inverse * power_of_two(headroom - exponent)
     }
 
     fn exp(self) -> Self {
-        Self::from_polar(self.re.exp(), self.im)
+        let limit = max_exponent::<T>() * LN_2.cast();
+        spiral(self.re, limit, |x: T| x.exp(), self.im)
     }
 
     fn exp2(self) -> Self {
-        Self::from_polar(self.re.exp2(), self.im * LN_2.cast())
+        let angle = self.im * LN_2.cast();
+        spiral(self.re, max_exponent(), |x: T| x.exp2(), angle)
     }
 
     fn ln(self) -> Self {
@@ -117,8 +182,10 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
         // Near the unit circle, the norm has lost what its logarithm consists of.
         let excess = small.mul_add(small, (large - T::ONE) * (large + T::ONE));
         let is_near = (excess.abs() < 0.5.cast()) & !self.is_nan();
+        let (z, exponent) = moderated(self, 64.0.cast());
+        let far = exponent.mul_add(LN_2.cast(), z.norm().ln());
         Self::new(
-            select(is_near, excess.ln_1p() * 0.5.cast(), self.norm().ln()),
+            select(is_near, excess.ln_1p() * 0.5.cast(), far),
             self.arg(),
         )
     }
@@ -150,11 +217,23 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
     }
 
     fn cbrt(self) -> Self {
-        Self::from_polar(self.norm().cbrt(), self.arg() / 3.0.cast())
+        let (z, exponent) = moderated(self, 63.0.cast());
+        let third = (exponent / 3.0.cast()).round_ties_even();
+        Self::from_polar(
+            z.norm().cbrt() * power_of_two(third),
+            self.arg() / 3.0.cast(),
+        )
     }
 
     fn powf(self, power: T) -> Self {
-        Self::from_polar(self.norm().powf(power), self.arg() * power)
+        let (z, exponent) = moderated(self, 64.0.cast());
+        // The radius is the product of these two, which are on the same side of one.
+        let (mut first, mut second) = (z.norm().powf(power), (exponent * power).exp2());
+        if first.is_infinite() {
+            first = z.norm().powf(power * 0.5.cast());
+            second *= first;
+        }
+        stretched(power_from_polar(first, self.arg() * power), second)
     }
 
     fn powc(self, power: Self) -> Self {
@@ -164,18 +243,28 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
         } else if (self == zero) & (power.re > T::ZERO) {
             zero
         } else {
-            (power * self.ln()).exp()
+            // `self` is 2^n e^ln. Rounding `power.re * n` would cost as many bits as it has before its point.
+            let n = nearest_exponent(largest_part(self).log2());
+            let (ln, whole) = (times_power_of_two(self, -n).ln(), power.re * n);
+            let lost = select(whole.is_finite(), power.re.mul_add(n, -whole), T::ZERO);
+            let rest = (power * ln).re.mul_add(LOG2_E.cast(), lost);
+            let exponent = nearest_exponent(whole + rest);
+            let angle = (power.im).mul_add(n.mul_add(LN_2.cast(), ln.re), power.re * ln.im);
+            let radius = (whole - exponent + rest).exp2();
+            times_power_of_two(power_from_polar(radius, angle), exponent)
         }
     }
 
     fn sinh(self) -> Self {
         let (sine, cosine) = self.im.sin_cos();
-        Self::new(self.re.sinh() * cosine, times(self.re.cosh(), sine))
+        let (sinh, cosh, factor) = sinh_cosh(self.re);
+        stretched(Self::new(sinh * cosine, times(cosh, sine)), factor)
     }
 
     fn cosh(self) -> Self {
         let (sine, cosine) = self.im.sin_cos();
-        Self::new(self.re.cosh() * cosine, times(self.re.sinh(), sine))
+        let (sinh, cosh, factor) = sinh_cosh(self.re);
+        stretched(Self::new(cosh * cosine, times(sinh, sine)), factor)
     }
 
     fn tanh(self) -> Self {
@@ -199,26 +288,28 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
     }
 
     fn asin(self) -> Self {
-        let (below, above) = roots_beside(self);
+        let (z, _) = quartered_if_huge(self);
+        let (below, above) = roots_beside(z);
         Self::new(
-            self.re.atan2((below * above).re),
-            (below.conj() * above).im.asinh(),
+            z.re.atan2((below * above).re),
+            height_of_asin(self, (below.conj() * above).im),
         )
     }
 
     fn acos(self) -> Self {
-        let (below, above) = roots_beside(self);
+        let (below, above) = roots_beside(quartered_if_huge(self).0);
         Self::new(
             below.re.atan2(above.re) * 2.0.cast(),
-            (above.conj() * below).im.asinh(),
+            height_of_asin(self.conj(), (above.conj() * below).im),
         )
     }
 
     fn atanh(self) -> Self {
         let (x, y) = (self.re.abs(), self.im);
-        let distance = (T::ONE - x).hypot(y);
+        let (from_one, factor) = quartered_if_huge(Self::new(T::ONE - x, y));
+        let distance = from_one.norm();
         // Far out the squares would overflow, and near 1 their inverse would.
-        let far = (x / distance / distance * 4.0.cast()).ln_1p() * 0.25.cast();
+        let far = (x * factor / distance * (factor * 4.0.cast()) / distance).ln_1p() * 0.25.cast();
         let near = ((T::ONE + x).hypot(y).ln() - distance.ln()) * 0.5.cast();
         let angle = y.atan2(T::ONE + x) + y.atan2(T::ONE - x);
         Self::new(

@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 pub mod functions;
+mod range;
 
 use super::{Data, Element, Struct, Words};
 use crate::ir::{Type, Value};
