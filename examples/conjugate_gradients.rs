@@ -5,7 +5,7 @@ mod matrix_file;
 use alpaka::{algo, prelude::*};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use nalgebra_sparse::{CsrMatrix, na::DVector};
+use matrix_file::Matrix;
 use std::{path::PathBuf, process::ExitCode};
 
 /// Solves A x = b for a random b, and checks the residual on the host.
@@ -38,11 +38,10 @@ fn multiply(acc: &impl Acc<1>, a: Sparse, x: View<f64>, mut y: ViewMut<f64>) {
 }
 
 /// The solution and the iterations that it took, with the diagonal as the preconditioner.
-fn solve(queue: &Queue, a: &CsrMatrix<f64>, b: &[f64]) -> Result<(Vec<f64>, usize)> {
+fn solve(queue: &Queue, a: &Matrix, b: &[f64]) -> Result<(Vec<f64>, usize)> {
     let n = b.len();
-    let starts = queue.upload(a.row_offsets())?;
-    let entries = queue.upload(&Vec::from_iter(a.triplet_iter().map(|(_, j, &v)| (j, v))))?;
-    let diagonal = queue.upload(a.diagonal_as_csr().values())?;
+    let (starts, entries) = (queue.upload(&a.starts)?, queue.upload(&a.entries)?);
+    let diagonal = queue.upload(&a.diagonal)?;
     // The solution, the residual, the direction of search, and A times that.
     let (mut x, mut r) = (queue.zeros(n)?, queue.upload(b)?);
     let (mut p, mut ap) = (queue.zeros(n)?, queue.zeros(n)?);
@@ -91,18 +90,27 @@ fn solve(queue: &Queue, a: &CsrMatrix<f64>, b: &[f64]) -> Result<(Vec<f64>, usiz
     bail!("no solution in {most_iterations} iterations: the matrix is singular, or nearly so")
 }
 
+/// |b - A x| / |b|, on the host.
+fn residual(a: &Matrix, x: &[f64], b: &[f64]) -> f64 {
+    let errors = a.starts.windows(2).zip(b).map(|(row, b)| {
+        let terms = a.entries[row[0]..row[1]].iter();
+        b - terms.map(|&(column, value)| value * x[column]).sum::<f64>()
+    });
+    errors.fold(0.0, f64::hypot) / b.iter().copied().fold(0.0, f64::hypot)
+}
+
 fn solve_and_check(bytes: &[u8], devices: &[Device]) -> Result<()> {
     let a = matrix_file::read(bytes)?;
     // A random b has a part along every eigenvector, so a negative eigenvalue cannot hide.
     let mut random = fastrand::Rng::with_seed(1);
-    let b = DVector::from_fn(a.nrows(), |_, _| random.f64() - 0.5);
+    let b = Vec::from_iter(a.diagonal.iter().map(|_| random.f64() - 0.5));
     for device in devices {
-        let (x, iterations) = solve(&device.queue()?, &a, b.as_slice())?;
-        let residual = (&b - &a * DVector::from_vec(x)).norm() / b.norm();
+        let (x, iterations) = solve(&device.queue()?, &a, &b)?;
+        let residual = residual(&a, &x, &b);
         println!(
             "{}: {} unknowns in {iterations} iterations; on the host, |b - A x| / |b| is {residual:.1e} (limit {LIMIT:.0e})",
             device.name(),
-            a.nrows()
+            b.len()
         );
         ensure!(
             residual <= LIMIT,

@@ -150,7 +150,10 @@ fn a_matrix_reads_the_same_however_it_is_saved() {
     let untidy = format!("\u{feff}{SAMPLE}\n \n")
         .to_uppercase()
         .replace('\n', " \r\n");
-    for contents in [utf16, untidy.into_bytes()] {
+    let spaced = format!("\n{SAMPLE}% The end")
+        .replace(' ', " \t ")
+        .replace('\n', "\r\r ");
+    for contents in [utf16, untidy.into_bytes(), spaced.into_bytes()] {
         assert_eq!(
             Folder::with_matrix(contents).passes("conjugate_gradients a.mtx"),
             clean
@@ -164,7 +167,9 @@ fn each_form_of_a_matrix_gives_one_result() {
         "coordinate real symmetric\n2 2 3\n1 1 4.0\n2 1 -1e0\n2 2 3.",
         "coordinate integer symmetric\n% A comment\n2 2 3\n1 1 4\n2 1 -1\n2 2 3",
         "coordinate real general\n2 2 5\n2 2 3\n1 2 -1\n2 1 -1\n1 1 1.5\n1 1 2.5",
+        "coordinate real symmetric\n2 2 3\n1 1 0.4D+01\n1 2 -10d-1 % Above\n2 2 +0.3+001",
         "array real general\n2 2\n4\n-1\n-1\n3",
+        "array real symmetric\n2 2\n4 -1\n3",
     ]
     .map(|form| {
         Folder::with_matrix(format!("%%MatrixMarket matrix {form}"))
@@ -178,31 +183,67 @@ fn a_bad_matrix_is_refused_with_its_file_and_the_cause() {
     let refused =
         |folder: Folder, cause| folder.fails("conjugate_gradients a.mtx", 1, &["a.mtx", cause]);
     refused(Folder::new(), "cannot read");
+    refused(Folder::with_matrix(""), "it is empty");
     refused(
-        Folder::with_matrix(""),
+        Folder::with_matrix("1 1 1"),
         "does not start with %%MatrixMarket",
+    );
+    refused(
+        Folder::with_matrix("%%MatrixMarket matrix array real general\n4000000000 4000000000\n1"),
+        "line 2 announces 16000000000000000000 entries, and the file ends after 1",
     );
     refused(Folder::with_matrix(b"\x1f\x8b\x08\0"), "unpack it");
     for (rest, cause) in [
-        ("real general", "the sizes and the entries"),
         (
-            "real general\n\n1 1 1\n1 1 1",
-            "no blank line before the sizes",
+            "real",
+            "line 1: expected `matrix`, a format, a field and a symmetry",
         ),
-        ("real symmetric\n2 2 1\n1 2 1", "only the lower triangle"),
-        ("real general\n1 1 1\n1 1 2,5", "1 1 2,5"),
-        ("real general\n2 2 2\n1 1 1", "2 entries required"),
-        ("real general\n1 1 1\n2 1 1", "out of bounds"),
+        ("real skew-symmetric", "found \"skew-symmetric\""),
+        ("real general", "ends before its sizes"),
         (
-            "complex general\n1 1 1\n1 1 1 0",
-            "real numbers or integers",
+            "real general\n\n1 1",
+            "line 3: expected the numbers of rows, columns and entries",
         ),
-        ("pattern general\n1 1 1\n1 1", "real numbers or integers"),
+        (
+            "real symmetric\n2 2 4\n1 1 2\n2 2 2\n1 2 1\n2 1 1",
+            "line 5 has entry (1, 2), and line 6 has (2, 1)",
+        ),
+        (
+            "real general\r\n1 1 1\r\n1 1 2,5",
+            "line 3: expected a number such as -1.5e3, and found \"2,5\"",
+        ),
+        (
+            "real general\n1 1 1\n1,1,2",
+            "line 3: expected a row, a column and a value",
+        ),
+        (
+            "real general\n2 2 2\n1 1 1",
+            "line 2 announces 2 entries, and the file ends after 1",
+        ),
+        (
+            "real general\n1 1 1\n1 1 1\n1 1 1",
+            "line 4: there are more entries than the 1",
+        ),
+        (
+            "real general\n1 1 1\n2 1 1",
+            "line 3: row 2 is out of bounds",
+        ),
+        (
+            "real general\n1 1 1\n1 0 1",
+            "line 3: column 0 is out of bounds",
+        ),
+        ("complex general\n1 1 1\n1 1 1 0", "`real` or `integer`"),
+        ("pattern general\n1 1 1\n1 1", "`real` or `integer`"),
         ("real general\n0 0 0", "empty"),
         ("real general\n1 2 1\n1 1 1", "not square"),
-        ("real general\n2 2 3\n1 1 2\n2 1 1\n2 2 2", "not symmetric"),
+        (
+            "real general\n2 2 3\n1 1 2\n2 1 1\n2 2 2",
+            "line 4: the matrix is not symmetric",
+        ),
         ("real general\n1 1 1\n1 1 NaN", "not finite"),
         ("real general\n1 1 1\n1 1 1e999", "not finite"),
+        ("real general\n1 1 2\n1 1 1e308\n1 1 1e308", "not finite"),
+        ("real symmetric\n2 2 2\n1 1 1\n2 1 1", "no entry (2, 2)"),
         (
             "real symmetric\n2 2 2\n1 1 1\n2 2 -1",
             "not positive definite: entry (2, 2)",
@@ -217,7 +258,7 @@ fn a_bad_matrix_is_refused_with_its_file_and_the_cause() {
         ),
         (
             "real general\n1 1 999999999999999\n1 1 1",
-            "999999999999999 entries required",
+            "announces 999999999999999 entries",
         ),
         (
             "real general\n999999999999999 999999999999999 1\n1 1 1",

@@ -1,86 +1,120 @@
 //! Reads a Matrix Market file for `conjugate_gradients`, and refuses what that cannot solve.
 
-use anyhow::{Context, Result, anyhow, ensure};
-use nalgebra_sparse::io::{MatrixMarketErrorKind, load_coo_from_matrix_market_str as load};
-use nalgebra_sparse::{CooMatrix, CsrMatrix};
-use std::panic;
+mod format;
 
-/// A square, finite and symmetric matrix with a positive diagonal.
-pub fn read(bytes: &[u8]) -> Result<CsrMatrix<f64>> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    // The library panics on a size or an index beyond 64 bits.
-    let hook = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
-    let loaded = panic::catch_unwind(|| load_as_real(&text));
-    panic::set_hook(hook);
-    let listed = loaded.map_err(|_| anyhow!("a size or an index is out of range"))??;
+use anyhow::{Result, bail, ensure};
+use format::{Entry, Listing};
 
-    let (rows, columns, len) = (listed.nrows(), listed.ncols(), listed.nnz());
-    ensure!(
-        rows == columns,
-        "the matrix is not square: it is {rows} x {columns}"
-    );
-    ensure!(rows > 0, "the matrix is empty");
-    // Before anything is allocated for each row.
-    ensure!(
-        rows <= len,
-        "the matrix is not positive definite: {len} entries cannot fill a diagonal of {rows}"
-    );
-    let matrix = CsrMatrix::from(&listed);
-    check_entries(&matrix)?;
-    Ok(matrix)
+/// A square, finite and symmetric matrix with a positive diagonal, in compressed rows.
+pub struct Matrix {
+    /// Row `i` has the columns and values in `entries[starts[i]..starts[i + 1]]`.
+    pub starts: Vec<usize>,
+    pub entries: Vec<(usize, f64)>,
+    pub diagonal: Vec<f64>,
 }
 
-fn load_as_real(text: &str) -> Result<CooMatrix<f64>> {
-    const BANNER: &str = "%%MatrixMarket";
-    let start = text.trim_start().get(..BANNER.len()).unwrap_or_default();
+pub fn read(bytes: &[u8]) -> Result<Matrix> {
+    let Listing {
+        rows,
+        is_symmetric,
+        mut entries,
+    } = format::parse(&encoding_rs::UTF_8.decode(bytes).0)?;
+    // Before anything is allocated for each row.
     ensure!(
-        start.eq_ignore_ascii_case(BANNER),
-        "it does not start with {BANNER}; if it is compressed, unpack it"
+        rows <= entries.len(),
+        "the matrix is not positive definite: {} entries cannot fill a diagonal of {rows}",
+        entries.len()
     );
-    load(text).or_else(|error| match error.kind() {
-        // The library converts no numbers, so a file of integers must be read as such.
-        MatrixMarketErrorKind::TypeMismatch => {
-            let integers = load::<i64>(text).context("its entries must be real numbers or integers")?;
-            let mut real = CooMatrix::new(integers.nrows(), integers.ncols());
-            for (i, j, &value) in integers.triplet_iter() {
-                real.push(i, j, value as f64);
-            }
-            Ok(real)
-        }
-        MatrixMarketErrorKind::ParsingError => Err(error).context(
-            "expected the banner, any comments, the sizes and the entries, with no blank line before the sizes",
-        ),
-        MatrixMarketErrorKind::NotLowerTriangle => Err(error).context(
-            "a symmetric file must list only the lower triangle (the next indices count from 0)",
-        ),
-        _ => Err(error.into()),
+    add_up_repeats(&mut entries)?;
+    let diagonal = (1..=rows).map(|i| positive_diagonal(&entries, i));
+    let diagonal = diagonal.collect::<Result<Vec<_>>>()?;
+    if is_symmetric {
+        add_mirror_images(&mut entries)?;
+    } else {
+        check_symmetry(&entries, &diagonal)?;
+    }
+    Ok(Matrix {
+        starts: Vec::from_iter((0..=rows).map(|i| entries.partition_point(|entry| entry.row <= i))),
+        entries: Vec::from_iter(entries.iter().map(|entry| (entry.column - 1, entry.value))),
+        diagonal,
     })
 }
 
-fn check_entries(matrix: &CsrMatrix<f64>) -> Result<()> {
-    // From 1, as in the file.
-    let entries = || matrix.triplet_iter().map(|(i, j, &v)| (i + 1, j + 1, v));
-    let at = |i: usize, j: usize| matrix.index_entry(i - 1, j - 1).into_value();
-    for (i, j, value) in entries() {
-        ensure!(
-            value.is_finite(),
-            "entry ({i}, {j}) is not finite: it is {value}"
-        );
+fn place(entry: &Entry) -> (usize, usize) {
+    (entry.row, entry.column)
+}
+
+/// Among entries that are sorted by place.
+fn find(entries: &[Entry], row: usize, column: usize) -> Option<&Entry> {
+    let at = entries.binary_search_by_key(&(row, column), place).ok()?;
+    Some(&entries[at])
+}
+
+/// Sorts the entries, and leaves one at each place.
+fn add_up_repeats(entries: &mut Vec<Entry>) -> Result<()> {
+    entries.sort_by_key(place);
+    entries.dedup_by(|next, kept| {
+        let is_repeat = place(next) == place(kept);
+        if is_repeat {
+            kept.value += next.value;
+        }
+        is_repeat
+    });
+    match entries.iter().find(|entry| !entry.value.is_finite()) {
+        Some(Entry {
+            row, column, line, ..
+        }) => bail!("line {line}: the sum of the entries at ({row}, {column}) is not finite"),
+        None => Ok(()),
     }
-    for i in 1..=matrix.nrows() {
-        let value = at(i, i);
-        ensure!(
-            value > 0.0,
-            "the matrix is not positive definite: entry ({i}, {i}) is {value:?}"
-        );
+}
+
+fn positive_diagonal(entries: &[Entry], i: usize) -> Result<f64> {
+    match find(entries, i, i) {
+        Some(entry) if entry.value > 0.0 => Ok(entry.value),
+        Some(Entry { value, line, .. }) => {
+            bail!("line {line}: the matrix is not positive definite: entry ({i}, {i}) is {value:?}")
+        }
+        None => bail!("the matrix is not positive definite: it has no entry ({i}, {i})"),
     }
-    for (i, j, value) in entries() {
+}
+
+/// Either triangle may hold an entry. If both did, it would be unclear whether to add them.
+fn add_mirror_images(entries: &mut Vec<Entry>) -> Result<()> {
+    let mut images = Vec::new();
+    for &entry in entries.iter().filter(|entry| entry.row != entry.column) {
+        let Entry {
+            row, column, line, ..
+        } = entry;
+        if let Some(Entry { line: other, .. }) = find(entries, column, row) {
+            bail!(
+                "line {line} has entry ({row}, {column}), and line {other} has ({column}, {row}); a `symmetric` file lists one of the two, and a `general` one both"
+            );
+        }
+        images.push(Entry {
+            row: column,
+            column: row,
+            ..entry
+        });
+    }
+    entries.extend(images);
+    entries.sort_by_key(place);
+    Ok(())
+}
+
+fn check_symmetry(entries: &[Entry], diagonal: &[f64]) -> Result<()> {
+    for &Entry {
+        row,
+        column,
+        value,
+        line,
+    } in entries
+    {
+        let mirror = find(entries, column, row).map_or(0.0, |entry| entry.value);
         // A program that computed both triangles may have rounded them differently.
-        let (mirror, rounding) = (at(j, i), 1e-12 * at(i, i).sqrt() * at(j, j).sqrt());
+        let rounding = 1e-12 * diagonal[row - 1].sqrt() * diagonal[column - 1].sqrt();
         ensure!(
             (value - mirror).abs() <= rounding,
-            "the matrix is not symmetric: entry ({i}, {j}) is {value:?}, and ({j}, {i}) is {mirror:?}"
+            "line {line}: the matrix is not symmetric: entry ({row}, {column}) is {value:?}, and ({column}, {row}) is {mirror:?}"
         );
     }
     Ok(())
