@@ -15,7 +15,8 @@ WORKLOADS = {
     "blackscholes-f32": "Black-Scholes",
     "mandelbrot-f32": "Mandelbrot",
     "sort-u32": "sort",
-    "**geometric mean**": "all 27, geometric mean",
+    "**geometric mean**": "23 kernels, geom. mean",
+    "**worst**": "the worst of the 23",
 }
 # Each panel's two lines of title, and the section and the column that hold its ratios.
 PANELS = [

@@ -1,6 +1,7 @@
 //! What changed between two reports, and what of that is noise.
 
-use crate::format::{self, columns, geometric_mean, printable};
+use crate::format::{self, columns, printable};
+use crate::summary::{Ratio, Summary};
 use crate::{DeviceFacts, Measurement, Report, Subject, distinct};
 use std::fmt;
 
@@ -197,14 +198,24 @@ impl fmt::Display for Changes<'_> {
         let compared = || self.rows.iter().filter(|row| row.ratio.is_some());
         for name in distinct(compared().map(side)) {
             let own = compared().filter(|row| side(row) == name);
-            let ratios: Vec<_> = own.filter_map(|row| row.ratio).collect();
-            let (count, mean) = (ratios.len(), geometric_mean(ratios.into_iter()));
-            writeln!(
-                f,
-                "{}: {} in the geometric mean of {count}",
-                printable(&name),
-                percent(mean)
-            )?;
+            let ratios = own.filter_map(|row| {
+                Some(Ratio {
+                    workload: &row.subject.workload,
+                    size: row.subject.size,
+                    ratio: row.ratio?,
+                })
+            });
+            if let Some(summary) = Summary::of_kernels(ratios) {
+                writeln!(
+                    f,
+                    "{}: {} in the geometric mean of {}; the worst is {}, {}",
+                    printable(&name),
+                    percent(summary.geometric_mean),
+                    summary.kernels(),
+                    printable(summary.worst.workload),
+                    percent(summary.worst.ratio)
+                )?;
+            }
         }
         let count = |verdict: Verdict| {
             let count = self.verdicts().filter(|&other| other == verdict).count();

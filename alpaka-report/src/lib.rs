@@ -10,6 +10,7 @@ mod format;
 mod html;
 mod json;
 mod ratios;
+mod summary;
 mod table;
 
 pub use changes::{Changes, Verdict};

@@ -1,6 +1,7 @@
 //! Our speed over each baseline's.
 
 use crate::format::geometric_mean;
+use crate::summary::{Ratio, Summary};
 use crate::{OURS, Report, Subject, distinct};
 use serde::Serialize;
 
@@ -9,15 +10,10 @@ use serde::Serialize;
 pub struct Ratios<'a> {
     pub device: &'a str,
     pub baseline: &'a str,
-    pub geometric_mean: f64,
+    pub kernels: Option<Summary<'a>>,
+    /// Of all the workloads. It is shown nowhere, but version 1 of the JSON has it with this meaning.
+    geometric_mean: f64,
     pub workloads: Vec<Ratio<'a>>,
-}
-
-#[derive(Serialize)]
-pub struct Ratio<'a> {
-    pub workload: &'a str,
-    pub size: usize,
-    pub ratio: f64,
 }
 
 impl Report {
@@ -49,6 +45,7 @@ impl Report {
             Ratios {
                 device,
                 baseline,
+                kernels: Summary::of_kernels(workloads.iter().copied()),
                 geometric_mean: geometric_mean(workloads.iter().map(|each| each.ratio)),
                 workloads,
             }

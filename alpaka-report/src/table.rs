@@ -1,6 +1,7 @@
 //! The results as text: the devices side by side, then each device beside its baselines.
 
 use crate::format::{self, columns, printable};
+use crate::summary::is_kernel;
 use crate::{OURS, Report, Subject, distinct};
 use std::fmt;
 
@@ -55,18 +56,28 @@ impl Report {
         let titles = names.iter().flat_map(|&name| [name, "ratio"]);
         let mut lines = vec![heading([OURS].into_iter().chain(titles).map(String::from))];
         let ratio = |ratio: Option<f64>| ratio.map_or("-".into(), format::ratio);
-        for row in rows(theirs()) {
+        let line = |row: &Subject| {
             let subjects = names.iter().map(|name| row.by(name));
             let cells = subjects.flat_map(|each| [self.cell(&each), ratio(self.ratio(&each))]);
-            lines.push(self.line(row, [self.cell(&row.by(OURS))].into_iter().chain(cells)));
+            self.line(row, [self.cell(&row.by(OURS))].into_iter().chain(cells))
+        };
+        let (kernels, others): (Vec<_>, Vec<_>) =
+            (rows(theirs()).into_iter()).partition(|row| is_kernel(&row.workload));
+        if !kernels.is_empty() {
+            let ratios = self.ratios();
+            let start = |title| Vec::from([title, "", "", ""].map(String::from));
+            let (mut means, mut worsts) = (start("geometric mean"), start("worst"));
+            for &name in &names {
+                let own = (ratios.iter()).find(|own| (own.device, own.baseline) == (device, name));
+                let own = own.and_then(|own| own.kernels);
+                means.push(own.map_or(String::new(), |own| own.kernels()));
+                means.push(ratio(own.map(|own| own.geometric_mean)));
+                worsts.push(own.map_or("", |own| own.worst.workload).into());
+                worsts.push(ratio(own.map(|own| own.worst.ratio)));
+            }
+            lines.extend(kernels.into_iter().map(line).chain([means, worsts]));
         }
-        let ratios = self.ratios();
-        let means = names.iter().flat_map(|&name| {
-            let own = (ratios.iter()).find(|own| (own.device, own.baseline) == (device, name));
-            [String::new(), ratio(own.map(|own| own.geometric_mean))]
-        });
-        let title = ["geometric mean", "", "", ""].map(String::from);
-        lines.push(title.into_iter().chain(means).collect());
+        lines.extend(others.into_iter().map(line));
         Some(columns(&lines, 1))
     }
 

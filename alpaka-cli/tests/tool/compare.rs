@@ -1,6 +1,7 @@
 //! `alpaka compare`.
 
 use crate::{alpaka, error_of, output_of, words_of};
+use alpaka::bench::Report;
 use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
@@ -67,7 +68,10 @@ fn a_change_is_beyond_the_threshold_and_the_spread() {
     assert_eq!(words_of(&text, "gone")[3..5], ["only", "old"]);
     assert_eq!(words_of(&text, "fresh")[3..5], ["only", "new"]);
     assert_eq!(words_of(&text, "repaired")[3], "mended");
-    assert!(text.contains("-17.2% in the geometric mean of 5"), "{text}");
+    assert!(
+        text.contains("-17.2% in the geometric mean of 5 kernels; the worst is doubled, -50.0%"),
+        "{text}"
+    );
 
     let strict = output_of(&mut compare(&old, &new, "--threshold 1%").0);
     assert_eq!(words_of(&strict, "nudged")[3], "SLOWER");
@@ -76,8 +80,55 @@ fn a_change_is_beyond_the_threshold_and_the_spread() {
 }
 
 #[test]
+fn every_mean_is_of_kernels_alone_with_the_worst_beside_it() {
+    let seconds: [(&str, &[f64]); 6] = [
+        ("upload", &[100.0; 5]),
+        ("download", &[0.1; 5]),
+        ("launch-queued", &[0.1; 5]),
+        ("launch-awaited", &[0.5; 5]),
+        ("copy-f32", &[0.5; 5]),
+        ("sort-u32", &[8.0; 5]),
+    ];
+    let (old, new) = (
+        file(&seconds.map(|(name, _)| (name, STEADY))),
+        file(&seconds),
+    );
+    let text = output_of(&mut compare(&old, &new, "").0);
+    assert!(
+        text.contains("-50.0% in the geometric mean of 2 kernels; the worst is sort-u32, -87.5%"),
+        "{text}"
+    );
+    let text = output_of(&mut compare(&old, file(&seconds[..4]), "").0);
+    assert!(!text.contains("mean"), "{text}");
+
+    // The same, with the old results as a baseline's.
+    let [baseline, mut report] =
+        [old.replace("alpaka", "theirs"), new].map(|it| Report::from_json(&it).unwrap());
+    report.results.extend(baseline.results);
+    let text = report.to_string();
+    assert_eq!(
+        words_of(&text, "geometric mean")[2..],
+        ["2", "kernels", "0.50×"]
+    );
+    assert_eq!(words_of(&text, "worst")[1..], ["sort-u32", "0.12×"]);
+    assert_eq!(
+        words_of(text.split_once("worst").unwrap().1, "upload")[5],
+        "0.010×"
+    );
+    let page = report.to_html();
+    assert!(page.contains(
+        "<strong>0.50×</strong> geometric mean of 2 kernels; the worst is sort-u32, 0.12×"
+    ));
+    let ratios = &serde_json::from_str::<Value>(&report.to_json()).unwrap()["ratios"][0];
+    let is_near = |value: &Value, expected: f64| (value.as_f64().unwrap() - expected).abs() < 1e-12;
+    assert!(is_near(&ratios["kernels"]["geometric_mean"], 0.5));
+    assert_eq!(ratios["kernels"]["worst"]["workload"], "sort-u32");
+    assert!(is_near(&ratios["geometric_mean"], 0.5f64.powf(1.0 / 6.0)));
+}
+
+#[test]
 fn the_oldest_files_open_whole_and_compare_with_new_ones() {
-    let report = alpaka::bench::Report::from_json(OLDEST).unwrap();
+    let report = Report::from_json(OLDEST).unwrap();
     let [mut again, stored] =
         [&*report.to_json(), OLDEST].map(|it| serde_json::from_str::<Value>(it).unwrap());
     drop_newer_fields(&mut again, &stored);

@@ -48,9 +48,9 @@ fn ratios_and_their_mean_are_of_the_largest_size_and_in_every_output() {
     for (ratios, name) in ratios.iter().zip(["one", "two"]) {
         assert_eq!([&ratios["device"], &ratios["baseline"]], ["cpu:0", name]);
         assert_eq!(ratios["workloads"].as_array().unwrap().len(), 2);
-        assert!((ratios["geometric_mean"].as_f64().unwrap() / mean - 1.0).abs() < 1e-9);
+        assert!((ratios["kernels"]["geometric_mean"].as_f64().unwrap() / mean - 1.0).abs() < 1e-9);
     }
-    let shown = words_of(&text, "geometric mean")[2];
+    let shown = words_of(&text, "geometric mean")[4];
     assert!((shown.trim_end_matches('×').parse::<f64>().unwrap() - mean).abs() < 0.006);
     let page = std::fs::read_to_string(folder.path().join("out.html")).unwrap();
     assert!(page.contains(&format!("<strong>{shown}</strong>")));

@@ -2,6 +2,7 @@
 
 use super::{Page, Series, cards, percent};
 use crate::ratios::Ratios;
+use crate::summary::{Ratio, is_kernel};
 use crate::{DeviceFacts, Measurement, OURS, Subject, distinct, format};
 use maud::{Markup, html};
 
@@ -92,20 +93,29 @@ impl Page<'_> {
 
     pub(super) fn ratios(&self) -> Option<Markup> {
         let card = |ratios: &Ratios<'_>| {
-            let bars = ratios.workloads.iter().map(|each| Bar {
+            let bar = |each: &Ratio<'_>| Bar {
                 label: each.workload.into(),
                 class: if each.ratio < 1.0 { "behind" } else { "ahead" }.into(),
                 span: [0.5, 0.5 + each.ratio.log(WIDEST_RATIO) / 2.0],
                 whisker: None,
                 value: format::ratio(each.ratio),
-            });
+            };
+            let (kernels, others): (Vec<_>, Vec<_>) =
+                (ratios.workloads.iter()).partition(|each| is_kernel(each.workload));
             html! {
                 figcaption { (ratios.device) " against " (ratios.baseline) }
-                p.mean {
-                    strong { (format::ratio(ratios.geometric_mean)) }
-                    " geometric mean of " (ratios.workloads.len())
+                @if let Some(summary) = ratios.kernels {
+                    p.mean {
+                        strong { (format::ratio(summary.geometric_mean)) }
+                        " geometric mean of " (summary.kernels()) "; the worst is "
+                        (summary.worst.workload) ", " (format::ratio(summary.worst.ratio))
+                    }
+                    (chart(kernels.into_iter().map(bar), Some(0.5)))
                 }
-                (chart(bars, Some(0.5)))
+                @if !others.is_empty() {
+                    p.apart { "Copies and launches, which no mean counts" }
+                    (chart(others.into_iter().map(bar), Some(0.5)))
+                }
             }
         };
         cards(
