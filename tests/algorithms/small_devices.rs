@@ -50,33 +50,33 @@ fn sorts_selections_and_histograms_fit() {
 }
 
 #[test]
-fn elements_of_512_bytes_fit_and_much_larger_ones_are_refused() {
-    type Large = [u64; 64];
-    on_each_small_queue(|queue| {
-        let mut data = random(70, |random| [random.u64(..); 64]);
-        let mut buffer = queue.upload(&data)?;
-        let (key, last) = (
-            device_closure!(|x: Large| x[0] as u8),
-            device_closure!(|_: Large, b: Large| b),
-        );
-        let least = algo::argmin_by(
-            queue,
-            &buffer,
-            device_closure!(|a: Large, b: Large| a[0] < b[0]),
-        )?;
-        assert_eq!(least, data.iter().copied().enumerate().min_by_key(|x| x.1));
-        algo::sort_by_key(queue, &mut buffer, key)?;
-        data.sort_by_key(|x| x[0] as u8);
-        algo::exclusive_scan_in_place(queue, &mut buffer, [0; 64], last)?;
-        assert_same(
-            &queue.download(&buffer)?,
-            &[&[[0; 64]], &data[..69]].concat(),
-        );
+fn elements_of_512_bytes_fit_and_much_larger_ones_are_refused() -> Result<()> {
+    type Large = [u32; 128];
+    // A scan takes the most where it has forward progress.
+    let queue = &Sim::__with_shared_memory(10, 32 << 10).queue()?;
+    let mut data = random(70, |random| [random.u32(..); 128]);
+    let mut buffer = queue.upload(&data)?;
+    let (key, last) = (
+        device_closure!(|x: Large| x[0] as u8),
+        device_closure!(|_: Large, b: Large| b),
+    );
+    let least = algo::argmin_by(
+        queue,
+        &buffer,
+        device_closure!(|a: Large, b: Large| a[0] < b[0]),
+    )?;
+    assert_eq!(least, data.iter().copied().enumerate().min_by_key(|x| x.1));
+    algo::sort_by_key(queue, &mut buffer, key)?;
+    data.sort_by_key(|x| x[0] as u8);
+    algo::exclusive_scan_in_place(queue, &mut buffer, [0; 128], last)?;
+    assert_same(
+        &queue.download(&buffer)?,
+        &[&[[0; 128]], &data[..69]].concat(),
+    );
 
-        let first = device_closure!(|x: [u64; 512]| x[0] as u8);
-        let mut huge = queue.upload(&[[0u64; 512]; 2])?;
-        let too_large = algo::sort_by_key(queue, &mut huge, first);
-        assert_refused(too_large, "bytes of shared memory, and a block on");
-        Ok(())
-    });
+    let first = device_closure!(|x: [u64; 512]| x[0] as u8);
+    let mut huge = queue.upload(&[[0u64; 512]; 2])?;
+    let too_large = algo::sort_by_key(queue, &mut huge, first);
+    assert_refused(too_large, "bytes of shared memory, and a block on");
+    Ok(())
 }
