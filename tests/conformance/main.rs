@@ -15,6 +15,7 @@ mod devices;
 mod errors;
 mod events;
 mod faults;
+mod float_bits;
 mod floats;
 mod forks;
 mod functions;

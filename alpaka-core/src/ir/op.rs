@@ -1,7 +1,8 @@
 //! Operations: what a [`Stmt::Let`](super::Stmt::Let) computes.
 //!
 //! Floats follow IEEE 754: each operation rounds once, to nearest even, and keeps subnormals.
-//! Nothing is fused. Only the sign and payload of a computed NaN are unspecified.
+//! Nothing is fused. Only the sign and payload of a computed NaN are unspecified. A back end may
+//! count `Neg` and `Abs` as computing: lowering replaces them wherever that would show.
 
 use super::{RegionId, Value, Var};
 
@@ -158,8 +159,7 @@ pub enum AtomicOp {
     Load,
     /// Replaces an integer.
     Swap(Value),
-    /// Applies `Add`, `Min`, `Max`, `And`, `Or` or `Xor` to an integer, or `Add` to a float. An `F32`
-    /// sum may flush subnormals to zero, as NVIDIA's hardware does.
+    /// Applies `Add`, `Min`, `Max`, `And`, `Or` or `Xor` to an integer, or `Add` to a float.
     Update(BinaryOp, Value),
     /// Stores `.1` if the integer equals `.0`. It never fails spuriously.
     CompareExchange(Value, Value),

@@ -55,7 +55,7 @@ scopes!(Block Block Grid Device System System);
 /// An element of an [`AtomicView`](super::AtomicView). Its methods are those of std's atomics, for the threads of the scope `S`.
 ///
 /// Each `fetch_` method returns what was there before. Integers wrap. Floats are compared by their
-/// bits, and on NVIDIA's GPUs a sum of `f32` in a buffer flushes subnormals to zero.
+/// bits.
 #[repr(transparent)]
 pub struct Atomic<T, S = Grid>(UnsafeCell<T>, PhantomData<S>);
 

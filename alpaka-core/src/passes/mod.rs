@@ -26,6 +26,7 @@ pub mod report;
 mod rows;
 mod selects;
 mod share;
+mod signs;
 mod simplify;
 mod uniformity;
 mod waits;
@@ -194,6 +195,7 @@ pub fn lower(shaped: &Shaped, facts: &Facts, limits: Limits) -> Result<Lowered> 
     if limits.one_barrier && contains(&function.body, is_barrier) {
         function = optimise(one_barrier::lower(function))?;
     }
+    function = signs::lower(function);
     dead::drop_unused_regions(&mut function);
     let mut threads = shape.threads.clone();
     if limits.idle_thread && shape.thread_count() == 1 {

@@ -9,6 +9,7 @@ mod arithmetic;
 mod cast;
 mod control;
 mod division;
+mod float_sum;
 mod memory;
 mod operand;
 mod sync;

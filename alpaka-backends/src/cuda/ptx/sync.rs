@@ -1,10 +1,11 @@
 //! Atomics, fences and exchanges within a warp.
 
+use super::float_sum;
 use super::memory::state_space;
 use super::operand::{Operand, register_type};
 use super::writer::{Writer, put};
 use alpaka_core::Result;
-use alpaka_core::ir::{AtomicOp, BinaryOp, Order, Reg, Scope, Type, Value, WarpOp};
+use alpaka_core::ir::{AtomicOp, BinaryOp, Order, Reg, Scope, Space, Type, Value, WarpOp};
 
 fn scope_name(scope: Scope) -> &'static str {
     match scope {
@@ -62,6 +63,12 @@ impl Writer<'_> {
                     "atom.{how}.exch.b{bits} {to}, [{at}], {}",
                     self.operand(new)
                 );
+            }
+            AtomicOp::Update(_, addend)
+                if (result.ty, space) == (Type::F32, Space::Global)
+                    && !float_sum::is_exact(addend) =>
+            {
+                self.add_f32(to, &how, at, addend)
             }
             AtomicOp::Update(op, operand) => {
                 let (update, operand) = (update_suffix(op, result.ty)?, self.operand(operand));
