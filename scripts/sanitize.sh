@@ -40,7 +40,9 @@ on_gpu() {
     local tool=$1
     local skipped=(
         # Too long.
-        indices_pass_two_to_the_32 leave_memory_flat
+        indices_pass_two_to_the_32 leave_memory_flat gigabytes::
+        # It traps on purpose.
+        a_lost_context
     )
     # These race on purpose.
     [[ $tool == racecheck ]] && skipped+=(may_race racing_kernel)

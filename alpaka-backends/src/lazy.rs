@@ -10,6 +10,15 @@ impl<T> Lazy<T> {
         Self(Mutex::new(None))
     }
 
+    /// It, if it has been made.
+    #[cfg(feature = "cuda")]
+    pub fn peek(&self) -> Option<Arc<T>> {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
     /// A failure is not kept: a device that is full or busy now may be free at the next call.
     pub fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);

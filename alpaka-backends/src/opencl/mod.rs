@@ -1,5 +1,5 @@
 //! OpenCL devices. The [`spirv`] and [`c`] emitters are always built; the driver needs the feature
-//! `opencl`, and gives OpenCL C only to a device that takes no SPIR-V.
+//! `opencl`, and gives OpenCL C only to a device that takes no SPIR-V, or lacks some memory orders.
 
 pub mod c;
 #[cfg(feature = "opencl")]

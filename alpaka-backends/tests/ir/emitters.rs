@@ -164,6 +164,19 @@ fn spirv_forbids_contraction_and_asks_only_for_what_it_uses() {
     }
 }
 
+/// Intel's compiler ends the process when it meets one.
+#[test]
+fn spirv_has_no_logical_not() {
+    for case in all_cases().iter().filter(|case| !case.needs_warps) {
+        let module = parsed_spirv(&case.program);
+        let mut instructions = module.all_inst_iter();
+        assert!(
+            !instructions
+                .any(|instruction| instruction.class.opcode == rspirv::spirv::Op::LogicalNot)
+        );
+    }
+}
+
 #[test]
 fn spirv_refuses_a_table_that_no_instruction_holds() {
     let with_table = |bytes: usize| {

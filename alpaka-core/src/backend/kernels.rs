@@ -1,8 +1,8 @@
 //! How a device runs kernels.
 
 use super::{Memory, Stream};
-use crate::Result;
-use crate::ir::{Const, Program};
+use crate::ir::{Const, Function, Program};
+use crate::{Error, Result};
 use std::any::Any;
 use std::ops::Range;
 use std::time::Duration;
@@ -54,6 +54,33 @@ pub struct Limits {
     pub narrow_registers: bool,
 }
 
+impl Limits {
+    /// Refuses a function whose parameters, and `more` bytes of the back end's, are too many for `device`.
+    pub fn check_params(&self, function: &Function, more: usize, device: &str) -> Result<()> {
+        let own = function.params.iter().fold(0usize, |used, param| {
+            let size = (param.ty.space()).map_or(param.ty.size(), |_| self.pointer_bytes);
+            used.next_multiple_of(param.ty.size()) + size
+        });
+        let (bytes, most) = (own + more, self.param_bytes);
+        if bytes <= most {
+            return Ok(());
+        }
+        let reason = format!(
+            "its arguments take {bytes} bytes, and {device} takes {most}; pass large ones in a buffer"
+        );
+        Err(Error::unsupported(&function.name, reason))
+    }
+}
+
+/// The largest block in which a device runs one program.
+#[derive(Clone, Debug)]
+pub struct BlockLimit {
+    /// Its threads.
+    pub threads: usize,
+    /// What sets the limit, as a clause for a message.
+    pub reason: String,
+}
+
 /// A program in a device's own format.
 pub struct Code {
     /// The extension of a file that holds it, without the dot.
@@ -66,6 +93,11 @@ pub struct Code {
 pub trait Compiler: Sync {
     /// The device's limits.
     fn limits(&self) -> Limits;
+
+    /// The most blocks of so many threads along x, y and z.
+    fn most_blocks(&self, _threads: usize) -> [u32; 3] {
+        self.limits().grid
+    }
 
     /// The most threads in a block, and blocks along an axis, that a frame spec should get, if that is
     /// less than the device takes.
@@ -122,6 +154,11 @@ pub enum Argument<'a> {
 
 /// A compiled program. Several streams may launch it at once.
 pub trait Module: Any + Send + Sync {
+    /// The limit that the program's blocks turned out to pass, if any. It must then not be launched.
+    fn exceeded_limit(&self) -> Option<BlockLimit> {
+        None
+    }
+
     /// Queues a launch of `grid` blocks along x, y and z: at least one each, within the limits.
     ///
     /// `dynamic_shared` is the size of the program's dynamic region, if it has one. With the other

@@ -11,7 +11,7 @@ mod memory;
 mod stream;
 
 pub use foreign::{ForeignArgument, ForeignEntry, ForeignLibrary};
-pub use kernels::{Argument, Code, Compiler, Engine, Limits, Module, Step, Workers};
+pub use kernels::{Argument, BlockLimit, Code, Compiler, Engine, Limits, Module, Step, Workers};
 pub use memory::{ALIGNMENT, HostSpan, Memory, freeze};
 pub use stream::{Base, Fence, Moment, Side, Stream, copy_on_host};
 
@@ -31,6 +31,14 @@ pub trait Driver: Send + Sync {
     fn cpus(&self) -> Option<Vec<usize>> {
         None
     }
+
+    /// The most bytes in one allocation.
+    fn largest_allocation(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Frees what the driver has kept for launches that have ended. It may wait for the device.
+    fn trim(&self) {}
 
     /// At least one byte of unspecified contents, aligned to [`ALIGNMENT`]. Fails now, not at the
     /// first use, where the driver allows that.

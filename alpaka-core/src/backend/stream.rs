@@ -101,7 +101,8 @@ pub struct Side<'a> {
     /// The bytes before its first.
     pub offset: usize,
     /// The bytes from row to row, and from plane to plane. Each spans what it steps over, and the
-    /// second is a multiple of the first. With several rows or planes, the first is below 2^31.
+    /// second is a multiple of the first. With several rows or planes, the first is below 2^31. With
+    /// several planes, the second is less than 2^32 times the first.
     pub pitches: [usize; 2],
 }
 

@@ -132,7 +132,8 @@ impl Variant {
             let function = lowered.program.function();
             dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
             check_memory(function, properties)?;
-            check_types(function, properties, limits)?;
+            limits.check_params(function, 0, &properties.name)?;
+            check_types(function, properties)?;
             let mut dumped = Ok(());
             let module = compiler.compile(&lowered.program, &mut |emitted| {
                 dumped = dump(code.name, tag, emitted.extension, || emitted.bytes)
@@ -204,22 +205,7 @@ fn check_memory(function: &Function, properties: &Properties) -> Result<()> {
     Ok(())
 }
 
-fn check_types(function: &Function, properties: &Properties, limits: Limits) -> Result<()> {
-    let most_param_bytes = limits.param_bytes;
-    let param_bytes = function.params.iter().fold(0usize, |used, param| {
-        let size = param
-            .ty
-            .space()
-            .map_or(param.ty.size(), |_| limits.pointer_bytes);
-        used.next_multiple_of(param.ty.size()) + size
-    });
-    if param_bytes > most_param_bytes {
-        let reason = format!(
-            "its arguments take {param_bytes} bytes, and {} takes {most_param_bytes}; pass large ones in a buffer",
-            properties.name
-        );
-        return Err(Error::unsupported(&function.name, reason));
-    }
+fn check_types(function: &Function, properties: &Properties) -> Result<()> {
     let mut uses_f64 = function.params.iter().any(|param| param.ty == Type::F64);
     walk(&function.body, &mut |stmt| {
         uses_f64 |= stmt.defines().iter().any(|reg| reg.ty == Type::F64);

@@ -47,13 +47,13 @@ impl<A> Queue<A> {
     /// With [`FrameSpec::over`](super::FrameSpec::over), all extents share that code if they are at
     /// least 256 in each dimension.
     pub fn compile<const D: usize>(&self, spec: impl Spec<D>, kernel: Kernel<D>) -> Result<()> {
-        let Some(resolved) = self.resolve(spec.__tiling(), &kernel.code)? else {
+        let Some(mut resolved) = self.resolve(spec.__tiling(), &kernel.code)? else {
             return Ok(());
         };
-        if let Route::Compiled { plan, builds } = &resolved.route {
+        self.build(&mut resolved, |resolved, plan, builds, compile| {
             let (grid, words) = likely_launch(plan, &resolved.variant.prepared.staged);
-            self.build(&resolved, builds, grid, |position| words[position])?;
-        }
+            builds.get(grid, |position| words[position], compile)
+        })?;
         Ok(())
     }
 
@@ -89,7 +89,7 @@ impl<A> Queue<A> {
     /// Checks a kernel's own arguments against the device, and picks the code for them.
     pub(super) fn bind(
         &self,
-        resolved: Arc<Resolved>,
+        mut resolved: Arc<Resolved>,
         mut values: Values,
         author: Author,
     ) -> Result<Bound> {
@@ -106,13 +106,12 @@ impl<A> Queue<A> {
                 operand.used.touch = author.writing();
             }
         }
-        let (fixed, compiled) = match &resolved.route {
-            Route::Native { static_shared, .. } => (*static_shared, None),
-            Route::Compiled { plan, builds } => {
-                let word = |position| word(plan, &values, position);
-                let compiled = self.build(&resolved, builds, plan.grid, word)?;
-                (compiled.static_shared, Some(compiled))
-            }
+        let compiled = self.build(&mut resolved, |_, plan, builds, compile| {
+            builds.get(plan.grid, |position| word(plan, &values, position), compile)
+        })?;
+        let fixed = match &resolved.route {
+            Route::Native { static_shared, .. } => *static_shared,
+            Route::Compiled { .. } => compiled.as_ref().map_or(0, |built| built.static_shared),
         };
         let (dynamic, properties) = (values.dynamic_shared, device.properties());
         if dynamic > 0 && fixed.saturating_add(dynamic) > properties.shared_memory_per_block {
@@ -120,7 +119,7 @@ impl<A> Queue<A> {
                 "it needs {fixed} bytes of static and {dynamic} of dynamic shared memory, and a block on {} has {}",
                 properties.name, properties.shared_memory_per_block
             );
-            return Err(Error::unsupported(code.name, reason));
+            return Err(Error::unsupported(resolved.code.name, reason));
         }
         Ok(Bound {
             resolved,

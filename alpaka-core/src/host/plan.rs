@@ -7,7 +7,7 @@ use crate::passes::Grain;
 use crate::stage::BlockShape;
 use crate::{Executor, Result};
 
-/// The most threads that a frame launch puts in a block. Any kernel's registers allow so many.
+/// The most threads that a frame launch puts in a block. On CUDA, any kernel's registers allow so many.
 const BLOCK_THREADS: usize = 256;
 
 /// A frame of about `volume` elements that is filled from the last dimension, and at most `widest` wide.
@@ -82,23 +82,24 @@ impl Plan {
         }: Tiles,
         pack: impl FnOnce() -> usize,
         most_threads: usize,
-        most_blocks: [u32; 3],
+        most_blocks: impl FnOnce(usize) -> [u32; 3],
     ) -> Result<Self> {
+        let (threads, is_common) = if by_frames {
+            threads_for(&frame, pack(), most_threads)
+        } else {
+            (frame.clone(), true)
+        };
+        let most_blocks = most_blocks(threads.iter().product());
         let (blocks, grid) = blocks_for(&frames, most_blocks);
         if !by_frames && blocks != frames {
             let [x, y, z] = most_blocks;
             return Err(refusal(
                 code,
                 format!(
-                    "a grid of {frames:?} blocks is too large; the limits are {x} in the last dimension, {y} in the one before, and {z} in all the others together"
+                    "a grid of {frames:?} blocks is too large; the limits for such blocks are {x} in the last dimension, {y} in the one before, and {z} in all the others together"
                 ),
             ));
         }
-        let (threads, is_common) = if by_frames {
-            threads_for(&frame, pack(), most_threads)
-        } else {
-            (frame.clone(), true)
-        };
         let params = [&blocks[..], &frame, &frames].concat();
         let frame = (is_common || (code.frame)().is_some()).then_some(frame);
         Ok(Self {
@@ -112,6 +113,16 @@ impl Plan {
             grid,
             most_blocks,
         })
+    }
+
+    /// The frames that it was made for.
+    pub fn tiles(&self) -> Tiles {
+        let rank = self.shape.threads.len();
+        Tiles {
+            frame: self.params[rank..2 * rank].to_vec(),
+            frames: self.params[2 * rank..].to_vec(),
+            by_frames: self.shape.by_frames,
+        }
     }
 
     /// The grid and the parameters with which such frames would cover a cube.
@@ -138,7 +149,7 @@ impl Plan {
             frame,
             by_frames: true,
         };
-        Ok(Self::new(code, tiles, || grain.pack, most_threads, [1; 3])?.shape)
+        Ok(Self::new(code, tiles, || grain.pack, most_threads, |_| [1; 3])?.shape)
     }
 }
 

@@ -8,12 +8,13 @@ use super::plan::{self, Plan};
 use super::recent::Recent;
 use super::spec::{Tiles, Tiling, refusal};
 use super::{Queue, lock, native, volume};
-use crate::backend::{Engine, Workers};
+use crate::backend::{BlockLimit, Compiler, Engine, Workers};
+use crate::passes::Facts;
 use crate::stage::{BlockShape, Implicit};
 use crate::{DeviceKind, Error, Options, Result};
 use std::any::{Any, TypeId};
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A launch, less its arguments.
 pub struct Resolved {
@@ -35,8 +36,13 @@ pub enum Route {
     Compiled {
         plan: Plan,
         builds: Arc<Builds>,
+        /// The same frames in smaller blocks, once a build has turned out to need them.
+        fallback: OnceLock<Arc<Resolved>>,
     },
 }
+
+/// Compiles a variant for the launches that have these facts.
+pub type Compile<'a> = &'a dyn Fn(&Facts) -> Result<Compiled>;
 
 /// A launch that was resolved before.
 pub struct Known {
@@ -81,21 +87,76 @@ impl<A> Queue<A> {
         )
     }
 
-    /// The code for a launch whose parameters `word` gives, which is compiled if it is missing.
+    /// The code for a launch, which is compiled if it is missing. The CPU has none.
+    ///
+    /// If the device cannot run that code in blocks so large, `resolved` is replaced. `pick` asks the
+    /// builds for the one that suits the launch, and gives them its last argument to compile with.
     pub(super) fn build(
         &self,
-        resolved: &Resolved,
-        builds: &Builds,
-        grid: [u32; 3],
-        word: impl Fn(usize) -> u64,
-    ) -> Result<Arc<Compiled>> {
-        let (device, Resolved { code, variant, .. }) = (&self.device().core, resolved);
-        builds.get(grid, word, |facts| match device.driver.engine() {
-            Engine::Compiled(compiler) => {
+        resolved: &mut Arc<Resolved>,
+        pick: impl Fn(&Resolved, &Plan, &Builds, Compile<'_>) -> Result<Arc<Compiled>>,
+    ) -> Result<Option<Arc<Compiled>>> {
+        let device = &self.device().core;
+        while let Route::Compiled {
+            plan,
+            builds,
+            fallback,
+        } = &resolved.route
+        {
+            let Engine::Compiled(compiler) = device.driver.engine() else {
+                return Err(Error::Internal("the CPU was asked to compile".into()));
+            };
+            let Resolved { code, variant, .. } = &**resolved;
+            let compiled = pick(resolved, plan, builds, &|facts| {
                 variant.compile(code, &builds.shaped, facts, device.properties(), compiler)
+            })?;
+            let Some(limit) = compiled.module.exceeded_limit() else {
+                return Ok(Some(compiled));
+            };
+            *resolved = match fallback.get() {
+                Some(smaller) => smaller.clone(),
+                None => {
+                    let smaller = self.shrink(resolved, plan, limit, compiler)?;
+                    fallback.get_or_init(|| smaller.into()).clone()
+                }
+            };
+        }
+        Ok(None)
+    }
+
+    /// The same launch in blocks within `limit`, if its spec leaves the blocks open.
+    fn shrink(
+        &self,
+        old: &Resolved,
+        plan: &Plan,
+        BlockLimit { threads, reason }: BlockLimit,
+        compiler: &dyn Compiler,
+    ) -> Result<Resolved> {
+        let (code, asked) = (&old.code, plan.shape.thread_count());
+        let fewer = threads.min(asked - 1);
+        if !plan.shape.by_frames || fewer == 0 {
+            let advice = match fewer {
+                0 => "keep large arrays in a buffer",
+                _ => "use smaller blocks, or a frame spec",
+            };
+            let reason = format!(
+                "{} runs it with at most {fewer} threads a block, not {asked}, because {reason}; {advice}",
+                self.device().name()
+            );
+            return Err(Error::unsupported(code.name, reason));
+        }
+        let (variant, route) = self.compiled_route(code, plan.tiles(), fewer, compiler)?;
+        let mut new = self.with_globals(code, variant, route)?;
+        // A tuner's trial has variables of its own.
+        let old_implicit = &old.variant.prepared.staged.implicit;
+        for (global, implicit) in
+            (new.globals.iter_mut()).zip(&new.variant.prepared.staged.implicit)
+        {
+            if let Some(position) = old_implicit.iter().position(|old| old == implicit) {
+                global.clone_from(&old.globals[position]);
             }
-            Engine::Native(_) => Err(Error::Internal("the CPU was asked to compile".into())),
-        })
+        }
+        Ok(new)
     }
 
     pub(super) fn resolve_anew<const D: usize>(
@@ -148,20 +209,52 @@ impl<A> Queue<A> {
                 )
             }
             Engine::Compiled(compiler) => {
-                let (mut threads, mut grid) = (most_threads, compiler.limits().grid);
-                if tiles.by_frames {
-                    let mut most = compiler.frame_limits();
-                    if is_alone() {
-                        most.0 = 1;
-                    }
-                    (threads, grid) = (threads.min(most.0), grid.map(|blocks| blocks.min(most.1)));
-                }
-                let plan = Plan::new(code, tiles, || grain().pack, threads, grid)?;
-                let variant = device.kernels.get(code, &plan.shape, properties)?;
-                let builds = variant.builds(&plan.shape, compiler.limits())?;
-                (variant, Route::Compiled { plan, builds })
+                let threads = if tiles.by_frames && is_alone() {
+                    1
+                } else {
+                    most_threads
+                };
+                self.compiled_route(code, tiles, threads, compiler)?
             }
         };
+        self.with_globals(code, variant, route).map(Some)
+    }
+
+    /// Frames get blocks of at most `most_threads`.
+    fn compiled_route(
+        &self,
+        code: &Code,
+        tiles: Tiles,
+        most_threads: usize,
+        compiler: &dyn Compiler,
+    ) -> Result<(Arc<Variant>, Route)> {
+        let (kernels, properties) = (&self.device().core.kernels, self.device().properties());
+        let (frame_threads, frame_blocks) = if tiles.by_frames {
+            compiler.frame_limits()
+        } else {
+            (usize::MAX, u32::MAX)
+        };
+        let plan = Plan::new(
+            code,
+            tiles,
+            || kernels.grain(code, properties).pack,
+            most_threads.min(frame_threads),
+            |threads| {
+                compiler
+                    .most_blocks(threads)
+                    .map(|blocks| blocks.min(frame_blocks))
+            },
+        )?;
+        let variant = kernels.get(code, &plan.shape, properties)?;
+        let route = Route::Compiled {
+            builds: variant.builds(&plan.shape, compiler.limits())?,
+            plan,
+            fallback: OnceLock::new(),
+        };
+        Ok((variant, route))
+    }
+
+    fn with_globals(&self, code: &Code, variant: Arc<Variant>, route: Route) -> Result<Resolved> {
         let globals = variant
             .prepared
             .staged
@@ -172,12 +265,12 @@ impl<A> Queue<A> {
                 Implicit::DynamicBytes => Ok(None),
             });
         let globals = globals.collect::<Result<_>>()?;
-        Ok(Some(Resolved {
+        Ok(Resolved {
             code: *code,
             variant,
             route,
             globals,
-        }))
+        })
     }
 
     /// A variable's memory on this device, which the first use makes.

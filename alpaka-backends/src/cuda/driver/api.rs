@@ -2,12 +2,15 @@
 //!
 //! `cust::sys` declares them as returning an enum of CUDA 11's codes, of which a newer driver's code
 //! would be an invalid value. `cust` still supplies the types and links the library.
+//!
+//! None is newer than CUDA 10.1. With a driver that lacks one, the program would not even start, and so
+//! could neither say that the driver is too old nor use its other devices.
 
 use alpaka_core::{ApiKind, Error, Result};
 use cust::sys::{
     CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr,
     CUevent, CUfunction, CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode, CUjit_option,
-    CUmodule, CUstream,
+    CUlimit, CUmodule, CUpointer_attribute, CUstream,
 };
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::{fmt, ptr};
@@ -20,9 +23,17 @@ pub struct Status(c_uint);
 
 impl Status {
     pub const SUCCESS: Self = Self(0);
+    const OUT_OF_MEMORY: Self = Self(2);
     pub const STUB_LIBRARY: Self = Self(34);
     pub const NO_DEVICE: Self = Self(100);
     pub const NOT_READY: Self = Self(600);
+    pub const ALREADY_REGISTERED: Self = Self(712);
+
+    /// Whether every later call in the process fails too: after bad memory or links (214, 220, 226), a bad
+    /// address (700), a watchdog (702), an assertion (710), or a kernel's other exceptions (714 to 719).
+    fn is_sticky(self) -> bool {
+        matches!(self.0, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719)
+    }
 
     pub fn check(self, call: &'static str) -> Result<()> {
         if self == Self::SUCCESS {
@@ -30,6 +41,18 @@ impl Status {
         } else {
             Err(Error::driver(ApiKind::Cuda, call, self.to_string()))
         }
+    }
+
+    /// As `check`, for a call that readies or starts kernels.
+    pub fn check_launch(self, call: &'static str) -> Result<()> {
+        if self != Self::OUT_OF_MEMORY {
+            return self.check(call);
+        }
+        let reason = format!(
+            "{self}; a launch needs room for its kernel's arrays in every thread that the GPU can \
+             hold at once; free some memory, or keep large arrays in a buffer"
+        );
+        Err(Error::driver(ApiKind::Cuda, call, reason))
     }
 
     /// For `Drop`, which cannot report. A release fails only once the context or the process is
@@ -43,10 +66,17 @@ impl fmt::Display for Status {
         // SAFETY: any code may be asked about, and `name` is writable.
         if unsafe { cuGetErrorName(*self, &mut name) } == Self::SUCCESS && !name.is_null() {
             // SAFETY: the driver gave a static C string.
-            f.write_str(&unsafe { CStr::from_ptr(name) }.to_string_lossy())
+            f.write_str(&unsafe { CStr::from_ptr(name) }.to_string_lossy())?;
         } else {
-            write!(f, "error {}", self.0)
+            write!(f, "error {}", self.0)?;
         }
+        if self.is_sticky() {
+            f.write_str(
+                "; the GPU's context is lost with all its buffers, and only a new process can use \
+                 the GPU again",
+            )?;
+        }
+        Ok(())
     }
 }
 
@@ -60,7 +90,9 @@ unsafe extern "C" {
         device: CUdevice,
     ) -> Status;
     pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
-    pub fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Status;
+    pub fn cuDevicePrimaryCtxRelease(device: CUdevice) -> Status;
+    pub fn cuCtxGetLimit(value: *mut usize, limit: CUlimit) -> Status;
+    pub fn cuCtxSetLimit(limit: CUlimit, value: usize) -> Status;
     pub fn cuCtxSetCurrent(context: CUcontext) -> Status;
 
     pub fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) -> Status;
@@ -71,6 +103,11 @@ unsafe extern "C" {
     pub fn cuMemFreeHost(address: CUdeviceptr) -> Status;
     pub fn cuMemHostRegister_v2(start: *mut u8, bytes: usize, flags: c_uint) -> Status;
     pub fn cuMemHostUnregister(start: *mut u8) -> Status;
+    pub fn cuPointerGetAttribute(
+        value: *mut c_void,
+        attribute: CUpointer_attribute,
+        address: CUdeviceptr,
+    ) -> Status;
     pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> Status;
     pub fn cuMemcpyAsync(
         to: CUdeviceptr,
@@ -101,10 +138,12 @@ unsafe extern "C" {
         count: usize,
         launch: *const CUDA_KERNEL_NODE_PARAMS,
     ) -> Status;
-    pub fn cuGraphInstantiateWithFlags(
+    pub fn cuGraphInstantiate(
         executable: *mut CUgraphExec,
         graph: CUgraph,
-        flags: u64,
+        failed_node: *mut CUgraphNode,
+        log: *mut c_char,
+        log_bytes: usize,
     ) -> Status;
     pub fn cuGraphExecKernelNodeSetParams(
         executable: CUgraphExec,

@@ -1,14 +1,17 @@
 //! A device's primary context, which other CUDA libraries in the process share.
 
 use super::api;
+use super::stack::Stack;
 use alpaka_core::Result;
 use cust::sys::{CUcontext, CUdevice};
 use std::ptr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// One reference to the primary context. Whatever lives in it holds this.
 pub struct Context {
     raw: CUcontext,
     device: CUdevice,
+    stack: Mutex<Stack>,
 }
 
 // SAFETY: a context may be current on any number of threads at once.
@@ -22,7 +25,11 @@ impl Context {
         // SAFETY: `raw` is writable.
         unsafe { api::cuDevicePrimaryCtxRetain(&mut raw, device) }
             .check("cuDevicePrimaryCtxRetain")?;
-        Ok(Self { raw, device })
+        Ok(Self {
+            raw,
+            device,
+            stack: Mutex::default(),
+        })
     }
 
     pub fn raw(&self) -> CUcontext {
@@ -35,11 +42,17 @@ impl Context {
         // SAFETY: our reference keeps the context alive.
         unsafe { api::cuCtxSetCurrent(self.raw) }.check("cuCtxSetCurrent")
     }
+
+    /// Its threads' stack, with the context made current.
+    pub fn stack(&self) -> Result<MutexGuard<'_, Stack>> {
+        self.enter()?;
+        Ok(self.stack.lock().unwrap_or_else(PoisonError::into_inner))
+    }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: this gives back the reference that `retain` took.
-        unsafe { api::cuDevicePrimaryCtxRelease_v2(self.device) }.ignore();
+        unsafe { api::cuDevicePrimaryCtxRelease(self.device) }.ignore();
     }
 }

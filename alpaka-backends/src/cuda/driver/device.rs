@@ -23,6 +23,9 @@ use cust::sys::CUdevice_attribute;
 use std::any::Any;
 use std::sync::Arc;
 
+/// The first that compiles PTX 7.0.
+const MIN_DRIVER_VERSION: (i32, i32) = (11, 0);
+
 /// What PTX 7.0 allows.
 const PARAM_BYTES: usize = 4096;
 
@@ -30,6 +33,8 @@ pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     initialise()?;
     let query_failed =
         |error: CudaError| unavailable(format!("listing the GPUs failed: {error:?}"));
+    let version = CudaApiVersion::get().map_err(query_failed)?;
+    check_version((version.major(), version.minor()))?;
     let mut usable: Vec<Arc<dyn Driver>> = Vec::new();
     let mut too_old = Vec::new();
     for device in Device::devices().map_err(query_failed)? {
@@ -63,6 +68,16 @@ fn initialise() -> Result<()> {
     };
     Err(unavailable(format!(
         "the driver did not start ({status}): {advice}"
+    )))
+}
+
+fn check_version(version @ (major, minor): (i32, i32)) -> Result<()> {
+    if version >= MIN_DRIVER_VERSION {
+        return Ok(());
+    }
+    let (least_major, least_minor) = MIN_DRIVER_VERSION;
+    Err(unavailable(format!(
+        "the driver is that of CUDA {major}.{minor}; install that of {least_major}.{least_minor} or later"
     )))
 }
 
@@ -167,6 +182,13 @@ impl Driver for Gpu {
             .then_some(free as u64)
     }
 
+    fn trim(&self) {
+        if let Some(context) = self.context.peek() {
+            // This fails only with a context that is lost, which the next work reports.
+            _ = context.stack().and_then(|mut stack| stack.shrink());
+        }
+    }
+
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>> {
         let kind = if kind == MemoryKind::Unified && !self.has_concurrent_managed_access {
             MemoryKind::Mapped
@@ -266,5 +288,18 @@ impl Compiler for Gpu {
                 .ok_or_else(foreign_object)?
                 .replay(self.context()?, Queue::of(stream)?, steps)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_old_driver_is_told_which_one_is_needed() {
+        let message = super::check_version((10, 2)).unwrap_err().to_string();
+        assert!(
+            message.contains("CUDA 10.2; install that of 11.0"),
+            "{message}"
+        );
+        assert!(super::check_version((11, 0)).is_ok());
     }
 }

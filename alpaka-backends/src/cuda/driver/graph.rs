@@ -66,7 +66,7 @@ impl Graphs {
         // SAFETY: the graph launches the steps, for which the caller vouches.
         let launched = unsafe { api::cuGraphLaunch(graph.executable, stream) };
         self.0.insert(0, graph);
-        launched.check("cuGraphLaunch")
+        launched.check_launch("cuGraphLaunch")
     }
 }
 
@@ -93,8 +93,11 @@ impl Graph {
             graph.nodes.push((node, call));
         }
         // SAFETY: the template is alive, and the result is writable.
-        unsafe { api::cuGraphInstantiateWithFlags(&mut graph.executable, graph.template, 0) }
-            .check("cuGraphInstantiate")?;
+        unsafe {
+            let (no_node, no_log) = (ptr::null_mut(), ptr::null_mut());
+            api::cuGraphInstantiate(&mut graph.executable, graph.template, no_node, no_log, 0)
+        }
+        .check_launch("cuGraphInstantiate")?;
         Ok(graph)
     }
 

@@ -1,10 +1,10 @@
 //! Memory. Addresses are unified, so host memory has the same one on the device.
 
-use super::api;
+use super::api::{self, Status};
 use super::context::Context;
 use alpaka_core::backend::{Base, Memory};
 use alpaka_core::handles::NativeMemory;
-use alpaka_core::{MemoryKind, Result};
+use alpaka_core::{Error, MemoryKind, Result};
 use cust::sys::{self, CUdeviceptr};
 use std::any::Any;
 use std::ptr;
@@ -106,16 +106,40 @@ pub struct Pin {
 }
 
 impl Pin {
+    /// Memory that the driver has allocated or pinned already needs nothing. Safe code can only
+    /// borrow that from its owner, which so outlives the result.
+    ///
     /// # Safety
     ///
-    /// There are `bytes` bytes at `start` that outlive the result.
-    pub unsafe fn new(context: Arc<Context>, start: *mut u8, bytes: usize) -> Result<Self> {
+    /// There are `bytes` bytes at `start`, not zero, that outlive the result.
+    pub unsafe fn new(context: Arc<Context>, start: *mut u8, bytes: usize) -> Result<Option<Self>> {
         context.enter()?;
+        if is_known(start) && is_known(start.wrapping_add(bytes - 1)) {
+            return Ok(None);
+        }
         // SAFETY: the caller's promise.
-        unsafe { api::cuMemHostRegister_v2(start, bytes, sys::CU_MEMHOSTREGISTER_PORTABLE) }
-            .check("cuMemHostRegister")?;
-        Ok(Self { start, context })
+        match unsafe { api::cuMemHostRegister_v2(start, bytes, sys::CU_MEMHOSTREGISTER_PORTABLE) } {
+            Status::ALREADY_REGISTERED => Err(Error::Invalid(
+                "cannot pin a slice of which other code has pinned a part; lend that part and the \
+                 rest separately"
+                    .into(),
+            )),
+            status => status.check("cuMemHostRegister"),
+        }?;
+        Ok(Some(Self { start, context }))
     }
+}
+
+/// Whether the driver has allocated or pinned this byte. A context must be current.
+fn is_known(byte: *mut u8) -> bool {
+    let (what, mut kind) = (
+        sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        0_u32,
+    );
+    // SAFETY: any address may be asked about, and the answer has 32 bits.
+    let status =
+        unsafe { api::cuPointerGetAttribute((&raw mut kind).cast(), what, byte.addr() as u64) };
+    status == Status::SUCCESS
 }
 
 impl Drop for Pin {

@@ -8,6 +8,7 @@ mod foreign;
 mod graph;
 mod memory;
 mod module;
+mod stack;
 mod stream;
 
 pub use device::devices;

@@ -80,21 +80,24 @@ impl Loaded {
     /// in full, as launches of different sizes may race. Each one takes only what it asks for.
     pub fn function(self: &Arc<Self>, name: &CStr, has_dynamic: bool) -> Result<Function> {
         use CUfunction_attribute::{
+            CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES as LOCAL,
             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as DYNAMIC,
             CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as STATIC,
         };
-        let (mut raw, mut fixed) = (ptr::null_mut(), 0);
+        let (mut raw, mut fixed, mut local) = (ptr::null_mut(), 0, 0);
         self.context.enter()?;
         // SAFETY: the module is loaded, the name is a C string, and the results are writable.
         unsafe {
             api::cuModuleGetFunction(&mut raw, self.raw, name.as_ptr())
                 .check("cuModuleGetFunction")?;
+            api::cuFuncGetAttribute(&mut local, LOCAL, raw).check("cuFuncGetAttribute")?;
             if has_dynamic {
                 api::cuFuncGetAttribute(&mut fixed, STATIC, raw).check("cuFuncGetAttribute")?;
                 api::cuFuncSetAttribute(raw, DYNAMIC, self.shared_limit as i32 - fixed)
                     .check("cuFuncSetAttribute")?;
             }
         }
+        self.context.stack()?.expect(local as usize)?;
         Ok(Function {
             raw,
             _module: self.clone(),

@@ -91,7 +91,7 @@ impl Queue {
                 launch.extra,
             )
         }
-        .check("cuLaunchKernel")
+        .check_launch("cuLaunchKernel")
     }
 }
 

@@ -16,7 +16,7 @@
 #elif defined(__clang__)
 #define DEVICE_FENCE() __sync_synchronize()
 #else
-#define DEVICE_FENCE() BLOCK_FENCE()
+#define DEVICE_FENCE() this_compiler_orders_memory_only_within_a_block
 #endif
 
 // NVIDIA's compiler negates a `short` without wrapping it, so -(-32768) widens to 32768. This keeps

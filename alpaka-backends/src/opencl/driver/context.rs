@@ -1,5 +1,6 @@
 //! A context, and our one device in it.
 
+use super::amd;
 use super::api::Handle;
 use super::discovery::DeviceId;
 use super::downloads::Downloads;
@@ -11,6 +12,7 @@ use std::ptr;
 pub struct Context {
     handle: Handle,
     pub device: DeviceId,
+    pub amd: amd::Limits,
     pub downloads: Downloads,
 }
 
@@ -37,6 +39,7 @@ impl Context {
         Ok(Self {
             handle,
             device,
+            amd: amd::Limits::of(device)?,
             downloads: Downloads::default(),
         })
     }
@@ -57,6 +60,7 @@ impl Context {
         Ok(Self {
             handle,
             device,
+            amd: amd::Limits::of(device)?,
             downloads: Downloads::default(),
         })
     }

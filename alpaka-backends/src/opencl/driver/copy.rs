@@ -1,6 +1,8 @@
 //! Copies: OpenCL has a call for each pair of places, with and without pitches.
 
-use super::memory::Buffer;
+use super::context::Context;
+use super::memory::{Buffer, Window, needs_window};
+use super::nvidia;
 use super::stream::Queue;
 use alpaka_core::backend::{Base, Side};
 use alpaka_core::{Error, Result};
@@ -16,13 +18,80 @@ enum Place {
     Device(cl_mem),
 }
 
-fn place(side: Side<'_>) -> Result<(Place, [usize; 3])> {
+/// A side's place, its origin, and what keeps those valid.
+fn place(
+    side: Side<'_>,
+    context: &Context,
+    is_row: bool,
+) -> Result<(Place, [usize; 3], Option<Window>)> {
     Ok(match side.base {
-        Base::Host(start) => (Place::Host(start.wrapping_add(side.offset).cast()), [0; 3]),
-        Base::Device(memory) => (
+        Base::Host(start) => (
+            Place::Host(start.wrapping_add(side.offset).cast()),
+            [0; 3],
+            None,
+        ),
+        Base::Device(memory) if is_row => (
             Place::Device(Buffer::of(memory)?.raw()),
             [side.offset, 0, 0],
+            None,
         ),
+        Base::Device(memory) => {
+            let window = Buffer::of(memory)?.window(context, side.offset)?;
+            (
+                Place::Device(window.buffer),
+                [window.offset, 0, 0],
+                Some(window),
+            )
+        }
+    })
+}
+
+/// Where along its slowest axis a box must be cut for NVIDIA's runtime, if anywhere.
+fn cut(sides: [Side<'_>; 2], context: &Context, extent: [usize; 3]) -> Result<Option<usize>> {
+    let count = extent[slowest_axis(extent)];
+    if count > u32::MAX as usize && nvidia::truncates_to_32_bits(context.device)? {
+        return Ok(Some(count / 2));
+    }
+    // It refuses a box whose planes, with the gap after the last, are larger than the window.
+    for side in sides {
+        if let Base::Device(memory) = side.base
+            && count > 1
+            && needs_window(context, side.offset)?
+            && side.offset + extent[2] * side.pitches[1] > Buffer::of(memory)?.bytes()?
+        {
+            return Ok(Some(count - 1));
+        }
+    }
+    Ok(None)
+}
+
+/// That of the planes, or of the rows if there is only one plane.
+fn slowest_axis(extent: [usize; 3]) -> usize {
+    if extent[2] > 1 { 2 } else { 1 }
+}
+
+/// The parts of a box before and from `at` along its slowest axis.
+fn split(sides: [Side<'_>; 2], extent: [usize; 3], at: usize) -> [([Side<'_>; 2], [usize; 3]); 2] {
+    let axis = slowest_axis(extent);
+    [(0, at), (at, extent[axis] - at)].map(|(start, count)| {
+        let mut extent = extent;
+        extent[axis] = count;
+        let sides = sides.map(|side| {
+            let [row, plane] = side.pitches;
+            Side {
+                offset: side.offset + start * side.pitches[axis - 1],
+                pitches: [
+                    row,
+                    if extent[2] > 1 {
+                        plane
+                    } else {
+                        row * extent[1]
+                    },
+                ],
+                ..side
+            }
+        });
+        (sides, extent)
     })
 }
 
@@ -44,14 +113,36 @@ pub unsafe fn enqueue(
     to: Side<'_>,
     extent: [usize; 3],
 ) -> Result<()> {
-    let ((source, source_origin), (target, target_origin)) = (place(from)?, place(to)?);
+    let is_row = extent[1] * extent[2] == 1;
+    // Within one buffer OpenCL wants equal pitches, and runtimes see overlaps where there are none.
+    if let (Base::Device(source), Base::Device(target), false) = (from.base, to.base, is_row)
+        && Buffer::of(source)?.raw() == Buffer::of(target)?.raw()
+    {
+        // A buffer that is released lives on for the commands that use it.
+        let spare = Buffer::new(&queue.context, 0, extent.iter().product())?;
+        let between = Side::dense(Base::Device(&spare), extent);
+        // SAFETY: the spare buffer holds the box, and the caller's promise.
+        return unsafe {
+            enqueue(queue, from, between, extent).and_then(|()| enqueue(queue, between, to, extent))
+        };
+    }
+    if let Some(at) = cut([from, to], &queue.context, extent)? {
+        return split([from, to], extent, at)
+            .into_iter()
+            .try_for_each(|([from, to], extent)| {
+                // SAFETY: the two parts make up the box, and the caller's promise.
+                unsafe { enqueue(queue, from, to, extent) }
+            });
+    }
+    let (source, source_origin, _source_window) = place(from, &queue.context, is_row)?;
+    let (target, target_origin, _target_window) = place(to, &queue.context, is_row)?;
     let ([from_row, from_plane], [to_row, to_plane]) = (from.pitches, to.pitches);
     let (from_origin, to_origin, region) = (
         source_origin.as_ptr(),
         target_origin.as_ptr(),
         extent.as_ptr(),
     );
-    let (bytes, is_row, none) = (extent[0], extent[1] * extent[2] == 1, ptr::null());
+    let (bytes, none) = (extent[0], ptr::null());
     // SAFETY: origins and regions have three axes, and the caller vouches for both sides.
     unsafe {
         match (source, target) {
@@ -131,14 +222,6 @@ pub unsafe fn enqueue(
                         event,
                     )
                 })
-            }
-            // Within one buffer OpenCL wants equal pitches, and runtimes see overlaps where there are none.
-            (Place::Device(source), Place::Device(target)) if source == target => {
-                // A buffer that is released lives on for the commands that use it.
-                let spare = Buffer::new(&queue.context, 0, extent.iter().product())?;
-                let between = Side::dense(Base::Device(&spare), extent);
-                enqueue(queue, from, between, extent)?;
-                enqueue(queue, between, to, extent)
             }
             (Place::Device(source), Place::Device(target)) => {
                 queue.enqueue("clEnqueueCopyBufferRect", |queue, event| {

@@ -4,10 +4,11 @@ use super::context::Context;
 use super::discovery::DeviceId;
 use super::foreign::Library;
 use super::memory::{Buffer, Pinned};
-use super::module::Kernel;
-use super::nvidia;
+use super::module::{Extras, Kernel};
+use super::orders::Orders;
 use super::route::Route;
 use super::stream::Queue;
+use super::{amd, nvidia, pairs, pocl, tables};
 use crate::cpu::HostMemory;
 use crate::lazy::Lazy;
 use crate::messages::wrong_api;
@@ -15,7 +16,7 @@ use alpaka_core::backend::{
     Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Stream,
 };
 use alpaka_core::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
-use alpaka_core::ir::Program;
+use alpaka_core::ir::{Program, Space};
 use alpaka_core::{ApiKind, DeviceKind, Error, MemoryKind, Platform, Properties, Result};
 use ocl::ffi::{self, cl_bitfield, cl_context, cl_uint, cl_ulong};
 use std::ffi::CString;
@@ -34,6 +35,9 @@ pub struct Device {
     properties: Properties,
     param_bytes: usize,
     largest_buffer: u64,
+    constant_room: tables::Room,
+    amd: amd::Limits,
+    orders: Orders,
     route: Route,
     build_options: String,
     has_fine_grained_memory: bool,
@@ -43,17 +47,24 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn new(id: DeviceId, platform: &Platform, route: Route) -> Result<Self> {
+    pub fn new(id: DeviceId, platform: &Platform, route: Route, orders: Orders) -> Result<Self> {
         let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
         let mut options = route.build_options().to_owned();
         // Asking a device that cannot do it fails the build.
         if single & ffi::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
+        let param_bytes: usize = id.value(ffi::CL_DEVICE_MAX_PARAMETER_SIZE)?;
         Ok(Self {
             id,
             properties: properties(id, platform, route)?,
-            param_bytes: id.value(ffi::CL_DEVICE_MAX_PARAMETER_SIZE)?,
+            param_bytes: match route {
+                Route::SpirV => param_bytes.min(pairs::MOST_SPIRV_BYTES),
+                Route::C => param_bytes,
+            },
+            constant_room: tables::Room::of(id)?,
+            amd: amd::Limits::of(id)?,
+            orders,
             largest_buffer: id.value(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
             route,
             build_options: options,
@@ -78,6 +89,39 @@ impl Device {
 
     fn context(&self) -> Result<Arc<Context>> {
         self.context.get(|| Context::new(self.id))
+    }
+
+    /// The program within the limits on tables and arguments, or why the device cannot run it.
+    fn fit(&self, context: &Context, program: &Program) -> Result<(Program, Extras)> {
+        let (mut function, device) = (program.function().clone(), &self.properties.name);
+        self.orders.check(&function, device)?;
+        let (bytes, most) = (function.bytes_in(Space::Local), self.amd.local_bytes);
+        if bytes > most {
+            let reason = format!(
+                "its arrays take {bytes} bytes in each thread, and the limit on {device} is {most}; use a buffer"
+            );
+            return Err(Error::unsupported(&function.name, reason));
+        }
+        let tables =
+            (!self.constant_room.holds(&function)).then(|| tables::move_to_buffer(&mut function));
+        let has_pairs = pairs::are_needed(&function);
+        if has_pairs {
+            function = pairs::pair_params(function);
+        }
+        let has_dynamic_region = function.regions.iter().any(|region| region.is_dynamic);
+        let region_bytes = usize::from(has_dynamic_region) * size_of::<u64>();
+        self.limits()
+            .check_params(&function, region_bytes, device)?;
+        let program = Program::new(function, program.block().to_vec())
+            .map_err(|invalid| Error::Internal(invalid.to_string()))?;
+        let extras = Extras {
+            tables: tables
+                .map(|bytes| Buffer::holding(context, &bytes))
+                .transpose()?,
+            has_pairs,
+            has_dynamic_region,
+        };
+        Ok((program, extras))
     }
 }
 
@@ -131,6 +175,10 @@ impl Driver for Device {
 
     fn free_memory(&self) -> Option<u64> {
         None
+    }
+
+    fn largest_allocation(&self) -> usize {
+        self.largest_buffer as usize
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>> {
@@ -198,11 +246,7 @@ impl Driver for Device {
     }
 
     fn load(&self, code: ForeignCode<'_>) -> Result<Box<dyn ForeignLibrary>> {
-        Ok(Box::new(Library::build(
-            &*self.context()?,
-            self.route,
-            code,
-        )?))
+        Ok(Box::new(Library::build(&*self.context()?, code)?))
     }
 
     fn must_finish_before_exit(&self) -> bool {
@@ -216,10 +260,7 @@ impl Driver for Device {
 
 impl Compiler for Device {
     fn limits(&self) -> Limits {
-        let is_pocl = self
-            .properties
-            .runtime
-            .contains("Portable Computing Language");
+        let is_pocl = pocl::is_pocl(&self.properties);
         Limits {
             grid: GRID,
             param_bytes: self.param_bytes,
@@ -232,8 +273,22 @@ impl Compiler for Device {
         }
     }
 
+    fn most_blocks(&self, threads: usize) -> [u32; 3] {
+        let [x, y, z] = GRID;
+        [
+            (self.amd.threads_along_axis / threads).min(x as usize) as u32,
+            y,
+            z,
+        ]
+    }
+
     fn compile(&self, program: &Program, emitted: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>> {
         let context = self.context()?;
+        let (program, extras) = self.fit(&context, program)?;
+        let (program, limit) = (
+            &program,
+            pocl::block_limit(&self.properties, program.function()),
+        );
         let loaded = self.route.load(&context, program, emitted)?;
         let lines = if program.function().sites.is_empty() {
             ""
@@ -243,7 +298,7 @@ impl Compiler for Device {
         let options = CString::new(format!("{} {lines}", self.build_options).trim())
             .map_err(|_| Error::Internal("a NUL in the build options".into()))?;
         Ok(Box::new(Kernel::build(
-            &context, program, loaded, &options,
+            &context, program, loaded, &options, extras, limit,
         )?))
     }
 }

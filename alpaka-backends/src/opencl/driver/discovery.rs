@@ -2,6 +2,7 @@
 
 use super::api::{check, query_list, query_value};
 use super::device::Device;
+use super::orders::Orders;
 use super::route::Route;
 use crate::messages::{text_of, wrong_api};
 use alpaka_core::backend::{ALIGNMENT, Driver};
@@ -205,17 +206,21 @@ impl DeviceId {
         Ok(text_of(&self.list(what)?))
     }
 
+    pub fn intermediate_languages(self) -> String {
+        // Before OpenCL 2.1 this query fails.
+        self.text(ffi::CL_DEVICE_IL_VERSION).unwrap_or_default()
+    }
+
     /// The device, or the rest of a sentence that says why it is passed over.
     fn open(self, platform: &Platform) -> Result<Device, String> {
         let silent = |error: Error| format!("does not answer ({error})");
         let number = |what: ffi::cl_device_info| self.value::<cl_uint>(what).map_err(silent);
-        // Before OpenCL 2.1 this query fails.
-        let languages = self.text(ffi::CL_DEVICE_IL_VERSION).unwrap_or_default();
+        let orders = Orders::of(self).map_err(silent)?;
         let c_version = self
             .text(ffi::CL_DEVICE_OPENCL_C_VERSION)
             .unwrap_or_default();
-        let route =
-            Route::choose(&languages, &c_version).ok_or("takes neither SPIR-V nor OpenCL C 1.2")?;
+        let route = Route::choose(&self.intermediate_languages(), &c_version, orders)
+            .ok_or("takes neither SPIR-V nor OpenCL C 1.2")?;
         let objection = if number(ffi::CL_DEVICE_AVAILABLE)? == 0 {
             "is switched off"
         } else if number(ffi::CL_DEVICE_COMPILER_AVAILABLE)? == 0 {
@@ -227,7 +232,7 @@ impl DeviceId {
         } else if (number(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as usize) < ALIGNMENT * 8 {
             "does not align its buffers enough"
         } else {
-            return Device::new(self, platform, route).map_err(silent);
+            return Device::new(self, platform, route, orders).map_err(silent);
         };
         Err(objection.into())
     }

@@ -4,7 +4,7 @@ use super::api::{Handle, query_value};
 use super::context::Context;
 use super::memory::Buffer;
 use super::module::{build_program, create_kernel, set_bytes, set_shared};
-use super::route::{Route, program_from_il, program_from_source};
+use super::route::{program_from_il, program_from_source, takes_spirv};
 use super::stream::Queue;
 use alpaka_core::backend::{ForeignArgument, ForeignEntry, ForeignLibrary, Stream};
 use alpaka_core::handles::ForeignCode;
@@ -18,28 +18,28 @@ const SPIRV_MAGIC: u32 = 0x0723_0203;
 pub struct Library(Handle);
 
 impl Library {
-    pub fn build(context: &Context, route: Route, code: ForeignCode<'_>) -> Result<Self> {
+    pub fn build(context: &Context, code: ForeignCode<'_>) -> Result<Self> {
         let refuse = |reason: &str| {
             Err(Error::Invalid(format!(
                 "cannot load foreign code: {reason}"
             )))
         };
-        let (program, options) = match (code, route) {
-            (ForeignCode::OpenClC { source: "", .. }, _) => return refuse("the source is empty"),
-            (ForeignCode::OpenClC { source, options }, _) => {
+        let (program, options) = match code {
+            ForeignCode::OpenClC { source: "", .. } => return refuse("the source is empty"),
+            ForeignCode::OpenClC { source, options } => {
                 (program_from_source(context, source)?, options)
             }
-            (ForeignCode::SpirV(_), Route::C) => {
+            ForeignCode::SpirV(_) if !takes_spirv(&context.device.intermediate_languages()) => {
                 return refuse("this OpenCL runtime takes no SPIR-V");
             }
             // Runtimes crash on what is not SPIR-V at all.
-            (ForeignCode::SpirV(bytes), _)
+            ForeignCode::SpirV(bytes)
                 if !bytes.starts_with(&SPIRV_MAGIC.to_le_bytes())
                     || !bytes.len().is_multiple_of(4) =>
             {
                 return refuse("these bytes are no little-endian SPIR-V module");
             }
-            (ForeignCode::SpirV(bytes), _) => (program_from_il(context, bytes)?, ""),
+            ForeignCode::SpirV(bytes) => (program_from_il(context, bytes)?, ""),
             _ => return refuse("OpenCL takes OpenCL C or SPIR-V"),
         };
         let Ok(options) = CString::new(options) else {

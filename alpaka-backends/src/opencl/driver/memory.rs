@@ -2,6 +2,7 @@
 
 use super::api::{Handle, check, query_value};
 use super::context::Context;
+use super::nvidia;
 use super::stream::Queue;
 use crate::messages::foreign_object;
 use alpaka_core::backend::{ALIGNMENT, HostSpan, Memory, Stream};
@@ -52,9 +53,16 @@ impl Buffer {
         unsafe { Self::over(context, flags, bytes, ptr::null_mut()) }
     }
 
+    /// One that holds a copy of the bytes, which are not none.
+    pub fn holding(context: &Context, bytes: &[u8]) -> Result<Self> {
+        let host = bytes.as_ptr().cast_mut().cast();
+        // SAFETY: the runtime only reads the bytes, and before it returns.
+        unsafe { Self::over(context, ffi::CL_MEM_COPY_HOST_PTR, bytes.len(), host) }
+    }
+
     /// # Safety
     ///
-    /// `host` is what the flags ask for, and outlives the result.
+    /// `host` is what the flags ask for. If it is lent, it outlives the result.
     unsafe fn over(
         context: &Context,
         flags: cl_mem_flags,
@@ -117,7 +125,7 @@ impl Buffer {
             shared: None,
         };
         context.check_owns(buffer.value(ffi::CL_MEM_CONTEXT)?)?;
-        match buffer.value::<usize>(ffi::CL_MEM_SIZE)? {
+        match buffer.bytes()? {
             bytes if bytes < least_bytes => Err(Error::Invalid(format!(
                 "a native buffer has {bytes} bytes, and its offset and extents take {least_bytes}"
             ))),
@@ -127,12 +135,20 @@ impl Buffer {
 
     /// What follows `offset`, as a buffer of its own. That is the only way to pass it to a foreign kernel.
     pub fn tail(&self, offset: usize) -> Result<Handle> {
-        let region = [offset, self.value::<usize>(ffi::CL_MEM_SIZE)? - offset];
+        // An adopted buffer may be a sub-buffer, of which there can be no other.
+        let parent = match self.value(ffi::CL_MEM_ASSOCIATED_MEMOBJECT)? {
+            0 => self.raw(),
+            address => ptr::with_exposed_provenance_mut(address),
+        };
+        let region = [
+            self.value::<usize>(ffi::CL_MEM_OFFSET)? + offset,
+            self.bytes()? - offset,
+        ];
         // SAFETY: a region is an origin and a size, and the result is a memory object.
         unsafe {
             Handle::create("clCreateSubBuffer", ffi::clReleaseMemObject, |status| {
                 ffi::clCreateSubBuffer(
-                    self.raw(),
+                    parent,
                     0,
                     ffi::CL_BUFFER_CREATE_TYPE_REGION,
                     region.as_ptr().cast(),
@@ -142,10 +158,33 @@ impl Buffer {
         }
     }
 
+    /// The byte at `offset`, for a fill or for the origin of a box.
+    pub fn window(&self, context: &Context, offset: usize) -> Result<Window> {
+        // A multiple of any alignment that a sub-buffer needs.
+        const STEP: usize = 1 << 30;
+        if !needs_window(context, offset)? {
+            return Ok(Window {
+                buffer: self.raw(),
+                offset,
+                _part: None,
+            });
+        }
+        let part = self.tail(offset - offset % STEP)?;
+        Ok(Window {
+            buffer: part.raw(),
+            offset: offset % STEP,
+            _part: Some(part),
+        })
+    }
+
     pub fn of(memory: &dyn Memory) -> Result<&Self> {
         (memory as &dyn Any)
             .downcast_ref()
             .ok_or_else(foreign_object)
+    }
+
+    pub fn bytes(&self) -> Result<usize> {
+        self.value(ffi::CL_MEM_SIZE)
     }
 
     pub fn raw(&self) -> cl_mem {
@@ -160,16 +199,39 @@ impl Buffer {
     }
 }
 
+/// Whether the runtime may get this offset wrong.
+pub fn needs_window(context: &Context, offset: usize) -> Result<bool> {
+    Ok(offset > i32::MAX as usize && nvidia::truncates_to_32_bits(context.device)?)
+}
+
+/// A place in a buffer, with an offset that the runtime gets right.
+pub struct Window {
+    pub buffer: cl_mem,
+    pub offset: usize,
+    /// Once it is released, it lives on for the commands that use it.
+    _part: Option<Handle>,
+}
+
 /// Host memory that a discrete device copies at full speed: a buffer that stays mapped, and that no
 /// command ever names.
 pub struct Pinned {
-    start: HostSpan,
+    mapping: HostSpan,
     buffer: Buffer,
     queue: Arc<Mutex<Queue>>,
 }
 
 impl Pinned {
+    /// Oclgrind's mappings are not aligned as its buffers are. They then get room for padding.
     pub fn new(context: &Context, queue: Arc<Mutex<Queue>>, bytes: usize) -> Result<Self> {
+        let exact = Self::map(context, queue.clone(), bytes)?;
+        if exact.mapping.0.addr().is_multiple_of(ALIGNMENT) {
+            return Ok(exact);
+        }
+        drop(exact);
+        Self::map(context, queue, bytes + ALIGNMENT - 1)
+    }
+
+    fn map(context: &Context, queue: Arc<Mutex<Queue>>, bytes: usize) -> Result<Self> {
         let buffer = Buffer::new(context, ffi::CL_MEM_ALLOC_HOST_PTR, bytes)?;
         let (flags, mut status) = (ffi::CL_MAP_READ | ffi::CL_MAP_WRITE, ffi::CL_SUCCESS);
         let raw = queue.lock().unwrap_or_else(PoisonError::into_inner).raw();
@@ -189,25 +251,21 @@ impl Pinned {
             )
         };
         check("clEnqueueMapBuffer", status)?;
-        let pinned = Self {
-            start: HostSpan(start.cast()),
+        Ok(Self {
+            mapping: HostSpan(start.cast()),
             buffer,
             queue,
-        };
-        if !start.addr().is_multiple_of(ALIGNMENT) {
-            return Err(Error::driver(
-                ApiKind::OpenCl,
-                "clEnqueueMapBuffer",
-                "the mapping is not aligned",
-            ));
-        }
-        Ok(pinned)
+        })
     }
 }
 
 impl Memory for Pinned {
     fn host_address(&self) -> Option<*mut u8> {
-        Some(self.start.0)
+        Some(
+            self.mapping
+                .0
+                .map_addr(|start| start.next_multiple_of(ALIGNMENT)),
+        )
     }
 }
 
@@ -220,7 +278,7 @@ impl Drop for Pinned {
                 ffi::clEnqueueUnmapMemObject(
                     queue,
                     self.buffer.raw(),
-                    self.start.0.cast(),
+                    self.mapping.0.cast(),
                     0,
                     ptr::null(),
                     event,

@@ -3,6 +3,7 @@
 //! They go through `ocl::ffi`, because the layers above it wait ten seconds when there is no
 //! platform, panic on unknown codes, and take a failed build with an empty log for a success.
 
+mod amd;
 mod api;
 mod context;
 mod copy;
@@ -14,8 +15,12 @@ mod foreign;
 mod memory;
 mod module;
 mod nvidia;
+mod orders;
+mod pairs;
 mod pci;
+mod pocl;
 mod route;
 mod stream;
+mod tables;
 
 pub use discovery::{adopt, devices, platforms};

@@ -3,11 +3,11 @@
 use super::api::{Handle, check, query_list, query_value, status_name};
 use super::context::Context;
 use super::memory::Buffer;
-use super::nvidia;
 use super::stream::Queue;
+use super::{nvidia, pairs};
 use crate::messages::text_of;
 use crate::symbol;
-use alpaka_core::backend::{Argument, Module, Stream};
+use alpaka_core::backend::{Argument, BlockLimit, Module, Stream};
 use alpaka_core::ir::Program;
 use alpaka_core::{ApiKind, Error, Result};
 use ocl::ffi::{self, cl_uint};
@@ -20,15 +20,27 @@ pub struct Kernel {
     /// The object keeps its program alive.
     handle: Mutex<Handle>,
     threads: usize,
-    has_dynamic_region: bool,
+    exceeded_limit: Option<BlockLimit>,
+    extras: Extras,
+}
+
+/// How a kernel's arguments differ from those of the program that it was made from.
+pub struct Extras {
+    /// Its constant tables, if they are not in its code.
+    pub tables: Option<Buffer>,
+    pub has_pairs: bool,
+    pub has_dynamic_region: bool,
 }
 
 impl Kernel {
+    /// `known_limit` is one that the runtime does not report.
     pub fn build(
         context: &Context,
         program: &Program,
         loaded: Handle,
         options: &CStr,
+        extras: Extras,
+        known_limit: Option<BlockLimit>,
     ) -> Result<Self> {
         let (name, threads) = (&program.function().name, program.threads() as usize);
         let symbol = CString::new(symbol::entry_point(name))
@@ -41,21 +53,16 @@ impl Kernel {
             // SAFETY: the kernel is the device's, and `query_value` gives the room that it states.
             unsafe { ffi::clGetKernelWorkGroupInfo(handle.raw(), device, what, room, value, size) }
         })?;
-        if threads > most && !nvidia::understates_block_size(context.device)? {
-            let reason = format!(
-                "the device runs it with at most {most} threads a block, not {threads}; \
-                 use smaller blocks"
-            );
-            return Err(Error::unsupported(name, reason));
-        }
+        let reported = (!nvidia::understates_block_size(context.device)?).then(|| BlockLimit {
+            threads: most,
+            reason: "its compiler allows no more (CL_KERNEL_WORK_GROUP_SIZE)".into(),
+        });
+        let limit = (reported.into_iter().chain(known_limit)).min_by_key(|limit| limit.threads);
         Ok(Self {
             handle: Mutex::new(handle),
             threads,
-            has_dynamic_region: program
-                .function()
-                .regions
-                .iter()
-                .any(|region| region.is_dynamic),
+            exceeded_limit: limit.filter(|limit| threads > limit.threads),
+            extras,
         })
     }
 }
@@ -117,6 +124,10 @@ pub unsafe fn set_shared(kernel: &Handle, index: cl_uint, bytes: usize) -> Resul
 }
 
 impl Module for Kernel {
+    fn exceeded_limit(&self) -> Option<BlockLimit> {
+        self.exceeded_limit.clone()
+    }
+
     unsafe fn launch(
         &self,
         stream: &mut dyn Stream,
@@ -139,8 +150,13 @@ impl Module for Kernel {
                 )
             }
         };
-        for &argument in arguments {
+        let tables = (self.extras.tables.as_ref()).map(|tables| Argument::Memory(tables, 0));
+        let mut narrow = Vec::new();
+        for argument in arguments.iter().copied().chain(tables) {
             match argument {
+                Argument::Scalar(scalar) if self.extras.has_pairs && scalar.ty().size() == 4 => {
+                    narrow.push(scalar.bits())
+                }
                 Argument::Scalar(scalar) => set(scalar.bits(), scalar.ty().size())?,
                 Argument::Memory(memory, offset) => {
                     set(
@@ -151,9 +167,10 @@ impl Module for Kernel {
                 }
             }
         }
+        pairs::pair_arguments(&narrow).try_for_each(|pair| set(pair, size_of::<u64>()))?;
         // SAFETY: we hold the lock, and the caller vouches for what the kernel does.
         unsafe {
-            if self.has_dynamic_region {
+            if self.extras.has_dynamic_region {
                 set_shared(&kernel, next, dynamic_shared)?;
             }
             Queue::of(stream)?.launch(kernel.raw(), grid, [self.threads as u32, 1, 1])

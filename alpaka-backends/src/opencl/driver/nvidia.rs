@@ -22,6 +22,17 @@ pub fn understates_block_size(device: DeviceId) -> Result<bool> {
     is_nvidia(device)
 }
 
+/// It reports fences only for a block, but takes PTX's fence for the device.
+pub fn has_own_fence(device: DeviceId) -> Result<bool> {
+    is_nvidia(device)
+}
+
+/// It silently drops all but the low 32 bits of a box's origin along a row, of its numbers of rows and
+/// planes, and of the offset and the size of a fill with a pattern of one byte.
+pub fn truncates_to_32_bits(device: DeviceId) -> Result<bool> {
+    is_nvidia(device)
+}
+
 /// Its compiler has an option of its own for line information, and refuses `-g`.
 pub fn line_info_option(device: DeviceId) -> Result<&'static str> {
     Ok(if is_nvidia(device)? {

@@ -2,6 +2,7 @@
 
 use super::api::Handle;
 use super::context::Context;
+use super::orders::Orders;
 use crate::opencl::{c, spirv};
 use alpaka_core::Result;
 use alpaka_core::backend::Code;
@@ -16,9 +17,9 @@ pub enum Route {
 }
 
 impl Route {
-    /// From a device's `CL_DEVICE_IL_VERSION` and `CL_DEVICE_OPENCL_C_VERSION`.
-    pub fn choose(intermediate_languages: &str, c_version: &str) -> Option<Self> {
-        if intermediate_languages.contains("SPIR-V") {
+    /// From a device's `CL_DEVICE_IL_VERSION` and `CL_DEVICE_OPENCL_C_VERSION`, and its orders.
+    pub fn choose(intermediate_languages: &str, c_version: &str, orders: Orders) -> Option<Self> {
+        if takes_spirv(intermediate_languages) && orders.are_complete {
             return Some(Self::SpirV);
         }
         let version = c_version.split_whitespace().nth(2)?;
@@ -60,6 +61,10 @@ impl Route {
             }
         }
     }
+}
+
+pub fn takes_spirv(intermediate_languages: &str) -> bool {
+    intermediate_languages.contains("SPIR-V")
 }
 
 pub fn program_from_il(context: &Context, bytes: &[u8]) -> Result<Handle> {

@@ -146,6 +146,12 @@ impl Queue {
     ) -> Result<()> {
         let local = block.map(|threads| threads as usize);
         let global = [0, 1, 2].map(|axis| grid[axis] as usize * local[axis]);
+        let most = self.context.amd.threads_along_axis;
+        if global.iter().any(|&threads| threads > most) {
+            return Err(Error::Invalid(format!(
+                "a grid of {global:?} threads is too large; the limit is {most} along each axis"
+            )));
+        }
         let (global, local, no_offset) = (global.as_ptr(), local.as_ptr(), ptr::null());
         // SAFETY: both sizes have three axes, and the caller vouches for the kernel.
         unsafe {
@@ -178,26 +184,25 @@ impl Stream for Queue {
         bytes: usize,
         value: u8,
     ) -> Result<()> {
-        let (buffer, pattern) = (Buffer::of(memory)?.raw(), [value; PATTERN_BYTES]);
-        let bulk = if offset.is_multiple_of(PATTERN_BYTES) {
-            bytes - bytes % PATTERN_BYTES
-        } else {
-            0
-        };
+        let (buffer, pattern) = (Buffer::of(memory)?, [value; PATTERN_BYTES]);
+        let head = bytes.min(offset.next_multiple_of(PATTERN_BYTES) - offset);
+        let tail = (bytes - head) % PATTERN_BYTES;
         for (start, len, width) in [
-            (offset, bulk, PATTERN_BYTES),
-            (offset + bulk, bytes - bulk, 1),
+            (offset, head, 1),
+            (offset + head, bytes - head - tail, PATTERN_BYTES),
+            (offset + bytes - tail, tail, 1),
         ] {
             if len > 0 {
+                let window = buffer.window(&self.context, start)?;
                 // SAFETY: the runtime copies `width` bytes of the pattern, and the caller vouches for the memory.
                 unsafe {
                     self.enqueue("clEnqueueFillBuffer", |queue, event| {
                         ffi::clEnqueueFillBuffer(
                             queue,
-                            buffer,
+                            window.buffer,
                             pattern.as_ptr().cast(),
                             width,
-                            start,
+                            window.offset,
                             len,
                             0,
                             ptr::null(),

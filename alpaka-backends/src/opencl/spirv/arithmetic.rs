@@ -10,7 +10,7 @@ impl Writer<'_> {
         match op {
             UnaryOp::Neg if ty.is_float() => self.op(Opcode::FNegate, ty, a),
             UnaryOp::Neg => self.op(Opcode::SNegate, ty, a),
-            UnaryOp::Not if ty == Type::Bool => self.op(Opcode::LogicalNot, ty, a),
+            UnaryOp::Not if ty == Type::Bool => self.not(a[0]),
             UnaryOp::Not => self.op(Opcode::Not, ty, a),
             UnaryOp::Abs => self.call(Std::fabs, ty, a),
             UnaryOp::Sqrt => self.call(Std::sqrt, ty, a),
@@ -33,6 +33,12 @@ impl Writer<'_> {
             UnaryOp::CountOnes => self.op(Opcode::BitCount, ty, a),
             UnaryOp::LeadingZeros => self.call(Std::clz, ty, a),
         }
+    }
+
+    /// Intel's compiler 1.0.12504 ends the process when it meets `OpLogicalNot`.
+    fn not(&mut self, a: Word) -> Word {
+        let truth = self.constant(Type::Bool, 1);
+        self.op(Opcode::LogicalNotEqual, Type::Bool, &[a, truth])
     }
 
     /// Passes a NaN by. PoCL 7 folds the rounding of one that it can see to an undefined value, and
@@ -143,7 +149,7 @@ impl Writer<'_> {
             unsigned
         } else {
             // Each comparison of `Bool`s is one operation on `!a` and `b`.
-            a = self.op(LogicalNot, ty, &[a]);
+            a = self.not(a);
             boolean
         };
         self.op(opcode, Type::Bool, &[a, b])

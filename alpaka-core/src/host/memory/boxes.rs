@@ -8,6 +8,9 @@ pub type Dimension = (usize, [usize; 2]);
 /// CUDA's limit.
 const LARGEST_PITCH: usize = i32::MAX as usize;
 
+/// In rows. NVIDIA's driver drops the higher bits of that number, and copies to the wrong place.
+const TALLEST_PLANE: usize = u32::MAX as usize;
+
 /// Boxes of one shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Boxes {
@@ -45,10 +48,11 @@ impl Boxes {
             return boxes;
         };
         boxes.outer.remove(0);
-        let has_planes = boxes
-            .outer
-            .first()
-            .is_some_and(|(_, plane)| (0..2).all(|side| plane[side] % row[side] == 0));
+        let has_planes = boxes.outer.first().is_some_and(|(_, plane)| {
+            (0..2).all(|side| {
+                plane[side] % row[side] == 0 && plane[side] / row[side] <= TALLEST_PLANE
+            })
+        });
         let (planes, plane) = if has_planes {
             boxes.outer.remove(0)
         } else {
@@ -123,6 +127,10 @@ mod tests {
         );
         assert_eq!(
             boxes(&[(2, [500, 12]), (3, [128, 4]), (1, [4, 4])]),
+            ([4, 3, 1], 1)
+        );
+        assert_eq!(
+            boxes(&[(2, [8 << 32, 12]), (3, [8, 4]), (1, [4, 4])]),
             ([4, 3, 1], 1)
         );
         assert_eq!(boxes(&[(2, [1 << 31, 8]), (2, [4, 4])]), ([8, 1, 1], 1));

@@ -6,6 +6,7 @@ mod arrays;
 mod borrow;
 mod boxes;
 mod buffer;
+mod cgroup;
 mod copy;
 mod index;
 mod lend;

@@ -1,11 +1,12 @@
 //! Each device's pool of memory.
 
+use super::cgroup;
 use crate::backend::Memory;
 use crate::fork;
 use crate::host::device::DeviceCore;
 use crate::host::schedule::{QueueId, Task, TaskSet};
 use crate::host::{Device, lock};
-use crate::{MemoryKind, Properties};
+use crate::{ApiKind, MemoryKind, Properties};
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,6 +14,9 @@ use std::sync::{Arc, Mutex};
 
 /// Keeps the search for a block short.
 const MOST_IDLE_BLOCKS: usize = 1024;
+
+/// At first, idle memory may be all memory divided by this.
+const IDLE_DIVISOR: u64 = 16;
 
 /// The memory of a device's buffers, of every kind.
 ///
@@ -63,17 +67,20 @@ impl Pool {
         lock(&self.0.core.pool.shelf).limit = bytes;
     }
 
-    /// Gives idle memory back to the driver past so much. At first it is 1/16 of the device's memory.
+    /// Gives idle memory back to the driver past so much. At first it is 1/16 of the device's memory,
+    /// and of the host's memory at most 1/16 of what the process's control group allows.
     pub fn set_idle_limit(&self, bytes: u64) {
         if fork::is_child() {
             return;
         }
-        lock(&self.0.core.pool.shelf).idle_limit = bytes;
+        let mut shelf = lock(&self.0.core.pool.shelf);
+        (shelf.idle_limit, shelf.pinned_idle_limit) = (bytes, None);
+        drop(shelf);
         self.0.core.pool.shed(bytes);
     }
 
     /// Gives all idle memory back to the driver. It waits for the work on that memory, unless a user
-    /// event holds it up.
+    /// event holds it up. On CUDA it also frees what the driver has kept for the arrays of kernels.
     pub fn trim(&self) {
         if fork::is_child() {
             return;
@@ -134,22 +141,54 @@ struct Shelf {
     dying: TaskSet,
     limit: Option<u64>,
     idle_limit: u64,
+    /// For the host's memory in the pool of a device that has memory of its own.
+    pinned_idle_limit: Option<u64>,
 }
 
-/// Rounds up by at most an eighth, or 2 MiB, so that sizes that are nearly equal share blocks.
-fn size_class(bytes: usize) -> usize {
+impl Shelf {
+    /// The place of a block that must go, if any.
+    fn surplus(&self, keep: u64) -> Option<usize> {
+        if self.idle_bytes > keep || self.idle.len() > MOST_IDLE_BLOCKS {
+            return Some(0);
+        }
+        let limit = self
+            .pinned_idle_limit
+            .filter(|&limit| self.idle_bytes > limit)?;
+        let mut pinned = 0;
+        self.idle.iter().rposition(|(block, _)| {
+            pinned += if block.kind == MemoryKind::Device {
+                0
+            } else {
+                block.share.bytes
+            };
+            pinned > limit
+        })
+    }
+}
+
+/// Rounds up by at most an eighth, or 2 MiB, so that sizes that are nearly equal share blocks. It
+/// does not round past the `largest` allocation.
+fn size_class(bytes: usize, largest: usize) -> usize {
     let step = (bytes.next_power_of_two() / 16).clamp(256, 2 << 20);
-    bytes.max(1).next_multiple_of(step)
+    bytes.max(1).next_multiple_of(step).min(largest.max(bytes))
 }
 
 impl PoolState {
     pub fn new(properties: &Properties) -> Self {
-        let idle_limit = properties
-            .total_memory
-            .map_or(256 << 20, |total| total / 16);
+        Self::within(properties, cgroup::memory_limit("/".as_ref()))
+    }
+
+    /// For a process that may have so many bytes of the host's memory.
+    fn within(properties: &Properties, allowed: Option<u64>) -> Self {
+        let own = (properties.total_memory).map_or(256 << 20, |total| total / IDLE_DIVISOR);
+        let hosts = allowed
+            .map(|allowed| allowed / IDLE_DIVISOR)
+            .filter(|&hosts| hosts < own);
+        let is_hosts = properties.shares_host_memory || properties.api == ApiKind::Sim;
         Self {
             shelf: Mutex::new(Shelf {
-                idle_limit,
+                idle_limit: hosts.filter(|_| is_hosts).unwrap_or(own),
+                pinned_idle_limit: hosts.filter(|_| !is_hosts),
                 ..Shelf::default()
             }),
             held: Arc::default(),
@@ -168,7 +207,7 @@ impl PoolState {
         bytes: usize,
         asker: &Asker,
     ) -> Result<Lease, String> {
-        let bytes = size_class(bytes);
+        let bytes = size_class(bytes, device.driver.largest_allocation());
         let fits = |(block, _): &Lease| block.kind == kind && block.share.bytes == bytes as u64;
         let is_free = |task: &Arc<Task>| {
             task.is_retired()
@@ -266,8 +305,8 @@ impl PoolState {
         // Freed without the lock, since a driver may wait for the device to do so.
         let mut shed = Vec::new();
         let mut shelf = lock(&self.shelf);
-        while shelf.idle_bytes > keep || shelf.idle.len() > MOST_IDLE_BLOCKS {
-            let (block, pending) = shelf.idle.pop_front().expect("there are idle bytes");
+        while let Some(place) = shelf.surplus(keep) {
+            let (block, pending) = shelf.idle.remove(place).expect("there are idle bytes");
             shelf.idle_bytes -= block.share.bytes;
             shelf
                 .dying
@@ -287,5 +326,48 @@ impl PoolState {
         self.shed(0);
         self.bury(may_wait);
         device.finish_submitted();
+        device.driver.trim();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::DeviceKind;
+    use crate::backend::HostSpan;
+
+    /// What stays idle of four blocks of 100 bytes, on a device of 16,000 in a process that may have 4,000.
+    fn kept(shares_host_memory: bool, kind: MemoryKind) -> u64 {
+        let mut properties = Properties::new(String::new(), ApiKind::OpenCl, DeviceKind::Gpu);
+        (properties.total_memory, properties.shares_host_memory) =
+            (Some(16_000), shares_host_memory);
+        let pool = PoolState::within(&properties, Some(4000));
+        for _ in 0..4 {
+            pool.held.fetch_add(100, Ordering::Relaxed);
+            let block = Block {
+                memory: Box::new(HostSpan(std::ptr::null_mut())),
+                mirror: None,
+                kind,
+                share: Share {
+                    held: pool.held.clone(),
+                    bytes: 100,
+                },
+            };
+            pool.give_back((block.into(), Vec::new()));
+        }
+        pool.held()
+    }
+
+    #[test]
+    fn a_control_group_limits_idle_memory_of_the_host_alone() {
+        assert_eq!(kept(true, MemoryKind::Device), 200);
+        assert_eq!(kept(false, MemoryKind::Pinned), 200);
+        assert_eq!(kept(false, MemoryKind::Device), 400);
+    }
+
+    #[test]
+    fn no_size_is_rounded_past_the_largest_allocation() {
+        let sizes = [900, 1025, 1030, 1031].map(|bytes| size_class(bytes, 1030));
+        assert_eq!(sizes, [1024, 1030, 1030, 1031]);
     }
 }
