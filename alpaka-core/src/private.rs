@@ -8,12 +8,13 @@ pub use crate::lang::convert::{DeviceDefault, DeviceFrom};
 pub use crate::lang::enums::{self, Enum};
 pub use crate::lang::free::{self, same_function};
 pub use crate::lang::iter::Iterable;
-pub use crate::lang::lacking::NoDeviceFunction;
+pub use crate::lang::lacking::{Absent, NoDeviceFunction};
+pub use crate::lang::lookup;
 pub use crate::lang::ops::*;
 pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
 pub use crate::native::{
-    Cursor, FieldOf, Form, KernelBody, LANES, LaneStates, Lanes, Slot, Style, Subscripted, Thread,
-    Unchanged,
+    Blame, Cursor, FieldOf, Form, KernelBody, LANES, LaneStates, Lanes, Slot, Style, Subscripted,
+    Thread, Unchanged,
 };
 pub use crate::stage::{Floats, Kind, Layout, Stage, Tree};
 pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
@@ -21,12 +22,13 @@ pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
 /// The traits whose methods a body may call without importing them.
 pub mod methods {
     pub use crate::lang::arrays::{ArrayMethods as _, WholeArrayMethods as _};
+    pub use crate::lang::clone::DataMethods as _;
     pub use crate::lang::compare::{DevicePartialEq as _, DevicePartialOrd as _};
     pub use crate::lang::complex::{
         arithmetic::ComplexArithmetic as _, functions::ComplexFunctions as _,
     };
     pub use crate::lang::convert::{
-        DataMethods as _, DeviceDefault as _, DeviceFrom as _, DeviceInto as _, ElementMethods as _,
+        DeviceDefault as _, DeviceFrom as _, DeviceInto as _, ElementMethods as _,
     };
     #[cfg(feature = "half")]
     pub use crate::lang::halves::Half as _;

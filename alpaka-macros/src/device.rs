@@ -2,12 +2,13 @@
 
 use crate::body::Recursion;
 use crate::function::{Function, hidden_name, take_attribute, turbofish};
-use crate::options::Options;
+use crate::lookup;
+use crate::options::{Options, is_in_core};
 use crate::std_traits::{AddDeviceBounds, device_trait};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, Visibility};
+use syn::{Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, Visibility, parse_quote};
 
 pub fn expand(options: &Options, item: Item) -> syn::Result<TokenStream> {
     if let Some(frame) = &options.frame {
@@ -81,9 +82,9 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
     let runtime = options.runtime();
     let path = block.trait_.as_ref().map(|(path, _)| path.clone());
     match path.as_ref().and_then(|path| path.segments.last()) {
-        // The host evaluates `default`, `clone` is a copy, and the others have no methods.
+        // The host evaluates `default`, and the others have no methods.
         Some(last)
-            if ["Default", "Clone", "Copy", "Eq"]
+            if ["Default", "Copy", "Eq"]
                 .iter()
                 .any(|name| last.ident == name) =>
         {
@@ -117,13 +118,16 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         AddDeviceBounds(&runtime).visit_generics_mut(&mut block.generics);
     }
     let subtrait = path.as_ref().and_then(|path| device_trait(&runtime, path));
+    // All data has a `clone`, so a type's own is inherent, which lookup prefers.
+    let is_clone = (path.as_ref().and_then(|path| path.segments.last()))
+        .is_some_and(|last| last.ident == "Clone");
     let owner = match (&subtrait, &path) {
         (Some(subtrait), _) => quote!(<Self as #subtrait>),
-        (None, Some(path)) => quote!(<Self as #path>),
-        (None, None) => quote!(Self),
+        (None, Some(path)) if !is_clone => quote!(<Self as #path>),
+        (None, _) => quote!(Self),
     };
 
-    let mut hidden = TokenStream::new();
+    let (mut hidden, mut signatures) = (TokenStream::new(), Vec::new());
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
         if take_attribute(&mut method.attrs, "host").is_some() {
@@ -136,22 +140,41 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         } else {
             Recursion::Unseen
         };
-        hidden.extend(function.hidden(&method.vis, &name, Some(&method.block), recursion));
+        let visibility = if is_clone {
+            parse_quote!(pub)
+        } else {
+            method.vis.clone()
+        };
+        hidden.extend(function.hidden(&visibility, &name, Some(&method.block), recursion));
+        if path.is_none() && !options.builtin {
+            let conditions = method
+                .attrs
+                .iter()
+                .filter(|attr| attr.path().is_ident("cfg"));
+            let mark = lookup::mark(&runtime, &method.vis, &method.sig.ident);
+            hidden.extend(quote!(#(#conditions)* #mark));
+        }
+        signatures.push(method.sig.clone());
         let plain = (!options.builtin)
             .then(|| function.forwarder(&method.vis, &quote!(#owner::#name), &method.block));
         *item = ImplItem::Verbatim(quote!(#plain));
     }
+    let (ty, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
     if let Some(subtrait) = subtrait {
-        let (ty, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
-        return Ok(quote!(#block impl #generics #subtrait for #ty #bounds { #hidden }));
+        let check = lookup::check_std_impl(&runtime, &block, &lookup::listed(&signatures));
+        return Ok(quote!(#block impl #generics #subtrait for #ty #bounds { #hidden } #check));
     }
-    let marker = (path.is_some() && !options.builtin)
-        .then(marker)
-        .into_iter();
-    block
-        .items
-        .push(ImplItem::Verbatim(quote!(#hidden #(#marker = ();)*)));
-    Ok(block.into_token_stream())
+    if is_clone {
+        return Ok(quote!(#block impl #generics #ty #bounds { #hidden }));
+    }
+    let path = path.filter(|_| !options.builtin);
+    let [inside, beside] = (path.as_ref()).map_or([None, None], |path| {
+        lookup::check_trait_impl(&runtime, &block, path)
+    });
+    let marker = path.map(|_| marker()).into_iter();
+    let added = quote!(#hidden #(#marker = { #inside };)*);
+    block.items.push(ImplItem::Verbatim(added));
+    Ok(quote!(#block #beside))
 }
 
 fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result<TokenStream> {
@@ -166,6 +189,7 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
         turbofish(&definition.generics),
     );
     let owner = quote!(<Self as #name<#(#lifetimes,)* #(#generics),*>>);
+    let mut signatures = Vec::new();
     for item in &mut definition.items {
         match item {
             TraitItem::Type(associated) => AddDeviceBounds(&runtime).extend(&mut associated.bounds),
@@ -185,6 +209,9 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
                     Some(block) => function.forwarder(&inherited, &quote!(#owner::#name), block),
                     None => function.plain(&inherited, None),
                 });
+                if !method.attrs.iter().any(|attr| attr.path().is_ident("cfg")) {
+                    signatures.push(method.sig.clone());
+                }
                 *item = TraitItem::Verbatim(quote!(#plain #hidden));
             }
             _ => {}
@@ -194,5 +221,7 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
     definition
         .items
         .push(TraitItem::Verbatim(quote!(#(#marker;)*)));
-    Ok(definition.into_token_stream())
+    let namesake =
+        (!is_in_core()).then(|| lookup::namesake_macro(&definition, &lookup::listed(&signatures)));
+    Ok(quote!(#definition #namesake))
 }

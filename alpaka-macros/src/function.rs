@@ -50,14 +50,24 @@ pub fn turbofish(generics: &Generics) -> Vec<&Ident> {
     names.collect()
 }
 
+/// Finds an `impl Trait`.
+struct FindOpaque(Option<Span>);
+
+impl Visit<'_> for FindOpaque {
+    fn visit_type_impl_trait(&mut self, opaque: &syn::TypeImplTrait) {
+        self.0 = Some(opaque.impl_token.span);
+    }
+}
+
+/// Whether it has type or const parameters, with names or without.
+pub fn has_type_parameters(signature: &Signature) -> bool {
+    let mut opaque = FindOpaque(None);
+    opaque.visit_signature(signature);
+    opaque.0.is_some() || !turbofish(&signature.generics).is_empty()
+}
+
 /// Refuses what no device function can be.
 pub fn check(signature: &Signature) -> syn::Result<()> {
-    struct FindOpaque(Option<Span>);
-    impl Visit<'_> for FindOpaque {
-        fn visit_type_impl_trait(&mut self, opaque: &syn::TypeImplTrait) {
-            self.0 = Some(opaque.impl_token.span);
-        }
-    }
     let refuse =
         |tokens: &dyn ToTokens, message: &str| Err(syn::Error::new_spanned(tokens, message));
     let mut opaque = FindOpaque(None);
@@ -237,6 +247,16 @@ impl<'a> Function<'a> {
             inline(),
             body.function(&self.patterns, &self.names, &result, block, self.style),
         );
+        let run = if track_caller && is_in_core() {
+            quote! {
+                let blame = #runtime::Blame(::core::panic::Location::caller());
+                let call = #run;
+                ::core::mem::forget(blame);
+                call
+            }
+        } else {
+            run
+        };
         quote!(#head #inline #visibility #signature { #run })
     }
 
@@ -255,6 +275,7 @@ impl<'a> Function<'a> {
         match reference {
             Some(true) => quote!(Mutable),
             Some(false) => quote!(Shared),
+            None if self.signature.receiver().is_some() => quote!(of::<Self>()),
             None => quote!(Value),
         }
     }

@@ -11,7 +11,9 @@ mod derive;
 mod device;
 mod function;
 mod kernel;
+mod lookup;
 mod options;
+mod profile;
 mod std_traits;
 
 use proc_macro::TokenStream;
@@ -118,4 +120,11 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Views, attributes(alpaka))]
 pub fn derive_views(input: TokenStream) -> TokenStream {
     generate(input, |input| derive::views::expand(&input))
+}
+
+/// Whether the calling crate's arithmetic panics on overflow.
+#[doc(hidden)]
+#[proc_macro]
+pub fn checks_overflow(_input: TokenStream) -> TokenStream {
+    profile::checks_overflow().into()
 }

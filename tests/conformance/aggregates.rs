@@ -314,3 +314,50 @@ fn a_write_to_a_constant_array_is_refused() {
         "put the array in a `let mut`"
     );
 }
+
+#[test]
+fn each_repeat_of_a_long_array_is_a_copy() {
+    #[derive(Clone, Copy, Data)]
+    struct Histogram {
+        bins: [u32; 65],
+    }
+    same_as_rust!([3], |at: usize| {
+        let [Histogram { bins: mut a }, Histogram { bins: b }] = [Histogram { bins: [0; 65] }; 2];
+        let [(mut c, _), (d, _)] = [([0u32; 65], at); 2];
+        let [Some(mut e), Some(f)] = [Some([0u32; 65]); 2] else {
+            return [0; 6];
+        };
+        (a[at], c[at], e[at]) = (1, 2, 3);
+        [a[at], b[at], c[at], d[at], e[at], f[at]]
+    });
+}
+
+#[test]
+fn a_message_shows_fields_in_the_order_of_their_declaration() {
+    #[derive(Clone, Copy, Debug, Element)]
+    struct Body {
+        pos: f32,
+        mass: f32,
+        id: u32,
+    }
+    const SHOWN: &str = "Body { pos: 1.5, mass: 2.0, id: 7 }";
+    #[device]
+    fn body(id: u32) -> Body {
+        Body {
+            id,
+            mass: 2.0,
+            pos: 1.5,
+        }
+    }
+    faults!(7, |id: u32| assert!(id < 7, "{:?}", body(id)), SHOWN);
+    faults!(
+        7,
+        |id: u32| assert!(id < 7, "{:?}", [body(id); 2][id as usize % 2]),
+        SHOWN
+    );
+    faults!(
+        7,
+        |id: u32| assert!(id < 7, "{:?}", Body { id, ..body(0) }),
+        SHOWN
+    );
+}

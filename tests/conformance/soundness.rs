@@ -466,6 +466,5 @@ fn no_access_runs_ahead_of_the_check_that_guards_it() {
         table[k][{ if k >= 4 { out[i] = long[k] } 0 }] = 1.0;
         out[i] = table[k][0] * short[k].sin();
         out[i] = table[k][0].max(short[k]);
-        out[i] = { let mut view = &short; view[{ view = &long; 1000 }] };
     }
 }

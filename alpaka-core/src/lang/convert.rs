@@ -1,4 +1,4 @@
-//! `From`, `Into`, `Default` and `Clone`.
+//! `From`, `Into` and `Default`.
 
 #![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
 
@@ -51,17 +51,6 @@ pub trait DeviceDefault: Data + Default {
 
 #[device(builtin)]
 impl<T: Data + Default> DeviceDefault for T {}
-
-#[device(builtin)]
-#[doc(hidden)]
-pub trait DataMethods: Data {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-#[device(builtin)]
-impl<T: Data> DataMethods for T {}
 
 #[device(builtin)]
 #[doc(hidden)]

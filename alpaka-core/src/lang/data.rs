@@ -23,6 +23,10 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const __LEAVES: usize;
 
+    /// Whether it or a part may be a type of the user's, with a `Clone` of its own.
+    #[doc(hidden)]
+    const __HAS_USER_TYPE: bool = true;
+
     /// Its tree, with each scalar from `leaf` in turn.
     #[doc(hidden)]
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree;
@@ -66,6 +70,9 @@ pub unsafe trait Element: Data {
 )]
 #[doc(hidden)]
 pub trait Struct: Sized {
+    /// The names of its fields, in the order of their declaration.
+    const __FIELDS: &'static [&'static str];
+
     /// What staging knows it by.
     fn __kind() -> Kind {
         Kind::of::<Self>()
@@ -124,6 +131,7 @@ impl<T: Data, const N: usize> Constant for &[T; N] {
 // SAFETY: each method takes the items in order.
 unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const __LEAVES: usize = N * T::__LEAVES;
+    const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
         Tree::Array((0..N).map(|_| T::__build(leaf)).collect())
@@ -156,6 +164,7 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
 // SAFETY: each method takes a flag and then a payload, also for `None`.
 unsafe impl<T: Data> Data for Option<T> {
     const __LEAVES: usize = 1 + T::__LEAVES;
+    const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
         Tree::option(leaf(Type::Bool), T::__build(leaf))
@@ -181,6 +190,7 @@ macro_rules! tuples {
         // SAFETY: each method takes the parts in order.
         unsafe impl<$($part: Data),*> Data for ($($part,)*) {
             const __LEAVES: usize = 0 $(+ $part::__LEAVES)*;
+            const __HAS_USER_TYPE: bool = false $(|| $part::__HAS_USER_TYPE)*;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
                 Tree::tuple([$($part::__build(leaf)),*])

@@ -82,7 +82,7 @@ pub trait Float: Scalar + Elementary + num_traits::Float + FloatConst {
         self - self.trunc()
     }
 
-    #[twin(|stage, args, site| operator(stage, BinaryOp::Div, &Self::ONE.tree(), &args[0], site))]
+    #[twin(|stage, args, site| operator(stage, BinaryOp::Div, false, [&Self::ONE.tree(), &args[0]], site))]
     fn recip(self) -> Self {
         Self::ONE / self
     }

@@ -32,6 +32,7 @@ impl<const D: usize> Halo<D> {
     }
 
     /// The number of its parts.
+    #[track_caller]
     pub fn part_count(self) -> usize {
         3usize.pow(D as u32) - 1
     }

@@ -1,12 +1,12 @@
-//! The iterators that kernels have. The native forms are std's own.
+//! The iterators that kernels have. The native forms are std's own, but for that of `start..`.
 
 #![allow(missing_docs, reason = "the methods mirror std's")]
 
 use super::compare::DevicePartialOrd;
 use super::ops::{DeviceAddAssign, DeviceMulAssign};
 use super::{Data, Int, Scalar};
-use crate::native::raise_text;
-use crate::stage::iterate::{Adaptor, adapt, step_by};
+use crate::native::{Endless, raise_text};
+use crate::stage::iterate::{Adaptor, adapt, adapt_at, step_by};
 use crate::twin::ast::Site;
 use alpaka_macros::device;
 use std::cmp::Ordering;
@@ -24,15 +24,16 @@ pub(crate) const ZERO_STEP: &str = "`step_by` needs a step above zero";
 )]
 #[doc(hidden)]
 pub trait Iterable: IntoIterator + Sized {
-    #[inline(always)]
-    fn __iterate(self) -> Self {
-        self
-    }
+    type Iter: Iterator<Item = Self::Item>;
+
+    /// `into_iter`, for kernels.
+    #[track_caller]
+    fn __iterate(self) -> Self::Iter;
 
     /// The items in runs, so that the innermost loop is a plain one that LLVM can vectorise.
     #[inline(always)]
     fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = Self::Item>> {
-        std::iter::once(self.into_iter())
+        std::iter::once(self.__iterate())
     }
 
     /// For each run of the loop at `site`, its first items, and the others in chunks that give each lane's.
@@ -47,11 +48,24 @@ pub trait Iterable: IntoIterator + Sized {
         ),
     > {
         std::iter::once((
-            self.into_iter(),
+            self.__iterate(),
             std::iter::empty::<fn(usize) -> Self::Item>(),
         ))
     }
 }
+
+/// The items of an `impl Iterable` for a type whose `into_iter` will do.
+macro_rules! iterates_as_in_std {
+    () => {
+        type Iter = <Self as IntoIterator>::IntoIter;
+
+        #[inline(always)]
+        fn __iterate(self) -> Self::Iter {
+            self.into_iter()
+        }
+    };
+}
+pub(super) use iterates_as_in_std;
 
 /// An [`Iterable`] that has no effects, so that skipping an item is the same as computing it.
 #[diagnostic::on_unimplemented(
@@ -63,7 +77,9 @@ pub trait Adaptable: Iterable {}
 
 macro_rules! adaptable {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<$($generics)*> Iterable for $ty where Self: IntoIterator {}
+        impl<$($generics)*> Iterable for $ty where Self: IntoIterator {
+            iterates_as_in_std!();
+        }
         impl<$($generics)*> Adaptable for $ty where Self: IntoIterator {}
     )*};
 }
@@ -71,7 +87,7 @@ macro_rules! adaptable {
 adaptable! {
     [T: Int] Range<T>;
     [T: Int] RangeInclusive<T>;
-    [T: Int] RangeFrom<T>;
+    [T: Int] Endless<T>;
     [T, const N: usize] [T; N];
     [T, const N: usize] &[T; N];
     [T, const N: usize] &mut [T; N];
@@ -93,22 +109,42 @@ adaptable! {
     [A: Adaptable, B: Adaptable] Zip<A, B>;
 }
 
-impl<I: Iterable, F> Iterable for Map<I, F> where Self: IntoIterator {}
+impl<T: Int> Iterable for RangeFrom<T>
+where
+    Self: IntoIterator<Item = T>,
+{
+    type Iter = Endless<T>;
+
+    #[inline(always)]
+    fn __iterate(self) -> Endless<T> {
+        Endless::new(self.start, Location::caller())
+    }
+}
+
+impl<T: Int> Adaptable for RangeFrom<T> where Self: IntoIterator<Item = T> {}
+
+impl<I, F> Iterable for Map<I, F>
+where
+    Self: IntoIterator,
+{
+    iterates_as_in_std!();
+}
 
 #[device(builtin)]
 pub trait IntoIter: Adaptable {
-    #[twin(|_, args, _| adapt(Adaptor::IntoIter, args))]
-    fn into_iter(self) -> Self::IntoIter {
-        self.into_iter()
+    #[track_caller]
+    #[twin(|_, args, site| adapt_at(Adaptor::IntoIter, args, site))]
+    fn into_iter(self) -> Self::Iter {
+        self.__iterate()
     }
 }
 
 #[device(builtin)]
-impl<T, const N: usize> IntoIter for [T; N] {}
+impl<I: Adaptable> IntoIter for I {}
 
 #[device(builtin)]
 #[doc(hidden)]
-pub trait Adaptors: Iterator + Sized {
+pub trait Adaptors: Iterator + Adaptable {
     #[twin(|_, args, _| adapt(Adaptor::Rev, args))]
     fn rev(self) -> Rev<Self>
     where
@@ -119,31 +155,35 @@ pub trait Adaptors: Iterator + Sized {
 
     #[track_caller]
     #[twin(step_by)]
-    fn step_by(self, step: usize) -> StepBy<Self> {
+    fn step_by(self, step: usize) -> StepBy<Self::Iter> {
         if step == 0 {
             raise_text(ZERO_STEP, Location::caller())
         }
-        self.step_by(step)
+        self.__iterate().step_by(step)
     }
 
-    #[twin(|_, args, _| adapt(Adaptor::Enumerate, args))]
-    fn enumerate(self) -> Enumerate<Self> {
-        self.enumerate()
+    #[track_caller]
+    #[twin(|_, args, site| adapt_at(Adaptor::Enumerate, args, site))]
+    fn enumerate(self) -> Enumerate<Self::Iter> {
+        self.__iterate().enumerate()
     }
 
-    #[twin(|_, args, _| adapt(Adaptor::Zip, args))]
-    fn zip<U: Adaptable>(self, other: U) -> Zip<Self, U::IntoIter> {
-        self.zip(other)
+    #[track_caller]
+    #[twin(|_, args, site| adapt_at(Adaptor::Zip, args, site))]
+    fn zip<U: Adaptable>(self, other: U) -> Zip<Self::Iter, U::Iter> {
+        self.__iterate().zip(other.__iterate())
     }
 
-    #[twin(|_, args, _| adapt(Adaptor::Take, args))]
-    fn take(self, count: usize) -> Take<Self> {
-        self.take(count)
+    #[track_caller]
+    #[twin(|_, args, site| adapt_at(Adaptor::Take, args, site))]
+    fn take(self, count: usize) -> Take<Self::Iter> {
+        self.__iterate().take(count)
     }
 
-    #[twin(|_, args, _| adapt(Adaptor::Skip, args))]
-    fn skip(self, count: usize) -> Skip<Self> {
-        self.skip(count)
+    #[track_caller]
+    #[twin(|_, args, site| adapt_at(Adaptor::Skip, args, site))]
+    fn skip(self, count: usize) -> Skip<Self::Iter> {
+        self.__iterate().skip(count)
     }
 
     #[twin(|_, args, _| adapt(Adaptor::Copied, args))]
@@ -163,11 +203,13 @@ type ItemOf<I> = <I as IntoIterator>::Item;
 #[device(builtin)]
 #[doc(hidden)]
 pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
-    #[twin(|_, args, _| adapt(Adaptor::Map, args))]
-    fn map<B, F: FnMut(ItemOf<Self>) -> B>(self, map: F) -> Map<Self, F> {
-        self.map(map)
+    #[track_caller]
+    #[twin(|_, args, site| adapt_at(Adaptor::Map, args, site))]
+    fn map<B, F: FnMut(ItemOf<Self>) -> B>(self, map: F) -> Map<Self::Iter, F> {
+        self.__iterate().map(map)
     }
 
+    #[track_caller]
     fn fold<B>(self, mut state: B, mut next: impl FnMut(B, ItemOf<Self>) -> B) -> B {
         for item in self {
             state = next(state, item);
@@ -175,12 +217,14 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         state
     }
 
+    #[track_caller]
     fn for_each(self, mut visit: impl FnMut(ItemOf<Self>)) {
         for item in self {
             visit(item);
         }
     }
 
+    #[track_caller]
     fn sum<S: Scalar + DeviceAddAssign<ItemOf<Self>>>(self) -> S {
         let mut sum = (-0.0).cast::<S>();
         for item in self {
@@ -189,6 +233,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         sum
     }
 
+    #[track_caller]
     fn product<S: Scalar + DeviceMulAssign<ItemOf<Self>>>(self) -> S {
         let mut product = S::ONE;
         for item in self {
@@ -197,6 +242,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         product
     }
 
+    #[track_caller]
     fn position(self, mut test: impl FnMut(ItemOf<Self>) -> bool) -> Option<usize> {
         let mut position = 0;
         for item in self {
@@ -208,18 +254,22 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         None
     }
 
+    #[track_caller]
     fn any(self, test: impl FnMut(ItemOf<Self>) -> bool) -> bool {
         self.position(test).is_some()
     }
 
+    #[track_caller]
     fn all(self, mut test: impl FnMut(ItemOf<Self>) -> bool) -> bool {
         !self.any(|item| !test(item))
     }
 
+    #[track_caller]
     fn count(self) -> usize {
         self.fold(0, |count: usize, _| count.wrapping_add(1))
     }
 
+    #[track_caller]
     fn find(self, mut test: impl FnMut(&ItemOf<Self>) -> bool) -> Option<ItemOf<Self>>
     where
         ItemOf<Self>: Data,
@@ -232,6 +282,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         None
     }
 
+    #[track_caller]
     fn reduce(
         self,
         mut next: impl FnMut(ItemOf<Self>, ItemOf<Self>) -> ItemOf<Self>,
@@ -250,6 +301,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         state
     }
 
+    #[track_caller]
     fn last(self) -> Option<ItemOf<Self>>
     where
         ItemOf<Self>: Data,
@@ -258,6 +310,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
     }
 
     // As in std, of equal items the least is the first, and the greatest the last.
+    #[track_caller]
     fn min_by(
         self,
         mut order: impl FnMut(&ItemOf<Self>, &ItemOf<Self>) -> Ordering,
@@ -274,6 +327,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         })
     }
 
+    #[track_caller]
     fn max_by(
         self,
         mut order: impl FnMut(&ItemOf<Self>, &ItemOf<Self>) -> Ordering,
@@ -290,6 +344,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         })
     }
 
+    #[track_caller]
     fn min_by_key<K: Ord + DevicePartialOrd + Data>(
         self,
         mut key: impl FnMut(&ItemOf<Self>) -> K,
@@ -303,6 +358,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
             .map(|least| least.1)
     }
 
+    #[track_caller]
     fn max_by_key<K: Ord + DevicePartialOrd + Data>(
         self,
         mut key: impl FnMut(&ItemOf<Self>) -> K,
@@ -316,6 +372,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
             .map(|greatest| greatest.1)
     }
 
+    #[track_caller]
     fn min(self) -> Option<ItemOf<Self>>
     where
         ItemOf<Self>: Ord + DevicePartialOrd + Data,
@@ -323,6 +380,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
         self.min_by_key(|&item| item)
     }
 
+    #[track_caller]
     fn max(self) -> Option<ItemOf<Self>>
     where
         ItemOf<Self>: Ord + DevicePartialOrd + Data,

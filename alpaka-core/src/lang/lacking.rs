@@ -5,6 +5,7 @@
 
 #![allow(missing_docs, reason = "none of it can be called")]
 
+use super::lookup::Derived;
 use crate::twin::{Call, Callee, Twin};
 
 pub enum Absent {}
@@ -41,6 +42,12 @@ pub trait Allocates {}
     note = "for the constructor of a tuple struct, derive `Data` or `Element`"
 )]
 pub trait DeviceFunction {}
+
+#[diagnostic::on_unimplemented(
+    message = "Rust would call this method of `Ord` on `{Self}`, and kernels do not have it",
+    label = "compare with `<`; or give a device method of your own another name, or `self` by value"
+)]
+pub trait HasOrdMethods {}
 
 /// What a call falls back to when the function's name has no struct beside it.
 pub struct NoDeviceFunction;
@@ -84,6 +91,10 @@ lacking! {
     AdaptorsAfterMap needs FollowsMap for [I, F] std::iter::Map<I, F> {
         __device_copied(self) __device_enumerate(self) __device_rev(self) __device_skip(self, _: usize)
         __device_step_by(self, _: usize) __device_take(self, _: usize) __device_zip(self, _: impl Sized)
+    }
+    OrdMethods needs HasOrdMethods for [T: Ord + Derived] T {
+        __device_min(self, _: impl Sized) __device_max(self, _: impl Sized)
+        __device_clamp(self, _: impl Sized, _: impl Sized)
     }
     Collections needs Allocates for [T] Vec<T>, [] String, [K, V] std::collections::HashMap<K, V> {
         __device_new() __device_with_capacity(_: usize)

@@ -2,10 +2,10 @@
 
 use super::Domain;
 use super::index::{Position, corners};
-use super::iter::Iterable;
+use super::iter::{Iterable, iterates_as_in_std};
 use crate::ir::Workers;
 use crate::native::{LANES, Strips, Thread, is_widened};
-use crate::stage::iterate::{Adaptor, Function, adapt};
+use crate::stage::iterate::{Adaptor, Unkeyed, adapt};
 use crate::stage::{Flow, Tree};
 use crate::twin::ast::Site;
 use crate::twin::{Call, never};
@@ -88,6 +88,8 @@ impl<I: Position<D>, const D: usize> Iterator for Runs<I, D> {
 }
 
 impl<I: Position<D>, const D: usize> Iterable for Elements<I, D> {
+    iterates_as_in_std!();
+
     #[inline(always)]
     fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = I>> {
         Runs(self)
@@ -151,7 +153,7 @@ pub(super) struct Through<L, S> {
 /// The tree of a [`Through`].
 pub(super) fn through<I, S: Transform<I>>(inner: Tree, state: Tree) -> Flow<Tree> {
     adapt(
-        Adaptor::Through(Function(|| {
+        Adaptor::Through(Unkeyed(|| {
             Call::callee_of(|| S::__device___apply(never(), never()))
         })),
         &[inner, state],
@@ -168,6 +170,8 @@ impl<L: Iterator, S: Transform<L::Item>> Iterator for Through<L, S> {
 }
 
 impl<I: Position<D>, S: Transform<I>, const D: usize> Iterable for Through<Elements<I, D>, S> {
+    iterates_as_in_std!();
+
     #[inline(always)]
     fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = S::Output>> {
         Runs(self.inner).map(move |inner| Through {
@@ -193,6 +197,8 @@ macro_rules! named_loop {
         }
 
         impl<const $size: usize> super::iter::Iterable for $name<$size> {
+            super::iter::iterates_as_in_std!();
+
             #[inline(always)]
             fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = $item>> {
                 self.0.__runs()
@@ -279,7 +285,9 @@ impl<const D: usize> Iterator for FrameIter<D> {
     }
 }
 
-impl<const D: usize> Iterable for FrameIter<D> {}
+impl<const D: usize> Iterable for FrameIter<D> {
+    iterates_as_in_std!();
+}
 
 opaque_debug!([I, const D: usize] Elements<I, D>);
 opaque_debug!([const D: usize] FrameIter<D>);

@@ -20,6 +20,7 @@ pub mod arrays;
 mod atomic;
 mod atomic_view;
 mod block;
+pub mod clone;
 pub mod closure;
 pub mod compare;
 pub mod complex;
@@ -37,6 +38,7 @@ mod index;
 mod int;
 pub mod iter;
 pub mod lacking;
+pub mod lookup;
 mod loops;
 #[allow(missing_docs, reason = "`functions` documents them")]
 pub mod math;

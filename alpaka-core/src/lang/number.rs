@@ -1,7 +1,7 @@
 //! What all numbers have in common.
 
 use super::compare::DevicePartialOrd;
-use super::ops::Operand;
+use super::ops::{CHECKS_OVERFLOW, Operand};
 use super::sealed::Sealed;
 use super::{Data, Element, Words};
 use crate::ir::{BinaryOp, Const, Type, UnaryOp, Value};
@@ -28,6 +28,12 @@ pub trait Primitive: Sealed + Element + Operand + bytemuck::Zeroable {
     /// The value with the low bits of `word`.
     #[doc(hidden)]
     fn __from_word(word: u64) -> Self;
+
+    /// The wrapped result of `+`, `-`, `*`, `<<` or `>>` on integers.
+    #[doc(hidden)]
+    fn __wrapping(_op: BinaryOp, _a: Const, _b: Const) -> Self {
+        unreachable!("only integers wrap")
+    }
 }
 
 /// `as`, for generic code.
@@ -144,7 +150,7 @@ pub trait Scalar:
         if !Self::__TYPE.is_signed() {
             return Ok(number.into());
         }
-        let negated = arithmetic::negate(stage, &args[0], site)?.scalar()?;
+        let negated = arithmetic::negate(stage, CHECKS_OVERFLOW, &args[0], site)?.scalar()?;
         Ok(stage.ir.binary(BinaryOp::Max, number, negated).into())
     })]
     fn abs(self) -> Self {
@@ -152,7 +158,7 @@ pub trait Scalar:
         if Self::__TYPE.is_float() {
             Self::__from_word(bits & !(1 << (Self::__TYPE.bits() - 1)))
         } else if self < Self::ZERO {
-            super::ops::check_negation(self.__to_const());
+            super::ops::check_negation(CHECKS_OVERFLOW, self.__to_const());
             Self::__from_word(bits.wrapping_neg())
         } else {
             self
@@ -173,7 +179,7 @@ fn pick<T: Scalar>(a: T, b: T, a_wins: bool, tie: impl FnOnce(u64, u64) -> u64) 
 }
 
 macro_rules! primitive {
-    ($number:ty, $ty:ident, $to_word:expr, $from_word:expr) => {
+    ($number:ty, $ty:ident, $to_word:expr, $from_word:expr $(, $wrapping:item)?) => {
         impl Sealed for $number {}
 
         impl Primitive for $number {
@@ -188,6 +194,8 @@ macro_rules! primitive {
             fn __from_word(word: u64) -> Self {
                 $from_word(word)
             }
+
+            $($wrapping)?
         }
 
         impl Operand for $number {
@@ -200,6 +208,7 @@ macro_rules! primitive {
         // SAFETY: it is one scalar.
         unsafe impl Data for $number {
             const __LEAVES: usize = 1;
+            const __HAS_USER_TYPE: bool = false;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
                 leaf(Self::__TYPE).into()
@@ -259,7 +268,19 @@ macro_rules! scalar {
 
 macro_rules! integers {
     ($($number:ident $ty:ident $unsigned:ident),*) => {$(
-        primitive!($number, $ty, |number: $number| number as u64, |word: u64| word as $number);
+        primitive!($number, $ty, |number: $number| number as u64, |word: u64| word as $number,
+            #[inline(always)]
+            fn __wrapping(op: BinaryOp, a: Const, b: Const) -> Self {
+                let (a, b) = (a.bits() as Self, b.bits());
+                match op {
+                    BinaryOp::Add => a.wrapping_add(b as Self),
+                    BinaryOp::Sub => a.wrapping_sub(b as Self),
+                    BinaryOp::Mul => a.wrapping_mul(b as Self),
+                    BinaryOp::Shl => a.wrapping_shl(b as u32),
+                    _ => a.wrapping_shr(b as u32),
+                }
+            }
+        );
         scalar!($number {
             const __EMPTY_SUM: Self = 0;
 

@@ -2,7 +2,8 @@
 
 #![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
 
-use crate::ir::{BinaryOp, Const, UnaryOp, eval};
+use super::Primitive;
+use crate::ir::{BinaryOp, Const, Type, UnaryOp, eval};
 use crate::native::raise_text;
 use crate::stage::{Flow, Place, Stage, Tree, arithmetic};
 use crate::twin::ast::Site;
@@ -10,14 +11,35 @@ use crate::twin::{Call, Callee, Receiver, Twin};
 use std::ops;
 use std::panic::Location;
 
-/// Whether overflow is a fault, on every back end. It follows the profile that this crate is built in.
-pub const CHECKS_OVERFLOW: bool = cfg!(debug_assertions);
+/// Whether overflow is a fault in the library's own methods, such as `pow` and `sum`.
+pub const CHECKS_OVERFLOW: bool = alpaka_macros::checks_overflow!();
 
+/// The settings of the crate in which an operator is written.
+///
+/// std's operators check overflow or not by the crate that happens to instantiate them, which the IR
+/// cannot know. So the Rust form makes the check itself, and then computes with wrapping.
+pub trait Profile {
+    const CHECKS_OVERFLOW: bool;
+}
+
+/// The [`Profile`] that checks overflow, or the one that wraps.
+pub struct Overflow<const CHECKS: bool>;
+
+impl<const CHECKS: bool> Profile for Overflow<CHECKS> {
+    const CHECKS_OVERFLOW: bool = CHECKS;
+}
+
+type OwnProfile = Overflow<CHECKS_OVERFLOW>;
+
+pub(crate) const ADDITION_OVERFLOW: &str = "attempt to add with overflow";
 pub(crate) const NEGATION_OVERFLOW: &str = "attempt to negate with overflow";
 
 /// The messages for a zero divisor and for overflow, where an operator on integers checks them.
 #[inline(always)]
-pub(crate) const fn failures(op: BinaryOp) -> (Option<&'static str>, Option<&'static str>) {
+pub(crate) const fn failures(
+    op: BinaryOp,
+    checks_overflow: bool,
+) -> (Option<&'static str>, Option<&'static str>) {
     match op {
         BinaryOp::Div => (
             Some("attempt to divide by zero"),
@@ -27,11 +49,11 @@ pub(crate) const fn failures(op: BinaryOp) -> (Option<&'static str>, Option<&'st
             Some("attempt to calculate the remainder with a divisor of zero"),
             Some("attempt to calculate the remainder with overflow"),
         ),
-        BinaryOp::Add if CHECKS_OVERFLOW => (None, Some("attempt to add with overflow")),
-        BinaryOp::Sub if CHECKS_OVERFLOW => (None, Some("attempt to subtract with overflow")),
-        BinaryOp::Mul if CHECKS_OVERFLOW => (None, Some("attempt to multiply with overflow")),
-        BinaryOp::Shl if CHECKS_OVERFLOW => (None, Some("attempt to shift left with overflow")),
-        BinaryOp::Shr if CHECKS_OVERFLOW => (None, Some("attempt to shift right with overflow")),
+        BinaryOp::Add if checks_overflow => (None, Some(ADDITION_OVERFLOW)),
+        BinaryOp::Sub if checks_overflow => (None, Some("attempt to subtract with overflow")),
+        BinaryOp::Mul if checks_overflow => (None, Some("attempt to multiply with overflow")),
+        BinaryOp::Shl if checks_overflow => (None, Some("attempt to shift left with overflow")),
+        BinaryOp::Shr if checks_overflow => (None, Some("attempt to shift right with overflow")),
         _ => (None, None),
     }
 }
@@ -56,9 +78,9 @@ impl<T: Operand> Operand for &T {
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[cfg_attr(debug_assertions, inline)]
 #[track_caller]
-fn check(op: BinaryOp, a: Const, b: Const) {
+fn check(op: BinaryOp, checks_overflow: bool, a: Const, b: Const) {
     let ty = a.ty();
-    let (by_zero, Some(overflow)) = failures(op) else {
+    let (by_zero, Some(overflow)) = failures(op, checks_overflow) else {
         return;
     };
     if !ty.is_int() {
@@ -82,34 +104,64 @@ fn check(op: BinaryOp, a: Const, b: Const) {
 
 #[inline(always)]
 #[track_caller]
-pub(super) fn check_negation(a: Const) {
-    if CHECKS_OVERFLOW && a.ty().is_int() && a.int() == eval::int_range(a.ty()).0 {
+pub(super) fn check_negation(checks_overflow: bool, a: Const) {
+    if checks_overflow && a.ty().is_int() && a.int() == eval::int_range(a.ty()).0 {
         raise_text(NEGATION_OVERFLOW, Location::caller())
     }
 }
 
-fn update(stage: &mut Stage, op: BinaryOp, args: &[Tree], site: Site) -> Flow<Tree> {
-    let result = arithmetic::operator(stage, op, &args[0], &args[1], site)?;
+/// Whether std's operator on this type may or may not panic, by the profile.
+const fn follows_profile(op: BinaryOp, ty: Type) -> bool {
+    use BinaryOp::{Add, Mul, Shl, Shr, Sub};
+    ty.is_int() && matches!(op, Add | Sub | Mul | Shl | Shr)
+}
+
+fn update(
+    stage: &mut Stage,
+    op: BinaryOp,
+    checks_overflow: bool,
+    args: &[Tree],
+    site: Site,
+) -> Flow<Tree> {
+    let result = arithmetic::operator(stage, op, checks_overflow, [&args[0], &args[1]], site)?;
     let place = stage.referent(Place::Value(args[0].clone()))?;
     stage.assign(&place, &result).map(|()| Tree::unit())
 }
 
+// Each trait has the hidden form of std's method, and beside it what the macro calls for the operator.
 macro_rules! binary_operators {
-    ($($op:ident: $std:ident $method:ident $device:ident $hidden:ident, $std_assign:ident $method_assign:ident $device_assign:ident $hidden_assign:ident;)*) => {
+    ($($op:ident: $std:ident $method:ident $device:ident $hidden:ident $operator:ident, $std_assign:ident $method_assign:ident $device_assign:ident $hidden_assign:ident $operator_assign:ident;)*) => {
         $(
             #[diagnostic::on_unimplemented(message = "kernels have no such operator for `{Self}` and `{Rhs}`", note = "for a type of your own, put `#[device]` on the operator's `impl`")]
             #[doc(hidden)]
             pub trait $device<Rhs = Self>: ops::$std<Rhs> {
                 fn $hidden(self, rhs: Rhs) -> Call<Self::Output, impl Twin>;
+
+                #[inline(always)]
+                #[track_caller]
+                fn $operator<P: Profile>(self, rhs: Rhs) -> Call<Self::Output, impl Twin> where Self: Sized {
+                    self.$hidden(rhs)
+                }
             }
 
             #[diagnostic::do_not_recommend]
-            impl<L: Operand + ops::$std<R>, R: Operand> $device<R> for L {
+            impl<L: Operand + ops::$std<R, Output: Primitive>, R: Operand> $device<R> for L {
                 #[inline(always)]
                 #[track_caller]
                 fn $hidden(self, rhs: R) -> Call<Self::Output, impl Twin> {
-                    check(BinaryOp::$op, self.__operand(), rhs.__operand());
-                    Call::with(self.$method(rhs), || Callee::Intrinsic(Receiver::Value, |stage, args, site| arithmetic::operator(stage, BinaryOp::$op, &args[0], &args[1], site)))
+                    self.$operator::<OwnProfile>(rhs)
+                }
+
+                #[inline(always)]
+                #[track_caller]
+                fn $operator<P: Profile>(self, rhs: R) -> Call<Self::Output, impl Twin> {
+                    check(BinaryOp::$op, P::CHECKS_OVERFLOW, self.__operand(), rhs.__operand());
+                    let result = if const { follows_profile(BinaryOp::$op, L::Output::__TYPE) } {
+                        L::Output::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand())
+                    } else {
+                        self.$method(rhs)
+                    };
+                    Call::with(result, || Callee::Intrinsic(Receiver::Value, |stage, args, site| arithmetic::operator(stage, BinaryOp::$op, P::CHECKS_OVERFLOW, [&args[0], &args[1]], site)))
                 }
             }
 
@@ -117,16 +169,32 @@ macro_rules! binary_operators {
             #[doc(hidden)]
             pub trait $device_assign<Rhs = Self>: ops::$std_assign<Rhs> {
                 fn $hidden_assign(&mut self, rhs: Rhs) -> Call<(), impl Twin>;
+
+                #[inline(always)]
+                #[track_caller]
+                fn $operator_assign<P: Profile>(&mut self, rhs: Rhs) -> Call<(), impl Twin> {
+                    self.$hidden_assign(rhs)
+                }
             }
 
             #[diagnostic::do_not_recommend]
-            impl<L: Operand + ops::$std_assign<R>, R: Operand> $device_assign<R> for L {
+            impl<L: Primitive + ops::$std_assign<R>, R: Operand> $device_assign<R> for L {
                 #[inline(always)]
                 #[track_caller]
                 fn $hidden_assign(&mut self, rhs: R) -> Call<(), impl Twin> {
-                    check(BinaryOp::$op, self.__operand(), rhs.__operand());
-                    self.$method_assign(rhs);
-                    Call::with((), || Callee::Intrinsic(Receiver::Mutable, |stage, args, site| update(stage, BinaryOp::$op, args, site)))
+                    self.$operator_assign::<OwnProfile>(rhs)
+                }
+
+                #[inline(always)]
+                #[track_caller]
+                fn $operator_assign<P: Profile>(&mut self, rhs: R) -> Call<(), impl Twin> {
+                    check(BinaryOp::$op, P::CHECKS_OVERFLOW, self.__operand(), rhs.__operand());
+                    if const { follows_profile(BinaryOp::$op, L::__TYPE) } {
+                        *self = L::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand());
+                    } else {
+                        self.$method_assign(rhs);
+                    }
+                    Call::with((), || Callee::Intrinsic(Receiver::Mutable, |stage, args, site| update(stage, BinaryOp::$op, P::CHECKS_OVERFLOW, args, site)))
                 }
             }
         )*
@@ -139,16 +207,16 @@ macro_rules! binary_operators {
 }
 
 binary_operators! {
-    Add: Add add DeviceAdd __device_add, AddAssign add_assign DeviceAddAssign __device_add_assign;
-    Sub: Sub sub DeviceSub __device_sub, SubAssign sub_assign DeviceSubAssign __device_sub_assign;
-    Mul: Mul mul DeviceMul __device_mul, MulAssign mul_assign DeviceMulAssign __device_mul_assign;
-    Div: Div div DeviceDiv __device_div, DivAssign div_assign DeviceDivAssign __device_div_assign;
-    Rem: Rem rem DeviceRem __device_rem, RemAssign rem_assign DeviceRemAssign __device_rem_assign;
-    And: BitAnd bitand DeviceBitAnd __device_bitand, BitAndAssign bitand_assign DeviceBitAndAssign __device_bitand_assign;
-    Or: BitOr bitor DeviceBitOr __device_bitor, BitOrAssign bitor_assign DeviceBitOrAssign __device_bitor_assign;
-    Xor: BitXor bitxor DeviceBitXor __device_bitxor, BitXorAssign bitxor_assign DeviceBitXorAssign __device_bitxor_assign;
-    Shl: Shl shl DeviceShl __device_shl, ShlAssign shl_assign DeviceShlAssign __device_shl_assign;
-    Shr: Shr shr DeviceShr __device_shr, ShrAssign shr_assign DeviceShrAssign __device_shr_assign;
+    Add: Add add DeviceAdd __device_add __add, AddAssign add_assign DeviceAddAssign __device_add_assign __add_assign;
+    Sub: Sub sub DeviceSub __device_sub __sub, SubAssign sub_assign DeviceSubAssign __device_sub_assign __sub_assign;
+    Mul: Mul mul DeviceMul __device_mul __mul, MulAssign mul_assign DeviceMulAssign __device_mul_assign __mul_assign;
+    Div: Div div DeviceDiv __device_div __div, DivAssign div_assign DeviceDivAssign __device_div_assign __div_assign;
+    Rem: Rem rem DeviceRem __device_rem __rem, RemAssign rem_assign DeviceRemAssign __device_rem_assign __rem_assign;
+    And: BitAnd bitand DeviceBitAnd __device_bitand __bitand, BitAndAssign bitand_assign DeviceBitAndAssign __device_bitand_assign __bitand_assign;
+    Or: BitOr bitor DeviceBitOr __device_bitor __bitor, BitOrAssign bitor_assign DeviceBitOrAssign __device_bitor_assign __bitor_assign;
+    Xor: BitXor bitxor DeviceBitXor __device_bitxor __bitxor, BitXorAssign bitxor_assign DeviceBitXorAssign __device_bitxor_assign __bitxor_assign;
+    Shl: Shl shl DeviceShl __device_shl __shl, ShlAssign shl_assign DeviceShlAssign __device_shl_assign __shl_assign;
+    Shr: Shr shr DeviceShr __device_shr __shr, ShrAssign shr_assign DeviceShrAssign __device_shr_assign __shr_assign;
 }
 
 #[diagnostic::on_unimplemented(
@@ -158,17 +226,37 @@ binary_operators! {
 #[doc(hidden)]
 pub trait DeviceNeg: ops::Neg {
     fn __device_neg(self) -> Call<Self::Output, impl Twin>;
+
+    #[inline(always)]
+    #[track_caller]
+    fn __neg<P: Profile>(self) -> Call<Self::Output, impl Twin>
+    where
+        Self: Sized,
+    {
+        self.__device_neg()
+    }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Operand + ops::Neg> DeviceNeg for T {
+impl<T: Operand + ops::Neg<Output: Primitive>> DeviceNeg for T {
     #[inline(always)]
     #[track_caller]
     fn __device_neg(self) -> Call<Self::Output, impl Twin> {
-        check_negation(self.__operand());
-        Call::with(-self, || {
+        self.__neg::<OwnProfile>()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn __neg<P: Profile>(self) -> Call<Self::Output, impl Twin> {
+        check_negation(P::CHECKS_OVERFLOW, self.__operand());
+        let result = if const { T::Output::__TYPE.is_int() } {
+            T::Output::__from_word(self.__operand().bits().wrapping_neg())
+        } else {
+            -self
+        };
+        Call::with(result, || {
             Callee::Intrinsic(Receiver::Value, |stage, args, site| {
-                arithmetic::negate(stage, &args[0], site)
+                arithmetic::negate(stage, P::CHECKS_OVERFLOW, &args[0], site)
             })
         })
     }

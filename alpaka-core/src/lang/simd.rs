@@ -45,6 +45,7 @@ impl<T: Scalar, const N: usize> Simd<T, N> {
     }
 
     /// `abs`, in each lane.
+    #[track_caller]
     pub fn abs(self) -> Self {
         self.map(|value| value.abs())
     }
@@ -76,11 +77,13 @@ impl<T: Scalar, const N: usize> Simd<T, N> {
     }
 
     /// The sum of the lanes, by [`reduce`](Self::reduce).
+    #[track_caller]
     pub fn reduce_sum(self) -> T {
         self.reduce(|a, b| a + b)
     }
 
     /// The product of the lanes, by [`reduce`](Self::reduce).
+    #[track_caller]
     pub fn reduce_product(self) -> T {
         self.reduce(|a, b| a * b)
     }
@@ -158,6 +161,7 @@ macro_rules! arithmetic {
         impl<T: Scalar, const N: usize> $name for Simd<T, N> {
             type Output = Self;
 
+            #[track_caller]
             fn $method(self, other: Self) -> Self {
                 Self::from_fn(|lane| self.0[lane] $op other.0[lane])
             }
@@ -167,6 +171,7 @@ macro_rules! arithmetic {
         impl<T: Scalar, const N: usize> $name<T> for Simd<T, N> {
             type Output = Self;
 
+            #[track_caller]
             fn $method(self, other: T) -> Self {
                 self.map(|value| value $op other)
             }
@@ -177,6 +182,7 @@ macro_rules! arithmetic {
         where
             Self: $name<R, Output = Self>,
         {
+            #[track_caller]
             fn $assign_method(&mut self, other: R) {
                 *self = *self $op other;
             }
@@ -224,6 +230,7 @@ bitwise! {
 impl<T: Scalar + Neg<Output = T>, const N: usize> Neg for Simd<T, N> {
     type Output = Self;
 
+    #[track_caller]
     fn neg(self) -> Self {
         self.map(|value| -value)
     }

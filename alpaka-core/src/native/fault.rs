@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 thread_local! {
     /// That of the launch that this thread is running, or null.
     static RUNNING: Cell<*const Outcome> = const { Cell::new(ptr::null()) };
+    /// The place of the fault that is unwinding this thread.
+    static SITE: Cell<Option<Site>> = const { Cell::new(None) };
 }
 
 /// The launches in the process that have failed and not yet ended. It is quicker to read than `RUNNING`.
@@ -63,14 +65,34 @@ pub fn give_up_if_failed() {
     }
 }
 
-struct Raised(String, Site);
+struct Raised(String);
+
+/// Moves a fault that unwinds through a function of this library to the line that called the function.
+///
+/// The function forgets it on its way out, so it costs nothing unless there is a fault.
+pub struct Blame(pub Site);
+
+impl Drop for Blame {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn move_to(caller: Site) {
+            if SITE.get().is_some_and(crate::stage::is_own) {
+                SITE.set(Some(caller));
+            }
+        }
+        move_to(self.0);
+    }
+}
 
 /// Faults the running kernel. Where host code called a device function, panics.
 #[cold]
 #[inline(never)]
 pub fn raise(message: String, site: Site) -> ! {
     if !RUNNING.get().is_null() && cfg!(panic = "unwind") {
-        panic::resume_unwind(Box::new(Raised(message, site)))
+        SITE.set(Some(site));
+        panic::resume_unwind(Box::new(Raised(message)))
     }
     panic!("{message} at {site}")
 }
@@ -88,7 +110,7 @@ pub fn catch(launch: &Outcome, run: impl FnOnce()) -> Result<(), (String, Option
     let outcome = panic::catch_unwind(AssertUnwindSafe(run));
     RUNNING.set(outer);
     outcome.map_err(|payload| match payload.downcast::<Raised>() {
-        Ok(raised) => (raised.0, Some(raised.1)),
+        Ok(raised) => (raised.0, SITE.take()),
         Err(other) => {
             let text = other
                 .downcast_ref::<String>()

@@ -4,6 +4,7 @@
 //! loop is compiled for the baseline instruction set, and keeps the flags in views from folding.
 
 mod angles;
+mod endless;
 mod entry;
 mod fault;
 mod fibers;
@@ -15,9 +16,10 @@ mod streaming;
 mod thread;
 
 pub use angles::{Angle, IsAngle, IsNoAngle};
+pub use endless::Endless;
 pub use entry::{Entry, Form, Job, KernelBody, MOST_THREADS, Style, entry};
 pub use fault::{
-    Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,
+    Blame, Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,
     out_of_bounds_text, raise, raise_text,
 };
 pub use fibers::{reserve_stacks, run_on_fibers};

@@ -3,7 +3,7 @@
 use super::message::Text;
 use super::{Flow, Stage, Tree};
 use crate::ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, eval};
-use crate::lang::ops::{CHECKS_OVERFLOW, NEGATION_OVERFLOW, failures};
+use crate::lang::ops::{NEGATION_OVERFLOW, failures};
 use crate::twin::ast::Site;
 
 /// An intrinsic that is one unchecked unary operation.
@@ -40,9 +40,9 @@ pub fn bitcast(stage: &mut Stage, to: Type, args: &[Tree]) -> Flow<Tree> {
 }
 
 /// `-a`.
-pub fn negate(stage: &mut Stage, a: &Tree, site: Site) -> Flow<Tree> {
+pub fn negate(stage: &mut Stage, checks_overflow: bool, a: &Tree, site: Site) -> Flow<Tree> {
     let a = stage.scalar(a)?;
-    if CHECKS_OVERFLOW && a.ty().is_int() {
+    if checks_overflow && a.ty().is_int() {
         let fits = stage.ir.compare(CompareOp::Ne, a, least(a.ty()));
         stage.check(fits, Text::Fixed(NEGATION_OVERFLOW), Vec::new(), site)?;
     }
@@ -50,7 +50,13 @@ pub fn negate(stage: &mut Stage, a: &Tree, site: Site) -> Flow<Tree> {
 }
 
 /// `a op b`.
-pub fn operator(stage: &mut Stage, op: BinaryOp, a: &Tree, b: &Tree, site: Site) -> Flow<Tree> {
+pub fn operator(
+    stage: &mut Stage,
+    op: BinaryOp,
+    checks_overflow: bool,
+    [a, b]: [&Tree; 2],
+    site: Site,
+) -> Flow<Tree> {
     let (a, mut b) = (stage.scalar(a)?, stage.scalar(b)?);
     if a.ty().is_float() && op == BinaryOp::Rem {
         return stage.call(
@@ -65,7 +71,7 @@ pub fn operator(stage: &mut Stage, op: BinaryOp, a: &Tree, b: &Tree, site: Site)
         return Ok(faster.into());
     }
     if a.ty().is_int() {
-        let (by_zero, overflow) = failures(op);
+        let (by_zero, overflow) = failures(op, checks_overflow);
         if let Some(text) = by_zero {
             let nonzero = stage.ir.compare(CompareOp::Ne, b, Value::of(b.ty(), 0));
             stage.check(nonzero, Text::Fixed(text), Vec::new(), site)?;

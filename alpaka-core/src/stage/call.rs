@@ -1,10 +1,10 @@
 //! Calls of functions, methods and closures, all inlined.
 
 use super::captures::Watch;
+use super::coerce::Depth;
 use super::control::Target;
-use super::memory::kind;
 use super::tree::mismatch;
-use super::{Flow, Kind, Place, Stage, Tree, refuse};
+use super::{Flow, Place, Stage, Tree, refuse};
 use crate::ir::Space;
 use crate::twin::ast::{self, Expr, LinkId, Site};
 use crate::twin::{Callee, Link, Receiver, TypeName};
@@ -47,6 +47,8 @@ impl Closure {
 #[derive(Default)]
 pub struct Calls {
     stack: Vec<(&'static ast::Function, &'static str)>,
+    /// The innermost open call that the user wrote. A fault inside this library is reported there.
+    pub blamed: Option<Site>,
     /// The spaces of the elements that are lent to open method calls.
     lent: Vec<Space>,
     /// Whether two handles to one declaration of shared memory may exist at once.
@@ -116,17 +118,53 @@ fn type_at(links: &[Link], link: LinkId) -> Flow<TypeName> {
     }
 }
 
+/// The depth of a parameter's type. Of an intrinsic, only `self` is known: it reads the others at once.
+fn depth_of_param(callee: &Callee, position: usize) -> Flow<Option<Depth>> {
+    Ok(match callee {
+        Callee::Function { ast, links, .. } => {
+            Some(type_at(links, ast.params[position].1)?.depth())
+        }
+        Callee::Intrinsic(Receiver::Shared | Receiver::Mutable, _) if position == 0 => Some(1),
+        Callee::Intrinsic(..) => None,
+    })
+}
+
 impl Stage {
+    /// The arguments for the parameters from `first` on. Each is coerced before the next is evaluated.
+    pub(super) fn arguments(
+        &mut self,
+        here: &mut Activation,
+        callee: &Callee,
+        first: usize,
+        args: &[Expr],
+    ) -> Flow<Vec<Tree>> {
+        (first..)
+            .zip(args)
+            .map(|(position, arg)| self.coerced(here, arg, depth_of_param(callee, position)?))
+            .collect()
+    }
+
     /// Inlines a call.
     pub fn call(&mut self, callee: Callee, args: Vec<Tree>, site: Site) -> Flow<Tree> {
         self.spend()?;
-        let (ast, links, instance) = match callee {
+        let outer = self.calls.blamed;
+        if !super::is_own(site) {
+            self.calls.blamed = Some(site);
+        }
+        let result = self.inline(callee, args, site);
+        self.calls.blamed = outer;
+        result
+    }
+
+    fn inline(&mut self, callee: Callee, args: Vec<Tree>, site: Site) -> Flow<Tree> {
+        let (ast, links, result, instance) = match callee {
             Callee::Intrinsic(_, intrinsic) => return intrinsic(self, &args, site),
             Callee::Function {
                 ast,
                 links,
+                result,
                 instance,
-            } => (ast, links, instance),
+            } => (ast, links, result, instance),
         };
         if let Some(first) = self
             .calls
@@ -150,12 +188,11 @@ impl Stage {
             targets: Vec::new(),
             caller: ast.track_caller.then_some(site),
         };
-        for ((pattern, ty), arg) in ast.params.iter().zip(args) {
-            let arg = self.coerce(arg, here.ty(*ty)?)?;
+        for ((pattern, _), arg) in ast.params.iter().zip(args) {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
         }
         self.calls.stack.push((ast, instance));
-        let result = self.expr(&mut here, &ast.body);
+        let result = self.coerced(&mut here, &ast.body, Some(result.depth()));
         self.calls.stack.pop();
         result
     }
@@ -208,7 +245,7 @@ impl Stage {
                 self.calls.check_barrier()?;
             }
         }
-        let result = self.exprs(here, rest).and_then(|rest| {
+        let result = self.arguments(here, &callee, 1, rest).and_then(|rest| {
             self.passed(site);
             let result = self.call(callee, [vec![this], rest].concat(), site)?;
             if lent.is_some() {
@@ -222,19 +259,10 @@ impl Stage {
 
     /// Remembers the line for an error, unless it is one of this library's.
     pub(super) fn passed(&mut self, site: Site) {
-        if !super::relax::is_own(site) {
+        if !super::is_own(site) {
             self.site = Some(site);
             self.ir.function.here = self.site.filter(|_| self.target.line_info);
         }
-    }
-
-    /// `place`, and then each place that the references in it lead to.
-    fn chain(&mut self, place: Place) -> Flow<Vec<Place>> {
-        let mut chain = vec![place];
-        while let Some(target) = self.deref(&chain[chain.len() - 1])? {
-            chain.push(target);
-        }
-        Ok(chain)
     }
 
     /// `&place` or `&mut place`.
@@ -248,19 +276,6 @@ impl Stage {
             }
             other => Tree::Ref(other.into()),
         })
-    }
-
-    /// Drops the references that rustc's coercion to `ty` dropped.
-    pub(super) fn coerce(&mut self, tree: Tree, ty: TypeName) -> Flow<Tree> {
-        if !matches!(tree, Tree::Ref(_)) {
-            return Ok(tree);
-        }
-        let chain = self.chain(Place::Value(tree))?;
-        if matches!(kind(&chain[chain.len() - 1]), Some(Kind::Struct(path) | Kind::Views(path)) if path != ty.path())
-        {
-            return mismatch();
-        }
-        self.read(&chain[(chain.len() - 1).saturating_sub(ty.depth())])
     }
 
     pub(super) fn closure(&mut self, here: &Activation, ast: &'static ast::Closure) -> Flow<Tree> {
@@ -294,15 +309,37 @@ impl Stage {
         })))
     }
 
+    fn closure_at(&mut self, place: Place) -> Flow<Rc<Closure>> {
+        match self.referent(place)? {
+            Place::Value(Tree::Closure(closure)) => Ok(closure),
+            _ => mismatch(),
+        }
+    }
+
+    /// `closure(args)`.
+    pub(super) fn closure_call(
+        &mut self,
+        here: &mut Activation,
+        closure: &Expr,
+        args: &[Expr],
+    ) -> Flow<Tree> {
+        let place = self.place(here, closure)?;
+        let closure = self.closure_at(place.clone())?;
+        let args = args
+            .iter()
+            .zip(closure.ast.params)
+            .map(|(arg, &(_, ty))| self.coerced(here, arg, Some(closure.captured.ty(ty)?.depth())));
+        let args = args.collect::<Flow<_>>()?;
+        self.invoke(place, args)
+    }
+
     /// Inlines a call of the closure at `place`.
     pub fn invoke(&mut self, place: Place, args: Vec<Tree>) -> Flow<Tree> {
         self.spend()?;
-        let Place::Value(Tree::Closure(closure)) = self.referent(place)? else {
-            return mismatch();
-        };
+        let closure = self.closure_at(place)?;
         let mut here = closure.captured.clone();
         let outer = self.captures.begin_call(closure.watch, &args);
-        for (pattern, arg) in closure.ast.params.iter().zip(args) {
+        for ((pattern, _), arg) in closure.ast.params.iter().zip(args) {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
         }
         let result = self.expr(&mut here, &closure.ast.body);

@@ -1,6 +1,7 @@
 //! Branches, labels and loops.
 
 use super::call::Activation;
+use super::coerce::Depth;
 use super::tree::mismatch;
 use super::{Flow, Place, Pointer, Stage, Stop, Tree};
 use crate::ir::{Label, Stmt, Value};
@@ -11,6 +12,8 @@ use crate::twin::ast::{Arm, Condition, Expr, LabelId, Pat, Site};
 pub struct Target {
     id: LabelId,
     label: Label,
+    /// What the value is coerced to.
+    depth: Option<Depth>,
     /// Where the value goes, once something has left.
     result: Option<Pointer>,
 }
@@ -39,20 +42,25 @@ impl Stage {
         here: &mut Activation,
         id: LabelId,
         body: &Expr,
+        depth: Option<Depth>,
     ) -> Flow<Tree> {
-        self.with_target(here, id, |stage, here| stage.expr(here, body))
+        self.with_target(here, id, depth, |stage, here| {
+            stage.coerced(here, body, depth)
+        })
     }
 
     fn with_target(
         &mut self,
         here: &mut Activation,
         id: LabelId,
+        depth: Option<Depth>,
         body: impl FnOnce(&mut Self, &mut Activation) -> Flow<Tree>,
     ) -> Flow<Tree> {
         let label = self.ir.function.label();
         here.targets.push(Target {
             id,
             label,
+            depth,
             result: None,
         });
         self.ir.open();
@@ -75,10 +83,11 @@ impl Stage {
     }
 
     pub(super) fn leave(&mut self, here: &mut Activation, id: LabelId, value: &Expr) -> Flow<Tree> {
-        let value = self.expr(here, value)?;
-        let Some(target) = here.targets.iter_mut().rfind(|target| target.id == id) else {
+        let Some(position) = here.targets.iter().rposition(|target| target.id == id) else {
             return mismatch();
         };
+        let value = self.coerced(here, value, here.targets[position].depth)?;
+        let target = &mut here.targets[position];
         self.merge(&mut target.result, &value)?;
         self.ir.push(Stmt::Leave(target.label));
         Err(Stop::Diverged)
@@ -121,12 +130,12 @@ impl Stage {
         count: usize,
         mut case: impl FnMut(&mut Self, &mut Activation, usize, &mut Exit) -> Flow<Tree>,
     ) -> Flow<Tree> {
-        self.with_target(here, CHOICE, |stage, here| {
-            let depth = here.targets.len() - 1;
+        self.with_target(here, CHOICE, None, |stage, here| {
+            let innermost = here.targets.len() - 1;
             for position in 0..count {
                 let may_fail = stage.attempt(|stage, exit| {
                     let value = case(stage, here, position, exit)?;
-                    let target = &mut here.targets[depth];
+                    let target = &mut here.targets[innermost];
                     stage.merge(&mut target.result, &value)?;
                     stage.ir.push(Stmt::Leave(target.label));
                     Ok(())
@@ -164,26 +173,26 @@ impl Stage {
         &mut self,
         here: &mut Activation,
         conditions: &[Condition],
-        then: &Expr,
-        otherwise: &Expr,
+        [then, otherwise]: [&Expr; 2],
+        depth: Option<Depth>,
     ) -> Flow<Tree> {
         let [Condition::Holds(condition)] = conditions else {
             return self.first_of(here, 2, |stage, here, position, exit| {
                 if position == 1 {
-                    return stage.expr(here, otherwise);
+                    return stage.coerced(here, otherwise, depth);
                 }
                 stage.conditions(here, conditions, exit)?;
-                stage.expr(here, then)
+                stage.coerced(here, then, depth)
             });
         };
         let condition = self.expr(here, condition)?.scalar()?;
         if let Some(truth) = condition.known() {
-            return self.expr(here, if truth == 1 { then } else { otherwise });
+            return self.coerced(here, if truth == 1 { then } else { otherwise }, depth);
         }
         let mut result = None;
         let mut arm = |stage: &mut Self, body: &Expr| {
             stage.ir.open();
-            if let Some(value) = reached(stage.expr(here, body))? {
+            if let Some(value) = reached(stage.coerced(here, body, depth))? {
                 stage.merge(&mut result, &value)?;
             }
             Ok(stage.ir.close())
@@ -198,6 +207,7 @@ impl Stage {
         here: &mut Activation,
         subject: &Expr,
         arms: &[Arm],
+        depth: Option<Depth>,
     ) -> Flow<Tree> {
         let subject = self.place(here, subject)?;
         // rustc has proved that the arms without a guard cover every value.
@@ -214,7 +224,7 @@ impl Stage {
                 arm.guard,
                 (position + 1 < count).then_some(exit),
             )?;
-            stage.expr(here, &arm.body)
+            stage.coerced(here, &arm.body, depth)
         })
     }
 

@@ -1,10 +1,12 @@
 //! Expressions and places.
 
 use super::call::Activation;
+use super::coerce::depth_at;
+use super::iterate::endless_at;
 use super::message::Text;
 use super::pattern::named_constant;
-use super::tree::mismatch;
-use super::{Flow, Kind, Layout, Message, Place, Pointer, Stage, Tree, arithmetic, refuse};
+use super::tree::{Field, mismatch};
+use super::{Flow, Kind, Message, Place, Stage, Tree, arithmetic, refuse};
 use crate::ir::Value;
 use crate::twin::Link;
 use crate::twin::ast::{Expr, LinkId};
@@ -28,10 +30,7 @@ impl Stage {
                 let place = self.place(here, place)?;
                 self.borrow(place, mutable)
             }
-            Expr::Typed(value, ty) => {
-                let value = self.expr(here, value)?;
-                self.coerce(value, here.ty(ty)?)
-            }
+            Expr::Typed(value, ty) => self.coerced(here, value, Some(here.ty(ty)?.depth())),
             Expr::Cast(value, link) => {
                 let Link::Cast(to) = here.links[link] else {
                     return mismatch();
@@ -40,9 +39,10 @@ impl Stage {
                 arithmetic::cast(self, to, &[value])
             }
             Expr::Call { callee, args, site } => {
-                let args = self.exprs(here, args)?;
+                let callee = here.callee(callee)?;
+                let args = self.arguments(here, &callee, 0, args)?;
                 self.passed(site);
-                self.call(here.callee(callee)?, args, site)
+                self.call(callee, args, site)
             }
             Expr::Method { callee, args, site } => {
                 self.method(here, here.callee(callee)?, args, site)
@@ -53,14 +53,13 @@ impl Stage {
                 value,
                 site,
             } => {
-                let (value, place) = (self.expr(here, value)?, self.place(here, place)?);
-                let place = self.borrow(place, true)?;
-                self.call(here.callee(callee)?, vec![place, value], site)
+                let callee = here.callee(callee)?;
+                let mut args = self.arguments(here, &callee, 1, std::slice::from_ref(value))?;
+                let place = self.place(here, place)?;
+                args.insert(0, self.borrow(place, true)?);
+                self.call(callee, args, site)
             }
-            Expr::Invoke(closure, args) => {
-                let (closure, args) = (self.place(here, closure)?, self.exprs(here, args)?);
-                self.invoke(closure, args)
-            }
+            Expr::Invoke(closure, args) => self.closure_call(here, closure, args),
             Expr::Closure(closure) => self.closure(here, closure),
             Expr::Tuple(parts) => self.exprs(here, parts).map(Tree::tuple),
             Expr::Struct { ty, fields, rest } => self.structure(here, ty, fields, rest),
@@ -73,13 +72,16 @@ impl Stage {
                 let given = [("start", start), ("end", end)]
                     .into_iter()
                     .filter_map(|(name, bound)| Some((name, bound?)));
-                let bounds = given.map(|(name, bound)| Ok((name, self.expr(here, bound)?)));
+                let bounds = given.map(|(name, bound)| match self.expr(here, bound)? {
+                    Tree::Ref(_) => refuse("a range has a reference for a bound; use the value"),
+                    bound => Ok((name, bound)),
+                });
                 Ok(Tree::record(
                     Kind::Range { inclusive },
                     bounds.collect::<Flow<Vec<_>>>()?,
                 ))
             }
-            Expr::Array(items) => Ok(Tree::Array(self.exprs(here, items)?.into())),
+            Expr::Array(items) => self.items(here, items),
             Expr::Repeat(item, link) => {
                 let Link::Scalar(len) = here.links[link] else {
                     return mismatch();
@@ -96,10 +98,8 @@ impl Stage {
             Expr::Bind(ref pattern, value, otherwise) => self
                 .binding(here, pattern, value, otherwise)
                 .map(|()| Tree::unit()),
-            Expr::Labelled(label, body) => self.labelled(here, label, body),
+            Expr::Labelled(..) | Expr::If(..) | Expr::Match(..) => self.coerced(here, expr, None),
             Expr::Leave(label, value) => self.leave(here, label, value),
-            Expr::If(conditions, then, otherwise) => self.branch(here, conditions, then, otherwise),
-            Expr::Match(subject, arms) => self.match_arms(here, subject, arms),
             Expr::Loop(body, site) => self.forever(here, body, site),
             Expr::Threads(body, widening, site) => {
                 self.offer = self.offer(here, widening, site);
@@ -115,6 +115,7 @@ impl Stage {
             } => {
                 self.passed(site);
                 let offer = self.offer(here, widening, site);
+                let over = endless_at(self.expr(here, over)?, site);
                 self.for_loop(here, pattern, over, body, unroll, offer)
                     .map(|()| Tree::unit())
             }
@@ -132,10 +133,14 @@ impl Stage {
                 let (text, values) = self.formatted(here, link, values)?;
                 self.print(text, values, site).map(|()| Tree::unit())
             }
+            Expr::Refused(reason, site) => {
+                self.passed(site);
+                refuse(reason)
+            }
         }
     }
 
-    pub(super) fn exprs(&mut self, here: &mut Activation, exprs: &[Expr]) -> Flow<Vec<Tree>> {
+    fn exprs(&mut self, here: &mut Activation, exprs: &[Expr]) -> Flow<Vec<Tree>> {
         exprs.iter().map(|expr| self.expr(here, expr)).collect()
     }
 
@@ -197,31 +202,22 @@ impl Stage {
     }
 
     fn assignment(&mut self, here: &mut Activation, target: &Expr, value: &Expr) -> Flow<()> {
-        let value = self.expr(here, value)?;
         if let Expr::Local(local) = *target
             && here.locals[local].is_none()
         {
+            let value = self.expr(here, value)?;
             self.calls.check_escape(&value)?;
-            let mut variable = None;
+            // The value may itself have been the first to assign the local.
+            let mut variable = match here.locals[local].take() {
+                Some(Place::Memory(variable)) => Some(variable),
+                _ => None,
+            };
             self.merge(&mut variable, &value)?;
             here.locals[local] = variable.map(Place::Memory);
             return Ok(());
         }
-        let mut place = self.place(here, target)?;
-        // A coercion in a struct's field can leave one reference more than the type has.
-        if !matches!(value, Tree::Ref(_))
-            && matches!(
-                place,
-                Place::Value(Tree::Ref(_))
-                    | Place::Memory(Pointer {
-                        layout: Layout::Ref(..),
-                        ..
-                    })
-            )
-        {
-            place = self.referent(place)?;
-        }
-        self.assign(&place, &value)
+        let (value, place) = (self.coercible(here, value)?, self.place(here, target)?);
+        self.assign(&place, &value.to(depth_at(&place)))
     }
 
     fn structure(
@@ -246,10 +242,11 @@ impl Stage {
                     .cloned(),
             );
         }
-        match here.links[ty] {
-            Link::Struct(kind) => Ok(Tree::Record(kind(), fields.into())),
-            _ => mismatch(),
-        }
+        let Link::Struct(kind, declared) = here.links[ty] else {
+            return mismatch();
+        };
+        fields.sort_by_key(|field: &Field| declared.iter().position(|&name| name == field.0));
+        Ok(Tree::Record(kind(), fields.into()))
     }
 
     fn formatted(

@@ -15,6 +15,8 @@ use crate::twin::{Callee, Link};
 pub enum Adaptor {
     /// Whatever `for` does with the source.
     IntoIter,
+    /// The range `start..`, with the place that its overflow is reported at.
+    Endless(Unkeyed<Site>),
     Rev,
     StepBy,
     Enumerate,
@@ -28,18 +30,20 @@ pub enum Adaptor {
     /// Such a box, all for this thread, with the steps `2` if there are any.
     Nest,
     /// The items of the loop `0`, each passed to a device function after the value `1`.
-    Through(Function),
+    Through(Unkeyed<fn() -> Callee>),
 }
 
-/// A device function. Types tell them apart, so all compare equal.
-#[derive(Clone, Copy, Debug, Eq)]
-pub struct Function(pub fn() -> Callee);
+/// A part of an adaptor that does not tell the types of iterators apart, so that all compare equal.
+#[derive(Clone, Copy, Debug)]
+pub struct Unkeyed<T>(pub T);
 
-impl PartialEq for Function {
+impl<T> PartialEq for Unkeyed<T> {
     fn eq(&self, _other: &Self) -> bool {
         true
     }
 }
+
+impl<T> Eq for Unkeyed<T> {}
 
 /// An iterator over `args[0]`.
 pub fn adapt(adaptor: Adaptor, args: &[Tree]) -> Flow<Tree> {
@@ -49,13 +53,29 @@ pub fn adapt(adaptor: Adaptor, args: &[Tree]) -> Flow<Tree> {
     ))
 }
 
+/// [`adapt`], for an adaptor at `site` that may take `start..`.
+pub fn adapt_at(adaptor: Adaptor, args: &[Tree], site: Site) -> Flow<Tree> {
+    let args = args.iter().map(|arg| endless_at(arg.clone(), site));
+    Ok(Tree::positional(Kind::Iterator(adaptor), args))
+}
+
+/// Makes `start..` an iterator, and leaves any other value as it is.
+pub(super) fn endless_at(source: Tree, site: Site) -> Tree {
+    match source {
+        Tree::Record(Kind::Range { .. }, _) if source.get("end").is_none() => {
+            Tree::positional(Kind::Iterator(Adaptor::Endless(Unkeyed(site))), [source])
+        }
+        other => other,
+    }
+}
+
 /// `step_by`, which faults on a step of zero.
 pub fn step_by(stage: &mut Stage, args: &[Tree], site: Site) -> Flow<Tree> {
     let moves = stage
         .ir
         .compare(CompareOp::Ne, args[1].scalar()?, Value::index(0));
     stage.check(moves, Text::Fixed(crate::lang::ZERO_STEP), Vec::new(), site)?;
-    adapt(Adaptor::StepBy, args)
+    adapt_at(Adaptor::StepBy, args, site)
 }
 
 impl Stage {
@@ -88,12 +108,11 @@ impl Stage {
         &mut self,
         here: &mut Activation,
         pattern: &Pat,
-        over: &Expr,
+        over: Tree,
         body: &Expr,
         unroll: bool,
         offer: Option<Offer>,
     ) -> Flow<()> {
-        let over = self.expr(here, over)?;
         let mut run = |stage: &mut Self, item| {
             stage.destructure(here, pattern, Place::Value(item))?;
             stage.expr(here, body)
@@ -112,8 +131,8 @@ impl Stage {
         unroll: bool,
         run: &mut dyn FnMut(&mut Self, Tree) -> Flow<Tree>,
     ) -> Flow<()> {
-        let (start, end, item): (_, _, Item) = match over {
-            Tree::Record(Kind::Iterator(Adaptor::Through(Function(function))), _) => {
+        let (start, end, item, advance): (_, _, Item, _) = match over {
+            Tree::Record(Kind::Iterator(Adaptor::Through(Unkeyed(function))), _) => {
                 let state = over.field("1")?;
                 return self.iterate(over.field("0")?, unroll, &mut |stage, item| {
                     stage
@@ -138,11 +157,16 @@ impl Stage {
                     over.field("start")?.scalar()?,
                     end.scalar()?,
                     Box::new(|_, index| Ok(index.into())),
+                    None,
                 )
             }
             _ => {
                 let Sequence {
-                    any, last, item, ..
+                    any,
+                    last,
+                    item,
+                    advance,
+                    ..
                 } = self.sequence(over)?;
                 // One short of 2^64 items is as endless as all of them.
                 let last = self
@@ -153,15 +177,26 @@ impl Stage {
                     Value::index(0),
                     self.ir.select(any, count, Value::index(0)),
                     item,
+                    advance,
                 )
             }
+        };
+        let ask_for = |stage: &mut Self, position| {
+            advance.as_ref().map_or(Ok(()), |advance| {
+                let asked = stage.ir.add(position, Value::index(1));
+                advance(stage, asked)
+            })
         };
         self.count_through(
             [start, end, Value::of(start.ty(), 1)],
             unroll,
-            |stage, index| item(stage, index).and_then(|item| run(stage, item)),
-        )
-        .map(drop)
+            |stage, index| {
+                ask_for(stage, index)?;
+                item(stage, index).and_then(|item| run(stage, item))
+            },
+        )?;
+        // A loop finds its end by asking for one more.
+        ask_for(self, end)
     }
 
     fn count_through(

@@ -50,11 +50,8 @@ impl Layout {
         }))
     }
 
-    /// A layout for a variable. It is the same in whatever order the parts are given.
-    pub(super) fn packed(kind: Kind, mut parts: Vec<(Cow<'static, str>, Layout)>) -> Self {
-        if matches!(kind, Kind::Struct(_) | Kind::Views(_)) {
-            parts.sort_by(|a, b| a.0.cmp(&b.0));
-        }
+    /// A layout for a variable.
+    pub(super) fn packed(kind: Kind, parts: Vec<(Cow<'static, str>, Layout)>) -> Self {
         let mut record = Record {
             kind,
             fields: Vec::new(),

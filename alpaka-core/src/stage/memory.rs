@@ -219,7 +219,8 @@ impl Stage {
 
     /// `[item; len]`.
     pub(super) fn repeat(&mut self, item: &Tree, len: usize) -> Flow<Tree> {
-        if len <= LONGEST_SPLIT_ARRAY && !matches!(item, Tree::Stored(_)) {
+        // Each item needs its own copy of a long array, which only memory gives it.
+        if len <= LONGEST_SPLIT_ARRAY && !item.any(&|part| matches!(part, Tree::Stored(_))) {
             return (0..len)
                 .map(|_| self.copy(item))
                 .collect::<Flow<_>>()
@@ -254,6 +255,38 @@ impl Stage {
             body,
         })));
         Ok(())
+    }
+
+    /// The same data, with each scalar put through `change`.
+    pub fn map_scalars(
+        &mut self,
+        data: &Tree,
+        change: fn(&mut Self, Value) -> Value,
+    ) -> Flow<Tree> {
+        Ok(match data {
+            Tree::Scalar(value) => change(self, *value).into(),
+            Tree::Record(kind, fields) => {
+                let fields = fields
+                    .iter()
+                    .map(|(name, part)| Ok((name.clone(), self.map_scalars(part, change)?)));
+                Tree::Record(*kind, fields.collect::<Flow<_>>()?)
+            }
+            Tree::Array(items) => {
+                let items = items.iter().map(|item| self.map_scalars(item, change));
+                Tree::Array(items.collect::<Flow<_>>()?)
+            }
+            // Nothing else refers to it, so it changes in place.
+            Tree::Stored(array) => {
+                let len = array_len(&Place::Memory(array.clone()))?;
+                self.fill(array, len, |stage, index| {
+                    let item = stage.item_at(array, index)?;
+                    let item = stage.load(&item)?;
+                    stage.map_scalars(&item, change)
+                })?;
+                data.clone()
+            }
+            Tree::Ref(_) | Tree::Closure(_) => return mismatch(),
+        })
     }
 
     fn copy_array(&mut self, to: &Pointer, from: &Pointer, len: usize) -> Flow<()> {
@@ -360,11 +393,6 @@ impl Stage {
             }
             (Layout::Array(_, len), Tree::Stored(from)) => self.copy_array(to, from, *len)?,
             (Layout::Ref(space, layout), Tree::Ref(target)) => {
-                if !matches!(**layout, Layout::Ref(..))
-                    && let Some(inner) = self.deref(target)?
-                {
-                    return self.store(to, &Tree::Ref(inner.into()));
-                }
                 let target = match &**target {
                     Place::Value(tree) if *space == Space::Local => self.variable(tree)?,
                     other => self.in_memory(other)?,

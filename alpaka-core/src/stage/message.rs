@@ -68,8 +68,9 @@ impl Stage {
                 Message::MOST_VALUES
             ));
         }
+        let blamed = self.calls.blamed.filter(|_| super::is_own(site));
         self.messages.push(Message {
-            site,
+            site: blamed.unwrap_or(site),
             types: values.iter().map(|value| value.ty()).collect(),
             text,
         });

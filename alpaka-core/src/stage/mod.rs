@@ -9,6 +9,7 @@
 pub mod arithmetic;
 mod call;
 mod captures;
+mod coerce;
 mod control;
 mod declare;
 mod expr;
@@ -29,6 +30,7 @@ pub use declare::{Dynamic, Implicit};
 pub use layout::Layout;
 pub use message::Message;
 pub use relax::Floats;
+pub(crate) use relax::is_own;
 pub use target::{BlockShape, Target};
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 

@@ -17,7 +17,7 @@ pub enum Floats {
 }
 
 /// Whether a site is in this library.
-pub(super) fn is_own(site: Site) -> bool {
+pub fn is_own(site: Site) -> bool {
     let library = std::path::Path::new(file!()).ancestors().nth(2);
     library.is_some_and(|library| std::path::Path::new(site.file()).starts_with(library))
 }

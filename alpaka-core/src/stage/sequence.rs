@@ -1,15 +1,23 @@
 //! Iterators. Every one that kernels have can count its items and compute any one of them.
 
-use super::iterate::Adaptor;
+use super::iterate::{Adaptor, Unkeyed};
 use super::memory::{array_len, kind};
+use super::message::Text;
 use super::tree::mismatch;
 use super::view::ViewParts;
 use super::{Flow, Kind, Place, Pointer, Stage, Tree, refuse};
-use crate::ApiKind;
 use crate::ir::{BinaryOp, CompareOp, Value, eval};
+use crate::lang::ops::{ADDITION_OVERFLOW, CHECKS_OVERFLOW};
+use crate::twin::ast::Site;
 
 /// Computes the item at a position.
 pub(super) type Item = Box<dyn Fn(&mut Stage, Value) -> Flow<Tree>>;
+
+/// Faults if a `start..` in an iterator overflows once the iterator has been asked for so many items.
+///
+/// std's adaptors ask their sources for items that they never give: `zip` asks its first before it finds
+/// its second empty, and `skip` asks for those that it skips.
+pub(super) type Advance = Box<dyn Fn(&mut Stage, Value) -> Flow<()>>;
 
 /// The items of an iterator. A count could not tell 2^64 items from none.
 pub(super) struct Sequence {
@@ -19,6 +27,8 @@ pub(super) struct Sequence {
     /// Whether it goes on past that, with positions that wrap as the items of `start..` do.
     is_endless: bool,
     pub item: Item,
+    /// There is none if nothing can overflow.
+    pub advance: Option<Advance>,
 }
 
 impl Stage {
@@ -28,6 +38,7 @@ impl Stage {
             last: self.ir.sub(count, Value::index(1)),
             is_endless: false,
             item,
+            advance: None,
         }
     }
 
@@ -87,7 +98,8 @@ impl Stage {
                     any: Value::bool(true),
                     last: Value::index(usize::MAX),
                     is_endless: true,
-                    item: endless(start, item),
+                    item,
+                    advance: None,
                 });
             }
         };
@@ -96,6 +108,7 @@ impl Stage {
             last: self.ir.count(start, end),
             is_endless: false,
             item,
+            advance: None,
         })
     }
 
@@ -106,15 +119,29 @@ impl Stage {
         ) {
             return refuse("the loops of the `Acc` take no adaptors");
         }
+        let mut source = self.sequence(iterator.field("0")?)?;
+        let mut other = match adaptor {
+            Adaptor::Zip => Some(self.sequence(iterator.field("1")?)?),
+            _ => None,
+        };
+        let number = iterator
+            .get("1")
+            .and_then(|argument| argument.scalar().ok());
+        let advance = match (adaptor, &mut other) {
+            (Adaptor::Endless(Unkeyed(site)), _) if CHECKS_OVERFLOW => Some(counting(
+                iterator.field("0")?.field("start")?.scalar()?,
+                site,
+            )),
+            (_, Some(other)) => in_pairs(&mut source, other),
+            _ => (source.advance.take()).map(|advance| passed_on(advance, adaptor, number)),
+        };
         let Sequence {
             any,
             last,
             is_endless,
             item,
-        } = self.sequence(iterator.field("0")?)?;
-        let number = iterator
-            .get("1")
-            .and_then(|argument| argument.scalar().ok());
+            ..
+        } = source;
         let moved = |item: Item, op: BinaryOp, by: Value| -> Item {
             Box::new(move |stage, position| {
                 let position = stage.ir.binary(op, by, position);
@@ -126,9 +153,10 @@ impl Stage {
             last,
             is_endless,
             item,
+            advance: None,
         };
-        Ok(match (adaptor, number) {
-            (Adaptor::IntoIter, _) => as_many(item),
+        let sequence = match (adaptor, number) {
+            (Adaptor::IntoIter | Adaptor::Endless(_), _) => as_many(item),
             (Adaptor::Rev, _) => as_many(moved(item, BinaryOp::Sub, last)),
             (Adaptor::StepBy, Some(step)) if is_endless => {
                 as_many(moved(item, BinaryOp::Mul, step))
@@ -171,22 +199,21 @@ impl Stage {
                     item(stage, position).and_then(|item| stage.invoke(closure.clone(), vec![item]))
                 }))
             }
-            (Adaptor::Zip, _) => {
-                let other = self.sequence(iterator.field("1")?)?;
-                Sequence {
-                    any: self.ir.and(any, other.any),
-                    last: self.ir.binary(BinaryOp::Min, last, other.last),
-                    is_endless: is_endless && other.is_endless,
-                    item: Box::new(move |stage, position| {
-                        Ok(Tree::tuple([
-                            item(stage, position)?,
-                            (other.item)(stage, position)?,
-                        ]))
-                    }),
-                }
-            }
+            (Adaptor::Zip, _) if let Some(other) = other => Sequence {
+                any: self.ir.and(any, other.any),
+                last: self.ir.binary(BinaryOp::Min, last, other.last),
+                is_endless: is_endless && other.is_endless,
+                item: Box::new(move |stage, position| {
+                    Ok(Tree::tuple([
+                        item(stage, position)?,
+                        (other.item)(stage, position)?,
+                    ]))
+                }),
+                advance: None,
+            },
             (
                 Adaptor::StepBy
+                | Adaptor::Zip
                 | Adaptor::Skip
                 | Adaptor::Take
                 | Adaptor::Share(_)
@@ -194,22 +221,77 @@ impl Stage {
                 | Adaptor::Through(_),
                 _,
             ) => return mismatch(),
+        };
+        Ok(Sequence {
+            advance,
+            ..sequence
         })
+    }
+
+    /// `a + b` on counts, where any sum past the greatest is as good as that.
+    fn saturating_sum(&mut self, a: Value, b: Value) -> Value {
+        let room = self.ir.sub(Value::index(usize::MAX), a);
+        let b = self.ir.binary(BinaryOp::Min, b, room);
+        self.ir.add(a, b)
+    }
+
+    /// The number of a sequence's items, and `extra` more.
+    fn count_with(&mut self, (any, last): (Value, Value), extra: usize) -> Value {
+        let count = self.saturating_sum(last, Value::index(1 + extra));
+        self.ir.select(any, count, Value::index(extra))
     }
 }
 
-/// The items of `start..`. std works out the next before it gives one, so a debug build faults from the last on.
-fn endless(start: Value, item: Item) -> Item {
-    Box::new(move |stage, position| {
-        // On the CPU that check is std's, which the user's profile may leave out. So no proof may rest on it.
-        if stage.target.api != ApiKind::Cpu {
-            let most = Value::of(start.ty(), eval::int_range(start.ty()).1 as u64);
-            let room = stage.ir.count(start, most);
-            let reached = stage.ir.binary(BinaryOp::Min, position, room);
-            let (reached, one) = (item(stage, reached)?, Value::of(start.ty(), 1).into());
-            let site = stage.site.unwrap_or(std::panic::Location::caller());
-            super::arithmetic::operator(stage, BinaryOp::Add, &reached, &one, site)?;
-        }
-        item(stage, position)
+/// The [`Advance`] of `start..`, which works out the number after the last that it gives.
+fn counting(start: Value, site: Site) -> Advance {
+    Box::new(move |stage, asked| {
+        let most = Value::of(start.ty(), eval::int_range(start.ty()).1 as u64);
+        let room = stage.ir.count(start, most);
+        let fits = stage.ir.compare(CompareOp::Le, asked, room);
+        stage.check(fits, Text::Fixed(ADDITION_OVERFLOW), Vec::new(), site)
     })
+}
+
+/// The [`Advance`] of an adaptor with one source, from that of the source.
+fn passed_on(source: Advance, adaptor: Adaptor, number: Option<Value>) -> Advance {
+    Box::new(move |stage, asked| {
+        let (zero, one) = (Value::index(0), Value::index(1));
+        let passed = match (adaptor, number) {
+            (Adaptor::Take, Some(count)) => stage.ir.binary(BinaryOp::Min, asked, count),
+            (Adaptor::Skip, Some(count)) => stage.saturating_sum(asked, count),
+            (Adaptor::StepBy, Some(step)) => {
+                let steps = stage.ir.sub(asked, one);
+                let high = stage.ir.binary(BinaryOp::MulHigh, steps, step);
+                let (fits, low) = (
+                    stage.ir.compare(CompareOp::Eq, high, zero),
+                    stage.ir.mul(steps, step),
+                );
+                let position = stage.ir.select(fits, low, Value::index(usize::MAX));
+                stage.saturating_sum(position, one)
+            }
+            _ => asked,
+        };
+        let is_asked = stage.ir.compare(CompareOp::Ne, asked, zero);
+        let passed = stage.ir.select(is_asked, passed, zero);
+        source(stage, passed)
+    })
+}
+
+/// The [`Advance`] of `zip`, which asks its second source only for an item that its first has given.
+fn in_pairs(first: &mut Sequence, second: &mut Sequence) -> Option<Advance> {
+    let sources = [
+        (first.advance.take(), (second.any, second.last), 1),
+        (second.advance.take(), (first.any, first.last), 0),
+    ];
+    sources.iter().find(|source| source.0.is_some())?;
+    Some(Box::new(move |stage, asked| {
+        for (advance, partner, extra) in &sources {
+            if let Some(advance) = advance {
+                let most = stage.count_with(*partner, *extra);
+                let asked = stage.ir.binary(BinaryOp::Min, asked, most);
+                advance(stage, asked)?;
+            }
+        }
+        Ok(())
+    }))
 }

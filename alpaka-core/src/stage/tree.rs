@@ -13,7 +13,7 @@ use std::rc::Rc;
 pub enum Tree {
     /// A number, a `bool`, or the discriminant of an enum.
     Scalar(Value),
-    /// Named parts.
+    /// Named parts, in the order of their declaration.
     Record(Kind, Rc<[Field]>),
     /// An array, item by item.
     Array(Rc<[Tree]>),
@@ -279,7 +279,7 @@ impl Kind {
     }
 }
 
-/// rustc accepted the types, so a tree of another shape means a conversion that staging did not see.
+/// rustc accepted the types, so a tree of another shape is a bug in staging.
 pub fn mismatch<T>() -> Flow<T> {
-    refuse("it relies on your own `Deref`; name the field")
+    refuse("a value does not have the shape of its type, which is a bug in alpaka")
 }

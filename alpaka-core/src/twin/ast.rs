@@ -22,7 +22,8 @@ pub struct Function {
 }
 
 pub struct Closure {
-    pub params: &'static [Pat],
+    /// Each pattern with the link to its type.
+    pub params: &'static [(Pat, LinkId)],
     pub body: Expr,
     /// The locals from outside that it names.
     pub captures: &'static [LocalId],
@@ -44,7 +45,7 @@ pub enum Expr {
         place: &'static Expr,
         mutable: bool,
     },
-    /// The value, coerced to the linked type.
+    /// The value, coerced to the linked type. So is that of each branch, if it has several.
     Typed(&'static Expr, LinkId),
     Cast(&'static Expr, LinkId),
     Call {
@@ -58,7 +59,7 @@ pub enum Expr {
         args: &'static [Expr],
         site: Site,
     },
-    /// `place op= value`.
+    /// `place op= value`, with the value evaluated first.
     Update {
         callee: LinkId,
         place: &'static Expr,
@@ -107,6 +108,8 @@ pub enum Expr {
     /// A fault with the linked message and its tuple of values.
     Fail(LinkId, &'static Expr, Site),
     Print(LinkId, &'static Expr, Site),
+    /// Code that cannot be given its meaning, with the reason. Staging refuses the kernel if it gets here.
+    Refused(&'static str, Site),
 }
 
 /// Whether the Rust form has a second copy of a loop, for several elements at once.

@@ -1,7 +1,7 @@
 //! The one calling convention of device code: a call gives its value and the type of its twin.
 
 use super::ast::{Function, Site};
-use super::{Link, conjure};
+use super::{Link, TypeName, conjure};
 use crate::stage::{Flow, Stage, Tree};
 use std::any::type_name;
 use std::cell::Cell;
@@ -29,6 +29,8 @@ pub enum Callee {
         ast: &'static Function,
         /// What the syntax refers to.
         links: Vec<Link>,
+        /// The type of what it returns.
+        result: TypeName,
         /// Differs between instantiations.
         instance: &'static str,
     },
@@ -50,6 +52,17 @@ pub enum Receiver {
     Mutable,
 }
 
+impl Receiver {
+    /// That of a method whose `self` has the type `T`.
+    pub fn of<T: ?Sized>() -> Self {
+        match TypeName::of::<T>() {
+            ty if ty.is_mutable() => Self::Mutable,
+            ty if ty.depth() > 0 => Self::Shared,
+            _ => Self::Value,
+        }
+    }
+}
+
 /// Says that a body has left its description in [`DESCRIPTION`].
 ///
 /// It has no size. A description in the body's own result would share its bytes with the computed
@@ -69,13 +82,14 @@ impl Callee {
     }
 
     #[inline(never)]
-    fn filed(instance: &'static str) -> Self {
+    fn filed(result: TypeName, instance: &'static str) -> Self {
         let (ast, links) = DESCRIPTION
             .take()
             .expect("a body without arguments describes itself");
         Self::Function {
             ast,
             links,
+            result,
             instance,
         }
     }
@@ -86,7 +100,7 @@ struct Body<A, R, F>(PhantomData<(A, R, F)>);
 impl<A, R, F: Fn(Option<A>) -> Result<R, Filed> + Copy> Twin for Body<A, R, F> {
     fn callee() -> Callee {
         _ = conjure::<F>()(None);
-        Callee::filed(type_name::<F>())
+        Callee::filed(TypeName::of::<R>(), type_name::<F>())
     }
 }
 

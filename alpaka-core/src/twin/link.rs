@@ -23,8 +23,8 @@ pub enum Link {
     Cast(Type),
     /// The type of an expression.
     Type(TypeName),
-    /// The type of a struct expression.
-    Struct(fn() -> Kind),
+    /// The type of a struct expression, and the names of its fields in the order of their declaration.
+    Struct(fn() -> Kind, &'static [&'static str]),
     /// Formats a message from its values.
     Message(fn(&mut Words<'_>) -> String),
 }
@@ -96,6 +96,12 @@ impl<T> Hole<T> {
         unreachable!("only the type is wanted")
     }
 
+    /// Gives `value` back. As an argument it is coerced to the type that the code around the call expects.
+    #[inline(always)]
+    pub fn pass(self, value: T) -> T {
+        value
+    }
+
     /// Links the type of a struct expression.
     pub fn structure(self) -> Link
     where
@@ -107,7 +113,7 @@ impl<T> Hole<T> {
                 "kernels cannot hold a type that implements `Drop`"
             )
         };
-        Link::Struct(T::__kind)
+        Link::Struct(T::__kind, T::__FIELDS)
     }
 
     /// Makes sure that a closure which names a local does capture it.

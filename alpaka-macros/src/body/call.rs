@@ -102,17 +102,23 @@ impl Lowering<'_> {
         if self.is_recursive(path) {
             return Both::refused(path, RECURSION);
         }
-        let (natives, asts) = self.arguments(span, args);
-        if let ([payload], true) = (&asts[..], name == "Some" && path.qself.is_none()) {
+        if let (Some(payload), 1) = (args.first(), args.len())
+            && name == "Some"
+            && path.qself.is_none()
+        {
             self.check_variant(&path.path);
+            let Both { native, ast } = self.part(payload);
+            let native = argument(span, native);
             return Both {
-                native: generated!(span=> #path(#(#natives),*)),
-                ast: quote!(Expr::Some(&#payload)),
+                native: generated!(span=> #path(#native)),
+                ast: quote!(Expr::Some(&#ast)),
             };
         }
+        let (natives, asts) = self.arguments(span, args);
         let owner = path.path.segments.iter().nth_back(1);
         if path.qself.is_some() || owner.is_some_and(is_type) {
-            self.called.insert(name.unraw().to_string());
+            self.called
+                .insert(name.unraw().to_string(), args.len().saturating_sub(1));
         }
         let (function, site) = (hidden_path(path), site(name.span()));
         let (native, link) = self.invoke(
@@ -183,7 +189,7 @@ impl Lowering<'_> {
                 std::mem::replace(&mut natives[position], quote!(#name)),
             ));
         }
-        self.called.insert(method.unraw().to_string());
+        self.called.insert(method.unraw().to_string(), args.len());
         let (hidden, span) = (hidden_name(method), method.span());
         let mut call = quote_spanned!(span=> #this #dot_token #hidden #turbofish(#(#natives),*));
         if super::DECLARATIONS.iter().any(|name| method == name) {

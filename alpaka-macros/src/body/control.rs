@@ -1,5 +1,6 @@
 //! Blocks and branches.
 
+use super::coercion::{may_be_reference, may_give_reference};
 use super::scope::{Meaning, Target};
 use super::{Both, Lowering, generated, optional, ungrouped_type};
 use proc_macro2::{Span, TokenStream};
@@ -7,7 +8,7 @@ use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{
     Arm, Attribute, BinOp, Block, Expr, ExprBinary, ExprBlock, ExprIf, ExprLet, ExprMatch, Item,
-    Lifetime, Local, LocalInit, Pat, Stmt, Type, UseTree,
+    Lifetime, Local, LocalInit, Pat, Stmt, UseTree,
 };
 
 /// The condition of an `if`, a `while` or a guard.
@@ -220,12 +221,14 @@ impl Lowering<'_> {
             diverge,
         }) = init
         {
-            let Both { native, mut ast } = if matches!(untyped, Pat::Ident(_)) {
-                self.expr(expr)
-            } else {
-                self.subject(expr)
-            };
-            if let (Pat::Ident(name), Some(Type::Reference(_))) = (untyped, ty) {
+            let is_coerced = ty.is_some_and(may_be_reference) && may_give_reference(expr);
+            let Both { native, mut ast } = self.extending(expr, |lowering| match untyped {
+                Pat::Ident(_) => lowering.expr(expr),
+                Pat::Wild(_) => lowering.subject(expr),
+                _ if is_coerced => lowering.coerced(expr),
+                _ => lowering.subject(expr),
+            });
+            if let (Pat::Ident(name), true) = (untyped, is_coerced) {
                 let (link, id) = self.link("ty", name.ident.span(), &name.ident);
                 (after, ast) = (link, quote!(Expr::Typed(&#ast, #id)));
             }
@@ -243,11 +246,9 @@ impl Lowering<'_> {
             };
         }
         if value_ast.is_none() {
-            let names = super::lanes::bindings(untyped)
-                .into_iter()
-                .filter(|binding| binding.is_mutable)
-                .map(|binding| binding.name);
-            self.scopes.valueless.extend(names);
+            self.scopes
+                .valueless
+                .extend(super::lanes::bindings(untyped));
         }
         let pattern = self.pattern(untyped, otherwise_ast.is_some().then_some(&mut after));
         let (attrs, value, otherwise) = (

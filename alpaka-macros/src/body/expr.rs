@@ -1,5 +1,6 @@
 //! Expressions that are neither places, calls nor control flow.
 
+use super::coercion::{gives_no_reference, joins_references, may_give_reference};
 use super::control::leading_attributes;
 use super::place::Access;
 use super::{Both, Lowering, generated, optional, private, self_name, ungrouped};
@@ -33,6 +34,15 @@ fn is_literal(expr: &Expr) -> bool {
 impl Lowering<'_> {
     /// An expression for its value. The native form may lack the parentheses that an operand needs.
     pub(super) fn expr(&mut self, expr: &Expr) -> Both {
+        let lowered = self.untyped(expr);
+        if joins_references(expr) {
+            self.typed(expr, lowered)
+        } else {
+            lowered
+        }
+    }
+
+    fn untyped(&mut self, expr: &Expr) -> Both {
         match expr {
             Expr::Lit(ExprLit {
                 lit: lit @ (Lit::Str(_) | Lit::CStr(_) | Lit::ByteStr(_) | Lit::Char(_)),
@@ -58,15 +68,17 @@ impl Lowering<'_> {
                 mutability,
                 expr,
             }) => {
-                let Both { native, ast } = self.place(
-                    expr,
-                    &mut if mutability.is_some() {
-                        Access::Write
-                    } else {
-                        Access::Read
-                    },
-                );
                 let mutable = mutability.is_some();
+                let Both { native, ast } = match ungrouped(expr) {
+                    // rustc hands the expected type on to these, and coerces their results.
+                    Expr::Block(_) | Expr::Unsafe(_) | Expr::If(_) | Expr::Match(_)
+                        if may_give_reference(expr) =>
+                    {
+                        self.coerced(expr)
+                    }
+                    _ if mutable => self.place(expr, &mut Access::Write),
+                    _ => self.place(expr, &mut Access::Read),
+                };
                 Both {
                     native: generated!(and_token.span=> &#mutability #native),
                     ast: quote!(Expr::Borrow { place: &#ast, mutable: #mutable }),
@@ -106,23 +118,13 @@ impl Lowering<'_> {
                 paren_token,
                 elems,
             }) => {
-                let (native, ast) = Both::unzip(elems.iter().map(|part| self.listed(part)));
+                let (native, ast) = Both::unzip(elems.iter().map(|part| self.part(part)));
                 Both {
                     native: generated!(paren_token.span.join()=> (#(#native,)*)),
                     ast: quote!(Expr::Tuple(&[#(#ast),*])),
                 }
             }
-            Expr::Array(ExprArray {
-                attrs: _,
-                bracket_token,
-                elems,
-            }) => {
-                let (native, ast) = Both::unzip(elems.iter().map(|item| self.listed(item)));
-                Both {
-                    native: generated!(bracket_token.span.join()=> [#(#native),*]),
-                    ast: quote!(Expr::Array(&[#(#ast),*])),
-                }
-            }
+            Expr::Array(array) => self.array(array, !array.elems.iter().any(gives_no_reference)),
             Expr::Repeat(ExprRepeat {
                 attrs: _,
                 bracket_token,
@@ -138,7 +140,7 @@ impl Lowering<'_> {
                     ast: quote!(Expr::Repeat(&#ast, #link)),
                 }
             }
-            Expr::Struct(structure) => self.structure(structure),
+            Expr::Struct(structure) => self.structure(expr, structure),
             Expr::Range(range) => self.range(range),
             Expr::Macro(call) => self.macro_call(&call.mac),
             Expr::Block(block) => self.labelled_block(block),
@@ -235,6 +237,35 @@ impl Lowering<'_> {
         self.expr(part)
     }
 
+    /// A [`listed`](Self::listed) part that rustc may coerce.
+    pub(super) fn part(&mut self, part: &Expr) -> Both {
+        self.check_attributes(&leading_attributes(part));
+        self.coerced(part)
+    }
+
+    pub(super) fn array(
+        &mut self,
+        ExprArray {
+            attrs: _,
+            bracket_token,
+            elems,
+        }: &ExprArray,
+        may_hold_references: bool,
+    ) -> Both {
+        // A later item may have fewer references than rustc expects of it, so only the first is typed.
+        let (native, ast) = Both::unzip(elems.iter().enumerate().map(|(position, item)| {
+            if position == 0 && may_hold_references {
+                self.part(item)
+            } else {
+                self.listed(item)
+            }
+        }));
+        Both {
+            native: generated!(bracket_token.span.join()=> [#(#native),*]),
+            ast: quote!(Expr::Array(&[#(#ast),*])),
+        }
+    }
+
     /// The local that a path names, if it does.
     pub(super) fn local(&mut self, path: &ExprPath) -> Option<Both> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
@@ -259,6 +290,7 @@ impl Lowering<'_> {
 
     fn structure(
         &mut self,
+        source: &Expr,
         ExprStruct {
             attrs: _,
             qself,
@@ -278,7 +310,7 @@ impl Lowering<'_> {
         } in fields
         {
             self.check_attributes(attrs);
-            let (Both { native, ast }, name) = (self.expr(expr), member_name(member));
+            let (Both { native, ast }, name) = (self.coerced(expr), member_name(member));
             natives.push(generated!(member.span()=> #member: #native));
             asts.push(quote!((#name, #ast)));
         }
@@ -296,9 +328,7 @@ impl Lowering<'_> {
             optional(rest_ast),
         );
         let literal = generated!(brace_token.span.join()=> (#path { #(#natives,)* #dot2_token #rest_native }));
-        let (hole, link) = self.hole("structure", path.span());
-        // As a branch of an `if`, a struct in a `let` still keeps its temporaries alive.
-        let native = generated!(path.span()=> if false { #[allow(unreachable_code)] { loop {} #hole.example() } } else { #literal });
+        let (native, link) = self.expected("structure", (source, path.span()), &literal);
         Both {
             native,
             ast: quote!(Expr::Struct { ty: #link, fields: &[#(#asts),*], rest: #rest_ast }),
@@ -329,6 +359,31 @@ impl Lowering<'_> {
         }
     }
 
+    /// The twin's pattern for a parameter, with the link to its type. That needs a name for the whole of it.
+    fn closure_param(
+        &mut self,
+        position: usize,
+        input: &mut Pat,
+        prologue: &mut TokenStream,
+    ) -> TokenStream {
+        let pattern = match input {
+            Pat::Type(typed) => &mut *typed.pat,
+            untyped => untyped,
+        };
+        let (ast, span) = (self.pattern(pattern, None), pattern.span());
+        let (name, binding) = match pattern {
+            Pat::Ident(whole) if whole.subpat.is_none() => (whole.ident.clone(), None),
+            _ => {
+                let name = private("param", position);
+                let parts = std::mem::replace(pattern, syn::parse_quote!(#name));
+                (name.clone(), Some(generated!(span=> let #parts = #name;)))
+            }
+        };
+        let (statement, link) = self.link("ty", span, name);
+        prologue.extend(quote!(#statement #binding));
+        quote!((#ast, #link))
+    }
+
     /// A closure, with an attribute that only an argument may have.
     pub(super) fn closure(&mut self, closure: &ExprClosure) -> Both {
         let ExprClosure {
@@ -352,20 +407,16 @@ impl Lowering<'_> {
             self.scopes.locals(),
             self.scopes.used.len(),
         );
-        let params: Vec<_> = inputs
-            .iter()
-            .map(|input| {
-                self.pattern(
-                    if let Pat::Type(typed) = input {
-                        &typed.pat
-                    } else {
-                        input
-                    },
-                    None,
-                )
-            })
+        let (mut inputs, mut prologue) = (inputs.clone(), TokenStream::new());
+        let params: Vec<_> = (inputs.iter_mut().enumerate())
+            .map(|(position, input)| self.closure_param(position, input, &mut prologue))
             .collect();
-        let Both { native, ast } = self.returning(None, |lowering| lowering.expr(body));
+        let Both { native, mut ast } = self.returning(None, |lowering| lowering.expr(body));
+        if !gives_no_reference(body) {
+            let (span, (hole, link)) = (inputs_end.span, self.hole("ty", inputs_end.span));
+            prologue.extend(generated!(span=> #[allow(unreachable_code)] if false { loop {} return #hole.example(); }));
+            ast = quote!(Expr::Typed(&#ast, #link));
+        }
         self.scopes.names.truncate(outer_names);
         let mut captures: Vec<_> = self.scopes.used[outer_uses..]
             .iter()
@@ -375,7 +426,7 @@ impl Lowering<'_> {
         captures.dedup();
         let (inline, is_move) = (inline(), capture.is_some());
         Both {
-            native: generated!(inputs_begin.span=> #inline #lifetimes #capture #inputs_begin #inputs #inputs_end #output { #native }),
+            native: generated!(inputs_begin.span=> #inline #lifetimes #capture #inputs_begin #inputs #inputs_end #output { #prologue #native }),
             ast: quote!(Expr::Closure(&Closure { params: &[#(#params),*], body: #ast, captures: &[#(#captures),*], is_move: #is_move })),
         }
     }

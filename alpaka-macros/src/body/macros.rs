@@ -188,10 +188,9 @@ impl Lowering<'_> {
         let pattern = names
             .iter()
             .rfold(quote!(()), |rest, name| quote!((#name, #rest)));
-        // `clone` reads through any references, and holds the values to plain data.
         let Both { native, ast } = self.desugared(values.iter().rfold(
             quote!(()),
-            |rest, (_, value)| generated!(span=> ((#value).clone(), #rest)),
+            |rest, (_, value)| generated!(span=> ((#value).copy_for_message(), #rest)),
         ));
         let passed = values.iter().zip(&names).map(|((key, _), name)| {
             key.as_ref()

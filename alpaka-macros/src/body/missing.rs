@@ -2,12 +2,16 @@
 //!
 //! For each name that a body calls, it gets a trait with that method under a bound that no type has.
 //! Lookup passes over it. If lookup finds nothing else, rustc reports the bound, with our words.
+//!
+//! Where Rust would find a method of std's, lookup must not go on to a device trait's of that name. So
+//! such a name gets a second trait, whose method lookup does find, and which cannot be called.
 
+use super::std_methods::families_with;
 use crate::function::hidden_name;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-pub fn fallback(name: &str) -> TokenStream {
+pub fn fallback(name: &str, arity: usize) -> TokenStream {
     let message = format!("`{{Self}}` has no method `{name}` that a kernel can call");
     let label = "for a type of your own, put `#[device]` on the `impl`; `docs/kernel-language.md` lists those of std";
     // Where rustc does not use the message, it shows the name of the bound.
@@ -16,7 +20,21 @@ pub fn fallback(name: &str) -> TokenStream {
         format_ident!("__Lacks_{name}"),
         hidden_name(&format_ident!("{name}")),
     );
+    let obstacles = families_with(name).map(|family| {
+        let (obstacle, family) = (format_ident!("{name}_of_std_for_{family}"), format_ident!("{family}"));
+        let params = std::iter::repeat_n(quote!(_: impl Sized), arity);
+        quote! {
+            #[allow(non_camel_case_types, non_snake_case, dead_code)]
+            trait #obstacle: Sized {
+                fn #method<R>(self, #(#params),*) -> __alpaka::Call<R, __alpaka::Absent> where Self: #bound {
+                    ::core::unreachable!()
+                }
+            }
+            impl<T: __alpaka::lookup::#family> #obstacle for T {}
+        }
+    });
     quote! {
+        #(#obstacles)*
         #[allow(non_camel_case_types, dead_code)]
         #[diagnostic::on_unimplemented(message = #message, label = #label)]
         trait #bound {}

@@ -5,6 +5,7 @@
 //! once, so each mistake is reported once. Syntax is matched without `..`, so that nothing is lost.
 
 mod call;
+mod coercion;
 mod control;
 mod expr;
 mod lanes;
@@ -12,15 +13,18 @@ mod loops;
 mod macros;
 mod missing;
 mod operator;
+mod order;
 mod pattern;
 mod place;
 mod scope;
+mod std_methods;
 
 use crate::function::inline;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scope::Scopes;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use syn::visit::{self, Visit};
 use syn::{Block, Expr, ExprClosure, Ident, Lifetime, Pat, Path, ReturnType, Type};
 
 /// Quotes tokens that errors show at `span`, but that are the macro's to hygiene and to lints.
@@ -66,6 +70,20 @@ fn ungrouped(expr: &Expr) -> &Expr {
         Expr::Paren(paren) => ungrouped(&paren.expr),
         other => other,
     }
+}
+
+/// Whether `test` holds for `expr` or for an expression inside it.
+fn holds_within(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
+    struct Find<F>(F, bool);
+    impl<F: Fn(&Expr) -> bool> Visit<'_> for Find<F> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.1 |= self.0(expr);
+            visit::visit_expr(self, expr);
+        }
+    }
+    let mut found = Find(test, false);
+    found.visit_expr(expr);
+    found.1
 }
 
 /// The place in the source of the token with this span.
@@ -169,8 +187,10 @@ struct Lowering<'a> {
     hoisted: TokenStream,
     links: Vec<TokenStream>,
     scopes: Scopes,
-    /// The names of the methods that it calls.
-    called: BTreeSet<String>,
+    /// The names of the methods that it calls, each with its number of arguments after `self`.
+    called: BTreeMap<String, usize>,
+    /// The expressions whose temporaries the open `let`s keep alive, by their addresses.
+    extending: Vec<*const Expr>,
     widening: lanes::Widening,
     /// The mistakes in patterns and attributes, where no expression can stand for them.
     errors: Vec<syn::Error>,
@@ -269,7 +289,8 @@ impl<'a> Lowering<'a> {
             hoisted: TokenStream::new(),
             links: Vec::new(),
             scopes: Scopes::default(),
-            called: BTreeSet::new(),
+            called: BTreeMap::new(),
+            extending: Vec::new(),
             widening: lanes::Widening::Not,
             errors: Vec::new(),
         }
@@ -346,10 +367,14 @@ impl<'a> Lowering<'a> {
             links: twin_links,
             scopes,
             called,
+            extending: _,
             widening: _,
             errors,
         } = self;
-        let fallbacks = called.iter().map(|name| missing::fallback(name));
+        let fallbacks = called
+            .iter()
+            .map(|(name, &arity)| missing::fallback(name, arity));
+        let checks_overflow = crate::profile::checks_overflow();
         let errors = errors.into_iter().map(syn::Error::into_compile_error);
         let (caller, caller_name) = if track_caller {
             (site(span), generated!(span=> __caller))
@@ -361,6 +386,8 @@ impl<'a> Lowering<'a> {
             #runtime::Call::<#result, ()>::run((#caller, #(#args,)*), #inline |__args| {
                 #[allow(unused_imports)]
                 use #runtime::{self as __alpaka, methods::*};
+                #[allow(dead_code)]
+                type __Profile = __alpaka::Overflow<{ #checks_overflow }>;
                 #(#fallbacks)*
                 #(#errors)*
                 #preamble

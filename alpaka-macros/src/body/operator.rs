@@ -4,9 +4,9 @@ use super::place::{Access, is_indexed, is_inert};
 use super::{Both, Lowering, argument, generated, site};
 use crate::function::inline;
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprUnary, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, UnOp};
 
 /// The std trait and the method of an operator.
 fn operator(op: &BinOp) -> Option<(&'static str, &'static str)> {
@@ -58,10 +58,13 @@ impl Lowering<'_> {
         operands: &[TokenStream],
         witness: &TokenStream,
     ) -> (TokenStream, usize) {
-        let (owner, method) = (
-            format_ident!("Device{owner}", span = span),
-            format_ident!("__device_{method}", span = span),
-        );
+        let method = if owner == "Not" || owner.starts_with("Partial") {
+            format_ident!("__device_{method}", span = span).into_token_stream()
+        } else {
+            let method = format_ident!("__{method}", span = span);
+            quote_spanned!(span=> #method::<__Profile>)
+        };
+        let owner = format_ident!("Device{owner}", span = span);
         let operands = operands
             .iter()
             .map(|operand| argument(span, operand.clone()));
@@ -129,7 +132,9 @@ impl Lowering<'_> {
             };
         };
         if is_assignment(op) {
-            return self.update(left, op, names, right);
+            return self.in_order(left, op, right, |lowering, place, types| {
+                lowering.update(place, op, names, right, types)
+            });
         }
         let (operands, witness) = if names.0.starts_with("Partial") {
             // Rust compares numbers by value, so what the right side does must not meet a borrow of the left.
@@ -176,12 +181,14 @@ impl Lowering<'_> {
         }
     }
 
+    /// `place op= value`, with the value first. `types` are holes for the two operands.
     fn update(
         &mut self,
         place: &Expr,
         op: &BinOp,
         (owner, method): (&str, &str),
         value: &Expr,
+        types: Option<&[Ident; 2]>,
     ) -> Both {
         let (
             Both {
@@ -200,6 +207,13 @@ impl Lowering<'_> {
             ),
             site(span),
         );
+        let result = match types {
+            Some([left, right]) => generated!(span=> {
+                #[allow(unreachable_code)] if false { loop {} #left.is(&*__left); #right.is(&__right); }
+                #result
+            }),
+            None => result,
+        };
         let Both { native, ast } = if is_indexed(place) {
             let (chain, inline) = (self.chain(place, true), inline());
             Both {

@@ -243,6 +243,9 @@ impl Lowering<'_> {
                 )
             }
         };
+        self.scopes
+            .mutable
+            .extend(mutability.map(|_| ident.clone()));
         names.bound.push((ident.clone(), meaning));
         ast
     }

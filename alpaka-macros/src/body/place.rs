@@ -1,5 +1,6 @@
 //! Places, and assignment. See `alpaka_core::native::place` for why an index becomes a chain of calls.
 
+use super::order::rebinds;
 use super::{Both, Lowering, argument, generated, private, site, ungrouped};
 use crate::derive::member_name;
 use proc_macro2::{Span, TokenStream};
@@ -77,19 +78,7 @@ impl Lowering<'_> {
                 ast: chain.twin(),
             };
         }
-        let Both { native, ast } = self.place(place, &mut Access::Read);
-        let Expr::Unary(deref) = place else {
-            return Both { native, ast };
-        };
-        let (native, link) = self.linked(
-            "ty",
-            deref.op.span(),
-            &generated!(deref.op.span()=> { #native }),
-        );
-        Both {
-            native,
-            ast: quote!(Expr::Typed(&#ast, #link)),
-        }
+        self.place(place, &mut Access::Read)
     }
 
     /// What a pattern is matched against: the place itself, so that nothing moves, or an element's value.
@@ -153,7 +142,7 @@ impl Lowering<'_> {
                         native: index,
                         ast: index_ast,
                     },
-                ) = (self.place(expr, access), self.index(index));
+                ) = (self.place(expr, access), self.index(index, Some(expr)));
                 let (at, site) = (generated!(span=> #slot.at(#index)), site(span));
                 Both {
                     native: quote_spanned!(span=> (#base)[#at]),
@@ -219,12 +208,19 @@ impl Lowering<'_> {
         }
     }
 
-    fn index(&mut self, index: &Expr) -> Both {
+    /// `base` is what it indexes, if that is evaluated first.
+    fn index(&mut self, index: &Expr, base: Option<&Expr>) -> Both {
         match ungrouped(index) {
+            // Rust would go on with the new value for an array, and with the old one for a view.
+            _ if base.is_some_and(|base| rebinds(index, base)) => Both::refused(
+                index,
+                "this index assigns to what it indexes; do that in a statement of its own",
+            ),
             Expr::Range(_) => Both::refused(
                 index,
                 "kernels cannot index with a range; for a view, write `view.slice(a..b)`",
             ),
+            Expr::Array(subscripts) => self.array(subscripts, false),
             _ => self.expr(index),
         }
     }
@@ -250,7 +246,10 @@ impl Lowering<'_> {
                         ast: index_ast,
                     },
                     span,
-                ) = (self.index(index), bracket_token.span.open());
+                ) = (
+                    self.index(index, (!may_evaluate_early).then_some(expr)),
+                    bracket_token.span.open(),
+                );
                 if may_evaluate_early {
                     let name = quote::format_ident!(
                         "__index{}",
@@ -330,7 +329,19 @@ impl Lowering<'_> {
         let Both {
             native: value,
             ast: value_ast,
-        } = self.expr(right);
+        } = match ungrouped(left) {
+            // Staging has no place yet to take the type from.
+            Expr::Path(path)
+                if self
+                    .scopes
+                    .valueless
+                    .iter()
+                    .any(|local| path.path.is_ident(&local.name)) =>
+            {
+                self.coerced(right)
+            }
+            _ => self.expr(right),
+        };
         let Both { native, ast } = if is_indexed(left) {
             let chain = self.chain(left, true);
             let store = chain.then(span, &generated!(span=> __store(__stored)));
@@ -353,11 +364,13 @@ impl Lowering<'_> {
 }
 
 /// A token of the expression that is cheap to find.
-fn last_span(expr: &Expr) -> Span {
+pub fn last_span(expr: &Expr) -> Span {
     match ungrouped(expr) {
         Expr::Index(index) => index.bracket_token.span.join(),
         Expr::Field(field) => field.member.span(),
         Expr::MethodCall(call) => call.method.span(),
+        Expr::If(branch) => branch.if_token.span,
+        Expr::Match(arms) => arms.match_token.span,
         other => other.span(),
     }
 }

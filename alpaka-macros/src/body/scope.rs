@@ -3,6 +3,7 @@
 //! A macro cannot compare the hygiene of two names. So a use lists every definition with its
 //! spelling as `let` statements that keep their spans, and rustc picks the one that is meant.
 
+use super::lanes::Binding;
 use super::{Both, private};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -52,8 +53,10 @@ pub struct Scopes {
     pub captures: Option<Vec<(Ident, usize)>>,
     /// Every local that was used, in order.
     pub used: Vec<usize>,
-    /// The names of every `let mut` without a value so far.
-    pub valueless: Vec<Ident>,
+    /// The variables of every `let` without a value so far.
+    pub valueless: Vec<Binding>,
+    /// The names of every `mut` variable so far.
+    pub mutable: Vec<Ident>,
     locals: usize,
     labels: usize,
 }

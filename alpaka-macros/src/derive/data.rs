@@ -1,6 +1,6 @@
 //! `#[derive(Data)]` and `#[derive(Element)]`.
 
-use super::{bounded, constructors, forbid_implicit_calls, member_name};
+use super::{bounded, check_lookup, constructors, forbid_implicit_calls, member_name};
 use crate::options::Options;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -17,7 +17,7 @@ pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream>
             "kernels have no unions; use `to_bits` and `from_bits`",
         )),
     }?;
-    output.extend(forbid_implicit_calls(input));
+    output.extend([forbid_implicit_calls(input), check_lookup(&runtime, input)]);
     Ok(output)
 }
 

@@ -5,6 +5,7 @@ pub mod views;
 
 use crate::body::Recursion;
 use crate::function::Function;
+use crate::lookup;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -47,6 +48,15 @@ fn forbid_implicit_calls(input: &DeriveInput) -> TokenStream {
     quote!(const _: () = { #(#conflicts)* };)
 }
 
+/// Marks the type as the user's, and checks the methods that all data has.
+fn check_lookup(runtime: &TokenStream, input: &DeriveInput) -> TokenStream {
+    let (name, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+    let methods = ["clone", "default"].map(|method| format_ident!("{method}"));
+    let check = (input.generics.params.is_empty())
+        .then(|| lookup::check_type(runtime, name, &lookup::named(&methods)));
+    quote!(impl #generics #runtime::lookup::Derived for #name #arguments #bounds {} #check)
+}
+
 /// Lets kernels build the struct, also by calling its name.
 fn constructors(
     runtime: &TokenStream,
@@ -55,8 +65,13 @@ fn constructors(
     struct_items: &TokenStream,
 ) -> syn::Result<TokenStream> {
     let (name, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
-    let marker =
-        quote!(impl #generics #runtime::Struct for #name #arguments #bounds { #struct_items });
+    let names = fields.members().map(|member| member_name(&member));
+    let marker = quote! {
+        impl #generics #runtime::Struct for #name #arguments #bounds {
+            const __FIELDS: &'static [&'static str] = &[#(#names),*];
+            #struct_items
+        }
+    };
     if !matches!(fields, Fields::Unnamed(_)) {
         return Ok(marker);
     }

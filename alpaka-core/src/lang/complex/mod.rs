@@ -10,11 +10,14 @@ use crate::stage::{Kind, Layout, Tree};
 use num_complex::Complex;
 use std::mem::offset_of;
 
-impl<T> Struct for Complex<T> {}
+impl<T> Struct for Complex<T> {
+    const __FIELDS: &'static [&'static str] = &["re", "im"];
+}
 
 // SAFETY: each method takes the real part and then the imaginary one.
 unsafe impl<T: Data> Data for Complex<T> {
     const __LEAVES: usize = 2 * T::__LEAVES;
+    const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
         Tree::structure::<Self>([("re", T::__build(leaf)), ("im", T::__build(leaf))])

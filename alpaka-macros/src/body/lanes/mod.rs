@@ -17,8 +17,8 @@ use super::{Lowering, generated, private};
 use leaf::{Leaf, Spread, pause};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-pub(super) use survey::bindings;
-use survey::{Binding, Mentions, Opened};
+use survey::Opened;
+pub(super) use survey::{Binding, Mentions, bindings};
 use syn::{Block, ExprForLoop, Ident, Label, Lifetime, Local, Pat, Stmt};
 
 /// The state of a lane that has finished its element.
@@ -46,7 +46,12 @@ impl Lowering<'_> {
         survey::obstacle(Some(repeat), &repeat.body).map_or(Ok(()), Err)?;
         let mentions = Mentions::of(&repeat.body);
         // To rustc a loop over the lanes might not run, and so leave the variable without a value.
-        if self.scopes.valueless.iter().any(|name| mentions.has(name)) {
+        if self
+            .scopes
+            .valueless
+            .iter()
+            .any(|local| local.is_mutable && mentions.has(&local.name))
+        {
             return Err("it uses the variable of a `let` without a value");
         }
         self.widen(|lowering| {

@@ -1,0 +1,91 @@
+//! Overflow is treated alike on all devices, whichever of the user's crate and the library checks it.
+//!
+//! CI also runs this with `overflow-checks` of this package alone turned the other way.
+
+#[path = "conformance/devices.rs"]
+mod devices;
+
+use alpaka::prelude::*;
+use std::hint::black_box;
+use std::panic::catch_unwind;
+
+macro_rules! overflows {
+    ($(#[$device:meta])? $name:ident) => {
+        $(#[$device])?
+        fn $name(case: u8, mut most: i8) -> i8 {
+            match case {
+                0 => most + 1,
+                1 => -most - 2,
+                2 => most * 3,
+                3 => 1 << most,
+                4 => -(!most),
+                5 => {
+                    most += 2;
+                    most
+                }
+                // From here on, the arithmetic is the library's.
+                6 => (!most).abs(),
+                7 => most.pow(2),
+                8 => [most; 2].iter().sum(),
+                _ => (most..).zip(0..2).fold(0, |_, (item, _)| item),
+            }
+        }
+    };
+}
+overflows!(plain);
+overflows!(
+    #[device]
+    on_device
+);
+
+#[kernel]
+fn overflow(acc: &impl Acc<1>, case: u8, mut values: ViewMut<i8>) {
+    for i in acc.elements(values.len()) {
+        values[i] = on_device(case, values[i]);
+    }
+}
+
+/// What each device gives, or `None` for a fault.
+fn outcomes(case: u8) -> Vec<Option<i8>> {
+    let run = |device: &Device| {
+        let queue = device.queue()?;
+        let mut values = queue.upload(&[i8::MAX])?;
+        queue.enqueue(FrameSpec::over(1), overflow(case, &mut values))?;
+        queue.download(&values)
+    };
+    let outcome = |device| match run(device) {
+        Ok(values) => Some(values[0]),
+        Err(error) => {
+            let fault = error.fault().expect("a fault");
+            assert_eq!(fault.location.file(), file!(), "{fault}");
+            None
+        }
+    };
+    devices::all().iter().map(outcome).collect()
+}
+
+#[test]
+fn operators_follow_the_crate_that_they_are_written_in() {
+    for case in 0..6 {
+        let expected = catch_unwind(|| plain(case, black_box(i8::MAX))).ok();
+        let outcomes = outcomes(case);
+        assert!(
+            outcomes.iter().all(|&outcome| outcome == expected),
+            "case {case}: {outcomes:?}, and Rust gives {expected:?}"
+        );
+    }
+}
+
+#[test]
+fn the_librarys_methods_fault_everywhere_or_wrap_everywhere() {
+    let checks = outcomes(6)[0].is_none();
+    for (case, wrapped) in (6..).zip([i8::MIN, 1, -2, i8::MIN]) {
+        let outcomes = outcomes(case);
+        assert!(
+            outcomes
+                .iter()
+                .all(|&outcome| outcome == (!checks).then_some(wrapped)),
+            "case {case}: {outcomes:?}"
+        );
+    }
+}
