@@ -1,53 +1,9 @@
-//! Random expressions and places. None lets the sign or the payload of a NaN be seen.
+//! Random expressions. None lets the sign or the payload of a NaN be seen.
 
-use crate::types::{F32, F64, Generator, I16, I32, I64, INTS, SCALARS, Ty, U8, U32, USIZE};
+use crate::state::{Access, Generator};
+use crate::types::{F32, I16, I32, I64, INTS, MAYBE, SCALARS, TABLE, Ty, U8, U32};
 
 impl Generator {
-    /// An index that is nearly always below `len`.
-    fn index(&mut self, len: usize, depth: usize) -> String {
-        match self.below(40) {
-            0 => format!("{} % {}", self.expr(USIZE, depth), len + 1),
-            1..16 => self.below(len).to_string(),
-            _ => format!("{} % {len}", self.expr(USIZE, depth)),
-        }
-    }
-
-    /// A place of this type, in a variable or in the buffer.
-    pub fn place(&mut self, ty: Ty, depth: usize) -> Option<String> {
-        let roots = self
-            .variables
-            .iter()
-            .cloned()
-            .chain([("cells[i]".into(), Ty::Cell)]);
-        let places = roots.filter_map(|(root, whole)| match (whole, ty) {
-            _ if whole == ty => Some((root, "")),
-            (Ty::Cell, I16) => Some((root, ".small")),
-            (Ty::Cell, F32) => Some((root, ".real")),
-            (Ty::Cell, U8) => Some((root, ".bytes[3]")),
-            (Ty::Cell, Ty::Mode) => Some((root, ".mode")),
-            (Ty::Array, I32) => Some((root, "[2][3]")),
-            (Ty::Pair, U32) => Some((root, ".0")),
-            (Ty::Pair, F64) => Some((root, ".1")),
-            _ => None,
-        });
-        let places: Vec<_> = places.collect();
-        let (root, path) = (!places.is_empty()).then(|| self.pick(&places))?;
-        let inner = depth.saturating_sub(1);
-        Some(match path {
-            ".bytes[3]" => format!(
-                "{root}.bytes[{}]",
-                if depth == 0 {
-                    "1".into()
-                } else {
-                    self.index(3, inner)
-                }
-            ),
-            "[2][3]" if depth == 0 => format!("{root}[1][2]"),
-            "[2][3]" => format!("{root}[{}][{}]", self.index(2, inner), self.index(3, inner)),
-            path => root + path,
-        })
-    }
-
     fn literal(&mut self, ty: Ty) -> String {
         match ty {
             Ty::Int(name) => match self.below(8) {
@@ -74,10 +30,9 @@ impl Generator {
             },
             Ty::Bool => self.pick(&["true", "false"]).into(),
             Ty::Mode => format!("Mode::{}", self.pick(&["Off", "Low", "High"])),
-            Ty::Maybe => "None::<i64>".into(),
             Ty::Cell => "CELL".into(),
-            Ty::Array => "TABLE".into(),
-            Ty::Pair => "(7u32, 0.5f64)".into(),
+            _ if ty == TABLE => "TABLE".into(),
+            _ => format!("({})", self.aggregate(ty, 0)),
         }
     }
 
@@ -87,12 +42,12 @@ impl Generator {
             let place = if self.below(5) == 0 {
                 None
             } else {
-                self.place(ty, depth)
+                self.place(ty, Access::Read, depth)
             };
             return match (place, ty) {
-                (Some(place), _) => place,
+                (Some(place), _) => place.code,
                 (None, Ty::Int(_) | Ty::Float(_)) if self.below(3) > 0 => {
-                    format!("(input[{}] as i64 as {ty})", self.below(4))
+                    format!("(w{} as i64 as {ty})", self.below(4))
                 }
                 _ => self.literal(ty),
             };
@@ -125,20 +80,14 @@ impl Generator {
                 self.expr(F32, depth)
             ),
             (_, Ty::Mode) => format!("{}.next()", self.expr(ty, depth)),
-            (_, Ty::Array) => format!(
-                "[[{}, 1, {}], [{}; 3]]",
-                self.expr(I32, depth),
-                self.expr(I32, depth),
-                self.expr(I32, depth)
-            ),
-            (_, Ty::Pair) => format!("({}, {})", self.expr(U32, depth), self.expr(F64, depth)),
-            (2 | 3, Ty::Maybe) => format!("Some({})", self.expr(I64, depth)),
-            (_, Ty::Maybe) => format!(
+            (_, Ty::Count) => self.count(depth),
+            (4.., _) if ty == MAYBE => format!(
                 "{}.checked_{}({})",
                 self.expr(I64, depth),
                 self.pick(&["add", "sub", "mul", "div", "rem_euclid"]),
                 self.expr(I64, depth)
             ),
+            _ => self.aggregate(ty, depth),
         };
         format!("({code})")
     }
@@ -160,7 +109,7 @@ impl Generator {
             ),
             2 => format!(
                 "if let Some(mut {name}) = {} {{ {} }} else {{ {b} }}",
-                self.expr(Ty::Maybe, depth),
+                self.expr(MAYBE, depth),
                 self.scoped(&[(&name, I64)], |inner| inner.expr(ty, depth))
             ),
             3 => format!(
@@ -170,7 +119,9 @@ impl Generator {
             4 => format!("first_if({}, {a}, {b})", self.expr(Ty::Bool, depth)),
             5 => format!(
                 "apply({a}, |mut {name}: {ty}| {})",
-                self.scoped(&[(&name, ty)], |inner| inner.expr(ty, depth))
+                self.in_pure_closure(
+                    |inner| inner.scoped(&[(&name, ty)], |inner| inner.expr(ty, depth))
+                )
             ),
             _ => format!("if {} {{ {a} }} else {{ {b} }}", self.expr(Ty::Bool, depth)),
         }

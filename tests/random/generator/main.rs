@@ -1,73 +1,104 @@
 //! Writes a random body for each seed of `ALPAKA_RANDOM_SEEDS`, once as a kernel and once as plain Rust.
 
+mod aggregates;
+mod closures;
 mod expr;
+mod iterators;
+mod methods;
+mod places;
+mod references;
+#[path = "../src/seeds.rs"]
+mod seeds;
+mod state;
 mod stmt;
 mod types;
 
+use state::Generator;
 use std::fmt::Write;
+use std::fs;
 use std::path::PathBuf;
-use types::{Generator, SCALARS, Ty};
+use types::{SCALARS, Ty};
 
-const DEFAULT_SEEDS: &str = "0..24";
+const DEFAULT_SEEDS: &str = "0..40";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-env-changed=ALPAKA_RANDOM_SEEDS");
+    let folder = PathBuf::from(std::env::var("OUT_DIR")?);
     let seeds = std::env::var("ALPAKA_RANDOM_SEEDS").unwrap_or(DEFAULT_SEEDS.into());
-    let (first, end) = seeds
-        .split_once("..")
-        .ok_or("ALPAKA_RANDOM_SEEDS is a range, such as 0..500")?;
-    let (mut source, mut table) = (String::new(), String::new());
-    for seed in first.parse::<u64>()?..end.parse()? {
-        let body = body(seed);
-        writeln!(source, "mod seed{seed} {{\nuse super::*;\n#[kernel]")?;
-        writeln!(
-            source,
-            "pub fn random(acc: &impl Acc<1>, inputs: View<Input>, mut cells: ViewMut<Cell>, mut hashes: ViewMut<u64>) {{"
-        )?;
-        // The CPU can widen a loop whose inner loops are statements of its own.
-        let element = if seed % 2 == 0 {
-            format!("hashes[i] = 'done: {{\n{body}hash }};")
-        } else {
-            let early = "hashes[i] = hash ^ 1; continue 'element";
-            body.replace("break 'done hash ^ 1", early) + "hashes[i] = hash;"
-        };
-        writeln!(
-            source,
-            "'element: for i in acc.elements(inputs.len()) {{ let input = inputs[i];\n{element} }}\n}}"
-        )?;
-        writeln!(
-            source,
-            "pub fn reference(input: Input, cells: &mut [Cell], i: usize) -> u64 {{ 'done: {{\n{}hash }} }}\n}}",
-            body.replace("#[unroll]", "")
-        )?;
-        writeln!(
-            table,
-            "Case {{ seed: {seed}, launch: |a, b, c| seed{seed}::random(a, b, c), reference: seed{seed}::reference }},"
-        )?;
+    let (mut modules, mut table) = (String::new(), String::new());
+    for seed in seeds::parse(&seeds)? {
+        // In a file of its own, so that rustc's errors and the faults name the seed.
+        fs::write(folder.join(format!("seed{seed}.rs")), module(seed))?;
+        writeln!(modules, "mod seed{seed};")?;
+        writeln!(table, "seed{seed}::CASE,")?;
     }
-    writeln!(source, "pub const CASES: &[Case] = &[{table}];")?;
-    Ok(std::fs::write(
-        PathBuf::from(std::env::var("OUT_DIR")?).join("kernels.rs"),
-        source,
-    )?)
+    fs::write(
+        folder.join("kernels.rs"),
+        format!("{modules}pub const CASES: &[Case] = &[{table}];\n"),
+    )?;
+    Ok(())
 }
 
-fn body(seed: u64) -> String {
+fn module(seed: u64) -> String {
+    let is_for_widening = seed % 8 == 1;
+    let body = body(seed, is_for_widening);
+    // The CPU can widen a loop whose inner loops are statements of its own.
+    let element = if is_for_widening {
+        let early = "hashes[i] = hash ^ 1; continue 'element";
+        body.replace("break 'done hash ^ 1", early) + "hashes[i] = hash;"
+    } else {
+        format!("hashes[i] = 'done: {{\n{body}hash }};")
+    };
+    let plain = body.replace("#[unroll]", "");
+    format!(
+        "use super::*;
+pub const CASE: Case = Case {{ seed: {seed}, file: file!(), launch: |a, b, c| random(a, b, c), reference }};
+#[kernel]
+fn random(acc: &impl Acc<1>, inputs: View<Input>, mut cells: ViewMut<Cell>, mut hashes: ViewMut<u64>) {{
+'element: for i in acc.elements(inputs.len()) {{ let input = inputs[i];
+{element} }}
+}}
+fn reference(input: Input, cells: &mut [Cell], i: usize) -> u64 {{ 'done: {{
+{plain}hash }} }}
+"
+    )
+}
+
+/// It reads the words of its input from `w0` to `w3`, which compile faster than subscripts.
+fn body(seed: u64, starts_with_a_loop: bool) -> String {
     let mut generator = Generator::new(seed);
-    let mut body = String::from("let mut hash = 0u64;\n");
-    for word in 0..4 {
-        let ty = generator.pick(&SCALARS);
-        let value = match ty {
-            Ty::Float("f32") => format!("f32::from_bits(input[{word}] as u32)"),
-            Ty::Float(_) => format!("f64::from_bits(input[{word}])"),
-            Ty::Bool => format!("input[{word}] & 1 == 1"),
-            _ => format!("input[{word}] as {ty}"),
-        };
-        body += &generator.declare(ty, &value);
+    generator.nested_types = aggregates::nested_types(seed);
+    let first = generator.variables.len();
+    let (ty, word) = (generator.pick(&SCALARS), generator.below(4));
+    let value = match ty {
+        Ty::Float("f32") => format!("f32::from_bits(w{word} as u32)"),
+        Ty::Float(_) => format!("f64::from_bits(w{word})"),
+        Ty::Bool => format!("w{word} & 1 == 1"),
+        _ => format!("w{word} as {ty}"),
+    };
+    let mut body = generator.declare(ty, &value);
+    if generator.below(2) == 0 {
+        let ty = generator.nested_type(&|_| true);
+        generator.fresh(&mut body, ty);
     }
-    if seed % 2 == 1 {
-        body += &generator.repetition(2);
+    // Other bodies spend their size on constructs, and have only shallow expressions.
+    if seed % 8 == 5 {
+        for _ in 0..2 {
+            let ty = generator.pick(&SCALARS);
+            let value = generator.expr(ty, 3);
+            body += &generator.declare(ty, &value);
+        }
     }
-    body + &generator.statements(if seed % 2 == 1 { 3 } else { 6 }, 2)
-        + &generator.hash_variables(0)
+    body += &match starts_with_a_loop {
+        true => generator.repetition(1),
+        false => generator.statement(2),
+    };
+    body += &generator.statement(1);
+    body += &generator.hash_variables(first);
+    let tick = if body.contains(state::TICK) {
+        "let mut tick = w3 as u8 as usize;\n"
+    } else {
+        ""
+    };
+    format!("let [w0, w1, w2, w3] = input;\nlet mut hash = 0u64;\n{tick}{body}")
 }

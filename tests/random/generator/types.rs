@@ -1,4 +1,4 @@
-//! The generator's state, and the types that it knows.
+//! The types that the generator knows. The named ones are in `src/support.rs`.
 
 use std::fmt;
 
@@ -7,12 +7,15 @@ pub enum Ty {
     Int(&'static str),
     Float(&'static str),
     Bool,
-    /// `Cell { small: i16, real: f32, bytes: [u8; 3], mode: Mode }`.
     Cell,
     Mode,
-    Array,
-    Pair,
-    Maybe,
+    Count,
+    Array(&'static Ty, usize),
+    /// Only behind a reference. It has the length of the array that it came from.
+    Slice(&'static Ty, usize),
+    Tuple(&'static Ty, &'static Ty),
+    Record(&'static Ty, &'static Ty),
+    Option(&'static Ty),
 }
 
 pub const INTS: [Ty; 10] = [
@@ -43,7 +46,7 @@ pub const SCALARS: [Ty; 14] = [
     F32,
     Ty::Bool,
 ];
-pub const COMPOUNDS: [Ty; 5] = [Ty::Cell, Ty::Mode, Ty::Array, Ty::Pair, Ty::Maybe];
+pub const COMPOUNDS: [Ty; 6] = [Ty::Cell, Ty::Mode, Ty::Count, TABLE, PAIR, MAYBE];
 pub const U8: Ty = Ty::Int("u8");
 pub const I16: Ty = Ty::Int("i16");
 pub const I32: Ty = Ty::Int("i32");
@@ -52,104 +55,79 @@ pub const I64: Ty = Ty::Int("i64");
 pub const USIZE: Ty = Ty::Int("usize");
 pub const F32: Ty = Ty::Float("f32");
 pub const F64: Ty = Ty::Float("f64");
+pub const TABLE: Ty = Ty::Array(&Ty::Array(&I32, 3), 2);
+pub const PAIR: Ty = Ty::Tuple(&U32, &F64);
+pub const MAYBE: Ty = Ty::Option(&I64);
+
+/// The way from a value to one of its parts.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Field(&'static str),
+    /// An index below this length.
+    Index(usize),
+}
+
+impl Ty {
+    /// Lets another type hold this one. The generator ends soon, so nothing is freed.
+    pub fn leak(self) -> &'static Self {
+        Box::leak(Box::new(self))
+    }
+
+    /// The parts that are places.
+    pub fn parts(self) -> Vec<(Step, Self)> {
+        use Step::{Field, Index};
+        match self {
+            Self::Int(_) | Self::Float(_) | Self::Bool | Self::Mode | Self::Option(_) => vec![],
+            Self::Cell => vec![
+                (Field("small"), I16),
+                (Field("real"), F32),
+                (Field("bytes"), Self::Array(&U8, 3)),
+                (Field("mode"), Self::Mode),
+            ],
+            Self::Count => vec![(Field("0"), U32)],
+            Self::Array(&item, len) | Self::Slice(&item, len) => vec![(Index(len), item)],
+            Self::Tuple(&a, &b) => vec![(Field("0"), a), (Field("1"), b)],
+            Self::Record(&value, &key) => vec![(Field("value"), value), (Field("key"), key)],
+        }
+    }
+
+    /// Whether the type, or a part at any depth, is wanted.
+    pub fn contains(self, is_wanted: &dyn Fn(Self) -> bool) -> bool {
+        is_wanted(self) || self.parts().iter().any(|part| part.1.contains(is_wanted))
+    }
+
+    /// How many scalars a value has.
+    pub fn scalars(self) -> usize {
+        match self {
+            Self::Int(_) | Self::Float(_) | Self::Bool | Self::Mode => 1,
+            Self::Array(item, len) | Self::Slice(item, len) => len * item.scalars(),
+            Self::Option(payload) => 1 + payload.scalars(),
+            _ => self.parts().iter().map(|part| part.1.scalars()).sum(),
+        }
+    }
+
+    pub fn is_sized(self) -> bool {
+        !matches!(self, Self::Slice(..))
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Int(_) | Self::Float(_))
+    }
+}
 
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Int(name) | Self::Float(name) => name,
-            Self::Bool => "bool",
-            Self::Cell => "Cell",
-            Self::Mode => "Mode",
-            Self::Array => "[[i32; 3]; 2]",
-            Self::Pair => "(u32, f64)",
-            Self::Maybe => "Option<i64>",
-        })
-    }
-}
-
-pub struct Generator {
-    state: u64,
-    names: usize,
-    /// The variables in scope, all mutable.
-    pub variables: Vec<(String, Ty)>,
-    /// The labels of the open loops.
-    pub loops: Vec<String>,
-}
-
-impl Generator {
-    pub fn new(seed: u64) -> Self {
-        Self {
-            state: seed.wrapping_mul(0x2545_f491_4f6c_dd1d),
-            names: 0,
-            variables: Vec::new(),
-            loops: Vec::new(),
+        match self {
+            Self::Int(name) | Self::Float(name) => f.write_str(name),
+            Self::Bool => f.write_str("bool"),
+            Self::Cell => f.write_str("Cell"),
+            Self::Mode => f.write_str("Mode"),
+            Self::Count => f.write_str("Count"),
+            Self::Array(item, len) => write!(f, "[{item}; {len}]"),
+            Self::Slice(item, _) => write!(f, "[{item}]"),
+            Self::Tuple(a, b) => write!(f, "({a}, {b})"),
+            Self::Record(value, key) => write!(f, "Record<{value}, {key}>"),
+            Self::Option(payload) => write!(f, "Option<{payload}>"),
         }
-    }
-
-    /// A number below `bound`, from the high bits of a linear congruential generator.
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.state = self
-            .state
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (self.state >> 33) as usize % bound
-    }
-
-    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())].clone()
-    }
-
-    pub fn any_type(&mut self) -> Ty {
-        if self.below(3) == 0 {
-            self.pick(&COMPOUNDS)
-        } else {
-            self.pick(&SCALARS)
-        }
-    }
-
-    pub fn name(&mut self, prefix: &str) -> String {
-        self.names += 1;
-        format!("{prefix}{}", self.names)
-    }
-
-    /// A `let`, which now and then shadows a variable.
-    pub fn declare(&mut self, ty: Ty, value: &str) -> String {
-        let same_type: Vec<_> = self
-            .variables
-            .iter()
-            .filter(|variable| variable.1 == ty)
-            .map(|variable| variable.0.clone())
-            .collect();
-        let name = if !same_type.is_empty() && self.below(4) == 0 {
-            self.pick(&same_type)
-        } else {
-            self.name("v")
-        };
-        self.variables.push((name.clone(), ty));
-        format!("let mut {name}: {ty} = {value};\n")
-    }
-
-    /// Code that sees more variables, which end with it.
-    pub fn scoped(
-        &mut self,
-        more: &[(&str, Ty)],
-        code: impl FnOnce(&mut Self) -> String,
-    ) -> String {
-        let outer = self.variables.len();
-        self.variables
-            .extend(more.iter().map(|&(name, ty)| (name.into(), ty)));
-        let code = code(self);
-        self.variables.truncate(outer);
-        code
-    }
-
-    /// Folds the variables from `first` on into the hash, so that every value is observed.
-    pub fn hash_variables(&self, first: usize) -> String {
-        let hash = |(name, ty): &(String, Ty)| match ty {
-            Ty::Int(_) | Ty::Bool | Ty::Mode => format!("mix(&mut hash, {name} as u64);\n"),
-            Ty::Float(_) => format!("mix_float(&mut hash, {name} as f64);\n"),
-            Ty::Cell | Ty::Array | Ty::Pair | Ty::Maybe => format!("{name}.mix_into(&mut hash);\n"),
-        };
-        self.variables[first..].iter().map(hash).collect()
     }
 }

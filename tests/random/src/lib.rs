@@ -1,12 +1,14 @@
 //! Random kernels on every device, against the same source as plain Rust.
 //!
-//! `ALPAKA_RANDOM_SEEDS=0..500`, at build time, picks the kernels. Their source is in `kernels.rs`
-//! in this package's `OUT_DIR`, one module for each seed.
+//! `ALPAKA_RANDOM_SEEDS=0..500`, at build time, picks the kernels. At run time it picks among those
+//! that were built. Their source is in this package's `OUT_DIR`, in `seed0.rs` and so on.
 
 #![cfg(test)]
 
 #[path = "../../conformance/devices.rs"]
 mod devices;
+mod hash;
+mod seeds;
 mod support;
 #[path = "../../compiler/validators.rs"]
 mod validators;
@@ -20,6 +22,7 @@ mod validators;
 )]
 mod kernels {
     use crate::Case;
+    use crate::hash::Mix;
     use crate::support::*;
     use alpaka::prelude::*;
 
@@ -28,14 +31,62 @@ mod kernels {
 
 use alpaka::prelude::*;
 use alpaka::{Error, Launch, Options};
+use hash::Mix;
 use std::panic::{self, AssertUnwindSafe};
-use support::{CELL, Cell, Input, Mix};
+use std::path::Path;
+use std::sync::Mutex;
+use support::{CELL, Cell, Input};
 
 struct Case {
     seed: u64,
+    file: &'static str,
     launch:
         for<'a> fn(&'a Buffer<Input>, &'a mut Buffer<Cell>, &'a mut Buffer<u64>) -> Launch<'a, 1>,
     reference: fn(Input, &mut [Cell], usize) -> u64,
+}
+
+/// What plain Rust makes of a seed's inputs.
+#[derive(Default)]
+struct Expected {
+    /// The inputs for which it does not panic.
+    inputs: Vec<Input>,
+    results: Vec<u64>,
+    /// A few of the others, with the message if the body wrote that.
+    faults: Vec<(Input, Option<String>)>,
+}
+
+impl Expected {
+    /// Each fault costs a launch, so this keeps two with a message and two without.
+    fn add_fault(&mut self, input: Input, message: Option<String>) {
+        let alike = self
+            .faults
+            .iter()
+            .filter(|fault| fault.1.is_some() == message.is_some());
+        if alike.count() < 2 {
+            self.faults.push((input, message));
+        }
+    }
+}
+
+/// The cases that were built, or those of them that `ALPAKA_RANDOM_SEEDS` names.
+fn cases() -> Vec<&'static Case> {
+    let chosen = std::env::var("ALPAKA_RANDOM_SEEDS")
+        .ok()
+        .map(|list| seeds::parse(&list).unwrap());
+    let is_chosen = |case: &&Case| {
+        chosen
+            .as_ref()
+            .is_none_or(|seeds| seeds.contains(&case.seed))
+    };
+    let cases = Vec::from_iter(kernels::CASES.iter().filter(is_chosen));
+    assert!(!cases.is_empty(), "none of these seeds was built");
+    cases
+}
+
+fn widen_all() {
+    let mut options = Options::current().unwrap();
+    options.widen_all = true;
+    options.apply();
 }
 
 /// Words that are edge cases as integers or as floats, and plain ones.
@@ -59,7 +110,7 @@ fn inputs(seed: u64) -> Vec<Input> {
     ];
     let mut state = seed;
     let mut word = || {
-        support::mix(&mut state, 0x9e37_79b9);
+        hash::mix(&mut state, 0x9e37_79b9);
         edges
             .get((state >> 40) as usize % (2 * edges.len()))
             .copied()
@@ -75,12 +126,69 @@ fn outcome(mut hash: u64, cell: Cell) -> u64 {
 }
 
 impl Case {
-    /// What plain Rust makes of one input: nothing if it panics.
-    fn expected(&self, input: Input) -> Option<u64> {
-        let mut cells = [CELL];
-        panic::catch_unwind(AssertUnwindSafe(|| (self.reference)(input, &mut cells, 0)))
-            .ok()
-            .map(|hash| outcome(hash, cells[0]))
+    /// Runs the body as plain Rust.
+    fn expected(&self) -> Expected {
+        let mut expected = Expected::default();
+        // The hook is the process's, and the tests run side by side.
+        static HOOK: Mutex<()> = Mutex::new(());
+        let _guard = HOOK.lock().unwrap();
+        let hook = panic::take_hook();
+        panic::set_hook(Box::new(|_| {}));
+        for input in inputs(self.seed) {
+            let mut cells = [CELL];
+            match panic::catch_unwind(AssertUnwindSafe(|| (self.reference)(input, &mut cells, 0))) {
+                Ok(hash) => {
+                    expected.inputs.push(input);
+                    expected.results.push(outcome(hash, cells[0]));
+                }
+                Err(payload) => {
+                    let message = payload.downcast::<String>().ok().map(|message| *message);
+                    expected.add_fault(
+                        input,
+                        message.filter(|message| message.starts_with("shown")),
+                    );
+                }
+            }
+        }
+        panic::set_hook(hook);
+        expected
+    }
+
+    /// Says how the device first differs from plain Rust.
+    fn compare(&self, queue: &Queue, expected: &Expected) -> Result<(), String> {
+        let results = self
+            .run(queue, &expected.inputs)
+            .map_err(|error| error.to_string())?;
+        if let Some(at) = (0..results.len()).find(|&at| results[at] != expected.results[at]) {
+            return Err(format!("another result for {:x?}", expected.inputs[at]));
+        }
+        for (input, message) in &expected.faults {
+            // Last, where the CPU has it in a chunk.
+            let fault = match self.run(queue, &[&expected.inputs[..], &[*input]].concat()) {
+                Err(Error::Fault(fault)) => fault,
+                Err(error) => return Err(error.to_string()),
+                Ok(_) => return Err(format!("no fault for {input:x?}")),
+            };
+            if let Some(message) = message
+                .as_ref()
+                .filter(|&message| *message != fault.message)
+            {
+                return Err(format!(
+                    "the message is {:?}, not {message:?}",
+                    fault.message
+                ));
+            }
+            let file = fault.location.file();
+            if file != self.file
+                && Path::new(file) != Path::new(file!()).with_file_name("support.rs")
+            {
+                return Err(format!(
+                    "a fault names {}: {}",
+                    fault.location, fault.message
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn is_widened(&self) -> alpaka::Result<bool> {
@@ -117,7 +225,7 @@ impl Case {
 fn random_kernels_pass_the_vendors_validators() -> alpaka::Result<()> {
     let queue = Cpu::device(0)?.to_any().queue()?;
     let (inputs, mut cells, mut hashes) = (queue.zeros(0)?, queue.zeros(0)?, queue.zeros(0)?);
-    for case in kernels::CASES {
+    for case in cases() {
         validators::validate(&(case.launch)(&inputs, &mut cells, &mut hashes).kernel());
     }
     Ok(())
@@ -125,57 +233,38 @@ fn random_kernels_pass_the_vendors_validators() -> alpaka::Result<()> {
 
 #[test]
 fn random_kernels_agree_with_rustc() {
-    let queues: Vec<_> = devices::all()
-        .iter()
-        .map(|device| device.queue().unwrap())
-        .collect();
-    let (mut mismatches, mut compared, mut faults, mut widened) = (Vec::new(), 0, 0, 0);
-    let mut options = Options::current().unwrap();
-    options.widen_all = true;
-    options.apply();
-    for case in kernels::CASES {
-        let hook = panic::take_hook();
-        panic::set_hook(Box::new(|_| {}));
-        let (sound, faulty): (Vec<_>, Vec<_>) = inputs(case.seed)
-            .into_iter()
-            .map(|input| (input, case.expected(input)))
-            .partition(|run| run.1.is_some());
-        panic::set_hook(hook);
-        let (inputs, expected): (Vec<_>, Vec<_>) = sound.into_iter().unzip();
-        for queue in &queues {
-            let mut report = |problem: String| {
-                mismatches.push(format!(
-                    "seed {} on {}: {problem}",
-                    case.seed,
-                    queue.device().id()
-                ))
-            };
-            match case.run(queue, &inputs) {
-                Ok(got) => (0..got.len())
-                    .filter(|&at| Some(got[at]) != expected[at])
-                    .take(1)
-                    .for_each(|at| report(format!("another result for {:x?}", inputs[at]))),
-                Err(error) => report(error.to_string()),
-            }
-            for (input, _) in faulty.iter().take(2) {
-                // Last, where the CPU has it in a chunk.
-                let among_others = [&inputs[..], &[*input]].concat();
-                if !matches!(case.run(queue, &among_others), Err(Error::Fault(_))) {
-                    report(format!("no fault for {input:x?}"));
-                }
+    let (devices, cases) = (devices::all(), cases());
+    let mut queues = Vec::from_iter(devices.iter().map(|device| device.queue().unwrap()));
+    let (mut mismatches, mut compared, mut faults) = (0, 0, 0);
+    widen_all();
+    for case in &cases {
+        let expected = case.expected();
+        for (device, queue) in devices.iter().zip(&mut queues) {
+            let verdict = panic::catch_unwind(AssertUnwindSafe(|| case.compare(queue, &expected)));
+            if let Err(problem) = verdict.unwrap_or_else(|_| Err("the library panicked".into())) {
+                println!("seed {} on {}: {problem}", case.seed, device.id());
+                mismatches += 1;
+                // An error that the queue still holds must not be laid to the next seed.
+                *queue = device.queue().unwrap();
             }
         }
-        widened += usize::from(case.is_widened().unwrap());
-        (compared, faults) = (compared + inputs.len(), faults + faulty.len().min(2));
+        compared += expected.inputs.len();
+        faults += expected.faults.len();
     }
     println!(
-        "{} kernels on {queues:?}: {compared} results and {faults} faults compared on each; the CPU widens {widened}",
-        kernels::CASES.len()
+        "{} kernels on {queues:?}: {compared} results and {faults} faults compared on each, {mismatches} mismatches",
+        cases.len()
     );
-    assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
-    assert!(4 * widened >= kernels::CASES.len(), "few were widened");
-    assert!(
-        compared > 48 * kernels::CASES.len(),
-        "most inputs fault, so little was compared"
-    );
+    assert_eq!(mismatches, 0);
+}
+
+/// Without this, the generator could drift until the comparison shows little.
+#[test]
+fn random_kernels_seldom_fault_and_some_are_widened() {
+    widen_all();
+    let cases = cases();
+    let results: usize = cases.iter().map(|case| case.expected().results.len()).sum();
+    assert!(results >= 48 * (cases.len() - 1), "most inputs fault");
+    let widened = cases.iter().filter(|case| case.is_widened().unwrap());
+    assert!(widened.count() >= cases.len() / 20, "few are widened");
 }

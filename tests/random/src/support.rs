@@ -6,7 +6,7 @@ use alpaka::prelude::*;
 
 pub type Input = [u64; 4];
 
-#[derive(Clone, Copy, PartialEq, PartialOrd, Element)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Element)]
 #[repr(u8)]
 pub enum Mode {
     Off,
@@ -14,12 +14,35 @@ pub enum Mode {
     High = 200,
 }
 
-#[derive(Clone, Copy, Element)]
+#[derive(Clone, Copy, Debug, Element)]
 pub struct Cell {
     pub small: i16,
     pub real: f32,
     pub bytes: [u8; 3],
     pub mode: Mode,
+}
+
+/// Its fields are not in alphabetical order.
+#[derive(Clone, Copy, Debug, Data)]
+pub struct Record<V, K> {
+    pub value: V,
+    pub key: K,
+}
+
+/// None of its operators commutes, so each shows the order of its operands.
+#[derive(Clone, Copy, Debug, Data)]
+pub struct Count(pub u32);
+
+#[derive(Views)]
+pub struct Holder<'a, T: ?Sized> {
+    pub tag: u8,
+    pub at: &'a T,
+}
+
+#[derive(Views)]
+pub struct HolderMut<'a, T: ?Sized> {
+    pub tag: u8,
+    pub at: &'a mut T,
 }
 
 pub const CELL: Cell = Cell {
@@ -69,6 +92,95 @@ impl std::ops::Add for Cell {
 }
 
 #[device]
+impl Count {
+    pub fn get(&self) -> u32 {
+        self.0
+    }
+
+    pub fn doubled(mut self) -> Self {
+        self.0 <<= 1;
+        self
+    }
+
+    pub fn exchange(&mut self, new: u32) -> u32 {
+        std::mem::replace(&mut self.0, new)
+    }
+
+    pub fn number(&mut self) -> &mut u32 {
+        &mut self.0
+    }
+}
+
+#[device]
+impl std::ops::Add for Count {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.wrapping_mul(3).wrapping_add(other.0))
+    }
+}
+
+#[device]
+impl std::ops::Shl<u32> for Count {
+    type Output = Self;
+
+    fn shl(self, by: u32) -> Self {
+        Self(self.0.rotate_left(by))
+    }
+}
+
+#[device]
+impl std::ops::Neg for Count {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+#[device]
+impl std::ops::AddAssign<u32> for Count {
+    fn add_assign(&mut self, more: u32) {
+        *self = *self + Self(more);
+    }
+}
+
+#[device]
+impl std::ops::MulAssign for Count {
+    fn mul_assign(&mut self, other: Self) {
+        self.0 = self.0.wrapping_mul(other.0 | 1).wrapping_sub(1);
+    }
+}
+
+#[device]
+pub fn advance(tick: &mut usize) -> usize {
+    *tick += 1;
+    *tick
+}
+
+#[device]
+pub fn pass<T: ?Sized>(reference: &T) -> &T {
+    reference
+}
+
+#[device]
+pub fn pass_mut<T: ?Sized>(reference: &mut T) -> &mut T {
+    reference
+}
+
+/// Its result is coerced.
+#[device]
+pub fn peel<'a, T: ?Sized>(reference: &&'a T) -> &'a T {
+    reference
+}
+
+#[device]
+pub fn twice<T>(value: T, mut function: impl FnMut(T) -> T) -> T {
+    let once = function(value);
+    function(once)
+}
+
+#[device]
 pub fn first_if<T>(condition: bool, first: T, second: T) -> T {
     if condition {
         return first;
@@ -86,59 +198,4 @@ pub fn set_unless<T>(keep: bool, place: &mut T, value: T) {
 #[device]
 pub fn apply<T>(value: T, function: impl Fn(T) -> T) -> T {
     function(value)
-}
-
-#[device]
-pub fn mix(hash: &mut u64, word: u64) {
-    *hash = (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-}
-
-#[device]
-pub fn mix_float(hash: &mut u64, float: f64) {
-    mix(hash, if float.is_nan() { 1 } else { float.to_bits() });
-}
-
-#[device]
-pub trait Mix {
-    fn mix_into(&self, hash: &mut u64);
-}
-
-#[device]
-impl Mix for Cell {
-    fn mix_into(&self, hash: &mut u64) {
-        let [a, b, c] = self.bytes;
-        mix(
-            hash,
-            (self.small as u64) << 32
-                | (a as u64) << 24
-                | (b as u64) << 16
-                | (c as u64) << 8
-                | self.mode as u64,
-        );
-        mix_float(hash, self.real.into());
-    }
-}
-
-#[device]
-impl Mix for [[i32; 3]; 2] {
-    fn mix_into(&self, hash: &mut u64) {
-        for row in self {
-            row.iter().for_each(|&item| mix(hash, item as u64));
-        }
-    }
-}
-
-#[device]
-impl Mix for (u32, f64) {
-    fn mix_into(&self, hash: &mut u64) {
-        mix(hash, self.0.into());
-        mix_float(hash, self.1);
-    }
-}
-
-#[device]
-impl Mix for Option<i64> {
-    fn mix_into(&self, hash: &mut u64) {
-        mix(hash, self.map_or(9, |value| !value as u64));
-    }
 }
