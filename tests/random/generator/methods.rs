@@ -66,6 +66,18 @@ impl Generator {
         }
     }
 
+    /// Clones a value whose `Clone` is no copy.
+    pub fn own_clone(&mut self) -> String {
+        let (name, number) = (self.name("v"), self.expr(U32, 1));
+        let clone = match self.below(4) {
+            0 => format!("Ticket::clone(&{name})"),
+            1 => format!("(&{name}).clone()"),
+            2 => format!("[{name}; 2][{}].clone()", self.index(2, 0)),
+            _ => format!("{name}.clone().clone()"),
+        };
+        format!("let {name} = Ticket({number});\n{clone}.0.mix_into(&mut hash);\n")
+    }
+
     /// A method of arrays, or one of std's functions that move values.
     pub fn array_method(&mut self) -> String {
         let (mut code, is_array) = (String::new(), |ty| {

@@ -16,6 +16,7 @@ impl Generator {
             4 => self.indirect_assignment(),
             5 => self.exit(),
             6 => self.assertion(),
+            7 if self.below(4) == 0 => self.own_clone(),
             7 => self.method_call(),
             8 => self.operator_assignment(),
             9 => self.interleaved_effects(),

@@ -33,6 +33,20 @@ pub struct Record<V, K> {
 #[derive(Clone, Copy, Debug, Data)]
 pub struct Count(pub u32);
 
+#[derive(Copy, Data)]
+pub struct Ticket(pub u32);
+
+#[device]
+#[allow(
+    clippy::non_canonical_clone_impl,
+    reason = "a clone must differ from a copy"
+)]
+impl Clone for Ticket {
+    fn clone(&self) -> Self {
+        Self(self.0.wrapping_add(1))
+    }
+}
+
 #[derive(Views)]
 pub struct Holder<'a, T: ?Sized> {
     pub tag: u8,
