@@ -207,7 +207,7 @@ fn a_grid_may_have_more_threads_than_32_bits_count() {
             mark_steps(len, &mut hits),
         ) {
             Ok(()) => assert_eq!(queue.download(&hits)?, [2; 18]),
-            refused => refusal(refused, "the limits for such blocks are 16777215"),
+            refused => refusal(refused, "the limits are 16777215"),
         }
         Ok(())
     });

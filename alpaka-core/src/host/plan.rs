@@ -96,7 +96,7 @@ impl Plan {
             return Err(refusal(
                 code,
                 format!(
-                    "a grid of {frames:?} blocks is too large; the limits for such blocks are {x} in the last dimension, {y} in the one before, and {z} in all the others together"
+                    "a grid of {frames:?} blocks is too large; with {threads:?} threads each, the limits are {x} in the last dimension, {y} in the one before, and {z} in all the others together"
                 ),
             ));
         }
