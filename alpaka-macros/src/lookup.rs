@@ -23,18 +23,17 @@ pub fn mark(runtime: &TokenStream, visibility: &Visibility, method: &Ident) -> T
     }
 }
 
-/// The methods as the checks take them. A path to a generic one has no type to compare.
-pub fn listed<'a>(methods: impl IntoIterator<Item = &'a Signature>) -> TokenStream {
-    let methods = methods
-        .into_iter()
-        .filter(|method| !has_type_parameters(method));
-    named(methods.map(|method| &method.ident))
-}
-
-pub fn named<'a>(methods: impl IntoIterator<Item = &'a Ident>) -> TokenStream {
-    let pairs = methods.into_iter().map(|name| (name, mark_name(name)));
-    let (names, marks): (Vec<_>, Vec<_>) = pairs.unzip();
-    quote!([#(#names #marks)*])
+/// The methods as the checks take them: those without type parameters, and then those with.
+pub fn listed(methods: &[Signature]) -> TokenStream {
+    let (generic, plain): (Vec<_>, Vec<_>) = methods
+        .iter()
+        .partition(|method| has_type_parameters(method));
+    let list = |methods: Vec<&Signature>| {
+        let names = methods.iter().map(|method| &method.ident);
+        let marks = names.clone().map(mark_name);
+        quote!([#(#names #marks)*])
+    };
+    TokenStream::from_iter([list(plain), list(generic)])
 }
 
 /// A macro with the trait's name, through which an `impl` learns of the methods that it leaves out.

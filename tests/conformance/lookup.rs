@@ -99,6 +99,10 @@ trait Shape: Copy {
     fn corners(self) -> u32 {
         0
     }
+
+    fn scaled<T: Scalar>(self, factor: T) -> T {
+        factor
+    }
 }
 
 #[device]
@@ -113,6 +117,10 @@ struct Square(u32);
 impl Square {
     fn corners(self) -> u32 {
         4
+    }
+
+    fn scaled<T: Scalar>(self, factor: T) -> T {
+        factor * factor
     }
 }
 
@@ -145,7 +153,7 @@ impl Root for u32 {
 #[device]
 fn through_bounds(shape: impl Shape, number: impl Root + Copy) -> u32 {
     let _ = number.isqrt();
-    shape.area() + shape.corners()
+    shape.area() + shape.corners() + shape.scaled(5)
 }
 
 #[test]
@@ -153,7 +161,7 @@ fn methods_may_share_a_name_where_lookup_agrees_with_rust() {
     same_as_rust!([3], |side: u32| {
         let square = Square(side);
         [
-            square.corners(),
+            square.corners() + square.scaled(side),
             through_bounds(square, side),
             Plot::area(square),
             <u32 as Root>::isqrt(side),

@@ -21,6 +21,44 @@ pub struct Absent;
 /// The type of the constant that `#[device]` puts beside each inherent method.
 pub struct Present;
 
+impl Absent {
+    pub const fn is_absent(self) -> bool {
+        true
+    }
+}
+
+impl Present {
+    pub const fn is_absent(self) -> bool {
+        false
+    }
+}
+
+/// Its `IS_DERIVED` is the inherent constant if that applies, and the trait's if not.
+pub struct Origin<T>(PhantomData<T>);
+
+impl<T: Derived> Origin<T> {
+    pub const IS_DERIVED: bool = true;
+}
+
+pub trait IsForeign {
+    const IS_DERIVED: bool = false;
+}
+
+impl<T> IsForeign for Origin<T> {}
+
+/// Gives the type itself if `IS_SUSPECT`, and otherwise one without methods.
+pub trait Suspect<const IS_SUSPECT: bool> {
+    type Type;
+}
+
+impl<T> Suspect<true> for T {
+    type Type = T;
+}
+
+impl<T> Suspect<false> for T {
+    type Type = ();
+}
+
 /// What `Type::name` finds, what it finds unless there is an inherent method, the constant beside such a
 /// method, and the type. The order of method lookup picks the first `check` below that applies.
 pub struct Lookup<Found, Meant, Mark, T>(PhantomData<(Found, Meant, Mark, T)>);
@@ -61,17 +99,17 @@ pub trait IsForeignMethod {
 
 impl<Found, Meant, Mark, T> IsForeignMethod for Lookup<Found, Meant, Mark, T> {}
 
-/// Checks the methods that a type gets from a trait. Each comes with the name of its [`Present`] constant.
+/// Checks the methods that a type gets from a trait. Each comes with the name of its [`Present`] constant,
+/// and the second list has the generic ones.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __check_lookup {
-    ([] $($rest:tt)*) => { () };
     // In a module of its own no trait is in scope, so a path finds an inherent item or ours.
-    ([$($method:ident $mark:ident)*] $ty:ty) => {{
+    ([$($method:ident $mark:ident)*] [$($generic:ident $generic_mark:ident)*] $ty:ty) => {{
         #[no_implicit_prelude]
         #[allow(non_upper_case_globals, deprecated, dead_code, unused_imports)]
         mod without_traits {
-            use $crate::__private::lookup::{self, Absent, IsDeviceMethod as _, IsForeignMethod as _, IsHostMethod as _};
+            use $crate::__private::lookup::{self, Absent, IsForeign as _, IsHostMethod as _};
 
             pub(super) trait Names {
                 type Type;
@@ -79,23 +117,29 @@ macro_rules! __check_lookup {
             pub(super) enum Checked {}
             type Type = <Checked as Names>::Type;
 
-            trait Fallback {$(
-                const $method: Absent = Absent;
-                const $mark: Absent = Absent;
-            )*}
-            impl Fallback for Type {}
-
-            fn check() {
-                $(lookup::lookup::<Type, _, _, _>(Type::$method, Absent, Type::$mark).check();)*
-            }
+            $crate::__check_lookup!(@each $($method $mark)* $($generic $generic_mark)*);
         }
 
         impl without_traits::Names for without_traits::Checked {
             type Type = $ty;
         }
     }};
+    (@each $($method:ident $mark:ident)*) => {
+        trait Fallback {$(
+            const $method: Absent = Absent;
+            const $mark: Absent = Absent;
+        )*}
+        impl<T> Fallback for T {}
+
+        // A path to a generic method does not compile, so it is taken only where any method is an error.
+        fn check() {$({
+            const IS_SUSPECT: bool = lookup::Origin::<Type>::IS_DERIVED && Type::$mark.is_absent();
+            type Suspect = <Type as lookup::Suspect<IS_SUSPECT>>::Type;
+            lookup::lookup::<Type, _, _, _>(Suspect::$method, Absent, Absent).check();
+        })*}
+    };
     // Such a module cannot name the parameters of a generic `impl`, so this form stands inside that.
-    ([$($method:ident $mark:ident)*] as $trait:path) => {
+    ([$($method:ident $mark:ident)*] $generic:tt as $trait:path) => {
         #[allow(non_upper_case_globals, deprecated, unused_imports)]
         let _ = || {
             use $crate::__private::lookup::{self, Absent, IsDeviceMethod as _, IsForeignMethod as _, IsHostMethod as _};

@@ -51,9 +51,9 @@ fn forbid_implicit_calls(input: &DeriveInput) -> TokenStream {
 /// Marks the type as the user's, and checks the methods that all data has.
 fn check_lookup(runtime: &TokenStream, input: &DeriveInput) -> TokenStream {
     let (name, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
-    let methods = ["clone", "default"].map(|method| format_ident!("{method}"));
+    let methods = [parse_quote!(fn clone()), parse_quote!(fn default())];
     let check = (input.generics.params.is_empty())
-        .then(|| lookup::check_type(runtime, name, &lookup::named(&methods)));
+        .then(|| lookup::check_type(runtime, name, &lookup::listed(&methods)));
     quote!(impl #generics #runtime::lookup::Derived for #name #arguments #bounds {} #check)
 }
 

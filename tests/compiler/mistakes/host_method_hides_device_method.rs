@@ -7,6 +7,10 @@ trait Shape {
     fn corners(&self) -> u32 {
         0
     }
+
+    fn scaled<T: Scalar>(&self, factor: T) -> T {
+        factor
+    }
 }
 
 #[derive(Clone, Copy, Data)]
@@ -22,6 +26,10 @@ impl Shape for Square {
 impl Square {
     fn corners(&self) -> u32 {
         4
+    }
+
+    fn scaled<T: Scalar>(&self, factor: T) -> T {
+        factor * factor
     }
 }
 
