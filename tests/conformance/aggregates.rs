@@ -361,3 +361,24 @@ fn a_message_shows_fields_in_the_order_of_their_declaration() {
         SHOWN
     );
 }
+
+#[test]
+fn code_does_not_grow_with_a_table_that_is_chosen_or_copied() {
+    static ONES: [u32; 5000] = [1; 5000];
+    static TWOS: [u32; 5000] = [2; 5000];
+    #[kernel]
+    fn look_up(acc: &impl Acc<1>, mut out: ViewMut<u32>) {
+        for i in acc.elements(out.len()) {
+            let (chosen, mut copied) = (if i == 0 { &ONES } else { &TWOS }, TWOS);
+            copied[i] += 10;
+            out[i] = chosen[i + 4000] + copied[i] + copied[i + 1];
+        }
+    }
+    assert!(look_up::kernel().ir().unwrap().lines().count() < 200);
+    on_each_queue(|queue| {
+        let mut out = queue.zeros(2)?;
+        queue.enqueue(FrameSpec::over(2), look_up(&mut out))?;
+        assert_eq!(queue.download(&out)?, [15, 16]);
+        Ok(())
+    });
+}

@@ -385,6 +385,10 @@ impl Stage {
                     self.store(&field, part)?;
                 }
             }
+            (Layout::Array(_, len), Tree::Array(_)) if is_long_constant(tree) => {
+                let table = self.table(tree)?;
+                self.copy_array(to, &table, *len)?;
+            }
             (Layout::Array(..), Tree::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
                     let at = self.item_at(to, Value::index(index))?;
@@ -437,6 +441,11 @@ pub(super) fn array_len(place: &Place) -> Flow<usize> {
     }
 }
 
+/// Whether it is an array that stays in a table, so that code does not grow with it.
+fn is_long_constant(tree: &Tree) -> bool {
+    matches!(tree, Tree::Array(items) if items.len() > LONGEST_SPLIT_ARRAY) && tree.is_constant()
+}
+
 /// The layout of a variable that holds `tree`.
 fn layout_of(tree: &Tree) -> Flow<Layout> {
     Ok(match tree {
@@ -455,6 +464,9 @@ fn layout_of(tree: &Tree) -> Flow<Layout> {
         Tree::Stored(pointer) => pointer.layout.clone(),
         Tree::Ref(place) => match &**place {
             Place::Memory(pointer) => Layout::Ref(pointer.space(), pointer.layout.clone().into()),
+            Place::Value(tree) if is_long_constant(tree) => {
+                Layout::Ref(Space::Table, layout_of(tree)?.into())
+            }
             Place::Value(tree) => Layout::Ref(Space::Local, layout_of(tree)?.into()),
         },
         Tree::Closure(_) => return refuse(CLOSURE_IN_MEMORY),
