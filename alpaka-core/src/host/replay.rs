@@ -70,7 +70,12 @@ impl Claims {
     /// A loop over so few buffers is seen to repeat itself without taking their locks.
     const RECENT: usize = 8;
 
+    #[inline]
     fn add(&mut self, used: Use) -> Result<()> {
+        let mut recent = self.uses.iter().rev().take(Self::RECENT);
+        if recent.any(|known| known.is_same(&used)) {
+            return Ok(());
+        }
         if used.storage.is_global() {
             let covers = |known: &Use| {
                 Arc::ptr_eq(&known.storage, &used.storage) && known.touch.covers(used.touch)
@@ -78,10 +83,7 @@ impl Claims {
             if !self.globals.iter().any(covers) {
                 self.globals.push(used);
             }
-            return Ok(());
-        }
-        let mut recent = self.uses.iter().rev().take(Self::RECENT);
-        if !recent.any(|known| known.is_same(&used)) && used.claim(self.claim)? {
+        } else if used.claim(self.claim)? {
             self.uses.push(used);
         }
         Ok(())
@@ -187,7 +189,9 @@ impl<A> Sequence<'_, A> {
                 "a replay cannot borrow a slice; use a buffer, or `Device::with_pinned`".into(),
             ));
         }
-        bound.uses().try_for_each(|used| self.claims.add(used))?;
+        for used in bound.uses() {
+            self.claims.add(used)?;
+        }
         self.launches.push(bound);
         Ok(())
     }

@@ -42,6 +42,18 @@ pub enum Wanted {
     Containing,
 }
 
+impl Wanted {
+    #[inline]
+    fn matches(self, region: Region, sought: Region, strides: &[usize]) -> bool {
+        #[cfg(test)]
+        tests::COMPARISONS.set(tests::COMPARISONS.get() + 1);
+        match self {
+            Self::All | Self::Foremost => region.overlaps(sought, strides),
+            Self::Containing => region.contains(sought, strides),
+        }
+    }
+}
+
 type Entry<T> = (Region, T);
 
 /// Each method takes the buffer's strides, as those of [`Region`] do.
@@ -61,26 +73,33 @@ impl<T> Default for Index<T> {
 }
 
 impl<T: Ranked> Index<T> {
+    #[inline]
     pub fn insert(&mut self, region: Region, value: T, strides: &[usize]) {
         if self.latest.len() == LEAF {
-            let mut entries = std::mem::take(&mut self.latest);
-            let mut summary = Summary::of(&entries, strides);
-            while let Some(tree) = self
-                .trees
-                .pop_if(|tree| tree.summary.len < 2 * entries.len())
-            {
-                summary = summary.join(tree.summary, strides);
-                tree.move_into(&mut entries);
-            }
-            entries.retain(|(_, value)| !value.is_stale());
-            if entries.len() == summary.len {
-                let node = Node::Leaf(entries);
-                self.trees.push(Tree { summary, node });
-            } else if !entries.is_empty() {
-                self.trees.push(Tree::leaf(entries, strides));
-            }
+            self.plant(strides);
         }
         self.latest.push((region, value));
+    }
+
+    /// Makes a tree of the latest entries, and of the trees that are not much larger.
+    #[cold]
+    fn plant(&mut self, strides: &[usize]) {
+        let mut entries = std::mem::take(&mut self.latest);
+        let mut summary = Summary::of(&entries, strides);
+        while let Some(tree) = self
+            .trees
+            .pop_if(|tree| tree.summary.len < 2 * entries.len())
+        {
+            summary = summary.join(tree.summary, strides);
+            tree.move_into(&mut entries);
+        }
+        entries.retain(|(_, value)| !value.is_stale());
+        if entries.len() == summary.len {
+            let node = Node::Leaf(entries);
+            self.trees.push(Tree { summary, node });
+        } else if !entries.is_empty() {
+            self.trees.push(Tree::leaf(entries, strides));
+        }
     }
 
     /// Removes what is stale or `is_needless` among the latest entries, which keeps a loop's index small.
@@ -89,8 +108,31 @@ impl<T: Ranked> Index<T> {
             .retain(|(region, value)| !(value.is_stale() || is_needless(*region, value)));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.latest.is_empty() && self.trees.is_empty()
+    }
+
     /// Shows entries to `keeps`, each at most once, and removes those that it does not keep.
+    #[inline(always)]
     pub fn search(
+        &mut self,
+        region: Region,
+        wanted: Wanted,
+        strides: &[usize],
+        mut keeps: impl FnMut(Region, &T) -> bool,
+    ) {
+        // Each launch searches several indices, which mostly have one entry or none.
+        if !self.trees.is_empty() {
+            self.search_all(region, wanted, strides, keeps);
+        } else if !self.latest.is_empty() {
+            self.latest.retain(|(own, value)| {
+                !wanted.matches(*own, region, strides) || keeps(*own, value)
+            });
+        }
+    }
+
+    #[inline(never)]
+    fn search_all(
         &mut self,
         region: Region,
         wanted: Wanted,
@@ -102,7 +144,7 @@ impl<T: Ranked> Index<T> {
             wanted,
             strides,
             keeps,
-            shown: (wanted != Wanted::All && !self.trees.is_empty()).then(BTreeMap::new),
+            shown: (wanted != Wanted::All).then(BTreeMap::new),
         };
         search.read(&mut self.latest);
         for place in (0..self.trees.len()).rev() {
@@ -281,12 +323,7 @@ struct Search<'a, F> {
 
 impl<F> Search<'_, F> {
     fn matches(&self, region: Region) -> bool {
-        #[cfg(test)]
-        tests::COMPARISONS.set(tests::COMPARISONS.get() + 1);
-        match self.wanted {
-            Wanted::All | Wanted::Foremost => region.overlaps(self.region, self.strides),
-            Wanted::Containing => region.contains(self.region, self.strides),
-        }
+        self.wanted.matches(region, self.region, self.strides)
     }
 
     fn is_outranked(&self, summary: Summary) -> bool {

@@ -14,6 +14,7 @@ impl Region {
     pub const EMPTY: Self = Self { first: 1, last: 0 };
 
     /// The bytes of a view, whose last stride is the size of an element.
+    #[inline]
     pub fn of(offset: usize, extents: &[usize], strides: &[usize]) -> Self {
         let size = strides[strides.len() - 1];
         if size == 0 || extents.contains(&0) {
@@ -62,22 +63,37 @@ impl Region {
         })
     }
 
+    #[inline]
     pub fn overlaps(self, other: Self, strides: &[usize]) -> bool {
-        if self.last < other.first || other.last < self.first {
-            return false;
-        }
-        let mut sides = self.sides(strides).zip(other.sides(strides));
         !self.is_empty()
             && !other.is_empty()
-            && (self == other || sides.all(|(a, b)| a.0 <= b.1 && b.0 <= a.1))
+            && self.first <= other.last
+            && other.first <= self.last
+            && (self == other
+                || self.in_each_dimension(other, strides, |a, b| a[0] <= b[1] && b[0] <= a[1]))
     }
 
     /// An empty region is in no other: what is noted for one stays until it has ended.
+    #[inline]
     pub fn contains(self, other: Self, strides: &[usize]) -> bool {
-        let mut sides = self.sides(strides).zip(other.sides(strides));
         !self.is_empty()
             && !other.is_empty()
-            && (self == other || sides.all(|(a, b)| a.0 <= b.0 && b.1 <= a.1))
+            && self.first <= other.first
+            && other.last <= self.last
+            && (self == other
+                || self.in_each_dimension(other, strides, |a, b| a[0] <= b[0] && b[1] <= a[1]))
+    }
+
+    /// Whether the edges of the two pass a test. It divides, so the callers first compare the offsets.
+    #[inline(never)]
+    fn in_each_dimension(
+        self,
+        other: Self,
+        strides: &[usize],
+        holds: impl Fn([usize; 2], [usize; 2]) -> bool,
+    ) -> bool {
+        let mut sides = self.sides(strides).zip(other.sides(strides));
+        sides.all(|(a, b)| holds([a.0, a.1], [b.0, b.1]))
     }
 
     /// Boxes that cover what it has and `hole` has not.
@@ -118,6 +134,7 @@ pub struct Footprint {
 
 impl Footprint {
     /// As [`Region::of`].
+    #[inline]
     pub fn of(offset: usize, extents: &[usize], strides: &[usize]) -> Self {
         Self {
             bounds: Region::of(offset, extents, strides),
@@ -126,6 +143,7 @@ impl Footprint {
     }
 
     /// The boxes that it is made of, in a buffer with these strides.
+    #[inline]
     pub fn boxes(self, strides: &[usize]) -> impl Iterator<Item = Region> {
         let Region { mut first, last } = self.bounds;
         std::iter::from_fn(move || {

@@ -204,6 +204,7 @@ impl Use {
         }
     }
 
+    #[inline]
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage, &other.storage)
             && (self.footprint, self.touch) == (other.footprint, other.touch)

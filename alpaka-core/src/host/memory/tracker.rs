@@ -119,7 +119,9 @@ impl Tracker {
         own: Option<Claim>,
         after: &mut Vec<Arc<Task>>,
     ) -> Result<()> {
-        self.respect_claims(footprint, writes, own)?;
+        if !self.claims.is_empty() {
+            self.respect_claims(footprint, writes, own)?;
+        }
         let strides = &self.strides;
         let mut add = |_, task: &Arc<Task>| {
             if !task.is_retired() {
@@ -247,6 +249,9 @@ impl Tracker {
     }
 
     pub fn spoiled(&mut self, footprint: Footprint) -> Option<Blame> {
+        if self.spoiled.is_empty() {
+            return None;
+        }
         let (strides, mut oldest) = (&self.strides, None::<Mark>);
         for region in footprint.boxes(strides) {
             self.spoiled
@@ -271,7 +276,9 @@ impl Tracker {
     /// Nobody knows whether a kernel that only writes has written everything. It counts as having done
     /// so once the user has been told of the failure, and so has chosen to run it.
     pub fn settle(&mut self, footprint: Footprint, touch: Touch, blame: Option<&Blame>) {
-        if touch == Touch::Read || touch == Touch::Update && blame.is_none() {
+        if touch == Touch::Read
+            || blame.is_none() && (touch == Touch::Update || self.spoiled.is_empty())
+        {
             return;
         }
         let mends = |old: &Blame| blame.is_some() || touch == Touch::Overwrite || old.is_seen();
