@@ -130,8 +130,8 @@ impl<A> Queue<A> {
         };
         let mut sequence = Sequence {
             queue: self,
+            launches: Vec::with_capacity(recording.launches.len()),
             recording,
-            launches: Vec::new(),
             claims,
         };
         fork::check()?;
@@ -183,7 +183,8 @@ impl<A> Sequence<'_, A> {
             .queue
             .bind(resolved, launch.arguments.values, Author::User)?;
         self.recording.record(position, tiling, &bound);
-        if bound.uses().any(|used| used.storage.is_borrowed()) {
+        let mut operands = bound.values.buffers.iter();
+        if operands.any(|(_, operand)| operand.used.storage.is_borrowed()) {
             return Err(refusal(
                 &code,
                 "a replay cannot borrow a slice; use a buffer, or `Device::with_pinned`".into(),

@@ -163,6 +163,8 @@ impl Lane {
     fn retire_own_through(&self, ticket: u64) -> Option<Arc<Task>> {
         // Dropped without the lock, since that may free memory.
         let (mut retired, mut followed, mut awaited) = (Vec::new(), Vec::new(), None);
+        // Mostly there is one, which then takes no allocation.
+        let mut newest = None;
         let mut state = lock(&self.state);
         while let Some(oldest) = state
             .in_flight
@@ -184,7 +186,9 @@ impl Lane {
                 .last();
             command.settle(fault.map(|(_, error)| error));
             self.retired.store(command.task.ticket, Ordering::Release);
-            retired.push(command);
+            if let Some(older) = newest.replace(command) {
+                retired.push(older);
+            }
         }
         self.wake(state);
         awaited
