@@ -1,6 +1,6 @@
 //! A device's context, made on first use so that listing devices stays cheap.
 
-use alpaka_core::Result;
+use alpaka_ir::Result;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub struct Lazy<T>(Mutex<Option<Arc<T>>>);

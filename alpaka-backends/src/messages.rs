@@ -1,9 +1,8 @@
 //! The errors and texts that several back ends share.
 
-use alpaka_core::Error;
-use alpaka_core::ir::BinaryOp;
+use alpaka_ir::{BinaryOp, Error};
 
-/// The answer to a [`High`](alpaka_core::ir::High) statement, which no valid program holds.
+/// The answer to a [`High`](alpaka_ir::High) statement, which no valid program holds.
 pub fn not_lowered() -> Error {
     Error::Internal("a back end met a statement that was not lowered".into())
 }
@@ -22,7 +21,7 @@ pub fn foreign_object() -> Error {
 }
 
 #[cfg(not(all(feature = "cuda", feature = "opencl")))]
-pub fn not_compiled_in(api: alpaka_core::ApiKind) -> Error {
+pub fn not_compiled_in(api: alpaka_ir::ApiKind) -> Error {
     let reason = format!("it is not compiled in; enable the feature `{api}` of alpaka-rs");
     Error::unavailable(api, reason)
 }
@@ -34,6 +33,6 @@ pub fn text_of(buffer: &[u8]) -> String {
     String::from_utf8_lossy(text).trim().into()
 }
 
-pub fn wrong_api(api: alpaka_core::ApiKind, handle: impl std::fmt::Debug) -> Error {
+pub fn wrong_api(api: alpaka_ir::ApiKind, handle: impl std::fmt::Debug) -> Error {
     Error::Invalid(format!("{handle:?} is no handle of {api}"))
 }

@@ -1,6 +1,6 @@
 //! Constant tables, which PTX and OpenCL C initialise in the same words.
 
-use alpaka_core::ir::{Region, Space};
+use alpaka_ir::{Region, Space};
 
 /// Each table among `regions`, as what `declaration` gives for it and its bytes.
 pub fn define(regions: &[Region], declaration: fn(usize, &Region) -> String) -> String {

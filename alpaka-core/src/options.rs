@@ -26,6 +26,10 @@ pub struct Options {
     /// `ALPAKA_WIDEN_ALL`: the CPU widens each element loop that it can, also one that is not expected
     /// to gain. See [`Launch::cpu_report`](crate::host::Launch::cpu_report).
     pub widen_all: bool,
+    /// `ALPAKA_VALIDATE_PASSES`: a kernel's IR is validated after each pass of the compiler.
+    pub validate_passes: bool,
+    /// `ALPAKA_DUMP_PASSES`: the folder of `ALPAKA_DUMP` also gets the time of each pass, and the IR after it.
+    pub dump_passes: bool,
 }
 
 /// A bit for each option, and `IS_SET`. Each launch reads it, and a forked child could find a lock held.
@@ -41,13 +45,21 @@ impl Options {
             _ = CURRENT.compare_exchange(0, Self::from_environment()?.bits(), Relaxed, Relaxed);
         }
         let bits = CURRENT.load(Relaxed);
-        let [poison, line_info, no_cpu_fallback, widen_all] =
-            [0, 1, 2, 3].map(|bit| bits >> bit & 1 == 1);
+        let [
+            poison,
+            line_info,
+            no_cpu_fallback,
+            widen_all,
+            validate_passes,
+            dump_passes,
+        ] = [0, 1, 2, 3, 4, 5].map(|bit| bits >> bit & 1 == 1);
         Ok(Self {
             poison,
             line_info,
             no_cpu_fallback,
             widen_all,
+            validate_passes,
+            dump_passes,
         })
     }
 
@@ -62,10 +74,19 @@ impl Options {
             line_info,
             no_cpu_fallback,
             widen_all,
+            validate_passes,
+            dump_passes,
         } = self;
-        let options = [poison, line_info, no_cpu_fallback, widen_all]
-            .into_iter()
-            .enumerate();
+        let options = [
+            poison,
+            line_info,
+            no_cpu_fallback,
+            widen_all,
+            validate_passes,
+            dump_passes,
+        ]
+        .into_iter()
+        .enumerate();
         options.fold(IS_SET, |bits, (bit, is_on)| bits | u8::from(is_on) << bit)
     }
 
@@ -75,6 +96,8 @@ impl Options {
             line_info: switch("ALPAKA_LINE_INFO")?,
             no_cpu_fallback: switch("ALPAKA_NO_CPU_FALLBACK")?,
             widen_all: switch("ALPAKA_WIDEN_ALL")?,
+            validate_passes: switch("ALPAKA_VALIDATE_PASSES")?,
+            dump_passes: switch("ALPAKA_DUMP_PASSES")?,
         })
     }
 }

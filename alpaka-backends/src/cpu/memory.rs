@@ -1,8 +1,8 @@
 //! Host memory as device memory.
 
-use alpaka_core::backend::{ALIGNMENT, Memory, Side, Stream, copy_on_host};
-use alpaka_core::handles::NativeQueue;
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_ir::backend::{ALIGNMENT, Memory, Side, Stream, copy_on_host};
+use alpaka_ir::handles::NativeQueue;
+use alpaka_ir::{ApiKind, Error, Result};
 use std::alloc::{self, Layout};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;

@@ -12,11 +12,11 @@ pub use node::{Binder, Node, on_node};
 pub use rayon::ThreadPool;
 pub use workers::{in_pool, serial};
 
-use alpaka_core::backend::{Driver, Engine, HostSpan, Memory, Stream};
-use alpaka_core::handles::NativeMemory;
-use alpaka_core::native::{Isa, MOST_THREADS};
-use alpaka_core::stage::BlockShape;
-use alpaka_core::{ApiKind, DeviceKind, MemoryKind, Properties, Result};
+use alpaka_ir::backend::{Driver, Engine, HostSpan, Memory, Stream};
+use alpaka_ir::handles::NativeMemory;
+use alpaka_ir::isa::Isa;
+use alpaka_ir::kernel::{BlockShape, MOST_CPU_THREADS};
+use alpaka_ir::{ApiKind, DeviceKind, MemoryKind, Properties, Result};
 
 use std::sync::Arc;
 
@@ -43,9 +43,9 @@ fn properties(isa: Isa) -> Properties {
     properties.total_memory = system::memory("MemTotal");
     properties.shares_host_memory = true;
     properties.has_forward_progress = true;
-    properties.max_block_extents = [MOST_THREADS; 3];
+    properties.max_block_extents = [MOST_CPU_THREADS; 3];
     properties.max_grid_extents = [BlockShape::MOST_FRAMES; 3];
-    properties.max_threads_per_block = MOST_THREADS;
+    properties.max_threads_per_block = MOST_CPU_THREADS;
     properties.shared_memory_per_block = SHARED_BYTES;
     properties
 }

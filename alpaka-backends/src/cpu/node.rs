@@ -3,9 +3,9 @@
 use super::system::Processor;
 use super::workers::Rayon;
 use super::{Cpu, HostMemory, properties};
-use alpaka_core::backend::Driver;
-use alpaka_core::fork::ParentOwned;
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_ir::backend::Driver;
+use alpaka_ir::fork::ParentOwned;
+use alpaka_ir::{ApiKind, Error, Result};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 

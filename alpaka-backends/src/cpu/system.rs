@@ -1,7 +1,7 @@
 //! What Linux tells of the host. Elsewhere the name is the architecture, and the memory is unknown.
 
-use alpaka_core::native::Isa;
-use alpaka_core::{Error, Result};
+use alpaka_ir::isa::Isa;
+use alpaka_ir::{Error, Result};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -16,7 +16,7 @@ impl Processor {
     pub fn find() -> Result<Self> {
         const USUAL_CACHE_BYTES: usize = 32 << 20;
         static CACHE_BYTES: LazyLock<Option<usize>> = LazyLock::new(third_caches);
-        alpaka_core::fork::check()?;
+        alpaka_ir::fork::check()?;
         let cache_bytes =
             match std::env::var_os("ALPAKA_CPU_CACHE_MIB").filter(|text| !text.is_empty()) {
                 None => CACHE_BYTES.unwrap_or(USUAL_CACHE_BYTES),

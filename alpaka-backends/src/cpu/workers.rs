@@ -3,10 +3,10 @@
 use super::crew;
 use super::shares::Shares;
 use super::system::Processor;
-use alpaka_core::backend::Workers;
-use alpaka_core::fork::ParentOwned;
-use alpaka_core::native::Isa;
-use alpaka_core::{Executor, Result};
+use alpaka_ir::backend::Workers;
+use alpaka_ir::fork::ParentOwned;
+use alpaka_ir::isa::Isa;
+use alpaka_ir::{Executor, Result};
 use rayon::ThreadPool;
 use std::ops::Range;
 use std::sync::Arc;

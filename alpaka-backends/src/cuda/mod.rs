@@ -4,17 +4,18 @@
 mod driver;
 pub mod ptx;
 
-use alpaka_core::{Result, backend::Driver};
+use alpaka_ir::Result;
+use alpaka_ir::backend::Driver;
 use std::sync::Arc;
 
 /// The GPUs of compute capability 7.0 or later, in the driver's order. Makes no context.
 ///
 /// # Errors
 ///
-/// [`Unavailable`](alpaka_core::Error::Unavailable) if there is none, with the reason.
+/// [`Unavailable`](alpaka_ir::Error::Unavailable) if there is none, with the reason.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     #[cfg(feature = "cuda")]
     return driver::devices();
     #[cfg(not(feature = "cuda"))]
-    Err(crate::messages::not_compiled_in(alpaka_core::ApiKind::Cuda))
+    Err(crate::messages::not_compiled_in(alpaka_ir::ApiKind::Cuda))
 }

@@ -6,15 +6,16 @@ pub mod c;
 mod driver;
 pub mod spirv;
 
-use alpaka_core::handles::NativeDevice;
-use alpaka_core::{Platform, Result, backend::Driver};
+use alpaka_ir::backend::Driver;
+use alpaka_ir::handles::NativeDevice;
+use alpaka_ir::{Platform, Result};
 use std::sync::Arc;
 
 macro_rules! with_driver {
     ($call:expr) => {
         cfg_select! {
             feature = "opencl" => { $call }
-            _ => { Err(crate::messages::not_compiled_in(alpaka_core::ApiKind::OpenCl)) }
+            _ => { Err(crate::messages::not_compiled_in(alpaka_ir::ApiKind::OpenCl)) }
         }
     };
 }
@@ -23,7 +24,7 @@ macro_rules! with_driver {
 ///
 /// # Errors
 ///
-/// [`Unavailable`](alpaka_core::Error::Unavailable) if there is none, with what was passed over
+/// [`Unavailable`](alpaka_ir::Error::Unavailable) if there is none, with what was passed over
 /// and why.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     with_driver!(driver::devices())

@@ -6,8 +6,7 @@
 
 use super::check::Kind;
 use super::storage::{Allocation, Bytes, POISON};
-use alpaka_core::Result;
-use alpaka_core::ir::{Region, Space};
+use alpaka_ir::{Region, Result, Space};
 use std::sync::MutexGuard;
 use std::{fmt, ptr};
 
@@ -186,7 +185,7 @@ impl<'a> AddressSpace<'a> {
                     Space::ReadOnly
                 },
                 size: bytes.values.len(),
-                align: alpaka_core::backend::ALIGNMENT,
+                align: alpaka_ir::backend::ALIGNMENT,
                 contents: Contents::Buffer(bytes),
             });
         }

@@ -1,8 +1,7 @@
 //! A program as a list of instructions, so that a thread can stop at a barrier and go on.
 
 use super::variation::Variation;
-use alpaka_core::ir::{BinaryOp, CompareOp, Order, Position, Region, Scope, Space, Type, UnaryOp};
-use alpaka_core::twin::ast::Site;
+use alpaka_ir::{BinaryOp, CompareOp, Order, Position, Region, Scope, Site, Space, Type, UnaryOp};
 use std::ops::Range;
 
 /// An index into a thread's frame, which holds the bits of its registers, variables and constants alike.
@@ -87,7 +86,7 @@ pub struct Atomic {
     pub order: Order,
 }
 
-/// An [`AtomicOp`](alpaka_core::ir::AtomicOp) on slots.
+/// An [`AtomicOp`](alpaka_ir::AtomicOp) on slots.
 #[derive(Clone, Copy)]
 pub enum Change {
     Nothing,

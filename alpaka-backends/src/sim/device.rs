@@ -5,9 +5,8 @@ use super::storage::{Allocation, Budget, TOTAL_MEMORY};
 use super::stream::ImmediateStream;
 use super::variation::Variation;
 use crate::cpu::HostMemory;
-use alpaka_core::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
-use alpaka_core::ir::{Program, Space};
-use alpaka_core::{ApiKind, DeviceKind, Error, MemoryKind, Properties, Result};
+use alpaka_ir::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
+use alpaka_ir::{ApiKind, DeviceKind, Error, MemoryKind, Program, Properties, Result, Space};
 use std::sync::Arc;
 
 /// As on CUDA.

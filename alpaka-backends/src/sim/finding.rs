@@ -2,9 +2,8 @@
 
 use super::code::Kernel;
 use super::variation::BlockOrder;
-use alpaka_core::host::coordinates;
-use alpaka_core::twin::ast::Site;
-use alpaka_core::{ApiKind, Error, Fault};
+use alpaka_ir::kernel::coordinates;
+use alpaka_ir::{ApiKind, Error, Fault, Site};
 
 /// A thread of a launch.
 #[derive(Clone, Copy, PartialEq, Eq)]

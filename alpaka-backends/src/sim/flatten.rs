@@ -4,12 +4,10 @@ use super::access;
 use super::code::{Access, Atomic, Change, Instruction, Kernel, Place, Slot, Source, Typed};
 use super::storage::POISON;
 use super::variation::Variation;
-use alpaka_core::ir::{
-    AtomicOp, BinaryOp, CompareOp, Const, Label, Note, Op, Program, Reg, Scope, Space, Stmt, Type,
-    Value, Var, WarpOp, walk,
+use alpaka_ir::{
+    AtomicOp, BinaryOp, CompareOp, Const, Error, Label, Note, Op, Program, Reg, Result, Scope,
+    Site, Space, Stmt, Type, Value, Var, WarpOp, walk,
 };
-use alpaka_core::twin::ast::Site;
-use alpaka_core::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
 pub fn flatten(program: &Program, variation: Variation) -> Result<Kernel> {

@@ -8,9 +8,8 @@ use super::progress::Watchdog;
 use super::storage::Allocation;
 use super::thread::{State, Thread, World};
 use super::warp;
-use alpaka_core::backend::Argument;
-use alpaka_core::ir::{Space, Type};
-use alpaka_core::{Error, Result};
+use alpaka_ir::backend::Argument;
+use alpaka_ir::{Error, Result, Space, Type};
 use std::mem;
 
 pub fn run(

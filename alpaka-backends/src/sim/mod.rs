@@ -28,7 +28,8 @@ mod thread;
 mod variation;
 mod warp;
 
-use alpaka_core::{Result, backend::Driver};
+use alpaka_ir::Result;
+use alpaka_ir::backend::Driver;
 use std::sync::Arc;
 use variation::Variation;
 

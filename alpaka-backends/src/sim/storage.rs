@@ -1,10 +1,11 @@
 //! The device's allocations.
 
-use alpaka_core::backend::Memory;
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_ir::backend::Memory;
+use alpaka_ir::{ApiKind, Error, Result};
 use std::any::Any;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub const TOTAL_MEMORY: u64 = 4 << 30;

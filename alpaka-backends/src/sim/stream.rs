@@ -3,8 +3,8 @@
 use super::code::Kernel;
 use super::machine;
 use super::storage::{Allocation, Bytes, filled};
-use alpaka_core::backend::{Argument, Base, Memory, Module, Side, Stream, copy_on_host, freeze};
-use alpaka_core::{Error, Result};
+use alpaka_ir::backend::{Argument, Base, Memory, Module, Side, Stream, copy_on_host, freeze};
+use alpaka_ir::{Error, Result};
 
 pub struct ImmediateStream;
 

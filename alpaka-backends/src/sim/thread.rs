@@ -5,8 +5,7 @@ use super::check::{Checker, Event, Kind};
 use super::code::{Access, Atomic, Change, Instruction, Kernel, Slot, Typed};
 use super::finding::Finding;
 use super::warp::{Exchange, Meeting};
-use alpaka_core::ir::{CompareOp, Const, Position, Space, eval};
-use alpaka_core::twin::ast::Site;
+use alpaka_ir::{CompareOp, Const, Position, Site, Space, eval};
 use std::fmt;
 
 /// After so many trips of its loops a thread gives way, since it may be spinning on plain memory.

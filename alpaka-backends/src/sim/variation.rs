@@ -1,6 +1,6 @@
 //! What a seed changes: the things about a launch that a kernel must not rely on.
 
-use alpaka_core::{Error, Result};
+use alpaka_ir::{Error, Result};
 use std::ops::RangeInclusive;
 
 /// The most devices that `ALPAKA_SIM_SEED` may ask for.

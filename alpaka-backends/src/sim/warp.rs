@@ -4,7 +4,7 @@ use super::code::Slot;
 use super::finding::Finding;
 use super::storage::POISON;
 use super::thread::{State, Thread, World};
-use alpaka_core::twin::ast::Site;
+use alpaka_ir::Site;
 use std::{fmt, mem};
 
 const MOST_LANES: usize = u32::BITS as usize;

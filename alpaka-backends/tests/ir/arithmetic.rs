@@ -2,7 +2,7 @@
 
 use crate::builder::{Builder, NUMBERS, bytes_of};
 use crate::case::Case;
-use alpaka_core::ir::{BinaryOp, CompareOp, Const, Op, Space, Type, UnaryOp, Value, eval};
+use alpaka_ir::{BinaryOp, CompareOp, Const, Op, Space, Type, UnaryOp, Value, eval};
 
 const THREADS: u32 = 32;
 

@@ -3,8 +3,8 @@
 use crate::builder::{Builder, bytes_of, index};
 use crate::case::Case;
 use crate::memory::element;
-use alpaka_core::ir::Order::{self, *};
-use alpaka_core::ir::{
+use alpaka_ir::Order::{self, *};
+use alpaka_ir::{
     AtomicOp, BinaryOp, CompareOp, Const, Op, Position, Scope, Space, Stmt, Type, Value, eval,
 };
 

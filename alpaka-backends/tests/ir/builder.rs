@@ -1,7 +1,7 @@
 //! Writes a test program together with what each of its threads must compute.
 
 use crate::case::{Case, Expectation, Input};
-use alpaka_core::ir::{
+use alpaka_ir::{
     AtomicOp, BinaryOp, CompareOp, Const, Function, Label, Op, Order, Position, Program, Scope,
     Space, Stmt, Type, Value, Var,
 };

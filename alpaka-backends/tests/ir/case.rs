@@ -1,9 +1,7 @@
 //! Runs a program on a device and compares what it reports.
 
-use alpaka_core::MemoryKind;
-use alpaka_core::Result;
-use alpaka_core::backend::{Argument, Base, Compiler, Driver, Engine, Memory, Side, Stream};
-use alpaka_core::ir::{Const, Program, eval};
+use alpaka_ir::backend::{Argument, Base, Compiler, Driver, Engine, Memory, Side, Stream};
+use alpaka_ir::{Const, MemoryKind, Program, Result, eval};
 
 /// What the results hold before the launch.
 pub const UNWRITTEN: u8 = 0xCD;

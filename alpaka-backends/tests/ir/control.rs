@@ -2,7 +2,7 @@
 
 use crate::builder::{Builder, NUMBERS, index};
 use crate::case::Case;
-use alpaka_core::ir::{
+use alpaka_ir::{
     BinaryOp, CompareOp, Const, Op, Position, Space, Stmt, Type, UnaryOp, Value, eval,
 };
 

@@ -2,12 +2,9 @@
 
 use crate::builder::Builder;
 use crate::{all_cases, arithmetic, atomics, control, memory, shared, warps};
-use alpaka_backends::{
-    cuda::ptx,
-    opencl::{c, spirv},
-};
-use alpaka_core::Error;
-use alpaka_core::ir::{Program, Space};
+use alpaka_backends::cuda::ptx;
+use alpaka_backends::opencl::{c, spirv};
+use alpaka_ir::{Error, Program, Space};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, ExecutionMode};
 use std::path::Path;

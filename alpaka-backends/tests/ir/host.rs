@@ -4,9 +4,8 @@ use crate::builder::{Builder, bytes_of, index};
 use crate::case::{Buffer, check_all, compiler};
 use crate::control::rotation;
 use crate::shared;
-use alpaka_core::MemoryKind;
-use alpaka_core::backend::{Argument, Driver};
-use alpaka_core::ir::{BinaryOp, Space, Type, Value};
+use alpaka_ir::backend::{Argument, Driver};
+use alpaka_ir::{BinaryOp, MemoryKind, Space, Type, Value};
 use std::thread;
 
 pub fn fills_touch_only_their_range(device: &dyn Driver) {

@@ -76,7 +76,7 @@ macro_rules! host_tests {
 macro_rules! back_end {
     ($name:ident) => {
         mod $name {
-            fn on_each_device(test: impl Fn(&dyn alpaka_core::backend::Driver)) {
+            fn on_each_device(test: impl Fn(&dyn alpaka_ir::backend::Driver)) {
                 let devices = alpaka_backends::$name::devices().unwrap();
                 assert!(!devices.is_empty());
                 devices.iter().for_each(|device| test(&**device));

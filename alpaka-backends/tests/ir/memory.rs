@@ -2,8 +2,8 @@
 
 use crate::builder::{Builder, NUMBERS, bytes_of, index};
 use crate::case::Case;
-use alpaka_core::backend::ALIGNMENT;
-use alpaka_core::ir::{BinaryOp, Const, Op, Space, Stmt, Type, Value};
+use alpaka_ir::backend::ALIGNMENT;
+use alpaka_ir::{BinaryOp, Const, Op, Space, Stmt, Type, Value};
 
 const THREADS: usize = 40;
 const SPACES: [Space; 5] = [

@@ -2,7 +2,7 @@
 
 use crate::builder::{Builder, index};
 use crate::case::Case;
-use alpaka_core::ir::{BinaryOp, Op, Space, Stmt, Type, Value};
+use alpaka_ir::{BinaryOp, Op, Space, Stmt, Type, Value};
 
 const THREADS: usize = 8;
 

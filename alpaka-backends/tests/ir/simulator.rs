@@ -3,9 +3,10 @@
 use crate::builder::{Builder, index};
 use crate::case::{Buffer, check_all, compiler};
 use crate::warps::{self, word};
-use alpaka_core::MemoryKind;
-use alpaka_core::backend::{Argument, Driver};
-use alpaka_core::ir::{AtomicOp, CompareOp, Const, Op, Order, Space, Stmt, Type, Value, WarpOp};
+use alpaka_ir::backend::{Argument, Driver};
+use alpaka_ir::{
+    AtomicOp, CompareOp, Const, MemoryKind, Op, Order, Space, Stmt, Type, Value, WarpOp,
+};
 use std::sync::Arc;
 
 fn simulator() -> Arc<dyn Driver> {

@@ -1,7 +1,7 @@
 //! What a user is told when a back end cannot work.
 
-use alpaka_core::backend::Driver;
-use alpaka_core::{Error, Result};
+use alpaka_ir::backend::Driver;
+use alpaka_ir::{Error, Result};
 use std::sync::Arc;
 
 #[track_caller]
@@ -16,7 +16,8 @@ fn assert_unavailable(devices: Result<Vec<Arc<dyn Driver>>>, expected: &str) {
 /// Runs the calling test again in a process with these variables, which drivers read only once.
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 fn in_child(variables: &[(&str, &str)], test: impl FnOnce()) {
-    use std::{env, process::Command, thread};
+    use std::process::Command;
+    use std::{env, thread};
     const MARK: &str = "ALPAKA_TEST_CHILD";
     if env::var_os(MARK).is_some() {
         return test();

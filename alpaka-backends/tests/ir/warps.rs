@@ -2,7 +2,7 @@
 
 use crate::builder::{Builder, index};
 use crate::case::Case;
-use alpaka_core::ir::{
+use alpaka_ir::{
     AtomicOp, BinaryOp, CompareOp, Const, Op, Order, Space, Stmt, Type, Value, WarpOp,
 };
 

@@ -1,6 +1,7 @@
 //! Compiles kernels for a device, once each.
 
 use super::builds::Builds;
+use super::dump::{dump, next_tag, run_passes};
 use super::kernel::{Code, on_deep_stack};
 use super::lock;
 use super::native::History;
@@ -11,8 +12,6 @@ use crate::stage::{BlockShape, Message, Target};
 use crate::{Error, Options, Properties, Result};
 use std::any::TypeId;
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// The most bytes of variables and arrays in one thread. CUDA's own limit is 512 KiB.
@@ -112,7 +111,13 @@ impl Cache {
 impl Variant {
     pub(super) fn builds(&self, shape: &BlockShape, limits: Limits) -> Result<Arc<Builds>> {
         self.builds.get(&(), || {
-            on_deep_stack(|| passes::shape(&self.prepared, shape, limits)).map(Builds::new)
+            let name = &self.prepared.staged.function.name;
+            on_deep_stack(|| {
+                run_passes(name, "shape", |runner| {
+                    passes::shape(&self.prepared, shape, limits, runner)
+                })
+            })
+            .map(Builds::new)
         })
     }
 
@@ -128,7 +133,9 @@ impl Variant {
             tracing::debug_span!("compile", kernel = code.name, device = properties.name).entered();
         on_deep_stack(|| {
             let (limits, tag) = (compiler.limits(), next_tag());
-            let lowered = passes::lower(shaped, facts, limits)?;
+            let lowered = run_passes(code.name, "lower", |runner| {
+                passes::lower(shaped, facts, limits, runner)
+            })?;
             let function = lowered.program.function();
             dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
             check_memory(function, properties)?;
@@ -153,30 +160,6 @@ impl Variant {
             })
         })
     }
-}
-
-fn next_tag() -> u32 {
-    static TAGS: AtomicU32 = AtomicU32::new(0);
-    TAGS.fetch_add(1, Ordering::Relaxed)
-}
-
-/// Writes a file into the folder that `ALPAKA_DUMP` names, if it is set.
-fn dump(name: &str, tag: u32, extension: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
-    let Some(folder) = std::env::var_os("ALPAKA_DUMP")
-        .filter(|folder| !folder.is_empty())
-        .map(PathBuf::from)
-    else {
-        return Ok(());
-    };
-    let file = folder.join(format!("{name}-{}-{tag}.{extension}", std::process::id()));
-    std::fs::create_dir_all(&folder)
-        .and_then(|()| std::fs::write(&file, contents()))
-        .map_err(|error| {
-            Error::Invalid(format!(
-                "ALPAKA_DUMP: cannot write {}: {error}",
-                file.display()
-            ))
-        })
 }
 
 fn check_memory(function: &Function, properties: &Properties) -> Result<()> {

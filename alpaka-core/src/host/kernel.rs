@@ -1,5 +1,6 @@
 //! Kernels, alone and with their arguments.
 
+use super::dump::run_passes;
 use super::plan::Plan;
 use super::{Arguments, MOST_DIMENSIONS, Spec};
 use crate::backend::Limits;
@@ -90,8 +91,10 @@ impl<const D: usize> Kernel<D> {
             narrow_registers: true,
         };
         on_deep_stack(|| {
-            let shaped = passes::shape(&prepared, &shape, limits)?;
-            Ok(passes::lower(&shaped, shaped.ranges.certain(), limits)?.program)
+            run_passes(self.name(), "lower", |runner| {
+                let shaped = passes::shape(&prepared, &shape, limits, runner)?;
+                Ok(passes::lower(&shaped, shaped.ranges.certain(), limits, runner)?.program)
+            })
         })
     }
 
@@ -123,10 +126,11 @@ impl Code {
                 callee: (self.callee)(),
                 declare: self.declare,
             };
-            passes::prepare(
-                stage::stage(source, target, shape)
-                    .map_err(|reason| Error::unsupported(self.name, reason))?,
-            )
+            let staged = stage::stage(source, target, shape)
+                .map_err(|reason| Error::unsupported(self.name, reason))?;
+            run_passes(self.name, "prepare", |runner| {
+                passes::prepare(staged, runner)
+            })
         })
     }
 

@@ -5,6 +5,7 @@ mod builds;
 pub mod clock;
 mod compile;
 mod device;
+mod dump;
 mod event;
 mod foreign;
 mod globals;
@@ -22,6 +23,7 @@ mod schedule;
 mod spec;
 mod tune;
 
+pub use alpaka_ir::kernel::{MOST_DIMENSIONS, coordinates};
 pub use args::{Arg, Arguments};
 pub use bytemuck::NoUninit;
 pub use device::{Any, Device};
@@ -67,24 +69,9 @@ fn catch<T>(who: &str, action: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// The most dimensions of a launch.
-pub const MOST_DIMENSIONS: usize = 16;
-
 /// No state here is left half changed by a panic, so a poisoned lock is as good as any.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The coordinates of a linear index in a box, the last fastest.
-#[inline(always)]
-#[doc(hidden)]
-pub fn coordinates<E: AsRef<[usize]> + AsMut<[usize]>>(mut linear: usize, mut extents: E) -> E {
-    for d in (1..extents.as_ref().len()).rev() {
-        let extent = &mut extents.as_mut()[d];
-        (*extent, linear) = (linear % *extent, linear / *extent);
-    }
-    extents.as_mut()[0] = linear;
-    extents
 }
 
 /// The number of points in a box, if it fits.

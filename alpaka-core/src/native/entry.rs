@@ -1,19 +1,17 @@
 //! The block loop: the only code that is compiled once for each kernel, form and instruction set.
 
 #[cfg(target_arch = "x86_64")]
-use super::isa::Level;
+use super::{Form, MOST_CPU_THREADS};
 use super::{Isa, LANES, Thread};
 use crate::host::coordinates;
 use crate::lang::{ParamList, Words};
 use crate::stage::BlockShape;
 use crate::twin::{Call, Twin};
+use alpaka_ir::isa::Level;
 use std::any::TypeId;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
-
-/// The most in a block, as on a GPU. In a kernel with barriers, each needs a stack on every worker.
-pub const MOST_THREADS: usize = 1024;
 
 /// What `#[kernel]` implements for each kernel.
 pub trait KernelBody<const D: usize>: 'static {
@@ -43,17 +41,6 @@ pub enum Style {
     Threads,
     /// As `Threads`, with loops of its own: its whole body has a widened form.
     ThreadsWithLoops,
-}
-
-/// How a kernel reaches the elements of its views.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// With checks, and atomically where it may write. Only this form has barriers.
-    Racy,
-    /// With checks. No two blocks reach one element of a writable view.
-    Checked,
-    /// As `Checked`, in a launch that cannot fail the check of a view's index, and so makes none.
-    Proved,
 }
 
 /// One worker's view of a launch. There is one block for each frame.
@@ -107,7 +94,7 @@ pub unsafe fn entry<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Ran
     }
     // SAFETY: an `Isa` names only what the processor has, and the rest is the caller's promise.
     unsafe {
-        match (job.isa.0, job.form) {
+        match (job.isa.level(), job.form) {
             // Atomic accesses and most checks that stay do not vectorise, so AVX-512 would add build time only.
             #[cfg(target_arch = "x86_64")]
             (Level::Avx2 | Level::Avx512, Form::Racy) => compiled!(avx2, Racy),
@@ -156,7 +143,7 @@ const fn fits_a_block<const D: usize>(frame: Option<[usize; D]>) -> bool {
     {
         (len, d) = (len.saturating_mul(frame[d]), d + 1);
     }
-    len <= MOST_THREADS
+    len <= MOST_CPU_THREADS
 }
 
 /// Tells which thread was running when a fault unwinds past it. A store for each would not vectorise.

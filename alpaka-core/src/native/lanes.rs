@@ -1,5 +1,6 @@
 //! What the widened form of an element loop runs on. The macro's `body/lanes` has the method.
 
+use super::LANES;
 use crate::lang::{Data, Element, Frame, View, ViewMut};
 use crate::twin::Hole;
 use crate::twin::ast::Site;
@@ -8,9 +9,6 @@ use std::iter::{Enumerate, Rev, Skip, StepBy, Take};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Range, RangeFrom, RangeInclusive};
-
-/// The elements in a chunk: several vectors, so that their operations overlap.
-pub const LANES: usize = 32;
 
 /// The largest value that each lane may hold.
 const MOST_BYTES: usize = 128;

@@ -8,24 +8,25 @@ mod endless;
 mod entry;
 mod fault;
 mod fibers;
-mod isa;
 mod lanes;
 mod place;
 mod slot;
 mod streaming;
 mod thread;
 
+pub use alpaka_ir::isa::Isa;
+pub use alpaka_ir::kernel::MOST_CPU_THREADS;
+pub use alpaka_passes::cpu::{Form, LANES};
 pub use angles::{Angle, IsAngle, IsNoAngle};
 pub use endless::Endless;
-pub use entry::{Entry, Form, Job, KernelBody, MOST_THREADS, Style, entry};
+pub use entry::{Entry, Job, KernelBody, Style, entry};
 pub use fault::{
     Blame, Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,
     out_of_bounds_text, raise, raise_text,
 };
 pub use fibers::{reserve_stacks, run_on_fibers};
-pub use isa::Isa;
 pub use lanes::{
-    Cursor, FitsLanes, FitsNoLanes, LANES, LaneStates, Lanes, Subscripted, Unchanged, is_widened,
+    Cursor, FitsLanes, FitsNoLanes, LaneStates, Lanes, Subscripted, Unchanged, is_widened,
     with_widened,
 };
 pub use place::{FieldOf, Indexed, IndexedMut, Reference, ReferenceMut, Spot};

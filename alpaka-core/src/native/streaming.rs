@@ -58,7 +58,7 @@ impl Streamer {
 /// As for [`Streamer::copy`], and `to` has one or more whole lines.
 #[cfg(target_arch = "x86_64")]
 unsafe fn copy_lines(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
-    use super::isa::Level;
+    use alpaka_ir::isa::Level;
     // Wide registers that stay in use slow the SSE code that follows.
     use std::arch::x86_64::_mm256_zeroupper;
     macro_rules! copy {
@@ -90,7 +90,7 @@ unsafe fn copy_lines(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
             unsafe { copy(from, to, bytes) }
         }};
     }
-    match isa.0 {
+    match isa.level() {
         Level::Baseline => copy!("sse2", xmm_reg, "movdqu", "movntdq", "0, 16, 32, 48"),
         Level::Avx2 => copy!(
             "avx",
@@ -130,27 +130,21 @@ impl Drop for Streamer {
 
 #[cfg(test)]
 mod tests {
-    use super::super::isa::Level;
     use super::*;
+    use alpaka_ir::isa::Level;
 
     #[test]
     fn a_copy_changes_just_its_bytes_at_any_alignment() {
         let source = Vec::from_iter((0..400).map(|i| (i % 251 + 1) as u8));
-        let widest = Isa::choose().unwrap().0;
         let cases = (0..70).flat_map(|start| [0, 1, 63, 64, 65, 200].map(|len| (start, len)));
         let levels = [Level::Baseline, Level::Avx2, Level::Avx512];
-        for (level, (start, len)) in
-            cases.flat_map(|case| levels.map(|level| (level.min(widest), case)))
-        {
+        let sets = Vec::from_iter(levels.into_iter().filter_map(Isa::of));
+        for (&isa, (start, len)) in cases.flat_map(|case| sets.iter().map(move |isa| (isa, case))) {
             let (mut got, mut expected) = ([0; 300], [0; 300]);
             expected[start..][..len].copy_from_slice(&source[3..][..len]);
             // SAFETY: both ranges are inside their arrays, and the streamer ends with the statement.
             unsafe {
-                Streamer::new(Isa(level)).copy(
-                    source[3..].as_ptr(),
-                    got.as_mut_ptr().add(start),
-                    len,
-                )
+                Streamer::new(isa).copy(source[3..].as_ptr(), got.as_mut_ptr().add(start), len)
             };
             assert_eq!(got, expected, "{len} from {start}");
         }

@@ -26,7 +26,7 @@ impl<const D: usize> Thread<'_, D> {
     pub fn lanes(&self) -> Option<impl Fn(usize) -> Self> {
         let first = self.chunk?;
         // Vectors cannot divide. This is exact, as neither a thread's number nor an extent passes 2^10.
-        const SHIFT: u32 = 2 * super::MOST_THREADS.ilog2();
+        const SHIFT: u32 = 2 * super::MOST_CPU_THREADS.ilog2();
         let inverses = self.threads.map(|extent| (1 << SHIFT) / extent as u32 + 1);
         Some(crate::__private::closure(
             #[inline(always)]

@@ -1,20 +1,12 @@
 //! Memory that a kernel declares, and barriers.
 
+use super::Implicit;
 use super::message::Text;
 use super::view::ViewParts;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
 use crate::ir::{BinaryOp, CompareOp, Note, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use std::any::TypeId;
-
-/// A parameter that the host adds after the kernel's own arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Implicit {
-    /// The size of the dynamic shared memory, as a `U64`.
-    DynamicBytes,
-    /// A pointer to a device-global variable of this type and size.
-    Global(TypeId, usize),
-}
 
 /// Names the one declaration of dynamic shared memory.
 pub struct Dynamic;

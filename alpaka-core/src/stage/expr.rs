@@ -6,10 +6,11 @@ use super::iterate::endless_at;
 use super::message::Text;
 use super::pattern::named_constant;
 use super::tree::{Field, mismatch};
-use super::{Flow, Kind, Message, Place, Stage, Tree, arithmetic, refuse};
+use super::{Flow, Kind, Place, Stage, Tree, arithmetic, refuse};
 use crate::ir::Value;
 use crate::twin::Link;
 use crate::twin::ast::{Expr, LinkId};
+use alpaka_ir::kernel::report::MOST_VALUES;
 
 impl Stage {
     /// Stages an expression for its value.
@@ -262,7 +263,7 @@ impl Stage {
         if values.any(&|part| matches!(part, Tree::Stored(_))) {
             return refuse(format!(
                 "a message shows a long array, and the limit is {} numbers",
-                Message::MOST_VALUES
+                MOST_VALUES
             ));
         }
         Ok((Text::Formatted(format), values.leaves()))

@@ -1,20 +1,12 @@
 //! Faults and prints. The device records numbers, and the host makes the text.
 
-use super::{Flow, Stage, Stop, refuse};
+use super::{Flow, Message, Stage, Stop, refuse};
 use crate::ir::{Check, CompareOp, Const, High, MessageId, Stmt, Type, Value};
 use crate::lang::Words;
 use crate::native;
 use crate::twin::ast::Site;
-
-/// The text of one fault or print.
-#[derive(Clone)]
-pub struct Message {
-    /// Where it is in the source.
-    pub site: Site,
-    /// The types of its values.
-    pub types: Vec<Type>,
-    text: Text,
-}
+use alpaka_ir::kernel::report::MOST_VALUES;
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub(super) enum Text {
@@ -31,22 +23,13 @@ pub(super) enum Subscripted {
     View,
 }
 
-impl Message {
-    /// The most scalars in one message.
-    pub const MOST_VALUES: usize = 32;
-
-    /// Whether it is that of a view's bad index, which the CPU can leave unchecked.
-    pub fn is_for_view(&self) -> bool {
-        matches!(self.text, Text::Index(Subscripted::View))
-    }
-
+impl Text {
     /// The text, for the values that the device recorded.
-    pub fn render(&self, words: &[u64]) -> String {
-        match self.text {
+    fn render(&self, types: &[Type], words: &[u64]) -> String {
+        match *self {
             Text::Fixed(text) => text.into(),
             Text::Index(_) => {
-                let numbers: Vec<_> = self
-                    .types
+                let numbers: Vec<_> = types
                     .iter()
                     .zip(words)
                     .map(|(&ty, &bits)| Const::new(ty, bits).int())
@@ -61,18 +44,20 @@ impl Message {
 
 impl Stage {
     pub(super) fn message(&mut self, text: Text, values: &[Value], site: Site) -> Flow<MessageId> {
-        if values.len() > Message::MOST_VALUES {
+        if values.len() > MOST_VALUES {
             return refuse(format!(
                 "a message shows {} numbers, and the limit is {}",
                 values.len(),
-                Message::MOST_VALUES
+                MOST_VALUES
             ));
         }
         let blamed = self.calls.blamed.filter(|_| super::is_own(site));
+        let types = Vec::from_iter(values.iter().map(|value| value.ty()));
         self.messages.push(Message {
             site: blamed.unwrap_or(site),
-            types: values.iter().map(|value| value.ty()).collect(),
-            text,
+            types: types.clone(),
+            is_for_view: matches!(text, Text::Index(Subscripted::View)),
+            render: Arc::new(move |words| text.render(&types, words)),
         });
         Ok(MessageId(self.messages.len() as u32 - 1))
     }

@@ -26,21 +26,17 @@ mod target;
 mod tree;
 pub mod view;
 
-pub use declare::{Dynamic, Implicit};
+pub use alpaka_ir::kernel::{BlockShape, BufferParam, Floats, Geometry, Implicit, Message, Staged};
+pub use declare::Dynamic;
 pub use layout::Layout;
-pub use message::Message;
-pub use relax::Floats;
 pub(crate) use relax::is_own;
-pub use target::{BlockShape, Target};
+pub use target::Target;
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 
 use crate::ir::{Builder, Function, Offer, Op, Reg, RegionId, Space, Stmt, Type, Value};
 use crate::twin::Callee;
 use crate::twin::ast::Site;
-use std::any::TypeId;
-
-/// The most that one kernel may come to, in inlined calls and IR values together.
-pub const SIZE_LIMIT: u32 = 500_000;
+use alpaka_ir::kernel::{SIZE_LIMIT, too_large};
 
 /// Why staging does not go on with the next statement.
 pub enum Stop {
@@ -56,99 +52,6 @@ pub type Flow<T> = Result<T, Stop>;
 /// Refuses the kernel.
 pub fn refuse<T>(reason: impl Into<String>) -> Flow<T> {
     Err(Stop::Refused(reason.into()))
-}
-
-/// The shape of a launch and a thread's place in it, with one `U64` for each dimension.
-#[derive(Clone, Debug)]
-pub struct Geometry {
-    /// The thread in its block.
-    pub thread: Vec<Value>,
-    /// The extent of a block.
-    pub threads: Vec<Value>,
-    /// The block in the grid.
-    pub block: Vec<Value>,
-    /// The extent of the grid.
-    pub blocks: Vec<Value>,
-    /// The extent of a frame.
-    pub frame: Vec<Value>,
-    /// The number of frames.
-    pub frames: Vec<Value>,
-}
-
-impl Geometry {
-    /// The values for each dimension.
-    pub const PARTS: usize = 6;
-
-    /// The geometry that a staged function's first parameters stand for.
-    pub fn of(function: &Function, rank: usize) -> Self {
-        let part = |part: usize| {
-            function.params[part * rank..][..rank]
-                .iter()
-                .map(|&reg| reg.into())
-                .collect()
-        };
-        Self {
-            thread: part(0),
-            threads: part(1),
-            block: part(2),
-            blocks: part(3),
-            frame: part(4),
-            frames: part(5),
-        }
-    }
-
-    /// Its values, in the order of those parameters.
-    pub fn values(&self) -> Vec<Value> {
-        [
-            &self.thread[..],
-            &self.threads,
-            &self.block,
-            &self.blocks,
-            &self.frame,
-            &self.frames,
-        ]
-        .concat()
-    }
-}
-
-/// A buffer among a kernel's parameters. Its extents and its strides follow its pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BufferParam {
-    /// The position of its pointer.
-    pub position: usize,
-    /// Its number of dimensions.
-    pub rank: usize,
-    /// That of its elements, which divides its address and its strides.
-    pub align: usize,
-    /// The size of an element.
-    pub element_bytes: usize,
-}
-
-/// A kernel as IR for one shape of block, with its loops not yet shared out.
-#[derive(Clone)]
-pub struct Staged {
-    /// Its parameters are the [`Geometry`], and then the kernel's arguments, leaf by leaf.
-    pub function: Function,
-    /// The number of dimensions of its launches.
-    pub rank: usize,
-    /// The extent of its blocks.
-    pub threads: Vec<usize>,
-    /// On the CPU, whether the Rust form of its whole body can run several threads at once.
-    pub offer: Option<Offer>,
-    /// The parameters that are buffers.
-    pub buffers: Vec<BufferParam>,
-    /// The texts of its faults and prints.
-    pub messages: Vec<Message>,
-    /// Its declarations of memory, with the bytes that the CPU sets aside for each in a block.
-    pub declared: Vec<(TypeId, usize)>,
-    /// What it allows its floats.
-    pub floats: Floats,
-    /// Whether each access has a [`Note`](crate::ir::Note) before it.
-    pub is_for_checker: bool,
-    /// Whether it is only analysed, since its Rust form is what runs.
-    pub is_native: bool,
-    /// Its last parameters.
-    pub implicit: Vec<Implicit>,
 }
 
 /// A kernel being staged.
@@ -339,11 +242,4 @@ impl Stage {
         }
         Ok(())
     }
-}
-
-/// The reason given for a kernel past [`SIZE_LIMIT`].
-pub fn too_large() -> String {
-    format!(
-        "inlined and unrolled, it passes the limit of {SIZE_LIMIT} operations; use a loop in place of repeated calls, or drop an `#[unroll]`"
-    )
 }

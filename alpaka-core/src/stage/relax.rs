@@ -1,20 +1,9 @@
 //! What `contract` and `fast_math` do to a kernel's own arithmetic.
 
-use super::Stage;
+use super::{Floats, Stage};
 use crate::ApiKind;
 use crate::ir::{Approximation, BinaryOp, Const, Op, Type, UnaryOp, Value, eval};
 use crate::twin::ast::Site;
-
-/// How closely a kernel's floats follow its source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Floats {
-    /// Each operation rounds as written.
-    Exact,
-    /// A product may be fused into a sum.
-    Contract,
-    /// Also, the hardware's approximations may stand in for `f32` functions.
-    FastMath,
-}
 
 /// Whether a site is in this library.
 pub fn is_own(site: Site) -> bool {

@@ -1,6 +1,6 @@
 //! What is constant while a kernel is staged.
 
-use crate::{ApiKind, DeviceKind, Executor, Properties};
+use crate::{ApiKind, DeviceKind, Properties};
 
 /// The device that a kernel is staged for.
 #[derive(Clone, Copy, Debug)]
@@ -68,31 +68,5 @@ impl Target {
             has_forward_progress: api == ApiKind::Cuda,
             line_info: false,
         }
-    }
-}
-
-/// The part of a launch that a kernel is specialised on.
-///
-/// A lowered kernel's first parameters are the extent of the grid, that of a frame, and the number of
-/// frames. The last dimension runs along x, the one before along y, and all the others along z.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct BlockShape {
-    /// The extent of a block.
-    pub threads: Vec<usize>,
-    /// The extent of a frame, if it is compiled in.
-    pub frame: Option<Vec<usize>>,
-    /// Whether the launch has a frame spec.
-    pub by_frames: bool,
-    /// What runs the blocks.
-    pub executor: Executor,
-}
-
-impl BlockShape {
-    /// The most frames that a launch may have.
-    pub const MOST_FRAMES: usize = 1 << 48;
-
-    /// The threads in a block.
-    pub fn thread_count(&self) -> usize {
-        self.threads.iter().product()
     }
 }

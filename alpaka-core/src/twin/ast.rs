@@ -2,8 +2,8 @@
 
 #![allow(missing_docs, reason = "the variants mirror Rust's own syntax")]
 
-/// A place in the user's source.
-pub type Site = &'static std::panic::Location<'static>;
+pub use alpaka_ir::Site;
+
 /// An index into the function's links.
 pub type LinkId = usize;
 /// An index into the function's locals, those of its closures included.

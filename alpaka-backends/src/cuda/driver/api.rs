@@ -6,7 +6,7 @@
 //! None is newer than CUDA 10.1. With a driver that lacks one, the program would not even start, and so
 //! could neither say that the driver is too old nor use its other devices.
 
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_ir::{ApiKind, Error, Result};
 use cust::sys::{
     CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr,
     CUevent, CUfunction, CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode, CUjit_option,

@@ -2,7 +2,7 @@
 
 use super::api;
 use super::stack::Stack;
-use alpaka_core::Result;
+use alpaka_ir::Result;
 use cust::sys::{CUcontext, CUdevice};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -10,12 +10,11 @@ use super::stream::Queue;
 use crate::cuda::ptx::{self, MIN_COMPUTE_CAPABILITY};
 use crate::lazy::Lazy;
 use crate::messages::{foreign_object, wrong_api};
-use alpaka_core::backend::{
+use alpaka_ir::backend::{
     Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Step, Stream,
 };
-use alpaka_core::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
-use alpaka_core::ir::Program;
-use alpaka_core::{ApiKind, DeviceKind, Error, MemoryKind, Properties, Result};
+use alpaka_ir::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
+use alpaka_ir::{ApiKind, DeviceKind, Error, MemoryKind, Program, Properties, Result};
 use cust::CudaApiVersion;
 use cust::device::{Device, DeviceAttribute};
 use cust::error::{CudaError, CudaResult};
@@ -119,7 +118,7 @@ impl Gpu {
             capability.0,
             capability.1
         );
-        properties.pci_bus_id = Some(alpaka_core::PciBusId {
+        properties.pci_bus_id = Some(alpaka_ir::PciBusId {
             domain: get(PciDomainId)? as u32,
             bus: get(PciBusId)? as u8,
             device: get(PciDeviceId)? as u8,

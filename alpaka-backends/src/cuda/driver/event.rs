@@ -2,8 +2,8 @@
 
 use super::api::{self, Status};
 use super::context::Context;
-use alpaka_core::Result;
-use alpaka_core::backend::Fence;
+use alpaka_ir::Result;
+use alpaka_ir::backend::Fence;
 use cust::event::EventFlags;
 use cust::sys::{CUevent, CUstream};
 use std::any::Any;

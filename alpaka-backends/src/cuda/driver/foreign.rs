@@ -3,8 +3,8 @@
 use super::memory::Allocation;
 use super::module::{Function, Loaded, describe};
 use super::stream::Queue;
-use alpaka_core::Result;
-use alpaka_core::backend::{ForeignArgument, ForeignEntry, ForeignLibrary, Stream};
+use alpaka_ir::Result;
+use alpaka_ir::backend::{ForeignArgument, ForeignEntry, ForeignLibrary, Stream};
 use std::borrow::Cow;
 use std::ffi::CStr;
 use std::sync::Arc;

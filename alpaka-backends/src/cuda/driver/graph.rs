@@ -4,8 +4,8 @@ use super::api;
 use super::context::Context;
 use super::module::{Call, Kernel};
 use super::stream::Queue;
-use alpaka_core::Result;
-use alpaka_core::backend::{Argument, Step};
+use alpaka_ir::Result;
+use alpaka_ir::backend::{Argument, Step};
 use cust::sys::{CUgraph, CUgraphExec, CUgraphNode};
 use std::ptr;
 use std::sync::Arc;
@@ -33,7 +33,7 @@ unsafe impl Send for Graph {}
 impl Graphs {
     /// # Safety
     ///
-    /// As for [`Compiler::replay`](alpaka_core::backend::Compiler::replay).
+    /// As for [`Compiler::replay`](alpaka_ir::backend::Compiler::replay).
     pub unsafe fn replay(
         &mut self,
         context: Arc<Context>,

@@ -2,9 +2,9 @@
 
 use super::api::{self, Status};
 use super::context::Context;
-use alpaka_core::backend::{Base, Memory};
-use alpaka_core::handles::NativeMemory;
-use alpaka_core::{Error, MemoryKind, Result};
+use alpaka_ir::backend::{Base, Memory};
+use alpaka_ir::handles::NativeMemory;
+use alpaka_ir::{Error, MemoryKind, Result};
 use cust::sys::{self, CUdeviceptr};
 use std::any::Any;
 use std::ptr;

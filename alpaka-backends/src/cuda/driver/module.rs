@@ -6,9 +6,8 @@ use super::memory::Allocation;
 use super::stream::Queue;
 use crate::cuda::ptx::arena::Arena;
 use crate::symbol;
-use alpaka_core::backend::{Argument, Module, Stream};
-use alpaka_core::ir::Program;
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_ir::backend::{Argument, Module, Stream};
+use alpaka_ir::{ApiKind, Error, Program, Result};
 use cust::sys::{
     CUDA_KERNEL_NODE_PARAMS, CUfunction, CUfunction_attribute, CUjit_option, CUmodule,
 };

@@ -4,7 +4,7 @@
 //! hold, and nothing lowers it again. On an H200, an array of 32 KiB takes 8 GiB that way.
 
 use super::api;
-use alpaka_core::Result;
+use alpaka_ir::Result;
 use cust::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 
 /// The driver rounds a kernel's need up to this.

@@ -1,7 +1,7 @@
 //! Shared regions that are laid out in the memory that a launch asks for.
 
 use super::memory::declared_layout;
-use alpaka_core::ir::{Function, RegionId, Space};
+use alpaka_ir::{Function, RegionId, Space};
 
 /// The most shared memory that a kernel may declare. Only a launch can ask for more.
 const DECLARED_BYTES: usize = 48 << 10;

@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_core::ir::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp, Value};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp, Value};
 
 impl Writer<'_> {
     pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {

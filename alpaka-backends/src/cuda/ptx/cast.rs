@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_core::ir::{Reg, Type, Value, eval};
+use alpaka_ir::{Reg, Type, Value, eval};
 
 impl Writer<'_> {
     pub fn cast(&mut self, result: Reg, value: Value) {

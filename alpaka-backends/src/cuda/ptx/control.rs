@@ -2,8 +2,7 @@
 
 use super::operand::Class;
 use super::writer::{Writer, put};
-use alpaka_core::Result;
-use alpaka_core::ir::{Label, Stmt, Value};
+use alpaka_ir::{Label, Result, Stmt, Value};
 
 impl Writer<'_> {
     pub fn kernel_body(&mut self, body: &[Stmt]) -> Result<()> {

@@ -5,7 +5,7 @@
 
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_core::ir::{Const, Type, Value};
+use alpaka_ir::{Const, Type, Value};
 
 /// The type of the whole register, in which narrow integers divide just as well.
 fn full_width(ty: Type) -> Type {

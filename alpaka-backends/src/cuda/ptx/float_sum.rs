@@ -5,7 +5,7 @@
 
 use super::operand::{Class, Operand};
 use super::writer::{Writer, put};
-use alpaka_core::ir::{Const, Type, Value, eval};
+use alpaka_ir::{Const, Type, Value, eval};
 
 const LEAST_EXACT_ADDEND: Const = Const::new(Type::F32, (127 - 101) << 23);
 

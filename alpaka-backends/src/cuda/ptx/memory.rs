@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, memory_type, register_type};
 use super::writer::{Writer, put};
-use alpaka_core::ir::{Reg, Region, RegionId, Space, Type, Value};
+use alpaka_ir::{Reg, Region, RegionId, Space, Type, Value};
 
 /// Tables go to global memory: the constant bank holds only 64 KiB, and serialises a warp's reads
 /// of different addresses.

@@ -16,8 +16,7 @@ mod sync;
 mod writer;
 
 use crate::symbol;
-use alpaka_core::Result;
-use alpaka_core::ir::Program;
+use alpaka_ir::{Program, Result};
 use arena::Arena;
 use writer::Writer;
 

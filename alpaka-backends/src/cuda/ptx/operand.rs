@@ -3,7 +3,7 @@
 //! An integer narrower than 32 bits lives in a 32-bit register, extended as its sign demands.
 //! A shared pointer has 32 bits, as that space is small.
 
-use alpaka_core::ir::{Const, Space, Type};
+use alpaka_ir::{Const, Space, Type};
 use std::fmt;
 
 /// A kind of register.

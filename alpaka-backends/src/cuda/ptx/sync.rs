@@ -4,8 +4,7 @@ use super::float_sum;
 use super::memory::state_space;
 use super::operand::{Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_core::Result;
-use alpaka_core::ir::{AtomicOp, BinaryOp, Order, Reg, Scope, Space, Type, Value, WarpOp};
+use alpaka_ir::{AtomicOp, BinaryOp, Order, Reg, Result, Scope, Space, Type, Value, WarpOp};
 
 fn scope_name(scope: Scope) -> &'static str {
     match scope {

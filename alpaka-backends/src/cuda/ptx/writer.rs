@@ -2,8 +2,7 @@
 
 use super::arena::Arena;
 use super::operand::{Class, Operand, register_type};
-use alpaka_core::Result;
-use alpaka_core::ir::{Function, Label, Op, Position, Reg, Stmt, Type, Value};
+use alpaka_ir::{Function, Label, Op, Position, Reg, Result, Stmt, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Appends one instruction, given as to `format!` and without its semicolon.

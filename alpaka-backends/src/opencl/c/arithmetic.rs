@@ -1,7 +1,7 @@
 //! Arithmetic, logic and comparisons, as expressions over operands that have no effects.
 
 use super::types::{from_bits, literal, name, wrapping};
-use alpaka_core::ir::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp, eval};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp, eval};
 
 pub fn unary(op: UnaryOp, ty: Type, a: &str) -> String {
     let round = |function: &str| round(function, ty, a);

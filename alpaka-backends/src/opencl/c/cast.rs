@@ -1,7 +1,7 @@
 //! Conversions.
 
 use super::types::{from_bits, literal, name};
-use alpaka_core::ir::{Const, Type, eval};
+use alpaka_ir::{Const, Type, eval};
 
 pub fn cast(value: &str, from: Type, to: Type) -> String {
     if to.is_float() {

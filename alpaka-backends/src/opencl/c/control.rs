@@ -1,8 +1,7 @@
 //! Statements and control flow.
 
 use super::writer::{Writer, put};
-use alpaka_core::Result;
-use alpaka_core::ir::{Stmt, Value};
+use alpaka_ir::{Result, Stmt, Value};
 
 /// Clang refuses more than 256 open brackets, which a long `else if` chain reaches. Branches
 /// deeper than this become jumps.

@@ -2,7 +2,7 @@
 
 use super::types::{name, pack_name, qualifier};
 use super::writer::{Writer, put, register};
-use alpaka_core::ir::{Function, Reg, Region, Space, Type, Value};
+use alpaka_ir::{Function, Reg, Region, Space, Type, Value};
 
 pub fn declare_tables(regions: &[Region]) -> String {
     crate::tables::define(regions, declaration)

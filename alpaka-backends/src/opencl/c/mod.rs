@@ -14,8 +14,7 @@ mod types;
 mod writer;
 
 use crate::symbol;
-use alpaka_core::Result;
-use alpaka_core::ir::Program;
+use alpaka_ir::{Program, Result};
 use writer::Writer;
 
 const PRELUDE: &str = include_str!("prelude.cl");

@@ -2,8 +2,7 @@
 
 use super::types::name;
 use super::writer::{Writer, put, register};
-use alpaka_core::Result;
-use alpaka_core::ir::{AtomicOp, BinaryOp, Order, Reg, Scope, Type, Value};
+use alpaka_ir::{AtomicOp, BinaryOp, Order, Reg, Result, Scope, Type, Value};
 
 /// The 64-bit functions come from extensions, with another prefix.
 fn function(ty: Type, operation: &str) -> String {

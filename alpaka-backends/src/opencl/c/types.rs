@@ -1,6 +1,6 @@
 //! How the IR's types and constants look in C.
 
-use alpaka_core::ir::{Const, Space, Type};
+use alpaka_ir::{Const, Space, Type};
 
 /// A pointer is a number: see [`Writer::roots`](super::writer::Writer::roots).
 pub fn name(ty: Type) -> &'static str {

@@ -2,9 +2,7 @@
 
 use super::types::{literal, name};
 use super::{arithmetic, cast};
-use alpaka_core::Result;
-use alpaka_core::ir::{Function, Op, Position, Reg, Stmt, Value, Var};
-use alpaka_core::twin::ast::Site;
+use alpaka_ir::{Function, Op, Position, Reg, Result, Site, Stmt, Value, Var};
 use std::collections::{BTreeSet, HashMap};
 
 /// Appends one line, given as to `format!`.

@@ -1,7 +1,7 @@
 //! Limits of AMD's GPUs that their runtime does not report.
 
 use super::discovery::DeviceId;
-use alpaka_core::Result;
+use alpaka_ir::Result;
 use ocl::ffi::{self, cl_device_info, cl_uint};
 
 const VENDOR_ID: cl_uint = 0x1002;

@@ -1,6 +1,6 @@
 //! Status codes, owned handles and queries.
 
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_ir::{ApiKind, Error, Result};
 use bytemuck::Pod;
 use num_traits::FromPrimitive;
 use ocl::core::Status;

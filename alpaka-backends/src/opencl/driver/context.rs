@@ -4,7 +4,7 @@ use super::amd;
 use super::api::Handle;
 use super::discovery::DeviceId;
 use super::downloads::Downloads;
-use alpaka_core::{Error, Result};
+use alpaka_ir::{Error, Result};
 use ocl::ffi::{self, cl_context, cl_context_properties};
 use std::ptr;
 

@@ -4,8 +4,8 @@ use super::context::Context;
 use super::memory::{Buffer, Window, needs_window};
 use super::nvidia;
 use super::stream::Queue;
-use alpaka_core::backend::{Base, Side};
-use alpaka_core::{Error, Result};
+use alpaka_ir::backend::{Base, Side};
+use alpaka_ir::{Error, Result};
 use ocl::ffi::{self, CL_FALSE, cl_mem};
 use std::ffi::c_void;
 use std::ops::Range;
@@ -106,7 +106,7 @@ pub fn host_addresses(side: Side<'_>, [bytes, rows, planes]: [usize; 3]) -> Opti
 
 /// # Safety
 ///
-/// As for [`Stream::copy`](alpaka_core::backend::Stream::copy).
+/// As for [`Stream::copy`](alpaka_ir::backend::Stream::copy).
 pub unsafe fn enqueue(
     queue: &mut Queue,
     from: Side<'_>,

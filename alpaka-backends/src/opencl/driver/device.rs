@@ -12,12 +12,13 @@ use super::{amd, nvidia, pairs, pocl, tables};
 use crate::cpu::HostMemory;
 use crate::lazy::Lazy;
 use crate::messages::wrong_api;
-use alpaka_core::backend::{
+use alpaka_ir::backend::{
     Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Stream,
 };
-use alpaka_core::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
-use alpaka_core::ir::{Program, Space};
-use alpaka_core::{ApiKind, DeviceKind, Error, MemoryKind, Platform, Properties, Result};
+use alpaka_ir::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
+use alpaka_ir::{
+    ApiKind, DeviceKind, Error, MemoryKind, Platform, Program, Properties, Result, Space,
+};
 use ocl::ffi::{self, cl_bitfield, cl_context, cl_uint, cl_ulong};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -5,8 +5,8 @@
 
 use super::api::{Handle, check, query_value, status_name};
 use crate::messages::foreign_object;
-use alpaka_core::backend::Fence;
-use alpaka_core::{ApiKind, Error, Result};
+use alpaka_ir::backend::Fence;
+use alpaka_ir::{ApiKind, Error, Result};
 use ocl::ffi::{self, cl_event, cl_int, cl_ulong};
 use std::any::Any;
 use std::time::Duration;

@@ -1,8 +1,8 @@
 //! Where NVIDIA's runtime does not mean what it reports.
 
 use super::discovery::DeviceId;
-use alpaka_core::Result;
-use alpaka_core::backend::ALIGNMENT;
+use alpaka_ir::Result;
+use alpaka_ir::backend::ALIGNMENT;
 use ocl::ffi::{self, cl_uint};
 
 const VENDOR_ID: cl_uint = 0x10DE;

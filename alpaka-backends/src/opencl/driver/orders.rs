@@ -2,8 +2,7 @@
 
 use super::discovery::DeviceId;
 use super::nvidia;
-use alpaka_core::ir::{Function, Op, Order, Scope, Stmt};
-use alpaka_core::{Error, Result};
+use alpaka_ir::{Error, Function, Op, Order, Result, Scope, Stmt};
 use ocl::ffi::{cl_bitfield, cl_device_info};
 
 const CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: cl_device_info = 0x1063;

@@ -3,7 +3,7 @@
 //! OpenCL promises 1,024 bytes of arguments but only 128 of them, and a SPIR-V function has at most 255.
 //! In pairs, all take eight bytes, and so the limit on bytes is the only one.
 
-use alpaka_core::ir::{BinaryOp, Builder, Function, Op, Stmt, Type, Value};
+use alpaka_ir::{BinaryOp, Builder, Function, Op, Stmt, Type, Value};
 
 const MOST_ARGUMENTS: usize = 128;
 

@@ -1,7 +1,7 @@
 //! A device's address on the PCI bus, which each vendor tells in its own way.
 
 use super::discovery::DeviceId;
-use alpaka_core::PciBusId;
+use alpaka_ir::PciBusId;
 use ocl::ffi::cl_device_info;
 
 const BUS_INFO_KHR: cl_device_info = 0x410F;

@@ -1,8 +1,7 @@
 //! Limits of PoCL that it does not report.
 
-use alpaka_core::backend::BlockLimit;
-use alpaka_core::ir::{Function, Space};
-use alpaka_core::{DeviceKind, Properties};
+use alpaka_ir::backend::BlockLimit;
+use alpaka_ir::{DeviceKind, Function, Properties, Space};
 
 /// PoCL pads each thread's copy of an array to at most this.
 const ARRAY_ALIGNMENT: usize = 64;

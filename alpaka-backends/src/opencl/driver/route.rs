@@ -4,9 +4,8 @@ use super::api::Handle;
 use super::context::Context;
 use super::orders::Orders;
 use crate::opencl::{c, spirv};
-use alpaka_core::Result;
-use alpaka_core::backend::Code;
-use alpaka_core::ir::Program;
+use alpaka_ir::backend::Code;
+use alpaka_ir::{Program, Result};
 use ocl::ffi;
 use std::fmt;
 

@@ -5,9 +5,9 @@ use super::context::Context;
 use super::copy;
 use super::events::{Batch, Command};
 use super::memory::Buffer;
-use alpaka_core::backend::{Fence, Memory, Side, Stream};
-use alpaka_core::handles::NativeQueue;
-use alpaka_core::{Error, Result};
+use alpaka_ir::backend::{Fence, Memory, Side, Stream};
+use alpaka_ir::handles::NativeQueue;
+use alpaka_ir::{Error, Result};
 use ocl::ffi::{self, cl_command_queue, cl_event, cl_int, cl_kernel};
 use std::any::Any;
 use std::ptr;
@@ -136,7 +136,7 @@ impl Queue {
 
     /// # Safety
     ///
-    /// As for [`Module::launch`](alpaka_core::backend::Module::launch), with the kernel's arguments
+    /// As for [`Module::launch`](alpaka_ir::backend::Module::launch), with the kernel's arguments
     /// set and no other thread setting them.
     pub unsafe fn launch(
         &mut self,

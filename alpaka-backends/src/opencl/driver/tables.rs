@@ -1,8 +1,7 @@
 //! Moves a kernel's constant tables to a buffer when they are too many for constant memory.
 
 use super::discovery::DeviceId;
-use alpaka_core::Result;
-use alpaka_core::ir::{Function, Op, Reg, Space, Stmt, Type, Value};
+use alpaka_ir::{Function, Op, Reg, Result, Space, Stmt, Type, Value};
 use ocl::ffi::{self, cl_uint, cl_ulong};
 
 /// What OpenCL promises. A device with more would still take long to compile it.

@@ -1,7 +1,7 @@
 //! Arithmetic, logic and comparisons.
 
 use super::writer::Writer;
-use alpaka_core::ir::{Approximation, BinaryOp, CompareOp, Type, UnaryOp, Value, eval};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, Type, UnaryOp, Value, eval};
 use spirv::{Op as Opcode, OpenclStd100Op as Std, Word};
 
 impl Writer<'_> {

@@ -1,7 +1,7 @@
 //! Conversions.
 
 use super::writer::Writer;
-use alpaka_core::ir::{CompareOp, Const, Type, Value, eval};
+use alpaka_ir::{CompareOp, Const, Type, Value, eval};
 use spirv::{Op as Opcode, Word};
 
 impl Writer<'_> {

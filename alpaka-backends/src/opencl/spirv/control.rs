@@ -1,8 +1,7 @@
 //! Statements and control flow. Kernels, unlike shaders, may branch freely.
 
 use super::writer::Writer;
-use alpaka_core::Result;
-use alpaka_core::ir::{Stmt, Value};
+use alpaka_ir::{Result, Stmt, Value};
 use spirv::{Op as Opcode, Word};
 
 impl Writer<'_> {

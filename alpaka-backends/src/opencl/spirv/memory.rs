@@ -2,8 +2,7 @@
 
 use super::types::storage_class;
 use super::writer::Writer;
-use alpaka_core::ir::{Function, Reg, Region, Space, Type, Value};
-use alpaka_core::{Error, Result};
+use alpaka_ir::{Error, Function, Reg, Region, Result, Space, Type, Value};
 use spirv::{Capability, Decoration, FunctionParameterAttribute, MemoryAccess, Op as Opcode, Word};
 
 /// A table's values are the operands of one instruction, which has at most 65,535 words. They are

@@ -14,8 +14,7 @@ mod sync;
 mod types;
 mod writer;
 
-use alpaka_core::Result;
-use alpaka_core::ir::Program;
+use alpaka_ir::{Program, Result};
 use writer::Writer;
 
 /// The words of a module whose one entry point is the program. Each pointer is a buffer and an

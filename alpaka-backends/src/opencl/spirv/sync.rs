@@ -1,8 +1,7 @@
 //! Atomics, fences and barriers.
 
 use super::writer::Writer;
-use alpaka_core::Result;
-use alpaka_core::ir::{AtomicOp, BinaryOp, Order, Scope, Type, Value};
+use alpaka_ir::{AtomicOp, BinaryOp, Order, Result, Scope, Type, Value};
 use spirv::{Capability, MemorySemantics, Op as Opcode, Word};
 
 /// Where and how an atomic instruction works, on an integer.

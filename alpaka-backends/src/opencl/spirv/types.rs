@@ -1,7 +1,7 @@
 //! Types and constants. Integers have no sign here, and every pointer points to bytes.
 
 use super::writer::Writer;
-use alpaka_core::ir::{Const, Space, Type};
+use alpaka_ir::{Const, Space, Type};
 use spirv::{Capability, Op as Opcode, StorageClass, Word};
 
 pub fn storage_class(space: Space) -> StorageClass {

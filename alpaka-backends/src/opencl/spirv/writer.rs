@@ -2,8 +2,9 @@
 
 use super::module::{Module, Section};
 use crate::symbol;
-use alpaka_core::Result;
-use alpaka_core::ir::{Const, Function, Label, Op, Position, Program, Reg, Stmt, Type, Value, Var};
+use alpaka_ir::{
+    Const, Function, Label, Op, Position, Program, Reg, Result, Stmt, Type, Value, Var,
+};
 use spirv::{
     BuiltIn, Capability, Decoration, FunctionControl, Op as Opcode, OpenclStd100Op, StorageClass,
     Word,

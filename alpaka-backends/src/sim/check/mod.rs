@@ -12,7 +12,7 @@ pub use shadow::Kind;
 use super::access::Location;
 use super::code::Place;
 use super::finding::{Atlas, Finding};
-use alpaka_core::ir::Space;
+use alpaka_ir::Space;
 use order::Causality;
 use shadow::{Relation, Shadow, Stamp};
 

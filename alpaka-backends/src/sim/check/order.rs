@@ -6,7 +6,7 @@
 
 use super::super::finding::Who;
 use super::clock::Clock;
-use alpaka_core::ir::{Order, Scope};
+use alpaka_ir::{Order, Scope};
 use std::collections::HashMap;
 
 /// Stands for all the threads of a block.

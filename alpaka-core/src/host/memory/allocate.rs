@@ -199,10 +199,12 @@ fn reserve<T, const D: usize>(
     };
     crate::fork::check()?;
     let (properties, kind) = (device.properties(), options.kind);
-    let refuse = |reason: String| Error::Allocation {
-        what: format!("{extents:?} elements of {} bytes", size_of::<T>()),
-        device: properties.name.clone(),
-        reason,
+    let refuse = |reason: String| {
+        Error::allocation(
+            format!("{extents:?} elements of {} bytes", size_of::<T>()),
+            &properties.name,
+            reason,
+        )
     };
     let shape = Shape::padded(
         extents,

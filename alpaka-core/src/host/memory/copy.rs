@@ -48,12 +48,13 @@ impl<A> Queue<A> {
     ) -> Result<Vec<T>> {
         let buffer = buffer.into();
         let mut data = Vec::<T>::new();
-        data.try_reserve_exact(buffer.len())
-            .map_err(|error| Error::Allocation {
-                what: format!("{} elements", buffer.len()),
-                device: "the host".into(),
-                reason: error.to_string(),
-            })?;
+        data.try_reserve_exact(buffer.len()).map_err(|error| {
+            Error::allocation(
+                format!("{} elements", buffer.len()),
+                "the host",
+                error.to_string(),
+            )
+        })?;
         let shape = Shape::dense::<T>(buffer.len(), buffer.extents())?;
         self.copy(
             buffer,

@@ -131,7 +131,7 @@ pub fn report<const D: usize>(code: &Code, tiling: Tiling<D>, values: &Values) -
             format!("its accesses to writable views are atomic, since {reason}")
         }
         (Form::Checked, Some(message)) => match &prepared.staged.messages[message] {
-            check if check.is_for_view() => format!(
+            check if check.is_for_view => format!(
                 "it checks its indices, since the one at {} may be out of range",
                 check.site
             ),

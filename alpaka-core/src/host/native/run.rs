@@ -187,10 +187,12 @@ impl Work<'_> {
         };
         let needs_fibers = threads > 1 && prepared.has_barriers;
         if needs_fibers {
-            native::reserve_stacks(threads).map_err(|error| Error::Allocation {
-                what: format!("stacks for {threads} threads"),
-                device: "the host".into(),
-                reason: error.to_string(),
+            native::reserve_stacks(threads).map_err(|error| {
+                Error::allocation(
+                    format!("stacks for {threads} threads"),
+                    "the host",
+                    error.to_string(),
+                )
             })?;
         }
         // SAFETY: the caller's promise, the findings, and the memory just made.
@@ -227,14 +229,15 @@ impl Work<'_> {
         });
         outcome.map_err(|(message, site)| {
             let (block, thread) = running.get();
-            Error::Fault(Box::new(Fault {
-                kernel: code.name.into(),
-                location: site.unwrap_or(code.site),
-                other_location: None,
+            Error::Fault(Box::new(Fault::new(
+                code.name,
+                site.unwrap_or(code.site),
                 message,
-                block: coordinates(block, tiles.frames.clone()),
-                thread: coordinates(thread, shape.threads.clone()),
-            }))
+                [
+                    coordinates(block, tiles.frames.clone()),
+                    coordinates(thread, shape.threads.clone()),
+                ],
+            )))
         })
     }
 }

@@ -4,8 +4,8 @@ use crate::backend::{Argument, Base, Driver, Memory, Side, Stream};
 use crate::host::compile::Compiled;
 use crate::host::coordinates;
 use crate::ir::{Const, Type};
-use crate::passes::report::{faults, log, record};
 use crate::{Error, Fault, MemoryKind, Result};
+use alpaka_ir::kernel::report::{faults, log, record};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -216,14 +216,15 @@ impl Reports {
     fn fault(&self, words: &[u64]) -> Result<(u32, Error)> {
         let (module, message) = self.message(words[record::TAG], words[record::MESSAGE])?;
         let block = words[record::BLOCK..][..module.threads.len()].iter();
-        let fault = Fault {
-            kernel: module.name.into(),
-            location: message.site,
-            other_location: None,
-            message: message.render(&words[record::VALUES..]),
-            block: block.map(|&index| index as usize).collect(),
-            thread: coordinates(words[record::THREAD] as usize, module.threads.clone()),
-        };
+        let fault = Fault::new(
+            module.name,
+            message.site,
+            (message.render)(&words[record::VALUES..]),
+            [
+                block.map(|&index| index as usize).collect(),
+                coordinates(words[record::THREAD] as usize, module.threads.clone()),
+            ],
+        );
         Ok((words[record::LAUNCH] as u32, Error::Fault(fault.into())))
     }
 
@@ -236,7 +237,7 @@ impl Reports {
         while position < used.min(log::CAPACITY) {
             let entry = &words[log::ENTRIES + position..];
             let (_, message) = self.message(entry[0], entry[1])?;
-            print!("{}", message.render(&entry[2..]));
+            print!("{}", (message.render)(&entry[2..]));
             position += 2 + message.types.len();
         }
         if header[log::OVERFLOWED] != 0 {

@@ -1,0 +1,31 @@
+//! The typed, structured IR. Its doc comments are its specification.
+//!
+//! A [`Function`] is a tree of statements over scalars. Calls are already inlined and aggregates
+//! already split. A [`Reg`] is defined once and is visible to the later statements of its list, at
+//! any depth. What must outlive a list, or change, goes through a [`Var`].
+//!
+//! Every [`Op`] that does not touch memory is total: it never traps. Checks are statements of their
+//! own, so passes may move arithmetic freely.
+//!
+//! Back ends take a [`Program`]: a function that is validated and holds no [`High`] statement.
+
+#![forbid(unsafe_code)]
+
+mod builder;
+pub mod eval;
+mod fold;
+mod function;
+mod op;
+mod print;
+mod stmt;
+mod types;
+mod validate;
+
+pub use builder::Builder;
+pub use function::{Function, Region, RegionId, Site};
+pub use op::{
+    Approximation, AtomicOp, BinaryOp, CompareOp, Op, Order, Position, Scope, UnaryOp, WarpOp,
+};
+pub use stmt::{Check, For, High, Label, MessageId, Note, Offer, Share, Stmt, Workers, walk};
+pub use types::{Const, Reg, Space, Type, Value, Var};
+pub use validate::{Invalid, Program};

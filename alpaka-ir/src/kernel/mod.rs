@@ -1,0 +1,11 @@
+//! What the front end, the passes and the host agree on about a kernel: its parameters, its blocks, and
+//! the buffers through which it reports.
+
+#![forbid(unsafe_code)]
+
+mod geometry;
+pub mod report;
+mod staged;
+
+pub use geometry::{BlockShape, Geometry, MOST_CPU_THREADS, MOST_DIMENSIONS, coordinates};
+pub use staged::{BufferParam, Floats, Implicit, Message, Render, SIZE_LIMIT, Staged, too_large};

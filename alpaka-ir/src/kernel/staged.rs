@@ -1,0 +1,91 @@
+//! A kernel as the front end hands it to the passes.
+
+use crate::{Function, Offer, Site, Type};
+use std::any::TypeId;
+use std::sync::Arc;
+
+/// The most that one kernel may come to, in inlined calls and IR values together.
+pub const SIZE_LIMIT: u32 = 500_000;
+
+/// The reason given for a kernel past [`SIZE_LIMIT`].
+pub fn too_large() -> String {
+    format!(
+        "inlined and unrolled, it passes the limit of {SIZE_LIMIT} operations; use a loop in place of repeated calls, or drop an `#[unroll]`"
+    )
+}
+
+/// How closely a kernel's floats follow its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Floats {
+    /// Each operation rounds as written.
+    Exact,
+    /// A product may be fused into a sum.
+    Contract,
+    /// Also, the hardware's approximations may stand in for `f32` functions.
+    FastMath,
+}
+
+/// A parameter that the host adds after the kernel's own arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Implicit {
+    /// The size of the dynamic shared memory, as a `U64`.
+    DynamicBytes,
+    /// A pointer to a device-global variable of this type and size.
+    Global(TypeId, usize),
+}
+
+/// A buffer among a kernel's parameters. Its extents and its strides follow its pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferParam {
+    /// The position of its pointer.
+    pub position: usize,
+    /// Its number of dimensions.
+    pub rank: usize,
+    /// That of its elements, which divides its address and its strides.
+    pub align: usize,
+    /// The size of an element.
+    pub element_bytes: usize,
+}
+
+/// The text of one fault or print. The device records numbers, and the host makes the text.
+#[derive(Clone)]
+pub struct Message {
+    /// Where it is in the source.
+    pub site: Site,
+    /// The types of its values.
+    pub types: Vec<Type>,
+    /// Whether it is that of a view's bad index, which the CPU can leave unchecked.
+    pub is_for_view: bool,
+    /// Makes the text from the bits of its values.
+    pub render: Arc<Render>,
+}
+
+/// See [`Message::render`].
+pub type Render = dyn Fn(&[u64]) -> String + Send + Sync;
+
+/// A kernel as IR for one shape of block, with its loops not yet shared out.
+#[derive(Clone)]
+pub struct Staged {
+    /// Its parameters are the [`Geometry`](super::Geometry), and then the kernel's arguments, leaf by leaf.
+    pub function: Function,
+    /// The number of dimensions of its launches.
+    pub rank: usize,
+    /// The extent of its blocks.
+    pub threads: Vec<usize>,
+    /// On the CPU, whether the Rust form of its whole body can run several threads at once.
+    pub offer: Option<Offer>,
+    /// The parameters that are buffers.
+    pub buffers: Vec<BufferParam>,
+    /// The texts of its faults and prints.
+    pub messages: Vec<Message>,
+    /// Its declarations of memory, with the bytes that the CPU sets aside for each in a block.
+    pub declared: Vec<(TypeId, usize)>,
+    /// What it allows its floats.
+    pub floats: Floats,
+    /// Whether each access has a [`Note`](crate::Note) before it.
+    pub is_for_checker: bool,
+    /// Whether it is only analysed, since its Rust form is what runs.
+    pub is_native: bool,
+    /// Its last parameters.
+    pub implicit: Vec<Implicit>,
+}

@@ -1,0 +1,186 @@
+//! What the arguments of a launch tell about its integers, before it runs.
+//!
+//! The host follows the kernel once with intervals in place of numbers. That gives [`Facts`]: checks that
+//! cannot fail, indices that fit 32 bits, and loops with one trip. Code is compiled for a set of
+//! facts, and serves each launch that has them, whatever its lengths.
+
+mod interval;
+mod skeleton;
+mod trace;
+
+use alpaka_ir::{BinaryOp, Const, Function, High, Op, Reg, Stmt, Type, UnaryOp, Value, walk};
+pub(crate) use interval::Interval;
+pub(crate) use skeleton::Skeleton;
+pub(crate) use trace::Trace;
+
+/// What holds of a register or a variable, in each thread and each time that it gets a value.
+#[derive(Clone, Copy)]
+pub enum Fact {
+    /// The `Bool` holds.
+    True = 1,
+    /// It does not.
+    False = 2,
+    /// The `U64` fits a `U32`. For a loop's index, so does the counter.
+    Narrow = 4,
+    /// The loop with this index makes at most one trip.
+    Once = 8,
+}
+
+/// A set of [`Fact`]s for each register and variable of one function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Facts(Vec<u8>);
+
+impl Facts {
+    pub(crate) fn has(&self, id: u32, fact: Fact) -> bool {
+        self.0
+            .get(id as usize)
+            .is_some_and(|set| set & fact as u8 != 0)
+    }
+
+    /// Whether it has all those of `other`.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.0
+            .iter()
+            .zip(&other.0)
+            .all(|(own, other)| own & other == *other)
+    }
+
+    /// Those that `other` has too.
+    pub fn common(self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & b)
+    }
+
+    fn combine(mut self, other: &Self, apply: fn(u8, u8) -> u8) -> Self {
+        for (own, &other) in self.0.iter_mut().zip(&other.0) {
+            *own = apply(*own, other);
+        }
+        self
+    }
+
+    fn add(&mut self, id: u32, fact: Fact) {
+        self.0[id as usize] |= fact as u8;
+    }
+
+    fn strike(&mut self, id: u32, fact: Fact) {
+        self.0[id as usize] &= !(fact as u8);
+    }
+
+    /// Strikes out what a value in `interval` could contradict.
+    fn confine(&mut self, id: u32, interval: Interval) {
+        for (fact, needs) in [
+            (Fact::True, Interval::exactly(1)),
+            (Fact::False, Interval::exactly(0)),
+            (Fact::Narrow, Interval::all(Type::U32)),
+        ] {
+            if !interval.is_within(needs) {
+                self.strike(id, fact);
+            }
+        }
+    }
+}
+
+/// Finds the [`Facts`] of a lowered kernel's launches.
+pub struct Ranges {
+    skeleton: Skeleton,
+    threads: u32,
+    /// The facts that are worth code of their own. Others would make each length a case.
+    wanted: Facts,
+    certain: Facts,
+}
+
+impl Ranges {
+    /// Unless it `specialises`, each launch has only the certain facts.
+    pub(crate) fn of(function: &Function, threads: u32, specialises: bool) -> Self {
+        let skeleton = Skeleton::of(function, &|_| false);
+        let steers = skeleton.steers.clone();
+        let mut ranges = Self {
+            threads,
+            wanted: skeleton.no_facts(),
+            certain: skeleton.no_facts(),
+            skeleton,
+        };
+        let all = Facts(
+            steers
+                .iter()
+                .map(|&steers| u8::MAX * u8::from(steers))
+                .collect(),
+        );
+        ranges.certain = ranges.trace(all, [u32::MAX; 3], |_, reg| Interval::all(reg.ty));
+        if specialises && ranges.skeleton.is_shallow() {
+            ranges.want(function, &steers);
+        } else {
+            ranges.skeleton.inputs.clear();
+            ranges.skeleton.body.clear();
+        }
+        ranges
+    }
+
+    /// The facts of every launch.
+    pub fn certain(&self) -> &Facts {
+        &self.certain
+    }
+
+    /// The positions of the parameters that the facts of a launch depend on, beside its grid.
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        self.skeleton.inputs.iter().map(|&(position, _)| position)
+    }
+
+    /// The facts of a launch whose parameter at each position has the bits that `word` gives.
+    pub fn of_launch(&self, grid: [u32; 3], word: impl Fn(usize) -> u64) -> Facts {
+        let exact = |position, reg: Reg| Interval::of(Const::new(reg.ty, word(position)));
+        self.trace(self.wanted.clone(), grid, exact)
+            .combine(&self.certain, |a, b| a | b)
+    }
+
+    fn trace(
+        &self,
+        hopes: Facts,
+        [x, y, z]: [u32; 3],
+        input: impl Fn(usize, Reg) -> Interval,
+    ) -> Facts {
+        let trace = Trace::new(&self.skeleton.definitions, [self.threads, x, y, z], hopes);
+        self.skeleton.follow(trace, input)
+    }
+
+    fn want(&mut self, function: &Function, steers: &[bool]) {
+        let mut wide = function.params.clone();
+        walk(&function.body, &mut |stmt| {
+            wide.extend(stmt.defines());
+            match stmt {
+                Stmt::High(High::Check(check)) => self.want_truth(check.holds, true),
+                // Only a loop that strides over the grid has a step that is not known.
+                Stmt::High(High::For(counted)) if counted.step.known().is_none() => {
+                    self.wanted.add(counted.index.id, Fact::Once)
+                }
+                Stmt::Set(var, _) if var.ty == Type::U64 && steers[var.id as usize] => {
+                    self.wanted.add(var.id, Fact::Narrow)
+                }
+                _ => {}
+            }
+        });
+        for reg in wide {
+            if reg.ty == Type::U64 && steers[reg.id as usize] {
+                self.wanted.add(reg.id, Fact::Narrow);
+            }
+        }
+    }
+
+    /// Wants each part of a condition on its own, since only one subscript of several may be known.
+    fn want_truth(&mut self, condition: Value, truth: bool) {
+        let Value::Reg(reg) = condition else { return };
+        let fact = if truth { Fact::True } else { Fact::False };
+        if self.wanted.has(reg.id, fact) {
+            return;
+        }
+        self.wanted.add(reg.id, fact);
+        match (self.skeleton.definitions.get(condition), truth) {
+            (Some(Op::Unary(UnaryOp::Not, a)), _) => self.want_truth(a, !truth),
+            (Some(Op::Binary(BinaryOp::And, a, b)), true)
+            | (Some(Op::Binary(BinaryOp::Or, a, b)), false) => {
+                self.want_truth(a, truth);
+                self.want_truth(b, truth);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The part of a kernel that a trace follows.
+
+use super::{Facts, Interval, Trace};
+use crate::inspect::Definitions;
+use alpaka_ir::{Function, High, Op, Reg, Stmt, Type, Value, walk};
+
+/// A launch follows a kernel on its caller's stack, so only one that nests no deeper.
+const DEEPEST_NESTING: usize = 48;
+
+/// A kernel's integer arithmetic and control flow.
+pub struct Skeleton {
+    pub(super) body: Vec<Stmt>,
+    pub(crate) definitions: Definitions,
+    /// The parameters that matter, with their positions.
+    pub inputs: Vec<(usize, Reg)>,
+    pub(super) steers: Vec<bool>,
+}
+
+impl Skeleton {
+    /// It also has the statements for which `keeps` holds.
+    pub fn of(function: &Function, keeps: &dyn Fn(&Stmt) -> bool) -> Self {
+        let steers = steering(function);
+        let params = function.params.iter().copied().enumerate();
+        Self {
+            body: skeleton(&function.body, &steers, keeps),
+            definitions: Definitions::of(&function.body),
+            inputs: params.filter(|(_, reg)| steers[reg.id as usize]).collect(),
+            steers,
+        }
+    }
+
+    /// Whether a launch can afford to follow it.
+    pub fn is_shallow(&self) -> bool {
+        nesting(&self.body) <= DEEPEST_NESTING
+    }
+
+    pub(super) fn no_facts(&self) -> Facts {
+        Facts(vec![0; self.steers.len()])
+    }
+
+    /// Shows `watcher` each statement that a thread may reach, with what is known there.
+    pub fn watch(
+        &self,
+        input: impl Fn(usize, Reg) -> Interval,
+        mut watcher: impl FnMut(&mut Trace<'_>, &Stmt),
+    ) {
+        let mut trace = Trace::new(&self.definitions, [u32::MAX; 4], self.no_facts());
+        trace.watcher = Some(&mut watcher);
+        self.follow(trace, input);
+    }
+
+    pub(super) fn follow(
+        &self,
+        mut trace: Trace<'_>,
+        input: impl Fn(usize, Reg) -> Interval,
+    ) -> Facts {
+        for &(position, reg) in &self.inputs {
+            trace.define(reg, input(position, reg));
+        }
+        trace.body(&self.body);
+        trace.facts
+    }
+}
+
+/// For each register and variable, whether it is an integer or a `Bool` behind a check, an address or a jump.
+fn steering(function: &Function) -> Vec<bool> {
+    let whole = |id: u32, ty: Type| (ty.is_int() || ty == Type::Bool).then_some(id);
+    let id = |value: Value| match value {
+        Value::Reg(reg) => whole(reg.id, reg.ty),
+        Value::Const(_) => None,
+    };
+    let (mut open, mut sources) = (Vec::new(), vec![Vec::new(); function.ids as usize]);
+    walk(&function.body, &mut |stmt| match *stmt {
+        Stmt::Let(reg, Op::Get(var)) => sources[reg.id as usize].extend(whole(var.id, var.ty)),
+        Stmt::Let(_, op @ Op::Offset { .. }) => op.operands(|value| open.extend(id(value))),
+        Stmt::Let(reg, op) if op.is_pure() => {
+            op.operands(|value| sources[reg.id as usize].extend(id(value)))
+        }
+        Stmt::Set(var, value) => sources[var.id as usize].extend(id(value)),
+        Stmt::High(High::Check(ref check)) => open.extend(id(check.holds)),
+        Stmt::If(..) | Stmt::High(High::For(_) | High::Share(_)) => {
+            stmt.operands(|value| open.extend(id(value)));
+            open.extend(stmt.defines().iter().map(|index| index.id));
+        }
+        _ => {}
+    });
+    let mut steers = vec![false; sources.len()];
+    while let Some(id) = open.pop() {
+        steers[id as usize] = true;
+        open.append(&mut sources[id as usize]);
+    }
+    steers
+}
+
+/// What steers, and the statements for which `keeps` holds.
+fn skeleton(body: &[Stmt], steers: &[bool], keeps: &dyn Fn(&Stmt) -> bool) -> Vec<Stmt> {
+    fn prune(body: &mut Vec<Stmt>, steers: &[bool], keeps: &dyn Fn(&Stmt) -> bool) {
+        body.retain_mut(|stmt| {
+            stmt.bodies_mut()
+                .for_each(|body| prune(body, steers, keeps));
+            match stmt {
+                Stmt::Set(var, _) => steers[var.id as usize],
+                Stmt::Leave(_) | Stmt::Loop(_) => true,
+                _ => {
+                    keeps(stmt)
+                        || stmt.defines().iter().any(|reg| steers[reg.id as usize])
+                        || stmt.bodies().any(|body| !body.is_empty())
+                }
+            }
+        });
+    }
+    let mut body = body.to_vec();
+    prune(&mut body, steers, keeps);
+    body
+}
+
+fn nesting(body: &[Stmt]) -> usize {
+    let inner = body.iter().flat_map(Stmt::bodies).map(|body| nesting(body));
+    1 + inner.max().unwrap_or(0)
+}

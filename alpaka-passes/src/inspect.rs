@@ -1,0 +1,105 @@
+//! Small questions about statements, which many passes ask.
+
+use alpaka_ir::{High, Op, Stmt, Value, walk};
+
+/// The number of statements, at all depths. Notes do not count, so that they change no decision.
+pub fn size(body: &[Stmt]) -> usize {
+    let mut count = 0;
+    walk(body, &mut |stmt| {
+        count += usize::from(!matches!(stmt, Stmt::Note(_)))
+    });
+    count
+}
+
+/// Whether `test` holds for a statement at any depth.
+pub fn contains(body: &[Stmt], test: impl Fn(&Stmt) -> bool) -> bool {
+    body.iter().any(|stmt| stmt.any(&test))
+}
+
+pub fn is_barrier(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Barrier)
+}
+
+/// The pointer through which a statement reads or writes.
+pub fn accessed(stmt: &Stmt) -> Option<Value> {
+    match *stmt {
+        Stmt::Let(_, Op::Load(pointer) | Op::Atomic { pointer, .. })
+        | Stmt::Store(pointer, _)
+        | Stmt::LoadPack(_, pointer)
+        | Stmt::StorePack(pointer, _)
+        | Stmt::High(High::Touch(pointer)) => Some(pointer),
+        _ => None,
+    }
+}
+
+/// The parts of an [`Op::Offset`].
+pub struct Step {
+    pub index: Value,
+    pub stride: Value,
+    pub confined: bool,
+}
+
+/// The operation that defines each register.
+pub struct Definitions(Vec<Option<Op>>);
+
+impl Definitions {
+    pub fn of(body: &[Stmt]) -> Self {
+        let mut definitions = Vec::new();
+        walk(body, &mut |stmt| {
+            if let Stmt::Let(reg, op) = stmt {
+                let id = reg.id as usize;
+                definitions.resize(definitions.len().max(id + 1), None);
+                definitions[id] = Some(*op);
+            }
+        });
+        Self(definitions)
+    }
+
+    pub fn get(&self, value: Value) -> Option<Op> {
+        match value {
+            Value::Reg(reg) => *self.0.get(reg.id as usize)?,
+            Value::Const(_) => None,
+        }
+    }
+
+    /// The offsets that lead from its root to a pointer.
+    pub fn steps(&self, mut pointer: Value) -> Vec<Step> {
+        let mut steps = Vec::new();
+        while let Some(Op::Offset {
+            base,
+            index,
+            stride,
+            confined,
+        }) = self.get(pointer)
+        {
+            steps.push(Step {
+                index,
+                stride,
+                confined,
+            });
+            pointer = base;
+        }
+        steps.reverse();
+        steps
+    }
+
+    /// The pointer that `pointer` is an offset of.
+    pub fn root(&self, pointer: Value) -> Value {
+        match self.get(pointer) {
+            Some(Op::Offset { base, .. }) => self.root(base),
+            _ => pointer,
+        }
+    }
+}
+
+/// Whether something leaves a block around `body`.
+pub fn leaves_early(body: &[Stmt]) -> bool {
+    let mut own = Vec::new();
+    let mut leaves = false;
+    walk(body, &mut |stmt| match stmt {
+        Stmt::Block(label, _) => own.push(label),
+        Stmt::Leave(label) => leaves |= !own.contains(&label),
+        _ => {}
+    });
+    leaves
+}

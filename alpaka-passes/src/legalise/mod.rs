@@ -1,0 +1,3 @@
+//! Passes that spell an operation otherwise, where a target's own instruction means something else.
+
+pub mod signs;

@@ -1,0 +1,28 @@
+//! From a staged kernel to a [`Program`](alpaka_ir::Program). Depend on `alpaka-rs` instead.
+//!
+//! `pipeline.rs` lists the passes in their order, and the folders sort them by kind. Each folder imports
+//! only from those before it: `analysis`, `optimise`, `lower`, `legalise`, `quirks`.
+//!
+//! A pass may copy statements as they are, numbers and all, because `simplify` follows and numbers
+//! everything anew.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+pub mod cpu;
+mod edit;
+mod grain;
+mod inspect;
+mod legalise;
+mod lower;
+mod optimise;
+mod pipeline;
+mod quirks;
+mod runner;
+#[cfg(test)]
+mod tests;
+
+pub use analysis::ranges::{Facts, Ranges};
+pub use grain::Grain;
+pub use pipeline::{Lowered, Prepared, Shaped, lower, prepare, shape};
+pub use runner::Runner;

@@ -1,0 +1,203 @@
+//! Keeps a fault from hanging a block that has barriers.
+//!
+//! The thread that fails raises an [`Alarm`], and the whole block ends at its next barrier, before
+//! anyone reads what that thread did not write. On OpenCL the thread must itself reach that barrier,
+//! so there it goes on without touching memory, and never steers by a value that it was refused.
+
+use crate::edit::rewrite;
+use crate::inspect::{accessed, is_barrier};
+use alpaka_ir::{
+    AtomicOp, BinaryOp, Builder, CompareOp, High, Label, Op, Order, Position, Reg, Scope, Space,
+    Stmt, Type, Value, Var, walk,
+};
+use std::collections::HashSet;
+
+/// Two shared flags, which the barriers look at in turn. A raised one ends the block.
+///
+/// One would not do: a fast thread could raise it while a slow one is still looking after the barrier
+/// before, and they would end at different barriers.
+#[derive(Clone, Copy)]
+pub struct Alarm {
+    flags: Value,
+    /// The offset of the one for the next barrier.
+    next: Var,
+}
+
+const FLAG_BYTES: u64 = size_of::<u32>() as u64;
+
+fn word(bits: u64) -> Value {
+    Value::of(Type::U32, bits)
+}
+
+impl Alarm {
+    pub fn new(ir: &mut Builder) -> Self {
+        let region =
+            ir.function
+                .region(Space::Shared, 2 * FLAG_BYTES as usize, FLAG_BYTES as usize);
+        let alarm = Self {
+            flags: ir.address(region),
+            next: ir.function.var(Type::U32),
+        };
+        let thread = ir.op(Type::U32, Op::Position(Position::Thread));
+        let is_first = ir.compare(CompareOp::Eq, thread, word(0));
+        ir.when(is_first, |ir| {
+            for offset in [0, FLAG_BYTES] {
+                let flag = alarm.flag(ir, word(offset));
+                ir.push(Stmt::Store(flag, word(0)));
+            }
+        });
+        ir.extend([Stmt::Barrier, Stmt::Set(alarm.next, word(0))]);
+        alarm
+    }
+
+    fn flag(self, ir: &mut Builder, offset: Value) -> Value {
+        let offset = ir.cast(offset, Type::U64);
+        ir.offset(self.flags, offset, Value::index(1))
+    }
+
+    /// Several threads may do so at once.
+    pub fn raise(self, ir: &mut Builder) {
+        let next = ir.get(self.next);
+        let pointer = self.flag(ir, next);
+        ir.op(
+            Type::U32,
+            Op::Atomic {
+                op: AtomicOp::Swap(word(1)),
+                pointer,
+                order: Order::Relaxed,
+                scope: Scope::Block,
+            },
+        );
+    }
+
+    /// Adds a barrier, after which all leave `end` if the alarm was raised before it.
+    pub fn barrier(self, ir: &mut Builder, end: Label) {
+        let this = ir.get(self.next);
+        let (flag, next) = (
+            self.flag(ir, this),
+            ir.binary(BinaryOp::Xor, this, word(FLAG_BYTES)),
+        );
+        ir.extend([Stmt::Barrier, Stmt::Set(self.next, next)]);
+        let raised = ir.op(Type::U32, Op::Load(flag));
+        let goes_on = ir.compare(CompareOp::Eq, raised, word(0));
+        ir.leave_unless(goes_on, end);
+    }
+}
+
+/// Adds `body` so that a thread for which `is_sound` has become false still reaches the next barrier.
+pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var) {
+    let mut steering = Steering {
+        suspect: suspect_values(&body),
+        labels: Vec::new(),
+        is_sound,
+    };
+    steering.protect(ir, &mut body, 0);
+    rewrite(ir, body, &mut |ir, stmt| {
+        if accessed(&stmt).is_none()
+            && !matches!(stmt, Stmt::High(High::Check(_) | High::Print(..)))
+        {
+            return ir.push(stmt);
+        }
+        let results: Vec<(Reg, Var)> = stmt
+            .defines()
+            .iter()
+            .map(|&reg| (reg, ir.function.var(reg.ty)))
+            .collect();
+        ir.extend(
+            results
+                .iter()
+                .filter(|(reg, _)| reg.ty.space().is_none())
+                .map(|&(reg, var)| Stmt::Set(var, Value::of(reg.ty, 0))),
+        );
+        let is_sound = ir.get(is_sound);
+        ir.when(is_sound, |ir| {
+            ir.push(stmt);
+            ir.extend(results.iter().map(|&(reg, var)| Stmt::Set(var, reg.into())));
+        });
+        ir.extend(
+            results
+                .iter()
+                .map(|&(reg, var)| Stmt::Let(reg, Op::Get(var))),
+        );
+    });
+}
+
+/// The registers that may differ in a thread that has failed: those that come from memory or variables.
+fn suspect_values(body: &[Stmt]) -> HashSet<Reg> {
+    let mut suspect = HashSet::new();
+    walk(body, &mut |stmt| {
+        if uses(stmt, &suspect)
+            || matches!(stmt, Stmt::LoadPack(..))
+            || matches!(stmt, Stmt::Let(_, op) if !op.is_pure())
+        {
+            suspect.extend(stmt.defines());
+        }
+    });
+    suspect
+}
+
+fn uses(stmt: &Stmt, regs: &HashSet<Reg>) -> bool {
+    let mut found = false;
+    stmt.operands(|value| found |= matches!(value, Value::Reg(reg) if regs.contains(&reg)));
+    found
+}
+
+struct Steering {
+    suspect: HashSet<Reg>,
+    /// The open blocks, outermost first.
+    labels: Vec<Label>,
+    is_sound: Var,
+}
+
+impl Steering {
+    /// Puts a barrier, with its look at the alarm, before each suspect decision about barriers, and
+    /// an exit into every other loop that a suspect value could keep going.
+    ///
+    /// Leaving one of the first `skipping` open blocks from the end of `body` skips a barrier.
+    fn protect(&mut self, ir: &mut Builder, body: &mut Vec<Stmt>, mut skipping: usize) {
+        for mut stmt in std::mem::take(body).into_iter().rev() {
+            let has_barrier = stmt.any(&is_barrier);
+            let steers = has_barrier || stmt.any(&|inner| matches!(inner, Stmt::Leave(label) if self.labels[..skipping].contains(label)));
+            let is_endless = matches!(stmt, Stmt::Loop(_));
+            let is_suspect = uses(&stmt, &self.suspect) && stmt.bodies().next().is_some();
+
+            let outer = self.labels.len();
+            let inner_skipping = if has_barrier && stmt.is_loop() {
+                outer
+            } else {
+                skipping
+            };
+            if let Stmt::Block(label, _) = stmt {
+                self.labels.push(label);
+            }
+            stmt.bodies_mut()
+                .for_each(|body| self.protect(ir, body, inner_skipping));
+            self.labels.truncate(outer);
+
+            if steers && is_endless {
+                stmt.bodies_mut()
+                    .for_each(|body| body.insert(0, Stmt::Barrier));
+            } else if !steers && stmt.is_loop() && (is_endless || is_suspect) {
+                stmt = self.with_exit(ir, stmt);
+            }
+            body.push(stmt);
+            body.extend((steers && is_suspect).then_some(Stmt::Barrier));
+            if has_barrier {
+                skipping = outer;
+            }
+        }
+        body.reverse();
+    }
+
+    fn with_exit(&self, ir: &mut Builder, mut repeated: Stmt) -> Stmt {
+        let exit = ir.function.label();
+        for body in repeated.bodies_mut() {
+            let poll = ir.nested(|ir| {
+                let is_sound = ir.get(self.is_sound);
+                ir.leave_unless(is_sound, exit);
+            });
+            body.splice(0..0, poll);
+        }
+        Stmt::Block(exit, vec![repeated])
+    }
+}

@@ -1,0 +1,26 @@
+//! Blocks of one thread.
+
+use crate::edit::{reopen, rewrite};
+use alpaka_ir::{AtomicOp, Function, Op, Space, Stmt, Type};
+
+/// Drops the barriers, and makes plain the atomic updates of memory that no other thread has.
+pub fn unsynchronise(function: Function) -> Function {
+    let (mut ir, body) = reopen(function);
+    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+        Stmt::Barrier => {}
+        Stmt::Let(
+            old,
+            Op::Atomic {
+                op: AtomicOp::Update(op, operand),
+                pointer,
+                ..
+            },
+        ) if pointer.ty() == Type::Ptr(Space::Shared) => {
+            ir.push(Stmt::Let(old, Op::Load(pointer)));
+            let new = ir.verbatim(old.ty, Op::Binary(op, old.into(), operand));
+            ir.push(Stmt::Store(pointer, new));
+        }
+        other => ir.push(other),
+    });
+    ir.finish()
+}

@@ -1,0 +1,40 @@
+//! Passes that keep a function's meaning and make it faster.
+
+pub mod accesses;
+pub mod addresses;
+pub mod alone;
+pub mod batches;
+pub mod contract;
+pub mod dead;
+pub mod facts;
+pub mod narrow;
+mod promote;
+pub mod selects;
+mod simplify;
+
+use crate::inspect::size;
+use alpaka_ir::kernel::too_large;
+use alpaka_ir::{Error, Function, Result};
+
+/// Promotes, folds, forwards, unrolls and removes dead code, until the function stops shrinking.
+pub fn clean_up(function: Function) -> Result<Function> {
+    clean_up_with(function, |_| {})
+}
+
+/// As [`clean_up`], and `inspect` sees the function before each round.
+pub fn clean_up_with(mut function: Function, inspect: fn(&mut Function)) -> Result<Function> {
+    // Each round can expose work for the next: an unrolled loop makes an array's indices constant.
+    const MOST_ROUNDS: usize = 16;
+    for _ in 0..MOST_ROUNDS {
+        inspect(&mut function);
+        let before = size(&function.body);
+        let promoted = promote::locals(&mut function);
+        function = simplify::run(&function)
+            .ok_or_else(|| Error::unsupported(&function.name, too_large()))?;
+        dead::remove(&mut function);
+        if !promoted && size(&function.body) == before {
+            break;
+        }
+    }
+    Ok(function)
+}

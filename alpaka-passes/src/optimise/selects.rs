@@ -1,0 +1,61 @@
+//! Turns short branches that only compute into selections.
+//!
+//! `&&` and `||` are branches in the IR. As one condition each, they tell the ranges what guards an access.
+
+use crate::edit::{reopen, rewrite};
+use alpaka_ir::{Builder, Function, Op, Stmt, Value, Var};
+
+/// The most statements in both arms together.
+const LONGEST: usize = 16;
+
+pub fn flatten(function: Function) -> Function {
+    let (mut ir, body) = reopen(function);
+    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+        Stmt::If(condition, then, otherwise)
+            if then.len() + otherwise.len() <= LONGEST
+                && then.iter().chain(&otherwise).all(is_cheap) =>
+        {
+            let arms = [then, otherwise].map(|arm| add_arm(ir, arm));
+            let mut vars = Vec::from_iter(arms.iter().flatten().map(|&(var, _)| var));
+            vars.sort_by_key(|var| var.id);
+            vars.dedup();
+            for var in vars {
+                let [a, b] = arms
+                    .each_ref()
+                    .map(|sets| latest(sets, var).unwrap_or_else(|| ir.get(var)));
+                let chosen = ir.verbatim(var.ty, Op::Select(condition, a, b));
+                ir.push(Stmt::Set(var, chosen));
+            }
+        }
+        other => ir.push(other),
+    });
+    ir.finish()
+}
+
+fn is_cheap(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Let(_, op) => op.is_cheap() || matches!(op, Op::Get(_)),
+        other => matches!(other, Stmt::Set(..)),
+    }
+}
+
+fn latest(sets: &[(Var, Value)], var: Var) -> Option<Value> {
+    let found = sets.iter().rfind(|(other, _)| *other == var);
+    found.map(|&(_, value)| value)
+}
+
+/// Adds what an arm computes, and gives what it would have set.
+fn add_arm(ir: &mut Builder, arm: Vec<Stmt>) -> Vec<(Var, Value)> {
+    let mut sets = Vec::new();
+    for stmt in arm {
+        match stmt {
+            // A copy, since the other arm may define the same register.
+            Stmt::Set(var, value) => sets.push((var, ir.verbatim(var.ty, Op::Cast(value)))),
+            Stmt::Let(reg, Op::Get(var)) if let Some(value) = latest(&sets, var) => {
+                ir.push(Stmt::Let(reg, Op::Cast(value)))
+            }
+            other => ir.push(other),
+        }
+    }
+    sets
+}

@@ -1,0 +1,305 @@
+//! Rebuilds a function through the folding builder, forwarding variables and unrolling on the way.
+
+use crate::inspect::{contains, size};
+use alpaka_ir::kernel::SIZE_LIMIT;
+use alpaka_ir::{
+    Builder, Check, For, Function, High, Label, Op, Reg, Share, Space, Stmt, Type, UnaryOp, Value,
+    Var, walk,
+};
+use std::collections::HashMap;
+
+/// What variables are known to hold.
+type Known = HashMap<Var, Value>;
+
+/// The function with new numbers, or nothing if unrolling takes it past [`SIZE_LIMIT`].
+pub fn run(old: &Function) -> Option<Function> {
+    let function = Function {
+        name: old.name.clone(),
+        regions: old.regions.clone(),
+        ..Function::default()
+    };
+    let mut pass = Simplifier {
+        old,
+        ir: Builder::new(function),
+        values: HashMap::new(),
+        vars: HashMap::new(),
+        labels: HashMap::new(),
+        known: Known::new(),
+        exits: HashMap::new(),
+        unrolled: 0,
+    };
+    pass.ir.function.params = old.params.iter().map(|&param| pass.define(param)).collect();
+    pass.body(&old.body);
+    pass.ir.function.here = None;
+    (pass.unrolled <= SIZE_LIMIT as usize).then(|| pass.ir.finish())
+}
+
+struct Simplifier<'a> {
+    old: &'a Function,
+    ir: Builder,
+    values: HashMap<Reg, Value>,
+    vars: HashMap<Var, Var>,
+    labels: HashMap<Label, Label>,
+    known: Known,
+    /// What is known at every `Leave` of an open block so far.
+    exits: HashMap<Label, Known>,
+    /// The statements that unrolling has copied.
+    unrolled: usize,
+}
+
+fn meet(a: Option<Known>, b: Option<Known>) -> Option<Known> {
+    match (a, b) {
+        (Some(mut a), Some(b)) => {
+            a.retain(|var, value| b.get(var) == Some(value));
+            Some(a)
+        }
+        (a, b) => a.or(b),
+    }
+}
+
+fn leaves(body: &[Stmt]) -> bool {
+    matches!(body.last(), Some(Stmt::Leave(_)))
+}
+
+impl Simplifier<'_> {
+    fn define(&mut self, old: Reg) -> Reg {
+        let new = self.ir.function.reg(old.ty);
+        self.values.insert(old, new.into());
+        new
+    }
+
+    fn value(&self, old: Value) -> Value {
+        match old {
+            Value::Reg(reg) => self
+                .ir
+                .refine(self.values.get(&reg).copied().unwrap_or(old)),
+            Value::Const(_) => old,
+        }
+    }
+
+    fn var(&mut self, old: Var) -> Var {
+        *self
+            .vars
+            .entry(old)
+            .or_insert_with(|| self.ir.function.var(old.ty))
+    }
+
+    /// Adds a list to the open one, and says whether its end is reached.
+    fn body(&mut self, body: &[Stmt]) -> bool {
+        body.iter().all(|stmt| self.stmt(stmt))
+    }
+
+    /// Builds a nested list, and gives what is known at its end. What was known before is restored.
+    fn nested(
+        &mut self,
+        body: &[Stmt],
+        enter: impl FnOnce(&mut Builder),
+    ) -> (Vec<Stmt>, Option<Known>) {
+        let before = self.known.clone();
+        self.ir.open();
+        enter(&mut self.ir);
+        let is_reached = self.body(body);
+        let after = std::mem::replace(&mut self.known, before);
+        (self.ir.close(), is_reached.then_some(after))
+    }
+
+    /// Goes on after nested lists, whose registers, from `first_id` on, are out of scope.
+    fn resume(&mut self, known: Option<Known>, first_id: u32) -> bool {
+        let Some(known) = known else { return false };
+        self.known = known;
+        self.known
+            .retain(|_, value| !matches!(value, Value::Reg(reg) if reg.id >= first_id));
+        true
+    }
+
+    fn loop_body(&mut self, body: &[Stmt], enter: impl FnOnce(&mut Builder)) -> Vec<Stmt> {
+        walk(body, &mut |stmt| {
+            if let Stmt::Set(var, _) = stmt {
+                self.known.remove(var);
+            }
+        });
+        self.nested(body, enter).0
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> bool {
+        let first_id = self.ir.function.ids;
+        self.ir.function.here = self.old.site_of(stmt);
+        match stmt {
+            Stmt::Let(reg, Op::Get(old)) => {
+                let var = self.var(*old);
+                let value = *self.known.entry(*old).or_insert_with(|| self.ir.get(var));
+                self.values.insert(*reg, value);
+            }
+            &Stmt::Let(reg, mut op) => {
+                op.operands_mut(|value| *value = self.value(*value));
+                self.values.insert(reg, self.ir.op(reg.ty, op));
+            }
+            &Stmt::Set(old, value) => {
+                let (var, value) = (self.var(old), self.value(value));
+                self.known.insert(old, value);
+                self.ir.push(Stmt::Set(var, value));
+            }
+            Stmt::LoadPack(regs, pointer) => {
+                let stmt = Stmt::LoadPack(
+                    regs.iter().map(|&reg| self.define(reg)).collect(),
+                    self.value(*pointer),
+                );
+                self.ir.push(stmt);
+            }
+            Stmt::Store(..)
+            | Stmt::StorePack(..)
+            | Stmt::Barrier
+            | Stmt::WarpBarrier(_)
+            | Stmt::Fence(..)
+            | Stmt::Note(_)
+            | Stmt::High(High::Touch(_) | High::Print(..)) => self.copy(stmt),
+            Stmt::High(High::Check(Check { holds, .. })) => {
+                let holds = self.value(*holds);
+                if holds.known() != Some(1) {
+                    self.copy(stmt);
+                    self.ir.assume(holds, true);
+                }
+            }
+            Stmt::If(condition, then, otherwise) => {
+                return self.branch(self.value(*condition), then, otherwise);
+            }
+            Stmt::Block(old, body) => {
+                let label = self.ir.function.label();
+                self.labels.insert(*old, label);
+                let (body, at_end) = self.nested(body, |_| {});
+                self.ir.push(Stmt::Block(label, body));
+                let at_exits = self.exits.remove(&label);
+                return self.resume(meet(at_end, at_exits), first_id);
+            }
+            Stmt::Leave(old) => {
+                let label = self.labels[old];
+                let known = meet(self.exits.remove(&label), Some(self.known.clone()));
+                self.exits.extend(known.map(|known| (label, known)));
+                self.ir.push(Stmt::Leave(label));
+                return false;
+            }
+            Stmt::Loop(body) => {
+                let body = self.loop_body(body, |_| {});
+                self.ir.push(Stmt::Loop(body));
+                return false;
+            }
+            Stmt::High(High::For(counted)) => return self.counted(counted),
+            Stmt::High(High::Share(share)) => {
+                let [start, end]: [Vec<_>; 2] = [&share.start, &share.end]
+                    .map(|corner| corner.iter().map(|&value| self.value(value)).collect());
+                let index: Vec<_> = share.index.iter().map(|&reg| self.define(reg)).collect();
+                let body = self.loop_body(&share.body, |ir| {
+                    index
+                        .iter()
+                        .zip(&end)
+                        .for_each(|(&index, &end)| ir.assume_below(index, end))
+                });
+                self.ir.push(Stmt::High(High::Share(Share {
+                    workers: share.workers,
+                    unroll: share.unroll,
+                    offer: share.offer,
+                    index,
+                    start,
+                    end,
+                    body,
+                })));
+            }
+        }
+        true
+    }
+
+    fn copy(&mut self, stmt: &Stmt) {
+        let mut stmt = stmt.clone();
+        stmt.operands_mut(|value| *value = self.value(*value));
+        self.ir.push(stmt);
+    }
+
+    fn branch(&mut self, condition: Value, then: &[Stmt], otherwise: &[Stmt]) -> bool {
+        if let Some(truth) = condition.known() {
+            return self.body(if truth == 1 { then } else { otherwise });
+        }
+        if let Some(Op::Unary(UnaryOp::Not, inner)) = self.ir.definition(condition) {
+            return self.branch(inner, otherwise, then);
+        }
+        // What follows an arm that leaves belongs to the other arm, so that arm need not nest.
+        if leaves(then) || leaves(otherwise) {
+            let leaves_if = leaves(then);
+            let (exit, rest) = if leaves_if {
+                (then, otherwise)
+            } else {
+                (otherwise, then)
+            };
+            let exit = self.nested(exit, |ir| ir.assume(condition, leaves_if)).0;
+            self.ir.push(if leaves_if {
+                Stmt::If(condition, exit, Vec::new())
+            } else {
+                Stmt::If(condition, Vec::new(), exit)
+            });
+            self.ir.assume(condition, !leaves_if);
+            return self.body(rest);
+        }
+        let first_id = self.ir.function.ids;
+        let (then, after_then) = self.nested(then, |ir| ir.assume(condition, true));
+        let (otherwise, after_otherwise) = self.nested(otherwise, |ir| ir.assume(condition, false));
+        self.ir.push(Stmt::If(condition, then, otherwise));
+        self.resume(meet(after_then, after_otherwise), first_id)
+    }
+
+    fn counted(&mut self, old: &For) -> bool {
+        let [start, end, step] = [old.start, old.end, old.step].map(|value| self.value(value));
+        if let (Some(first), Some(count), Some(step)) = (
+            start.known(),
+            self.ir.count(start, end).known(),
+            step.known(),
+        ) {
+            let trips = count.div_ceil(step) as usize;
+            let copied = trips.saturating_mul(size(&old.body) + 1);
+            if old.unroll || trips <= 1 || pays_to_unroll(&old.body, trips, copied) {
+                if trips > 1 {
+                    self.unrolled = self.unrolled.saturating_add(copied);
+                }
+                return self.unrolled <= SIZE_LIMIT as usize
+                    && (0..trips as u64).all(|trip| {
+                        self.values.insert(
+                            old.index,
+                            Value::of(old.index.ty, first.wrapping_add(trip * step)),
+                        );
+                        self.body(&old.body)
+                    });
+            }
+        }
+        let index = self.define(old.index);
+        let body = self.loop_body(&old.body, |ir| ir.assume_below(index, end));
+        self.ir.push(Stmt::High(High::For(For {
+            index,
+            start,
+            end,
+            step,
+            unroll: old.unroll,
+            is_rare: old.is_rare,
+            body,
+        })));
+        true
+    }
+}
+
+/// Drivers unroll by themselves, but cannot be relied on to move an array into registers afterwards.
+fn pays_to_unroll(body: &[Stmt], trips: usize, copied: usize) -> bool {
+    let indexes_local = |stmt: &Stmt| {
+        matches!(
+            stmt,
+            Stmt::Let(
+                Reg {
+                    ty: Type::Ptr(Space::Local),
+                    ..
+                },
+                Op::Offset {
+                    index: Value::Reg(_),
+                    ..
+                }
+            )
+        )
+    };
+    (trips <= 8 && copied <= 128)
+        || (trips <= 32 && copied <= 1024 && contains(body, indexes_local))
+}

@@ -1,0 +1,216 @@
+//! The passes, in their order.
+//!
+//! | Stage | Runs once for each | On |
+//! | --- | --- | --- |
+//! | [`prepare`] | kernel and shape of block | every device |
+//! | [`shape`] | the same | those that run the IR |
+//! | [`lower`] | set of facts that launches have | the same |
+
+use crate::analysis::ranges::{Facts, Ranges};
+use crate::analysis::{reach, uniformity};
+use crate::cpu;
+use crate::inspect::{contains, is_barrier};
+use crate::legalise::signs;
+use crate::lower::{faults, primitives, share, widen};
+use crate::optimise::{
+    accesses, addresses, alone, batches, clean_up, clean_up_with, contract, dead, facts, narrow,
+    selects,
+};
+use crate::quirks::{idle_thread, one_barrier};
+use crate::runner::Runner;
+use alpaka_ir::backend::Limits;
+use alpaka_ir::kernel::{BlockShape, Floats, Staged};
+use alpaka_ir::{Error, Function, Program, Result};
+use std::fmt;
+
+/// An optimised kernel, with what the back ends need to know of it.
+pub struct Prepared {
+    /// The kernel.
+    pub staged: Staged,
+    /// Whether the threads of a block wait for each other.
+    pub has_barriers: bool,
+    /// How many neighbours along the first dimension a GPU thread takes at once.
+    pub pack: usize,
+    /// How the CPU runs it, if it was staged for that.
+    survey: Option<cpu::Survey>,
+    /// For each buffer, whether the kernel is seen to read it.
+    pub reads: Vec<bool>,
+    /// For each parameter, what the kernel may do through it.
+    pub reaches: Vec<reach::Reach>,
+}
+
+impl Prepared {
+    /// How the CPU runs it.
+    pub fn survey(&self) -> Result<&cpu::Survey> {
+        let missing = || Error::Internal("the CPU was given another device's kernel".into());
+        self.survey.as_ref().ok_or_else(missing)
+    }
+}
+
+impl fmt::Display for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "// GPU elements in a pack: {}", self.pack)?;
+        write!(f, "{}", self.staged.function)
+    }
+}
+
+/// Optimises and analyses a kernel.
+pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
+    let mut run = runner.start(std::mem::take(&mut staged.function));
+    run.pass("staging", |function| function)?;
+    run.try_pass("clean up", |function| {
+        clean_up_with(function, cpu::refuse_shared_variables)
+    })?;
+    // The Rust form never fuses, and what is proved of it must be folded as it computes.
+    if staged.floats != Floats::Exact && !staged.is_native {
+        run.pass("contract", contract::fuse)?;
+    }
+    staged.function = run.function;
+    let survey = staged
+        .is_native
+        .then(|| cpu::Survey::of(&staged))
+        .transpose()?;
+
+    let mut run = runner.start(staged.function);
+    run.pass("drop touches", dead::drop_touches)?;
+    run.try_pass("clean up", clean_up)?;
+    run.pass("drop unused regions", dead::drop_unused_regions)?;
+    staged.function = run.function;
+    uniformity::check_barriers(&staged)?;
+    Ok(Prepared {
+        has_barriers: contains(&staged.function.body, is_barrier),
+        pack: widen::pack(&staged),
+        reads: reach::read_buffers(&staged),
+        reaches: reach::of_params(&staged.function),
+        survey,
+        staged,
+    })
+}
+
+/// What one thread of a kernel does, for one shape of block, with all its checks.
+pub struct Shaped {
+    function: Function,
+    /// Its blocks.
+    pub shape: BlockShape,
+    is_for_checker: bool,
+    alignments: accesses::Alignments,
+    /// Finds the facts of a launch.
+    pub ranges: Ranges,
+}
+
+/// Shares a kernel's loops among the threads of such blocks.
+pub fn shape(
+    prepared: &Prepared,
+    shape: &BlockShape,
+    limits: Limits,
+    runner: &mut Runner,
+) -> Result<Shaped> {
+    let (staged, threads) = (&prepared.staged, shape.thread_count());
+    let mut run = runner.start(staged.function.clone());
+    run.pass("share loops", |function| {
+        share::lower(function, staged, prepared.pack, shape)
+    })?;
+    if threads == 1 && !staged.is_for_checker {
+        run.pass("unsynchronise", alone::unsynchronise)?;
+    }
+    run.pass("selects", selects::flatten)?;
+    run.try_pass("clean up", clean_up)?;
+    run.pass("split addresses", addresses::split_constants)?;
+    run.try_pass("clean up", clean_up)?;
+
+    let function = run.function;
+    // Without its checks, PoCL 3 has sent all the threads of such a kernel the first one's way.
+    let is_fragile = limits.one_barrier && contains(&function.body, is_barrier);
+    Ok(Shaped {
+        ranges: Ranges::of(&function, threads as u32, !is_fragile),
+        function,
+        shape: shape.clone(),
+        is_for_checker: staged.is_for_checker,
+        alignments: accesses::Alignments::of(staged),
+    })
+}
+
+/// A kernel in the form that back ends take.
+pub struct Lowered {
+    /// Its parameters are those of [`BlockShape`], the kernel's own, and then the two below.
+    pub program: Program,
+    /// Whether it takes the fault record, and a tag to put there.
+    pub may_fault: bool,
+    /// Whether it takes the log, and a tag to put there.
+    pub prints: bool,
+}
+
+/// Lowers a kernel for the launches that have `facts`. Any other would have undefined behaviour.
+pub fn lower(
+    shaped: &Shaped,
+    facts: &Facts,
+    limits: Limits,
+    runner: &mut Runner,
+) -> Result<Lowered> {
+    let &Shaped {
+        ref shape,
+        is_for_checker,
+        ..
+    } = shaped;
+    let is_alone = shape.thread_count() == 1;
+    let mut run = runner.start(shaped.function.clone());
+    run.pass("use facts", |function| facts::exploit(function, facts))?;
+    if limits.narrow_registers {
+        run.pass("narrow indices", |function| {
+            narrow::indices(function, facts)
+        })?;
+    }
+    run.try_pass("clean up", clean_up)?;
+
+    // The checker must see each access of the source, and a thread that is alone runs on a CPU, whose
+    // compiler wants plain loops.
+    let mut has_batches = false;
+    if !is_for_checker && !is_alone {
+        run.pass("batch loads", |mut function| {
+            (function, has_batches) = batches::unroll(function);
+            function
+        })?;
+    }
+    if has_batches {
+        run.try_pass("clean up", clean_up)?;
+        run.pass("split addresses", addresses::split_constants)?;
+        run.try_pass("clean up", clean_up)?;
+    }
+    if !is_for_checker {
+        run.pass("combine accesses", |function| {
+            accesses::combine(function, &shaped.alignments)
+        })?;
+    }
+
+    let (mut may_fault, mut prints) = (false, false);
+    run.pass("lower faults", |mut function| {
+        let context = faults::Context {
+            shape,
+            early_exit: limits.early_exit,
+            is_for_checker,
+        };
+        (function, may_fault, prints) = faults::lower(function, context);
+        function
+    })?;
+    run.pass("lower to primitives", primitives::lower)?;
+    run.try_pass("clean up", clean_up)?;
+
+    if limits.one_barrier && contains(&run.function.body, is_barrier) {
+        run.pass("one barrier", one_barrier::lower)?;
+        run.try_pass("clean up", clean_up)?;
+    }
+    run.pass("signs", signs::lower)?;
+    run.pass("drop unused regions", dead::drop_unused_regions)?;
+    let mut threads = shape.threads.clone();
+    if limits.idle_thread && is_alone {
+        run.pass("idle thread", idle_thread::add)?;
+        threads[0] = 2;
+    }
+    let program = Program::new(run.function, threads)
+        .map_err(|invalid| Error::Internal(invalid.to_string()))?;
+    Ok(Lowered {
+        program,
+        may_fault,
+        prints,
+    })
+}

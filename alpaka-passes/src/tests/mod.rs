@@ -1,0 +1,262 @@
+//! Each test runs one pass on a few lines of IR.
+
+mod parse;
+
+use crate::Runner;
+use crate::legalise::signs;
+use crate::lower::primitives;
+use crate::optimise::{addresses, alone, clean_up, contract, dead, selects};
+use crate::quirks::idle_thread;
+use alpaka_ir::{Function, Result, Stmt};
+use parse::parse;
+
+/// Runs `pass` under the validator, and cleans up, which numbers everything from zero.
+fn run(
+    pass: fn(Function) -> Function,
+    before: &str,
+    log: Option<String>,
+) -> Result<(Function, Option<String>)> {
+    let mut runner = Runner {
+        validates: true,
+        log,
+    };
+    let mut run = runner.start(parse(before));
+    run.pass("tested", pass)?;
+    run.try_pass("clean up", clean_up)?;
+    run.pass("drop unused regions", dead::drop_unused_regions)?;
+    Ok((run.function, runner.log))
+}
+
+#[track_caller]
+fn check(pass: fn(Function) -> Function, before: &str, after: &str) {
+    let got = run(pass, before, None).unwrap().0.to_string();
+    let is_same = got
+        .lines()
+        .map(str::trim)
+        .eq(after.trim().lines().map(str::trim));
+    assert!(is_same, "the pass gave:\n{got}");
+}
+
+const ONE_STORE: &str = "
+    kernel (%0: *global, %1: u32) {
+      %2: u32 = add %1, 1u32
+      store %0, %2
+    }";
+
+#[test]
+fn the_validator_names_the_pass_that_broke_a_function() {
+    let loses_a_definition = |mut function: Function| {
+        function.body.retain(|stmt| !matches!(stmt, Stmt::Let(..)));
+        function
+    };
+    let message = run(loses_a_definition, ONE_STORE, None)
+        .unwrap_err()
+        .to_string();
+    assert!(message.contains("after the pass `tested`: invalid IR: an operand is out of scope"));
+}
+
+#[test]
+fn the_log_has_the_function_only_after_a_change() {
+    let log = |pass| {
+        run(pass, ONE_STORE, Some(String::new()))
+            .unwrap()
+            .1
+            .unwrap()
+    };
+    let (same, changed) = (log(selects::flatten), log(idle_thread::add));
+    assert!(same.starts_with("// tested: no change, in "), "{same}");
+    assert!(
+        same.lines().nth(1).unwrap().starts_with("// clean up"),
+        "{same}"
+    );
+    assert!(changed.starts_with("// tested: changed, in "), "{changed}");
+    assert!(changed.contains("= thread"), "{changed}");
+}
+
+#[test]
+fn cleaning_up_promotes_folds_and_removes() {
+    check(
+        |function| function,
+        "
+        kernel (%0: *global, %1: u32) {
+          @0: local, 4 bytes, align 4
+          %2: *local = @0
+          %3: u32 = mul 2u32, 3u32
+          store %2, %3
+          %4: u32 = load %2
+          %5: u32 = add %1, %4
+          %6: u32 = sub %1, %4
+          store %0, %5
+        }",
+        "
+        kernel (%0: *global, %1: u32) {
+          %2: u32 = add %1, 6u32
+          store %0, %2
+        }",
+    );
+}
+
+#[test]
+fn a_branch_that_only_computes_becomes_a_selection() {
+    check(
+        selects::flatten,
+        "
+        kernel (%0: *global, %1: u32) {
+          %2: bool = lt %1, 9u32
+          if %2 {
+            %3: u32 = add %1, 1u32
+            $4 = %3
+          } else {
+            $4 = 0u32
+          }
+          %5: u32 = $4
+          store %0, %5
+        }",
+        "
+        kernel (%0: *global, %1: u32) {
+          %2: bool = lt %1, 9u32
+          %3: u32 = add %1, 1u32
+          %4: u32 = select %2, %3, 0u32
+          store %0, %4
+        }",
+    );
+}
+
+#[test]
+fn the_constant_part_of_an_address_moves_to_its_end() {
+    check(
+        addresses::split_constants,
+        "
+        kernel (%0: *global, %1: u64) {
+          %2: u64 = add %1, 3u64
+          %3: *global = %0 + %2 * 4u64
+          store %3, 7u32
+        }",
+        "
+        kernel (%0: *global, %1: u64) {
+          %2: *global = %0 + %1 * 4u64
+          %3: *global = %2 + 12u64 * 1u64
+          store %3, 7u32
+        }",
+    );
+}
+
+#[test]
+fn only_a_sum_that_staging_marked_takes_in_a_product() {
+    check(
+        contract::fuse,
+        "
+        kernel (%0: *global, %1: f32, %2: f32) {
+          %3: f32 = mul %1, %2
+          %4: f32 = mul_add %3, 1.0f32, %2
+          %5: f32 = mul %4, %1
+          %6: f32 = add %5, %2
+          store %0, %6
+        }",
+        "
+        kernel (%0: *global, %1: f32, %2: f32) {
+          %3: f32 = mul_add %1, %2, %2
+          %4: f32 = mul %3, %1
+          %5: f32 = add %4, %2
+          store %0, %5
+        }",
+    );
+}
+
+#[test]
+fn a_lone_thread_needs_no_barrier_and_no_shared_atomic() {
+    check(
+        alone::unsynchronise,
+        "
+        kernel (%0: *global) {
+          @0: shared, 4 bytes, align 4
+          %1: *shared = @0
+          %2: u32 = atomic add relaxed block %1, 1u32
+          barrier
+          %3: u32 = atomic add relaxed block %0, %2
+        }",
+        "
+        kernel (%0: *global) {
+          @0: shared, 4 bytes, align 4
+          %1: *shared = @0
+          %2: u32 = load %1
+          %3: u32 = add %2, 1u32
+          store %1, %3
+          %4: u32 = atomic add relaxed block %0, %2
+        }",
+    );
+}
+
+#[test]
+fn a_counted_loop_becomes_a_plain_one() {
+    check(
+        primitives::lower,
+        "
+        kernel (%0: *global, %1: u32) {
+          for %2: u32 in 0u32..%1 by 1u32 {
+            store %0, %2
+          }
+        }",
+        "
+        kernel (%0: *global, %1: u32) {
+          $2 = 0u32
+          '3: {
+            loop {
+              %4: u32 = $2
+              %5: bool = lt %4, %1
+              if %5 {
+              } else {
+                leave '3
+              }
+              store %0, %4
+              %6: u32 = add %4, 1u32
+              $2 = %6
+            }
+          }
+        }",
+    );
+}
+
+#[test]
+fn a_sign_changes_by_bits_only_where_they_are_seen() {
+    check(
+        signs::lower,
+        "
+        kernel (%0: *global, %1: f32) {
+          %2: f32 = neg %1
+          store %0, %2
+          %3: f32 = abs %1
+          %4: f32 = mul %3, %1
+          store %0, %4
+        }",
+        "
+        kernel (%0: *global, %1: f32) {
+          %2: u32 = bitcast %1
+          %3: u32 = xor %2, 2147483648u32
+          %4: f32 = bitcast %3
+          store %0, %4
+          %5: f32 = abs %1
+          %6: f32 = mul %5, %1
+          store %0, %6
+        }",
+    );
+}
+
+#[test]
+fn an_idle_thread_runs_nothing() {
+    check(
+        idle_thread::add,
+        "
+        kernel (%0: *global) {
+          store %0, 1u32
+        }",
+        "
+        kernel (%0: *global) {
+          %1: u32 = thread
+          %2: bool = eq %1, 0u32
+          if %2 {
+            store %0, 1u32
+          }
+        }",
+    );
+}
