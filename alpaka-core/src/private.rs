@@ -2,6 +2,7 @@
 
 pub use crate::host::{Arg, Arguments, Kernel, Launch};
 pub use crate::ir::{Type, Value};
+pub use crate::lang::clone::DataMethods;
 pub use crate::lang::closure::{Captures, HostClosure, host_closure};
 pub use crate::lang::compare::{DevicePartialEq, DevicePartialOrd};
 pub use crate::lang::convert::{DeviceDefault, DeviceFrom};
@@ -19,10 +20,12 @@ pub use crate::native::{
 pub use crate::stage::{Floats, Kind, Layout, Stage, Tree};
 pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
 
+pub use alpaka_macros::check_lookup;
+
 /// The traits whose methods a body may call without importing them.
 pub mod methods {
     pub use crate::lang::arrays::{ArrayMethods as _, WholeArrayMethods as _};
-    pub use crate::lang::clone::DataMethods as _;
+    pub use crate::lang::clone::{DataMethods as _, ReferenceMethods as _};
     pub use crate::lang::compare::{DevicePartialEq as _, DevicePartialOrd as _};
     pub use crate::lang::complex::{
         arithmetic::ComplexArithmetic as _, functions::ComplexFunctions as _,

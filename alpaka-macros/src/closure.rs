@@ -29,6 +29,8 @@ pub fn expand(Input(closure, options): Input) -> syn::Result<TokenStream> {
         name: "device_closure!".into(),
         track_caller: false,
         recursion: Recursion::Unseen,
+        is_operator: false,
+        is_hidden: None,
     }
     .host_closure(&closure))
 }

@@ -8,7 +8,10 @@ use crate::std_traits::{AddDeviceBounds, device_trait};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, Visibility, parse_quote};
+use syn::{
+    Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, ReceiverKind, Signature, TraitItem, Type,
+    Visibility, parse_quote,
+};
 
 pub fn expand(options: &Options, item: Item) -> syn::Result<TokenStream> {
     if let Some(frame) = &options.frame {
@@ -62,7 +65,8 @@ fn free_function(
         ));
     }
     let (runtime, name) = (options.runtime(), sig.ident.clone());
-    let function = Function::new(&runtime, attrs, sig)?;
+    let mut function = Function::new(&runtime, attrs, sig)?;
+    function.is_operator = options.operator;
     let hidden = format_ident!("__device_call", span = name.span());
     let plain = function.forwarder(&vis, &quote!(#name::#hidden), &block);
     let namesake = namesake(
@@ -127,13 +131,19 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         (None, _) => quote!(Self),
     };
 
-    let (mut hidden, mut signatures) = (TokenStream::new(), Vec::new());
+    let mut hidden = TokenStream::new();
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
         if take_attribute(&mut method.attrs, "host").is_some() {
             continue;
         }
-        let function = Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
+        check_receiver(&block.self_ty, &method.sig)?;
+        let mut function = Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
+        function.is_operator = options.operator;
+        // An operator does not mind such a method, so only a call by its name is refused.
+        function.is_hidden = (subtrait.as_ref()).and_then(|_| {
+            lookup::is_hidden(&runtime, &block.generics, &block.self_ty, &method.sig.ident)
+        });
         let name = hidden_name(&method.sig.ident);
         let recursion = if path.is_none() {
             Recursion::Method(method.sig.ident.clone())
@@ -151,30 +161,42 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
                 .attrs
                 .iter()
                 .filter(|attr| attr.path().is_ident("cfg"));
-            let mark = lookup::mark(&runtime, &method.vis, &method.sig.ident);
+            let mark = lookup::mark(&method.vis, &method.sig.ident);
             hidden.extend(quote!(#(#conditions)* #mark));
         }
-        signatures.push(method.sig.clone());
         let plain = (!options.builtin)
             .then(|| function.forwarder(&method.vis, &quote!(#owner::#name), &method.block));
         *item = ImplItem::Verbatim(quote!(#plain));
     }
     let (ty, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
     if let Some(subtrait) = subtrait {
-        let check = lookup::check_std_impl(&runtime, &block, &lookup::listed(&signatures));
-        return Ok(quote!(#block impl #generics #subtrait for #ty #bounds { #hidden } #check));
+        return Ok(quote!(#block impl #generics #subtrait for #ty #bounds { #hidden }));
     }
     if is_clone {
         return Ok(quote!(#block impl #generics #ty #bounds { #hidden }));
     }
     let path = path.filter(|_| !options.builtin);
-    let [inside, beside] = (path.as_ref()).map_or([None, None], |path| {
-        lookup::check_trait_impl(&runtime, &block, path)
-    });
+    let check = (path.as_ref()).and_then(|path| lookup::check_impl(&runtime, &block, path));
     let marker = path.map(|_| marker()).into_iter();
-    let added = quote!(#hidden #(#marker = { #inside };)*);
-    block.items.push(ImplItem::Verbatim(added));
-    Ok(quote!(#block #beside))
+    block
+        .items
+        .push(ImplItem::Verbatim(quote!(#hidden #(#marker = ();)*)));
+    Ok(quote!(#block #check))
+}
+
+/// Refuses a float's method that lookup would pass over for one that only kernels have.
+fn check_receiver(ty: &Type, method: &Signature) -> syn::Result<()> {
+    const NOT_IN_STD: [&str; 4] = ["erf", "erfc", "remainder", "rsqrt"];
+    let is_float = matches!(ty.to_token_stream().to_string().as_str(), "f32" | "f64");
+    let borrows = (method.receiver())
+        .is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..)));
+    if is_float && borrows && NOT_IN_STD.iter().any(|name| method.ident == name) {
+        return Err(syn::Error::new_spanned(
+            &method.ident,
+            "in kernels, floats have a method of this name that would be preferred; rename this one",
+        ));
+    }
+    Ok(())
 }
 
 fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result<TokenStream> {
@@ -189,7 +211,7 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
         turbofish(&definition.generics),
     );
     let owner = quote!(<Self as #name<#(#lifetimes,)* #(#generics),*>>);
-    let mut signatures = Vec::new();
+    let mut methods = Vec::new();
     for item in &mut definition.items {
         match item {
             TraitItem::Type(associated) => AddDeviceBounds(&runtime).extend(&mut associated.bounds),
@@ -197,7 +219,9 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
                 if take_attribute(&mut method.attrs, "host").is_some() {
                     continue;
                 }
-                let function = Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
+                let mut function =
+                    Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
+                function.is_operator = options.operator;
                 let (name, inherited) = (hidden_name(&method.sig.ident), Visibility::Inherited);
                 let hidden = function.hidden(
                     &inherited,
@@ -209,9 +233,7 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
                     Some(block) => function.forwarder(&inherited, &quote!(#owner::#name), block),
                     None => function.plain(&inherited, None),
                 });
-                if !method.attrs.iter().any(|attr| attr.path().is_ident("cfg")) {
-                    signatures.push(method.sig.clone());
-                }
+                methods.push(method.sig.ident.clone());
                 *item = TraitItem::Verbatim(quote!(#plain #hidden));
             }
             _ => {}
@@ -221,7 +243,9 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
     definition
         .items
         .push(TraitItem::Verbatim(quote!(#(#marker;)*)));
-    let namesake =
-        (!is_in_core()).then(|| lookup::namesake_macro(&definition, &lookup::listed(&signatures)));
+    // `#[cfg]` may give one name twice.
+    methods.sort();
+    methods.dedup();
+    let namesake = (!is_in_core()).then(|| lookup::namesake_macro(&definition, &methods));
     Ok(quote!(#definition #namesake))
 }

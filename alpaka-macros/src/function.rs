@@ -59,13 +59,6 @@ impl Visit<'_> for FindOpaque {
     }
 }
 
-/// Whether it has type or const parameters, with names or without.
-pub fn has_type_parameters(signature: &Signature) -> bool {
-    let mut opaque = FindOpaque(None);
-    opaque.visit_signature(signature);
-    opaque.0.is_some() || !turbofish(&signature.generics).is_empty()
-}
-
 /// Refuses what no device function can be.
 pub fn check(signature: &Signature) -> syn::Result<()> {
     let refuse =
@@ -93,6 +86,10 @@ pub struct Function<'a> {
     intrinsic: Option<TokenStream>,
     /// Only a kernel has another than `Frames`.
     style: Style,
+    /// See [`Options::operator`](crate::options::Options::operator).
+    pub is_operator: bool,
+    /// See [`Body::is_hidden`].
+    pub is_hidden: Option<TokenStream>,
 }
 
 impl<'a> Function<'a> {
@@ -138,6 +135,8 @@ impl<'a> Function<'a> {
             names,
             intrinsic,
             style: Style::Frames,
+            is_operator: false,
+            is_hidden: None,
         })
     }
 
@@ -182,6 +181,7 @@ impl<'a> Function<'a> {
                 patterns: Vec::new(),
                 names: Vec::new(),
                 intrinsic: None,
+                is_hidden: None,
                 ..*self
             };
             if let (Some(FnArg::Receiver(receiver)), Some(Pat::Ident(pattern))) =
@@ -242,14 +242,17 @@ impl<'a> Function<'a> {
             name: self.signature.ident.unraw().to_string(),
             track_caller,
             recursion,
+            is_operator: self.is_operator,
+            is_hidden: self.is_hidden.clone(),
         };
         let (inline, run) = (
             inline(),
             body.function(&self.patterns, &self.names, &result, block, self.style),
         );
         let run = if track_caller && is_in_core() {
+            let site = body::site(self.signature.ident.span());
             quote! {
-                let blame = #runtime::Blame(::core::panic::Location::caller());
+                let blame = #runtime::Blame { callee: const { #site }, caller: ::core::panic::Location::caller() };
                 let call = #run;
                 ::core::mem::forget(blame);
                 call

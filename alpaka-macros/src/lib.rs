@@ -128,3 +128,10 @@ pub fn derive_views(input: TokenStream) -> TokenStream {
 pub fn checks_overflow(_input: TokenStream) -> TokenStream {
     profile::checks_overflow().into()
 }
+
+/// Checks that no host method hides a method of a `#[device]` trait.
+#[doc(hidden)]
+#[proc_macro]
+pub fn check_lookup(input: TokenStream) -> TokenStream {
+    generate(input, lookup::check)
+}

@@ -1,43 +1,36 @@
-//! Checks that no host method hides a trait's device method. `alpaka_core::lang::lookup` explains them.
+//! Finds the inherent host methods that hide a trait's device method. See `alpaka_core::lang::lookup`.
+//!
+//! In a module of its own no trait is in scope, so there `Type::name` finds an inherent item or a fallback.
+//! Such a module cannot name the parameters of a generic `impl`, so it tries a few types for them.
 
 use crate::body::ungrouped_type;
-use crate::function::has_type_parameters;
 use crate::options::is_in_core;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use syn::ext::IdentExt;
-use syn::{Ident, ItemImpl, ItemTrait, Path, PathArguments, Signature, Type, Visibility};
+use syn::parse::{Parse, ParseStream};
+use syn::{
+    GenericParam, Generics, Ident, ItemImpl, ItemTrait, Path, PathArguments, Type, Visibility,
+    parse_quote,
+};
 
 fn mark_name(method: &Ident) -> Ident {
     format_ident!("__is_device_{}", method.unraw())
 }
 
 /// The constant that says of an inherent method that it has a hidden form.
-pub fn mark(runtime: &TokenStream, visibility: &Visibility, method: &Ident) -> TokenStream {
+pub fn mark(visibility: &Visibility, method: &Ident) -> TokenStream {
     let name = mark_name(method);
     quote! {
         #[doc(hidden)]
         #[allow(non_upper_case_globals, dead_code)]
-        #visibility const #name: #runtime::lookup::Present = #runtime::lookup::Present;
+        #visibility const #name: () = ();
     }
 }
 
-/// The methods as the checks take them: those without type parameters, and then those with.
-pub fn listed(methods: &[Signature]) -> TokenStream {
-    let (generic, plain): (Vec<_>, Vec<_>) = methods
-        .iter()
-        .partition(|method| has_type_parameters(method));
-    let list = |methods: Vec<&Signature>| {
-        let names = methods.iter().map(|method| &method.ident);
-        let marks = names.clone().map(mark_name);
-        quote!([#(#names #marks)*])
-    };
-    TokenStream::from_iter([list(plain), list(generic)])
-}
-
 /// A macro with the trait's name, through which an `impl` learns of the methods that it leaves out.
-pub fn namesake_macro(definition: &ItemTrait, methods: &TokenStream) -> TokenStream {
+pub fn namesake_macro(definition: &ItemTrait, methods: &[Ident]) -> TokenStream {
     // Exported macros share the crate's root, so each needs a name of its own.
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let ItemTrait { ident, vis, .. } = definition;
@@ -52,7 +45,7 @@ pub fn namesake_macro(definition: &ItemTrait, methods: &TokenStream) -> TokenStr
         #[allow(unused_macros, non_local_definitions)]
         #export
         macro_rules! #name {
-            ([$($check:tt)*] $($rest:tt)*) => { $($check)*! { #methods $($rest)* } };
+            ([$($check:tt)*] $($rest:tt)*) => { $($check)*! { [#(#methods)*] $($rest)* } };
         }
         #[doc(hidden)]
         #[allow(unused_imports)]
@@ -60,61 +53,192 @@ pub fn namesake_macro(definition: &ItemTrait, methods: &TokenStream) -> TokenStr
     }
 }
 
-/// Whether the type may have one of the derives.
-fn may_be_derived(block: &ItemImpl) -> bool {
-    let Type::Path(ty) = ungrouped_type(&block.self_ty) else {
-        return false;
-    };
-    let is_parameter = |param: &syn::TypeParam| ty.path.is_ident(&param.ident);
-    let last = ty.path.segments.last().map(|last| last.ident.to_string());
-    let is_foreign = matches!(last.as_deref(), Some("Option" | "Result" | "Complex"));
-    !is_in_core() && !is_foreign && !block.generics.type_params().any(is_parameter)
-}
-
-/// Whether it has parameters, or leaves out a lifetime.
-fn is_generic(block: &ItemImpl) -> bool {
-    fn has_lifetime(tokens: TokenStream) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Group(group) => has_lifetime(group.stream()),
-            TokenTree::Punct(punct) => matches!(punct.as_char(), '\'' | '&'),
-            _ => false,
-        })
-    }
-    !block.generics.params.is_empty() || has_lifetime(block.self_ty.to_token_stream())
-}
-
-/// For an `impl` of the `#[device]` trait at `path`: a statement for inside it, or an item for beside it.
-pub fn check_trait_impl(
-    runtime: &TokenStream,
-    block: &ItemImpl,
-    path: &Path,
-) -> [Option<TokenStream>; 2] {
-    let (ty, mut methods) = (&block.self_ty, path.clone());
-    for segment in &mut methods.segments {
+/// An item that does not compile if the type hides a method of the `#[device]` trait at `path`.
+pub fn check_impl(runtime: &TokenStream, block: &ItemImpl, path: &Path) -> Option<TokenStream> {
+    let mut namesake = path.clone();
+    for segment in &mut namesake.segments {
         segment.arguments = PathArguments::None;
     }
-    let check = |subject| quote!(#methods! { [#runtime::lookup::check] #subject });
-    match (may_be_derived(block), is_generic(block)) {
-        (false, _) => [None, None],
-        (true, true) => [Some(check(quote!(as #path))), None],
-        (true, false) => {
-            let check = check(quote!(#ty));
-            [None, Some(quote!(const _: () = #check;))]
-        }
+    let (ty, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
+    Subject::new(runtime, &block.generics, ty)?;
+    Some(quote!(#namesake! { [#runtime::check_lookup] [#runtime] impl #generics #ty #bounds {} }))
+}
+
+/// What the macro of [`namesake_macro`] hands on.
+pub struct Check {
+    methods: TokenStream,
+    runtime: TokenStream,
+    header: ItemImpl,
+}
+
+impl Parse for Check {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        Ok(Self {
+            methods: input.parse::<Group>()?.stream(),
+            runtime: input.parse::<Group>()?.stream(),
+            header: input.parse()?,
+        })
     }
 }
 
-/// An item for an `impl` of one of std's traits, which has these methods.
-pub fn check_std_impl(
-    runtime: &TokenStream,
-    block: &ItemImpl,
-    methods: &TokenStream,
-) -> Option<TokenStream> {
-    (may_be_derived(block) && !is_generic(block))
-        .then(|| check_type(runtime, &block.self_ty, methods))
+pub fn check(
+    Check {
+        methods,
+        runtime,
+        header,
+    }: Check,
+) -> syn::Result<TokenStream> {
+    let methods = methods.into_iter().map(|name| syn::parse2(name.into()));
+    let methods = methods.collect::<syn::Result<Vec<Ident>>>()?;
+    let subject = Subject::new(&runtime, &header.generics, &header.self_ty);
+    let check = subject.map(|subject| {
+        subject.any_found(
+            &methods,
+            |found| quote!({ lookup::require_absent(&#found); false }),
+        )
+    });
+    let check = check.into_iter();
+    Ok(quote!(#(const _: bool = #check;)*))
 }
 
-/// An item for a type without parameters.
-pub fn check_type(runtime: &TokenStream, ty: &impl ToTokens, methods: &TokenStream) -> TokenStream {
-    quote!(const _: () = #runtime::lookup::check! { #methods #ty };)
+/// A constant `bool`: whether the type has an inherent host method of this name.
+pub fn is_hidden(
+    runtime: &TokenStream,
+    generics: &Generics,
+    ty: &Type,
+    method: &Ident,
+) -> Option<TokenStream> {
+    let subject = Subject::new(runtime, generics, ty)?;
+    Some(subject.any_found(
+        std::slice::from_ref(method),
+        |found| quote!(!lookup::is_absent(&#found)),
+    ))
+}
+
+/// The type of an `impl`.
+struct Subject<'a> {
+    runtime: &'a TokenStream,
+    generics: &'a Generics,
+    ty: &'a Type,
+}
+
+impl<'a> Subject<'a> {
+    /// There is none for a type that cannot have one of the derives, or that the module cannot name.
+    fn new(runtime: &'a TokenStream, generics: &'a Generics, ty: &'a Type) -> Option<Self> {
+        let path = match ungrouped_type(ty) {
+            Type::Reference(reference) => return Self::new(runtime, generics, &reference.elem),
+            Type::Path(ty) => &ty.path,
+            _ => return None,
+        };
+        let is_blanket = generics
+            .type_params()
+            .any(|param| path.is_ident(&param.ident));
+        let has_sample =
+            |param: &syn::ConstParam| param.ty.to_token_stream().to_string() == "usize";
+        let can_be_named = generics.const_params().all(has_sample);
+        (can_be_named && !is_blanket && !is_in_core()).then_some(Self {
+            runtime,
+            generics,
+            ty,
+        })
+    }
+
+    /// The parameters as a tuple, with `sample` for each type if there is one.
+    fn parameters(&self, sample: Option<&Ident>) -> TokenStream {
+        let parts = self
+            .generics
+            .params
+            .iter()
+            .map(|param| match (param, sample) {
+                (GenericParam::Type(param), _) => sample.unwrap_or(&param.ident).to_token_stream(),
+                (GenericParam::Const(syn::ConstParam { ident, .. }), None) => quote!([(); #ident]),
+                (GenericParam::Const(_), Some(_)) => quote!([(); 2]),
+                (GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }), None) => {
+                    quote!(&#lifetime ())
+                }
+                (GenericParam::Lifetime(_), Some(_)) => quote!(&'static ()),
+            });
+        quote!((#(#parts,)*))
+    }
+
+    /// A constant `bool`: whether `test` holds for what the path to any of the methods finds.
+    fn any_found(
+        &self,
+        methods: &[Ident],
+        test: impl Fn(TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        let samples: [Ident; 3] = [parse_quote!(f32), parse_quote!(f64), parse_quote!(u32)];
+        let is_generic = self.generics.type_params().next().is_some();
+        let samples = &samples[..if is_generic { samples.len() } else { 1 }];
+        let marks = Vec::from_iter(methods.iter().map(mark_name));
+        let tests = Vec::from_iter(methods.iter().map(|method| test(quote!(Suspect::#method))));
+        // A path to a generic method does not compile, so none is taken to a device method.
+        let instances = samples.iter().map(|sample| {
+            let parameters = self.parameters(Some(sample));
+            quote!({
+                const EXISTS: bool = lookup::Instance::<Key, #parameters>::EXISTS;
+                type Type = <Key as lookup::NamesIf<#parameters, EXISTS>>::Type;
+                false #(| {
+                    const IS_SUSPECT: bool = EXISTS && lookup::is_absent(&Type::#marks);
+                    type Suspect = <Key as lookup::NamesIf<#parameters, IS_SUSPECT>>::Type;
+                    #tests
+                })*
+            })
+        });
+        let (runtime, parameters, (generics, _, bounds)) = (
+            self.runtime,
+            self.parameters(None),
+            self.generics.split_for_impl(),
+        );
+        let ty = spelled_out(self.ty.to_token_stream(), &quote!());
+        let [generics, bounds] =
+            [quote!(#generics), quote!(#bounds)].map(|tokens| spelled_out(tokens, &ty));
+        quote!({
+            #[no_implicit_prelude]
+            #[allow(non_upper_case_globals, deprecated, dead_code, unused_imports, clippy::all)]
+            mod without_traits {
+                use #runtime::lookup::{self, Absent, NoInstance as _};
+
+                pub(super) enum Key {}
+
+                trait Fallback {#(
+                    const #methods: Absent = Absent(0);
+                    const #marks: Absent = Absent(0);
+                )*}
+                impl<T> Fallback for T {}
+
+                pub(super) const IS_ANY_FOUND: bool = false #(| #instances)*;
+            }
+
+            impl #generics #runtime::lookup::Names<#parameters> for without_traits::Key #bounds {
+                type Type = #ty;
+            }
+
+            without_traits::IS_ANY_FOUND
+        })
+    }
+}
+
+/// The tokens with `this` for `Self` and `'static` for `'_`, as another `impl` needs them.
+fn spelled_out(tokens: TokenStream, this: &TokenStream) -> TokenStream {
+    let mut is_lifetime = false;
+    let spell = |token: TokenTree| -> TokenTree {
+        let follows_quote = std::mem::replace(
+            &mut is_lifetime,
+            matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\''),
+        );
+        match token {
+            TokenTree::Ident(name) if name == "Self" => {
+                Group::new(proc_macro2::Delimiter::None, this.clone()).into()
+            }
+            TokenTree::Ident(name) if name == "_" && follows_quote => {
+                Ident::new("static", name.span()).into()
+            }
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), spelled_out(group.stream(), this)).into()
+            }
+            other => other,
+        }
+    };
+    tokens.into_iter().map(spell).collect()
 }

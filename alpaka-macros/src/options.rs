@@ -16,6 +16,8 @@ pub struct Options {
     pub floats: Option<Ident>,
     /// `builtin`, for the library's own traits: emit only the hidden form of each method.
     pub builtin: bool,
+    /// `operator`, for the library's own: `contract` and `fast_math` apply to its arithmetic.
+    pub operator: bool,
 }
 
 impl Options {
@@ -56,6 +58,7 @@ impl Parse for Options {
                 "contract" => _ = options.floats.get_or_insert(name),
                 "fast_math" => options.floats = Some(name),
                 "builtin" if is_in_core() => options.builtin = true,
+                "operator" if is_in_core() => options.operator = true,
                 _ => {
                     return Err(syn::Error::new(
                         name.span(),

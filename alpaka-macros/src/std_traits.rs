@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Path, PathArguments, Token, Type, TypeParamBound, parse_quote};
 
-const OPERATORS: [&str; 10] = [
+pub const OPERATORS: [&str; 10] = [
     "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr",
 ];
 

@@ -1,6 +1,7 @@
 //! A call finds the method that Rust finds. `tests/compiler/mistakes` has the calls that cannot.
 
 #![allow(
+    suspicious_double_ref_op,
     clippy::clone_on_copy,
     clippy::into_iter_on_ref,
     clippy::non_canonical_clone_impl
@@ -167,4 +168,91 @@ fn methods_may_share_a_name_where_lookup_agrees_with_rust() {
             <u32 as Root>::isqrt(side),
         ]
     });
+}
+
+#[test]
+fn a_clone_of_a_reference_is_the_reference() {
+    gives!(|number: u32| (&&OnDevice(number)).clone().0; 7 => 7);
+}
+
+#[derive(Clone, Copy, Debug, Default, Element, PartialEq, Eq, PartialOrd, Ord)]
+struct Sum<T>(T);
+
+#[device]
+impl<T: Scalar> std::ops::Add<T> for Sum<T> {
+    type Output = Self;
+
+    fn add(self, more: T) -> Self {
+        Self(self.0 + more)
+    }
+}
+
+#[device]
+impl<T: Scalar> std::ops::Sub<T> for Sum<T> {
+    type Output = Self;
+
+    fn sub(self, less: T) -> Self {
+        Self(self.0 - less)
+    }
+}
+
+#[device]
+impl<T: Scalar> Sum<T> {
+    fn add(&mut self, more: T) {
+        self.0 += more * more;
+    }
+}
+
+#[allow(
+    dead_code,
+    reason = "kernels must not find the traits' methods instead"
+)]
+impl Sum<u32> {
+    const fn sub(self, _: u32) -> Self {
+        self
+    }
+
+    const fn default() -> Self {
+        Self(9)
+    }
+}
+
+/// `Ord` has a method of this name too.
+#[device]
+trait Bounded {
+    fn max(&self) -> u32;
+}
+
+#[device]
+impl<T: Int> Bounded for Sum<T>
+where
+    Self: Copy,
+{
+    fn max(&self) -> u32 {
+        100
+    }
+}
+
+#[test]
+fn an_operators_method_is_found_only_where_its_trait_is_in_scope() {
+    same_as_rust!([3], |number: u32| {
+        let mut sum = Sum(number);
+        sum.add(5);
+        (sum, Bounded::max(&sum))
+    });
+    {
+        use std::ops::{Add, Not};
+        same_as_rust!([3], |number: u32| (Sum(number).add(5), number.add(1).not()));
+    }
+}
+
+#[test]
+fn a_host_method_that_hides_one_of_stds_traits_is_refused_only_by_name() {
+    use std::ops::Sub;
+    same_as_rust!([3], |number: u32| (
+        Sum(number) - 1,
+        Sub::sub(Sum(number), 2)
+    ));
+    refused!(|number: u32| Sum(number).sub(1), "the type's own `sub`");
+    refused!(|_: u32| Sum::<u32>::default(), "the type's own `default`");
 }

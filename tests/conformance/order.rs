@@ -44,7 +44,6 @@ fn the_types_decide_which_side_comes_first() {
         items[bump(&mut next)] += 5 + next as u32;
         items[bump(&mut next)] += 5 + bump(&mut next) as u32;
         items[next] += 5 + bump(&mut next) as u32;
-        *item(&mut items, next) += { next += 1; 5 };
     }
 }
 
@@ -91,12 +90,35 @@ fn the_place_is_checked_before_a_value_that_leaves() {
 }
 
 #[test]
-fn primitives_may_read_what_the_place_borrows() {
-    same_as_rust!([1], |at: usize| {
-        let mut items = [3u32, 4];
-        *item(&mut items, at) += items[0];
+fn primitives_may_use_what_a_call_in_the_place_borrows() {
+    same_as_rust!([0], |start: usize| {
+        let (mut items, mut next) = ([3u32, 4], start);
+        *item(&mut items, next) += items[0];
+        *item(&mut items, next) += bump(&mut next) as u32 + 10;
         items
     });
+}
+
+#[test]
+fn a_place_may_start_with_a_call_where_the_order_does_not_show() {
+    same_as_rust!([0], |start: usize| {
+        let (mut counts, mut next, mut other) = ([Count(0); 2], start, 7);
+        *item(&mut counts, bump(&mut next).pow(1)) += start.pow(2) as u32 + 3;
+        *item(&mut counts, next) += (bump(&mut other) + next) as u32;
+        counts
+    });
+}
+
+#[test]
+fn a_call_in_the_place_whose_order_would_show_is_refused() {
+    refused!(
+        |start: usize| {
+            let (mut counts, mut next) = ([Count(0); 2], start);
+            *item(&mut counts, next) += bump(&mut next) as u32;
+            counts
+        },
+        "a `let` of its own"
+    );
 }
 
 #[test]

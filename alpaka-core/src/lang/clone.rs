@@ -8,8 +8,9 @@
 
 use super::unknown::{asks_again, maybe_another};
 use super::{Constant, Data, Words};
-use crate::stage::{Flow, Stage, Tree, refuse};
+use crate::stage::{Flow, Stage, Tree, refuse, refuse_hidden};
 use alpaka_macros::device;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[device(builtin)]
 #[doc(hidden)]
@@ -28,7 +29,22 @@ pub trait DataMethods: Data {
 #[device(builtin)]
 impl<T: Data> DataMethods for T {}
 
+/// On a reference to a reference, Rust clones the inner one.
+#[device(builtin)]
+#[doc(hidden)]
+pub trait ReferenceMethods: Copy {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+#[device(builtin)]
+impl<T: Data> ReferenceMethods for &T {}
+
 fn stage_clone<T: Data>(stage: &mut Stage, source: &Tree) -> Flow<Tree> {
+    if T::__HIDES_CLONE {
+        return refuse_hidden("clone");
+    }
     let mut value = stage.value(source)?;
     if !T::__HAS_USER_TYPE {
         return Ok(value);
@@ -36,9 +52,9 @@ fn stage_clone<T: Data>(stage: &mut Stage, source: &Tree) -> Flow<Tree> {
     if value.is_constant() {
         let words = Vec::from_iter(value.leaves().iter().filter_map(|leaf| leaf.known()));
         value = Clone::clone(&T::__decode(&mut Words::new(&words))).tree();
-    } else if !clones_are_copies::<T>() {
+    } else if !catch_unwind(AssertUnwindSafe(clones_are_copies::<T>)).unwrap_or(false) {
         return refuse(format!(
-            "the `Clone` of `{}` is no copy, and this call cannot run it; put `#[device]` on its `impl`, and call `clone` on that very type, not on a type parameter or a container",
+            "the `Clone` of `{}` is no plain copy, and this call cannot run it; put `#[device]` on its `impl`, and call `clone` on that very type, not on a type parameter or a container",
             std::any::type_name::<T>()
         ));
     }

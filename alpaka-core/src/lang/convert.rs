@@ -5,7 +5,7 @@
 use super::unknown::{asks_again, unknown};
 use super::{Constant, Data, Element, Primitive};
 use crate::ir::Value;
-use crate::stage::arithmetic;
+use crate::stage::{Flow, Stage, Tree, arithmetic, refuse_hidden};
 use alpaka_macros::device;
 
 #[device(builtin)]
@@ -43,9 +43,19 @@ impl<T, U: DeviceFrom<T>> DeviceInto<U> for T {
 #[doc(hidden)]
 pub trait DeviceDefault: Data + Default {
     // It takes nothing, so the host can work it out, derived or not.
-    #[twin(|stage, _, _| Ok(if asks_again(stage) { Self::__build(&mut |ty| unknown(stage, ty)) } else { Self::default().tree() }))]
+    #[twin(|stage, _, _| stage_default::<Self>(stage))]
     fn default() -> Self {
         Self::default()
+    }
+}
+
+fn stage_default<T: Data + Default>(stage: &mut Stage) -> Flow<Tree> {
+    if T::__HIDES_DEFAULT {
+        refuse_hidden("default")
+    } else if asks_again(stage) {
+        Ok(T::__build(&mut |ty| unknown(stage, ty)))
+    } else {
+        Ok(T::default().tree())
     }
 }
 

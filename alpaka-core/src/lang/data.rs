@@ -27,6 +27,14 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const __HAS_USER_TYPE: bool = true;
 
+    /// Whether it has an inherent host method `clone`, which Rust prefers to the trait's.
+    #[doc(hidden)]
+    const __HIDES_CLONE: bool = false;
+
+    /// The same for `default`.
+    #[doc(hidden)]
+    const __HIDES_DEFAULT: bool = false;
+
     /// Its tree, with each scalar from `leaf` in turn.
     #[doc(hidden)]
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree;

@@ -98,7 +98,7 @@ fn stage_relation<E: Enum>(
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __enum_data {
-    ($name:ty) => {
+    ($name:ty $(, $($constants:item)*)?) => {
         const _: () = {
             use $crate::__private::{
                 Call, Data, DevicePartialEq, DevicePartialOrd, Enum, Tree, Twin, Type, Value,
@@ -108,6 +108,7 @@ macro_rules! __enum_data {
             // SAFETY: it is one scalar.
             unsafe impl Data for $name {
                 const __LEAVES: usize = 1;
+                $($($constants)*)?
 
                 fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
                     leaf(<Self as Enum>::TAG).into()

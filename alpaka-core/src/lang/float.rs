@@ -37,7 +37,7 @@ pub trait Float: Scalar + Elementary + num_traits::Float + FloatConst {
     // Only the two types have the library's constants, so generic code comes through here.
     fn box_muller(for_radius: Self::Bits, for_angle: Self::Bits) -> (Self, Self);
 
-    #[twin(|stage, args, site| Ok(stage.square_root(args[0].scalar()?, site).into()))]
+    #[twin(|stage, args, _| Ok(stage.square_root(args[0].scalar()?).into()))]
     fn sqrt(self) -> Self {
         num_traits::Float::sqrt(self)
     }

@@ -86,9 +86,6 @@ pub use view::{SliceRange, View, ViewMut};
 pub use view_iter::ViewIter;
 pub use warp::{LaneMask, Lanes, WarpOps};
 
-/// The files whose arithmetic counts as a kernel's own, for `contract` and `fast_math`.
-pub(crate) const OPERATOR_FILES: [&str; 2] = [simd::FILE, complex::arithmetic::FILE];
-
 /// Keeps a public trait closed to other crates.
 mod sealed {
     pub trait Sealed {}

@@ -199,9 +199,9 @@ macro_rules! binary_operators {
             }
         )*
 
-        /// For calls such as `a.add(b)`.
+        /// For calls such as `a.add_assign(b)`. The macro imports the others only where Rust has them.
         pub mod methods {
-            pub use super::{DeviceNeg as _, DeviceNot as _, $($device as _, $device_assign as _),*};
+            pub use super::{$($device_assign as _),*};
         }
     };
 }

@@ -7,8 +7,6 @@ use std::ops::{
     RemAssign, Sub, SubAssign,
 };
 
-pub(crate) const FILE: &str = file!();
-
 /// `N` numbers that operators act on lane by lane. The right operand may also be one number.
 ///
 /// Views [`load`](super::View::load) and [`store`](super::ViewMut::store) them, and
@@ -22,7 +20,7 @@ pub struct Simd<T, const N: usize>(pub [T; N]);
 #[repr(transparent)]
 pub struct Mask<const N: usize>(pub [bool; N]);
 
-#[device]
+#[device(operator)]
 impl<T: Scalar, const N: usize> Simd<T, N> {
     /// `value` in every lane.
     pub fn splat(value: T) -> Self {
@@ -99,7 +97,7 @@ impl<T: Scalar, const N: usize> Simd<T, N> {
     }
 }
 
-#[device]
+#[device(operator)]
 impl<T: Float, const N: usize> Simd<T, N> {
     /// `sqrt`, in each lane.
     pub fn sqrt(self) -> Self {
@@ -112,7 +110,7 @@ impl<T: Float, const N: usize> Simd<T, N> {
     }
 }
 
-#[device]
+#[device(operator)]
 impl<const N: usize> Mask<N> {
     /// The lanes of `if_true` where it holds, and those of `if_false` elsewhere.
     pub fn select<T: Scalar>(self, if_true: Simd<T, N>, if_false: Simd<T, N>) -> Simd<T, N> {
@@ -143,7 +141,7 @@ impl<const N: usize> Mask<N> {
 
 macro_rules! comparisons {
     ($($method:ident $op:tt)*) => {
-        #[device]
+        #[device(operator)]
         impl<T: Scalar, const N: usize> Simd<T, N> {$(
             #[doc = concat!("`", stringify!($op), "`, in each lane.")]
             pub fn $method(self, other: Self) -> Mask<N> {
@@ -157,7 +155,7 @@ comparisons!(simd_eq == simd_ne != simd_lt < simd_le <= simd_gt > simd_ge >=);
 
 macro_rules! arithmetic {
     ($($name:ident $method:ident $op:tt $assign:ident $assign_method:ident;)*) => {$(
-        #[device]
+        #[device(operator)]
         impl<T: Scalar, const N: usize> $name for Simd<T, N> {
             type Output = Self;
 
@@ -167,7 +165,7 @@ macro_rules! arithmetic {
             }
         }
 
-        #[device]
+        #[device(operator)]
         impl<T: Scalar, const N: usize> $name<T> for Simd<T, N> {
             type Output = Self;
 
@@ -177,7 +175,7 @@ macro_rules! arithmetic {
             }
         }
 
-        #[device]
+        #[device(operator)]
         impl<T: Scalar, R, const N: usize> $assign<R> for Simd<T, N>
         where
             Self: $name<R, Output = Self>,
@@ -200,7 +198,7 @@ arithmetic! {
 
 macro_rules! bitwise {
     ($($name:ident $method:ident $op:tt;)*) => {$(
-        #[device]
+        #[device(operator)]
         impl<T: Int, const N: usize> $name for Simd<T, N> {
             type Output = Self;
 
@@ -209,7 +207,7 @@ macro_rules! bitwise {
             }
         }
 
-        #[device]
+        #[device(operator)]
         impl<const N: usize> $name for Mask<N> {
             type Output = Self;
 
@@ -226,7 +224,7 @@ bitwise! {
     BitXor bitxor ^;
 }
 
-#[device]
+#[device(operator)]
 impl<T: Scalar + Neg<Output = T>, const N: usize> Neg for Simd<T, N> {
     type Output = Self;
 
@@ -236,7 +234,7 @@ impl<T: Scalar + Neg<Output = T>, const N: usize> Neg for Simd<T, N> {
     }
 }
 
-#[device]
+#[device(operator)]
 impl<const N: usize> Not for Mask<N> {
     type Output = Self;
 

@@ -70,19 +70,24 @@ struct Raised(String);
 /// Moves a fault that unwinds through a function of this library to the line that called the function.
 ///
 /// The function forgets it on its way out, so it costs nothing unless there is a fault.
-pub struct Blame(pub Site);
+pub struct Blame {
+    /// The function itself. Its helpers are in the same file, and the user's closures are not.
+    pub callee: Site,
+    /// Its call.
+    pub caller: Site,
+}
 
 impl Drop for Blame {
     #[inline(always)]
     fn drop(&mut self) {
         #[cold]
         #[inline(never)]
-        fn move_to(caller: Site) {
-            if SITE.get().is_some_and(crate::stage::is_own) {
+        fn move_to(caller: Site, callee: Site) {
+            if SITE.get().is_some_and(|site| site.file() == callee.file()) {
                 SITE.set(Some(caller));
             }
         }
-        move_to(self.0);
+        move_to(self.caller, self.callee);
     }
 }
 

@@ -66,7 +66,7 @@ pub fn operator(
         );
     }
     if a.ty().is_float()
-        && let Some(faster) = stage.relaxed(op, a, b, site)
+        && let Some(faster) = stage.relaxed(op, a, b)
     {
         return Ok(faster.into());
     }

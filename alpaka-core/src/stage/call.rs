@@ -6,7 +6,7 @@ use super::control::Target;
 use super::tree::mismatch;
 use super::{Flow, Place, Stage, Tree, refuse};
 use crate::ir::Space;
-use crate::twin::ast::{self, Expr, LinkId, Site};
+use crate::twin::ast::{self, Author, Expr, LinkId, Site};
 use crate::twin::{Callee, Link, Receiver, TypeName};
 use std::rc::Rc;
 
@@ -18,8 +18,9 @@ pub struct Activation {
     pub locals: Vec<Option<Place>>,
     /// The labelled blocks that are open.
     pub targets: Vec<Target>,
-    /// The line that a `#[track_caller]` function blames.
-    pub caller: Option<Site>,
+    pub function: &'static ast::Function,
+    /// The line that called it. For a call inside the library, that is the user's line that led there.
+    caller: Site,
 }
 
 /// A closure, with the locals as they were when it was made.
@@ -47,8 +48,8 @@ impl Closure {
 #[derive(Default)]
 pub struct Calls {
     stack: Vec<(&'static ast::Function, &'static str)>,
-    /// The innermost open call that the user wrote. A fault inside this library is reported there.
-    pub blamed: Option<Site>,
+    /// Who wrote the call of the intrinsic that is being staged.
+    pub author: Option<Author>,
     /// The spaces of the elements that are lent to open method calls.
     lent: Vec<Space>,
     /// Whether two handles to one declaration of shared memory may exist at once.
@@ -99,6 +100,23 @@ impl Calls {
 }
 
 impl Activation {
+    /// The line to report for an operation at `site`.
+    pub fn blamed(&self, site: Site) -> Site {
+        match self.function.author {
+            Author::User => site,
+            Author::Library | Author::LibraryOperator => self.caller,
+        }
+    }
+
+    /// The same for an assertion.
+    pub fn blamed_by_assertion(&self, site: Site) -> Site {
+        if self.function.track_caller {
+            self.caller
+        } else {
+            self.blamed(site)
+        }
+    }
+
     pub fn callee(&self, link: LinkId) -> Flow<Callee> {
         match self.links[link] {
             Link::Callee(callee) => Ok(callee()),
@@ -116,6 +134,23 @@ fn type_at(links: &[Link], link: LinkId) -> Flow<TypeName> {
         Link::Type(ty) => Ok(ty),
         _ => mismatch(),
     }
+}
+
+/// Refuses a call by name of an operator's or a conversion's method, where Rust would call another.
+pub(super) fn check_visible(here: &Activation, callee: &Callee) -> Flow<()> {
+    match callee {
+        Callee::Function { ast, .. } if ast.is_hidden && here.function.author == Author::User => {
+            refuse_hidden(ast.name)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a call of a trait's method that the type also has as an inherent host method.
+pub fn refuse_hidden<T>(method: &str) -> Flow<T> {
+    refuse(format!(
+        "Rust would call the type's own `{method}` here, which kernels cannot; put `#[device]` on its `impl`"
+    ))
 }
 
 /// The depth of a parameter's type. Of an intrinsic, only `self` is known: it reads the others at once.
@@ -144,19 +179,21 @@ impl Stage {
             .collect()
     }
 
+    /// Inlines a call that stands at `site` in the function of `here`.
+    pub(super) fn call_from(
+        &mut self,
+        here: &Activation,
+        callee: Callee,
+        args: Vec<Tree>,
+        site: Site,
+    ) -> Flow<Tree> {
+        self.calls.author = Some(here.function.author);
+        self.call(callee, args, here.blamed(site))
+    }
+
     /// Inlines a call.
     pub fn call(&mut self, callee: Callee, args: Vec<Tree>, site: Site) -> Flow<Tree> {
         self.spend()?;
-        let outer = self.calls.blamed;
-        if !super::is_own(site) {
-            self.calls.blamed = Some(site);
-        }
-        let result = self.inline(callee, args, site);
-        self.calls.blamed = outer;
-        result
-    }
-
-    fn inline(&mut self, callee: Callee, args: Vec<Tree>, site: Site) -> Flow<Tree> {
         let (ast, links, result, instance) = match callee {
             Callee::Intrinsic(_, intrinsic) => return intrinsic(self, &args, site),
             Callee::Function {
@@ -186,7 +223,8 @@ impl Stage {
             links: links.into(),
             locals: vec![None; ast.locals],
             targets: Vec::new(),
-            caller: ast.track_caller.then_some(site),
+            function: ast,
+            caller: site,
         };
         for ((pattern, _), arg) in ast.params.iter().zip(args) {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
@@ -246,8 +284,9 @@ impl Stage {
             }
         }
         let result = self.arguments(here, &callee, 1, rest).and_then(|rest| {
-            self.passed(site);
-            let result = self.call(callee, [vec![this], rest].concat(), site)?;
+            self.passed(here, site);
+            check_visible(here, &callee)?;
+            let result = self.call_from(here, callee, [vec![this], rest].concat(), site)?;
             if lent.is_some() {
                 self.calls.check_escape(&result)?;
             }
@@ -258,8 +297,8 @@ impl Stage {
     }
 
     /// Remembers the line for an error, unless it is one of this library's.
-    pub(super) fn passed(&mut self, site: Site) {
-        if !super::is_own(site) {
+    pub(super) fn passed(&mut self, here: &Activation, site: Site) {
+        if here.function.author == Author::User {
             self.site = Some(site);
             self.ir.function.here = self.site.filter(|_| self.target.line_info);
         }

@@ -259,7 +259,7 @@ impl Stage {
     }
 
     pub(super) fn forever(&mut self, here: &mut Activation, body: &Expr, site: Site) -> Flow<Tree> {
-        self.passed(site);
+        self.passed(here, site);
         let place = self.site;
         let body = self.loop_body(|stage| stage.expr(here, body))?;
         self.site = place;

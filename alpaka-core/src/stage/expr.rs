@@ -1,6 +1,6 @@
 //! Expressions and places.
 
-use super::call::Activation;
+use super::call::{Activation, check_visible};
 use super::coerce::depth_at;
 use super::iterate::endless_at;
 use super::message::Text;
@@ -39,11 +39,19 @@ impl Stage {
                 let value = self.expr(here, value)?;
                 arithmetic::cast(self, to, &[value])
             }
-            Expr::Call { callee, args, site } => {
+            Expr::Call {
+                callee,
+                is_by_name,
+                args,
+                site,
+            } => {
                 let callee = here.callee(callee)?;
                 let args = self.arguments(here, &callee, 0, args)?;
-                self.passed(site);
-                self.call(callee, args, site)
+                self.passed(here, site);
+                if is_by_name {
+                    check_visible(here, &callee)?;
+                }
+                self.call_from(here, callee, args, site)
             }
             Expr::Method { callee, args, site } => {
                 self.method(here, here.callee(callee)?, args, site)
@@ -52,13 +60,26 @@ impl Stage {
                 callee,
                 place,
                 value,
+                is_reordered,
                 site,
             } => {
                 let callee = here.callee(callee)?;
-                let mut args = self.arguments(here, &callee, 1, std::slice::from_ref(value))?;
-                let place = self.place(here, place)?;
+                let is_reordered = is_reordered.is_some_and(
+                    |link| matches!(here.links[link], Link::Scalar(truth) if truth.bits() == 1),
+                );
+                let (mut args, of_value) = self.observing(is_reordered, |stage| {
+                    stage.arguments(here, &callee, 1, std::slice::from_ref(value))
+                })?;
+                let (place, of_place) =
+                    self.observing(is_reordered, |stage| stage.place(here, place))?;
+                if !of_value.commutes_with(&of_place) {
+                    self.passed(here, site);
+                    return refuse(
+                        "one side of this `op=` changes what the other uses; compute the right side in a `let` of its own",
+                    );
+                }
                 args.insert(0, self.borrow(place, true)?);
-                self.call(callee, args, site)
+                self.call_from(here, callee, args, site)
             }
             Expr::Invoke(closure, args) => self.closure_call(here, closure, args),
             Expr::Closure(closure) => self.closure(here, closure),
@@ -114,9 +135,9 @@ impl Stage {
                 widening,
                 site,
             } => {
-                self.passed(site);
+                self.passed(here, site);
                 let offer = self.offer(here, widening, site);
-                let over = endless_at(self.expr(here, over)?, site);
+                let over = endless_at(self.expr(here, over)?, here.blamed(site));
                 self.for_loop(here, pattern, over, body, unroll, offer)
                     .map(|()| Tree::unit())
             }
@@ -126,17 +147,13 @@ impl Stage {
                     Value::bool(false),
                     text,
                     values,
-                    here.caller.unwrap_or(site),
+                    here.blamed_by_assertion(site),
                 )
                 .map(|()| Tree::unit())
             }
             Expr::Print(link, values, site) => {
                 let (text, values) = self.formatted(here, link, values)?;
                 self.print(text, values, site).map(|()| Tree::unit())
-            }
-            Expr::Refused(reason, site) => {
-                self.passed(site);
-                refuse(reason)
             }
         }
     }
@@ -165,8 +182,8 @@ impl Stage {
                     .place(here, base)
                     .and_then(|base| self.referent(base))?;
                 let index = self.expr(here, index)?;
-                self.passed(site);
-                self.index(base, &index, site)
+                self.passed(here, site);
+                self.index(base, &index, here.blamed(site))
             }
             Expr::IndicesFirst(place) => self.indices_first(here, place),
             Expr::Deref(reference) => {
@@ -192,8 +209,8 @@ impl Stage {
             let base = self.referent(place)?;
             place = match *step {
                 Expr::Index(.., site) => {
-                    self.passed(site);
-                    self.index(base, &index, site)?
+                    self.passed(here, site);
+                    self.index(base, &index, here.blamed(site))?
                 }
                 Expr::Field(_, name) => self.field(&base, name)?,
                 _ => return mismatch(),
@@ -214,6 +231,7 @@ impl Stage {
                 _ => None,
             };
             self.merge(&mut variable, &value)?;
+            variable.iter().for_each(|written| self.note_write(written));
             here.locals[local] = variable.map(Place::Memory);
             return Ok(());
         }

@@ -133,14 +133,13 @@ impl Stage {
     ) -> Flow<()> {
         let (start, end, item, advance): (_, _, Item, _) = match over {
             Tree::Record(Kind::Iterator(Adaptor::Through(Unkeyed(function))), _) => {
-                let state = over.field("1")?;
+                let (state, site) = (
+                    over.field("1")?,
+                    self.site.unwrap_or(std::panic::Location::caller()),
+                );
                 return self.iterate(over.field("0")?, unroll, &mut |stage, item| {
                     stage
-                        .call(
-                            function(),
-                            vec![state.clone(), item],
-                            std::panic::Location::caller(),
-                        )
+                        .call(function(), vec![state.clone(), item], site)
                         .and_then(|item| run(stage, item))
                 });
             }

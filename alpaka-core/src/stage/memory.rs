@@ -299,6 +299,7 @@ impl Stage {
 
     fn load(&mut self, pointer: &Pointer) -> Flow<Tree> {
         self.spend()?;
+        self.note_read(pointer);
         let address = pointer.address;
         Ok(match &pointer.layout {
             Layout::Scalar(ty) | Layout::Atomic(ty) => {
@@ -364,6 +365,7 @@ impl Stage {
             }
             Place::Memory(pointer) => {
                 self.captures.note_assignment(pointer);
+                self.note_write(pointer);
                 self.store(pointer, tree)
             }
             Place::Value(_) => refuse(CLOSURE_IN_MEMORY),

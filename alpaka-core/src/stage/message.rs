@@ -51,10 +51,9 @@ impl Stage {
                 MOST_VALUES
             ));
         }
-        let blamed = self.calls.blamed.filter(|_| super::is_own(site));
         let types = Vec::from_iter(values.iter().map(|value| value.ty()));
         self.messages.push(Message {
-            site: blamed.unwrap_or(site),
+            site,
             types: types.clone(),
             is_for_view: matches!(text, Text::Index(Subscripted::View)),
             render: Arc::new(move |words| text.render(&types, words)),

@@ -12,6 +12,7 @@ mod captures;
 mod coerce;
 mod control;
 mod declare;
+mod effects;
 mod expr;
 pub mod iterate;
 mod layout;
@@ -27,9 +28,9 @@ mod tree;
 pub mod view;
 
 pub use alpaka_ir::kernel::{BlockShape, BufferParam, Floats, Geometry, Implicit, Message, Staged};
+pub use call::refuse_hidden;
 pub use declare::Dynamic;
 pub use layout::Layout;
-pub(crate) use relax::is_own;
 pub use target::Target;
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 
@@ -77,6 +78,8 @@ pub struct Stage {
     addresses: Vec<Reg>,
     calls: call::Calls,
     captures: captures::Captures,
+    /// For the open pieces of code whose effects are wanted.
+    observers: Vec<effects::Effects>,
     /// How many loops are open, and how many of them share their indices among threads.
     loops: usize,
     element_loops: usize,
@@ -148,6 +151,7 @@ pub fn stage(
         addresses: Vec::new(),
         calls: call::Calls::default(),
         captures: captures::Captures::default(),
+        observers: Vec::new(),
         loops: 0,
         element_loops: 0,
         site: None,

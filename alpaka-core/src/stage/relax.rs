@@ -3,28 +3,21 @@
 use super::{Floats, Stage};
 use crate::ApiKind;
 use crate::ir::{Approximation, BinaryOp, Const, Op, Type, UnaryOp, Value, eval};
-use crate::twin::ast::Site;
-
-/// Whether a site is in this library.
-pub fn is_own(site: Site) -> bool {
-    let library = std::path::Path::new(file!()).ancestors().nth(2);
-    library.is_some_and(|library| std::path::Path::new(site.file()).starts_with(library))
-}
-
-/// The library's functions depend on each of their roundings. Its operators on other types do not.
-fn may_relax(site: Site) -> bool {
-    !is_own(site) || crate::lang::OPERATOR_FILES.contains(&site.file())
-}
+use crate::twin::ast::Author;
 
 impl Stage {
+    fn may_relax(&self) -> bool {
+        self.calls.author != Some(Author::Library)
+    }
+
     /// Whether `f32` functions are the hardware's approximations.
     pub fn approximates(&self) -> bool {
         self.floats == Floats::FastMath && self.target.api != ApiKind::Cpu
     }
 
-    /// The square root at a site.
-    pub fn square_root(&mut self, a: Value, site: Site) -> Value {
-        let is_fast = self.approximates() && a.ty() == Type::F32 && may_relax(site);
+    /// The square root, as exactly as the kernel asks.
+    pub fn square_root(&mut self, a: Value) -> Value {
+        let is_fast = self.approximates() && a.ty() == Type::F32 && self.may_relax();
         self.ir.unary(
             if is_fast {
                 UnaryOp::Approximate(Approximation::Sqrt)
@@ -36,14 +29,8 @@ impl Stage {
     }
 
     /// `a op b` on floats, if the kernel allows a faster way to it.
-    pub(super) fn relaxed(
-        &mut self,
-        op: BinaryOp,
-        a: Value,
-        b: Value,
-        site: Site,
-    ) -> Option<Value> {
-        if self.floats == Floats::Exact || !may_relax(site) {
+    pub(super) fn relaxed(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        if self.floats == Floats::Exact || !self.may_relax() {
             return None;
         }
         if op == BinaryOp::Div && self.approximates() && a.ty() == Type::F32 {

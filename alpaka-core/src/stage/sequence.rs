@@ -279,19 +279,21 @@ fn passed_on(source: Advance, adaptor: Adaptor, number: Option<Value>) -> Advanc
 
 /// The [`Advance`] of `zip`, which asks its second source only for an item that its first has given.
 fn in_pairs(first: &mut Sequence, second: &mut Sequence) -> Option<Advance> {
-    let sources = [
-        (first.advance.take(), (second.any, second.last), 1),
-        (second.advance.take(), (first.any, first.last), 0),
-    ];
-    sources.iter().find(|source| source.0.is_some())?;
-    Some(Box::new(move |stage, asked| {
-        for (advance, partner, extra) in &sources {
-            if let Some(advance) = advance {
-                let most = stage.count_with(*partner, *extra);
-                let asked = stage.ir.binary(BinaryOp::Min, asked, most);
-                advance(stage, asked)?;
-            }
+    let (of_first, of_second) = (first.advance.take(), second.advance.take());
+    let (first, second) = ((first.any, first.last), (second.any, second.last));
+    let may_overflow = of_first.is_some() || of_second.is_some();
+    let both = move |stage: &mut Stage, asked| {
+        if let Some(advance) = &of_first {
+            let until_second_ends = stage.count_with(second, 1);
+            let asked = stage.ir.binary(BinaryOp::Min, asked, until_second_ends);
+            advance(stage, asked)?;
+        }
+        if let Some(advance) = &of_second {
+            let given = stage.count_with(first, 0);
+            let asked = stage.ir.binary(BinaryOp::Min, asked, given);
+            advance(stage, asked)?;
         }
         Ok(())
-    }))
+    };
+    may_overflow.then(|| Box::new(both) as Advance)
 }

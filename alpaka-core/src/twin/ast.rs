@@ -19,6 +19,19 @@ pub struct Function {
     pub locals: usize,
     /// Whether its own assertions blame the caller's line.
     pub track_caller: bool,
+    pub author: Author,
+    /// Whether a call by its name would find an inherent host method in Rust.
+    pub is_hidden: bool,
+}
+
+/// Who wrote a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    User,
+    /// This library. A fault in it has the line of the user's call, and it depends on each of its roundings.
+    Library,
+    /// The same, but its arithmetic counts as the kernel's own for `contract` and `fast_math`.
+    LibraryOperator,
 }
 
 pub struct Closure {
@@ -50,6 +63,8 @@ pub enum Expr {
     Cast(&'static Expr, LinkId),
     Call {
         callee: LinkId,
+        /// Whether it is `Type::name(..)`, for which Rust prefers an inherent function.
+        is_by_name: bool,
         args: &'static [Expr],
         site: Site,
     },
@@ -64,6 +79,8 @@ pub enum Expr {
         callee: LinkId,
         place: &'static Expr,
         value: &'static Expr,
+        /// A `bool`: whether Rust evaluates the place first, so that the order must not show.
+        is_reordered: Option<LinkId>,
         site: Site,
     },
     /// A call of a closure.
@@ -108,8 +125,6 @@ pub enum Expr {
     /// A fault with the linked message and its tuple of values.
     Fail(LinkId, &'static Expr, Site),
     Print(LinkId, &'static Expr, Site),
-    /// Code that cannot be given its meaning, with the reason. Staging refuses the kernel if it gets here.
-    Refused(&'static str, Site),
 }
 
 /// Whether the Rust form has a second copy of a loop, for several elements at once.

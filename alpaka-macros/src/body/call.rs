@@ -120,6 +120,9 @@ impl Lowering<'_> {
             self.called
                 .insert(name.unraw().to_string(), args.len().saturating_sub(1));
         }
+        let names_trait =
+            |owner: &PathSegment| device_trait(&quote!(), &owner.clone().into()).is_some();
+        let is_by_name = !owner.is_some_and(names_trait);
         let (function, site) = (hidden_path(path), site(name.span()));
         let (native, link) = self.invoke(
             name.span(),
@@ -127,7 +130,7 @@ impl Lowering<'_> {
         );
         Both {
             native: written_back(span, args, &[], native),
-            ast: quote!(Expr::Call { callee: #link, args: &[#(#asts),*], site: #site }),
+            ast: quote!(Expr::Call { callee: #link, is_by_name: #is_by_name, args: &[#(#asts),*], site: #site }),
         }
     }
 
@@ -256,6 +259,13 @@ fn hidden_path(path: &ExprPath) -> TokenStream {
         // A method of a std trait, named through the trait, is on its subtrait.
         let subtrait = match owner.segments.last() {
             Some(last) if last.ident == "Default" => Some(quote!(__alpaka::DeviceDefault)),
+            Some(last) if last.ident == "Clone" => Some(quote!(__alpaka::DataMethods)),
+            // In an expression, a trait's parameter that is left out is inferred, and does not default.
+            Some(last)
+                if last.arguments.is_none() && last.ident != "Neg" && last.ident != "Not" =>
+            {
+                device_trait(&quote!(__alpaka), &syn::parse_quote!(#last<_>))
+            }
             _ => device_trait(&quote!(__alpaka), &owner),
         };
         let this = path

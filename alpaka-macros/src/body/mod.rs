@@ -13,6 +13,7 @@ mod loops;
 mod macros;
 mod missing;
 mod operator;
+mod operator_methods;
 mod order;
 mod pattern;
 mod place;
@@ -20,6 +21,7 @@ mod scope;
 mod std_methods;
 
 use crate::function::inline;
+use crate::options::is_in_core;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scope::Scopes;
@@ -90,7 +92,7 @@ fn holds_within(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
 ///
 /// A native call that tracks its caller must give the same, so its name and its parentheses take the
 /// user's span as it is. With a `generated!` one, rustc would blame the attribute.
-fn site(span: Span) -> TokenStream {
+pub fn site(span: Span) -> TokenStream {
     quote_spanned!(span=> ::core::panic::Location::caller())
 }
 
@@ -176,6 +178,9 @@ pub struct Body<'a> {
     pub name: String,
     pub track_caller: bool,
     pub recursion: Recursion,
+    pub is_operator: bool,
+    /// A constant `bool`: whether an inherent host method has this trait method's name.
+    pub is_hidden: Option<TokenStream>,
 }
 
 /// A body that is being written.
@@ -360,7 +365,9 @@ impl<'a> Lowering<'a> {
                     runtime,
                     name,
                     track_caller,
-                    recursion: _,
+                    recursion,
+                    is_operator,
+                    is_hidden,
                 },
             preamble,
             hoisted,
@@ -374,6 +381,16 @@ impl<'a> Lowering<'a> {
         let fallbacks = called
             .iter()
             .map(|(name, &arity)| missing::fallback(name, arity));
+        // The `impl` of an operator has its trait in scope.
+        let implemented = matches!(recursion, Recursion::Unseen).then_some(&name);
+        let operators = (called.keys())
+            .filter_map(|method| operator_methods::import(method, implemented == Some(method)));
+        let author = match (is_in_core(), is_operator) {
+            (false, _) => quote!(User),
+            (true, false) => quote!(Library),
+            (true, true) => quote!(LibraryOperator),
+        };
+        let is_hidden = is_hidden.unwrap_or(quote!(false));
         let checks_overflow = crate::profile::checks_overflow();
         let errors = errors.into_iter().map(syn::Error::into_compile_error);
         let (caller, caller_name) = if track_caller {
@@ -389,6 +406,7 @@ impl<'a> Lowering<'a> {
                 #[allow(dead_code)]
                 type __Profile = __alpaka::Overflow<{ #checks_overflow }>;
                 #(#fallbacks)*
+                #(#operators)*
                 #(#errors)*
                 #preamble
                 #hoisted
@@ -404,7 +422,7 @@ impl<'a> Lowering<'a> {
                         #[allow(unused_variables, non_snake_case)]
                         const TWIN: &__alpaka::ast::Function = {
                             use __alpaka::ast::*;
-                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller }
+                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller, author: Author::#author, is_hidden: #is_hidden }
                         };
                         ::core::result::Result::Err(__alpaka::Callee::function(TWIN, &[#(#twin_links),*]))
                     }

@@ -1,12 +1,13 @@
 //! Operators. Each is a call to the hidden form of its trait's method.
 
+use super::order::OrderProbe;
 use super::place::{Access, is_indexed, is_inert};
-use super::{Both, Lowering, argument, generated, site};
+use super::{Both, Lowering, argument, generated, optional, site};
 use crate::function::inline;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprUnary, UnOp};
 
 /// The std trait and the method of an operator.
 fn operator(op: &BinOp) -> Option<(&'static str, &'static str)> {
@@ -96,7 +97,7 @@ impl Lowering<'_> {
         );
         Both {
             native: generated!(span=> match #native { __operand => #result }),
-            ast: quote!(Expr::Call { callee: #link, args: &[#ast], site: #site }),
+            ast: quote!(Expr::Call { callee: #link, is_by_name: false, args: &[#ast], site: #site }),
         }
     }
 
@@ -132,8 +133,8 @@ impl Lowering<'_> {
             };
         };
         if is_assignment(op) {
-            return self.in_order(left, op, right, |lowering, place, types| {
-                lowering.update(place, op, names, right, types)
+            return self.in_order(left, op, right, |lowering, place, probe| {
+                lowering.update(place, op, names, right, probe)
             });
         }
         let (operands, witness) = if names.0.starts_with("Partial") {
@@ -169,7 +170,7 @@ impl Lowering<'_> {
         );
         Both {
             native: generated!(span=> match (#(#natives),*) { (__left, __right) => #result }),
-            ast: quote!(Expr::Call { callee: #link, args: &[#(#asts),*], site: #site }),
+            ast: quote!(Expr::Call { callee: #link, is_by_name: false, args: &[#(#asts),*], site: #site }),
         }
     }
 
@@ -181,14 +182,14 @@ impl Lowering<'_> {
         }
     }
 
-    /// `place op= value`, with the value first. `types` are holes for the two operands.
+    /// `place op= value`, with the value first.
     fn update(
         &mut self,
         place: &Expr,
         op: &BinOp,
         (owner, method): (&str, &str),
         value: &Expr,
-        types: Option<&[Ident; 2]>,
+        probe: Option<&OrderProbe>,
     ) -> Both {
         let (
             Both {
@@ -207,13 +208,14 @@ impl Lowering<'_> {
             ),
             site(span),
         );
-        let result = match types {
+        let result = match probe.map(|probe| &probe.types) {
             Some([left, right]) => generated!(span=> {
                 #[allow(unreachable_code)] if false { loop {} #left.is(&*__left); #right.is(&__right); }
                 #result
             }),
             None => result,
         };
+        let is_reordered = optional(probe.and_then(|probe| probe.is_reordered));
         let Both { native, ast } = if is_indexed(place) {
             let (chain, inline) = (self.chain(place, true), inline());
             Both {
@@ -229,7 +231,7 @@ impl Lowering<'_> {
         };
         Both {
             native: generated!(span=> match #value { __right => #native }),
-            ast: quote!(Expr::Update { callee: #link, place: &#ast, value: &#value_ast, site: #site }),
+            ast: quote!(Expr::Update { callee: #link, place: &#ast, value: &#value_ast, is_reordered: #is_reordered, site: #site }),
         }
     }
 }

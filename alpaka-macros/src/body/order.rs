@@ -3,18 +3,27 @@
 //! Rust evaluates the value first if both sides are primitives, and the place first otherwise, also for a
 //! type parameter. The macro sees no types. So where the order could show, it writes both, and a `bool`
 //! that rustc works out picks one.
+//!
+//! Both must pass the borrow checker, so the second evaluates only the subscripts first. A place that
+//! starts with a call, or whose reference the value reassigns, keeps the value first, and staging refuses
+//! the kernel if that would show.
 
-use super::lanes::Mentions;
 use super::operator::is_assignment;
 use super::place::is_indexed;
-use super::{Both, Lowering, generated, holds_within, private, site, ungrouped};
+use super::{Both, Lowering, generated, holds_within, private, ungrouped};
 use crate::derive::member_name;
 use proc_macro2::Span;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprUnary, Ident, Pat, Token, UnOp, parse_quote};
+use syn::{BinOp, Expr, ExprField, ExprIndex, ExprUnary, Ident, UnOp, parse_quote};
 
-const ENTANGLED: &str = "the right side of this `op=` uses or assigns what its left side has borrowed; compute the right side in a `let` of its own";
+/// Asks rustc for the order of one `op=`.
+pub struct OrderProbe {
+    /// Holes for the two operands.
+    pub types: [Ident; 2],
+    /// The link to the answer, if staging must check that the order does not show.
+    pub is_reordered: Option<usize>,
+}
 
 fn is_jump(expr: &Expr) -> bool {
     matches!(
@@ -76,52 +85,28 @@ pub fn rebinds(code: &Expr, place: &Expr) -> bool {
     )
 }
 
-/// The place with a new name for each part that is computed: its start, unless that is a name, and its
-/// subscripts. `parts` gets those, in the order of their evaluation.
-fn with_named_parts<'a>(place: &'a Expr, parts: &mut Vec<(Pat, &'a Expr)>) -> Expr {
-    let named = |parts: &mut Vec<_>, mutability: Option<Token![mut]>, part| -> Expr {
-        let name = private("place", parts.len());
-        parts.push((parse_quote!(#mutability #name), part));
-        parse_quote!(#name)
-    };
+/// The place with a new name for each subscript. `subscripts` gets those, in the order of their evaluation.
+fn with_named_subscripts<'a>(place: &'a Expr, subscripts: &mut Vec<(Ident, &'a Expr)>) -> Expr {
     let mut renamed = ungrouped(place).clone();
-    match (ungrouped(place), &mut renamed) {
-        (Expr::Field(field), Expr::Field(new)) => *new.base = with_named_parts(&field.base, parts),
-        (Expr::Index(index), Expr::Index(new)) => {
-            *new.expr = with_named_parts(&index.expr, parts);
-            *new.index = named(parts, None, &*index.index);
-        }
-        (
-            Expr::Unary(ExprUnary {
-                op: UnOp::Deref(_),
-                expr,
-                ..
-            }),
-            Expr::Unary(new),
-        ) => {
-            *new.expr = with_named_parts(expr, parts);
-        }
-        (Expr::Path(_), _) => {}
-        // Unless it is a reference, it is a temporary that is written.
-        (root, _) => return named(parts, Some(Default::default()), root),
+    if let (
+        Some(base),
+        Expr::Field(ExprField { base: new, .. })
+        | Expr::Index(ExprIndex { expr: new, .. })
+        | Expr::Unary(ExprUnary { expr: new, .. }),
+    ) = (base(place), &mut renamed)
+    {
+        **new = with_named_subscripts(base, subscripts);
+    }
+    if let (Expr::Index(index), Expr::Index(new)) = (ungrouped(place), &mut renamed) {
+        let name = private("subscript", subscripts.len());
+        *new.index = parse_quote!(#name);
+        subscripts.push((name, &index.index));
     }
     renamed
 }
 
 fn root(place: &Expr) -> &Expr {
     base(place).map_or(ungrouped(place), root)
-}
-
-/// Whether `value` names a variable that the reference which `call` returns may borrow.
-fn uses_lent(value: &Expr, call: &Expr) -> bool {
-    let mentions = Mentions::of(value);
-    let is_used = |lent: &Expr| matches!(root(lent), Expr::Path(path) if path.path.get_ident().is_some_and(|name| mentions.has(name)));
-    holds_within(call, |part| match part {
-        Expr::MethodCall(call) => is_used(&call.receiver),
-        Expr::Call(call) => call.args.first().is_some_and(is_used),
-        Expr::Reference(borrow) => borrow.mutability.is_some() && is_used(&borrow.expr),
-        _ => false,
-    })
 }
 
 impl Lowering<'_> {
@@ -147,23 +132,23 @@ impl Lowering<'_> {
         }
     }
 
-    /// `place op= value`. `value_first` lowers that for a place, and fills the holes for its operands.
+    /// `place op= value`. `value_first` lowers that for a place.
     pub(super) fn in_order(
         &mut self,
         place: &Expr,
         op: &BinOp,
         value: &Expr,
-        value_first: impl Fn(&mut Self, &Expr, Option<&[Ident; 2]>) -> Both,
+        value_first: impl Fn(&mut Self, &Expr, Option<&OrderProbe>) -> Both,
     ) -> Both {
-        let mut parts = Vec::new();
-        let named = with_named_parts(place, &mut parts);
-        let affects = |a: &Expr, b: &Expr| may_act(a) && !self.is_steady(b);
+        let mut subscripts = Vec::new();
+        let named = with_named_subscripts(place, &mut subscripts);
+        let computed_root = Some(root(place)).filter(|root| !matches!(root, Expr::Path(_)));
         let is_rebound = base(place).is_some_and(|base| rebinds(value, base));
+        let affects = |a: &Expr, b: &Expr| may_act(a) && !self.is_steady(b);
+        let mut parts = subscripts.iter().map(|named| named.1).chain(computed_root);
         let order_shows = is_rebound
             || (is_indexed(place) && holds_within(value, is_jump))
-            || parts
-                .iter()
-                .any(|&(_, part)| affects(part, value) || affects(value, part));
+            || parts.any(|part| affects(part, value) || affects(value, part));
         if !order_shows {
             return value_first(self, place, None);
         }
@@ -174,6 +159,7 @@ impl Lowering<'_> {
         self.preamble.extend(
             generated!(span=> let (#left, #right) = (__alpaka::Hole::OPEN, __alpaka::Hole::OPEN);),
         );
+        let answer = self.links.len();
         // Whichever operand rustc evaluates first gives the answer.
         let is_place_first = self.literal(generated! {span=> {
             #[allow(unreachable_code, clippy::all)]
@@ -183,17 +169,20 @@ impl Lowering<'_> {
             };
             __answer
         }});
-        let late = value_first(self, place, Some(&types));
-        // For primitives that form must compile too, so it cannot hold a borrow that the value needs.
-        let early = if is_rebound || uses_lent(value, root(place)) {
-            let site = site(span);
-            Both {
-                native: generated!(span=> ::core::panic!(#ENTANGLED)),
-                ast: quote!(Expr::Refused(#ENTANGLED, #site)),
-            }
-        } else {
-            self.scoped(|lowering| lowering.place_first(span, &parts, &named, &value_first))
-        };
+        let is_reordered = (is_rebound || computed_root.is_some()).then_some(answer);
+        let late = value_first(
+            self,
+            place,
+            Some(&OrderProbe {
+                types,
+                is_reordered,
+            }),
+        );
+        if is_reordered.is_some() {
+            return late;
+        }
+        let early =
+            self.scoped(|lowering| lowering.place_first(span, &subscripts, &named, &value_first));
         let [(first, first_ast), (early, early_ast), (late, late_ast)] =
             [is_place_first, early, late].map(|Both { native, ast }| (native, ast));
         Both {
@@ -202,15 +191,15 @@ impl Lowering<'_> {
         }
     }
 
-    /// Evaluates the `parts` of `place`, checks its subscripts, and then does the rest.
+    /// Evaluates the `subscripts` of `place`, checks them, and then does the rest.
     fn place_first(
         &mut self,
         span: Span,
-        parts: &[(Pat, &Expr)],
+        subscripts: &[(Ident, &Expr)],
         place: &Expr,
-        value_first: &impl Fn(&mut Self, &Expr, Option<&[Ident; 2]>) -> Both,
+        value_first: &impl Fn(&mut Self, &Expr, Option<&OrderProbe>) -> Both,
     ) -> Both {
-        let [(pattern, part), rest @ ..] = parts else {
+        let [(name, subscript), rest @ ..] = subscripts else {
             let (check, update) = (
                 self.desugared(generated!(span=> { let _ = &#place; })),
                 value_first(self, place, None),
@@ -224,11 +213,11 @@ impl Lowering<'_> {
         let Both {
             native: value,
             ast: value_ast,
-        } = self.expr(part);
-        let pattern_ast = self.pattern(pattern, None);
+        } = self.expr(subscript);
+        let pattern_ast = self.pattern(&parse_quote!(#name), None);
         let Both { native, ast } = self.place_first(span, rest, place, value_first);
         Both {
-            native: generated!(span=> match #value { #[allow(unused_mut)] #pattern => #native }),
+            native: generated!(span=> match #value { #name => #native }),
             ast: quote!(Expr::Block(&[Expr::Bind(#pattern_ast, Some(&#value_ast), None), #ast])),
         }
     }

@@ -3,7 +3,7 @@
 //! The families are those of `alpaka_core::lang::lookup`, and std is that of Rust 1.95. When kernels get
 //! one of these, its name must go.
 
-const LACKING: [(&str, &str); 10] = [
+const LACKING: [(&str, &str); 11] = [
     (
         "Integers",
         "borrowing_sub carrying_add carrying_mul carrying_mul_add checked_add_unsigned checked_ilog
@@ -54,10 +54,8 @@ const LACKING: [(&str, &str); 10] = [
         "Orderings",
         "is_eq is_ge is_gt is_le is_lt is_ne reverse then then_with",
     ),
-    (
-        "Ranges",
-        "end into_inner is_empty start",
-    ),
+    ("Ranges", "is_empty"),
+    ("InclusiveRanges", "end into_inner start"),
     (
         "Arrays",
         "as_mut_slice as_slice each_mut each_ref",

@@ -1,6 +1,6 @@
 //! `#[derive(Data)]` and `#[derive(Element)]`.
 
-use super::{bounded, check_lookup, constructors, forbid_implicit_calls, member_name};
+use super::{bounded, constructors, derived, forbid_implicit_calls, hidden_methods, member_name};
 use crate::options::Options;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -17,7 +17,7 @@ pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream>
             "kernels have no unions; use `to_bits` and `from_bits`",
         )),
     }?;
-    output.extend([forbid_implicit_calls(input), check_lookup(&runtime, input)]);
+    output.extend([forbid_implicit_calls(input), derived(&runtime, input)]);
     Ok(output)
 }
 
@@ -71,11 +71,13 @@ fn structure(
     let generics = bounded(&input.generics, &quote!(#runtime::Data));
     let (declared, arguments, bounds) = generics.split_for_impl();
     let mut output = constructors(runtime, input, fields, &TokenStream::new())?;
+    let hidden = hidden_methods(runtime, input);
     output.extend(quote! {
         #[allow(unused_variables)]
         // SAFETY: each method takes the fields in order.
         unsafe impl #declared #runtime::Data for #name #arguments #bounds {
             const __LEAVES: usize = 0 #(+ #data::__LEAVES)*;
+            #hidden
 
             fn __build(__leaf: &mut dyn FnMut(#runtime::Type) -> #runtime::Value) -> #runtime::Tree {
                 #runtime::Tree::structure::<Self>([#((#names, #data::__build(__leaf))),*])
@@ -182,6 +184,7 @@ fn enumeration(
             }
         }
     });
+    let hidden = hidden_methods(runtime, input);
     Ok(quote! {
         impl #runtime::Enum for #name {
             const TAG: #runtime::Type = <#tag as #runtime::Primitive>::__TYPE;
@@ -193,7 +196,7 @@ fn enumeration(
             }
         }
 
-        #runtime::enums::data!(#name);
+        #runtime::enums::data!(#name, #hidden);
         #element
     })
 }

@@ -48,13 +48,22 @@ fn forbid_implicit_calls(input: &DeriveInput) -> TokenStream {
     quote!(const _: () = { #(#conflicts)* };)
 }
 
-/// Marks the type as the user's, and checks the methods that all data has.
-fn check_lookup(runtime: &TokenStream, input: &DeriveInput) -> TokenStream {
+/// Marks the type as one with a derive.
+fn derived(runtime: &TokenStream, input: &DeriveInput) -> TokenStream {
     let (name, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
-    let methods = [parse_quote!(fn clone()), parse_quote!(fn default())];
-    let check = (input.generics.params.is_empty())
-        .then(|| lookup::check_type(runtime, name, &lookup::listed(&methods)));
-    quote!(impl #generics #runtime::lookup::Derived for #name #arguments #bounds {} #check)
+    quote!(impl #generics #runtime::lookup::Derived for #name #arguments #bounds {})
+}
+
+/// The constants of `Data` that tell whether the type hides the methods that all data has.
+fn hidden_methods(runtime: &TokenStream, input: &DeriveInput) -> TokenStream {
+    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let constants = ["clone", "default"].into_iter().filter_map(|method| {
+        let constant = format_ident!("__HIDES_{}", method.to_uppercase());
+        let (ty, method) = (parse_quote!(#name #arguments), format_ident!("{method}"));
+        let is_hidden = lookup::is_hidden(runtime, &input.generics, &ty, &method)?;
+        Some(quote!(const #constant: bool = #is_hidden;))
+    });
+    constants.collect()
 }
 
 /// Lets kernels build the struct, also by calling its name.

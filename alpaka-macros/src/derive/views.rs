@@ -1,6 +1,6 @@
 //! `#[derive(Views)]`: a struct of views as a kernel's parameter.
 
-use super::{bounded, check_lookup, constructors, forbid_implicit_calls, member_name};
+use super::{bounded, constructors, derived, forbid_implicit_calls, member_name};
 use crate::options::Options;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -26,7 +26,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         fields,
         &quote!(fn __kind() -> #runtime::Kind { #kind }),
     )?;
-    items.extend([forbid_implicit_calls(input), check_lookup(&runtime, input)]);
+    items.extend([forbid_implicit_calls(input), derived(&runtime, input)]);
     if input.generics.lifetimes().next().is_some() {
         // It holds references, so it can be a local and never a parameter.
         return Ok(items);

@@ -13,8 +13,6 @@ use crate::lang::ops::{
 use alpaka_macros::device;
 use num_complex::Complex;
 
-pub(crate) const FILE: &str = file!();
-
 macro_rules! operators {
     ($($operator:ident $method:ident $assign:ident $assign_method:ident, |$a:ident, $b:ident| $with_complex:expr, $with_real:expr, $of_real:expr;)*) => {$(
         operators!(@right $operator $method $assign $assign_method Complex<T>, |$a, $b| $with_complex);
@@ -23,7 +21,7 @@ macro_rules! operators {
         operators!(@left $operator $method f64, |$a, $b| $of_real);
     )*};
     (@right $operator:ident $method:ident $assign:ident $assign_method:ident $right:ty, |$a:ident, $b:ident| $parts:expr) => {
-        #[device(builtin)]
+        #[device(builtin, operator)]
         #[diagnostic::do_not_recommend]
         impl<T: Float> $operator<$right> for Complex<T> {
             fn $method(self, $b: $right) -> Complex<T> {
@@ -33,7 +31,7 @@ macro_rules! operators {
             }
         }
 
-        #[device(builtin)]
+        #[device(builtin, operator)]
         #[diagnostic::do_not_recommend]
         impl<T: Float> $assign<$right> for Complex<T> {
             fn $assign_method(&mut self, other: $right) {
@@ -42,7 +40,7 @@ macro_rules! operators {
         }
     };
     (@left $operator:ident $method:ident $real:ty, |$a:ident, $b:ident| $parts:expr) => {
-        #[device(builtin)]
+        #[device(builtin, operator)]
         #[diagnostic::do_not_recommend]
         impl $operator<Complex<$real>> for $real {
             fn $method(self, $b: Complex<$real>) -> Complex<$real> {
@@ -64,7 +62,7 @@ operators! {
         (a * b.re / b.norm_sqr(), 0.0 - a * b.im / b.norm_sqr());
 }
 
-#[device(builtin)]
+#[device(builtin, operator)]
 #[diagnostic::do_not_recommend]
 impl<T: Float> DeviceNeg for Complex<T> {
     fn neg(self) -> Complex<T> {
@@ -75,7 +73,7 @@ impl<T: Float> DeviceNeg for Complex<T> {
     }
 }
 
-#[device(builtin)]
+#[device(builtin, operator)]
 #[diagnostic::do_not_recommend]
 impl<T: DevicePartialEq> DevicePartialEq for Complex<T> {
     fn eq(&self, other: &Self) -> bool {
@@ -83,7 +81,7 @@ impl<T: DevicePartialEq> DevicePartialEq for Complex<T> {
     }
 }
 
-#[device(builtin)]
+#[device(builtin, operator)]
 #[diagnostic::do_not_recommend]
 impl<T: Float> DeviceFrom<T> for Complex<T> {
     fn from(re: T) -> Self {
@@ -91,7 +89,7 @@ impl<T: Float> DeviceFrom<T> for Complex<T> {
     }
 }
 
-#[device(builtin)]
+#[device(builtin, operator)]
 pub trait ComplexArithmetic<T>: Sized {
     fn new(re: T, im: T) -> Self;
     fn i() -> Self;
@@ -108,7 +106,7 @@ pub trait ComplexArithmetic<T>: Sized {
     fn is_finite(self) -> bool;
 }
 
-#[device(builtin)]
+#[device(builtin, operator)]
 impl<T: Float> ComplexArithmetic<T> for Complex<T> {
     fn new(re: T, im: T) -> Self {
         Complex { re, im }
