@@ -11,7 +11,7 @@
 mod analysis;
 pub mod cpu;
 mod edit;
-mod grain;
+mod hints;
 mod inspect;
 mod legalise;
 mod lower;
@@ -23,6 +23,6 @@ mod runner;
 mod tests;
 
 pub use analysis::ranges::{Facts, Ranges};
-pub use grain::Grain;
+pub use hints::LaunchHints;
 pub use pipeline::{Lowered, Prepared, Shaped, lower, prepare, shape};
 pub use runner::Runner;

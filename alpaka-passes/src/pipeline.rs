@@ -11,10 +11,10 @@ use crate::analysis::{reach, uniformity};
 use crate::cpu;
 use crate::inspect::{contains, is_barrier};
 use crate::legalise::signs;
-use crate::lower::{faults, primitives, share, widen};
+use crate::lower::{faults, parallel_for, primitives, wide_accesses};
 use crate::optimise::{
-    accesses, addresses, alone, batches, clean_up, clean_up_with, contract, dead, facts, narrow,
-    selects,
+    accesses, addresses, batches, clean_up, clean_up_with, contract, dead, facts, narrow, selects,
+    single_thread,
 };
 use crate::quirks::{idle_thread, one_barrier};
 use crate::runner::Runner;
@@ -79,7 +79,7 @@ pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
     uniformity::check_barriers(&staged)?;
     Ok(Prepared {
         has_barriers: contains(&staged.function.body, is_barrier),
-        pack: widen::pack(&staged),
+        pack: wide_accesses::pack(&staged),
         reads: reach::read_buffers(&staged),
         reaches: reach::of_params(&staged.function),
         survey,
@@ -107,11 +107,11 @@ pub fn shape(
 ) -> Result<Shaped> {
     let (staged, threads) = (&prepared.staged, shape.thread_count());
     let mut run = runner.start(staged.function.clone());
-    run.pass("share loops", |function| {
-        share::lower(function, staged, prepared.pack, shape)
+    run.pass("lower parallel loops", |function| {
+        parallel_for::lower(function, staged, prepared.pack, shape)
     })?;
     if threads == 1 && !staged.is_for_checker {
-        run.pass("unsynchronise", alone::unsynchronise)?;
+        run.pass("unsynchronise", single_thread::unsynchronise)?;
     }
     run.pass("selects", selects::flatten)?;
     run.try_pass("clean up", clean_up)?;
@@ -152,7 +152,7 @@ pub fn lower(
         is_for_checker,
         ..
     } = shaped;
-    let is_alone = shape.thread_count() == 1;
+    let is_single_thread = shape.thread_count() == 1;
     let mut run = runner.start(shaped.function.clone());
     run.pass("use facts", |function| facts::exploit(function, facts))?;
     if limits.narrow_registers {
@@ -165,7 +165,7 @@ pub fn lower(
     // The checker must see each access of the source, and a thread that is alone runs on a CPU, whose
     // compiler wants plain loops.
     let mut has_batches = false;
-    if !is_for_checker && !is_alone {
+    if !is_for_checker && !is_single_thread {
         run.pass("batch loads", |mut function| {
             (function, has_batches) = batches::unroll(function);
             function
@@ -202,7 +202,7 @@ pub fn lower(
     run.pass("signs", signs::lower)?;
     run.pass("drop unused regions", dead::drop_unused_regions)?;
     let mut threads = shape.threads.clone();
-    if limits.idle_thread && is_alone {
+    if limits.idle_thread && is_single_thread {
         run.pass("idle thread", idle_thread::add)?;
         threads[0] = 2;
     }

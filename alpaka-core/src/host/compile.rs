@@ -7,7 +7,7 @@ use super::lock;
 use super::native::History;
 use crate::backend::{Compiler, Limits, Module};
 use crate::ir::{Function, Op, Space, Stmt, Type, walk};
-use crate::passes::{self, Facts, Grain, Prepared, Shaped};
+use crate::passes::{self, Facts, LaunchHints, Prepared, Shaped};
 use crate::stage::{BlockShape, Message, Target};
 use crate::{Error, Options, Properties, Result};
 use std::any::TypeId;
@@ -44,7 +44,7 @@ impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
 /// The kernels that a device has met.
 #[derive(Default)]
 pub struct Cache {
-    grains: Memo<TypeId, Grain>,
+    hints: Memo<TypeId, LaunchHints>,
     /// By kernel, shape of block, and whether it has line information.
     variants: Memo<(TypeId, BlockShape, bool), Variant>,
 }
@@ -72,12 +72,12 @@ pub struct Compiled {
 }
 
 impl Cache {
-    pub(super) fn grain(&self, code: &Code, properties: &Properties) -> Grain {
-        self.grains
+    pub(super) fn hints(&self, code: &Code, properties: &Properties) -> LaunchHints {
+        self.hints
             .get(&code.id, || {
-                Ok(code.grain(Target::of(properties), properties.max_threads_per_block))
+                Ok(code.hints(Target::of(properties), properties.max_threads_per_block))
             })
-            .map_or_else(|_| Grain::default(), |grain| *grain)
+            .map_or_else(|_| LaunchHints::default(), |hints| *hints)
     }
 
     pub(super) fn get(

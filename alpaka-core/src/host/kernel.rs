@@ -7,7 +7,7 @@ use crate::backend::Limits;
 use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody, Style};
-use crate::passes::{self, Grain, Prepared};
+use crate::passes::{self, LaunchHints, Prepared};
 use crate::stage::{self, BlockShape, Floats, Source, Stage, Target, Tree};
 use crate::twin::{Call, Callee, never};
 use crate::{ApiKind, Error, Options, Result};
@@ -104,7 +104,7 @@ impl<const D: usize> Kernel<D> {
             ..Target::gpu(api)
         };
         let shape =
-            Plan::typical_shape(&self.code, self.code.grain(target, usize::MAX), usize::MAX)?;
+            Plan::typical_shape(&self.code, self.code.hints(target, usize::MAX), usize::MAX)?;
         Ok((self.code.prepare(target, &shape)?, shape))
     }
 }
@@ -136,14 +136,15 @@ impl Code {
 
     /// What the choice of frames needs before there is a shape. A refusal is left for the launch's own
     /// shape to meet.
-    pub fn grain(&self, target: Target, most_threads: usize) -> Grain {
-        let grain = Plan::typical_shape(self, Grain::default(), most_threads).and_then(|shape| {
-            Ok(Grain::of(
-                &self.prepare(target, &shape)?,
-                shape.thread_count(),
-            ))
-        });
-        grain.unwrap_or_default()
+    pub fn hints(&self, target: Target, most_threads: usize) -> LaunchHints {
+        let hints =
+            Plan::typical_shape(self, LaunchHints::default(), most_threads).and_then(|shape| {
+                Ok(LaunchHints::of(
+                    &self.prepare(target, &shape)?,
+                    shape.thread_count(),
+                ))
+            });
+        hints.unwrap_or_default()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::kernel::Code;
 use super::spec::{Tiles, refusal};
 use super::volume;
-use crate::passes::Grain;
+use crate::passes::LaunchHints;
 use crate::stage::BlockShape;
 use crate::{Executor, Result};
 
@@ -44,12 +44,12 @@ pub fn cpu_frame(extents: &[usize], workers: usize) -> Vec<usize> {
 }
 
 /// The frame for a GPU: one pack for each thread of a block. It is one of few, so that lengths share code.
-pub fn gpu_frame(extents: &[usize], grain: Grain, threads: usize) -> Vec<usize> {
+pub fn gpu_frame(extents: &[usize], hints: LaunchHints, threads: usize) -> Vec<usize> {
     // Two warps wide: rows are read whole, and neighbouring rows share the cache.
     const WIDEST_TILE: usize = 64;
     // One sector of the cache. A warp waits for its slowest thread, and neighbours tend to be alike.
     const WIDEST_UNEVEN_TILE: usize = 8;
-    let widest = if grain.is_uneven {
+    let widest = if hints.is_uneven {
         WIDEST_UNEVEN_TILE
     } else {
         WIDEST_TILE
@@ -58,7 +58,7 @@ pub fn gpu_frame(extents: &[usize], grain: Grain, threads: usize) -> Vec<usize> 
     let mut frame = fill(extents, threads, widest, usize::next_power_of_two);
     let spare = threads / frame.iter().product::<usize>();
     frame[extents.len() - 1] *= spare;
-    frame[0] *= grain.pack;
+    frame[0] *= hints.pack;
     frame
 }
 
@@ -135,9 +135,13 @@ impl Plan {
     }
 
     /// The shape that a large `FrameSpec::over` gets.
-    pub fn typical_shape(code: &Code, grain: Grain, most_threads: usize) -> Result<BlockShape> {
+    pub fn typical_shape(
+        code: &Code,
+        hints: LaunchHints,
+        most_threads: usize,
+    ) -> Result<BlockShape> {
         let frame = (code.frame)()
-            .unwrap_or_else(|| gpu_frame(&vec![BLOCK_THREADS; code.rank], grain, most_threads));
+            .unwrap_or_else(|| gpu_frame(&vec![BLOCK_THREADS; code.rank], hints, most_threads));
         if frame.contains(&0) {
             return Err(refusal(
                 code,
@@ -149,7 +153,7 @@ impl Plan {
             frame,
             by_frames: true,
         };
-        Ok(Self::new(code, tiles, || grain.pack, most_threads, |_| [1; 3])?.shape)
+        Ok(Self::new(code, tiles, || hints.pack, most_threads, |_| [1; 3])?.shape)
     }
 }
 

@@ -170,16 +170,19 @@ impl<A> Queue<A> {
             .workers
             .as_deref()
             .map_or_else(|| device.driver.engine(), Engine::Native);
-        let grain = || device.kernels.grain(code, properties);
+        let hints = || device.kernels.hints(code, properties);
         // A spec that names its frames gets the threads that fit them.
         let is_open = matches!(tiling, Tiling::Over(_)) || (code.frame)().is_some();
-        let is_alone = || is_open && properties.kind == DeviceKind::Cpu && grain().suits_one_thread;
+        let is_single_thread =
+            || is_open && properties.kind == DeviceKind::Cpu && hints().suits_one_thread;
         let tiles = tiling.resolve(code, |extents| match engine {
             Engine::Native(workers) => plan::cpu_frame(extents, workers.count()),
-            Engine::Compiled(_) if is_alone() => plan::cpu_frame(extents, properties.compute_units),
+            Engine::Compiled(_) if is_single_thread() => {
+                plan::cpu_frame(extents, properties.compute_units)
+            }
             Engine::Compiled(compiler) => plan::gpu_frame(
                 extents,
-                grain(),
+                hints(),
                 most_threads.min(compiler.frame_limits().0),
             ),
         })?;
@@ -209,7 +212,7 @@ impl<A> Queue<A> {
                 )
             }
             Engine::Compiled(compiler) => {
-                let threads = if tiles.by_frames && is_alone() {
+                let threads = if tiles.by_frames && is_single_thread() {
                     1
                 } else {
                     most_threads
@@ -237,7 +240,7 @@ impl<A> Queue<A> {
         let plan = Plan::new(
             code,
             tiles,
-            || kernels.grain(code, properties).pack,
+            || kernels.hints(code, properties).pack,
             most_threads.min(frame_threads),
             |threads| {
                 compiler

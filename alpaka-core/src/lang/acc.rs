@@ -70,7 +70,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     }
 
     /// Shares the frames among the blocks. A block's threads agree, so the loop may hold barriers.
-    #[twin(|stage, _, _| adapt(Adaptor::Share(Workers::GridBlocks), &corners(&Tree::array(&stage.geometry.frames))?))]
+    #[twin(|stage, _, _| adapt(Adaptor::ParallelFor(Workers::GridBlocks), &corners(&Tree::array(&stage.geometry.frames))?))]
     fn frames(&self) -> FrameIter<D> {
         FrameIter::new(self.__thread())
     }
@@ -328,7 +328,10 @@ pub struct GridLoop;
 impl Twin for GridLoop {
     fn callee() -> Callee {
         Callee::Intrinsic(Receiver::Shared, |_, args, _| {
-            adapt(Adaptor::Share(Workers::GridThreads), &corners(&args[1])?)
+            adapt(
+                Adaptor::ParallelFor(Workers::GridThreads),
+                &corners(&args[1])?,
+            )
         })
     }
 }

@@ -156,7 +156,7 @@ pub(super) fn plan<
     let part = |name| args[1].field(name).cloned();
     let positions = match part("like_elements")?.scalar()?.known() {
         Some(0) => adapt(Adaptor::Nest, &[part("first")?, part("end")?, part("stride")?])?,
-        Some(_) => adapt(Adaptor::Share(Workers::GridThreads), &[Tree::array(&[Value::index(0); E]), part("end")?])?,
+        Some(_) => adapt(Adaptor::ParallelFor(Workers::GridThreads), &[Tree::array(&[Value::index(0); E]), part("end")?])?,
         None => return mismatch(),
     };
     through::<[usize; E], Walk<E>>(positions, args[1].clone())

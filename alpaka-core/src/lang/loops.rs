@@ -248,7 +248,7 @@ impl<const D: usize> Frame<D> {
     }
 
     /// Shares the frame's whole extent, from zero, among the threads of the block.
-    #[twin(|_, args, _| adapt(Adaptor::Share(Workers::BlockThreads), &corners(args[0].field("extents")?)?))]
+    #[twin(|_, args, _| adapt(Adaptor::ParallelFor(Workers::BlockThreads), &corners(args[0].field("extents")?)?))]
     pub fn elements(self) -> Elements<[usize; D], D> {
         Elements::new(self.extents, |len| {
             Strips::new(self.first, self.width, len, len)

@@ -67,7 +67,7 @@ impl<const N: usize> Transform<usize> for Packing<N> {
 
 #[device]
 #[twin(|_, args, _| {
-    let numbers = adapt(Adaptor::Share(Workers::GridThreads), &[Value::index(0).into(), args[1].field("count")?.clone()])?;
+    let numbers = adapt(Adaptor::ParallelFor(Workers::GridThreads), &[Value::index(0).into(), args[1].field("count")?.clone()])?;
     through::<usize, Packing<N>>(numbers, args[1].clone())
 })]
 pub(super) fn packs<const D: usize, const N: usize>(

@@ -53,7 +53,8 @@ impl Effects {
             | Stmt::Loop(_)
             | Stmt::Leave(_)
             | Stmt::Note(_)
-            | Stmt::High(High::For(_) | High::Share(_) | High::Check(_) | High::Touch(_)) => {}
+            | Stmt::High(High::For(_) | High::ParallelFor(_) | High::Check(_) | High::Touch(_)) => {
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use super::message::Text;
 use super::sequence::{Item, Sequence};
 use super::{Flow, Kind, Place, Stage, Tree};
 use crate::ApiKind;
-use crate::ir::{BinaryOp, CompareOp, For, High, Offer, Share, Stmt, Type, Value, Workers};
+use crate::ir::{BinaryOp, CompareOp, For, High, Offer, ParallelFor, Stmt, Type, Value, Workers};
 use crate::twin::ast::{Expr, Pat, Site, Widening};
 use crate::twin::{Callee, Link};
 
@@ -26,7 +26,7 @@ pub enum Adaptor {
     Copied,
     Map,
     /// A box of indices from `0` to `1`, shared out.
-    Share(Workers),
+    ParallelFor(Workers),
     /// Such a box, all for this thread, with the steps `2` if there are any.
     Nest,
     /// The items of the loop `0`, each passed to a device function after the value `1`.
@@ -118,7 +118,7 @@ impl Stage {
             stage.expr(here, body)
         };
         match over {
-            Tree::Record(Kind::Iterator(Adaptor::Share(workers)), _) => {
+            Tree::Record(Kind::Iterator(Adaptor::ParallelFor(workers)), _) => {
                 self.share(workers, &over, unroll, offer, run)
             }
             _ => self.iterate(&over, unroll, &mut run),
@@ -143,7 +143,7 @@ impl Stage {
                         .and_then(|item| run(stage, item))
                 });
             }
-            Tree::Record(Kind::Iterator(Adaptor::Share(workers)), _) => {
+            Tree::Record(Kind::Iterator(Adaptor::ParallelFor(workers)), _) => {
                 return self.share(*workers, over, unroll, None, run);
             }
             Tree::Record(Kind::Iterator(Adaptor::Nest), _) => {
@@ -280,7 +280,7 @@ impl Stage {
         let body = self.loop_body(|stage| run(stage, item))?;
         self.frames.truncate(outer_frames);
         self.element_loops = outer_loops;
-        self.ir.push(Stmt::High(High::Share(Share {
+        self.ir.push(Stmt::High(High::ParallelFor(ParallelFor {
             workers,
             offer,
             unroll,

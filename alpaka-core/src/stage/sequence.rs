@@ -115,7 +115,7 @@ impl Stage {
     fn adapted(&mut self, adaptor: Adaptor, iterator: &Tree) -> Flow<Sequence> {
         if matches!(
             adaptor,
-            Adaptor::Share(_) | Adaptor::Nest | Adaptor::Through(_)
+            Adaptor::ParallelFor(_) | Adaptor::Nest | Adaptor::Through(_)
         ) {
             return refuse("the loops of the `Acc` take no adaptors");
         }
@@ -216,7 +216,7 @@ impl Stage {
                 | Adaptor::Zip
                 | Adaptor::Skip
                 | Adaptor::Take
-                | Adaptor::Share(_)
+                | Adaptor::ParallelFor(_)
                 | Adaptor::Nest
                 | Adaptor::Through(_),
                 _,

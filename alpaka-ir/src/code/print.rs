@@ -150,12 +150,12 @@ fn head(stmt: &Stmt) -> String {
         Stmt::High(High::For(For {
             start, end, step, ..
         })) => format!("for {defined} in {start}..{end} by {step}"),
-        Stmt::High(High::Share(share)) => {
+        Stmt::High(High::ParallelFor(parallel)) => {
             format!(
                 "for {defined} in [{}]..[{}] among {}",
-                list(&share.start),
-                list(&share.end),
-                lower(share.workers)
+                list(&parallel.start),
+                list(&parallel.end),
+                lower(parallel.workers)
             )
         }
         Stmt::High(High::Check(check)) => format!(

@@ -62,7 +62,7 @@ pub enum High {
     /// A counted loop.
     For(For),
     /// A loop whose indices are shared out.
-    Share(Share),
+    ParallelFor(ParallelFor),
     /// A condition whose failure is a fault.
     Check(Check),
     /// Says that the native body may read and write the element at this pointer, even where the IR
@@ -95,7 +95,7 @@ pub struct For {
 ///
 /// Who gets an index depends only on the launch and the index's distance from `start`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Share {
+pub struct ParallelFor {
     /// Among whom the indices are shared.
     pub workers: Workers,
     /// One integer for each dimension, defined in `body`.
@@ -112,7 +112,7 @@ pub struct Share {
     pub body: Vec<Stmt>,
 }
 
-/// Whether the Rust form of a [`Share`] can run several elements at once.
+/// Whether the Rust form of a [`ParallelFor`] can run several elements at once.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Offer {
     /// The loop's place, by which that form knows it.
@@ -123,7 +123,7 @@ pub struct Offer {
     pub has_angles: bool,
 }
 
-/// Among whom a [`Share`] divides its indices.
+/// Among whom a [`ParallelFor`] divides its indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workers {
     /// All the threads of the grid.
@@ -152,9 +152,9 @@ impl Stmt {
             Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
             Self::Block(_, body)
             | Self::Loop(body)
-            | Self::High(High::For(For { body, .. }) | High::Share(Share { body, .. })) => {
-                [Some(body), None]
-            }
+            | Self::High(
+                High::For(For { body, .. }) | High::ParallelFor(ParallelFor { body, .. }),
+            ) => [Some(body), None],
             Self::Let(..)
             | Self::Set(..)
             | Self::Store(..)
@@ -176,9 +176,9 @@ impl Stmt {
             Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
             Self::Block(_, body)
             | Self::Loop(body)
-            | Self::High(High::For(For { body, .. }) | High::Share(Share { body, .. })) => {
-                [Some(body), None]
-            }
+            | Self::High(
+                High::For(For { body, .. }) | High::ParallelFor(ParallelFor { body, .. }),
+            ) => [Some(body), None],
             Self::Let(..)
             | Self::Set(..)
             | Self::Store(..)
@@ -208,9 +208,11 @@ impl Stmt {
                 start, end, step, ..
             })) => [start, end, step].into_iter().for_each(visit),
             Self::StorePack(pointer, values) => [pointer].into_iter().chain(values).for_each(visit),
-            Self::High(High::Share(share)) => {
-                share.start.iter_mut().chain(&mut share.end).for_each(visit)
-            }
+            Self::High(High::ParallelFor(parallel)) => parallel
+                .start
+                .iter_mut()
+                .chain(&mut parallel.end)
+                .for_each(visit),
             Self::High(High::Check(Check { holds, values, .. })) => {
                 [holds].into_iter().chain(values).for_each(visit)
             }
@@ -234,10 +236,10 @@ impl Stmt {
             Self::High(High::For(For {
                 start, end, step, ..
             })) => [*start, *end, *step].into_iter().for_each(visit),
-            Self::High(High::Share(share)) => share
+            Self::High(High::ParallelFor(parallel)) => parallel
                 .start
                 .iter()
-                .chain(&share.end)
+                .chain(&parallel.end)
                 .copied()
                 .for_each(visit),
             // The others nest nothing, so a copy is cheap.
@@ -251,7 +253,8 @@ impl Stmt {
             Self::Let(reg, _) | Self::High(High::For(For { index: reg, .. })) => {
                 std::slice::from_ref(reg)
             }
-            Self::LoadPack(regs, _) | Self::High(High::Share(Share { index: regs, .. })) => regs,
+            Self::LoadPack(regs, _)
+            | Self::High(High::ParallelFor(ParallelFor { index: regs, .. })) => regs,
             Self::Set(..)
             | Self::Store(..)
             | Self::StorePack(..)
@@ -271,7 +274,7 @@ impl Stmt {
     pub fn is_loop(&self) -> bool {
         matches!(
             self,
-            Self::Loop(_) | Self::High(High::For(_) | High::Share(_))
+            Self::Loop(_) | Self::High(High::For(_) | High::ParallelFor(_))
         )
     }
 

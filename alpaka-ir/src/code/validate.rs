@@ -87,10 +87,10 @@ fn is_well_typed(high: &High) -> bool {
     };
     match high {
         High::For(counted) => is_index(&counted.index, &[counted.start, counted.end, counted.step]),
-        High::Share(share) => {
-            let corners = share.start.iter().zip(&share.end);
-            [share.start.len(), share.end.len()] == [share.index.len(); 2]
-                && (share.index.iter().zip(corners))
+        High::ParallelFor(parallel) => {
+            let corners = parallel.start.iter().zip(&parallel.end);
+            [parallel.start.len(), parallel.end.len()] == [parallel.index.len(); 2]
+                && (parallel.index.iter().zip(corners))
                     .all(|(index, (&start, &end))| is_index(index, &[start, end]))
         }
         High::Check(check) => check.holds.ty() == Type::Bool,

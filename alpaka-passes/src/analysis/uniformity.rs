@@ -25,7 +25,7 @@ fn divergent_barrier(staged: &Staged) -> Option<Site> {
     let differs = |stmt: &Stmt| match stmt {
         Stmt::Let(_, Op::Load(pointer)) => pointer.ty() == Type::Ptr(Space::Local),
         Stmt::Let(_, op) => op.has_effect(),
-        Stmt::High(High::Share(share)) => share.workers != Workers::GridBlocks,
+        Stmt::High(High::ParallelFor(parallel)) => parallel.workers != Workers::GridBlocks,
         _ => false,
     };
     Variation::of(&staged.function.body, &threads, &differs).barrier

@@ -9,7 +9,8 @@ use crate::inspect;
 use crate::inspect::{Definitions, accessed, contains};
 use alpaka_ir::kernel::{Geometry, Staged};
 use alpaka_ir::{
-    BinaryOp, CompareOp, High, Offer, Op, Share, Site, Space, Stmt, Type, Value, Workers, walk,
+    BinaryOp, CompareOp, High, Offer, Op, ParallelFor, Site, Space, Stmt, Type, Value, Workers,
+    walk,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -85,8 +86,8 @@ impl Loops {
         );
         let mut have_angles = false;
         walk(&staged.function.body, &mut |stmt| {
-            let Stmt::High(High::Share(
-                share @ Share {
+            let Stmt::High(High::ParallelFor(
+                parallel @ ParallelFor {
                     offer: Some(offer), ..
                 },
             )) = stmt
@@ -94,7 +95,7 @@ impl Loops {
                 return;
             };
             have_angles |= offer.has_angles;
-            let judge = Judge::new(staged, &definitions, share);
+            let judge = Judge::new(staged, &definitions, parallel);
             let verdicts = [false, true].map(|is_owned| judge.verdict(offer, is_owned));
             // A device function has one native form for all its calls.
             match elements.iter_mut().find(|(site, _)| *site == offer.site) {
@@ -159,7 +160,7 @@ fn at_first_sight(body: &[Stmt], offer: &Offer) -> Option<Verdict> {
                 Some("it has a barrier or a fence")
             }
             Stmt::High(High::Print(..)) => Some("it prints"),
-            Stmt::High(High::Share(_)) => Some("it has another shared loop"),
+            Stmt::High(High::ParallelFor(_)) => Some("it has another shared loop"),
             _ => None,
         })
     });
@@ -231,33 +232,33 @@ enum Step {
 struct Judge<'a> {
     staged: &'a Staged,
     definitions: &'a Definitions,
-    share: &'a Share,
+    parallel: &'a ParallelFor,
     /// The registers of the loop.
     inside: HashSet<Value>,
 }
 
 impl<'a> Judge<'a> {
-    fn new(staged: &'a Staged, definitions: &'a Definitions, share: &'a Share) -> Self {
-        let mut inside = HashSet::from_iter(share.index.iter().copied().map(Value::Reg));
-        walk(&share.body, &mut |stmt| {
+    fn new(staged: &'a Staged, definitions: &'a Definitions, parallel: &'a ParallelFor) -> Self {
+        let mut inside = HashSet::from_iter(parallel.index.iter().copied().map(Value::Reg));
+        walk(&parallel.body, &mut |stmt| {
             inside.extend(stmt.defines().iter().copied().map(Value::Reg))
         });
         Self {
             staged,
             definitions,
-            share,
+            parallel,
             inside,
         }
     }
 
     /// `is_owned` says that the launch keeps the blocks apart in each view.
     fn verdict(&self, offer: &Offer, is_owned: bool) -> Verdict {
-        if let Some(verdict) = at_first_sight(&self.share.body, offer) {
+        if let Some(verdict) = at_first_sight(&self.parallel.body, offer) {
             verdict
         } else if variables::changes_outer(
             &self.staged.function,
             self.definitions,
-            self.share,
+            self.parallel,
             true,
         ) {
             Verdict::Refused(variables::REFUSAL)
@@ -274,21 +275,21 @@ impl<'a> Judge<'a> {
     fn owns_by_element(&self) -> bool {
         let Staged { function, rank, .. } = self.staged;
         let block = Geometry::of(function, *rank).block;
-        let is_this = |stmt: &Stmt| matches!(stmt, Stmt::High(High::Share(share)) if std::ptr::eq(share, self.share));
+        let is_this = |stmt: &Stmt| matches!(stmt, Stmt::High(High::ParallelFor(parallel)) if std::ptr::eq(parallel, self.parallel));
         let is_other_owner = |stmt: &Stmt| {
             let mut names_block = false;
             stmt.operands(|value| names_block |= block.contains(&value));
             names_block
-                || matches!(stmt, Stmt::High(High::Share(_)))
+                || matches!(stmt, Stmt::High(High::ParallelFor(_)))
                     && !is_this(stmt)
                     && stmt.any(&is_this)
         };
-        self.share.workers == Workers::GridThreads && !contains(&function.body, is_other_owner)
+        self.parallel.workers == Workers::GridThreads && !contains(&function.body, is_other_owner)
     }
 
     fn keeps_memory_apart(&self, views_are_apart: bool) -> bool {
         let mut accesses = HashMap::<Value, Vec<(&Stmt, Value)>>::new();
-        walk(&self.share.body, &mut |stmt| {
+        walk(&self.parallel.body, &mut |stmt| {
             let is_writable =
                 |pointer: &Value| matches!(pointer.ty(), Type::Ptr(Space::Global | Space::Shared));
             if let Some(pointer) = accessed(stmt).filter(is_writable) {
@@ -347,7 +348,7 @@ impl<'a> Judge<'a> {
                 path.iter()
                     .any(|step| matches!(*step, Step::Own(own, ..) if own == dimension))
             };
-            if (0..self.share.index.len()).all(is_settled) {
+            if (0..self.parallel.index.len()).all(is_settled) {
                 return Some(path);
             }
         }
@@ -361,7 +362,10 @@ impl<'a> Judge<'a> {
                 Some(Op::Cast(index)) if value.ty() == Type::U64 => index,
                 _ => value,
             };
-            self.share.index.iter().position(|&own| index == own.into())
+            self.parallel
+                .index
+                .iter()
+                .position(|&own| index == own.into())
         };
         let shifted = |op, index, shift: Value| {
             let dimension = dimension(index).filter(|_| !self.inside.contains(&shift))?;
@@ -378,8 +382,8 @@ impl<'a> Judge<'a> {
 
     /// The verdict on a loop that may be widened.
     fn gain(&self) -> Verdict {
-        let (body, last) = (&self.share.body, self.share.index.len() - 1);
-        let lanes = Variation::of(body, &[self.share.index[last].into()], &is_local_load);
+        let (body, last) = (&self.parallel.body, self.parallel.index.len() - 1);
+        let lanes = Variation::of(body, &[self.parallel.index[last].into()], &is_local_load);
         let is_lane = |value: Value| {
             self.own(value)
                 .is_some_and(|(dimension, _)| dimension == last)

@@ -153,10 +153,10 @@ impl Survey {
                     findings.open_check.get_or_insert(message);
                 }
             }
-            Stmt::High(High::Share(share)) => findings.outputs.extend(
+            Stmt::High(High::ParallelFor(parallel)) => findings.outputs.extend(
                 self.candidates
                     .iter()
-                    .filter_map(|view| view.output(share, trace)),
+                    .filter_map(|view| view.output(parallel, trace)),
             ),
             _ => {
                 let Some(pointer) = accessed(stmt) else {

@@ -5,7 +5,7 @@
 use crate::analysis::ranges::Trace;
 use crate::inspect::{Definitions, Step, accessed};
 use alpaka_ir::kernel::{BufferParam, Geometry, Staged};
-use alpaka_ir::{High, Op, Reg, Share, Space, Stmt, Type, Value, Workers, walk};
+use alpaka_ir::{High, Op, ParallelFor, Reg, Space, Stmt, Type, Value, Workers, walk};
 use std::ops::Range;
 
 /// A view that is used only by one element loop, which stores to it at its own index on every trip.
@@ -32,7 +32,9 @@ impl Candidate {
     pub(super) fn all(staged: &Staged, definitions: &Definitions) -> Vec<Self> {
         // Nothing can leave a list that has no block around it, so all of its statements run.
         let loops = staged.function.body.iter().filter_map(|stmt| match stmt {
-            Stmt::High(High::Share(share)) if share.workers == Workers::GridThreads => Some(share),
+            Stmt::High(High::ParallelFor(parallel)) if parallel.workers == Workers::GridThreads => {
+                Some(parallel)
+            }
             _ => None,
         });
         let views = staged
@@ -40,10 +42,10 @@ impl Candidate {
             .iter()
             .filter(|view| view.rank == staged.rank);
         loops
-            .flat_map(|share| {
+            .flat_map(|parallel| {
                 views
                     .clone()
-                    .filter_map(|view| Self::of(staged, definitions, share, view))
+                    .filter_map(|view| Self::of(staged, definitions, parallel, view))
             })
             .collect()
     }
@@ -51,7 +53,7 @@ impl Candidate {
     fn of(
         staged: &Staged,
         definitions: &Definitions,
-        share: &Share,
+        parallel: &ParallelFor,
         view: &BufferParam,
     ) -> Option<Self> {
         let root = Value::from(staged.function.params[view.position]);
@@ -66,7 +68,7 @@ impl Candidate {
             }
         });
         let mut stored = Vec::new();
-        for stmt in &share.body {
+        for stmt in &parallel.body {
             let Some(pointer) = accessed(stmt).filter(is_its) else {
                 continue;
             };
@@ -79,7 +81,7 @@ impl Candidate {
             };
             subscripts
                 .iter()
-                .zip(&share.index)
+                .zip(&parallel.index)
                 .all(is_own)
                 .then_some(())?;
             let offset = fields
@@ -101,15 +103,15 @@ impl Candidate {
         (uses == 0 && covered == view.element_bytes as u64 && covered > 0).then(|| Self {
             position: view.position - Geometry::PARTS * staged.rank,
             element_bytes: view.element_bytes,
-            index: share.index[0],
+            index: parallel.index[0],
         })
     }
 
     /// What it is in a launch, if `share` is its loop and the same for all blocks.
-    pub(super) fn output(&self, share: &Share, trace: &mut Trace<'_>) -> Option<Output> {
+    pub(super) fn output(&self, parallel: &ParallelFor, trace: &mut Trace<'_>) -> Option<Output> {
         let mut number = |value: Value| usize::try_from(trace.interval(value).single()?).ok();
-        let corners = share.start.iter().zip(&share.end);
-        (share.index[0] == self.index).then_some(())?;
+        let corners = parallel.start.iter().zip(&parallel.end);
+        (parallel.index[0] == self.index).then_some(())?;
         Some(Output {
             position: self.position,
             element_bytes: self.element_bytes,

@@ -137,12 +137,12 @@ impl Owners {
             Stmt::High(High::For(counted)) => {
                 self.ends.insert(counted.index.into(), counted.end);
             }
-            Stmt::High(High::Share(share)) => {
-                for (dimension, &index) in share.index.iter().enumerate() {
-                    let start = share.start[dimension];
-                    self.ends.insert(index.into(), share.end[dimension]);
-                    if share.workers != Workers::BlockThreads && self.is_uniform(start) {
-                        let key = Key::new(share.workers, dimension, start);
+            Stmt::High(High::ParallelFor(parallel)) => {
+                for (dimension, &index) in parallel.index.iter().enumerate() {
+                    let start = parallel.start[dimension];
+                    self.ends.insert(index.into(), parallel.end[dimension]);
+                    if parallel.workers != Workers::BlockThreads && self.is_uniform(start) {
+                        let key = Key::new(parallel.workers, dimension, start);
                         self.indices.insert(index.into(), key);
                     }
                 }

@@ -1,7 +1,7 @@
 //! Finds the element loops that change a variable from outside. The widened form has only one of it for all lanes.
 
 use crate::inspect::{Definitions, contains};
-use alpaka_ir::{Function, High, Op, Share, Space, Stmt, Type, Value, walk};
+use alpaka_ir::{Function, High, Op, ParallelFor, Space, Stmt, Type, Value, walk};
 use std::collections::HashSet;
 
 pub const REFUSAL: &str = "it changes a variable from outside the loop";
@@ -10,7 +10,7 @@ pub const REFUSAL: &str = "it changes a variable from outside the loop";
 pub fn refuse_shared_variables(function: &mut Function) {
     fn mark(body: &mut [Stmt], verdicts: &mut impl Iterator<Item = bool>) {
         for stmt in body {
-            if let Stmt::High(High::Share(Share {
+            if let Stmt::High(High::ParallelFor(ParallelFor {
                 offer: Some(offer), ..
             })) = stmt
                 && verdicts.next() == Some(true)
@@ -20,15 +20,19 @@ pub fn refuse_shared_variables(function: &mut Function) {
             stmt.bodies_mut().for_each(|body| mark(body, verdicts));
         }
     }
-    let is_offered =
-        |stmt: &Stmt| matches!(stmt, Stmt::High(High::Share(Share { offer: Some(_), .. })));
+    let is_offered = |stmt: &Stmt| {
+        matches!(
+            stmt,
+            Stmt::High(High::ParallelFor(ParallelFor { offer: Some(_), .. }))
+        )
+    };
     if !contains(&function.body, is_offered) {
         return;
     }
     let (definitions, mut verdicts) = (Definitions::of(&function.body), Vec::new());
     walk(&function.body, &mut |stmt| {
-        if let Stmt::High(High::Share(share @ Share { offer: Some(_), .. })) = stmt {
-            verdicts.push(changes_outer(function, &definitions, share, false));
+        if let Stmt::High(High::ParallelFor(parallel @ ParallelFor { offer: Some(_), .. })) = stmt {
+            verdicts.push(changes_outer(function, &definitions, parallel, false));
         }
     });
     mark(&mut function.body, &mut verdicts.into_iter());
@@ -38,17 +42,17 @@ pub fn refuse_shared_variables(function: &mut Function) {
 pub fn changes_outer(
     function: &Function,
     definitions: &Definitions,
-    share: &Share,
+    parallel: &ParallelFor,
     if_unknown: bool,
 ) -> bool {
     let (mut vars, mut regions) = (HashSet::new(), HashSet::new());
-    visit(&function.body, share, &mut |stmt| {
+    visit(&function.body, parallel, &mut |stmt| {
         if let Stmt::Set(var, _) | Stmt::Let(_, Op::Get(var)) = *stmt {
             vars.insert(var);
         }
         stmt.operands(|value| regions.extend(region(definitions, value)));
     });
-    contains(&share.body, |stmt| match *stmt {
+    contains(&parallel.body, |stmt| match *stmt {
         Stmt::Set(var, _) => vars.contains(&var),
         Stmt::Store(pointer, _) if pointer.ty() == Type::Ptr(Space::Local) => {
             region(definitions, definitions.root(pointer))
@@ -67,9 +71,10 @@ pub fn region(definitions: &Definitions, pointer: Value) -> Option<usize> {
 }
 
 /// Shows each statement before those in it, apart from the loop `skipped`.
-fn visit(body: &[Stmt], skipped: &Share, show: &mut dyn FnMut(&Stmt)) {
+fn visit(body: &[Stmt], skipped: &ParallelFor, show: &mut dyn FnMut(&Stmt)) {
     for stmt in body {
-        if !matches!(stmt, Stmt::High(High::Share(share)) if std::ptr::eq(share, skipped)) {
+        if !matches!(stmt, Stmt::High(High::ParallelFor(parallel)) if std::ptr::eq(parallel, skipped))
+        {
             show(stmt);
             stmt.bodies().for_each(|body| visit(body, skipped, show));
         }

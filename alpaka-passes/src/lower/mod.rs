@@ -3,8 +3,8 @@
 mod barriers;
 pub mod faults;
 mod geometry;
+pub mod parallel_for;
 pub mod primitives;
 mod rows;
-pub mod share;
 mod waits;
-pub mod widen;
+pub mod wide_accesses;

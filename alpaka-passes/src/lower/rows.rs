@@ -2,9 +2,9 @@
 //!
 //! Its loads are then under way together, a stencil's rows share theirs, and it finds its place once.
 
-use super::widen::is_plain;
+use super::wide_accesses::is_plain;
 use crate::inspect::{accessed, size};
-use alpaka_ir::{Share, Space, Type, walk};
+use alpaka_ir::{ParallelFor, Space, Type, walk};
 
 /// The accesses to buffers that one thread should have at most. More only take registers.
 const MOST_ACCESSES: usize = 64;
@@ -15,9 +15,9 @@ const MOST_ROWS: usize = 8;
 const LONGEST: usize = 1600;
 
 /// The rows for this loop, unless it would not gain from more than one.
-pub fn count(share: &Share) -> Option<usize> {
+pub fn count(parallel: &ParallelFor) -> Option<usize> {
     let mut accesses = 0;
-    walk(&share.body, &mut |stmt| {
+    walk(&parallel.body, &mut |stmt| {
         let space = accessed(stmt).map(|pointer| pointer.ty());
         accesses += usize::from(matches!(
             space,
@@ -26,6 +26,6 @@ pub fn count(share: &Share) -> Option<usize> {
     });
     let most = MOST_ACCESSES
         .checked_div(accesses)?
-        .min(LONGEST / size(&share.body));
-    (most > 1 && is_plain(&share.body)).then(|| 1 << most.min(MOST_ROWS).ilog2())
+        .min(LONGEST / size(&parallel.body));
+    (most > 1 && is_plain(&parallel.body)).then(|| 1 << most.min(MOST_ROWS).ilog2())
 }

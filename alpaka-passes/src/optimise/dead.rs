@@ -74,7 +74,7 @@ impl Uses {
                     }
                     is_plain
                 }
-                Stmt::If(..) | Stmt::High(High::For(_) | High::Share(_)) => {
+                Stmt::If(..) | Stmt::High(High::For(_) | High::ParallelFor(_)) => {
                     stmt.bodies().all(Vec::is_empty)
                 }
                 Stmt::Store(..)

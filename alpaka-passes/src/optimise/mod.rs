@@ -2,15 +2,15 @@
 
 pub mod accesses;
 pub mod addresses;
-pub mod alone;
 pub mod batches;
 pub mod contract;
 pub mod dead;
 pub mod facts;
+mod mem2reg;
 pub mod narrow;
-mod promote;
 pub mod selects;
 mod simplify;
+pub mod single_thread;
 
 use crate::inspect::size;
 use alpaka_ir::kernel::too_large;
@@ -28,7 +28,7 @@ pub fn clean_up_with(mut function: Function, inspect: fn(&mut Function)) -> Resu
     for _ in 0..MOST_ROUNDS {
         inspect(&mut function);
         let before = size(&function.body);
-        let promoted = promote::locals(&mut function);
+        let promoted = mem2reg::locals(&mut function);
         function = simplify::run(&function)
             .ok_or_else(|| Error::unsupported(&function.name, too_large()))?;
         dead::remove(&mut function);

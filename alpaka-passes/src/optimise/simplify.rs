@@ -3,8 +3,8 @@
 use crate::inspect::{contains, size};
 use alpaka_ir::kernel::SIZE_LIMIT;
 use alpaka_ir::{
-    Builder, Check, For, Function, High, Label, Op, Reg, Share, Space, Stmt, Type, UnaryOp, Value,
-    Var, walk,
+    Builder, Check, For, Function, High, Label, Op, ParallelFor, Reg, Space, Stmt, Type, UnaryOp,
+    Value, Var, walk,
 };
 use std::collections::HashMap;
 
@@ -184,20 +184,20 @@ impl Simplifier<'_> {
                 return false;
             }
             Stmt::High(High::For(counted)) => return self.counted(counted),
-            Stmt::High(High::Share(share)) => {
-                let [start, end]: [Vec<_>; 2] = [&share.start, &share.end]
+            Stmt::High(High::ParallelFor(parallel)) => {
+                let [start, end]: [Vec<_>; 2] = [&parallel.start, &parallel.end]
                     .map(|corner| corner.iter().map(|&value| self.value(value)).collect());
-                let index: Vec<_> = share.index.iter().map(|&reg| self.define(reg)).collect();
-                let body = self.loop_body(&share.body, |ir| {
+                let index: Vec<_> = parallel.index.iter().map(|&reg| self.define(reg)).collect();
+                let body = self.loop_body(&parallel.body, |ir| {
                     index
                         .iter()
                         .zip(&end)
                         .for_each(|(&index, &end)| ir.assume_below(index, end))
                 });
-                self.ir.push(Stmt::High(High::Share(Share {
-                    workers: share.workers,
-                    unroll: share.unroll,
-                    offer: share.offer,
+                self.ir.push(Stmt::High(High::ParallelFor(ParallelFor {
+                    workers: parallel.workers,
+                    unroll: parallel.unroll,
+                    offer: parallel.offer,
                     index,
                     start,
                     end,

@@ -5,7 +5,7 @@ mod parse;
 use crate::Runner;
 use crate::legalise::signs;
 use crate::lower::primitives;
-use crate::optimise::{addresses, alone, clean_up, contract, dead, selects};
+use crate::optimise::{addresses, clean_up, contract, dead, selects, single_thread};
 use crate::quirks::idle_thread;
 use alpaka_ir::{Function, Result, Stmt};
 use parse::parse;
@@ -166,7 +166,7 @@ fn only_a_sum_that_staging_marked_takes_in_a_product() {
 #[test]
 fn a_lone_thread_needs_no_barrier_and_no_shared_atomic() {
     check(
-        alone::unsynchronise,
+        single_thread::unsynchronise,
         "
         kernel (%0: *global) {
           @0: shared, 4 bytes, align 4

@@ -101,16 +101,16 @@ pub struct Block {
     /// For the host, if it cannot reach mapped or unified `memory`.
     pub mirror: Option<Box<dyn Memory>>,
     kind: MemoryKind,
-    share: Share,
+    share: ParallelFor,
 }
 
 /// Bytes that count as held.
-struct Share {
+struct ParallelFor {
     held: Arc<AtomicU64>,
     bytes: u64,
 }
 
-impl Drop for Share {
+impl Drop for ParallelFor {
     fn drop(&mut self) {
         self.held.fetch_sub(self.bytes, Ordering::Relaxed);
     }
@@ -264,7 +264,7 @@ impl PoolState {
         }
         self.held.fetch_add(bytes as u64, Ordering::Relaxed);
         drop(shelf);
-        let share = Share {
+        let share = ParallelFor {
             held: self.held.clone(),
             bytes: bytes as u64,
         };
@@ -348,7 +348,7 @@ mod tests {
                 memory: Box::new(HostSpan(std::ptr::null_mut())),
                 mirror: None,
                 kind,
-                share: Share {
+                share: ParallelFor {
                     held: pool.held.clone(),
                     bytes: 100,
                 },

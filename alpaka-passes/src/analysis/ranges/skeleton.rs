@@ -78,7 +78,7 @@ fn steering(function: &Function) -> Vec<bool> {
         }
         Stmt::Set(var, value) => sources[var.id as usize].extend(id(value)),
         Stmt::High(High::Check(ref check)) => open.extend(id(check.holds)),
-        Stmt::If(..) | Stmt::High(High::For(_) | High::Share(_)) => {
+        Stmt::If(..) | Stmt::High(High::For(_) | High::ParallelFor(_)) => {
             stmt.operands(|value| open.extend(id(value)));
             open.extend(stmt.defines().iter().map(|index| index.id));
         }

@@ -7,8 +7,8 @@ use super::interval::{self, Interval};
 use super::{Fact, Facts};
 use crate::inspect::Definitions;
 use alpaka_ir::{
-    BinaryOp, CompareOp, For, High, Label, Op, Position, Reg, Share, Stmt, Type, UnaryOp, Value,
-    Var, walk,
+    BinaryOp, CompareOp, For, High, Label, Op, ParallelFor, Position, Reg, Stmt, Type, UnaryOp,
+    Value, Var, walk,
 };
 
 /// How far a condition is followed into the operations that gave it.
@@ -119,7 +119,7 @@ impl<'a> Trace<'a> {
                 return false;
             }
             Stmt::High(High::For(counted)) => self.counted(counted),
-            Stmt::High(High::Share(share)) => self.shared(share),
+            Stmt::High(High::ParallelFor(parallel)) => self.shared(parallel),
             _ => {}
         }
         true
@@ -144,16 +144,16 @@ impl<'a> Trace<'a> {
         }
     }
 
-    fn shared(&mut self, share: &Share) {
-        for (dimension, &index) in share.index.iter().enumerate() {
+    fn shared(&mut self, parallel: &ParallelFor) {
+        for (dimension, &index) in parallel.index.iter().enumerate() {
             let [start, end] =
-                [&share.start, &share.end].map(|ends| self.value(ends[dimension], 2));
+                [&parallel.start, &parallel.end].map(|ends| self.value(ends[dimension], 2));
             match Interval::new(start.least, end.most - 1).overlap(Interval::ANY) {
                 Some(indices) => self.define(index, indices),
                 None => return,
             }
         }
-        self.repeat(&share.body);
+        self.repeat(&parallel.body);
     }
 
     fn repeat(&mut self, body: &[Stmt]) {

@@ -9,7 +9,7 @@ const MOST_LOCAL_BYTES: usize = 128 << 10;
 
 /// It only guides a choice, and any choice is correct.
 #[derive(Clone, Copy)]
-pub struct Grain {
+pub struct LaunchHints {
     /// See [`Prepared::pack`].
     pub pack: usize,
     /// Whether elements may differ much in their work, so that a warp should take a compact patch.
@@ -18,7 +18,7 @@ pub struct Grain {
     pub suits_one_thread: bool,
 }
 
-impl Default for Grain {
+impl Default for LaunchHints {
     fn default() -> Self {
         Self {
             pack: 1,
@@ -28,14 +28,14 @@ impl Default for Grain {
     }
 }
 
-impl Grain {
+impl LaunchHints {
     /// `prepared` is for blocks of so many threads.
     pub fn of(prepared: &Prepared, threads: usize) -> Self {
         let function = &prepared.staged.function;
         let in_element_loop = |test: fn(&Stmt) -> bool| {
             contains(&function.body, |stmt| {
-                matches!(stmt, Stmt::High(High::Share(share))
-                    if share.workers == Workers::GridThreads && contains(&share.body, test))
+                matches!(stmt, Stmt::High(High::ParallelFor(parallel))
+                    if parallel.workers == Workers::GridThreads && contains(&parallel.body, test))
             })
         };
         // Around an inner loop, a runtime can still vectorise across the threads, unless they have barriers.

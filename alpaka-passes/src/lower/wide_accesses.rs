@@ -10,7 +10,7 @@ use crate::edit::rewrite;
 use crate::inspect::{Definitions, accessed, contains, is_barrier, leaves_early, size};
 use alpaka_ir::kernel::Staged;
 use alpaka_ir::{
-    Builder, CompareOp, High, Op, Share, Site, Space, Stmt, Type, Value, Var, Workers, walk,
+    Builder, CompareOp, High, Op, ParallelFor, Site, Space, Stmt, Type, Value, Var, Workers, walk,
 };
 
 const PACK_BYTES: usize = 16;
@@ -26,10 +26,10 @@ const LONGEST_BODY: usize = 200;
 pub fn pack(staged: &Staged) -> usize {
     let mut widths = Vec::new();
     walk(&staged.function.body, &mut |stmt| match stmt {
-        Stmt::High(High::Share(share)) if share.workers == Workers::GridThreads => {
+        Stmt::High(High::ParallelFor(parallel)) if parallel.workers == Workers::GridThreads => {
             widths.push(match staged.rank {
-                1 => Packs::of(staged, share).map(|packs| packs.lanes()),
-                _ => rows::count(share),
+                1 => Packs::of(staged, parallel).map(|packs| packs.lanes()),
+                _ => rows::count(parallel),
             })
         }
         Stmt::Barrier => widths.push(None),
@@ -51,7 +51,7 @@ struct Stream {
 
 /// How one loop is widened.
 pub struct Packs<'a> {
-    share: &'a Share,
+    parallel: &'a ParallelFor,
     definitions: Definitions,
     streams: Vec<Stream>,
     /// What a whole pack's indices must be below.
@@ -59,12 +59,12 @@ pub struct Packs<'a> {
 }
 
 impl<'a> Packs<'a> {
-    pub fn of(staged: &Staged, share: &'a Share) -> Option<Self> {
-        let body = &share.body;
+    pub fn of(staged: &Staged, parallel: &'a ParallelFor) -> Option<Self> {
+        let body = &parallel.body;
         let has_packs = contains(body, |stmt| {
             matches!(stmt, Stmt::LoadPack(..) | Stmt::StorePack(..))
         });
-        if share.start != [Value::index(0)]
+        if parallel.start != [Value::index(0)]
             || size(body) > LONGEST_BODY
             || has_packs
             || !is_plain(body)
@@ -72,10 +72,10 @@ impl<'a> Packs<'a> {
             return None;
         }
         let mut packs = Self {
-            share,
+            parallel,
             definitions: Definitions::of(body),
             streams: Vec::new(),
-            bounds: vec![share.end[0]],
+            bounds: vec![parallel.end[0]],
         };
         for buffer in staged.buffers.iter().filter(|buffer| buffer.rank == 1) {
             let [base, len] =
@@ -116,7 +116,7 @@ impl<'a> Packs<'a> {
                 .map(|stream| PACK_BYTES / stream.ty.size())
         };
         let (least, most) = (lanes().min().unwrap_or(1), lanes().max().unwrap_or(1));
-        let body = &self.share.body;
+        let body = &self.parallel.body;
         // Lanes overlap only without branches, and more than two accesses to a view no longer coalesce.
         let gains = size(body) >= BUSY_BODY
             && least == most
@@ -132,7 +132,7 @@ impl<'a> Packs<'a> {
                 index,
                 stride,
                 ..
-            } if index == self.share.index[0].into()
+            } if index == self.parallel.index[0].into()
                 && stride == Value::index(moved(stmt)?.size()) =>
             {
                 Some(base)
@@ -196,14 +196,15 @@ impl<'a> Packs<'a> {
         for lane in 0..lanes {
             let held: Vec<_> = vars.iter().map(|vars| vars[lane]).collect();
             let index = ir.add(first, Value::index(lane));
-            ir.push(Stmt::Let(self.share.index[0], Op::Cast(index)));
-            rewrite(ir, self.share.body.clone(), &mut |ir, stmt| {
+            ir.push(Stmt::Let(self.parallel.index[0], Op::Cast(index)));
+            rewrite(ir, self.parallel.body.clone(), &mut |ir, stmt| {
                 let var = self.stream(&stmt).map(|position| held[position]);
                 ir.push(match (stmt, var) {
                     (Stmt::Let(reg, _), Some(var)) => Stmt::Let(reg, Op::Get(var)),
                     (Stmt::Store(_, value), Some(var)) => Stmt::Set(var, value),
                     (Stmt::Let(reg, Op::Compare(CompareOp::Lt, index, bound)), _)
-                        if index == self.share.index[0].into() && self.bounds.contains(&bound) =>
+                        if index == self.parallel.index[0].into()
+                            && self.bounds.contains(&bound) =>
                     {
                         Stmt::Let(reg, Op::Cast(Value::bool(true)))
                     }

@@ -1,10 +1,10 @@
 //! Lowers shared loops to counted ones, and defines the geometry.
 
-use super::widen::Packs;
+use super::wide_accesses::Packs;
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::kernel::{BlockShape, Geometry, Staged};
 use alpaka_ir::{
-    BinaryOp, Builder, CompareOp, For, Function, High, Op, Share, Stmt, Type, Value, Workers,
+    BinaryOp, Builder, CompareOp, For, Function, High, Op, ParallelFor, Stmt, Type, Value, Workers,
 };
 
 /// The user does not choose how many trips a thread gets, so a small block must not make the code huge.
@@ -25,19 +25,23 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
     for (symbol, value) in symbols.into_iter().zip(geometry.values()) {
         ir.push(Stmt::Let(symbol, Op::Cast(value)));
     }
-    let is_alone = shape.by_frames && shape.thread_count() == 1;
+    let is_single_thread = shape.by_frames && shape.thread_count() == 1;
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
-        Stmt::High(High::Share(share)) if is_alone && share.workers == Workers::GridThreads => {
-            in_runs(ir, &geometry, &share, 0)
+        Stmt::High(High::ParallelFor(parallel))
+            if is_single_thread && parallel.workers == Workers::GridThreads =>
+        {
+            in_runs(ir, &geometry, &parallel, 0)
         }
-        Stmt::High(High::Share(share)) if pack > 1 && share.workers == Workers::GridThreads => {
+        Stmt::High(High::ParallelFor(parallel))
+            if pack > 1 && parallel.workers == Workers::GridThreads =>
+        {
             match staged.rank {
-                1 => in_packs(ir, staged, pack, &geometry, &share),
-                _ => in_rows(ir, pack, &geometry, &share),
+                1 => in_packs(ir, staged, pack, &geometry, &parallel),
+                _ => in_rows(ir, pack, &geometry, &parallel),
             }
         }
-        Stmt::High(High::Share(share)) => nest(ir, &geometry, &share, 0, &|ir| {
-            ir.extend(share.body.iter().cloned())
+        Stmt::High(High::ParallelFor(parallel)) => nest(ir, &geometry, &parallel, 0, &|ir| {
+            ir.extend(parallel.body.iter().cloned())
         }),
         Stmt::Note(_) if !staged.is_for_checker => {}
         other => ir.push(other),
@@ -93,10 +97,10 @@ fn counted(
 }
 
 /// Defines a loop's index along `dimension`.
-fn define_index(ir: &mut Builder, share: &Share, dimension: usize, distance: Value) {
-    let index = share.index[dimension];
+fn define_index(ir: &mut Builder, parallel: &ParallelFor, dimension: usize, distance: Value) {
+    let index = parallel.index[dimension];
     let distance = ir.cast(distance, index.ty);
-    let value = ir.add(share.start[dimension], distance);
+    let value = ir.add(parallel.start[dimension], distance);
     ir.push(Stmt::Let(index, Op::Cast(value)));
 }
 
@@ -104,25 +108,25 @@ fn define_index(ir: &mut Builder, share: &Share, dimension: usize, distance: Val
 fn nest(
     ir: &mut Builder,
     geometry: &Geometry,
-    share: &Share,
+    parallel: &ParallelFor,
     dimension: usize,
     body: &dyn Fn(&mut Builder),
 ) {
-    if dimension == share.index.len() {
+    if dimension == parallel.index.len() {
         return body(ir);
     }
-    let (first, step) = stride(ir, geometry, share.workers, dimension);
-    let count = ir.count(share.start[dimension], share.end[dimension]);
+    let (first, step) = stride(ir, geometry, parallel.workers, dimension);
+    let count = ir.count(parallel.start[dimension], parallel.end[dimension]);
     let visit = |ir: &mut Builder, distance: Value| {
-        define_index(ir, share, dimension, distance);
-        nest(ir, geometry, share, dimension + 1, body);
+        define_index(ir, parallel, dimension, distance);
+        nest(ir, geometry, parallel, dimension + 1, body);
     };
     match (count.known(), step.known()) {
         // The same number of trips for all threads, so that the loop can be unrolled.
         (Some(total), Some(each)) => counted(
             ir,
             [0, total.div_ceil(each), 1].map(|bits| Value::of(Type::U64, bits)),
-            if share.unroll && total.div_ceil(each) <= MOST_UNROLLED_TRIPS {
+            if parallel.unroll && total.div_ceil(each) <= MOST_UNROLLED_TRIPS {
                 Pace::Unrolled
             } else {
                 Pace::Usual
@@ -139,17 +143,17 @@ fn nest(
 }
 
 /// Adds the loops, from `dimension` on, in which a block's only thread takes whole frames.
-fn in_runs(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usize) {
+fn in_runs(ir: &mut Builder, geometry: &Geometry, parallel: &ParallelFor, dimension: usize) {
     let Some(&frame) = geometry
         .frame
         .get(dimension)
-        .filter(|_| dimension < share.index.len())
+        .filter(|_| dimension < parallel.index.len())
     else {
-        return ir.extend(share.body.iter().cloned());
+        return ir.extend(parallel.body.iter().cloned());
     };
     let (first, step) = stride(ir, geometry, Workers::GridBlocks, dimension);
     let (first, step) = (ir.mul(first, frame), ir.mul(step, frame));
-    let count = ir.count(share.start[dimension], share.end[dimension]);
+    let count = ir.count(parallel.start[dimension], parallel.end[dimension]);
     counted(ir, [first, count, step], Pace::Usual, |ir, base| {
         let next = ir.add(base, frame);
         let end = ir.binary(BinaryOp::Min, next, count);
@@ -158,31 +162,31 @@ fn in_runs(ir: &mut Builder, geometry: &Geometry, share: &Share, dimension: usiz
             [base, end, Value::index(1)],
             Pace::Usual,
             |ir, distance| {
-                define_index(ir, share, dimension, distance);
-                in_runs(ir, geometry, share, dimension + 1);
+                define_index(ir, parallel, dimension, distance);
+                in_runs(ir, geometry, parallel, dimension + 1);
             },
         );
     });
 }
 
 /// Adds loops in which each thread takes `rows` neighbours along the first dimension.
-fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, share: &Share) {
+fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, parallel: &ParallelFor) {
     let [zero, one, rows] = [0, 1, rows].map(Value::index);
     // Rows start early, so that a warp's accesses do not straddle two lines of the cache.
     const LINE: u64 = 32;
-    let (mut share, last) = (share.clone(), share.index.len() - 1);
-    let (column, first_column) = (share.index[last], share.start[last]);
-    share.start[last] = ir.and(first_column, Value::of(column.ty, !(LINE - 1)));
-    let share = &share;
-    let (first, step) = stride(ir, geometry, share.workers, 0);
+    let (mut parallel, last) = (parallel.clone(), parallel.index.len() - 1);
+    let (column, first_column) = (parallel.index[last], parallel.start[last]);
+    parallel.start[last] = ir.and(first_column, Value::of(column.ty, !(LINE - 1)));
+    let parallel = &parallel;
+    let (first, step) = stride(ir, geometry, parallel.workers, 0);
     let (first, step) = (ir.mul(first, rows), ir.mul(step, rows));
-    let count = ir.count(share.start[0], share.end[0]);
+    let count = ir.count(parallel.start[0], parallel.end[0]);
     let visit = |ir: &mut Builder, distance: Value| {
-        define_index(ir, share, 0, distance);
-        ir.extend(share.body.iter().cloned());
+        define_index(ir, parallel, 0, distance);
+        ir.extend(parallel.body.iter().cloned());
     };
     counted(ir, [first, count, step], Pace::Usual, |ir, base| {
-        nest(ir, geometry, share, 1, &|ir| {
+        nest(ir, geometry, parallel, 1, &|ir| {
             let whole = ir.nested(|ir| {
                 counted(ir, [zero, rows, one], Pace::Unrolled, |ir, row| {
                     let distance = ir.add(base, row);
@@ -203,18 +207,24 @@ fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, share: &Share) {
 }
 
 /// Adds a loop in which each thread takes `pack` neighbours, with wide accesses where it can.
-fn in_packs(ir: &mut Builder, staged: &Staged, lanes: usize, geometry: &Geometry, share: &Share) {
+fn in_packs(
+    ir: &mut Builder,
+    staged: &Staged,
+    lanes: usize,
+    geometry: &Geometry,
+    parallel: &ParallelFor,
+) {
     let pack = Value::index(lanes);
-    let (first, step) = stride(ir, geometry, share.workers, 0);
-    let (first, step, end) = (ir.mul(first, pack), ir.mul(step, pack), share.end[0]);
-    let packs = Packs::of(staged, share);
+    let (first, step) = stride(ir, geometry, parallel.workers, 0);
+    let (first, step, end) = (ir.mul(first, pack), ir.mul(step, pack), parallel.end[0]);
+    let packs = Packs::of(staged, parallel);
     counted(ir, [first, end, step], Pace::Usual, |ir, base| {
         let next = ir.add(base, pack);
         let one_by_one = ir.nested(|ir| {
             let end = ir.binary(BinaryOp::Min, next, end);
             counted(ir, [base, end, Value::index(1)], Pace::Rare, |ir, index| {
-                ir.push(Stmt::Let(share.index[0], Op::Cast(index)));
-                ir.extend(share.body.iter().cloned());
+                ir.push(Stmt::Let(parallel.index[0], Op::Cast(index)));
+                ir.extend(parallel.body.iter().cloned());
             });
         });
         let Some(packs) = packs else {
