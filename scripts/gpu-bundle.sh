@@ -15,7 +15,7 @@ programs=$(
     cargo build --release --features cuda,ndarray,opencl,alpaka-rs/hwloc,alpaka-rs/mpi --message-format json-render-diagnostics \
         -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-math-tests -p alpaka-openacc \
         --lib --test openacc --test from_c --test locality --test mpi \
-        --bins --examples --test ir --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench math --bench queues |
+        --bins --examples --test ir --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench queues |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -123,6 +123,7 @@ bench)
     step "$here/bench/algorithms"
     step "$here/bench/cpu"
     CUDA_CACHE_DISABLE=1 POCL_KERNEL_CACHE=0 step "$here/bench/first_launch"
+    step "$here/bench/growth"
     step "$here/bench/math"
     step "$here/bench/queues" --bench
     ;;

@@ -366,3 +366,16 @@ fn a_host_closure_carries_its_captures() {
         device_closure!(|index: [usize; 2]| alpaka::offset(index, [-1, -1])),
     );
 }
+
+#[test]
+fn one_function_with_two_closures_of_one_body_is_no_recursion() {
+    #[device]
+    fn apply(function: impl Fn(u32) -> u32, value: u32) -> u32 {
+        function(value)
+    }
+    same_as_rust!([3], |value: u32| {
+        let inner = |value| value + 1;
+        let outer = |value| apply(inner, value) * 2;
+        apply(outer, value)
+    });
+}

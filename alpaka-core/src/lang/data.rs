@@ -81,10 +81,8 @@ pub trait Struct: Sized {
     /// The names of its fields, in the order of their declaration.
     const __FIELDS: &'static [&'static str];
 
-    /// What staging knows it by.
-    fn __kind() -> Kind {
-        Kind::of::<Self>()
-    }
+    /// Whether it is data, or may hold views and references.
+    const __KIND: Kind = Kind::Struct;
 }
 
 /// Encoded scalars, read in order.

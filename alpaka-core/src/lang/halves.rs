@@ -105,7 +105,7 @@ macro_rules! halves {
             const __LEAVES: usize = 1;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
-                Tree::structure::<Self>([("0", u16::__build(leaf))])
+                Tree::structure([("0", u16::__build(leaf))])
             }
 
             fn __encode(&self, words: &mut Vec<u64>) {
@@ -121,7 +121,7 @@ macro_rules! halves {
         // SAFETY: it is a transparent `u16`, of which any value is valid.
         unsafe impl Element for $half {
             fn __layout() -> Layout {
-                Layout::of::<Self>(Kind::of::<Self>(), [("0", 0, u16::__layout())])
+                Layout::of::<Self>(Kind::Struct, [("0", 0, u16::__layout())])
             }
 
             #[inline(always)]
@@ -132,7 +132,7 @@ macro_rules! halves {
 
         #[device(builtin)]
         impl Half for $half {
-            #[twin(|_, args, _| Ok(Tree::structure::<$half>([("0", args[0].clone())])))]
+            #[twin(|_, args, _| Ok(Tree::structure([("0", args[0].clone())])))]
             fn from_bits(bits: u16) -> Self {
                 $half::from_bits(bits)
             }

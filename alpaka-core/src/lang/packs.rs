@@ -86,7 +86,7 @@ macro_rules! loads {
         impl<T: Scalar> $view<T> {
             /// The `N` elements from `start`, checked. A GPU moves up to 128 bits at once if they are aligned.
             #[track_caller]
-            #[twin(|stage, args, site| Ok(Tree::structure::<Simd<T, N>>([("0", stage.load_lanes(&args[0], &args[1], N, site)?)])))]
+            #[twin(|stage, args, site| Ok(Tree::structure([("0", stage.load_lanes(&args[0], &args[1], N, site)?)])))]
             pub fn load<const N: usize>(&self, start: usize) -> Simd<T, N> {
                 let first = self.window.slice(start..start.wrapping_add(N)).data;
                 // SAFETY: the lanes are in range, and the flag is the view's.

@@ -7,7 +7,8 @@ use super::tree::mismatch;
 use super::{Flow, Place, Stage, Tree, refuse};
 use crate::ir::Space;
 use crate::twin::ast::{self, Author, Expr, LinkId, Site};
-use crate::twin::{Callee, Link, Receiver, TypeName};
+use crate::twin::{Callee, Link, Receiver, References};
+use std::any::TypeId;
 use std::rc::Rc;
 
 /// One call in progress.
@@ -47,7 +48,7 @@ impl Closure {
 /// what would make either unsound, so the CPU back end stages every kernel before it runs it.
 #[derive(Default)]
 pub struct Calls {
-    stack: Vec<(&'static ast::Function, &'static str)>,
+    stack: Vec<(&'static ast::Function, TypeId)>,
     /// Who wrote the call of the intrinsic that is being staged.
     pub author: Option<Author>,
     /// The spaces of the elements that are lent to open method calls.
@@ -124,12 +125,12 @@ impl Activation {
         }
     }
 
-    pub fn ty(&self, link: LinkId) -> Flow<TypeName> {
+    pub fn ty(&self, link: LinkId) -> Flow<References> {
         type_at(&self.links, link)
     }
 }
 
-fn type_at(links: &[Link], link: LinkId) -> Flow<TypeName> {
+fn type_at(links: &[Link], link: LinkId) -> Flow<References> {
     match links[link] {
         Link::Type(ty) => Ok(ty),
         _ => mismatch(),
@@ -156,9 +157,7 @@ pub fn refuse_hidden<T>(method: &str) -> Flow<T> {
 /// The depth of a parameter's type. Of an intrinsic, only `self` is known: it reads the others at once.
 fn depth_of_param(callee: &Callee, position: usize) -> Flow<Option<Depth>> {
     Ok(match callee {
-        Callee::Function { ast, links, .. } => {
-            Some(type_at(links, ast.params[position].1)?.depth())
-        }
+        Callee::Function { ast, links, .. } => Some(type_at(links, ast.params[position].1)?.depth),
         Callee::Intrinsic(Receiver::Shared | Receiver::Mutable, _) if position == 0 => Some(1),
         Callee::Intrinsic(..) => None,
     })
@@ -230,7 +229,7 @@ impl Stage {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
         }
         self.calls.stack.push((ast, instance));
-        let result = self.coerced(&mut here, &ast.body, Some(result.depth()));
+        let result = self.coerced(&mut here, &ast.body, Some(result.depth));
         self.calls.stack.pop();
         result
     }
@@ -251,7 +250,7 @@ impl Stage {
             Callee::Intrinsic(Receiver::Shared, _) => (1, false),
             Callee::Intrinsic(Receiver::Mutable, _) => (1, true),
             Callee::Function { ast, links, .. } => {
-                type_at(links, ast.params[0].1).map(|ty| (ty.depth(), ty.is_mutable()))?
+                type_at(links, ast.params[0].1).map(|ty| (ty.depth, ty.is_mutable))?
             }
         };
         let (accesses, barriers) = (self.calls.shared_accesses, self.calls.barriers);
@@ -367,7 +366,7 @@ impl Stage {
         let args = args
             .iter()
             .zip(closure.ast.params)
-            .map(|(arg, &(_, ty))| self.coerced(here, arg, Some(closure.captured.ty(ty)?.depth())));
+            .map(|(arg, &(_, ty))| self.coerced(here, arg, Some(closure.captured.ty(ty)?.depth)));
         let args = args.collect::<Flow<_>>()?;
         self.invoke(place, args)
     }

@@ -69,7 +69,7 @@ fn is_assignable(pointer: &Pointer) -> bool {
 fn is_plain(layout: &Layout) -> bool {
     match layout {
         Layout::Record(record) => {
-            matches!(record.kind, Kind::Tuple | Kind::Option | Kind::Struct(_))
+            matches!(record.kind, Kind::Tuple | Kind::Option | Kind::Struct)
                 && record.fields.iter().all(|field| is_plain(&field.2))
         }
         Layout::Array(item, _) => is_plain(item),

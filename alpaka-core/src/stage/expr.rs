@@ -31,7 +31,7 @@ impl Stage {
                 let place = self.place(here, place)?;
                 self.borrow(place, mutable)
             }
-            Expr::Typed(value, ty) => self.coerced(here, value, Some(here.ty(ty)?.depth())),
+            Expr::Typed(value, ty) => self.coerced(here, value, Some(here.ty(ty)?.depth)),
             Expr::Cast(value, link) => {
                 let Link::Cast(to) = here.links[link] else {
                     return mismatch();
@@ -265,7 +265,7 @@ impl Stage {
             return mismatch();
         };
         fields.sort_by_key(|field: &Field| declared.iter().position(|&name| name == field.0));
-        Ok(Tree::Record(kind(), fields.into()))
+        Ok(Tree::Record(kind, fields.into()))
     }
 
     fn formatted(

@@ -35,8 +35,8 @@ pub use target::Target;
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 
 use crate::ir::{Builder, Function, Offer, Op, Reg, RegionId, Space, Stmt, Type, Value};
-use crate::twin::Callee;
 use crate::twin::ast::Site;
+use crate::twin::{Callee, References};
 use alpaka_ir::kernel::{SIZE_LIMIT, too_large};
 
 /// Why staging does not go on with the next statement.
@@ -113,6 +113,12 @@ pub fn stage(
     target: Target,
     shape: &BlockShape,
 ) -> Result<Staged, String> {
+    if !References::are_legible() {
+        return Err(
+            "this version of Rust names its types in a form that alpaka cannot read; update alpaka"
+                .into(),
+        );
+    }
     let (mut function, rank) = (
         Function {
             name: name.into(),

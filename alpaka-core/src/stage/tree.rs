@@ -3,7 +3,6 @@
 use super::call::Closure;
 use super::{Flow, Layout, refuse};
 use crate::ir::{Space, Value};
-use crate::twin::TypeName;
 use crate::twin::ast::Site;
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -33,10 +32,10 @@ pub type Field = (Cow<'static, str>, Tree);
 pub enum Kind {
     /// A tuple.
     Tuple,
-    /// A struct of data, with the path of its type.
-    Struct(&'static str),
-    /// The same for a struct that derives `Views`, and so need not be `Copy`.
-    Views(&'static str),
+    /// A struct of data.
+    Struct,
+    /// A struct that derives `Views`, and so need not be `Copy`.
+    Views,
     /// `some` and `0`. The payload of `None` is there too, with any value.
     Option,
     /// `start` and `end`, where given.
@@ -149,9 +148,9 @@ impl Tree {
         )
     }
 
-    /// A value of the struct `S`.
-    pub fn structure<S>(fields: impl IntoIterator<Item = (&'static str, Tree)>) -> Self {
-        Self::record(Kind::of::<S>(), fields)
+    /// A struct of data.
+    pub fn structure(fields: impl IntoIterator<Item = (&'static str, Tree)>) -> Self {
+        Self::record(Kind::Struct, fields)
     }
 
     /// An `Option`.
@@ -264,18 +263,6 @@ impl Tree {
             Self::Closure(_) => true,
             _ => self.parts().any(Self::borrows_contended),
         }
-    }
-}
-
-impl Kind {
-    /// The kind of the struct of data `S`.
-    pub fn of<S>() -> Self {
-        Self::Struct(TypeName::of::<S>().path())
-    }
-
-    /// The kind of the struct of views `S`.
-    pub fn of_views<S>() -> Self {
-        Self::Views(TypeName::of::<S>().path())
     }
 }
 

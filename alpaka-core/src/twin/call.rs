@@ -1,9 +1,9 @@
 //! The one calling convention of device code: a call gives its value and the type of its twin.
 
 use super::ast::{Function, Site};
-use super::{Link, TypeName, conjure};
+use super::{Link, References, conjure};
 use crate::stage::{Flow, Stage, Tree};
-use std::any::type_name;
+use std::any::TypeId;
 use std::cell::Cell;
 use std::marker::PhantomData;
 
@@ -30,9 +30,9 @@ pub enum Callee {
         /// What the syntax refers to.
         links: Vec<Link>,
         /// The type of what it returns.
-        result: TypeName,
+        result: References,
         /// Differs between instantiations.
-        instance: &'static str,
+        instance: TypeId,
     },
     /// Written against the IR.
     Intrinsic(Receiver, Intrinsic),
@@ -55,10 +55,12 @@ pub enum Receiver {
 impl Receiver {
     /// That of a method whose `self` has the type `T`.
     pub fn of<T: ?Sized>() -> Self {
-        match TypeName::of::<T>() {
-            ty if ty.is_mutable() => Self::Mutable,
-            ty if ty.depth() > 0 => Self::Shared,
-            _ => Self::Value,
+        match References::of::<T>() {
+            References { depth: 0, .. } => Self::Value,
+            References {
+                is_mutable: true, ..
+            } => Self::Mutable,
+            References { .. } => Self::Shared,
         }
     }
 }
@@ -82,7 +84,7 @@ impl Callee {
     }
 
     #[inline(never)]
-    fn filed(result: TypeName, instance: &'static str) -> Self {
+    fn filed(result: References, instance: TypeId) -> Self {
         let (ast, links) = DESCRIPTION
             .take()
             .expect("a body without arguments describes itself");
@@ -100,7 +102,7 @@ struct Body<A, R, F>(PhantomData<(A, R, F)>);
 impl<A, R, F: Fn(Option<A>) -> Result<R, Filed> + Copy> Twin for Body<A, R, F> {
     fn callee() -> Callee {
         _ = conjure::<F>()(None);
-        Callee::filed(TypeName::of::<R>(), type_name::<F>())
+        Callee::filed(References::of::<R>(), typeid::of::<F>())
     }
 }
 

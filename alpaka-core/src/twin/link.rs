@@ -1,6 +1,6 @@
 //! How a type that rustc inferred in the body reaches the twin.
 
-use super::{Call, Callee, Twin, conjure};
+use super::{Call, Callee, References, Twin, conjure};
 use crate::ir::{Const, Type};
 use crate::lang::{Constant, Data, Primitive, Struct, Words};
 use crate::native;
@@ -22,47 +22,11 @@ pub enum Link {
     /// The target of a cast.
     Cast(Type),
     /// The type of an expression.
-    Type(TypeName),
+    Type(References),
     /// The type of a struct expression, and the names of its fields in the order of their declaration.
-    Struct(fn() -> Kind, &'static [&'static str]),
+    Struct(Kind, &'static [&'static str]),
     /// Formats a message from its values.
     Message(fn(&mut Words<'_>) -> String),
-}
-
-/// A type, known by its name.
-///
-/// Staging needs only the references around a type, to redo rustc's coercions. No trait can count
-/// those for a type parameter without bounds, so they are read off [`std::any::type_name`].
-#[derive(Clone, Copy)]
-pub struct TypeName(pub &'static str);
-
-impl TypeName {
-    /// The name of `T`.
-    pub fn of<T: ?Sized>() -> Self {
-        Self(std::any::type_name::<T>())
-    }
-
-    /// The type behind one reference.
-    fn referent(self) -> Option<Self> {
-        let rest = self.0.strip_prefix('&')?;
-        Some(Self(rest.strip_prefix("mut ").unwrap_or(rest)))
-    }
-
-    /// How many references it starts with.
-    pub fn depth(self) -> usize {
-        self.referent().map_or(0, |referent| referent.depth() + 1)
-    }
-
-    /// Whether it is a mutable reference.
-    pub fn is_mutable(self) -> bool {
-        self.0.starts_with("&mut ")
-    }
-
-    /// The path of the type behind all the references, without generic arguments.
-    pub fn path(self) -> &'static str {
-        self.referent()
-            .map_or_else(|| self.0.split('<').next().unwrap_or(self.0), Self::path)
-    }
 }
 
 /// A type that the body infers. Declared before the body, and read in the branch beside it.
@@ -86,7 +50,7 @@ impl<T: ?Sized> Hole<T> {
 
     /// Links the type itself.
     pub fn ty(self) -> Link {
-        Link::Type(TypeName::of::<T>())
+        Link::Type(References::of::<T>())
     }
 }
 
@@ -113,7 +77,7 @@ impl<T> Hole<T> {
                 "kernels cannot hold a type that implements `Drop`"
             )
         };
-        Link::Struct(T::__kind, T::__FIELDS)
+        Link::Struct(T::__KIND, T::__FIELDS)
     }
 
     /// Makes sure that a closure which names a local does capture it.

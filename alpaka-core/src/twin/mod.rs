@@ -7,9 +7,11 @@
 pub mod ast;
 mod call;
 mod link;
+mod references;
 
 pub use call::{Call, Callee, Receiver, Twin};
-pub use link::{Hole, IsConstant, IsNoConstant, Link, Probe, TypeName};
+pub use link::{Hole, IsConstant, IsNoConstant, Link, Probe};
+pub use references::References;
 
 /// An argument for a call of which only the type is wanted.
 pub(crate) fn never<T>() -> T {

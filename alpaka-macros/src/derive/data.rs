@@ -80,7 +80,7 @@ fn structure(
             #hidden
 
             fn __build(__leaf: &mut dyn FnMut(#runtime::Type) -> #runtime::Value) -> #runtime::Tree {
-                #runtime::Tree::structure::<Self>([#((#names, #data::__build(__leaf))),*])
+                #runtime::Tree::structure([#((#names, #data::__build(__leaf))),*])
             }
 
             fn __encode(&self, __words: &mut ::std::vec::Vec<u64>) {
@@ -101,7 +101,7 @@ fn structure(
             // SAFETY: the offsets are rustc's, and each field is an element.
             unsafe impl #declared #runtime::Element for #name #arguments #bounds {
                 fn __layout() -> #runtime::Layout {
-                    #runtime::Layout::of::<Self>(#runtime::Kind::of::<Self>(), [#((#names, ::core::mem::offset_of!(Self, #members), #element::__layout())),*])
+                    #runtime::Layout::of::<Self>(#runtime::Kind::Struct, [#((#names, ::core::mem::offset_of!(Self, #members), #element::__layout())),*])
                 }
 
                 #[inline(always)]

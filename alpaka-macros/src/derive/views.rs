@@ -19,12 +19,12 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         ));
     };
     let (name, visibility) = (&input.ident, &input.vis);
-    let kind = quote!(#runtime::Kind::of_views::<Self>());
+    let kind = quote!(#runtime::Kind::Views);
     let mut items = constructors(
         &runtime,
         input,
         fields,
-        &quote!(fn __kind() -> #runtime::Kind { #kind }),
+        &quote!(const __KIND: #runtime::Kind = #kind;),
     )?;
     items.extend([forbid_implicit_calls(input), derived(&runtime, input)]);
     if input.generics.lifetimes().next().is_some() {

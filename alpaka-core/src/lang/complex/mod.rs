@@ -20,7 +20,7 @@ unsafe impl<T: Data> Data for Complex<T> {
     const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
-        Tree::structure::<Self>([("re", T::__build(leaf)), ("im", T::__build(leaf))])
+        Tree::structure([("re", T::__build(leaf)), ("im", T::__build(leaf))])
     }
 
     fn __encode(&self, words: &mut Vec<u64>) {
@@ -38,7 +38,7 @@ unsafe impl<T: Element> Element for Complex<T> {
     fn __layout() -> Layout {
         let fields = [("re", offset_of!(Self, re)), ("im", offset_of!(Self, im))];
         Layout::of::<Self>(
-            Kind::of::<Self>(),
+            Kind::Struct,
             fields.map(|(name, offset)| (name, offset, T::__layout())),
         )
     }
