@@ -56,8 +56,9 @@ impl fmt::Display for Prepared {
 
 /// Optimises and analyses a kernel.
 pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
-    let mut run = runner.start(std::mem::take(&mut staged.function));
-    run.pass("staging", |function| function)?;
+    // Starting from nothing makes the staged function a change, so that the log shows it.
+    let mut run = runner.start(Function::default());
+    run.pass("staging", |_| std::mem::take(&mut staged.function))?;
     run.try_pass("clean up", |function| {
         clean_up_with(function, cpu::refuse_shared_variables)
     })?;
