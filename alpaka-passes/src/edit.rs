@@ -1,8 +1,9 @@
-//! The way in which most passes rebuild a function.
+//! Helpers for the passes that rebuild a function statement by statement.
 
 use alpaka_ir::{Builder, Function, Stmt};
 
-/// Adds `body` with each statement replaced by what `replace` adds for it, innermost first.
+/// Passes each statement of `body` to `replace`, which emits any number of statements in its place.
+/// A statement's nested lists are rewritten before the statement itself.
 pub fn rewrite(ir: &mut Builder, body: Vec<Stmt>, replace: &mut dyn FnMut(&mut Builder, Stmt)) {
     for mut stmt in body {
         for body in stmt.bodies_mut() {
@@ -12,7 +13,7 @@ pub fn rewrite(ir: &mut Builder, body: Vec<Stmt>, replace: &mut dyn FnMut(&mut B
     }
 }
 
-/// A builder for a new body, and the old one.
+/// Takes the body out of `function`. Returns a builder for the new body, and the old body.
 pub fn reopen(mut function: Function) -> (Builder, Vec<Stmt>) {
     let body = std::mem::take(&mut function.body);
     (Builder::new(function), body)

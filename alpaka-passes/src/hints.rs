@@ -1,20 +1,21 @@
-//! What a kernel tells about the frames and blocks that suit it.
+//! Properties of a kernel that help the host to choose its frames and blocks.
 
 use crate::Prepared;
 use crate::inspect::contains;
 use alpaka_ir::{High, Space, Stmt, Workers};
 
-/// The arrays of a whole block may take so much in one thread.
+/// The limit on the local arrays of all a block's threads together, for running the block as one thread.
 const MOST_LOCAL_BYTES: usize = 128 << 10;
 
-/// It only guides a choice, and any choice is correct.
+/// Hints for the shape of a launch. They affect only speed: any shape gives correct results.
 #[derive(Clone, Copy)]
 pub struct LaunchHints {
     /// See [`Prepared::pack`].
     pub pack: usize,
-    /// Whether elements may differ much in their work, so that a warp should take a compact patch.
+    /// Whether an element loop contains a `while` or `loop`, so that elements may differ much in their work.
+    /// A warp should then take a compact tile, whose elements tend to need similar numbers of trips.
     pub is_uneven: bool,
-    /// Whether a processor runs it faster with one thread a block, as loops that its compiler vectorises.
+    /// Whether OpenCL on a CPU runs the kernel faster with one thread a block, as loops that the runtime vectorises.
     pub suits_one_thread: bool,
 }
 
@@ -29,16 +30,17 @@ impl Default for LaunchHints {
 }
 
 impl LaunchHints {
-    /// `prepared` is for blocks of so many threads.
+    /// The hints for a kernel that was prepared for blocks of `threads` threads.
     pub fn of(prepared: &Prepared, threads: usize) -> Self {
         let function = &prepared.staged.function;
         let in_element_loop = |test: fn(&Stmt) -> bool| {
             contains(&function.body, |stmt| {
-                matches!(stmt, Stmt::High(High::ParallelFor(parallel))
-                    if parallel.workers == Workers::GridThreads && contains(&parallel.body, test))
+                matches!(stmt, Stmt::High(High::ParallelFor(parallel_for))
+                    if parallel_for.workers == Workers::GridThreads && contains(&parallel_for.body, test))
             })
         };
-        // Around an inner loop, a runtime can still vectorise across the threads, unless they have barriers.
+        // One thread gains nothing if the element loop has an inner loop, since only innermost loops are
+        // vectorised. The runtime can still vectorise across a block's threads, unless they have barriers.
         let gains = prepared.has_barriers || !in_element_loop(Stmt::is_loop);
         Self {
             pack: prepared.pack,

@@ -1,8 +1,9 @@
-//! Small questions about statements, which many passes ask.
+//! Small queries on the IR that many passes share.
 
 use alpaka_ir::{High, Op, Stmt, Value, walk};
 
-/// The number of statements, at all depths. Notes do not count, so that they change no decision.
+/// The number of statements, at all depths. The checker's notes do not count, so that a pass's size
+/// limits give the same result with and without them.
 pub fn size(body: &[Stmt]) -> usize {
     let mut count = 0;
     walk(body, &mut |stmt| {
@@ -62,7 +63,7 @@ impl Definitions {
         }
     }
 
-    /// The offsets that lead from its root to a pointer.
+    /// The chain of offsets from a pointer's [root](Self::root) to the pointer, starting at the root.
     pub fn steps(&self, mut pointer: Value) -> Vec<Step> {
         let mut steps = Vec::new();
         while let Some(Op::Offset {
@@ -83,7 +84,7 @@ impl Definitions {
         steps
     }
 
-    /// The pointer that `pointer` is an offset of.
+    /// The pointer from which `pointer` is derived by any number of offsets.
     pub fn root(&self, pointer: Value) -> Value {
         match self.get(pointer) {
             Some(Op::Offset { base, .. }) => self.root(base),
@@ -92,7 +93,7 @@ impl Definitions {
     }
 }
 
-/// Whether something leaves a block around `body`.
+/// Whether `body` may jump out of itself: whether it has a `Leave` of a label that is defined outside it.
 pub fn leaves_early(body: &[Stmt]) -> bool {
     let mut own = Vec::new();
     let mut leaves = false;

@@ -1,10 +1,11 @@
 //! From a staged kernel to a [`Program`](alpaka_ir::Program). Depend on `alpaka-rs` instead.
 //!
 //! `pipeline.rs` lists the passes in their order, and the folders sort them by kind. Each folder imports
-//! only from those before it: `analysis`, `optimise`, `lower`, `legalise`, `quirks`.
+//! only from those before it: `analysis`, `optimise`, `lower`, `legalise`, `quirks`. `docs/architecture.md`
+//! defines the terms, and shows one kernel at each stage.
 //!
-//! A pass may copy statements as they are, numbers and all, because `simplify` follows and numbers
-//! everything anew.
+//! A pass may duplicate statements without renaming their registers, variables and labels, because
+//! `simplify` runs after it and renumbers everything.
 
 #![forbid(unsafe_code)]
 

@@ -6,9 +6,9 @@ use std::time::Instant;
 /// How passes are run. The default only runs them.
 #[derive(Default)]
 pub struct Runner {
-    /// Whether the function is validated after each pass, so that a bug is laid at the right one's door.
+    /// Whether the function is validated after each pass, so that an error names the pass that broke it.
     pub validates: bool,
-    /// If there is one, it gets each pass's name and time, and the function if the pass changed it.
+    /// If set, each pass appends its name and time here, and also the function if it changed it.
     pub log: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! What can be known of a function. Nothing here changes one.
+//! Analyses: they compute properties of a function, and do not change it.
 
 pub mod ranges;
 pub mod reach;

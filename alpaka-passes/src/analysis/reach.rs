@@ -1,4 +1,7 @@
-//! Finds what a kernel may do to the memory behind each parameter, which a failure then follows.
+//! Finds whether a kernel may read or write the memory behind each parameter.
+//!
+//! The host uses this to propagate failures: a failed launch marks the buffers that it may have written,
+//! and a launch that may read a marked buffer fails too.
 
 use crate::inspect::{Definitions, accessed};
 use alpaka_ir::kernel::Staged;
@@ -13,7 +16,7 @@ pub struct Reach {
     pub writes: bool,
 }
 
-/// One for each parameter. Only those of writable memory mean anything.
+/// The [`Reach`] of each parameter. Only the entries for pointers to writable buffers are meaningful.
 pub fn of_params(function: &Function) -> Vec<Reach> {
     let definitions = Definitions::of(&function.body);
     let mut reaches = vec![Reach::default(); function.params.len()];
@@ -29,7 +32,7 @@ pub fn of_params(function: &Function) -> Vec<Reach> {
             _ => (true, false),
         };
         let root = definitions.root(pointer);
-        // A view that a branch chose may be any of them.
+        // If the root is not a parameter, a branch selected the view, so assume that it may be any parameter.
         let places = function
             .params
             .iter()
@@ -43,7 +46,7 @@ pub fn of_params(function: &Function) -> Vec<Reach> {
     reaches
 }
 
-/// For each buffer, whether the kernel is seen to read it.
+/// For each buffer, whether some load or atomic operation has a pointer that is derived directly from it.
 pub fn read_buffers(staged: &Staged) -> Vec<bool> {
     let Function { params, body, .. } = &staged.function;
     let (definitions, mut roots) = (Definitions::of(body), Vec::new());

@@ -1,13 +1,24 @@
-//! Finds a barrier that only some of a block's threads may reach.
+//! Divergence analysis, and the check that all the threads of a block reach each barrier.
 //!
-//! OpenCL may hang on one, so no back end runs such a kernel. A value varies if it may differ between
-//! the threads of a block; code varies if only some of them may run it.
+//! A value *varies* if it may differ between the threads of a block, and is uniform otherwise. Code varies
+//! if only some of the threads may run it:
+//!
+//! ```text
+//! %1: u32 = thread           varies
+//! %2: bool = lt %1, 16u32    varies, since an operand does
+//! if %2 {
+//!   $3 = 1u32                $3 varies, since only some threads assign it
+//!   barrier                  divergent
+//! }
+//! ```
+//!
+//! OpenCL may hang on a divergent barrier, so every back end refuses a kernel that has one.
 
 use alpaka_ir::kernel::{Geometry, Staged};
 use alpaka_ir::{Error, High, Label, Note, Op, Result, Site, Space, Stmt, Type, Value, Workers};
 use std::collections::HashSet;
 
-/// Refuses a kernel that has such a barrier.
+/// Refuses a kernel that has a divergent barrier.
 pub fn check_barriers(staged: &Staged) -> Result<()> {
     let Some(site) = divergent_barrier(staged) else {
         return Ok(());
@@ -19,13 +30,13 @@ pub fn check_barriers(staged: &Staged) -> Result<()> {
     ))
 }
 
-/// The place of such a barrier, if there is one.
+/// The source location of the first divergent barrier, if there is one.
 fn divergent_barrier(staged: &Staged) -> Option<Site> {
     let threads = Geometry::of(&staged.function, staged.rank).thread;
     let differs = |stmt: &Stmt| match stmt {
         Stmt::Let(_, Op::Load(pointer)) => pointer.ty() == Type::Ptr(Space::Local),
         Stmt::Let(_, op) => op.has_effect(),
-        Stmt::High(High::ParallelFor(parallel)) => parallel.workers != Workers::GridBlocks,
+        Stmt::High(High::ParallelFor(parallel_for)) => parallel_for.workers != Workers::GridBlocks,
         _ => false,
     };
     Variation::of(&staged.function.body, &threads, &differs).barrier
@@ -39,21 +50,22 @@ fn id(value: Value) -> Option<u32> {
     }
 }
 
-/// All that depends on some values, by data or by control.
+/// Everything that depends on a set of source values, through data flow or control flow.
 pub struct Variation<'a> {
-    /// Whether what a statement defines is one of those values.
+    /// Whether the results of a statement are sources, whatever its operands.
     is_source: &'a dyn Fn(&Stmt) -> bool,
-    /// Registers and variables.
+    /// The ids of the registers and variables that vary.
     varying: HashSet<u32>,
     /// The loops that threads may leave on different trips.
     varying_loops: HashSet<*const Stmt>,
-    /// The last place that a note gave.
+    /// The source location of the latest note, which is that of a barrier that follows it.
     place: Option<Site>,
-    /// The first barrier in code that varies.
+    /// The source location of the first barrier in code that varies.
     barrier: Option<Site>,
 }
 
 impl<'a> Variation<'a> {
+    /// Propagates from `sources`, and from the statements for which `is_source` holds, to a fixed point.
     pub fn of(body: &[Stmt], sources: &[Value], is_source: &'a dyn Fn(&Stmt) -> bool) -> Self {
         let mut found = Self {
             is_source,
@@ -82,12 +94,12 @@ impl<'a> Variation<'a> {
         varies
     }
 
-    /// Whether it decides when a loop is left early.
+    /// Whether a varying condition may end the loop `repeated`.
     pub fn ends(&self, repeated: &Stmt) -> bool {
         self.varying_loops.contains(&std::ptr::from_ref(repeated))
     }
 
-    /// Gives the labels outside `body` that only some threads leave.
+    /// Marks what varies in `body`. Returns the labels outside it to which only some threads may jump.
     fn body(&mut self, body: &[Stmt], code_varies: bool) -> Vec<Label> {
         let mut exits = Vec::new();
         for stmt in body {

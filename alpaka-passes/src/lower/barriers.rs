@@ -1,8 +1,11 @@
 //! Keeps a fault from hanging a block that has barriers.
 //!
-//! The thread that fails raises an [`Alarm`], and the whole block ends at its next barrier, before
-//! anyone reads what that thread did not write. On OpenCL the thread must itself reach that barrier,
-//! so there it goes on without touching memory, and never steers by a value that it was refused.
+//! A thread that fails a check cannot just stop: the others would read what it did not write, or wait for
+//! it for ever. So it raises an [`Alarm`] in shared memory. Every thread tests the alarm after each
+//! barrier, and the whole block ends there together.
+//!
+//! On CUDA the failed thread ends at once, since a barrier does not wait for threads that have ended. On
+//! OpenCL it must still reach the next barrier. [`go_on_safely`] lets it run on, with its accesses switched off.
 
 use crate::edit::rewrite;
 use crate::inspect::{accessed, is_barrier};
@@ -12,14 +15,14 @@ use alpaka_ir::{
 };
 use std::collections::HashSet;
 
-/// Two shared flags, which the barriers look at in turn. A raised one ends the block.
+/// Two flags in shared memory, which successive barriers test in turn. A raised flag ends the block.
 ///
-/// One would not do: a fast thread could raise it while a slow one is still looking after the barrier
-/// before, and they would end at different barriers.
+/// One flag would race. A fast thread could pass a barrier, fail and raise the flag, while a slow thread
+/// has yet to test it for that same barrier. The threads would then end at different barriers.
 #[derive(Clone, Copy)]
 pub struct Alarm {
     flags: Value,
-    /// The offset of the one for the next barrier.
+    /// The byte offset of the flag that the next barrier tests.
     next: Var,
 }
 
@@ -55,7 +58,7 @@ impl Alarm {
         ir.offset(self.flags, offset, Value::index(1))
     }
 
-    /// Several threads may do so at once.
+    /// Raises the flag of the next barrier. The write is atomic, because several threads may fail at once.
     pub fn raise(self, ir: &mut Builder) {
         let next = ir.get(self.next);
         let pointer = self.flag(ir, next);
@@ -70,7 +73,7 @@ impl Alarm {
         );
     }
 
-    /// Adds a barrier, after which all leave `end` if the alarm was raised before it.
+    /// Emits a barrier, after which all threads jump to `end` if the alarm was raised before it.
     pub fn barrier(self, ir: &mut Builder, end: Label) {
         let this = ir.get(self.next);
         let (flag, next) = (
@@ -84,7 +87,10 @@ impl Alarm {
     }
 }
 
-/// Adds `body` so that a thread for which `is_sound` has become false still reaches the next barrier.
+/// Emits `body` so that a failed thread, whose `is_sound` is false, still reaches the next barrier.
+///
+/// Each access, check and print runs only if `is_sound`, and a load that is skipped gives zero.
+/// [`Steering`] keeps those made-up values from deciding which barrier the thread reaches.
 pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var) {
     let mut steering = Steering {
         suspect: suspect_values(&body),
@@ -122,7 +128,7 @@ pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var) {
     });
 }
 
-/// The registers that may differ in a thread that has failed: those that come from memory or variables.
+/// The *suspect* registers, which may be wrong in a failed thread: those that depend on memory or on variables.
 fn suspect_values(body: &[Stmt]) -> HashSet<Reg> {
     let mut suspect = HashSet::new();
     walk(body, &mut |stmt| {
@@ -142,6 +148,7 @@ fn uses(stmt: &Stmt, regs: &HashSet<Reg>) -> bool {
     found
 }
 
+/// Protects the control flow of a failed thread from suspect values.
 struct Steering {
     suspect: HashSet<Reg>,
     /// The open blocks, outermost first.
@@ -150,10 +157,11 @@ struct Steering {
 }
 
 impl Steering {
-    /// Puts a barrier, with its look at the alarm, before each suspect decision about barriers, and
-    /// an exit into every other loop that a suspect value could keep going.
+    /// Inserts a barrier before each branch or loop in which a suspect value decides whether a barrier is reached.
+    /// The alarm is tested there, so the block ends before a failed thread can take another path than the rest.
+    /// Any other loop that a suspect value could keep running gets an exit for failed threads.
     ///
-    /// Leaving one of the first `skipping` open blocks from the end of `body` skips a barrier.
+    /// `skipping` counts the outermost [`labels`](Self::labels) for which a jump from the end of `body` would skip a barrier.
     fn protect(&mut self, ir: &mut Builder, body: &mut Vec<Stmt>, mut skipping: usize) {
         for mut stmt in std::mem::take(body).into_iter().rev() {
             let has_barrier = stmt.any(&is_barrier);
@@ -189,6 +197,7 @@ impl Steering {
         body.reverse();
     }
 
+    /// Wraps the loop `repeated` so that a failed thread leaves it at the start of its next trip.
     fn with_exit(&self, ir: &mut Builder, mut repeated: Stmt) -> Stmt {
         let exit = ir.function.label();
         for body in repeated.bodies_mut() {

@@ -1,9 +1,21 @@
-//! Lowers checks and prints.
+//! Lowers checks and prints to writes into buffers that the host reads.
 //!
-//! A thread that fails a check notes the message in variables, and goes to the end of the kernel,
-//! where one piece of code fills the record. There is no trap: that would end the CUDA context.
-//! Kernels with barriers need more, which is in [`super::barriers`], and so do those whose threads
-//! wait for each other: [`super::waits`].
+//! A thread that fails a check saves the message and its values in variables, and jumps to the end of the
+//! kernel. There, one piece of code that all checks share fills the fault record. In outline:
+//!
+//! ```text
+//! check %ok, message(%i)    =>    $is_sound = true
+//! rest                            'end: {
+//!                                   if not %ok { $is_sound = false; $message = ..; $value = %i; leave 'end }
+//!                                   rest
+//!                                 }
+//!                                 if not $is_sound, and no thread of this launch has failed before {
+//!                                   write the record
+//!                                 }
+//! ```
+//!
+//! A trap would be simpler, but it destroys the CUDA context. Other threads may be waiting for the one that
+//! failed: [`super::barriers`] handles barriers, and [`super::waits`] handles spin loops.
 
 use super::barriers::{self, Alarm};
 use super::waits;
@@ -16,7 +28,7 @@ use alpaka_ir::{
     Position, Scope, Space, Stmt, Type, Value, Var, walk,
 };
 
-/// A buffer for the host, and the tag that tells it which module wrote.
+/// Two kernel parameters: a buffer that the host reads, and a tag that tells the host which module wrote an entry.
 #[derive(Clone, Copy)]
 struct Channel {
     start: Value,
@@ -63,10 +75,11 @@ fn atomic(ir: &mut Builder, op: AtomicOp, pointer: Value) -> Value {
 
 const RAISE: AtomicOp = AtomicOp::Swap(Value::of(Type::U32, 1));
 
-/// The message of a thread that gives up because another has failed. So it is not the first, and is never recorded.
+/// The message of a thread that gives up because another has failed. Only a launch's first failure is
+/// recorded, so the host never sees this one.
 const ABANDONED: MessageId = MessageId(u32::MAX);
 
-/// What a kernel is lowered for.
+/// What this pass must know of the launch and the device.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub shape: &'a BlockShape,
@@ -74,7 +87,7 @@ pub struct Context<'a> {
     pub is_for_checker: bool,
 }
 
-/// Gives the function, whether it may fault, and whether it prints.
+/// Returns the lowered function, whether it may fault, and whether it prints.
 pub fn lower(function: Function, context: Context<'_>) -> (Function, bool, bool) {
     let (mut ir, mut body) = reopen(function);
     let may_fault = contains(&body, |stmt| matches!(stmt, Stmt::High(High::Check(_))));
@@ -116,7 +129,8 @@ fn lower_checks(
     let alarm = contains(&body, is_barrier).then(|| Alarm::new(ir));
     let must_go_on = alarm.is_some() && !early_exit;
     ir.push(Stmt::Set(is_sound, Value::bool(true)));
-    // A thread that goes on must tell the others at once: they may wait for it, or fail on its values.
+    // A failed thread that keeps running must claim the fault record at once, and not at the kernel's end.
+    // Other threads may be spinning on it, or may fail on its values and be reported in its place.
     let early_claim = (must_go_on && threads_talk).then(|| ir.function.var(Type::Bool));
     if must_go_on {
         body = ir.nested(|ir| barriers::go_on_safely(ir, body, is_sound));
@@ -188,7 +202,7 @@ fn lower_checks(
     });
 }
 
-/// Says whether this thread is the first of its launch to fail.
+/// Marks the launch as failed. The result is true in the first thread that does so.
 fn claim(ir: &mut Builder, record: Channel) -> Value {
     let (launch, word) = (
         launch_of(ir, record),
@@ -198,6 +212,7 @@ fn claim(ir: &mut Builder, record: Channel) -> Value {
     ir.compare(CompareOp::Ne, earlier, launch)
 }
 
+/// Emits a check that fails if any thread of this launch has failed.
 fn give_up_if_failed(ir: &mut Builder, record: Channel) {
     let (launch, word) = (
         launch_of(ir, record),
@@ -212,6 +227,8 @@ fn give_up_if_failed(ir: &mut Builder, record: Channel) {
     })));
 }
 
+/// The launch's number, from the high half of the tag. A replayed launch has fixed arguments, so it has
+/// zero there, and its number is in the buffer.
 fn launch_of(ir: &mut Builder, channel: Channel) -> Value {
     let high = ir.binary(BinaryOp::Shr, channel.tag, Value::of(Type::U32, 32));
     let launch = ir.cast(high, Type::U32);
@@ -221,7 +238,7 @@ fn launch_of(ir: &mut Builder, channel: Channel) -> Value {
     ir.select(is_replay, replay, launch)
 }
 
-/// Takes a place in the ring.
+/// Reserves the next record in the ring of faults, and returns its address.
 fn next_record(ir: &mut Builder, channel: Channel) -> Value {
     let count = word_at(ir, channel.start, faults::COUNT);
     let earlier = atomic(
@@ -235,13 +252,14 @@ fn next_record(ir: &mut Builder, channel: Channel) -> Value {
     ir.offset(first, place, Value::index(record::WORDS * size_of::<u64>()))
 }
 
+/// Emits a print: appends the tag, the message's id and its values to the log.
 fn append(ir: &mut Builder, log: Channel, message: MessageId, values: &[Value]) {
     let entry = [&[log.tag, Value::index(message.0 as usize)], values].concat();
     let (used, overflowed) = (
         word_at(ir, log.start, log::USED),
         word_at(ir, log.start, log::OVERFLOWED),
     );
-    // Once the log is full the count stands still, or it would wrap and hand out places twice.
+    // Once the log is full, stop adding to the count. It could wrap, and hand out the same positions again.
     let lost = atomic(ir, AtomicOp::Load, overflowed);
     let is_open = ir.compare(CompareOp::Eq, lost, Value::of(Type::U32, 0));
     ir.when(is_open, |ir| {

@@ -1,4 +1,5 @@
-//! A thread's place in the launch, from the three block axes and the one thread axis of a device.
+//! Computes a thread's coordinates in a launch of any rank, from the three block axes and the one thread
+//! axis that a device provides.
 
 use alpaka_ir::kernel::{BlockShape, Geometry};
 use alpaka_ir::{BinaryOp, Builder, Op, Position, Type, Value};
@@ -36,13 +37,14 @@ pub fn of(shape: &BlockShape, ir: &mut Builder) -> Geometry {
     }
 }
 
-/// The coordinates of a linear position in a box.
+/// Splits a linear position into coordinates within `extents`. The last dimension varies fastest.
 fn split(ir: &mut Builder, position: Position, extents: &[Value]) -> Vec<Value> {
     let mut rest = ir.op(Type::U32, Op::Position(position));
     let mut coordinates = Vec::new();
     for (dimension, &extent) in extents.iter().enumerate().rev() {
         let extent = ir.cast(extent, Type::U32);
-        // The first needs no remainder, but a constant one is cheap and tells the passes its bound.
+        // The first coordinate is in range without a remainder. By a constant, the remainder is cheap and
+        // gives later passes the coordinate's bound, so it is kept.
         let is_implied = dimension == 0 && extent.known().is_none();
         let coordinate = if is_implied {
             rest

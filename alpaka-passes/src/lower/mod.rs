@@ -1,4 +1,4 @@
-//! Passes that replace the statements which keep the user's intent with those that back ends take.
+//! Lowerings: passes that replace the [`High`](alpaka_ir::High) statements with those that back ends take.
 
 mod barriers;
 pub mod faults;

@@ -1,4 +1,15 @@
-//! Lowers shared loops to counted ones, and defines the geometry.
+//! Lowers each `ParallelFor` to the counted loops that one thread runs.
+//!
+//! In the simplest case, that is a grid-stride loop. In outline:
+//!
+//! ```text
+//! parallel for i in 0..n    =>    for i in (block * threads + thread)..n by (blocks * threads)
+//! ```
+//!
+//! An element loop has three other forms: [`in_packs`] and [`in_rows`] give a GPU thread several neighbouring
+//! elements, and [`in_runs`] gives whole frames to a block's only thread.
+//!
+//! The pass also replaces the staged kernel's [`Geometry`] parameters by values computed from the thread's position.
 
 use super::wide_accesses::Packs;
 use crate::edit::{reopen, rewrite};
@@ -7,10 +18,11 @@ use alpaka_ir::{
     BinaryOp, Builder, CompareOp, For, Function, High, Op, ParallelFor, Stmt, Type, Value, Workers,
 };
 
-/// The user does not choose how many trips a thread gets, so a small block must not make the code huge.
+/// The limit for `#[unroll]` on a parallel loop. Its trip count depends on the size of the block, which the
+/// user may not have chosen, and a small block must not make the code huge.
 const MOST_UNROLLED_TRIPS: u64 = 64;
 
-/// `function` is that of `staged`, and a GPU thread takes `pack` neighbours at once.
+/// Lowers `function`, which was taken from `staged`. A GPU thread takes `pack` neighbouring elements at once.
 pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShape) -> Function {
     let (mut ir, body) = reopen(function);
     let launch: Vec<_> = (0..3 * staged.rank)
@@ -27,29 +39,31 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
     }
     let is_single_thread = shape.by_frames && shape.thread_count() == 1;
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
-        Stmt::High(High::ParallelFor(parallel))
-            if is_single_thread && parallel.workers == Workers::GridThreads =>
+        Stmt::High(High::ParallelFor(parallel_for))
+            if is_single_thread && parallel_for.workers == Workers::GridThreads =>
         {
-            in_runs(ir, &geometry, &parallel, 0)
+            in_runs(ir, &geometry, &parallel_for, 0)
         }
-        Stmt::High(High::ParallelFor(parallel))
-            if pack > 1 && parallel.workers == Workers::GridThreads =>
+        Stmt::High(High::ParallelFor(parallel_for))
+            if pack > 1 && parallel_for.workers == Workers::GridThreads =>
         {
             match staged.rank {
-                1 => in_packs(ir, staged, pack, &geometry, &parallel),
-                _ => in_rows(ir, pack, &geometry, &parallel),
+                1 => in_packs(ir, staged, pack, &geometry, &parallel_for),
+                _ => in_rows(ir, pack, &geometry, &parallel_for),
             }
         }
-        Stmt::High(High::ParallelFor(parallel)) => nest(ir, &geometry, &parallel, 0, &|ir| {
-            ir.extend(parallel.body.iter().cloned())
-        }),
+        Stmt::High(High::ParallelFor(parallel_for)) => {
+            nest(ir, &geometry, &parallel_for, 0, &|ir| {
+                ir.extend(parallel_for.body.iter().cloned())
+            })
+        }
         Stmt::Note(_) if !staged.is_for_checker => {}
         other => ir.push(other),
     });
     ir.finish()
 }
 
-/// This worker's first distance from the start, and the step to its next.
+/// This worker's first index along `dimension`, relative to the loop's start, and the step to its next index.
 fn stride(
     ir: &mut Builder,
     geometry: &Geometry,
@@ -68,7 +82,7 @@ fn stride(
     }
 }
 
-/// What is known of a loop's speed.
+/// A hint for later passes: whether to unroll a loop, or to keep it small because it rarely runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pace {
     Usual,
@@ -96,37 +110,37 @@ fn counted(
     })));
 }
 
-/// Defines a loop's index along `dimension`.
-fn define_index(ir: &mut Builder, parallel: &ParallelFor, dimension: usize, distance: Value) {
-    let index = parallel.index[dimension];
+/// Defines the loop's index along `dimension` as its start plus `distance`.
+fn define_index(ir: &mut Builder, parallel_for: &ParallelFor, dimension: usize, distance: Value) {
+    let index = parallel_for.index[dimension];
     let distance = ir.cast(distance, index.ty);
-    let value = ir.add(parallel.start[dimension], distance);
+    let value = ir.add(parallel_for.start[dimension], distance);
     ir.push(Stmt::Let(index, Op::Cast(value)));
 }
 
-/// Adds the loops of `dimension` and of those after it, around what `body` adds.
+/// Emits one strided loop for each dimension from `dimension` on, nested around what `body` emits.
 fn nest(
     ir: &mut Builder,
     geometry: &Geometry,
-    parallel: &ParallelFor,
+    parallel_for: &ParallelFor,
     dimension: usize,
     body: &dyn Fn(&mut Builder),
 ) {
-    if dimension == parallel.index.len() {
+    if dimension == parallel_for.index.len() {
         return body(ir);
     }
-    let (first, step) = stride(ir, geometry, parallel.workers, dimension);
-    let count = ir.count(parallel.start[dimension], parallel.end[dimension]);
+    let (first, step) = stride(ir, geometry, parallel_for.workers, dimension);
+    let count = ir.count(parallel_for.start[dimension], parallel_for.end[dimension]);
     let visit = |ir: &mut Builder, distance: Value| {
-        define_index(ir, parallel, dimension, distance);
-        nest(ir, geometry, parallel, dimension + 1, body);
+        define_index(ir, parallel_for, dimension, distance);
+        nest(ir, geometry, parallel_for, dimension + 1, body);
     };
     match (count.known(), step.known()) {
-        // The same number of trips for all threads, so that the loop can be unrolled.
+        // Give all threads the same constant trip count, with a guard inside, so that the loop can be unrolled.
         (Some(total), Some(each)) => counted(
             ir,
             [0, total.div_ceil(each), 1].map(|bits| Value::of(Type::U64, bits)),
-            if parallel.unroll && total.div_ceil(each) <= MOST_UNROLLED_TRIPS {
+            if parallel_for.unroll && total.div_ceil(each) <= MOST_UNROLLED_TRIPS {
                 Pace::Unrolled
             } else {
                 Pace::Usual
@@ -142,18 +156,19 @@ fn nest(
     }
 }
 
-/// Adds the loops, from `dimension` on, in which a block's only thread takes whole frames.
-fn in_runs(ir: &mut Builder, geometry: &Geometry, parallel: &ParallelFor, dimension: usize) {
+/// Emits the loops, from `dimension` on, for a block of one thread. In each dimension an outer loop strides
+/// over the frames, and an inner loop runs through one frame with step 1, which a CPU's compiler can vectorise.
+fn in_runs(ir: &mut Builder, geometry: &Geometry, parallel_for: &ParallelFor, dimension: usize) {
     let Some(&frame) = geometry
         .frame
         .get(dimension)
-        .filter(|_| dimension < parallel.index.len())
+        .filter(|_| dimension < parallel_for.index.len())
     else {
-        return ir.extend(parallel.body.iter().cloned());
+        return ir.extend(parallel_for.body.iter().cloned());
     };
     let (first, step) = stride(ir, geometry, Workers::GridBlocks, dimension);
     let (first, step) = (ir.mul(first, frame), ir.mul(step, frame));
-    let count = ir.count(parallel.start[dimension], parallel.end[dimension]);
+    let count = ir.count(parallel_for.start[dimension], parallel_for.end[dimension]);
     counted(ir, [first, count, step], Pace::Usual, |ir, base| {
         let next = ir.add(base, frame);
         let end = ir.binary(BinaryOp::Min, next, count);
@@ -162,31 +177,32 @@ fn in_runs(ir: &mut Builder, geometry: &Geometry, parallel: &ParallelFor, dimens
             [base, end, Value::index(1)],
             Pace::Usual,
             |ir, distance| {
-                define_index(ir, parallel, dimension, distance);
-                in_runs(ir, geometry, parallel, dimension + 1);
+                define_index(ir, parallel_for, dimension, distance);
+                in_runs(ir, geometry, parallel_for, dimension + 1);
             },
         );
     });
 }
 
 /// Adds loops in which each thread takes `rows` neighbours along the first dimension.
-fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, parallel: &ParallelFor) {
+fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, parallel_for: &ParallelFor) {
     let [zero, one, rows] = [0, 1, rows].map(Value::index);
-    // Rows start early, so that a warp's accesses do not straddle two lines of the cache.
+    // Round the first column down to a multiple of 32, so that a warp's accesses do not straddle two cache
+    // lines. `is_early` below skips the columns that this adds.
     const LINE: u64 = 32;
-    let (mut parallel, last) = (parallel.clone(), parallel.index.len() - 1);
-    let (column, first_column) = (parallel.index[last], parallel.start[last]);
-    parallel.start[last] = ir.and(first_column, Value::of(column.ty, !(LINE - 1)));
-    let parallel = &parallel;
-    let (first, step) = stride(ir, geometry, parallel.workers, 0);
+    let (mut parallel_for, last) = (parallel_for.clone(), parallel_for.index.len() - 1);
+    let (column, first_column) = (parallel_for.index[last], parallel_for.start[last]);
+    parallel_for.start[last] = ir.and(first_column, Value::of(column.ty, !(LINE - 1)));
+    let parallel_for = &parallel_for;
+    let (first, step) = stride(ir, geometry, parallel_for.workers, 0);
     let (first, step) = (ir.mul(first, rows), ir.mul(step, rows));
-    let count = ir.count(parallel.start[0], parallel.end[0]);
+    let count = ir.count(parallel_for.start[0], parallel_for.end[0]);
     let visit = |ir: &mut Builder, distance: Value| {
-        define_index(ir, parallel, 0, distance);
-        ir.extend(parallel.body.iter().cloned());
+        define_index(ir, parallel_for, 0, distance);
+        ir.extend(parallel_for.body.iter().cloned());
     };
     counted(ir, [first, count, step], Pace::Usual, |ir, base| {
-        nest(ir, geometry, parallel, 1, &|ir| {
+        nest(ir, geometry, parallel_for, 1, &|ir| {
             let whole = ir.nested(|ir| {
                 counted(ir, [zero, rows, one], Pace::Unrolled, |ir, row| {
                     let distance = ir.add(base, row);
@@ -206,25 +222,25 @@ fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, parallel: &Parall
     });
 }
 
-/// Adds a loop in which each thread takes `pack` neighbours, with wide accesses where it can.
+/// Emits a loop in which each thread takes `lanes` neighbouring elements, with wide accesses where it can.
 fn in_packs(
     ir: &mut Builder,
     staged: &Staged,
     lanes: usize,
     geometry: &Geometry,
-    parallel: &ParallelFor,
+    parallel_for: &ParallelFor,
 ) {
     let pack = Value::index(lanes);
-    let (first, step) = stride(ir, geometry, parallel.workers, 0);
-    let (first, step, end) = (ir.mul(first, pack), ir.mul(step, pack), parallel.end[0]);
-    let packs = Packs::of(staged, parallel);
+    let (first, step) = stride(ir, geometry, parallel_for.workers, 0);
+    let (first, step, end) = (ir.mul(first, pack), ir.mul(step, pack), parallel_for.end[0]);
+    let packs = Packs::of(staged, parallel_for);
     counted(ir, [first, end, step], Pace::Usual, |ir, base| {
         let next = ir.add(base, pack);
         let one_by_one = ir.nested(|ir| {
             let end = ir.binary(BinaryOp::Min, next, end);
             counted(ir, [base, end, Value::index(1)], Pace::Rare, |ir, index| {
-                ir.push(Stmt::Let(parallel.index[0], Op::Cast(index)));
-                ir.extend(parallel.body.iter().cloned());
+                ir.push(Stmt::Let(parallel_for.index[0], Op::Cast(index)));
+                ir.extend(parallel_for.body.iter().cloned());
             });
         });
         let Some(packs) = packs else {

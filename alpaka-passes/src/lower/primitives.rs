@@ -1,4 +1,18 @@
 //! The last lowering: counted loops become plain ones, and a `Bool` in memory becomes a byte.
+//!
+//! ```text
+//! for %2: u32 in 0u32..%1 by 1u32 {    =>    $3 = 0u32
+//!   body                                     '4: {
+//! }                                            loop {
+//!                                                %2: u32 = $3
+//!                                                %5: bool = lt %2, %1
+//!                                                if %5 {} else { leave '4 }
+//!                                                body
+//!                                                %6: u32 = add %2, 1u32
+//!                                                $3 = %6
+//!                                              }
+//!                                            }
+//! ```
 
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::{CompareOp, For, Function, High, Op, Stmt, Type, Value};

@@ -1,17 +1,18 @@
-//! Keeps a fault from hanging the threads that wait for the one that failed.
+//! Keeps a fault from hanging the threads that spin on the one that failed.
 //!
-//! That thread will never release its lock or publish its result, and the lanes of its warp get any
-//! value from it. So a loop that an atomic or a warp operation can keep going looks, now and then,
-//! whether the launch has failed.
+//! A failed thread never releases its lock or publishes its result, and a shuffle from it gives an arbitrary
+//! value. So a loop whose exit may depend on an atomic or a warp operation polls the fault record now and
+//! then, and gives up if the launch has failed.
 
 use crate::analysis::uniformity::Variation;
 use crate::inspect::contains;
 use alpaka_ir::{Builder, CompareOp, Op, Space, Stmt, Type, Value, Var};
 
-/// A power of two. A look goes to the device's memory, and should not slow a loop that ends.
+/// A power of two. A poll reads global memory, so it must be rare enough not to slow a loop that ends normally.
 const TRIPS_BETWEEN_LOOKS: u64 = 256;
 
-/// Puts `look` into each such loop of `body`, and says whether its threads hear from each other at all.
+/// Inserts the poll `look` into each loop of `body` that may wait for another thread. Returns whether
+/// `body` has any atomic or warp operation.
 pub fn watch(ir: &mut Builder, body: &mut [Stmt], look: &dyn Fn(&mut Builder)) -> bool {
     if !contains(body, hears_from_others) {
         return false;
@@ -34,11 +35,13 @@ pub fn watch(ir: &mut Builder, body: &mut [Stmt], look: &dyn Fn(&mut Builder)) -
     true
 }
 
+/// Whether `stmt` is an atomic or a warp operation, through which a thread can get another's results.
 fn hears_from_others(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::WarpBarrier(_)) || matches!(stmt, Stmt::Let(_, op) if op.has_effect())
 }
 
 struct Watcher<'a> {
+    /// The values and the loops that depend on other threads.
     heard: Variation<'a>,
     trips: Var,
     look: &'a dyn Fn(&mut Builder),
@@ -48,7 +51,8 @@ impl Watcher<'_> {
     fn body(&self, ir: &mut Builder, body: &mut [Stmt]) {
         for stmt in body {
             let may_wait = match stmt {
-                // One thread may listen for its block, and pass the news on through shared memory.
+                // Any such operation in the loop counts, even if the exit does not depend on it directly: one
+                // thread may poll for its whole block, and pass the result on through shared memory.
                 Stmt::Loop(_) => self.heard.ends(stmt) || stmt.any(&hears_from_others),
                 _ => stmt.is_loop() && self.heard.reaches(stmt),
             };

@@ -1,9 +1,16 @@
-//! Gives an element loop 128-bit accesses.
+//! Gives a one-dimensional element loop 128-bit loads and stores, on a GPU.
 //!
-//! A thread takes a pack of neighbouring indices. Where the loop reaches a view at the index itself,
-//! the pack's elements are loaded into variables at once, the body runs for each lane in its old
-//! order, and the variables are stored at once. A pack that is partial, misaligned or about to fail
-//! a check runs one element at a time instead.
+//! A thread takes a *pack* of neighbouring indices. For each view that the loop subscripts with its own index,
+//! the pack's elements are loaded into variables by one wide load. The body then runs once for each element,
+//! in the original order, and one wide store writes the variables back. In outline, for `f32`:
+//!
+//! ```text
+//! y[i] = a * x[i]    =>    x0, x1, x2, x3 = x[i..i + 4]
+//!                          y0 = a * x0; y1 = a * x1; y2 = a * x2; y3 = a * x3
+//!                          y[i..i + 4] = y0, y1, y2, y3
+//! ```
+//!
+//! A pack that is partial, misaligned or out of a view's bounds runs one element at a time instead.
 
 use super::rows;
 use crate::edit::rewrite;
@@ -15,21 +22,23 @@ use alpaka_ir::{
 
 const PACK_BYTES: usize = 16;
 
-/// A thread of a body this long spends too little of its time waiting for one access to fill the bus.
-/// With two, it also pays for its indices and checks half as often.
+/// From this many statements on, a pack has two wide accesses to each view. Such a thread spends much of its time
+/// computing, so one access in flight cannot saturate memory. Two also halve the cost of indices and checks.
 const BUSY_BODY: usize = 36;
 
-/// A longer body is bound by its arithmetic, and gains more from threads than from packs.
+/// A longer body is compute-bound, and gains more from many threads than from packs.
 const LONGEST_BODY: usize = 200;
 
 /// The number of elements in a pack for this kernel: one if some element loop would not gain.
 pub fn pack(staged: &Staged) -> usize {
     let mut widths = Vec::new();
     walk(&staged.function.body, &mut |stmt| match stmt {
-        Stmt::High(High::ParallelFor(parallel)) if parallel.workers == Workers::GridThreads => {
+        Stmt::High(High::ParallelFor(parallel_for))
+            if parallel_for.workers == Workers::GridThreads =>
+        {
             widths.push(match staged.rank {
-                1 => Packs::of(staged, parallel).map(|packs| packs.lanes()),
-                _ => rows::count(parallel),
+                1 => Packs::of(staged, parallel_for).map(|packs| packs.lanes()),
+                _ => rows::count(parallel_for),
             })
         }
         Stmt::Barrier => widths.push(None),
@@ -41,30 +50,30 @@ pub fn pack(staged: &Staged) -> usize {
         .unwrap_or(1)
 }
 
-/// A view that the loop reaches at its index.
-struct Stream {
+/// A view that the loop subscripts with its own index on every trip.
+struct PackedView {
     base: Value,
     ty: Type,
     is_written: bool,
     site: Option<Site>,
 }
 
-/// How one loop is widened.
+/// The plan for giving one loop wide accesses.
 pub struct Packs<'a> {
-    parallel: &'a ParallelFor,
+    parallel_for: &'a ParallelFor,
     definitions: Definitions,
-    streams: Vec<Stream>,
-    /// What a whole pack's indices must be below.
+    views: Vec<PackedView>,
+    /// The loop's end and the lengths of the packed views. A pack is wide only if its indices are below all of them.
     bounds: Vec<Value>,
 }
 
 impl<'a> Packs<'a> {
-    pub fn of(staged: &Staged, parallel: &'a ParallelFor) -> Option<Self> {
-        let body = &parallel.body;
+    pub fn of(staged: &Staged, parallel_for: &'a ParallelFor) -> Option<Self> {
+        let body = &parallel_for.body;
         let has_packs = contains(body, |stmt| {
             matches!(stmt, Stmt::LoadPack(..) | Stmt::StorePack(..))
         });
-        if parallel.start != [Value::index(0)]
+        if parallel_for.start != [Value::index(0)]
             || size(body) > LONGEST_BODY
             || has_packs
             || !is_plain(body)
@@ -72,17 +81,17 @@ impl<'a> Packs<'a> {
             return None;
         }
         let mut packs = Self {
-            parallel,
+            parallel_for,
             definitions: Definitions::of(body),
-            streams: Vec::new(),
-            bounds: vec![parallel.end[0]],
+            views: Vec::new(),
+            bounds: vec![parallel_for.end[0]],
         };
         for buffer in staged.buffers.iter().filter(|buffer| buffer.rank == 1) {
             let [base, len] =
                 [0, 1].map(|next| Value::Reg(staged.function.params[buffer.position + next]));
             let mut always = body.iter().filter(|stmt| packs.base(stmt) == Some(base));
             if let Some(ty) = always.clone().find_map(moved).filter(|ty| ty.size() >= 4) {
-                packs.streams.push(Stream {
+                packs.views.push(PackedView {
                     base,
                     ty,
                     site: always
@@ -94,37 +103,35 @@ impl<'a> Packs<'a> {
             }
         }
         let misses_a_write = contains(body, |stmt| {
-            let stream = packs.stream(stmt).map(|position| &packs.streams[position]);
+            let view = packs.view_of(stmt).map(|position| &packs.views[position]);
             match stmt {
                 Stmt::Store(pointer, _) if pointer.ty() == Type::Ptr(Space::Global) => {
-                    !stream.is_some_and(|stream| stream.is_written)
+                    !view.is_some_and(|view| view.is_written)
                 }
-                // Another way into a written view would miss what the variables hold.
+                // Any other load of writable memory could read an element whose new value is still in a variable.
                 Stmt::Let(_, Op::Load(pointer)) if pointer.ty() == Type::Ptr(Space::Global) => {
-                    stream.is_none()
+                    view.is_none()
                 }
                 _ => false,
             }
         });
-        (!misses_a_write && !packs.streams.is_empty()).then_some(packs)
+        (!misses_a_write && !packs.views.is_empty()).then_some(packs)
     }
 
+    /// The number of elements in a pack.
     fn lanes(&self) -> usize {
-        let lanes = || {
-            self.streams
-                .iter()
-                .map(|stream| PACK_BYTES / stream.ty.size())
-        };
+        let lanes = || self.views.iter().map(|view| PACK_BYTES / view.ty.size());
         let (least, most) = (lanes().min().unwrap_or(1), lanes().max().unwrap_or(1));
-        let body = &self.parallel.body;
-        // Lanes overlap only without branches, and more than two accesses to a view no longer coalesce.
+        let body = &self.parallel_for.body;
+        // Double the pack only if the body has no branch, since only then do its elements overlap in time, and if
+        // all views have one element size, since more than two wide accesses to a view no longer coalesce.
         let gains = size(body) >= BUSY_BODY
             && least == most
             && body.iter().all(|stmt| stmt.bodies().next().is_none());
         if gains { 2 * most } else { most }
     }
 
-    /// The view, if the statement moves its whole element at the loop's index.
+    /// The view's pointer, if `stmt` loads or stores a whole element at the loop's index.
     fn base(&self, stmt: &Stmt) -> Option<Value> {
         match self.definitions.get(accessed(stmt)?)? {
             Op::Offset {
@@ -132,7 +139,7 @@ impl<'a> Packs<'a> {
                 index,
                 stride,
                 ..
-            } if index == self.parallel.index[0].into()
+            } if index == self.parallel_for.index[0].into()
                 && stride == Value::index(moved(stmt)?.size()) =>
             {
                 Some(base)
@@ -141,16 +148,16 @@ impl<'a> Packs<'a> {
         }
     }
 
-    fn stream(&self, stmt: &Stmt) -> Option<usize> {
+    fn view_of(&self, stmt: &Stmt) -> Option<usize> {
         let base = self.base(stmt)?;
-        self.streams.iter().position(|stream| stream.base == base)
+        self.views.iter().position(|view| view.base == base)
     }
 
-    /// Whether the pack that ends before `next` can run wide.
+    /// Emits the test of whether the pack that ends before index `next` is aligned and within all bounds.
     pub fn fit(&self, ir: &mut Builder, next: Value) -> Value {
         let mut addresses = Value::index(0);
-        for stream in &self.streams {
-            let address = ir.op(Type::U64, Op::Bitcast(stream.base));
+        for view in &self.views {
+            let address = ir.op(Type::U64, Op::Bitcast(view.base));
             addresses = ir.or(addresses, address);
         }
         let misalignment = ir.and(addresses, Value::index(PACK_BYTES - 1));
@@ -164,12 +171,12 @@ impl<'a> Packs<'a> {
     /// Adds the wide form of the pack that starts at `first`.
     pub fn emit(&self, ir: &mut Builder, first: Value, lanes: usize) {
         let vars: Vec<Vec<Var>> = self
-            .streams
+            .views
             .iter()
-            .map(|stream| (0..lanes).map(|_| ir.function.var(stream.ty)).collect())
+            .map(|view| (0..lanes).map(|_| ir.function.var(view.ty)).collect())
             .collect();
         let chunks = |ir: &mut Builder, position: usize| -> Vec<(Value, &[Var])> {
-            let Stream { base, ty, site, .. } = self.streams[position];
+            let PackedView { base, ty, site, .. } = self.views[position];
             ir.function.here = site;
             let start = ir.item(base, first, Value::index(ty.size()));
             let chunks = vars[position].chunks(PACK_BYTES / ty.size()).enumerate();
@@ -182,7 +189,7 @@ impl<'a> Packs<'a> {
                 })
                 .collect()
         };
-        for position in 0..self.streams.len() {
+        for position in 0..self.views.len() {
             for (pointer, vars) in chunks(ir, position) {
                 let regs: Vec<_> = vars.iter().map(|var| ir.function.reg(var.ty)).collect();
                 ir.push(Stmt::LoadPack(regs.clone(), pointer));
@@ -196,14 +203,14 @@ impl<'a> Packs<'a> {
         for lane in 0..lanes {
             let held: Vec<_> = vars.iter().map(|vars| vars[lane]).collect();
             let index = ir.add(first, Value::index(lane));
-            ir.push(Stmt::Let(self.parallel.index[0], Op::Cast(index)));
-            rewrite(ir, self.parallel.body.clone(), &mut |ir, stmt| {
-                let var = self.stream(&stmt).map(|position| held[position]);
+            ir.push(Stmt::Let(self.parallel_for.index[0], Op::Cast(index)));
+            rewrite(ir, self.parallel_for.body.clone(), &mut |ir, stmt| {
+                let var = self.view_of(&stmt).map(|position| held[position]);
                 ir.push(match (stmt, var) {
                     (Stmt::Let(reg, _), Some(var)) => Stmt::Let(reg, Op::Get(var)),
                     (Stmt::Store(_, value), Some(var)) => Stmt::Set(var, value),
                     (Stmt::Let(reg, Op::Compare(CompareOp::Lt, index, bound)), _)
-                        if index == self.parallel.index[0].into()
+                        if index == self.parallel_for.index[0].into()
                             && self.bounds.contains(&bound) =>
                     {
                         Stmt::Let(reg, Op::Cast(Value::bool(true)))
@@ -212,9 +219,7 @@ impl<'a> Packs<'a> {
                 });
             });
         }
-        for position in
-            (0..self.streams.len()).filter(|&position| self.streams[position].is_written)
-        {
+        for position in (0..self.views.len()).filter(|&position| self.views[position].is_written) {
             for (pointer, vars) in chunks(ir, position) {
                 let values = vars.iter().map(|&var| ir.get(var)).collect();
                 ir.push(Stmt::StorePack(pointer, values));
@@ -233,7 +238,7 @@ fn moved(stmt: &Stmt) -> Option<Type> {
     }
 }
 
-/// Whether a loop's body has no loop, tells no other thread anything, and always reaches its end.
+/// Whether a loop's body has no inner loop, does not communicate with other threads, and always reaches its end.
 pub fn is_plain(body: &[Stmt]) -> bool {
     let is_special = |stmt: &Stmt| {
         stmt.is_loop()

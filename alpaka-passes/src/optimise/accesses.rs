@@ -1,7 +1,11 @@
-//! Makes fewer accesses to buffers do the same work.
+//! Removes redundant loads, and merges adjacent accesses to buffers.
 //!
-//! A read-only element is loaded once. Neighbours that are known to be aligned, as the fields of a
-//! `#[repr(align(16))]` struct are, move in one wide access.
+//! A read-only element is loaded only once. Accesses to adjacent addresses become one wide access if they are
+//! known to be aligned, as the fields of a `#[repr(align(16))]` struct are. In outline:
+//!
+//! ```text
+//! a = load p; b = load p + 4; c = load p + 8; d = load p + 12    =>    a, b, c, d = load p
+//! ```
 
 use crate::inspect::{Definitions, accessed};
 use alpaka_ir::kernel::Staged;
@@ -11,13 +15,14 @@ use std::collections::HashMap;
 /// The bytes of a wide access, the widest first.
 const WIDTHS: [u64; 2] = [16, 8];
 
-/// The accesses that are looked at together, so that the work stays linear in the size of the kernel.
+/// The most accesses that are considered for merging at once, so that the work stays linear in the size of the kernel.
 const LONGEST_RUN: usize = 64;
 
-/// How far an address is followed into the operations that gave it.
+/// How many definitions deep an address is searched for its alignment.
 const DEEPEST: usize = 8;
 
-/// For each parameter from the last, the low bits that are zero in its address or stride.
+/// For each parameter, how many low bits of its address or stride are zero. The list starts at the last
+/// parameter, because lowering replaces the first ones with fewer.
 pub struct Alignments(Vec<u32>);
 
 impl Alignments {
@@ -46,6 +51,7 @@ pub fn combine(mut function: Function, alignments: &Alignments) -> Function {
     function
 }
 
+/// Replaces each read-only load by an earlier load of the same pointer, if one is in scope.
 fn reuse(body: &mut [Stmt], loaded: &mut HashMap<(Value, Type), Reg>) {
     let mut own = Vec::new();
     for stmt in body {
@@ -82,7 +88,8 @@ struct Merger {
 impl Merger {
     fn body(&self, body: &mut Vec<Stmt>) {
         let mut kept: Vec<_> = std::mem::take(body).into_iter().map(Some).collect();
-        // Loads pass each other, and so do stores to one base. Nothing passes any other statement.
+        // A run is a sequence of accesses that may be reordered: any loads, or stores at different offsets from
+        // one base. Any other statement ends it, except pure arithmetic.
         let mut run: Vec<(Access, usize)> = Vec::new();
         for position in 0..kept.len() {
             let Some(stmt) = &mut kept[position] else {
@@ -139,6 +146,7 @@ impl Merger {
         })
     }
 
+    /// Merges each group of accesses in `run` that covers an aligned 16 or 8 bytes.
     fn merge(&self, run: Vec<(Access, usize)>, body: &mut [Option<Stmt>]) {
         let mut open: HashMap<_, _> = run.iter().copied().collect();
         for (width, &(first, _)) in WIDTHS
@@ -165,7 +173,7 @@ impl Merger {
         }
     }
 
-    /// The low bits of an integer or an address that are known to be zero.
+    /// How many low bits of an integer or an address are known to be zero.
     fn zeros(&self, value: Value, depth: usize) -> u32 {
         let of = |value| self.zeros(value, depth - 1);
         let zeros = match (value, self.definitions.get(value), depth) {
@@ -203,7 +211,8 @@ fn join(positions: &[usize], body: &mut [Option<Stmt>]) -> Option<()> {
     let (position, wide) = if regs.is_empty() {
         (*positions.iter().max()?, Stmt::StorePack(pointer, values))
     } else {
-        // Its pointer may not exist any earlier.
+        // The wide load takes the place of the earliest load. That must be the one with the lowest address,
+        // because its pointer may not be defined any earlier.
         let is_first = |&first: &usize| positions.iter().all(|&other| first <= other);
         (
             Some(positions[0]).filter(is_first)?,

@@ -1,13 +1,18 @@
-//! Moves the constant part of each address to its end.
+//! Moves the constant part of each address into a final offset.
 //!
-//! The accesses of an unrolled loop then share one computed pointer, and differ by a constant that the
-//! instruction itself can hold. Drivers do not find that through 64-bit arithmetic.
+//! ```text
+//! %2: u64 = add %1, 3u64           =>    %2: *global = %0 + %1 * 4u64
+//! %3: *global = %0 + %2 * 4u64           %3: *global = %2 + 12u64 * 1u64
+//! ```
+//!
+//! The accesses of an unrolled loop then share one computed pointer, and differ by a constant that fits the
+//! instruction's immediate offset. Drivers' compilers do not find this in 64-bit arithmetic.
 
 use crate::edit::{reopen, rewrite};
 use crate::inspect::Definitions;
 use alpaka_ir::{BinaryOp, Builder, Function, Op, Stmt, Type, Value};
 
-/// Past this, a sum is left whole, so that the work stays linear in the size of the kernel.
+/// How many definitions deep a sum is taken apart, so that the work stays linear in the size of the kernel.
 const DEEPEST: usize = 8;
 
 pub fn split_constants(function: Function) -> Function {
@@ -33,7 +38,8 @@ pub fn split_constants(function: Function) -> Function {
     ir.finish()
 }
 
-/// `whole`, as another pointer and a number of bytes. All of this wraps, so it is exact.
+/// Splits the pointer `whole` into another pointer and a constant number of bytes. Address arithmetic wraps,
+/// so reassociating it is exact.
 fn pointer(
     ir: &mut Builder,
     definitions: &Definitions,
@@ -67,7 +73,7 @@ fn pointer(
     }
 }
 
-/// A `U64`, as another and a constant to add to that.
+/// Splits the `U64` `whole` into the sum of another value and a constant.
 fn number(ir: &mut Builder, definitions: &Definitions, whole: Value, depth: usize) -> (Value, u64) {
     match (whole.known(), definitions.get(whole), depth) {
         (Some(constant), ..) => (Value::index(0), constant),

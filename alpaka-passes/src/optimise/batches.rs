@@ -1,7 +1,16 @@
-//! Runs the trips of a short inner loop in batches, with their read-only loads first.
+//! Unrolls short inner loops into batches of trips, and hoists a batch's read-only loads to its start.
 //!
-//! A GPU thread waits for a load where it first uses the value. Drivers rarely unroll a loop that has a
-//! branch or a check, and move no load across one, so each trip would wait on its own.
+//! ```text
+//! for k in 0..n {          =>    for each whole batch, from k {
+//!     sum += x[k];                   a = x[k]; b = x[k + 1]; c = x[k + 2]; d = x[k + 3];
+//! }                                  sum += a; sum += b; sum += c; sum += d;
+//!                                }
+//!                                the remaining trips, as one batch with a guard on each
+//! ```
+//!
+//! A GPU thread stalls where it first uses a loaded value, so loads that are issued together overlap their
+//! latencies. Drivers rarely unroll a loop that has a branch or a check, and move no load across one, so
+//! without this pass each trip would stall on its own.
 
 use crate::edit::{reopen, rewrite};
 use crate::inspect::{contains, leaves_early, size};
@@ -14,18 +23,19 @@ use std::collections::{HashMap, HashSet};
 const LONGEST_BATCH: u64 = 384;
 const LONGEST_WHOLE: u64 = 512;
 
-/// Each load that is under way takes a register.
+/// The most loads in a batch. Each load in flight takes a register.
 const MOST_LOADS: u64 = 32;
 
 const MOST_TRIPS: u64 = 16;
 
-/// A loop that keeps its checks has bounds from memory, as the rows of a sparse matrix do, and is often short.
+/// The most trips in a batch that has checks. If the range analysis could not remove them, the loop's bounds
+/// probably come from memory, as for the rows of a sparse matrix. Such loops are often short.
 const MOST_CHECKED_TRIPS: u64 = 4;
 
-/// So that a batch's step fits any index of 32 bits.
+/// The largest step of a batched loop, so that the step of a whole batch fits a 32-bit index.
 const LARGEST_STEP: u64 = 1 << 24;
 
-/// The function, and whether it has changed.
+/// Returns the function, and whether any loop was batched.
 pub fn unroll(function: Function) -> (Function, bool) {
     let (mut ir, body) = reopen(function);
     let mut has_changed = false;
@@ -50,7 +60,7 @@ fn is_check(stmt: &Stmt) -> bool {
 struct Batches<'a> {
     counted: &'a For,
     step: u64,
-    /// In one batch.
+    /// The number of trips in one batch.
     trips: u64,
 }
 
@@ -102,7 +112,8 @@ impl<'a> Batches<'a> {
             number((self.trips - 1) * self.step),
             number(self.trips * self.step),
         );
-        // A batch that starts below `last` is whole. A distance may not fit a signed index.
+        // A batch that starts below `last` has all its trips. This is computed in `U64`, because `end - start`
+        // may overflow a signed index.
         let (count, wide_reach) = (ir.count(start, end), ir.word(reach));
         let room = ir.binary(BinaryOp::Max, count, wide_reach);
         let room = ir.sub(room, wide_reach);
@@ -137,7 +148,8 @@ impl<'a> Batches<'a> {
         }
     }
 
-    /// Adds so many trips from the index `first`, each only if it and those before it are below `end`.
+    /// Emits `trips` trips from the index `first`: first all their hoisted loads, then the rest of each.
+    /// With an `end`, a trip runs only if its index and all earlier ones are below that.
     fn batch(&self, ir: &mut Builder, first: Value, trips: u64, end: Option<Value>) {
         let (mut runs, mut rests) = (Value::bool(true), Vec::new());
         let mut all_pass = Some(Value::bool(true));
@@ -148,7 +160,8 @@ impl<'a> Batches<'a> {
                 let is_below = ir.compare(CompareOp::Lt, index, end);
                 runs = ir.and(runs, is_below);
             }
-            // As a sum of 64 bits, the distance can move into the instruction that loads.
+            // Extend the index to 64 bits before adding the distance, so that `addresses` can move the distance
+            // into the load's immediate offset.
             let wide = (first.ty() == Type::U32).then(|| {
                 let wide = ir.cast(first, Type::U64);
                 ir.add(wide, Value::of(Type::U64, distance))
@@ -173,7 +186,8 @@ impl<'a> Batches<'a> {
         let Some(all_pass) = all_pass.filter(|_| contains(&rests, is_check)) else {
             return ir.extend(rests);
         };
-        // A driver would move each load back behind its own check.
+        // With a check in each trip, the driver would sink each load back below its check. So test all the checks
+        // at once. If they pass, run the batch without them. If not, run the original loop, which reports the fault.
         let unchecked = ir.nested(|ir| {
             rewrite(ir, rests, &mut |ir, stmt| {
                 ir.extend(Some(stmt).filter(|stmt| !is_check(stmt)))
@@ -194,6 +208,7 @@ impl<'a> Batches<'a> {
     }
 }
 
+/// `body`, with the operation of each `Let` replaced where `other` gives a new one.
 fn replaced(ir: &mut Builder, body: Vec<Stmt>, other: impl Fn(Reg, Op) -> Option<Op>) -> Vec<Stmt> {
     ir.nested(|ir| {
         rewrite(ir, body, &mut |ir, stmt| match stmt {
@@ -203,11 +218,15 @@ fn replaced(ir: &mut Builder, body: Vec<Stmt>, other: impl Fn(Reg, Op) -> Option
     })
 }
 
-/// The part of one trip that depends on no earlier trip. Each load keeps the conditions and the checks
-/// that were before it, as one guard. `None` stands for a guard that is not known so early.
+/// Hoists the part of one trip that depends on no earlier trip.
+///
+/// A hoisted load must not run unless the original would have. So it gets a *guard*: the conjunction of the
+/// branch conditions and the checks before it. A guard of `None` cannot be computed at the start of the batch,
+/// and a load under it stays where it is.
 struct Early {
-    /// The registers and the variables that are not known so early.
+    /// The registers and the variables whose values are not available at the start of the batch.
     late: HashSet<u32>,
+    /// For each hoisted load, the variable that holds its result.
     loaded: HashMap<Reg, Var>,
 }
 
@@ -239,6 +258,7 @@ impl Early {
         }
     }
 
+    /// The guard of code that runs under `guard`, and only if `condition` is `truth`.
     fn under(
         &self,
         ir: &mut Builder,
@@ -252,7 +272,7 @@ impl Early {
         Some(ir.and(guard, holds))
     }
 
-    /// Adds the early part of `body`, and gives the guard of what follows it.
+    /// Emits the hoisted part of `body`, and returns the guard of the code after it.
     fn body(&mut self, ir: &mut Builder, body: &[Stmt], mut guard: Option<Value>) -> Option<Value> {
         for stmt in body {
             match stmt {

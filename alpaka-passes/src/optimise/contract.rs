@@ -1,8 +1,15 @@
-//! Fuses products into the sums of a kernel that allows it.
+//! Contracts products and sums into fused multiply-adds, in a kernel that allows it.
 //!
-//! Staging writes each sum that may fuse as `a * ±1 + b`, which has the value of the plain sum. Only
-//! after optimisation does it show whether an operand is a product. It is decided here and not by a
-//! driver, so every back end that runs the IR fuses the same ones.
+//! Whether an operand of a sum is a product shows only after optimisation. So staging marks each sum that may
+//! fuse by writing it as `mul_add(a, ±1, b)`, which has the value of the plain sum. This pass fuses a
+//! marked sum if one operand is a product, and otherwise turns it back into a plain sum:
+//!
+//! ```text
+//! %3: f32 = mul %1, %2                =>    %4: f32 = mul_add %1, %2, %0
+//! %4: f32 = mul_add %3, 1.0f32, %0
+//! ```
+//!
+//! The choice is made here and not by a driver, so that all back ends that run the IR round alike.
 
 use crate::edit::{reopen, rewrite};
 use crate::inspect::Definitions;
@@ -26,8 +33,9 @@ pub fn fuse(function: Function) -> Function {
                 }
             };
             let sum = match (factors(a), factors(b)) {
-                // The left operand first, so that `xx + yy` and `xx - yy` share one product. But one
-                // with a constant factor is often exact, and then gains nothing.
+                // If both operands are products, fuse the left one in the source, so that `x*x + y*y` and
+                // `x*x - y*y` share `y*y`. In a difference that is `b`. But skip it if it has a constant
+                // factor: such a product is often exact, and then gains nothing from fusing.
                 (first, Some((x, y)))
                     if first.is_none() || is_negative && x.known().or(y.known()).is_none() =>
                 {

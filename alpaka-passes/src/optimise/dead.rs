@@ -1,4 +1,4 @@
-//! Removes what has no effect.
+//! Dead code elimination.
 
 use crate::edit::{reopen, rewrite};
 use crate::inspect::accessed;
@@ -19,7 +19,7 @@ pub fn remove(function: &mut Function) {
     }
 }
 
-/// How often each register is read, each variable got, and each label left.
+/// For each id, its number of uses: reads of a register or a variable, or jumps to a label.
 struct Uses {
     counts: Vec<i32>,
     removed: bool,
@@ -43,8 +43,9 @@ impl Uses {
         self.counts[id as usize] == 0
     }
 
-    /// Sweeps backwards, so that a chain dies at once. Leaving one of `ending` is the same as
-    /// reaching the end of `body`.
+    /// Removes the dead statements of `body`. It goes backwards, so that a chain of unused values dies in one sweep.
+    ///
+    /// `ending` has the labels whose blocks end where `body` does. A jump to one of them is redundant.
     fn sweep(&mut self, body: &mut Vec<Stmt>, ending: &[Label]) {
         let mut kept = Vec::with_capacity(body.len());
         let mut load_was_dropped = false;
@@ -120,7 +121,7 @@ pub fn drop_unused_regions(mut function: Function) -> Function {
     function
 }
 
-/// Removes the marks that only the analyses of the CPU's Rust form need.
+/// Removes the [`High::Touch`] statements, which only the analyses in [`crate::cpu`] need.
 pub fn drop_touches(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
     rewrite(&mut ir, body, &mut |ir, stmt| {

@@ -1,10 +1,17 @@
-//! Uses what the arguments of a launch tell about its conditions and loops.
+//! Specialises a kernel for the [`Facts`] of a launch.
+//!
+//! A condition that is known becomes a constant, so that the next clean-up removes its check or its branch.
+//! A loop with at most one trip becomes a branch:
+//!
+//! ```text
+//! for i in start..end by step { body }    =>    if start < end { i = start; body }
+//! ```
 
 use crate::analysis::ranges::{Fact, Facts};
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::{CompareOp, Function, High, Op, Stmt, Type, Value};
 
-/// Puts constants in place of the conditions that are known, and branches in place of loops with one trip.
+/// The result is valid only for launches that have `facts`.
 pub fn exploit(function: Function, facts: &Facts) -> Function {
     let (mut ir, body) = reopen(function);
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {

@@ -1,10 +1,21 @@
-//! Turns `Local` memory that is only reached at constant offsets into variables.
+//! Turns `Local` memory into variables, which back ends keep in registers.
+//!
+//! Staging puts every mutable variable of the source in memory, so that a reference is just a pointer.
+//!
+//! ```text
+//! %2: *local = @0      =>
+//! store %2, %1               $4 = %1
+//! %3: u32 = load %2          %3: u32 = $4
+//! ```
+//!
+//! A region stays in memory (it is *pinned*) if it is indexed by a run-time value, or if a pointer into it is
+//! used for anything but a load, a store or a constant offset.
 
 use crate::inspect::accessed;
 use alpaka_ir::{Function, Op, RegionId, Space, Stmt, Type, Value, Var, walk};
 use std::collections::{HashMap, HashSet};
 
-/// Says whether it changed anything.
+/// Returns whether it changed anything.
 pub fn locals(function: &mut Function) -> bool {
     let mut places = HashMap::new();
     let mut pinned = HashSet::new();
@@ -41,24 +52,24 @@ pub fn locals(function: &mut Function) -> bool {
     places.retain(|_, place| !pinned.contains(&place.0));
 
     let mut body = std::mem::take(&mut function.body);
-    let mut promoter = Promoter {
+    let mut rewriter = Rewriter {
         function,
         places,
         vars: HashMap::new(),
     };
-    promoter.replace(&mut body);
-    let changed = !promoter.vars.is_empty();
+    rewriter.replace(&mut body);
+    let changed = !rewriter.vars.is_empty();
     function.body = body;
     changed
 }
 
-struct Promoter<'a> {
+struct Rewriter<'a> {
     function: &'a mut Function,
     places: HashMap<Value, (RegionId, u64)>,
     vars: HashMap<((RegionId, u64), Type), Var>,
 }
 
-impl Promoter<'_> {
+impl Rewriter<'_> {
     fn replace(&mut self, body: &mut [Stmt]) {
         for stmt in body {
             stmt.bodies_mut().for_each(|body| self.replace(body));

@@ -1,4 +1,4 @@
-//! Passes that keep a function's meaning and make it faster.
+//! Optimisations: passes that keep a function's meaning and make it faster.
 
 pub mod accesses;
 pub mod addresses;
@@ -16,7 +16,7 @@ use crate::inspect::size;
 use alpaka_ir::kernel::too_large;
 use alpaka_ir::{Error, Function, Result};
 
-/// Promotes, folds, forwards, unrolls and removes dead code, until the function stops shrinking.
+/// Runs [`mem2reg`], [`simplify`] and dead code elimination, until the function stops shrinking.
 pub fn clean_up(function: Function) -> Result<Function> {
     clean_up_with(function, |_| {})
 }
@@ -28,11 +28,11 @@ pub fn clean_up_with(mut function: Function, inspect: fn(&mut Function)) -> Resu
     for _ in 0..MOST_ROUNDS {
         inspect(&mut function);
         let before = size(&function.body);
-        let promoted = mem2reg::locals(&mut function);
+        let has_new_vars = mem2reg::locals(&mut function);
         function = simplify::run(&function)
             .ok_or_else(|| Error::unsupported(&function.name, too_large()))?;
         dead::remove(&mut function);
-        if !promoted && size(&function.body) == before {
+        if !has_new_vars && size(&function.body) == before {
             break;
         }
     }

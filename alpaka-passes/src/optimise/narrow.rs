@@ -1,6 +1,15 @@
-//! Computes the indices that fit with 32 bits, which is what a GPU's registers have.
+//! Computes in 32 bits the `U64` values that are known to fit, because a GPU's registers have 32 bits.
 //!
-//! Each such register becomes the extension of a `U32`. `simplify` then cancels the casts between them.
+//! Each such value is computed as a `U32` and then extended:
+//!
+//! ```text
+//! %3: u64 = add %1, %2    =>    %4: u32 = cast %1
+//!                               %5: u32 = cast %2
+//!                               %6: u32 = add %4, %5
+//!                               %3: u64 = cast %6
+//! ```
+//!
+//! Where one such value feeds another, `simplify` then cancels the extension against the truncation.
 
 use crate::analysis::ranges::{Fact, Facts};
 use crate::edit::{reopen, rewrite};
@@ -26,7 +35,7 @@ pub fn indices(function: Function, facts: &Facts) -> Function {
 
 struct Narrower<'a> {
     facts: &'a Facts,
-    /// The registers that come from narrow variables.
+    /// The registers that are read from narrowed variables.
     loaded: HashSet<u32>,
 }
 
@@ -77,7 +86,7 @@ impl Narrower<'_> {
         ir.push(stmt);
     }
 
-    /// The result of `op`, which fits, as a `U32`.
+    /// Emits `op`, whose result is known to fit 32 bits, and returns that result as a `U32`.
     fn low_half(&self, ir: &mut Builder, op: Op) -> Value {
         use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Rem, Shl, Shr, Sub, Xor};
         let is_short = |shift: Value| shift.known().is_some_and(|bits| bits < 32);
@@ -107,7 +116,8 @@ impl Narrower<'_> {
                 Op::Compare(relation, low(ir, a), low(ir, b))
             }
             Op::Cast(a) if self.fits(a) => Op::Cast(low(ir, a)),
-            // The emitters look for extended factors, and a parameter is not one yet.
+            // An emitter can use a 32 x 32 -> 64 bit multiply if it sees that both factors are extended from
+            // `U32`. A parameter that fits is not in that form yet, so truncate and extend it.
             Op::Offset { .. } => {
                 op.operands_mut(|value| {
                     if self.fits(*value) {

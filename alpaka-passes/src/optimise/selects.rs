@@ -1,6 +1,16 @@
-//! Turns short branches that only compute into selections.
+//! If-conversion: turns a short branch without side effects into a `Select`.
 //!
-//! `&&` and `||` are branches in the IR. As one condition each, they tell the ranges what guards an access.
+//! ```text
+//! if %2 {                     =>    %3: u32 = add %1, 1u32
+//!   %3: u32 = add %1, 1u32          %5: u32 = select %2, %3, 0u32
+//!   $4 = %3                         $4 = %5
+//! } else {
+//!   $4 = 0u32
+//! }
+//! ```
+//!
+//! Staging turns `&&` and `||` into branches. After this pass each is a single condition again, from which the
+//! range analysis can learn what guards an access.
 
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::{Builder, Function, Op, Stmt, Value, Var};
@@ -44,7 +54,7 @@ fn latest(sets: &[(Var, Value)], var: Var) -> Option<Value> {
     found.map(|&(_, value)| value)
 }
 
-/// Adds what an arm computes, and gives what it would have set.
+/// Emits an arm's computations unconditionally. Returns its assignments, which are not emitted.
 fn add_arm(ir: &mut Builder, arm: Vec<Stmt>) -> Vec<(Var, Value)> {
     let mut sets = Vec::new();
     for stmt in arm {

@@ -1,4 +1,15 @@
-//! Rebuilds a function through the folding builder, forwarding variables and unrolling on the way.
+//! Constant folding, value forwarding and loop unrolling, in one walk.
+//!
+//! The function is rebuilt through the [`Builder`], which folds each operation as it is added. On the way, a
+//! read of a variable is replaced by the value last assigned to it, where that is known. Branches on constants
+//! and checks that always pass are removed, and loops with few trips or with `#[unroll]` are unrolled.
+//!
+//! ```text
+//! $2 = 3u32                 =>    %2: u32 = add %1, 6u32
+//! %3: u32 = $2
+//! %4: u32 = mul %3, 2u32
+//! %5: u32 = add %1, %4
+//! ```
 
 use crate::inspect::{contains, size};
 use alpaka_ir::kernel::SIZE_LIMIT;
@@ -11,7 +22,7 @@ use std::collections::HashMap;
 /// What variables are known to hold.
 type Known = HashMap<Var, Value>;
 
-/// The function with new numbers, or nothing if unrolling takes it past [`SIZE_LIMIT`].
+/// The simplified function, with all its ids renumbered. `None` if unrolling takes it past [`SIZE_LIMIT`].
 pub fn run(old: &Function) -> Option<Function> {
     let function = Function {
         name: old.name.clone(),
@@ -41,12 +52,13 @@ struct Simplifier<'a> {
     vars: HashMap<Var, Var>,
     labels: HashMap<Label, Label>,
     known: Known,
-    /// What is known at every `Leave` of an open block so far.
+    /// For each enclosing block, the variables' values on which all jumps to its end agree so far.
     exits: HashMap<Label, Known>,
     /// The statements that unrolling has copied.
     unrolled: usize,
 }
 
+/// What is known where two paths join. `None` is a path that is never taken.
 fn meet(a: Option<Known>, b: Option<Known>) -> Option<Known> {
     match (a, b) {
         (Some(mut a), Some(b)) => {
@@ -84,7 +96,7 @@ impl Simplifier<'_> {
             .or_insert_with(|| self.ir.function.var(old.ty))
     }
 
-    /// Adds a list to the open one, and says whether its end is reached.
+    /// Emits `body` into the current list, and returns whether its end is reachable.
     fn body(&mut self, body: &[Stmt]) -> bool {
         body.iter().all(|stmt| self.stmt(stmt))
     }
@@ -103,7 +115,8 @@ impl Simplifier<'_> {
         (self.ir.close(), is_reached.then_some(after))
     }
 
-    /// Goes on after nested lists, whose registers, from `first_id` on, are out of scope.
+    /// Continues after an `If` or a `Block` with what is `known` at its end, and returns whether that is reachable.
+    /// The registers defined inside it, those from `first_id` on, are out of scope and so are forgotten.
     fn resume(&mut self, known: Option<Known>, first_id: u32) -> bool {
         let Some(known) = known else { return false };
         self.known = known;
@@ -184,20 +197,24 @@ impl Simplifier<'_> {
                 return false;
             }
             Stmt::High(High::For(counted)) => return self.counted(counted),
-            Stmt::High(High::ParallelFor(parallel)) => {
-                let [start, end]: [Vec<_>; 2] = [&parallel.start, &parallel.end]
+            Stmt::High(High::ParallelFor(parallel_for)) => {
+                let [start, end]: [Vec<_>; 2] = [&parallel_for.start, &parallel_for.end]
                     .map(|corner| corner.iter().map(|&value| self.value(value)).collect());
-                let index: Vec<_> = parallel.index.iter().map(|&reg| self.define(reg)).collect();
-                let body = self.loop_body(&parallel.body, |ir| {
+                let index: Vec<_> = parallel_for
+                    .index
+                    .iter()
+                    .map(|&reg| self.define(reg))
+                    .collect();
+                let body = self.loop_body(&parallel_for.body, |ir| {
                     index
                         .iter()
                         .zip(&end)
                         .for_each(|(&index, &end)| ir.assume_below(index, end))
                 });
                 self.ir.push(Stmt::High(High::ParallelFor(ParallelFor {
-                    workers: parallel.workers,
-                    unroll: parallel.unroll,
-                    offer: parallel.offer,
+                    workers: parallel_for.workers,
+                    unroll: parallel_for.unroll,
+                    offer: parallel_for.offer,
                     index,
                     start,
                     end,
@@ -221,7 +238,8 @@ impl Simplifier<'_> {
         if let Some(Op::Unary(UnaryOp::Not, inner)) = self.ir.definition(condition) {
             return self.branch(inner, otherwise, then);
         }
-        // What follows an arm that leaves belongs to the other arm, so that arm need not nest.
+        // If one arm ends in a jump, the code after the `If` runs only after the other arm. So that arm is
+        // emitted after the `If` and not inside it, and its registers and its condition stay known.
         if leaves(then) || leaves(otherwise) {
             let leaves_if = leaves(then);
             let (exit, rest) = if leaves_if {
@@ -283,7 +301,8 @@ impl Simplifier<'_> {
     }
 }
 
-/// Drivers unroll by themselves, but cannot be relied on to move an array into registers afterwards.
+/// Whether to unroll a loop that has no `#[unroll]`. Drivers unroll by themselves, but may then leave a local
+/// array in memory. So the limits are higher for a loop that indexes one: `mem2reg` needs constant indices.
 fn pays_to_unroll(body: &[Stmt], trips: usize, copied: usize) -> bool {
     let indexes_local = |stmt: &Stmt| {
         matches!(

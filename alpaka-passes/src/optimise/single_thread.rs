@@ -1,9 +1,9 @@
-//! Blocks of one thread.
+//! Removes the synchronisation that a block of one thread does not need.
 
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::{AtomicOp, Function, Op, Space, Stmt, Type};
 
-/// Drops the barriers, and makes plain the atomic updates of memory that no other thread has.
+/// Drops the barriers, and turns each atomic update of shared memory into a load, an operation and a store.
 pub fn unsynchronise(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {

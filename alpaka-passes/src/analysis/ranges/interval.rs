@@ -65,7 +65,7 @@ impl Interval {
         Self::new(-self.most, -self.least)
     }
 
-    /// What is left of these numbers in an integer type.
+    /// The interval after wrapping to the integer type `ty`. If it straddles a wrap, that is the type's whole range.
     pub fn wrapped(self, ty: Type) -> Self {
         let [least, most] = [self.least, self.most].map(|end| Const::new(ty, end as u64).int());
         if self.most.checked_sub(self.least) == Some(most - least) {
@@ -75,7 +75,7 @@ impl Interval {
         }
     }
 
-    /// The results of a function that is monotonic in each argument.
+    /// The range of a function that is monotonic in each argument, and so has its extremes at the four corners.
     fn corners(self, other: Self, apply: impl Fn(i128, i128) -> Option<i128>) -> Option<Self> {
         let at = |a, b| apply(a, b).map(Self::exactly);
         let low = at(self.least, other.least)?.hull(at(self.least, other.most)?);
@@ -137,7 +137,7 @@ fn unwrapped(op: BinaryOp, ty: Type, a: Interval, b: Interval) -> Option<Interva
     }
 }
 
-/// [`Op::Compare`](alpaka_ir::Op::Compare) of two integers, given the first less the second.
+/// [`Op::Compare`](alpaka_ir::Op::Compare) of two integers `a` and `b`, given the interval of `a - b`.
 pub fn compare(op: CompareOp, difference: Interval) -> Interval {
     let Interval { least, most } = difference;
     let (is_zero, may_be_zero) = (least == 0 && most == 0, least <= 0 && most >= 0);

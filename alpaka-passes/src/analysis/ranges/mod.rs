@@ -1,8 +1,17 @@
-//! What the arguments of a launch tell about its integers, before it runs.
+//! Range analysis: what the arguments of a launch imply about the kernel's integers.
 //!
-//! The host follows the kernel once with intervals in place of numbers. That gives [`Facts`]: checks that
-//! cannot fail, indices that fit 32 bits, and loops with one trip. Code is compiled for a set of
-//! facts, and serves each launch that has them, whatever its lengths.
+//! Before a launch, the host interprets the kernel once with intervals in place of numbers. That gives
+//! [`Facts`]: checks that cannot fail, indices that fit 32 bits, and loops with at most one trip. With
+//! views `x` and `y` of 1,000 elements each:
+//!
+//! ```text
+//! for i in acc.elements(y.len()) {    i is in 0..=999, so it is `Narrow`
+//!     y[i] = x[i];                    the bounds check `i < x.len()` is `True`
+//! }
+//! ```
+//!
+//! Code is compiled for a set of facts and not for the numbers, so it serves every launch that has those
+//! facts, whatever its lengths.
 
 mod interval;
 mod skeleton;
@@ -13,14 +22,14 @@ pub(crate) use interval::Interval;
 pub(crate) use skeleton::Skeleton;
 pub(crate) use trace::Trace;
 
-/// What holds of a register or a variable, in each thread and each time that it gets a value.
+/// A property of a register or a variable, which holds in every thread and for every value that it gets.
 #[derive(Clone, Copy)]
 pub enum Fact {
-    /// The `Bool` holds.
+    /// The `Bool` is always true.
     True = 1,
-    /// It does not.
+    /// The `Bool` is always false.
     False = 2,
-    /// The `U64` fits a `U32`. For a loop's index, so does the counter.
+    /// The `U64` fits a `U32`. For a loop's index, so does the value after the last step.
     Narrow = 4,
     /// The loop with this index makes at most one trip.
     Once = 8,
@@ -37,7 +46,7 @@ impl Facts {
             .is_some_and(|set| set & fact as u8 != 0)
     }
 
-    /// Whether it has all those of `other`.
+    /// Whether this set has all the facts of `other`, so that code compiled for `other` is valid for it.
     pub fn includes(&self, other: &Self) -> bool {
         self.0
             .iter()
@@ -45,7 +54,7 @@ impl Facts {
             .all(|(own, other)| own & other == *other)
     }
 
-    /// Those that `other` has too.
+    /// The intersection of the two sets.
     pub fn common(self, other: &Self) -> Self {
         self.combine(other, |a, b| a & b)
     }
@@ -65,7 +74,7 @@ impl Facts {
         self.0[id as usize] &= !(fact as u8);
     }
 
-    /// Strikes out what a value in `interval` could contradict.
+    /// Removes the facts about `id` that a value in `interval` could contradict.
     fn confine(&mut self, id: u32, interval: Interval) {
         for (fact, needs) in [
             (Fact::True, Interval::exactly(1)),
@@ -79,17 +88,20 @@ impl Facts {
     }
 }
 
-/// Finds the [`Facts`] of a lowered kernel's launches.
+/// Computes the [`Facts`] of each launch of one kernel.
 pub struct Ranges {
     skeleton: Skeleton,
     threads: u32,
-    /// The facts that are worth code of their own. Others would make each length a case.
+    /// The facts that make the code faster. Only these are tracked: with all facts, nearly every length
+    /// would give a different set, and so need a compilation of its own.
     wanted: Facts,
+    /// The facts that hold whatever the arguments are.
     certain: Facts,
 }
 
 impl Ranges {
-    /// Unless it `specialises`, each launch has only the certain facts.
+    /// Analyses `function` for blocks of `threads` threads. If `specialises` is false, the arguments of a
+    /// launch are ignored, and it gets only the [certain](Self::certain) facts.
     pub(crate) fn of(function: &Function, threads: u32, specialises: bool) -> Self {
         let skeleton = Skeleton::of(function, &|_| false);
         let steers = skeleton.steers.clone();
@@ -125,7 +137,7 @@ impl Ranges {
         self.skeleton.inputs.iter().map(|&(position, _)| position)
     }
 
-    /// The facts of a launch whose parameter at each position has the bits that `word` gives.
+    /// The facts of one launch. `word` gives the bits of the parameter at a position.
     pub fn of_launch(&self, grid: [u32; 3], word: impl Fn(usize) -> u64) -> Facts {
         let exact = |position, reg: Reg| Interval::of(Const::new(reg.ty, word(position)));
         self.trace(self.wanted.clone(), grid, exact)
@@ -134,21 +146,26 @@ impl Ranges {
 
     fn trace(
         &self,
-        hopes: Facts,
+        candidates: Facts,
         [x, y, z]: [u32; 3],
         input: impl Fn(usize, Reg) -> Interval,
     ) -> Facts {
-        let trace = Trace::new(&self.skeleton.definitions, [self.threads, x, y, z], hopes);
+        let trace = Trace::new(
+            &self.skeleton.definitions,
+            [self.threads, x, y, z],
+            candidates,
+        );
         self.skeleton.follow(trace, input)
     }
 
+    /// Collects the facts that would speed up `function`.
     fn want(&mut self, function: &Function, steers: &[bool]) {
         let mut wide = function.params.clone();
         walk(&function.body, &mut |stmt| {
             wide.extend(stmt.defines());
             match stmt {
                 Stmt::High(High::Check(check)) => self.want_truth(check.holds, true),
-                // Only a loop that strides over the grid has a step that is not known.
+                // Only grid-stride loops have a step that is not constant.
                 Stmt::High(High::For(counted)) if counted.step.known().is_none() => {
                     self.wanted.add(counted.index.id, Fact::Once)
                 }
@@ -165,7 +182,8 @@ impl Ranges {
         }
     }
 
-    /// Wants each part of a condition on its own, since only one subscript of several may be known.
+    /// Asks for the fact that `condition` is `truth`, and the same for each of its terms. The bounds check of
+    /// `a[[y, x]]` has two terms, and a launch may prove only one of them.
     fn want_truth(&mut self, condition: Value, truth: bool) {
         let Value::Reg(reg) = condition else { return };
         let fact = if truth { Fact::True } else { Fact::False };

@@ -1,23 +1,24 @@
-//! The part of a kernel that a trace follows.
+//! The slice of a kernel that the range analysis interprets. It runs before launches, so it should be small.
 
 use super::{Facts, Interval, Trace};
 use crate::inspect::Definitions;
 use alpaka_ir::{Function, High, Op, Reg, Stmt, Type, Value, walk};
 
-/// A launch follows a kernel on its caller's stack, so only one that nests no deeper.
+/// The analysis recurses on the stack of the thread that launches, so it skips kernels that nest deeper.
 const DEEPEST_NESTING: usize = 48;
 
 /// A kernel's integer arithmetic and control flow.
 pub struct Skeleton {
     pub(super) body: Vec<Stmt>,
     pub(crate) definitions: Definitions,
-    /// The parameters that matter, with their positions.
+    /// The parameters that the slice uses, with their positions.
     pub inputs: Vec<(usize, Reg)>,
+    /// For each register and variable, whether it is in the slice: see [`steering`].
     pub(super) steers: Vec<bool>,
 }
 
 impl Skeleton {
-    /// It also has the statements for which `keeps` holds.
+    /// Slices `function`. The statements for which `keeps` holds are kept too.
     pub fn of(function: &Function, keeps: &dyn Fn(&Stmt) -> bool) -> Self {
         let steers = steering(function);
         let params = function.params.iter().copied().enumerate();
@@ -29,7 +30,7 @@ impl Skeleton {
         }
     }
 
-    /// Whether a launch can afford to follow it.
+    /// Whether it is shallow enough to be interpreted at a launch.
     pub fn is_shallow(&self) -> bool {
         nesting(&self.body) <= DEEPEST_NESTING
     }
@@ -38,7 +39,7 @@ impl Skeleton {
         Facts(vec![0; self.steers.len()])
     }
 
-    /// Shows `watcher` each statement that a thread may reach, with what is known there.
+    /// Interprets the slice, and calls `watcher` with each reachable statement and the intervals at that point.
     pub fn watch(
         &self,
         input: impl Fn(usize, Reg) -> Interval,
@@ -62,7 +63,8 @@ impl Skeleton {
     }
 }
 
-/// For each register and variable, whether it is an integer or a `Bool` behind a check, an address or a jump.
+/// For each register and variable, whether it *steers*: whether it is an integer or a `Bool` on which a check,
+/// an address, a branch or a loop's bounds depend.
 fn steering(function: &Function) -> Vec<bool> {
     let whole = |id: u32, ty: Type| (ty.is_int() || ty == Type::Bool).then_some(id);
     let id = |value: Value| match value {
@@ -92,7 +94,7 @@ fn steering(function: &Function) -> Vec<bool> {
     steers
 }
 
-/// What steers, and the statements for which `keeps` holds.
+/// A copy of `body` with only its control flow, the definitions that steer, and the statements for which `keeps` holds.
 fn skeleton(body: &[Stmt], steers: &[bool], keeps: &dyn Fn(&Stmt) -> bool) -> Vec<Stmt> {
     fn prune(body: &mut Vec<Stmt>, steers: &[bool], keeps: &dyn Fn(&Stmt) -> bool) {
         body.retain_mut(|stmt| {

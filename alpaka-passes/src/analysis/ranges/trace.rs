@@ -1,7 +1,10 @@
-//! One walk through a kernel for all the threads of a launch at once, which strikes out the facts that
-//! it cannot confirm. It learns from branches and loops, and knows nothing of memory.
+//! The abstract interpreter of the range analysis.
 //!
-//! It does not learn from checks: on OpenCL a thread goes on after it has failed one.
+//! It walks the kernel once, for all the threads of a launch together, with an interval for each value.
+//! It starts from the facts that are wanted, and removes each one that an interval contradicts. Branch
+//! conditions and loop bounds narrow the intervals. A value that is loaded from memory may be anything.
+//!
+//! Checks do not narrow intervals, because on OpenCL a thread keeps running after it has failed one.
 
 use super::interval::{self, Interval};
 use super::{Fact, Facts};
@@ -11,13 +14,13 @@ use alpaka_ir::{
     Value, Var, walk,
 };
 
-/// How far a condition is followed into the operations that gave it.
+/// How many definitions deep a branch condition is taken apart, through `!`, `&` and `|`.
 const DEEPEST: usize = 12;
 
-/// The variables that have been set. Any other may hold anything.
+/// The intervals of the variables. One that is not listed may hold anything.
 type Vars = Vec<(Var, Interval)>;
 
-/// What holds where two paths meet. `None` is a path that no thread takes.
+/// Merges the variables of two paths where control flow joins. `None` is a path that no thread takes.
 fn join(a: Option<Vars>, b: Option<Vars>) -> Option<Vars> {
     let (Some(a), Some(b)) = (&a, &b) else {
         return a.or(b);
@@ -29,14 +32,16 @@ fn join(a: Option<Vars>, b: Option<Vars>) -> Option<Vars> {
     Some(both.collect())
 }
 
+/// The state of one walk.
 pub struct Trace<'a> {
     definitions: &'a Definitions,
     /// The threads of a block, and then the blocks along each axis.
     extents: [u32; 4],
     regs: Vec<Interval>,
-    /// What registers held before the open branches told more.
+    /// An undo log: the intervals that registers had before the enclosing branches narrowed them.
     trail: Vec<(Reg, Interval)>,
     vars: Vars,
+    /// For each enclosing block, the merged variables of the jumps to its end so far.
     exits: Vec<(Label, Option<Vars>)>,
     /// Sees each statement that a thread may reach, before it runs.
     pub watcher: Option<&'a mut Watcher<'a>>,
@@ -64,12 +69,12 @@ impl<'a> Trace<'a> {
         self.facts.confine(reg.id, interval);
     }
 
-    /// Says whether a thread may reach its end.
+    /// Interprets `body`, and returns whether a thread may reach its end.
     pub fn body(&mut self, body: &[Stmt]) -> bool {
         body.iter().all(|stmt| self.stmt(stmt))
     }
 
-    /// What a value may be here.
+    /// The interval of `value` at the current statement.
     pub fn interval(&mut self, value: Value) -> Interval {
         self.value(value, 2)
     }
@@ -119,7 +124,7 @@ impl<'a> Trace<'a> {
                 return false;
             }
             Stmt::High(High::For(counted)) => self.counted(counted),
-            Stmt::High(High::ParallelFor(parallel)) => self.shared(parallel),
+            Stmt::High(High::ParallelFor(parallel_for)) => self.parallel_for(parallel_for),
             _ => {}
         }
         true
@@ -133,7 +138,7 @@ impl<'a> Trace<'a> {
         if !runs_once {
             self.facts.strike(index.id, Fact::Once);
         }
-        // The counter also holds its start if that is past the end, and one step more than its last index.
+        // The loop's counter must fit too. It holds `start` even if that is past `end`, and stops one step past the last index.
         self.facts.confine(index.id, start.hull(end).plus(step));
         let most = if runs_once { start.most } else { end.most };
         if let Some(indices) =
@@ -144,18 +149,19 @@ impl<'a> Trace<'a> {
         }
     }
 
-    fn shared(&mut self, parallel: &ParallelFor) {
-        for (dimension, &index) in parallel.index.iter().enumerate() {
+    fn parallel_for(&mut self, parallel_for: &ParallelFor) {
+        for (dimension, &index) in parallel_for.index.iter().enumerate() {
             let [start, end] =
-                [&parallel.start, &parallel.end].map(|ends| self.value(ends[dimension], 2));
+                [&parallel_for.start, &parallel_for.end].map(|ends| self.value(ends[dimension], 2));
             match Interval::new(start.least, end.most - 1).overlap(Interval::ANY) {
                 Some(indices) => self.define(index, indices),
                 None => return,
             }
         }
-        self.repeat(&parallel.body);
+        self.repeat(&parallel_for.body);
     }
 
+    /// Interprets a loop's body. The variables that it assigns count as unknown, so one walk covers every trip.
     fn repeat(&mut self, body: &[Stmt]) {
         walk(body, &mut |stmt| {
             if let Stmt::Set(var, _) = stmt {
@@ -165,7 +171,8 @@ impl<'a> Trace<'a> {
         self.nested(|trace| trace.body(body));
     }
 
-    /// Gives the variables at the end of `run`, if that is reached, and forgets what it learned.
+    /// Interprets a nested list with `run`, and then restores the state. Returns the variables at the list's
+    /// end, or `None` if that is unreachable.
     fn nested(&mut self, run: impl FnOnce(&mut Self) -> bool) -> Option<Vars> {
         let before = self.vars.clone();
         let is_reached = self.briefly(run);
@@ -173,6 +180,7 @@ impl<'a> Trace<'a> {
         is_reached.then_some(after)
     }
 
+    /// Calls `run`, and then undoes its narrowing of registers.
     fn briefly<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.trail.len();
         let result = run(self);
@@ -182,11 +190,14 @@ impl<'a> Trace<'a> {
         result
     }
 
+    /// Continues with `vars` after a join, and returns whether the join is reachable.
     fn resume(&mut self, vars: Option<Vars>) -> bool {
         vars.map(|vars| self.vars = vars).is_some()
     }
 
-    /// A value that wrapped where it was computed, as `i - 1` does before `i > 0`, is computed again.
+    /// The interval of `value`. If nothing is known of it, its definition is evaluated again, up to `depth` levels.
+    ///
+    /// That helps where `i - 1` was computed before the test `i > 0`. It could wrap there, but not inside the branch.
     fn value(&mut self, value: Value, depth: usize) -> Interval {
         let known = match value {
             Value::Const(constant) => return Interval::of(constant),
@@ -201,7 +212,9 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// An arm of a selection was computed before its condition could tell anything, as `i + n` where `i < 0`.
+    /// The interval of one arm of a `Select`, evaluated again now that the condition is assumed.
+    ///
+    /// In `if i < 0 { i + n } else { i }`, the sum was computed before the `Select`, where `i` could have any sign.
     fn afresh(&mut self, value: Value, depth: usize) -> Interval {
         let known = self.value(value, depth);
         match self.definitions.get(value) {
@@ -252,7 +265,8 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// `a - b`, without wrapping.
+    /// The interval of `a - b`, without wrapping. If `a` is `b + c`, that is the interval of `c`, which is tighter
+    /// than the difference of the two intervals.
     fn difference(&mut self, a: Value, b: Value, depth: usize) -> Interval {
         let mut excess = |sum: Value, term: Value| {
             let (first, second) = self.exact_sum(sum)?;
@@ -264,7 +278,7 @@ impl<'a> Trace<'a> {
         related.unwrap_or_else(|| self.value(a, depth).plus(self.value(b, depth).negated()))
     }
 
-    /// The terms of a sum that does not wrap. One that is subtracted has only its negated interval.
+    /// The two terms of `sum`, if it is an addition or a subtraction that cannot wrap.
     fn exact_sum(&mut self, sum: Value) -> Option<(Term, Term)> {
         let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), a, b) = self.definitions.get(sum)?
         else {
@@ -280,7 +294,8 @@ impl<'a> Trace<'a> {
         (total.is_within(Interval::all(sum.ty()))).then_some((first, second))
     }
 
-    /// Learns that a `Bool` is `truth`, and says whether it can be.
+    /// Narrows the intervals by assuming that `condition` is `truth`. Returns false if that is impossible, as
+    /// the three functions below do.
     fn assume(&mut self, condition: Value, truth: bool, depth: usize) -> bool {
         if !self.limit(condition, Interval::exactly(truth.into()), 0) {
             return false;
@@ -299,29 +314,29 @@ impl<'a> Trace<'a> {
                 (CompareOp::Lt, false) => self.order(b, 0, a),
                 (CompareOp::Eq, true) => self.order(a, 0, b) && self.order(b, 0, a),
                 (CompareOp::Eq, false) => self.avoid(a, b) && self.avoid(b, a),
-                // The builder spells these with the two above.
+                // The builder rewrites these as negations of `Lt` and `Eq`.
                 (CompareOp::Le | CompareOp::Ne, _) => true,
             },
             _ => true,
         }
     }
 
-    /// Learns that `a + gap <= b`.
+    /// Assumes that `a + gap <= b`.
     fn order(&mut self, a: Value, gap: i128, b: Value) -> bool {
         let (low, high) = (self.value(a, 1), self.value(b, 1));
         self.limit(a, Interval::new(low.least, high.most - gap), 3)
             && self.limit(b, Interval::new(low.least + gap, high.most), 3)
     }
 
-    /// Learns that `a` is not `b`, which tells something if that is one of its ends.
+    /// Assumes that `a != b`. That narrows `a` only if `b` is a single number at one end of `a`'s interval.
     fn avoid(&mut self, a: Value, b: Value) -> bool {
-        let (Interval { least, most }, hole) = (self.value(a, 1), self.value(b, 1).single());
-        let trimmed = |end: i128| i128::from(hole == Some(end));
+        let (Interval { least, most }, excluded) = (self.value(a, 1), self.value(b, 1).single());
+        let trimmed = |end: i128| i128::from(excluded == Some(end));
         let rest = Interval::new(least + trimmed(least), most - trimmed(most));
         self.limit(a, rest, 3)
     }
 
-    /// Learns that a value is within `bounds`, and what follows for its operands.
+    /// Assumes that `value` is within `bounds`, and propagates that to its operands, up to `depth` levels.
     fn limit(&mut self, value: Value, bounds: Interval, depth: usize) -> bool {
         let before = self.value(value, 0);
         let Some(after) = before.overlap(bounds) else {
@@ -352,4 +367,5 @@ impl<'a> Trace<'a> {
     }
 }
 
+/// A term of a sum, and its interval. A subtracted term has no value, and its interval is negated.
 type Term = (Option<Value>, Interval);
