@@ -38,7 +38,7 @@ openmp-plain | openmp-tuned)
     source=openmp/main.cpp flags=(-O3 -march=native -fopenmp -ffp-contract=fast)
     if [[ $name == openmp-tuned ]]; then
         flags+=(-DTUNED -fno-math-errno -fno-trapping-math)
-        # GCC keeps to 256 bits on many processors that have 512.
+        # GCC keeps to 256 bits on many CPUs that have 512.
         [[ $hardware != x86_64 ]] || flags+=(-mprefer-vector-width=512)
     fi
     hardware+=$(grep -m 2 -E '^(model name|flags|Features)' /proc/cpuinfo || true)

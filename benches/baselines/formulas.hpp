@@ -1,5 +1,5 @@
-// The arithmetic of one element, for CUDA and OpenMP. It follows the Rust kernels, with IEEE
-// division and square root.
+// The arithmetic of one element, for the kernels in CUDA and OpenMP. It follows the Rust kernels,
+// with IEEE division and square root.
 #pragma once
 
 #include "constants.h"

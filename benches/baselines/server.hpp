@@ -60,6 +60,16 @@ struct Problem {
     std::vector<size_t> extents, input_bytes;
 };
 
+// What the jobs of all baselines hold. A `Buffer` is an array in the device's memory.
+template <class Buffer>
+struct JobBase : Problem {
+    std::vector<Buffer> inputs;
+    Buffer output{};
+    std::vector<Variant> variants;
+
+    explicit JobBase(const Problem& problem) : Problem(problem) {}
+};
+
 // A `Job` holds a problem's arrays. It has `variants`, `wait`, `poison` and `send_output`, and its
 // constructor receives the inputs.
 template <class Job>

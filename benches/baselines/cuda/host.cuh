@@ -12,6 +12,8 @@ inline void transfer(Job& job) {
     job.variants.push_back({"", copy});
 }
 
+constexpr auto upload = transfer, download = transfer;
+
 __global__ void pass_on(const unsigned* __restrict__ words, unsigned* __restrict__ out, unsigned n) {
     if (unsigned i = thread_index(); i < n) out[i] = words[i];
 }

@@ -21,14 +21,11 @@ struct alignas(N * sizeof(T)) Pack {
 
 __device__ inline unsigned thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
-class Job : public Problem {
+class Job : public JobBase<Array> {
 public:
-    std::vector<Array> inputs;
-    Array output;
-    std::vector<Variant> variants;
     cudaStream_t stream;
 
-    explicit Job(const Problem& problem) : Problem(problem) {
+    explicit Job(const Problem& problem) : JobBase(problem) {
         CHECK(cudaSetDevice(device));
         CHECK(cudaStreamCreate(&stream));
         for (size_t bytes : input_bytes) {

@@ -16,17 +16,14 @@ struct Call {
     std::vector<std::variant<cl_mem, size_t>> arguments;
 };
 
-class Job : public Problem {
+class Job : public JobBase<cl_mem> {
 public:
     Device& target;
     const bool is_cpu;
-    std::vector<cl_mem> inputs;
-    cl_mem output;
     // Takes the place of `output`, if the workload sets it.
     void* host_output = nullptr;
-    std::vector<Variant> variants;
 
-    explicit Job(const Problem& problem) : Problem(problem), target(devices[device]), is_cpu(target.is_cpu()) {
+    explicit Job(const Problem& problem) : JobBase(problem), target(devices[device]), is_cpu(target.is_cpu()) {
         target.open();
         for (size_t bytes : input_bytes) {
             cl_mem input = inputs.emplace_back(allocate(bytes));

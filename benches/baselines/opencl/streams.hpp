@@ -1,6 +1,7 @@
 // BabelStream's kernels, copies to and from pinned memory, and the cost of a launch.
 #pragma once
 
+#include "../formulas.hpp"
 #include "job.hpp"
 
 EMBED(streams_source, "opencl/streams.cl");
@@ -10,9 +11,9 @@ std::string vector_options(size_t width) {
     return text("-D T=", sizeof(T) == 4 ? "float" : "double", " -D WIDTH=", width);
 }
 
-template <class T>
+template <Stream S, class T>
 void stream(Job& job) {
-    std::string kernel = job.workload.substr(0, job.workload.find('-'));
+    const char* kernel = S == Stream::copy ? "copy" : S == Stream::mul ? "mul" : S == Stream::add ? "add" : "triad";
     for (size_t width : job.is_cpu ? Extents{64 / sizeof(T), 1} : Extents{16 / sizeof(T)})
         for (size_t group : job.groups())
             job.add(text(width, " an item"), {streams_source, kernel, vector_options<T>(width), {div_ceil(job.extents[0], width)},

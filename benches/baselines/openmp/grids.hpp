@@ -12,7 +12,11 @@ void stencil_row(const float* __restrict__ old, float* __restrict__ out, ptrdiff
     }
 }
 
-inline void stencil_2d(Job& job) {
+template <int D>
+void stencil(Job& job);
+
+template <>
+inline void stencil<2>(Job& job) {
     const float* old = job.inputs[0];
     float* out = job.output;
     size_t columns = job.extents[1];
@@ -22,7 +26,8 @@ inline void stencil_2d(Job& job) {
 }
 
 // A band of rows goes through all planes before the next, so that its three planes stay in the cache.
-inline void stencil_3d(Job& job) {
+template <>
+inline void stencil<3>(Job& job) {
     const float* old = job.inputs[0];
     float* out = job.output;
     size_t planes = job.extents[0] - 2, rows = job.extents[1], columns = job.extents[2];

@@ -28,13 +28,9 @@ extern "C" {
 #include <omp.h>
 #include <sys/mman.h>
 
-class Job : public Problem {
+class Job : public JobBase<Array> {
 public:
-    std::vector<Array> inputs;
-    Array output;
-    std::vector<Variant> variants;
-
-    explicit Job(const Problem& problem) : Problem(problem) {
+    explicit Job(const Problem& problem) : JobBase(problem) {
         for (size_t bytes : input_bytes) receive(inputs.emplace_back(allocate(bytes)).data, bytes);
         output = allocate(output_bytes);
     }

@@ -6,6 +6,8 @@
 #include "streams.hpp"
 #include "words.hpp"
 
+#include "../suite.hpp"
+
 // The runtime reads its environment before `main`, so binding the threads takes a fresh start.
 void bind_threads(char** arguments) {
     if (std::getenv("OMP_PROC_BIND") || std::getenv("OMP_PLACES")) return;
@@ -17,33 +19,5 @@ void bind_threads(char** arguments) {
 
 int main(int, char** arguments) {
     bind_threads(arguments);
-    return serve<Job>({is_tuned ? "openmp-tuned" : "openmp-plain", BUILD, {"cpu:0"}, {
-        {"copy-f32", stream<Stream::copy, float>},
-        {"mul-f32", stream<Stream::mul, float>},
-        {"add-f32", stream<Stream::add, float>},
-        {"triad-f32", stream<Stream::triad, float>},
-        {"dot-f32", dot<float>},
-        {"copy-f64", stream<Stream::copy, double>},
-        {"mul-f64", stream<Stream::mul, double>},
-        {"add-f64", stream<Stream::add, double>},
-        {"triad-f64", stream<Stream::triad, double>},
-        {"dot-f64", dot<double>},
-        {"stencil-2d-f32", stencil_2d},
-        {"stencil-3d-f32", stencil_3d},
-        {"transpose-f32", transpose},
-        {"matmul-f32", matmul},
-        {"nbody-f32", nbody},
-        {"blackscholes-f32", black_scholes},
-        {"mandelbrot-f32", mandelbrot},
-        {"sin-f32", sines},
-        {"spmv-f32", spmv},
-        {"histogram-u32", histogram},
-        {"reduce-u32", reduce},
-        {"scan-u32", scan},
-        {"sort-u32", sort},
-        {"upload", transfer},
-        {"download", transfer},
-        {"launch-queued", latency},
-        {"launch-awaited", latency},
-    }});
+    return serve_suite(is_tuned ? "openmp-tuned" : "openmp-plain", BUILD, {"cpu:0"});
 }

@@ -11,6 +11,8 @@ inline void transfer(Job& job) {
     job.add_blocks("memcpy of 256 KiB", job.output_bytes, 256 << 10, copy);
 }
 
+constexpr auto upload = transfer, download = transfer;
+
 template <Stream S, class T>
 void stream(Job& job) {
     const T *a = job.inputs.front(), *b = job.inputs.back();
@@ -42,7 +44,8 @@ void dot(Job& job) {
 }
 
 // A region always waits for its threads, so this is both the queued and the awaited launch.
-inline void latency(Job& job) {
+template <bool Waits>
+void latency(Job& job) {
     const uint32_t* words = job.inputs[0];
     uint32_t* out = job.output;
     job.variants.push_back({"", [=, n = job.extents[0]] {
