@@ -35,7 +35,7 @@ pub enum Fact {
     Once = 8,
 }
 
-/// A set of [`Fact`]s for each register and variable of one function.
+/// A set of `Fact`s for each register and variable of one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Facts(Vec<u8>);
 
