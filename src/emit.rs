@@ -34,5 +34,5 @@ pub fn opencl_c<const D: usize>(kernel: Kernel<D>) -> Result<String> {
 
 /// The kernel as the words of a SPIR-V module for OpenCL.
 pub fn spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
-    opencl::spirv::emit(&kernel.__program(ApiKind::OpenCl)?)
+    alpaka_backends::spirv::emit(&kernel.__program(ApiKind::OpenCl)?)
 }

@@ -1,4 +1,7 @@
 //! The back ends of `alpaka`: one folder each, with the emitter apart from the driver calls.
+//!
+//! Folders import one way: `sim` and `opencl` take host memory from `cpu`, and `opencl` takes the
+//! `spirv` emitter. A driver imports its emitter, and never the other way round.
 
 pub mod cpu;
 pub mod cuda;
@@ -7,5 +10,6 @@ mod lazy;
 mod messages;
 pub mod opencl;
 pub mod sim;
+pub mod spirv;
 mod symbol;
 mod tables;

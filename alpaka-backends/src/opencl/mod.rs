@@ -1,10 +1,9 @@
-//! OpenCL devices. The [`spirv`] and [`c`] emitters are always built; the driver needs the feature
+//! OpenCL devices. The [`spirv`](crate::spirv) and [`c`] emitters are always built; the driver needs the feature
 //! `opencl`, and gives OpenCL C only to a device that takes no SPIR-V, or lacks some memory orders.
 
 pub mod c;
 #[cfg(feature = "opencl")]
 mod driver;
-pub mod spirv;
 
 use alpaka_ir::backend::Driver;
 use alpaka_ir::handles::NativeDevice;

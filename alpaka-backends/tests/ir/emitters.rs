@@ -3,7 +3,8 @@
 use crate::builder::Builder;
 use crate::{all_cases, arithmetic, atomics, control, memory, shared, warps};
 use alpaka_backends::cuda::ptx;
-use alpaka_backends::opencl::{c, spirv};
+use alpaka_backends::opencl::c;
+use alpaka_backends::spirv;
 use alpaka_ir::{Error, Program, Space};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, ExecutionMode};

@@ -3,7 +3,8 @@
 use super::api::Handle;
 use super::context::Context;
 use super::orders::Orders;
-use crate::opencl::{c, spirv};
+use crate::opencl::c;
+use crate::spirv;
 use alpaka_ir::backend::Code;
 use alpaka_ir::{Program, Result};
 use ocl::ffi;

@@ -1,28 +1,29 @@
 //! Atomics, fences and barriers.
 
+use super::instruction::{Atomic, Binary, Effect, Expr, Id, Terminator, Unary, Update};
 use super::writer::Writer;
 use alpaka_ir::{AtomicOp, BinaryOp, Order, Result, Scope, Type, Value};
-use spirv::{Capability, MemorySemantics, Op as Opcode, Word};
+use spirv::{Capability, MemorySemantics};
 
 /// Where and how an atomic instruction works, on an integer.
 #[derive(Clone, Copy)]
 struct Cell {
     ty: Type,
-    pointer: Word,
-    scope: Word,
+    pointer: Id,
+    scope: Id,
 }
 
-fn update_opcode(op: BinaryOp, ty: Type) -> Result<Opcode> {
+fn update_opcode(op: BinaryOp, ty: Type) -> Result<Update> {
     use BinaryOp::*;
     Ok(match op {
-        Add => Opcode::AtomicIAdd,
-        Min if ty.is_signed() => Opcode::AtomicSMin,
-        Min => Opcode::AtomicUMin,
-        Max if ty.is_signed() => Opcode::AtomicSMax,
-        Max => Opcode::AtomicUMax,
-        And => Opcode::AtomicAnd,
-        Or => Opcode::AtomicOr,
-        Xor => Opcode::AtomicXor,
+        Add => Update::AtomicIAdd,
+        Min if ty.is_signed() => Update::AtomicSMin,
+        Min => Update::AtomicUMin,
+        Max if ty.is_signed() => Update::AtomicSMax,
+        Max => Update::AtomicUMax,
+        And => Update::AtomicAnd,
+        Or => Update::AtomicOr,
+        Xor => Update::AtomicXor,
         Sub | Mul | MulHigh | Div | Rem | Shl | Shr => return Err(crate::messages::not_atomic(op)),
     })
 }
@@ -35,7 +36,7 @@ impl Writer<'_> {
         pointer: Value,
         order: Order,
         scope: Scope,
-    ) -> Result<Word> {
+    ) -> Result<Id> {
         if ty.size() == 8 {
             self.module.require(Capability::Int64Atomics);
         }
@@ -46,15 +47,15 @@ impl Writer<'_> {
             scope: self.scope(scope),
         };
         Ok(match op {
-            AtomicOp::Load => self.access(Opcode::AtomicLoad, cell, order, &[]),
+            AtomicOp::Load => self.atomic_load(cell, order),
             AtomicOp::Swap(new) => {
                 let new = self.value(new);
-                self.access(Opcode::AtomicExchange, cell, order, &[new])
+                self.update(Update::AtomicExchange, cell, order, new)
             }
             AtomicOp::Update(_, addend) if ty.is_float() => self.add_float(cell, order, addend),
             AtomicOp::Update(op, operand) => {
                 let operand = self.value(operand);
-                self.access(update_opcode(op, ty)?, cell, order, &[operand])
+                self.update(update_opcode(op, ty)?, cell, order, operand)
             }
             AtomicOp::CompareExchange(expected, new) => {
                 let values = [expected, new].map(|value| self.value(value));
@@ -63,62 +64,87 @@ impl Writer<'_> {
         })
     }
 
-    fn access(&mut self, opcode: Opcode, cell: Cell, order: Order, rest: &[Word]) -> Word {
-        let first = [cell.pointer, cell.scope, self.semantics(order)];
-        self.op(opcode, cell.ty, &[&first, rest].concat())
+    fn access(&mut self, cell: Cell, order: Order) -> Atomic {
+        Atomic {
+            pointer: cell.pointer,
+            scope: cell.scope,
+            semantics: self.semantics(order),
+        }
     }
 
-    fn compare_exchange(&mut self, cell: Cell, order: Order, [expected, new]: [Word; 2]) -> Word {
+    fn atomic_load(&mut self, cell: Cell, order: Order) -> Id {
+        let access = self.access(cell, order);
+        self.op(cell.ty, Expr::AtomicLoad(access))
+    }
+
+    fn update(&mut self, opcode: Update, cell: Cell, order: Order, operand: Id) -> Id {
+        let access = self.access(cell, order);
+        self.op(cell.ty, Expr::AtomicUpdate(opcode, access, operand))
+    }
+
+    fn compare_exchange(&mut self, cell: Cell, order: Order, [expected, new]: [Id; 2]) -> Id {
         // A failure stores nothing, so it may not release.
         let on_failure = self.semantics(match order {
             Order::Relaxed | Order::Release => Order::Relaxed,
             Order::Acquire | Order::AcqRel => Order::Acquire,
             Order::SeqCst => Order::SeqCst,
         });
-        self.access(
-            Opcode::AtomicCompareExchange,
-            cell,
-            order,
-            &[on_failure, new, expected],
+        let access = self.access(cell, order);
+        self.op(
+            cell.ty,
+            Expr::AtomicCompareExchange {
+                access,
+                on_failure,
+                new,
+                expected,
+            },
         )
     }
 
     /// Compares bits, not floats, or a NaN would never let the loop end.
-    fn add_float(&mut self, cell: Cell, order: Order, addend: Value) -> Word {
+    fn add_float(&mut self, cell: Cell, order: Order, addend: Value) -> Id {
         let (ty, bits_type) = (addend.ty(), self.type_of(cell.ty));
         let guess = self.local(bits_type);
-        let first = self.access(Opcode::AtomicLoad, cell, Order::Relaxed, &[]);
-        self.effect(Opcode::Store, &[guess, first]);
+        let first = self.atomic_load(cell, Order::Relaxed);
+        self.set(guess, first);
 
-        let [retry, done] = [(); 2].map(|()| self.module.id());
+        let [retry, done] = [(); 2].map(|()| self.module.block());
         self.continue_at(retry);
-        let expected = self.op(Opcode::Load, cell.ty, &[guess]);
+        let expected = self.get(bits_type, guess);
         let terms = [
-            self.op(Opcode::Bitcast, ty, &[expected]),
+            self.op(ty, Expr::Unary(Unary::Bitcast, expected)),
             self.value(addend),
         ];
-        let sum = self.op(Opcode::FAdd, ty, &terms);
-        let new = self.op(Opcode::Bitcast, cell.ty, &[sum]);
+        let sum = self.op(ty, Expr::Binary(Binary::FAdd, terms));
+        let new = self.op(cell.ty, Expr::Unary(Unary::Bitcast, sum));
         let found = self.compare_exchange(cell, order, [expected, new]);
-        self.effect(Opcode::Store, &[guess, found]);
-        let is_stored = self.op(Opcode::IEqual, Type::Bool, &[found, expected]);
-        self.terminate(Opcode::BranchConditional, &[is_stored, done, retry]);
+        self.set(guess, found);
+        let is_stored = self.op(Type::Bool, Expr::Binary(Binary::IEqual, [found, expected]));
+        self.terminate(Terminator::BranchConditional {
+            condition: is_stored,
+            then: done,
+            otherwise: retry,
+        });
         self.begin_block(done);
         terms[0]
     }
 
     pub fn fence(&mut self, order: Order, scope: Scope) {
-        let operands = [self.scope(scope), self.semantics(order)];
-        self.effect(Opcode::MemoryBarrier, &operands);
+        let (scope, semantics) = (self.scope(scope), self.semantics(order));
+        self.effect(Effect::MemoryBarrier { scope, semantics });
     }
 
     pub fn barrier(&mut self) {
         let block = self.scope(Scope::Block);
         let semantics = self.semantics(Order::SeqCst);
-        self.effect(Opcode::ControlBarrier, &[block, block, semantics]);
+        self.effect(Effect::ControlBarrier {
+            execution: block,
+            memory: block,
+            semantics,
+        });
     }
 
-    fn scope(&mut self, scope: Scope) -> Word {
+    fn scope(&mut self, scope: Scope) -> Id {
         let scope = match scope {
             Scope::Block => spirv::Scope::Workgroup,
             // Nothing outside the device sees a buffer during a launch, and a wider scope is optional.
@@ -127,7 +153,7 @@ impl Writer<'_> {
         self.constant(Type::U32, scope as u64)
     }
 
-    fn semantics(&mut self, order: Order) -> Word {
+    fn semantics(&mut self, order: Order) -> Id {
         let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
         let semantics = match order {
             Order::Relaxed => MemorySemantics::empty(),

@@ -1,9 +1,10 @@
 //! Parameters, regions, addresses and accesses.
 
+use super::instruction::{Annotation, Binary, Effect, Expr, Id, TypeDef, TypeId, Unary};
 use super::types::storage_class;
 use super::writer::Writer;
 use alpaka_ir::{Error, Function, Reg, Region, Result, Space, Type, Value};
-use spirv::{Capability, Decoration, FunctionParameterAttribute, MemoryAccess, Op as Opcode, Word};
+use spirv::{Capability, FunctionParameterAttribute};
 
 /// A table's values are the operands of one instruction, which has at most 65,535 words. They are
 /// 64-bit integers so that as many bytes as possible fit.
@@ -18,15 +19,20 @@ impl Writer<'_> {
             if param.ty.space().is_some() {
                 let size = self.type_of(Type::U64);
                 let offset = self.param(size);
-                value = self.op(Opcode::PtrAccessChain, param.ty, &[id, offset]);
+                value = self.op(
+                    param.ty,
+                    Expr::PtrAccessChain {
+                        base: id,
+                        element: offset,
+                    },
+                );
             }
             self.registers.insert(param, value);
             if param.ty == Type::Ptr(Space::ReadOnly) {
                 // Nothing writes what is read through it, so no store need wait for those loads.
                 use FunctionParameterAttribute::{NoAlias, NoWrite};
                 for attribute in [NoAlias, NoWrite] {
-                    self.module
-                        .decorate(id, Decoration::FuncParamAttr, &[attribute as Word]);
+                    self.module.decorate(id, Annotation::Parameter(attribute));
                 }
             }
         }
@@ -59,14 +65,14 @@ impl Writer<'_> {
                 }
             };
             self.module
-                .decorate(variable, Decoration::Alignment, &[region.align as Word]);
+                .decorate(variable, Annotation::Alignment(region.align as u32));
             self.regions.push(variable);
         }
         Ok(())
     }
 
     /// A last parameter, to which each launch gives a size. Runtimes align it as its pointee.
-    fn dynamic_region(&mut self, region: &Region) -> Word {
+    fn dynamic_region(&mut self, region: &Region) -> Id {
         let words = region.align.div_ceil(8);
         if words > 4 {
             self.module.require(Capability::Vector16);
@@ -76,18 +82,18 @@ impl Writer<'_> {
         self.param(ty)
     }
 
-    fn param(&mut self, ty: Word) -> Word {
+    fn param(&mut self, ty: TypeId) -> Id {
         let id = self.module.id();
-        self.params.push([ty, id]);
+        self.params.push((ty, id));
         id
     }
 
-    fn array_type(&mut self, element: Type, len: usize) -> Word {
+    fn array_type(&mut self, element: Type, len: usize) -> TypeId {
         let (element, len) = (self.type_of(element), self.constant(Type::U64, len as u64));
-        self.module.ty(Opcode::TypeArray, &[element, len])
+        self.module.ty(TypeDef::Array { element, len })
     }
 
-    fn table(&mut self, region: &Region) -> Word {
+    fn table(&mut self, region: &Region) -> Id {
         let little_endian = |bytes: &[u8]| {
             bytes
                 .iter()
@@ -96,46 +102,46 @@ impl Writer<'_> {
         let words = region.bytes.chunks(8).map(little_endian);
         let words: Vec<_> = words.map(|word| self.constant(Type::U64, word)).collect();
         let array = self.array_type(Type::U64, words.len());
-        let contents = self
-            .module
-            .declare(Opcode::ConstantComposite, array, &words);
+        let contents = self.module.declare(array, Expr::ConstantComposite(&words));
         let variable = self
             .module
             .variable(storage_class(Space::Table), array, Some(contents));
-        self.module.decorate(variable, Decoration::Constant, &[]);
+        self.module.decorate(variable, Annotation::Constant);
         variable
     }
 
     /// Not the in-bounds form: the IR's pointers may stray as long as they are not used.
-    pub fn offset(&mut self, base: Value, index: Value, stride: Value) -> Word {
+    pub fn offset(&mut self, base: Value, index: Value, stride: Value) -> Id {
         let factors = [index, stride].map(|factor| self.value(factor));
-        let operands = [self.value(base), self.op(Opcode::IMul, Type::U64, &factors)];
-        self.op(Opcode::PtrAccessChain, base.ty(), &operands)
+        let (ty, base) = (base.ty(), self.value(base));
+        let element = self.op(Type::U64, Expr::Binary(Binary::IMul, factors));
+        self.op(ty, Expr::PtrAccessChain { base, element })
     }
 
     /// The byte pointer as a pointer to `pointee`.
-    pub fn typed(&mut self, pointer: Value, pointee: Word) -> Word {
+    pub fn typed(&mut self, pointer: Value, pointee: TypeId) -> Id {
         let space = pointer.ty().space().expect("validated to be a pointer");
         let ty = self.module.pointer(storage_class(space), pointee);
         let id = self.value(pointer);
         if ty == self.type_of(pointer.ty()) {
             id
         } else {
-            self.instruction(Opcode::Bitcast, ty, &[id])
+            self.instruction(ty, Expr::Unary(Unary::Bitcast, id))
         }
     }
 
     /// One value, or a vector of `count`.
-    pub fn load(&mut self, pointer: Value, ty: Type, count: usize) -> Word {
+    pub fn load(&mut self, pointer: Value, ty: Type, count: usize) -> Id {
         let pack = self.pack_type(ty, count);
         let pointer = self.typed(pointer, pack);
-        self.instruction(Opcode::Load, pack, &aligned(&[pointer], ty.size() * count))
+        let alignment = Some((ty.size() * count) as u32);
+        self.instruction(pack, Expr::Load { pointer, alignment })
     }
 
     pub fn load_pack(&mut self, regs: &[Reg], pointer: Value) {
-        let pack = self.load(pointer, regs[0].ty, regs.len());
-        for (lane, &reg) in (0..).zip(regs) {
-            let id = self.op(Opcode::CompositeExtract, reg.ty, &[pack, lane]);
+        let composite = self.load(pointer, regs[0].ty, regs.len());
+        for (index, &reg) in (0..).zip(regs) {
+            let id = self.op(reg.ty, Expr::CompositeExtract { composite, index });
             self.registers.insert(reg, id);
         }
     }
@@ -146,17 +152,13 @@ impl Writer<'_> {
         let lanes: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
         let value = match lanes[..] {
             [single] => single,
-            _ => self.instruction(Opcode::CompositeConstruct, pack, &lanes),
+            _ => self.instruction(pack, Expr::CompositeConstruct(&lanes)),
         };
         let pointer = self.typed(pointer, pack);
-        self.effect(
-            Opcode::Store,
-            &aligned(&[pointer, value], ty.size() * count),
-        );
+        self.effect(Effect::Store {
+            pointer,
+            value,
+            alignment: Some((ty.size() * count) as u32),
+        });
     }
-}
-
-/// The operands of a load or a store that is aligned to `bytes`.
-fn aligned(values: &[Word], bytes: usize) -> Vec<Word> {
-    [values, &[MemoryAccess::ALIGNED.bits(), bytes as Word]].concat()
 }

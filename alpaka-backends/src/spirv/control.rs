@@ -1,8 +1,8 @@
 //! Statements and control flow. Kernels, unlike shaders, may branch freely.
 
+use super::instruction::{BlockId, Terminator};
 use super::writer::Writer;
 use alpaka_ir::{Result, Stmt, Value};
-use spirv::{Op as Opcode, Word};
 
 impl Writer<'_> {
     /// Drops the statements that cannot run, such as those after a loop.
@@ -23,8 +23,8 @@ impl Writer<'_> {
                 self.registers.insert(*reg, id);
             }
             Stmt::Set(var, value) => {
-                let operands = [self.variable(*var), self.value(*value)];
-                self.effect(Opcode::Store, &operands);
+                let (variable, value) = (self.variable(*var), self.value(*value));
+                self.set(variable, value);
             }
             Stmt::Store(pointer, value) => self.store(*pointer, &[*value]),
             Stmt::LoadPack(regs, pointer) => self.load_pack(regs, *pointer),
@@ -37,14 +37,17 @@ impl Writer<'_> {
                 }
             }
             Stmt::Loop(body) => {
-                let start = self.module.id();
+                let start = self.module.block();
                 self.continue_at(start);
                 self.body(body)?;
-                self.terminate(Opcode::Branch, &[start]);
+                self.terminate(Terminator::Branch(start));
             }
             Stmt::Leave(label) => {
-                let exit = *self.exits.entry(*label).or_insert_with(|| self.module.id());
-                self.terminate(Opcode::Branch, &[exit]);
+                let exit = *self
+                    .exits
+                    .entry(*label)
+                    .or_insert_with(|| self.module.block());
+                self.terminate(Terminator::Branch(exit));
             }
             Stmt::Barrier => self.barrier(),
             Stmt::WarpBarrier(_) => return Err(crate::messages::no_warps()),
@@ -55,21 +58,25 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub fn continue_at(&mut self, label: Word) {
-        self.terminate(Opcode::Branch, &[label]);
+    pub fn continue_at(&mut self, label: BlockId) {
+        self.terminate(Terminator::Branch(label));
         self.begin_block(label);
     }
 
     fn branch(&mut self, condition: Value, arms: [&[Stmt]; 2]) -> Result<()> {
-        let [then, otherwise, end] = [(); 3].map(|()| self.module.id());
+        let [then, otherwise, end] = [(); 3].map(|()| self.module.block());
         let condition = self.value(condition);
-        self.terminate(Opcode::BranchConditional, &[condition, then, otherwise]);
+        self.terminate(Terminator::BranchConditional {
+            condition,
+            then,
+            otherwise,
+        });
         let mut rejoins = false;
         for (label, arm) in [then, otherwise].into_iter().zip(arms) {
             self.begin_block(label);
             self.body(arm)?;
             rejoins |= self.reachable;
-            self.terminate(Opcode::Branch, &[end]);
+            self.terminate(Terminator::Branch(end));
         }
         if rejoins {
             self.begin_block(end);

@@ -1,39 +1,39 @@
 //! The module under construction, and the instructions of its one function.
 
-use super::module::{Module, Section};
+use super::instruction::{
+    Annotation, BlockId, Effect, Expr, Id, Section, Terminator, TypeDef, TypeId, Unary,
+};
+use super::module::Module;
 use crate::symbol;
 use alpaka_ir::{
     Const, Function, Label, Op, Position, Program, Reg, Result, Stmt, Type, Value, Var,
 };
-use spirv::{
-    BuiltIn, Capability, Decoration, FunctionControl, Op as Opcode, OpenclStd100Op, StorageClass,
-    Word,
-};
+use spirv::{BuiltIn, Capability, OpenclStd100Op, StorageClass};
 use std::collections::HashMap;
 
 pub struct Writer<'a> {
     function: &'a Function,
     /// The name of each source file.
-    files: HashMap<&'static str, Word>,
+    files: HashMap<&'static str, Id>,
     pub module: Module,
-    opencl_std: Word,
+    opencl_std: Id,
     /// The type and the id of each parameter.
-    pub params: Vec<[Word; 2]>,
+    pub params: Vec<(TypeId, Id)>,
     /// The function's variables, which must come first in its first block.
     locals: Section,
     /// All its blocks, less the label of the first.
     blocks: Section,
     /// Whether the last block still lacks its terminator. If not, what follows cannot run.
     pub reachable: bool,
-    built_ins: Vec<(BuiltIn, Word)>,
-    pub types: HashMap<Type, Word>,
-    pub constants: HashMap<Const, Word>,
-    pub registers: HashMap<Reg, Word>,
-    variables: HashMap<Var, Word>,
+    built_ins: Vec<(BuiltIn, Id)>,
+    pub types: HashMap<Type, TypeId>,
+    pub constants: HashMap<Const, Id>,
+    pub registers: HashMap<Reg, Id>,
+    variables: HashMap<Var, Id>,
     /// The variable of each region.
-    pub regions: Vec<Word>,
+    pub regions: Vec<Id>,
     /// For each open block that something leaves, the label after it.
-    pub exits: HashMap<Label, Word>,
+    pub exits: HashMap<Label, BlockId>,
 }
 
 impl<'a> Writer<'a> {
@@ -67,51 +67,70 @@ impl<'a> Writer<'a> {
                 .files
                 .entry(site.file())
                 .or_insert_with(|| self.module.string(site.file()));
-            self.effect(Opcode::Line, &[file, site.line(), site.column()]);
+            let (line, column) = (site.line(), site.column());
+            self.effect(Effect::Line { file, line, column });
         }
     }
 
-    pub fn begin_block(&mut self, label: Word) {
-        self.effect(Opcode::Label, &[label]);
+    pub fn begin_block(&mut self, label: BlockId) {
+        self.blocks.label(label);
         self.reachable = true;
     }
 
     /// Ends the block, unless it has ended already.
-    pub fn terminate(&mut self, opcode: Opcode, operands: &[Word]) {
+    pub fn terminate(&mut self, terminator: Terminator) {
         if self.reachable {
-            self.effect(opcode, operands);
+            self.blocks.terminator(terminator);
             self.reachable = false;
         }
     }
 
-    /// An instruction without a result.
-    pub fn effect(&mut self, opcode: Opcode, operands: &[Word]) {
-        self.blocks.push(opcode, &[operands]);
+    pub fn effect(&mut self, effect: Effect) {
+        self.blocks.effect(effect);
     }
 
-    /// An instruction with a result, in full generality.
-    pub fn instruction(&mut self, opcode: Opcode, ty: Word, operands: &[Word]) -> Word {
+    /// An instruction whose result has any type.
+    pub fn instruction(&mut self, ty: TypeId, expr: Expr<'_>) -> Id {
         let result = self.module.id();
-        self.blocks.push(opcode, &[&[ty, result], operands]);
+        self.blocks.expr(result, ty, expr);
         result
     }
 
-    /// An instruction from values to a value of one of the IR's types.
-    pub fn op(&mut self, opcode: Opcode, ty: Type, operands: &[Word]) -> Word {
+    /// An instruction whose result has one of the IR's types.
+    pub fn op(&mut self, ty: Type, expr: Expr<'_>) -> Id {
         let ty = self.type_of(ty);
-        self.instruction(opcode, ty, operands)
+        self.instruction(ty, expr)
     }
 
     /// A call of one of OpenCL's built-in functions.
-    pub fn call(&mut self, function: OpenclStd100Op, ty: Type, arguments: &[Word]) -> Word {
+    pub fn call(&mut self, function: OpenclStd100Op, ty: Type, arguments: &[Id]) -> Id {
+        let set = self.opencl_std;
         self.op(
-            Opcode::ExtInst,
             ty,
-            &[&[self.opencl_std, function as Word], arguments].concat(),
+            Expr::OpenclStd {
+                set,
+                function,
+                arguments,
+            },
         )
     }
 
-    pub fn value(&mut self, value: Value) -> Word {
+    /// Reads a variable.
+    pub fn get(&mut self, ty: TypeId, pointer: Id) -> Id {
+        let alignment = None;
+        self.instruction(ty, Expr::Load { pointer, alignment })
+    }
+
+    /// Assigns a variable.
+    pub fn set(&mut self, pointer: Id, value: Id) {
+        self.effect(Effect::Store {
+            pointer,
+            value,
+            alignment: None,
+        });
+    }
+
+    pub fn value(&mut self, value: Value) -> Id {
         match value {
             Value::Const(constant) => self.constant(constant.ty(), constant.bits()),
             Value::Reg(reg) => self.registers[&reg],
@@ -119,15 +138,14 @@ impl<'a> Writer<'a> {
     }
 
     /// A pointer to new storage of the thread's own.
-    pub fn local(&mut self, ty: Word) -> Word {
+    pub fn local(&mut self, ty: TypeId) -> Id {
         let (class, id) = (StorageClass::Function, self.module.id());
         let pointer = self.module.pointer(class, ty);
-        self.locals
-            .push(Opcode::Variable, &[&[pointer, id, class as Word]]);
+        self.locals.expr(id, pointer, Expr::Variable(class, None));
         id
     }
 
-    pub fn variable(&mut self, var: Var) -> Word {
+    pub fn variable(&mut self, var: Var) -> Id {
         if let Some(&id) = self.variables.get(&var) {
             return id;
         }
@@ -137,7 +155,7 @@ impl<'a> Writer<'a> {
         id
     }
 
-    pub fn evaluate(&mut self, op: Op, ty: Type) -> Result<Word> {
+    pub fn evaluate(&mut self, op: Op, ty: Type) -> Result<Id> {
         Ok(match op {
             Op::Position(Position::Thread) => self.coordinate(BuiltIn::LocalInvocationId, 0),
             Op::Position(Position::Block(axis)) => self.coordinate(BuiltIn::WorkgroupId, axis),
@@ -149,7 +167,7 @@ impl<'a> Writer<'a> {
             }
             Op::Select(condition, a, b) => {
                 let operands = [condition, a, b].map(|value| self.value(value));
-                self.op(Opcode::Select, ty, &operands)
+                self.op(ty, Expr::Select(operands))
             }
             Op::MulAdd(a, b, c) => {
                 let operands = [a, b, c].map(|value| self.value(value));
@@ -158,10 +176,10 @@ impl<'a> Writer<'a> {
             Op::Cast(a) => self.cast(a, ty),
             Op::Bitcast(a) => self.bitcast(a, ty),
             Op::Get(var) => {
-                let variable = self.variable(var);
-                self.op(Opcode::Load, ty, &[variable])
+                let (variable, ty) = (self.variable(var), self.type_of(ty));
+                self.get(ty, variable)
             }
-            Op::Address(region) => self.op(Opcode::Bitcast, ty, &[self.regions[region.0]]),
+            Op::Address(region) => self.op(ty, Expr::Unary(Unary::Bitcast, self.regions[region.0])),
             Op::Offset {
                 base,
                 index,
@@ -179,45 +197,36 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn coordinate(&mut self, built_in: BuiltIn, axis: u8) -> Word {
+    fn coordinate(&mut self, built_in: BuiltIn, axis: u8) -> Id {
         let vector = self.pack_type(Type::U64, 3);
         let known = self.built_ins.iter().find(|(known, _)| *known == built_in);
         let variable = known.map(|&(_, variable)| variable).unwrap_or_else(|| {
             let variable = self.module.variable(StorageClass::Input, vector, None);
             self.module
-                .decorate(variable, Decoration::BuiltIn, &[built_in as Word]);
-            self.module.decorate(variable, Decoration::Constant, &[]);
+                .decorate(variable, Annotation::BuiltIn(built_in));
+            self.module.decorate(variable, Annotation::Constant);
             self.built_ins.push((built_in, variable));
             variable
         });
-        let coordinates = self.instruction(Opcode::Load, vector, &[variable]);
-        let coordinate = self.op(
-            Opcode::CompositeExtract,
-            Type::U64,
-            &[coordinates, axis.into()],
-        );
-        self.op(Opcode::UConvert, Type::U32, &[coordinate])
+        let (composite, index) = (self.get(vector, variable), axis.into());
+        let coordinate = self.op(Type::U64, Expr::CompositeExtract { composite, index });
+        self.op(Type::U32, Expr::Unary(Unary::UConvert, coordinate))
     }
 
     pub fn finish(mut self, program: &Program) -> Vec<u32> {
-        self.terminate(Opcode::Return, &[]);
+        self.terminate(Terminator::Return);
         let (mut module, mut function) = (self.module, Section::default());
-        let (id, void) = (module.id(), module.ty(Opcode::TypeVoid, &[]));
-        let types = [void]
-            .into_iter()
-            .chain(self.params.iter().map(|&[ty, _]| ty));
-        let signature = module.ty(Opcode::TypeFunction, &Vec::from_iter(types));
-        function.push(
-            Opcode::Function,
-            &[&[void, id, FunctionControl::NONE.bits(), signature]],
-        );
-        for param in &self.params {
-            function.push(Opcode::FunctionParameter, &[param]);
+        let (id, result) = (module.id(), module.ty(TypeDef::Void));
+        let params = self.params.iter().map(|&(ty, _)| ty).collect();
+        let signature = module.ty(TypeDef::Function { result, params });
+        function.begin_function(id, result, signature);
+        for &(ty, param) in &self.params {
+            function.expr(param, ty, Expr::FunctionParameter);
         }
-        function.push(Opcode::Label, &[&[module.id()]]);
+        function.label(module.block());
         function.append(self.locals);
         function.append(self.blocks);
-        function.push(Opcode::FunctionEnd, &[]);
+        function.end_function();
 
         let name = symbol::entry_point(&program.function().name);
         let inputs = Vec::from_iter(self.built_ins.iter().map(|&(_, variable)| variable));

@@ -8,6 +8,7 @@
 mod arithmetic;
 mod cast;
 mod control;
+mod instruction;
 mod memory;
 mod module;
 mod sync;
