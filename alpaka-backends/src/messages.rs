@@ -12,6 +12,11 @@ pub fn not_atomic(op: BinaryOp) -> Error {
     Error::Internal(format!("a back end met an atomic {op:?}"))
 }
 
+/// The answer to an operation that the emitter's legalisations remove.
+pub fn not_legalised(op: impl std::fmt::Debug) -> Error {
+    Error::Internal(format!("an emitter met a {op:?} that was not legalised"))
+}
+
 pub fn no_warps() -> Error {
     Error::Internal("a warp operation reached a back end without warps".into())
 }

@@ -25,5 +25,5 @@ mod tests;
 
 pub use analysis::ranges::{Facts, Ranges};
 pub use hints::LaunchHints;
-pub use pipeline::{Lowered, Prepared, Shaped, lower, prepare, shape};
+pub use pipeline::{Lowered, Prepared, Shaped, legalise, lower, prepare, shape};
 pub use runner::Runner;

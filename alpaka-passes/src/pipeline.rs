@@ -10,15 +10,15 @@ use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{reach, uniformity};
 use crate::cpu;
 use crate::inspect::{contains, is_barrier};
-use crate::legalise::signs;
+use crate::legalise::{bool_comparisons, casts, divisors, min_max, rounding, shifts, signs};
 use crate::lower::{faults, parallel_for, primitives, wide_accesses};
 use crate::optimise::{
     accesses, addresses, batches, clean_up, clean_up_with, contract, dead, facts, narrow, selects,
     single_thread,
 };
 use crate::quirks::{idle_thread, one_barrier};
-use crate::runner::Runner;
-use alpaka_ir::backend::Limits;
+use crate::runner::{Run, Runner};
+use alpaka_ir::backend::{Legalisations, Limits};
 use alpaka_ir::kernel::{BlockShape, Floats, Staged};
 use alpaka_ir::{Error, Function, Program, Result};
 use std::fmt;
@@ -201,17 +201,53 @@ pub fn lower(
         run.try_pass("clean up", clean_up)?;
     }
     run.pass("signs", signs::lower)?;
+    run_legalisations(&mut run, limits.legalisations)?;
     run.pass("drop unused regions", dead::drop_unused_regions)?;
     let mut threads = shape.threads.clone();
     if limits.idle_thread && is_single_thread {
         run.pass("idle thread", idle_thread::add)?;
         threads[0] = 2;
     }
-    let program = Program::new(run.function, threads)
-        .map_err(|invalid| Error::Internal(invalid.to_string()))?;
     Ok(Lowered {
-        program,
+        program: finish(run, threads)?,
         may_fault,
         prints,
     })
+}
+
+/// Legalises a program that was built by hand. [`lower`] does the same for a kernel.
+pub fn legalise(program: &Program, wanted: Legalisations) -> Result<Program> {
+    let mut runner = Runner::default();
+    let mut run = runner.start(program.function().clone());
+    run_legalisations(&mut run, wanted)?;
+    finish(run, program.block().to_vec())
+}
+
+/// None of these adds an operation that another would rewrite, so their order is free.
+fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
+    if wanted.mask_shifts {
+        run.pass("mask shifts", shifts::mask)?;
+    }
+    if wanted.expand_bool_comparisons {
+        run.pass("expand bool comparisons", bool_comparisons::to_logic)?;
+    }
+    if wanted.guard_divisors {
+        run.pass("guard divisors", divisors::guard)?;
+    }
+    if wanted.expand_min_max {
+        run.pass("expand min and max", min_max::to_selects)?;
+    }
+    if wanted.saturate_casts {
+        run.pass("saturate casts", casts::saturate)?;
+    }
+    if let Some(guard) = wanted.guard_rounding {
+        run.pass("guard rounding", |function| {
+            rounding::guard(function, guard)
+        })?;
+    }
+    Ok(())
+}
+
+fn finish(run: Run<'_>, block: Vec<usize>) -> Result<Program> {
+    Program::new(run.function, block).map_err(|invalid| Error::Internal(invalid.to_string()))
 }

@@ -5,7 +5,9 @@ use super::storage::{Allocation, Budget, TOTAL_MEMORY};
 use super::stream::ImmediateStream;
 use super::variation::Variation;
 use crate::cpu::HostMemory;
-use alpaka_ir::backend::{Code, Compiler, Driver, Engine, Limits, Memory, Module, Stream};
+use alpaka_ir::backend::{
+    Code, Compiler, Driver, Engine, Legalisations, Limits, Memory, Module, Stream,
+};
 use alpaka_ir::{ApiKind, DeviceKind, Error, MemoryKind, Program, Properties, Result, Space};
 use std::sync::Arc;
 
@@ -84,6 +86,7 @@ impl Compiler for Simulator {
             idle_thread: false,
             // As on a GPU, so that its tests cover that code.
             narrow_registers: true,
+            legalisations: Legalisations::NONE,
         }
     }
 

@@ -1,8 +1,8 @@
 //! Conversions.
 
-use super::instruction::{Binary, Expr, Id, Unary};
+use super::instruction::{Expr, Id, Unary};
 use super::writer::Writer;
-use alpaka_ir::{CompareOp, Const, Type, Value, eval};
+use alpaka_ir::{Type, Value};
 
 impl Writer<'_> {
     pub fn cast(&mut self, value: Value, to: Type) -> Id {
@@ -15,7 +15,8 @@ impl Writer<'_> {
             return self.op(to, Expr::Select([id, one, zero]));
         }
         let opcode = match (from.is_float(), to.is_float()) {
-            (true, false) => return self.float_to_int(id, from, to),
+            (true, false) if to.is_signed() => Unary::ConvertFToS,
+            (true, false) => Unary::ConvertFToU,
             (true, true) => Unary::FConvert,
             (false, true) if from.is_signed() => Unary::ConvertSToF,
             (false, true) => Unary::ConvertUToF,
@@ -23,36 +24,6 @@ impl Writer<'_> {
             (false, false) => Unary::UConvert,
         };
         self.op(to, Expr::Unary(opcode, id))
-    }
-
-    /// Saturates by selection. `SaturatedConversion` would be shorter, but Intel's CPU runtime then
-    /// turns a NaN into 2^31.
-    fn float_to_int(&mut self, x: Id, from: Type, to: Type) -> Id {
-        let (min, max) = eval::int_range(to);
-        // Zero or powers of two, so exact in either float type.
-        let [floor, ceiling] = [min, max + 1].map(|bound| {
-            let bound = Const::new(Type::F64, (bound as f64).to_bits());
-            self.constant(from, eval::cast(bound, from).bits())
-        });
-        let bounds = [[floor, x], [x, ceiling]].map(|pair| self.compare(CompareOp::Lt, from, pair));
-        let in_range = self.op(Type::Bool, Expr::Binary(Binary::LogicalAnd, bounds));
-        let zero = self.constant(from, 0);
-        let safe = self.op(from, Expr::Select([in_range, x, zero]));
-
-        let convert = if to.is_signed() {
-            Unary::ConvertFToS
-        } else {
-            Unary::ConvertFToU
-        };
-        let mut result = self.op(to, Expr::Unary(convert, safe));
-        for (pair, limit) in [([x, floor], min), ([ceiling, x], max)] {
-            if limit != 0 {
-                let beyond = self.compare(CompareOp::Le, from, pair);
-                let limit = self.constant(to, limit as u64);
-                result = self.op(to, Expr::Select([beyond, limit, result]));
-            }
-        }
-        result
     }
 
     pub fn bitcast(&mut self, value: Value, to: Type) -> Id {

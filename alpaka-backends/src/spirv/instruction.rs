@@ -47,11 +47,10 @@ opcodes! {
 }
 
 opcodes! {
-    /// The operations on two values. `OpLogicalNot` is missing from [`Unary`] because Intel's compiler
-    /// 1.0.12504 ends the process when it meets one: use `LogicalNotEqual`.
+    /// The operations on two values.
     Binary: FAdd FSub FMul FDiv IAdd ISub IMul SDiv UDiv SRem UMod
         BitwiseAnd BitwiseOr BitwiseXor ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic
-        LogicalAnd LogicalOr LogicalEqual LogicalNotEqual
+        LogicalAnd LogicalOr LogicalNotEqual
         FOrdEqual FUnordNotEqual FOrdLessThan FOrdLessThanEqual
         IEqual INotEqual SLessThan SLessThanEqual ULessThan ULessThanEqual
 }

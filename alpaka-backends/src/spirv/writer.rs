@@ -160,11 +160,8 @@ impl<'a> Writer<'a> {
             Op::Position(Position::Thread) => self.coordinate(BuiltIn::LocalInvocationId, 0),
             Op::Position(Position::Block(axis)) => self.coordinate(BuiltIn::WorkgroupId, axis),
             Op::Unary(op, a) => self.unary(op, a),
-            Op::Binary(op, a, b) => self.binary(op, a, b),
-            Op::Compare(op, a, b) => {
-                let operands = [a, b].map(|value| self.value(value));
-                self.compare(op, a.ty(), operands)
-            }
+            Op::Binary(op, a, b) => self.binary(op, a, b)?,
+            Op::Compare(op, a, b) => self.compare(op, a, b),
             Op::Select(condition, a, b) => {
                 let operands = [condition, a, b].map(|value| self.value(value));
                 self.op(ty, Expr::Select(operands))

@@ -1,6 +1,6 @@
 //! Runs a program on a device and compares what it reports.
 
-use alpaka_ir::backend::{Argument, Base, Compiler, Driver, Engine, Memory, Side, Stream};
+use alpaka_ir::backend::{Argument, Base, Compiler, Driver, Engine, Memory, Module, Side, Stream};
 use alpaka_ir::{Const, MemoryKind, Program, Result, eval};
 
 /// What the results hold before the launch.
@@ -39,6 +39,13 @@ pub fn compiler(device: &dyn Driver) -> &dyn Compiler {
         panic!("{} does not run the IR", device.properties().name);
     };
     compiler
+}
+
+/// Compiles the program after the legalisations that the device asks for.
+pub fn compile(device: &dyn Driver, program: &Program) -> Result<Box<dyn Module>> {
+    let compiler = compiler(device);
+    let program = alpaka_passes::legalise(program, compiler.limits().legalisations)?;
+    compiler.compile(&program, &mut |_| {})
 }
 
 /// An allocation that knows its size.
@@ -80,7 +87,7 @@ impl Buffer {
 impl Case {
     /// The differences from what is expected.
     pub fn run(&self, device: &dyn Driver) -> Result<Vec<String>> {
-        let module = compiler(device).compile(&self.program, &mut |_| {})?;
+        let module = compile(device, &self.program)?;
         let stream = &mut *device.stream(false)?;
         let slots: usize = self
             .expectations

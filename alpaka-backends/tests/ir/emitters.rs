@@ -5,16 +5,29 @@ use crate::{all_cases, arithmetic, atomics, control, memory, shared, warps};
 use alpaka_backends::cuda::ptx;
 use alpaka_backends::opencl::c;
 use alpaka_backends::spirv;
-use alpaka_ir::{Error, Program, Space};
+use alpaka_ir::{Error, Program, Result, Space};
+use alpaka_passes::legalise;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, ExecutionMode};
 use std::path::Path;
 use std::process::{self, Command};
 use std::{env, fs};
 
+fn ptx(program: &Program) -> Result<String> {
+    ptx::emit(&legalise(program, ptx::LEGALISATIONS)?)
+}
+
+fn spirv(program: &Program) -> Result<Vec<u32>> {
+    spirv::emit(&legalise(program, spirv::LEGALISATIONS)?)
+}
+
+fn opencl_c(program: &Program) -> Result<String> {
+    c::emit(&legalise(program, c::LEGALISATIONS)?)
+}
+
 #[test]
 fn ptx_uses_the_fast_forms() {
-    let packs = ptx::emit(&memory::packs()[0].program).unwrap();
+    let packs = ptx(&memory::packs()[0].program).unwrap();
     for form in [
         ".reqntid 40, 1, 1",
         "ld.global.nc.v4.f32",
@@ -24,7 +37,7 @@ fn ptx_uses_the_fast_forms() {
         assert!(packs.contains(form), "no {form}");
     }
     assert!(
-        ptx::emit(&memory::offsets()[0].program)
+        ptx(&memory::offsets()[0].program)
             .unwrap()
             .contains("mul.wide.u32")
     );
@@ -33,7 +46,7 @@ fn ptx_uses_the_fast_forms() {
 #[test]
 fn ptx_divides_by_constants_without_dividing() {
     for case in arithmetic::constant_divisors() {
-        let text = ptx::emit(&case.program).unwrap();
+        let text = ptx(&case.program).unwrap();
         assert!(
             !text.contains("\tdiv.") && !text.contains("\trem."),
             "{text}"
@@ -46,7 +59,7 @@ fn ptx_names_the_rounding_of_float_arithmetic() {
     let cases = arithmetic::operations();
     let text: String = cases
         .iter()
-        .map(|case| ptx::emit(&case.program).unwrap())
+        .map(|case| ptx(&case.program).unwrap())
         .collect();
     for op in ["add", "sub", "mul", "div", "sqrt", "fma"] {
         assert!(
@@ -58,7 +71,7 @@ fn ptx_names_the_rounding_of_float_arithmetic() {
 
 #[test]
 fn ptx_threads_exit_on_the_spot_and_barriers_allow_it() {
-    let text = ptx::emit(&control::early_exits()[1].program).unwrap();
+    let text = ptx(&control::early_exits()[1].program).unwrap();
     assert!(
         text.lines()
             .any(|line| line.starts_with("\t@") && line.ends_with(" ret;"))
@@ -69,7 +82,7 @@ fn ptx_threads_exit_on_the_spot_and_barriers_allow_it() {
 #[test]
 fn atomic_loads_are_loads_and_keep_their_order_and_scope() {
     let program = &atomics::each_operation()[0].program;
-    let text = ptx::emit(program).unwrap();
+    let text = ptx(program).unwrap();
     for form in [
         "ld.relaxed.cta.global.b64",
         "ld.acquire.gpu.global.b64",
@@ -88,7 +101,7 @@ fn atomic_loads_are_loads_and_keep_their_order_and_scope() {
 
 #[test]
 fn opencl_c_forbids_contraction_and_fences_ordered_atomics() {
-    let text = c::emit(&atomics::tickets()[0].program).unwrap();
+    let text = opencl_c(&atomics::tickets()[0].program).unwrap();
     assert!(text.starts_with("#pragma OPENCL FP_CONTRACT OFF\n"));
     // For each of four types and two accesses: one each to acquire and release, two each for the
     // orders that do both.
@@ -122,16 +135,13 @@ fn opencl_names_the_route_that_it_takes() {
 #[test]
 fn opencl_refuses_warp_operations() {
     for case in warps::exchanges() {
-        assert!(matches!(c::emit(&case.program), Err(Error::Internal(_))));
-        assert!(matches!(
-            spirv::emit(&case.program),
-            Err(Error::Internal(_))
-        ));
+        assert!(matches!(opencl_c(&case.program), Err(Error::Internal(_))));
+        assert!(matches!(spirv(&case.program), Err(Error::Internal(_))));
     }
 }
 
 fn parsed_spirv(program: &Program) -> rspirv::dr::Module {
-    rspirv::dr::load_words(spirv::emit(program).unwrap()).unwrap()
+    rspirv::dr::load_words(spirv(program).unwrap()).unwrap()
 }
 
 fn mentions(instructions: &[Instruction], operand: Operand) -> bool {
@@ -183,7 +193,7 @@ fn spirv_refuses_a_table_that_no_instruction_holds() {
         k.finish().program
     };
     parsed_spirv(&with_table(524_256));
-    let message = spirv::emit(&with_table(524_257)).unwrap_err().to_string();
+    let message = spirv(&with_table(524_257)).unwrap_err().to_string();
     assert!(message.contains("pass it in a buffer"), "{message}");
 }
 
@@ -210,7 +220,7 @@ fn the_vendors_tools_accept_every_program() {
         .into_iter()
         .chain([shared::filled(100 << 10, 0)])
     {
-        let text = ptx::emit(&case.program).unwrap();
+        let text = ptx(&case.program).unwrap();
         let mut found = vec![complaint(
             &folder,
             text.as_bytes(),
@@ -218,7 +228,7 @@ fn the_vendors_tools_accept_every_program() {
             &["--gpu-name", "sm_90"],
         )];
         if !case.needs_warps {
-            let words = spirv::emit(&case.program).unwrap();
+            let words = spirv(&case.program).unwrap();
             // OpenCL has 64-bit atomics by an extension, which spirv-val does not know.
             let capabilities = parsed_spirv(&case.program).capabilities;
             let is_extended = mentions(&capabilities, Capability::Int64Atomics.into());

@@ -1,7 +1,7 @@
 //! What the host model relies on: copies, allocation, and use from several threads.
 
 use crate::builder::{Builder, bytes_of, index};
-use crate::case::{Buffer, check_all, compiler};
+use crate::case::{Buffer, check_all, compile};
 use crate::control::rotation;
 use crate::shared;
 use alpaka_ir::backend::{Argument, Driver};
@@ -67,9 +67,7 @@ pub fn streams_share_a_module(device: &dyn Driver) {
     let old = k.load(Type::U64, sum, Value::index(0));
     let new = k.binary(BinaryOp::Add, old, step);
     k.store(sum, Value::index(0), new);
-    let module = compiler(device)
-        .compile(&k.finish().program, &mut |_| {})
-        .unwrap();
+    let module = compile(device, &k.finish().program).unwrap();
 
     let accumulate = |step: usize| {
         let mut stream = device.stream(false).unwrap();

@@ -1,6 +1,6 @@
 //! How a device runs kernels.
 
-use super::{Memory, Stream};
+use super::{Legalisations, Memory, Stream};
 use crate::{Const, Error, Function, Program, Result};
 use std::any::Any;
 use std::ops::Range;
@@ -51,6 +51,8 @@ pub struct Limits {
     pub idle_thread: bool,
     /// Whether 64-bit integers cost it more than 32-bit ones.
     pub narrow_registers: bool,
+    /// The rewrites that its emitter relies on.
+    pub legalisations: Legalisations,
 }
 
 impl Limits {
@@ -104,8 +106,9 @@ pub trait Compiler: Sync {
         (usize::MAX, u32::MAX)
     }
 
-    /// Compiles a program that fits the device's [`Properties`] and [`Limits`]. Hands any code that
-    /// it emits to `emitted` before the driver sees it, so that a rejected program can be dumped.
+    /// Compiles a program that fits the device's [`Properties`] and [`Limits`], and has had the
+    /// legalisations that those ask for. Hands any code that it emits to `emitted` before the driver
+    /// sees it, so that a rejected program can be dumped.
     fn compile(&self, program: &Program, emitted: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>>;
 
     /// Queues the launches in order. `graph` is the back end's own, to keep what makes the next replay

@@ -8,6 +8,8 @@
 //! own, so passes may move arithmetic freely.
 //!
 //! Back ends take a [`Program`]: a function that is validated and holds no [`High`] statement.
+//! An emitter whose instructions define less than these operations do asks for
+//! [`Legalisations`](crate::backend::Legalisations), which say what it may then assume of the operands.
 
 #![forbid(unsafe_code)]
 

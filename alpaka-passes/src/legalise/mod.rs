@@ -1,3 +1,14 @@
 //! Passes that spell an operation otherwise, where a target's own instruction means something else.
+//!
+//! Every target gets `signs`, and asks for the others in its
+//! [`Legalisations`](alpaka_ir::backend::Legalisations). No clean-up may follow them: it knows only
+//! the IR's meaning, by which their guards are redundant.
 
+pub mod bool_comparisons;
+pub mod casts;
+pub mod divisors;
+mod expansion;
+pub mod min_max;
+pub mod rounding;
+pub mod shifts;
 pub mod signs;

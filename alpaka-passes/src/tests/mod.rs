@@ -1,5 +1,6 @@
 //! Each test runs one pass on a few lines of IR.
 
+mod legalise;
 mod parse;
 
 use crate::Runner;

@@ -150,6 +150,7 @@ impl Gpu {
                 one_barrier: false,
                 idle_thread: false,
                 narrow_registers: true,
+                legalisations: ptx::LEGALISATIONS,
             },
             context: Lazy::new(),
         })

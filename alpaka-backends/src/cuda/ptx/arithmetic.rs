@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp, Value};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, UnaryOp, Value};
 
 impl Writer<'_> {
     pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {
@@ -81,35 +81,16 @@ impl Writer<'_> {
             BinaryOp::Shl => ("shl", &*bits, true),
             BinaryOp::Shr => ("shr", number, false),
         };
-        let a = self.operand(a);
-        let b = if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
-            self.shift_amount(b, ty)
-        } else {
-            self.operand(b)
-        };
+        let [a, b] = [a, b].map(|value| self.operand(value));
         put!(self, "{mnemonic}.{suffix} {to}, {a}, {b}");
         if overflows {
             self.wrap(to, ty);
         }
     }
 
-    /// PTX clamps the amount, where the IR takes it modulo the width.
-    fn shift_amount(&mut self, amount: Value, shifted: Type) -> Operand {
-        let mask = u64::from(shifted.bits() - 1);
-        if let Some(amount) = amount.known() {
-            return Operand::Immediate(Const::new(Type::U32, amount & mask));
-        }
-        let (amount, masked) = (self.operand(amount), self.temporary(Class::B32));
-        put!(self, "and.b32 {masked}, {amount}, {mask}");
-        masked
-    }
-
     pub fn compare(&mut self, to: Operand, op: CompareOp, a: Value, b: Value) {
         let ty = a.ty();
         let [a, b] = [a, b].map(|value| self.operand(value));
-        if ty == Type::Bool {
-            return self.compare_predicates(to, op, a, b);
-        }
         let relation = match op {
             CompareOp::Eq => "eq",
             CompareOp::Ne if ty.is_float() => "neu",
@@ -118,17 +99,6 @@ impl Writer<'_> {
             CompareOp::Le => "le",
         };
         put!(self, "setp.{relation}.{} {to}, {a}, {b}", register_type(ty));
-    }
-
-    fn compare_predicates(&mut self, to: Operand, op: CompareOp, a: Operand, b: Operand) {
-        let with_not_a = match op {
-            CompareOp::Ne => return put!(self, "xor.pred {to}, {a}, {b}"),
-            CompareOp::Eq => "xor",
-            CompareOp::Lt => "and",
-            CompareOp::Le => "or",
-        };
-        put!(self, "not.pred {to}, {a}");
-        put!(self, "{with_not_a}.pred {to}, {to}, {b}");
     }
 
     pub fn select(&mut self, to: Operand, condition: Value, a: Value, b: Value) {

@@ -16,6 +16,7 @@ mod sync;
 mod writer;
 
 use crate::symbol;
+use alpaka_ir::backend::Legalisations;
 use alpaka_ir::{Program, Result};
 use arena::Arena;
 use writer::Writer;
@@ -23,6 +24,14 @@ use writer::Writer;
 /// The oldest compute capability that runs the output. It is the first where the threads of a warp
 /// may reach a barrier apart, and where atomics take an ordering.
 pub const MIN_COMPUTE_CAPABILITY: (i32, i32) = (7, 0);
+
+/// What [`emit`] needs done to a program first. PTX's division does not trap, its `min` and `max` are
+/// the IR's, and its `cvt` saturates.
+pub const LEGALISATIONS: Legalisations = Legalisations {
+    mask_shifts: true,
+    expand_bool_comparisons: true,
+    ..Legalisations::NONE
+};
 
 /// A PTX module whose one entry point is the program.
 pub fn emit(program: &Program) -> Result<String> {

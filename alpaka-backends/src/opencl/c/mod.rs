@@ -6,7 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod arithmetic;
-mod cast;
+
 mod control;
 mod memory;
 mod sync;
@@ -14,10 +14,21 @@ mod types;
 mod writer;
 
 use crate::symbol;
+use alpaka_ir::backend::{Legalisations, RoundingGuard};
 use alpaka_ir::{Program, Result};
 use writer::Writer;
 
 const PRELUDE: &str = include_str!("prelude.cl");
+
+/// What [`emit`] needs done to a program first.
+pub const LEGALISATIONS: Legalisations = Legalisations {
+    mask_shifts: true,
+    expand_bool_comparisons: false,
+    guard_divisors: true,
+    expand_min_max: true,
+    saturate_casts: true,
+    guard_rounding: Some(RoundingGuard::NanAndLarge),
+};
 
 /// A source file whose one kernel is the program. Each pointer is a buffer and an offset in
 /// bytes, and a dynamic region is the last parameter.

@@ -1,7 +1,7 @@
 //! The text of a kernel's body, and its names.
 
+use super::arithmetic;
 use super::types::{literal, name};
-use super::{arithmetic, cast};
 use alpaka_ir::{Function, Op, Position, Reg, Result, Site, Stmt, Value, Var};
 use std::collections::{BTreeSet, HashMap};
 
@@ -91,7 +91,7 @@ impl<'a> Writer<'a> {
             Op::Position(Position::Thread) => "(uint)get_local_id(0)".into(),
             Op::Position(Position::Block(axis)) => format!("(uint)get_group_id({axis})"),
             Op::Unary(op, a) => arithmetic::unary(op, ty, &self.value(a)),
-            Op::Binary(op, a, b) => arithmetic::binary(op, ty, &self.value(a), &self.value(b)),
+            Op::Binary(op, a, b) => arithmetic::binary(op, ty, &self.value(a), &self.value(b))?,
             Op::Compare(op, a, b) => arithmetic::compare(op, &self.value(a), &self.value(b)),
             Op::Select(condition, a, b) => {
                 let [condition, a, b] = [condition, a, b].map(|value| self.value(value));
@@ -101,7 +101,7 @@ impl<'a> Writer<'a> {
                 "fma({})",
                 [a, b, c].map(|value| self.value(value)).join(", ")
             ),
-            Op::Cast(a) => cast::cast(&self.value(a), a.ty(), ty),
+            Op::Cast(a) => arithmetic::cast(&self.value(a), a.ty(), ty),
             Op::Bitcast(a) => format!("as_{}({})", name(ty), self.value(a)),
             Op::Get(var) => self.variable(var),
             Op::Address(region) => self.start_of(reg, format!("region{}", region.0)),

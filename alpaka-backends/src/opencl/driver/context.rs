@@ -4,6 +4,7 @@ use super::amd;
 use super::api::Handle;
 use super::discovery::DeviceId;
 use super::downloads::Downloads;
+use super::quirks::Quirks;
 use alpaka_ir::{Error, Result};
 use ocl::ffi::{self, cl_context, cl_context_properties};
 use std::ptr;
@@ -13,6 +14,7 @@ pub struct Context {
     handle: Handle,
     pub device: DeviceId,
     pub amd: amd::Limits,
+    pub quirks: Quirks,
     pub downloads: Downloads,
 }
 
@@ -40,6 +42,7 @@ impl Context {
             handle,
             device,
             amd: amd::Limits::of(device)?,
+            quirks: Quirks::of(device)?,
             downloads: Downloads::default(),
         })
     }
@@ -61,6 +64,7 @@ impl Context {
             handle,
             device,
             amd: amd::Limits::of(device)?,
+            quirks: Quirks::of(device)?,
             downloads: Downloads::default(),
         })
     }

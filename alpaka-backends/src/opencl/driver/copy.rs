@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::memory::{Buffer, Window, needs_window};
-use super::nvidia;
+use super::quirks::Quirk;
 use super::stream::Queue;
 use alpaka_ir::backend::{Base, Side};
 use alpaka_ir::{Error, Result};
@@ -49,14 +49,14 @@ fn place(
 /// Where along its slowest axis a box must be cut for NVIDIA's runtime, if anywhere.
 fn cut(sides: [Side<'_>; 2], context: &Context, extent: [usize; 3]) -> Result<Option<usize>> {
     let count = extent[slowest_axis(extent)];
-    if count > u32::MAX as usize && nvidia::truncates_to_32_bits(context.device)? {
+    if count > u32::MAX as usize && context.quirks.has(Quirk::TruncatesTo32Bits) {
         return Ok(Some(count / 2));
     }
     // It refuses a box whose planes, with the gap after the last, are larger than the window.
     for side in sides {
         if let Base::Device(memory) = side.base
             && count > 1
-            && needs_window(context, side.offset)?
+            && needs_window(context, side.offset)
             && side.offset + extent[2] * side.pitches[1] > Buffer::of(memory)?.bytes()?
         {
             return Ok(Some(count - 1));

@@ -6,14 +6,15 @@ use super::foreign::Library;
 use super::memory::{Buffer, Pinned};
 use super::module::{Extras, Kernel};
 use super::orders::Orders;
+use super::quirks::{Quirk, Quirks};
 use super::route::Route;
 use super::stream::Queue;
-use super::{amd, nvidia, pairs, pocl, tables};
+use super::{amd, pairs, pocl, tables};
 use crate::cpu::HostMemory;
 use crate::lazy::Lazy;
 use crate::messages::wrong_api;
 use alpaka_ir::backend::{
-    Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Stream,
+    ALIGNMENT, Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Stream,
 };
 use alpaka_ir::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 use alpaka_ir::{
@@ -38,6 +39,7 @@ pub struct Device {
     largest_buffer: u64,
     constant_room: tables::Room,
     amd: amd::Limits,
+    quirks: Quirks,
     orders: Orders,
     route: Route,
     build_options: String,
@@ -56,9 +58,11 @@ impl Device {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
         let param_bytes: usize = id.value(ffi::CL_DEVICE_MAX_PARAMETER_SIZE)?;
+        let quirks = Quirks::of(id)?;
         Ok(Self {
             id,
-            properties: properties(id, platform, route)?,
+            quirks,
+            properties: properties(id, platform, route, quirks)?,
             param_bytes: match route {
                 Route::SpirV => param_bytes.min(pairs::MOST_SPIRV_BYTES),
                 Route::C => param_bytes,
@@ -126,7 +130,12 @@ impl Device {
     }
 }
 
-fn properties(id: DeviceId, platform: &Platform, route: Route) -> Result<Properties> {
+fn properties(
+    id: DeviceId,
+    platform: &Platform,
+    route: Route,
+    quirks: Quirks,
+) -> Result<Properties> {
     let type_bits: cl_bitfield = id.value(ffi::CL_DEVICE_TYPE)?;
     let kinds = [
         (ffi::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu),
@@ -154,9 +163,11 @@ fn properties(id: DeviceId, platform: &Platform, route: Route) -> Result<Propert
     properties.max_grid_extents = [2, 1, 0].map(|axis| GRID[axis] as usize);
     properties.compute_units = id.value::<cl_uint>(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)? as usize;
     properties.total_memory = Some(id.value(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?);
-    properties.shared_memory_per_block = id.value::<cl_ulong>(ffi::CL_DEVICE_LOCAL_MEM_SIZE)?
-        as usize
-        - nvidia::reserved_shared_bytes(id)?;
+    properties.shared_memory_per_block =
+        id.value::<cl_ulong>(ffi::CL_DEVICE_LOCAL_MEM_SIZE)? as usize;
+    if quirks.has(Quirk::ReservesSharedMemory) {
+        properties.shared_memory_per_block -= ALIGNMENT;
+    }
     properties.max_threads_per_block = axes.first().map_or(group, |&x| x.min(group));
     properties.has_f64 = double.is_ok_and(|config| config != 0);
     let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
@@ -261,16 +272,16 @@ impl Driver for Device {
 
 impl Compiler for Device {
     fn limits(&self) -> Limits {
-        let is_pocl = pocl::is_pocl(&self.properties);
         Limits {
             grid: GRID,
             param_bytes: self.param_bytes,
             // A buffer and an offset.
             pointer_bytes: 2 * size_of::<u64>(),
             early_exit: false,
-            one_barrier: is_pocl,
-            idle_thread: is_pocl,
+            one_barrier: self.quirks.has(Quirk::MiscompilesBarriers),
+            idle_thread: self.quirks.has(Quirk::MiscompilesSingleThreads),
             narrow_registers: self.properties.kind == DeviceKind::Gpu,
+            legalisations: self.route.legalisations(),
         }
     }
 
@@ -288,13 +299,15 @@ impl Compiler for Device {
         let (program, extras) = self.fit(&context, program)?;
         let (program, limit) = (
             &program,
-            pocl::block_limit(&self.properties, program.function()),
+            pocl::block_limit(self.quirks, &self.properties, program.function()),
         );
         let loaded = self.route.load(&context, program, emitted)?;
         let lines = if program.function().sites.is_empty() {
             ""
+        } else if self.quirks.has(Quirk::RefusesDebugOption) {
+            "-nv-line-info"
         } else {
-            nvidia::line_info_option(self.id)?
+            "-g"
         };
         let options = CString::new(format!("{} {lines}", self.build_options).trim())
             .map_err(|_| Error::Internal("a NUL in the build options".into()))?;

@@ -135,13 +135,7 @@ fn list_platforms() -> Result<Vec<(cl_platform_id, Platform)>> {
             ffi::CL_PLATFORM_VENDOR,
             ffi::CL_PLATFORM_VERSION,
         ]
-        .map(|what| {
-            let text = query_list("clGetPlatformInfo", |room, value, size| {
-                // SAFETY: the loader listed the platform, and `query_list` gives the room that it states.
-                unsafe { ffi::clGetPlatformInfo(id, what, room, value, size) }
-            });
-            text.map_or_else(|_| "unknown".into(), |text| text_of(&text))
-        });
+        .map(|what| platform_text(id, what));
         (id, Platform::new(index, texts))
     };
     Ok(ids
@@ -150,6 +144,14 @@ fn list_platforms() -> Result<Vec<(cl_platform_id, Platform)>> {
         .enumerate()
         .map(describe)
         .collect())
+}
+
+fn platform_text(id: cl_platform_id, what: ffi::cl_platform_info) -> String {
+    let text = query_list("clGetPlatformInfo", |room, value, size| {
+        // SAFETY: the loader listed the platform, and `query_list` gives the room that it states.
+        unsafe { ffi::clGetPlatformInfo(id, what, room, value, size) }
+    });
+    text.map_or_else(|_| "unknown".into(), |text| text_of(&text))
 }
 
 fn devices_of(platform: cl_platform_id) -> Result<Vec<DeviceId>> {
@@ -186,6 +188,10 @@ impl DeviceId {
 
     pub fn platform(self) -> cl_platform_id {
         self.platform
+    }
+
+    pub fn platform_name(self) -> String {
+        platform_text(self.platform, ffi::CL_PLATFORM_NAME)
     }
 
     pub fn value<T: Pod>(self, what: ffi::cl_device_info) -> Result<T> {

@@ -2,7 +2,7 @@
 
 use super::api::{Handle, check, query_value};
 use super::context::Context;
-use super::nvidia;
+use super::quirks::Quirk;
 use super::stream::Queue;
 use crate::messages::foreign_object;
 use alpaka_ir::backend::{ALIGNMENT, HostSpan, Memory, Stream};
@@ -162,7 +162,7 @@ impl Buffer {
     pub fn window(&self, context: &Context, offset: usize) -> Result<Window> {
         // A multiple of any alignment that a sub-buffer needs.
         const STEP: usize = 1 << 30;
-        if !needs_window(context, offset)? {
+        if !needs_window(context, offset) {
             return Ok(Window {
                 buffer: self.raw(),
                 offset,
@@ -200,8 +200,8 @@ impl Buffer {
 }
 
 /// Whether the runtime may get this offset wrong.
-pub fn needs_window(context: &Context, offset: usize) -> Result<bool> {
-    Ok(offset > i32::MAX as usize && nvidia::truncates_to_32_bits(context.device)?)
+pub fn needs_window(context: &Context, offset: usize) -> bool {
+    offset > i32::MAX as usize && context.quirks.has(Quirk::TruncatesTo32Bits)
 }
 
 /// A place in a buffer, with an offset that the runtime gets right.

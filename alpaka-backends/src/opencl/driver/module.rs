@@ -3,8 +3,9 @@
 use super::api::{Handle, check, query_list, query_value, status_name};
 use super::context::Context;
 use super::memory::Buffer;
+use super::pairs;
+use super::quirks::Quirk;
 use super::stream::Queue;
-use super::{nvidia, pairs};
 use crate::messages::text_of;
 use crate::symbol;
 use alpaka_ir::backend::{Argument, BlockLimit, Module, Stream};
@@ -52,7 +53,7 @@ impl Kernel {
             // SAFETY: the kernel is the device's, and `query_value` gives the room that it states.
             unsafe { ffi::clGetKernelWorkGroupInfo(handle.raw(), device, what, room, value, size) }
         })?;
-        let reported = (!nvidia::understates_block_size(context.device)?).then(|| BlockLimit {
+        let reported = (!context.quirks.has(Quirk::UnderstatesBlockSize)).then(|| BlockLimit {
             threads: most,
             reason: "its compiler allows no more (CL_KERNEL_WORK_GROUP_SIZE)".into(),
         });

@@ -1,7 +1,7 @@
 //! The memory orders and scopes that a device has. OpenCL 3.0 makes all but the weakest optional.
 
 use super::discovery::DeviceId;
-use super::nvidia;
+use super::quirks::{Quirk, Quirks};
 use alpaka_ir::{Error, Function, Op, Order, Result, Scope, Stmt};
 use ocl::ffi::{cl_bitfield, cl_device_info};
 
@@ -28,7 +28,7 @@ impl Orders {
         ]
         .map(|what| device.value(what).unwrap_or(cl_bitfield::MAX));
         let mut orders = Self::reported(atomics, fences);
-        orders.has_device_fence |= nvidia::has_own_fence(device)?;
+        orders.has_device_fence |= Quirks::of(device)?.has(Quirk::HidesDeviceFence);
         Ok(orders)
     }
 

@@ -1,19 +1,20 @@
-//! Limits of PoCL that it does not report.
+//! The limit on a block that follows from [`Quirk::SharesOneStack`], which PoCL does not report.
 
+use super::quirks::{Quirk, Quirks};
 use alpaka_ir::backend::BlockLimit;
 use alpaka_ir::{DeviceKind, Function, Properties, Space};
 
 /// PoCL pads each thread's copy of an array to at most this.
 const ARRAY_ALIGNMENT: usize = 64;
 
-pub fn is_pocl(properties: &Properties) -> bool {
-    properties.runtime.contains("Portable Computing Language")
-}
-
 /// On a CPU, one worker runs a whole block, with the arrays of all its threads on that worker's stack.
 /// Too many end the process.
-pub fn block_limit(properties: &Properties, function: &Function) -> Option<BlockLimit> {
-    if !is_pocl(properties) || properties.kind != DeviceKind::Cpu {
+pub fn block_limit(
+    quirks: Quirks,
+    properties: &Properties,
+    function: &Function,
+) -> Option<BlockLimit> {
+    if !quirks.has(Quirk::SharesOneStack) || properties.kind != DeviceKind::Cpu {
         return None;
     }
     let arrays = function

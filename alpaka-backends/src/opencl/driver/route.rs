@@ -5,7 +5,7 @@ use super::context::Context;
 use super::orders::Orders;
 use crate::opencl::c;
 use crate::spirv;
-use alpaka_ir::backend::Code;
+use alpaka_ir::backend::{Code, Legalisations};
 use alpaka_ir::{Program, Result};
 use ocl::ffi;
 use std::fmt;
@@ -24,6 +24,13 @@ impl Route {
         }
         let version = c_version.split_whitespace().nth(2)?;
         (!matches!(version, "1.0" | "1.1")).then_some(Self::C)
+    }
+
+    pub fn legalisations(self) -> Legalisations {
+        match self {
+            Self::SpirV => spirv::LEGALISATIONS,
+            Self::C => c::LEGALISATIONS,
+        }
     }
 
     pub fn build_options(self) -> &'static str {

@@ -1,0 +1,41 @@
+//! What an emitter wants taken off its hands.
+
+/// The rewrites that a target asks for, because its instructions define less than the IR's operations do.
+///
+/// None changes what a program computes. Each field says what an emitter may assume if it is set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Legalisations {
+    /// The amount of a `Shl` or `Shr` is less than the width of what is shifted.
+    pub mask_shifts: bool,
+    /// No `Compare` has `Bool` operands.
+    pub expand_bool_comparisons: bool,
+    /// No integer `Div` or `Rem` divides by zero, or the least signed integer by -1.
+    pub guard_divisors: bool,
+    /// There is no `Binary` with `Min` or `Max`. Atomic updates keep theirs.
+    pub expand_min_max: bool,
+    /// A float that is cast to an integer is a number within that integer's range.
+    pub saturate_casts: bool,
+    /// Which operands bypass `Floor`, `Ceil`, `Trunc` and `RoundEven`.
+    pub guard_rounding: Option<RoundingGuard>,
+}
+
+impl Legalisations {
+    /// For a target that takes every operation as the IR defines it.
+    pub const NONE: Self = Self {
+        mask_shifts: false,
+        expand_bool_comparisons: false,
+        guard_divisors: false,
+        expand_min_max: false,
+        saturate_casts: false,
+        guard_rounding: None,
+    };
+}
+
+/// The floats that bypass a rounding to an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RoundingGuard {
+    /// NaNs. The rounding still runs, and its result is not used.
+    Nan,
+    /// NaNs, and floats that are too large to have a fraction. The rounding does not run.
+    NanAndLarge,
+}

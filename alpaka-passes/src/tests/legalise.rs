@@ -1,0 +1,157 @@
+//! The legalisations that a target asks for. No clean-up follows them, here as in the pipeline.
+
+use super::parse::parse;
+use crate::legalise;
+use alpaka_ir::Program;
+use alpaka_ir::backend::{Legalisations, RoundingGuard};
+
+const NONE: Legalisations = Legalisations::NONE;
+
+/// Also checks that a target which asks for nothing gets `before` as it is.
+#[track_caller]
+fn check(wanted: Legalisations, params: &str, before: &str, after: &str) {
+    let function = parse(&format!("kernel ({params}) {{\n{before}\n}}"));
+    let program = Program::new(function, vec![1]).unwrap();
+    assert_eq!(
+        legalise(&program, NONE).unwrap().function(),
+        program.function()
+    );
+    let got = legalise(&program, wanted).unwrap().function().to_string();
+    let body = got.lines().skip(1).map(str::trim);
+    assert!(
+        body.eq(after.lines().map(str::trim).chain(["}"])),
+        "the pass gave:\n{got}"
+    );
+}
+
+#[test]
+fn shifts_are_masked_to_the_width_of_what_is_shifted() {
+    check(
+        Legalisations {
+            mask_shifts: true,
+            ..NONE
+        },
+        "%0: u64, %1: u32",
+        "%2: u64 = shl %0, %1
+         %3: u8 = shr 200u8, 11u32",
+        "%4: u32 = and %1, 63u32
+         %2: u64 = shl %0, %4
+         %3: u8 = shr 200u8, 3u32",
+    );
+}
+
+#[test]
+fn only_comparisons_of_bools_become_logic() {
+    check(
+        Legalisations {
+            expand_bool_comparisons: true,
+            ..NONE
+        },
+        "%0: u32",
+        "%1: bool = lt %0, 5u32
+         %2: bool = ne %1, true
+         %3: bool = le %1, %2",
+        "%1: bool = lt %0, 5u32
+         %2: bool = xor %1, true
+         %4: bool = not %1
+         %3: bool = or %4, %2",
+    );
+}
+
+#[test]
+fn only_divisors_that_can_trap_are_guarded() {
+    check(
+        Legalisations {
+            guard_divisors: true,
+            ..NONE
+        },
+        "%0: i32, %1: i32, %2: f32",
+        "%3: i32 = rem %0, %1
+         %4: i32 = div %0, 7i32
+         %5: f32 = div %2, %2",
+        "%6: bool = eq %1, 0i32
+         %7: bool = eq %0, -2147483648i32
+         %8: bool = eq %1, -1i32
+         %9: bool = and %7, %8
+         %10: bool = or %6, %9
+         %11: i32 = select %10, 1i32, %1
+         %3: i32 = rem %0, %11
+         %4: i32 = div %0, 7i32
+         %5: f32 = div %2, %2",
+    );
+}
+
+#[test]
+fn min_and_max_of_floats_mind_nans_and_zeros() {
+    check(
+        Legalisations {
+            expand_min_max: true,
+            ..NONE
+        },
+        "%0: u32, %1: f32, %2: f32",
+        "%3: u32 = max %0, 4u32
+         %4: f32 = min %1, %2",
+        "%5: bool = lt 4u32, %0
+         %3: u32 = select %5, %0, 4u32
+         %6: bool = lt %1, %2
+         %7: u32 = bitcast %1
+         %8: bool = eq %7, 2147483648u32
+         %9: bool = eq %1, %2
+         %10: bool = and %8, %9
+         %11: bool = ne %2, %2
+         %12: bool = or %6, %10
+         %13: bool = or %12, %11
+         %4: f32 = select %13, %1, %2",
+    );
+}
+
+#[test]
+fn a_cast_to_an_integer_sees_only_floats_in_range() {
+    check(
+        Legalisations {
+            saturate_casts: true,
+            ..NONE
+        },
+        "%0: f32",
+        "%1: i8 = cast %0
+         %2: f64 = cast %0",
+        "%3: bool = lt -128.0f32, %0
+         %4: bool = lt %0, 128.0f32
+         %5: bool = and %3, %4
+         %6: f32 = select %5, %0, 0.0f32
+         %7: i8 = cast %6
+         %8: bool = le %0, -128.0f32
+         %9: i8 = select %8, -128i8, %7
+         %10: bool = le 128.0f32, %0
+         %1: i8 = select %10, 127i8, %9
+         %2: f64 = cast %0",
+    );
+}
+
+#[test]
+fn guarded_floats_bypass_a_rounding() {
+    let check = |guard, after| {
+        let wanted = Legalisations {
+            guard_rounding: Some(guard),
+            ..NONE
+        };
+        check(wanted, "%0: f32", "%1: f32 = floor %0", after);
+    };
+    check(
+        RoundingGuard::Nan,
+        "%2: bool = ne %0, %0
+         %3: f32 = floor %0
+         %1: f32 = select %2, %0, %3",
+    );
+    check(
+        RoundingGuard::NanAndLarge,
+        "%2: f32 = abs %0
+         %3: bool = lt %2, 8388608.0f32
+         $4 = %0
+         if %3 {
+           %5: f32 = floor %0
+           $4 = %5
+         }
+         %1: f32 = $4",
+    );
+}
