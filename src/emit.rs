@@ -20,19 +20,21 @@
 //! ```
 
 use crate::{ApiKind, Kernel, Result};
-use alpaka_backends::{cuda, opencl};
+use alpaka_backends::cuda::ptx;
+use alpaka_backends::opencl::c;
+use alpaka_backends::spirv;
 
 /// The kernel as PTX.
 pub fn ptx<const D: usize>(kernel: Kernel<D>) -> Result<String> {
-    cuda::ptx::emit(&kernel.__program(ApiKind::Cuda)?)
+    ptx::emit(&kernel.__program(ApiKind::Cuda, ptx::LEGALISATIONS)?)
 }
 
 /// The kernel as OpenCL C.
 pub fn opencl_c<const D: usize>(kernel: Kernel<D>) -> Result<String> {
-    opencl::c::emit(&kernel.__program(ApiKind::OpenCl)?)
+    c::emit(&kernel.__program(ApiKind::OpenCl, c::LEGALISATIONS)?)
 }
 
 /// The kernel as the words of a SPIR-V module for OpenCL.
 pub fn spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
-    alpaka_backends::spirv::emit(&kernel.__program(ApiKind::OpenCl)?)
+    spirv::emit(&kernel.__program(ApiKind::OpenCl, spirv::LEGALISATIONS)?)
 }

@@ -3,7 +3,7 @@
 use super::dump::run_passes;
 use super::plan::Plan;
 use super::{Arguments, MOST_DIMENSIONS, Spec};
-use crate::backend::Limits;
+use crate::backend::{Legalisations, Limits};
 use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody, Style};
@@ -79,7 +79,7 @@ impl<const D: usize> Kernel<D> {
     /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU of this back end,
     /// whatever its arguments.
     #[doc(hidden)]
-    pub fn __program(&self, api: ApiKind) -> Result<Program> {
+    pub fn __program(&self, api: ApiKind, legalisations: Legalisations) -> Result<Program> {
         let (prepared, shape) = self.typical(api)?;
         let limits = Limits {
             grid: [u32::MAX; 3],
@@ -89,6 +89,7 @@ impl<const D: usize> Kernel<D> {
             one_barrier: false,
             idle_thread: false,
             narrow_registers: true,
+            legalisations,
         };
         on_deep_stack(|| {
             run_passes(self.name(), "lower", |runner| {
