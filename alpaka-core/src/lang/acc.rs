@@ -268,7 +268,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     }
 
     /// What runs the blocks.
-    #[twin(|stage, _, _| Ok(stage.shape.executor.tree()))]
+    #[twin(|stage, _, _| Ok(stage.executor.tree()))]
     fn get_executor(&self) -> Executor {
         self.__thread().executor
     }
@@ -280,7 +280,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     }
 
     /// Whether the launch has a frame spec, and not a thread spec.
-    #[twin(|stage, _, _| Ok(stage.shape.by_frames.tree()))]
+    #[twin(|stage, _, _| Ok(stage.by_frames.tree()))]
     fn launched_with_frame_spec(&self) -> bool {
         self.__thread().by_frames
     }

@@ -147,10 +147,10 @@ impl Stage {
             } else {
                 Space::Local
             },
-            self.shape.threads.iter().zip(&frame),
+            self.block_extent().into_iter().zip(&frame),
         );
         let each: Vec<_> = each
-            .map(|(&threads, frame)| frame.div_ceil(threads))
+            .map(|(threads, frame)| frame.div_ceil(threads))
             .collect();
         let len = each.iter().product();
         let array = self.declare(
@@ -175,11 +175,12 @@ impl Stage {
             super::message::Subscripted::Array,
             site,
         )?;
+        let threads = self.block_extent();
         let (mut address, mut is_own) = (view.data.address, Value::bool(true));
         for (d, &index) in index.iter().enumerate() {
             let (trip, owner) = (
-                self.ir.binary(BinaryOp::Div, index, geometry.threads[d]),
-                self.ir.binary(BinaryOp::Rem, index, geometry.threads[d]),
+                self.ir.binary(BinaryOp::Div, index, Value::index(threads[d])),
+                self.ir.binary(BinaryOp::Rem, index, Value::index(threads[d])),
             );
             let same = self.ir.compare(CompareOp::Eq, owner, geometry.thread[d]);
             (address, is_own) = (

@@ -61,10 +61,15 @@ pub struct Stage {
     pub ir: Builder,
     /// The device.
     pub target: Target,
-    /// What is constant about the launch.
-    pub shape: BlockShape,
+    /// What runs the blocks.
+    pub executor: crate::Executor,
+    /// Whether the launch has a frame spec.
+    pub by_frames: bool,
+    /// Read it through [`Self::block_extent`], which notes that the result depends on it.
+    threads: Vec<usize>,
+    depends_on_threads: bool,
 
-    /// The launch, as far as it is known.
+    /// The launch, as far as it is known. [`Self::block_extent`] has its threads as constants.
     pub geometry: Geometry,
     /// The frames of the `acc.frames()` loops that are open.
     pub frames: Vec<Vec<Value>>,
@@ -129,23 +134,22 @@ pub fn stage(
     function.params = (0..Geometry::PARTS * rank)
         .map(|_| function.reg(Type::U64))
         .collect();
-    let constants = |extents: &[usize]| extents.iter().copied().map(Value::index).collect();
-    let mut geometry = Geometry {
-        threads: constants(&shape.threads),
-        ..Geometry::of(&function, rank)
-    };
+    let mut geometry = Geometry::of(&function, rank);
     // A frame that only this back end happens to compile in must not decide what can be staged.
     if let Some(frame) = shape
         .frame
         .as_deref()
         .filter(|_| has_fixed_frame || !shape.by_frames)
     {
-        geometry.frame = constants(frame);
+        geometry.frame = frame.iter().copied().map(Value::index).collect();
     }
     let mut stage = Stage {
         ir: Builder::new(function),
         target,
-        shape: shape.clone(),
+        executor: shape.executor,
+        by_frames: shape.by_frames,
+        threads: shape.threads.clone(),
+        depends_on_threads: false,
         geometry,
         frames: Vec::new(),
         floats,
@@ -188,6 +192,7 @@ pub fn stage(
         function,
         rank,
         threads: shape.threads.clone(),
+        depends_on_threads: stage.depends_on_threads,
         offer: stage.offer,
         buffers: stage.buffers,
         messages: stage.messages,
@@ -200,6 +205,12 @@ pub fn stage(
 }
 
 impl Stage {
+    /// The extent of a block. A kernel that asks for it is staged anew for each other extent.
+    pub fn block_extent(&mut self) -> Vec<usize> {
+        self.depends_on_threads = true;
+        self.threads.clone()
+    }
+
     /// Notes that shared memory can now be reached in two ways.
     pub fn alias_shared(&mut self) {
         self.calls.shared_may_alias = true;

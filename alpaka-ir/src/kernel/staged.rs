@@ -70,8 +70,10 @@ pub struct Staged {
     pub function: Function,
     /// The number of dimensions of its launches.
     pub rank: usize,
-    /// The extent of its blocks.
+    /// The extent of the blocks that it was staged for.
     pub threads: Vec<usize>,
+    /// Whether staging looked at that extent. If not, `function` serves blocks of any other too.
+    pub depends_on_threads: bool,
     /// On the CPU, whether the Rust form of its whole body can run several threads at once.
     pub offer: Option<Offer>,
     /// The parameters that are buffers.
