@@ -35,7 +35,7 @@ pub struct Arguments<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct Values {
+pub struct Values {
     pub words: Vec<u64>,
     pub dynamic_shared: usize,
     /// Each with the position of the word that stands for its address.

@@ -1,46 +1,52 @@
-//! The few builds of one variant, each for the launches that have certain facts.
+//! The few builds of one variant. A *variant* is a kernel for one shape of block.
 //!
-//! The first build takes all the facts of the first launch. One that lacks some gets a build with those
-//! that remain, and after that comes the build that any launch can use.
+//! A *fact* is something that a launch's extents and integers prove, such as that an index is in range.
+//! The first build relies on all the facts of the first launch. A launch that lacks some of them gets a
+//! second build, which relies on the facts that both share. A third build serves any launch.
 
-use super::compile::{Compiled, Memo};
+use super::compile::Build;
 use super::lock;
+use super::memo::Memo;
 use super::plan::Plan;
 use super::recent::Recent;
 use crate::Result;
-use crate::passes::{Facts, Shaped};
+use crate::passes::{Facts, Prepared, Shaped};
 use crate::stage::{Geometry, Staged};
 use std::sync::{Arc, Mutex};
 
 /// The most builds that rely on a launch's arguments.
 const MOST_SPECIAL: usize = 2;
 
-pub struct Builds {
+/// A kernel for one shape of block, on a device that compiles it.
+pub struct Variant {
+    pub prepared: Arc<Prepared>,
     pub shaped: Shaped,
-    /// Each has fewer than the one before.
-    ladder: Mutex<Vec<Facts>>,
-    compiled: Memo<Facts, Compiled>,
-    /// By the grid and the parameters that matter. Finding the facts can take as long as a launch itself.
-    recent: Recent<Vec<u64>, Arc<Compiled>>,
+    /// What the special builds rely on. Each set has fewer facts than the one before.
+    fact_sets: Mutex<Vec<Facts>>,
+    builds: Memo<Facts, Build>,
+    /// The latest choices, by the grid and the parameters that facts depend on.
+    /// Finding the facts can take as long as a launch itself.
+    recent: Recent<Vec<u64>, Arc<Build>>,
 }
 
-impl Builds {
-    pub fn new(shaped: Shaped) -> Self {
+impl Variant {
+    pub fn new(prepared: Arc<Prepared>, shaped: Shaped) -> Self {
         Self {
+            prepared,
             shaped,
-            ladder: Mutex::default(),
-            compiled: Memo::default(),
+            fact_sets: Mutex::default(),
+            builds: Memo::default(),
             recent: Recent::default(),
         }
     }
 
     /// The build for a launch whose parameters `word` gives. `compile` makes one that is missing.
-    pub fn get(
+    pub fn build_for(
         &self,
         grid: [u32; 3],
         word: impl Fn(usize) -> u64,
-        compile: impl FnOnce(&Facts) -> Result<Compiled>,
-    ) -> Result<Arc<Compiled>> {
+        compile: impl FnOnce(&Facts) -> Result<Build>,
+    ) -> Result<Arc<Build>> {
         let ranges = &self.shaped.ranges;
         let key = || {
             grid.map(u64::from)
@@ -49,21 +55,22 @@ impl Builds {
         };
         self.recent.by_words(key, || {
             let facts = self.settle_for(ranges.of_launch(grid, &word));
-            self.compiled.get(&facts, || compile(&facts))
+            self.builds.get(&facts, || compile(&facts))
         })
     }
 
+    /// The facts of the build that a launch with `facts` gets.
     fn settle_for(&self, facts: Facts) -> Facts {
-        let mut ladder = lock(&self.ladder);
-        if let Some(rung) = ladder.iter().find(|rung| facts.includes(rung)) {
-            return rung.clone();
+        let mut fact_sets = lock(&self.fact_sets);
+        if let Some(set) = fact_sets.iter().find(|set| facts.includes(set)) {
+            return set.clone();
         }
-        if ladder.len() == MOST_SPECIAL {
+        if fact_sets.len() == MOST_SPECIAL {
             return self.shaped.ranges.certain().clone();
         }
-        let rung = ladder.iter().fold(facts, Facts::common);
-        ladder.push(rung.clone());
-        rung
+        let set = fact_sets.iter().fold(facts, Facts::common);
+        fact_sets.push(set.clone());
+        set
     }
 }
 

@@ -1,64 +1,18 @@
-//! Compiles kernels for a device, once each.
+//! Lowers a staged kernel, and has a device's compiler build it.
 
-use super::builds::Builds;
 use super::dump::{dump, next_tag, run_passes};
-use super::kernel::{Code, on_deep_stack};
-use super::lock;
-use super::native::History;
-use crate::backend::{Compiler, Limits, Module};
+use super::kernel::on_deep_stack;
+use crate::backend::{Compiler, Module};
 use crate::ir::{Function, Op, Space, Stmt, Type, walk};
-use crate::passes::{self, Facts, LaunchHints, Prepared, Shaped};
-use crate::stage::{BlockShape, Message, Target};
-use crate::{Error, Options, Properties, Result};
-use std::any::TypeId;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use crate::passes::{self, Facts, Shaped};
+use crate::stage::{Message, Staged};
+use crate::{Error, Properties, Result};
 
 /// The most bytes of variables and arrays in one thread. CUDA's own limit is 512 KiB.
 const MOST_LOCAL_BYTES: usize = 256 << 10;
 
-/// A table whose entries are each made once, without holding up the others.
-pub(super) struct Memo<K, V>(Mutex<HashMap<K, Arc<Entry<V>>>>);
-
-type Entry<V> = OnceLock<Result<Arc<V>>>;
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
-    pub fn get(&self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let known = lock(&self.0).get(key).cloned();
-        let entry = known.unwrap_or_else(|| lock(&self.0).entry(key.clone()).or_default().clone());
-        let made = entry.get_or_init(|| make().map(Arc::new)).clone();
-        if made.is_err() {
-            // The cause may pass, as a lack of memory does.
-            lock(&self.0).remove(key);
-        }
-        made
-    }
-}
-
-/// The kernels that a device has met.
-#[derive(Default)]
-pub struct Cache {
-    hints: Memo<TypeId, LaunchHints>,
-    /// By kernel, shape of block, and whether it has line information.
-    variants: Memo<(TypeId, BlockShape, bool), Variant>,
-}
-
-/// One kernel for one shape of block.
-pub struct Variant {
-    pub prepared: Prepared,
-    /// What the CPU has learned from its launches.
-    pub history: History,
-    builds: Memo<(), Builds>,
-}
-
-/// A variant as its device runs it, in the launches that have certain facts.
-pub struct Compiled {
+/// The code that a device runs for one variant of a kernel, in the launches that have certain facts.
+pub struct Build {
     pub static_shared: usize,
     pub module: Box<dyn Module>,
     /// Tells its reports from those of other modules.
@@ -71,98 +25,48 @@ pub struct Compiled {
     pub prints: bool,
 }
 
-impl Cache {
-    pub(super) fn hints(&self, code: &Code, properties: &Properties) -> LaunchHints {
-        self.hints
-            .get(&code.id, || {
-                Ok(code.hints(Target::of(properties), properties.max_threads_per_block))
-            })
-            .map_or_else(|_| LaunchHints::default(), |hints| *hints)
-    }
-
-    pub(super) fn get(
-        &self,
-        code: &Code,
-        shape: &BlockShape,
-        properties: &Properties,
-    ) -> Result<Arc<Variant>> {
-        let line_info = Options::current()?.line_info;
-        self.variants.get(&(code.id, shape.clone(), line_info), || {
-            let _span = tracing::debug_span!("stage", kernel = code.name, device = properties.name)
-                .entered();
-            let prepared = code.prepare(
-                Target {
-                    line_info,
-                    ..Target::of(properties)
-                },
-                shape,
-            )?;
-            dump(code.name, next_tag(), "ir", || prepared.to_string().into())?;
-            check_memory(&prepared.staged.function, properties)?;
-            Ok(Variant {
-                prepared,
-                history: History::default(),
-                builds: Memo::default(),
-            })
+/// Makes the build for the launches that have `facts`.
+pub fn compile(
+    name: &'static str,
+    staged: &Staged,
+    shaped: &Shaped,
+    facts: &Facts,
+    properties: &Properties,
+    compiler: &dyn Compiler,
+) -> Result<Build> {
+    let _span = tracing::debug_span!("compile", kernel = name, device = properties.name).entered();
+    on_deep_stack(|| {
+        let (limits, tag) = (compiler.limits(), next_tag());
+        let lowered = run_passes(name, "lower", |runner| {
+            passes::lower(shaped, facts, limits, runner)
+        })?;
+        let function = lowered.program.function();
+        dump(name, tag, "lowered.ir", || function.to_string().into())?;
+        check_memory(function, properties)?;
+        limits.check_params(function, 0, &properties.name)?;
+        check_types(function, properties)?;
+        let mut dumped = Ok(());
+        let module = compiler.compile(&lowered.program, &mut |emitted| {
+            dumped = dump(name, tag, emitted.extension, || emitted.bytes)
+        })?;
+        dumped?;
+        let params = function.params.iter().map(|param| param.ty).collect();
+        Ok(Build {
+            static_shared: static_shared(function),
+            module,
+            tag,
+            name,
+            params,
+            threads: shaped.shape.threads.clone(),
+            messages: staged.messages.clone(),
+            may_fault: lowered.may_fault,
+            prints: lowered.prints,
         })
-    }
+    })
 }
 
-impl Variant {
-    pub(super) fn builds(&self, shape: &BlockShape, limits: Limits) -> Result<Arc<Builds>> {
-        self.builds.get(&(), || {
-            let name = &self.prepared.staged.function.name;
-            on_deep_stack(|| {
-                run_passes(name, "shape", |runner| {
-                    passes::shape(&self.prepared, shape, limits, runner)
-                })
-            })
-            .map(Builds::new)
-        })
-    }
-
-    pub(super) fn compile(
-        &self,
-        code: &Code,
-        shaped: &Shaped,
-        facts: &Facts,
-        properties: &Properties,
-        compiler: &dyn Compiler,
-    ) -> Result<Compiled> {
-        let _span =
-            tracing::debug_span!("compile", kernel = code.name, device = properties.name).entered();
-        on_deep_stack(|| {
-            let (limits, tag) = (compiler.limits(), next_tag());
-            let lowered = run_passes(code.name, "lower", |runner| {
-                passes::lower(shaped, facts, limits, runner)
-            })?;
-            let function = lowered.program.function();
-            dump(code.name, tag, "lowered.ir", || function.to_string().into())?;
-            check_memory(function, properties)?;
-            limits.check_params(function, 0, &properties.name)?;
-            check_types(function, properties)?;
-            let mut dumped = Ok(());
-            let module = compiler.compile(&lowered.program, &mut |emitted| {
-                dumped = dump(code.name, tag, emitted.extension, || emitted.bytes)
-            })?;
-            dumped?;
-            let params = function.params.iter().map(|param| param.ty).collect();
-            Ok(Compiled {
-                static_shared: static_shared(function),
-                module,
-                tag,
-                name: code.name,
-                params,
-                threads: shaped.shape.threads.clone(),
-                messages: self.prepared.staged.messages.clone(),
-                may_fault: lowered.may_fault,
-                prints: lowered.prints,
-            })
-        })
-    }
-}
-
-fn check_memory(function: &Function, properties: &Properties) -> Result<()> {
+/// Refuses a kernel whose arrays do not fit the device.
+pub fn check_memory(function: &Function, properties: &Properties) -> Result<()> {
     let (shared, most) = (
         function.bytes_in(Space::Shared),
         properties.shared_memory_per_block,

@@ -1,10 +1,10 @@
 //! Devices.
 
-use super::compile::Cache;
 use super::memory::{Pool, PoolState, Storage};
 use super::schedule::Lane;
+use super::staging::Kernels;
 use super::{Queue, QueueOptions, lock};
-use crate::backend::{Driver, Side, Stream};
+use crate::backend::{Compiler, Driver, Engine, Side, Stream, Workers};
 use crate::fork::{self, ParentOwned};
 use crate::{Error, Properties, Result};
 use std::any::TypeId;
@@ -26,7 +26,7 @@ pub struct Device<A = Any> {
 
 /// A device, whatever its type says.
 pub struct DeviceCore {
-    pub kernels: Cache,
+    pub kernels: Kernels,
     pub pool: PoolState,
     /// Each refers back to the device, which lives as long as the process in any case.
     pub globals: Mutex<HashMap<TypeId, Arc<Storage>>>,
@@ -46,6 +46,22 @@ impl DeviceCore {
 
     pub fn properties(&self) -> &Properties {
         self.driver.properties()
+    }
+
+    /// For a launch on the compiled route. The driver only lends it, so the launch cannot keep it.
+    pub fn compiler(&self) -> Result<&dyn Compiler> {
+        match self.driver.engine() {
+            Engine::Compiled(compiler) => Ok(compiler),
+            Engine::Native(_) => Err(Error::Internal("the CPU has no compiler".into())),
+        }
+    }
+
+    /// The same, for a launch on the native route.
+    pub fn workers(&self) -> Result<&dyn Workers> {
+        match self.driver.engine() {
+            Engine::Native(workers) => Ok(workers),
+            Engine::Compiled(_) => Err(Error::Internal("only the CPU has workers".into())),
+        }
     }
 
     pub fn lacks_handles(&self) -> Error {
@@ -81,7 +97,7 @@ impl<A> Device<A> {
     #[doc(hidden)]
     pub unsafe fn __new(driver: Arc<dyn Driver>, index: usize) -> Self {
         Self::of(&Arc::new(DeviceCore {
-            kernels: Cache::default(),
+            kernels: Kernels::default(),
             pool: PoolState::new(driver.properties()),
             globals: Mutex::default(),
             using_globals: Mutex::default(),

@@ -1,9 +1,58 @@
 //! Device-global variables. The host reaches them through kernels, so that it races with no launch.
 
-use super::{FrameSpec, Queue};
+use super::device::DeviceCore;
+use super::kernel::Code;
+use super::memory::Storage;
+use super::{FrameSpec, Queue, lock};
 use crate::lang::{Acc, DeviceGlobal, View, ViewMut};
+use crate::passes::Prepared;
+use crate::stage::Implicit;
 use crate::{Error, Result};
 use alpaka_macros::kernel;
+use std::any::TypeId;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+/// A staged kernel, with the memory of the device-global variables that it uses.
+pub struct LinkedKernel {
+    pub code: Code,
+    pub prepared: Arc<Prepared>,
+    /// One for each implicit parameter. It is `None` for the one that is no variable.
+    pub globals: Vec<Option<Arc<Storage>>>,
+}
+
+impl LinkedKernel {
+    pub fn new(device: &Arc<DeviceCore>, code: &Code, prepared: &Arc<Prepared>) -> Result<Self> {
+        let globals = (prepared.staged.implicit.iter()).map(|implicit| match *implicit {
+            Implicit::Global(key, bytes) => memory_of(device, key, bytes).map(Some),
+            Implicit::DynamicBytes => Ok(None),
+        });
+        Ok(Self {
+            code: *code,
+            prepared: prepared.clone(),
+            globals: globals.collect::<Result<_>>()?,
+        })
+    }
+
+    /// Uses the same memory as `other` for the variables that both have. That differs from the device's
+    /// own in a tuner's trial, which works on copies.
+    pub fn take_globals_of(&mut self, other: &Self) {
+        let theirs = &other.prepared.staged.implicit;
+        for (global, own) in self.globals.iter_mut().zip(&self.prepared.staged.implicit) {
+            if let Some(position) = theirs.iter().position(|implicit| implicit == own) {
+                global.clone_from(&other.globals[position]);
+            }
+        }
+    }
+}
+
+/// A variable's memory on this device, which the first use makes.
+fn memory_of(device: &Arc<DeviceCore>, key: TypeId, bytes: usize) -> Result<Arc<Storage>> {
+    match lock(&device.globals).entry(key) {
+        Entry::Occupied(known) => Ok(known.get().clone()),
+        Entry::Vacant(new) => Ok(new.insert(Storage::global(device, bytes)?.into()).clone()),
+    }
+}
 
 #[kernel]
 fn write_global<G: DeviceGlobal>(acc: &impl Acc<1>, name: G, from: View<G::Element>) {

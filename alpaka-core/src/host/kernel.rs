@@ -2,17 +2,19 @@
 
 use super::dump::run_passes;
 use super::plan::Plan;
+use super::staging::Typical;
 use super::{Arguments, MOST_DIMENSIONS, Spec};
 use crate::backend::{Legalisations, Limits};
 use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody, Style};
-use crate::passes::{self, LaunchHints, Prepared};
+use crate::passes::{self, Prepared};
 use crate::stage::{self, BlockShape, Floats, Source, Stage, Target, Tree};
 use crate::twin::{Call, Callee, never};
 use crate::{ApiKind, Error, Options, Result};
 use std::any::TypeId;
 use std::fmt;
+use std::sync::Arc;
 
 /// One instantiation of a `#[kernel]` function, with no arguments and no device.
 ///
@@ -24,7 +26,7 @@ pub struct Kernel<const D: usize> {
 
 /// A kernel of any rank.
 #[derive(Clone, Copy)]
-pub(super) struct Code {
+pub struct Code {
     pub id: TypeId,
     pub name: &'static str,
     pub site: crate::twin::ast::Site,
@@ -99,14 +101,18 @@ impl<const D: usize> Kernel<D> {
         })
     }
 
-    fn typical(&self, api: ApiKind) -> Result<(Prepared, BlockShape)> {
+    fn typical(&self, api: ApiKind) -> Result<(Arc<Prepared>, BlockShape)> {
         let target = Target {
             line_info: Options::current()?.line_info,
             ..Target::gpu(api)
         };
-        let shape =
-            Plan::typical_shape(&self.code, self.code.hints(target, usize::MAX), usize::MAX)?;
-        Ok((self.code.prepare(target, &shape)?, shape))
+        let typical = Typical::new(&self.code, target, usize::MAX);
+        let shape = Plan::typical_shape(&self.code, typical.hints, usize::MAX)?;
+        let prepared = match typical.prepared_for(&shape) {
+            Some(prepared) => prepared,
+            None => self.code.prepare(target, &shape)?.into(),
+        };
+        Ok((prepared, shape))
     }
 }
 
@@ -133,19 +139,6 @@ impl Code {
                 passes::prepare(staged, runner)
             })
         })
-    }
-
-    /// What the choice of frames needs before there is a shape. A refusal is left for the launch's own
-    /// shape to meet.
-    pub fn hints(&self, target: Target, most_threads: usize) -> LaunchHints {
-        let hints =
-            Plan::typical_shape(self, LaunchHints::default(), most_threads).and_then(|shape| {
-                Ok(LaunchHints::of(
-                    &self.prepare(target, &shape)?,
-                    shape.thread_count(),
-                ))
-            });
-        hints.unwrap_or_default()
     }
 }
 

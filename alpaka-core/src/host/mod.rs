@@ -12,15 +12,16 @@ mod globals;
 mod interop;
 mod kernel;
 mod launch;
+mod memo;
 mod memory;
 mod native;
 mod plan;
 mod queue;
 mod recent;
 mod replay;
-mod resolve;
 mod schedule;
 mod spec;
+mod staging;
 mod tune;
 
 pub use alpaka_ir::kernel::{MOST_DIMENSIONS, coordinates};

@@ -1,7 +1,7 @@
 //! Queues.
 
+use super::launch::RecentLaunches;
 use super::native::Copiers;
-use super::resolve::Latest;
 use super::schedule::{Group, Mode, Role, Schedule, Task, Turn, Venue, Work, call_aside};
 use super::{Any, Device, Event, HostResult};
 use crate::Result;
@@ -70,7 +70,7 @@ pub struct Queue<A = Any> {
     group: Option<Group>,
     /// In place of the device's own.
     pub(super) workers: Option<Arc<dyn Workers>>,
-    pub(super) recent: Arc<Latest>,
+    pub(super) recent: Arc<RecentLaunches>,
 }
 
 impl<A> Queue<A> {

@@ -1,13 +1,12 @@
 //! Sequences of launches that are recorded once and replayed.
 
-use super::launch::{Author, Bound};
+use super::launch::{Author, Bound, Resolved, SpecKey};
 use super::memory::{Claim, Use};
-use super::resolve::Known;
 use super::schedule::{Port, Turn, Work};
 use super::spec::{Tiling, refusal};
 use super::{Any, Device, Launch, Queue, Spec, lock};
 use crate::Result;
-use crate::backend::{Engine, Workers};
+use crate::backend::Workers;
 use crate::fork::{self, ParentOwned};
 use std::any::Any as Erased;
 use std::fmt;
@@ -26,8 +25,9 @@ pub struct Recording {
 type Graph = ParentOwned<Mutex<Option<Box<dyn Erased + Send>>>>;
 
 struct Recorded {
-    known: Known,
-    /// That of its module.
+    key: SpecKey,
+    resolved: Resolved,
+    /// The tag of its build, on the compiled route.
     tag: Option<u32>,
 }
 
@@ -44,7 +44,7 @@ impl fmt::Debug for Recording {
             .entries(
                 self.launches
                     .iter()
-                    .map(|launch| launch.known.resolved.code.name),
+                    .map(|launch| launch.resolved.kernel().code.name),
             )
             .finish()
     }
@@ -172,16 +172,18 @@ impl<A> Sequence<'_, A> {
         fork::check()?;
         let (tiling, code, position) = (spec.__tiling(), launch.kernel().code, self.launches.len());
         let recorded = self.recording.launches.get(position);
-        let resolved = match recorded.filter(|recorded| recorded.known.is(&tiling, &code)) {
-            Some(recorded) => Some(recorded.known.resolved.clone()),
+        let resolved = match recorded.filter(|recorded| recorded.key.matches(&tiling, &code)) {
+            Some(recorded) => Some(recorded.resolved.clone()),
             None => self.queue.resolve(tiling, &code)?,
         };
         let Some(resolved) = resolved else {
             return Ok(());
         };
-        let bound = self
-            .queue
-            .bind(resolved, launch.arguments.values, Author::User)?;
+        let bound = resolved.bind(
+            &self.queue.device().core,
+            launch.arguments.values,
+            Author::User,
+        )?;
         self.recording.record(position, tiling, &bound);
         let mut operands = bound.values.buffers.iter();
         if operands.any(|(_, operand)| operand.used.storage.is_borrowed()) {
@@ -206,18 +208,22 @@ impl<A> fmt::Debug for Sequence<'_, A> {
 
 impl Recording {
     fn record<const D: usize>(&mut self, position: usize, tiling: Tiling<D>, launch: &Bound) {
-        let tag = launch.program().map(|(_, compiled)| compiled.tag);
-        let known = || Known::new(tiling, launch.resolved.clone());
+        let tag = launch.built().map(|built| built.build.tag);
+        let recorded = || Recorded {
+            key: SpecKey::new(tiling, &launch.kernel().code),
+            resolved: launch.resolved(),
+            tag,
+        };
         match self.launches.get_mut(position) {
+            // The same build, perhaps with another spec: the graph can be updated in place.
             Some(old) if old.tag == tag => {
-                if !Arc::ptr_eq(&old.known.resolved, &launch.resolved) {
-                    old.known = known();
+                if !std::ptr::eq(old.resolved.kernel(), launch.kernel()) {
+                    *old = recorded();
                 }
             }
             _ => {
                 self.launches.truncate(position);
-                let known = known();
-                self.launches.push(Recorded { known, tag });
+                self.launches.push(recorded());
                 self.graph = Arc::default();
             }
         }
@@ -228,25 +234,26 @@ impl Recording {
 ///
 /// As for [`Bound::run`], for each launch.
 unsafe fn run(turn: &Turn<'_>, launches: &[Bound], graph: &Graph) -> Result<()> {
-    let driver = &*turn.device().driver;
-    let Engine::Compiled(compiler) = driver.engine() else {
+    let built = launches
+        .iter()
+        .filter_map(|launch| Some((launch.built()?, &launch.values)));
+    // The launches are of one device, so all of them take the same route.
+    if launches.first().and_then(Bound::built).is_none() {
         // A fault does not stop the later launches, because it cannot on a GPU.
         // SAFETY: the caller's promise.
         return launches
             .iter()
             .map(|launch| unsafe { launch.run(turn) })
             .fold(Ok(()), Result::and);
-    };
-    let compiled = launches
-        .iter()
-        .filter_map(|launch| Some((launch, launch.program()?)));
+    }
+    let (driver, compiler) = (&*turn.device().driver, turn.device().compiler()?);
     let Port { stream, reports } = &mut *turn.port();
-    for (_, (_, compiled)) in compiled.clone() {
-        reports.expect(driver, &mut **stream, compiled)?;
+    for (launch, _) in built.clone() {
+        reports.expect(driver, &mut **stream, &launch.build)?;
     }
     reports.begin_replay(&mut **stream, turn.ticket)?;
-    let steps: Vec<_> = compiled
-        .map(|(launch, (plan, compiled))| launch.step(plan, compiled, reports, None))
+    let steps: Vec<_> = built
+        .map(|(launch, values)| launch.step(values, reports, None))
         .collect();
     // SAFETY: the caller's promise, and a recording makes a new graph whenever its modules change.
     unsafe { compiler.replay(&mut **stream, &mut lock(graph), &steps) }

@@ -4,7 +4,7 @@ use super::kernel::Code;
 use super::volume;
 use crate::lang::Extents;
 use crate::stage::BlockShape;
-use crate::{Error, Result};
+use crate::{Error, Properties, Result};
 
 /// The work of a launch, as frames: tiles of equal extent.
 ///
@@ -51,6 +51,23 @@ pub struct Tiles {
     pub frame: Vec<usize>,
     /// Whether the back end picks the threads. If not, they are the frame's elements.
     pub by_frames: bool,
+}
+
+impl Tiles {
+    /// Refuses a thread spec whose blocks are too large for the device.
+    pub(super) fn check_block(&self, code: &Code, properties: &Properties) -> Result<()> {
+        let most = properties.max_threads_per_block;
+        if self.by_frames || volume(&self.frame).is_some_and(|threads| threads <= most) {
+            return Ok(());
+        }
+        Err(refusal(
+            code,
+            format!(
+                "a block of {:?} threads is too large; {} takes at most {most}",
+                self.frame, properties.name
+            ),
+        ))
+    }
 }
 
 impl<const D: usize> FrameSpec<D> {

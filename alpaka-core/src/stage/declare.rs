@@ -179,8 +179,10 @@ impl Stage {
         let (mut address, mut is_own) = (view.data.address, Value::bool(true));
         for (d, &index) in index.iter().enumerate() {
             let (trip, owner) = (
-                self.ir.binary(BinaryOp::Div, index, Value::index(threads[d])),
-                self.ir.binary(BinaryOp::Rem, index, Value::index(threads[d])),
+                self.ir
+                    .binary(BinaryOp::Div, index, Value::index(threads[d])),
+                self.ir
+                    .binary(BinaryOp::Rem, index, Value::index(threads[d])),
             );
             let same = self.ir.compare(CompareOp::Eq, owner, geometry.thread[d]);
             (address, is_own) = (

@@ -15,6 +15,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+/// A kernel for one shape of block, on the CPU. Its IR is only analysed.
+pub struct Variant {
+    pub prepared: Arc<Prepared>,
+    pub(super) history: History,
+}
+
+impl Variant {
+    pub fn new(prepared: Arc<Prepared>) -> Self {
+        Self {
+            prepared,
+            history: History::default(),
+        }
+    }
+}
+
 /// What a variant's launches have shown.
 #[derive(Default)]
 pub struct History {

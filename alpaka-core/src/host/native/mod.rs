@@ -6,7 +6,7 @@ mod run;
 mod scratch;
 mod stores;
 
-pub(super) use choice::{History, report, shape};
+pub(super) use choice::{Variant, report, shape};
 pub(super) use copiers::Copiers;
 pub(super) use run::Work;
 

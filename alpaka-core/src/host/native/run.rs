@@ -1,9 +1,9 @@
 //! Runs a kernel's Rust form on the host's threads.
 
+use super::Variant;
 use super::scratch::{self, Scratch};
 use crate::backend::Workers;
 use crate::host::args::Values;
-use crate::host::compile::Variant;
 use crate::host::coordinates;
 use crate::host::kernel::Code;
 use crate::host::memory::Storage;

@@ -1,7 +1,7 @@
 //! Reads back the faults and the prints of a stream's kernels.
 
 use crate::backend::{Argument, Base, Driver, Memory, Side, Stream};
-use crate::host::compile::Compiled;
+use crate::host::compile::Build;
 use crate::host::coordinates;
 use crate::ir::{Const, Type};
 use crate::{Error, Fault, MemoryKind, Result};
@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 pub struct Reports {
     faults: Option<(Box<dyn Memory>, Arc<Counts>)>,
     log: Option<Box<dyn Memory>>,
-    modules: HashMap<u32, Arc<Compiled>>,
+    modules: HashMap<u32, Arc<Build>>,
     /// What the launches since the last fence may have done.
     may_fault: bool,
     prints: bool,
@@ -95,21 +95,21 @@ impl Check {
 }
 
 impl Reports {
-    /// Notes a launch of `compiled`, and makes the memory that it reports to.
+    /// Notes a launch of `build`, and makes the memory that it reports to.
     pub fn expect(
         &mut self,
         driver: &dyn Driver,
         stream: &mut dyn Stream,
-        compiled: &Arc<Compiled>,
+        build: &Arc<Build>,
     ) -> Result<()> {
         self.modules
-            .entry(compiled.tag)
-            .or_insert_with(|| compiled.clone());
+            .entry(build.tag)
+            .or_insert_with(|| build.clone());
         let mut allocate = |words: usize, header: usize| {
             let memory = driver.allocate(MemoryKind::Device, words * WORD)?;
             clear(stream, &*memory, 0, header).map(|()| memory)
         };
-        if compiled.may_fault && self.faults.is_none() {
+        if build.may_fault && self.faults.is_none() {
             let cells = driver.allocate(MemoryKind::Pinned, CELLS * size_of::<u32>())?;
             let counts = Counts {
                 cells,
@@ -117,29 +117,29 @@ impl Reports {
             };
             self.faults = Some((allocate(faults::WORDS, faults::RECORDS)?, counts.into()));
         }
-        if compiled.prints && self.log.is_none() {
+        if build.prints && self.log.is_none() {
             self.log = Some(allocate(log::WORDS, log::ENTRIES)?);
         }
-        self.may_fault |= compiled.may_fault;
-        self.prints |= compiled.prints;
+        self.may_fault |= build.may_fault;
+        self.prints |= build.prints;
         Ok(())
     }
 
     /// The arguments that follow an expected kernel's own. A launch in a replay has no ticket.
     pub fn arguments(
         &self,
-        compiled: &Compiled,
+        build: &Build,
         ticket: Option<u64>,
     ) -> impl Iterator<Item = Argument<'_>> {
-        let tag = u64::from(ticket.map_or(0, launch_id)) << u32::BITS | u64::from(compiled.tag);
+        let tag = u64::from(ticket.map_or(0, launch_id)) << u32::BITS | u64::from(build.tag);
         let faults = self
             .faults
             .as_ref()
             .map(|faults| &faults.0)
-            .filter(|_| compiled.may_fault);
+            .filter(|_| build.may_fault);
         let channels = faults
             .into_iter()
-            .chain(self.log.iter().filter(|_| compiled.prints));
+            .chain(self.log.iter().filter(|_| build.prints));
         channels.flat_map(move |memory| {
             [
                 Argument::Memory(&**memory, 0),
@@ -249,7 +249,7 @@ impl Reports {
         Ok(())
     }
 
-    fn message(&self, tag: u64, message: u64) -> Result<(&Compiled, &crate::stage::Message)> {
+    fn message(&self, tag: u64, message: u64) -> Result<(&Build, &crate::stage::Message)> {
         let found = self
             .modules
             .get(&(tag as u32))

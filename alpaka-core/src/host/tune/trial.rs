@@ -58,12 +58,14 @@ impl<'a> Trial<'a> {
         launch: &'a Launch<'_, D>,
         scratch: &mut Scratch,
     ) -> Result<Self> {
-        // Not one that launches share, as its variables are replaced.
-        let mut resolved = (queue.resolve_anew(spec.__tiling(), &launch.kernel().code)?)
-            .ok_or_else(|| Error::Internal("a candidate has no frames".into()))?;
-        let variant = resolved.variant.clone();
-        let staged = &variant.prepared.staged;
-        for (global, implicit) in resolved.globals.iter_mut().zip(&staged.implicit) {
+        // Resolved anew, because other launches must not get the stand-ins for its variables.
+        let unusable = || Error::Internal("a candidate has no frames, or is shared".into());
+        let mut resolved =
+            (queue.resolve_anew(spec.__tiling(), &launch.kernel().code)?).ok_or_else(unusable)?;
+        let kernel = resolved.kernel_mut().ok_or_else(unusable)?;
+        let prepared = kernel.prepared.clone();
+        let staged = &prepared.staged;
+        for (global, implicit) in kernel.globals.iter_mut().zip(&staged.implicit) {
             if let (Some(storage), &Implicit::Global(key, bytes @ 1..)) = (global, implicit) {
                 let whole = Operand {
                     used: Use::whole(storage, Touch::Read),
@@ -79,7 +81,7 @@ impl<'a> Trial<'a> {
 
         // Bound first, so that the user's own buffers meet the checks of a launch.
         let values = launch.arguments.values.clone();
-        let mut bound = queue.bind(resolved.into(), values, Author::User)?;
+        let mut bound = resolved.bind(&queue.device().core, values, Author::User)?;
         for ((position, operand), param) in bound.values.buffers.iter_mut().zip(&staged.buffers) {
             let words = &bound.values.words[*position + 1..][..2 * param.rank - 1];
             let shape: Vec<_> = words.iter().map(|&word| word as usize).collect();

@@ -1,0 +1,73 @@
+//! The way of a launch, from [`Queue::enqueue`] to the driver.
+//!
+//! 1. [`resolve`] takes the kernel and the spec. It decides between the two routes: [`native`], on which
+//!    the CPU runs the kernel's Rust form, and [`compiled`], on which a device runs its IR. The route
+//!    picks the frames and blocks, and has the kernel staged for them. A queue remembers the result.
+//! 2. [`bind`] takes the arguments, and checks them. The compiled route now picks or compiles the build
+//!    that suits them.
+//! 3. The queue's [scheduler](super::schedule) waits for the launch's turn, and calls [`Bound::run`].
+
+mod bind;
+mod compiled;
+mod native;
+mod resolve;
+
+pub(super) use bind::{Author, Bound};
+pub(super) use resolve::{RecentLaunches, Resolved, SpecKey};
+
+use super::schedule::Work;
+use super::{Kernel, Launch, Queue, Spec};
+use crate::Result;
+
+impl<A> Queue<A> {
+    /// Launches a kernel. Its first launch on a device, for each shape of block, compiles it.
+    ///
+    /// That code leaves out the checks that the launch's extents and integers cannot fail. A launch that
+    /// needs one of them compiles again, which happens at most twice.
+    pub fn enqueue<const D: usize>(&self, spec: impl Spec<D>, launch: Launch<'_, D>) -> Result<()> {
+        self.launch(spec, launch, Author::User)
+    }
+
+    /// Compiles a kernel now, for all of this device's queues, and returns what a launch would refuse
+    /// in it. A launch with the same spec then compiles nothing, unless it needs a check that one over
+    /// large buffers of equal extents would not.
+    ///
+    /// With [`FrameSpec::over`](super::FrameSpec::over), all extents share that code if they are at
+    /// least 256 in each dimension.
+    pub fn compile<const D: usize>(&self, spec: impl Spec<D>, kernel: Kernel<D>) -> Result<()> {
+        match self.resolve(spec.__tiling(), &kernel.code)? {
+            Some(Resolved::Compiled(launch)) => launch.build_ahead(&self.device().core),
+            Some(Resolved::Native(_)) | None => Ok(()),
+        }
+    }
+
+    /// Launches one of the library's own kernels. A buffer's access mode does not apply to it, and it is
+    /// known to overwrite every element of a buffer that it only writes.
+    pub(super) fn launch_own<const D: usize>(
+        &self,
+        spec: impl Spec<D>,
+        launch: Launch<'_, D>,
+    ) -> Result<()> {
+        self.launch(spec, launch, Author::Library)
+    }
+
+    fn launch<const D: usize>(
+        &self,
+        spec: impl Spec<D>,
+        launch: Launch<'_, D>,
+        author: Author,
+    ) -> Result<()> {
+        let code = launch.kernel().code;
+        let _span = tracing::debug_span!("launch", kernel = code.name, device = self.device().id())
+            .entered();
+        let Some(resolved) = self.resolve(spec.__tiling(), &code)? else {
+            return Ok(());
+        };
+        let bound = resolved.bind(&self.device().core, launch.arguments.values, author)?;
+        // SAFETY: the work has the launch's uses.
+        self.submit(
+            Work::on(bound.venue(), bound.uses().collect()),
+            move |turn| unsafe { bound.run(turn) },
+        )
+    }
+}
