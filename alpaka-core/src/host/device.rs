@@ -1,7 +1,7 @@
 //! Devices.
 
 use super::memory::{Pool, PoolState, Storage};
-use super::schedule::Lane;
+use super::schedule::StreamState;
 use super::staging::Kernels;
 use super::{Queue, QueueOptions, lock};
 use crate::backend::{Compiler, Driver, Engine, Side, Stream, Workers};
@@ -28,11 +28,12 @@ pub struct Device<A = Any> {
 pub struct DeviceCore {
     pub kernels: Kernels,
     pub pool: PoolState,
-    /// Each refers back to the device, which lives as long as the process in any case.
+    /// The device-global variables. Each refers back to the device, but that cycle leaks nothing, since
+    /// a device lives as long as the process.
     pub globals: Mutex<HashMap<TypeId, Arc<Storage>>>,
-    /// Held while a launch that uses any of them is given its place.
+    /// Held while a launch that uses any device-global variable is admitted to its queue.
     pub using_globals: Mutex<()>,
-    pub lanes: Mutex<Vec<Weak<Lane>>>,
+    pub streams: Mutex<Vec<Weak<StreamState>>>,
     /// Idle, for copies that belong to no queue.
     spare_streams: Mutex<Vec<Box<dyn Stream>>>,
     pub driver: Arc<dyn Driver>,
@@ -85,8 +86,11 @@ impl DeviceCore {
 
     /// Waits for what its streams have been given, so that the memory of that work is let go.
     pub fn finish_submitted(&self) {
-        let lanes: Vec<_> = lock(&self.lanes).iter().filter_map(Weak::upgrade).collect();
-        lanes.iter().for_each(|lane| lane.finish_submitted());
+        let streams: Vec<_> = lock(&self.streams)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
+        streams.iter().for_each(|stream| stream.finish_submitted());
     }
 }
 
@@ -101,7 +105,7 @@ impl<A> Device<A> {
             pool: PoolState::new(driver.properties()),
             globals: Mutex::default(),
             using_globals: Mutex::default(),
-            lanes: Mutex::default(),
+            streams: Mutex::default(),
             spare_streams: Mutex::default(),
             driver,
             index,

@@ -54,7 +54,7 @@ impl Event {
             EventStatus::Failed
         } else if self.end.poll() {
             self.end
-                .blame()
+                .cause()
                 .map_or(EventStatus::Complete, |_| EventStatus::Failed)
         } else if self.start.as_ref().is_some_and(|start| start.poll()) {
             EventStatus::Running
@@ -69,7 +69,7 @@ impl Event {
     pub fn wait(&self) -> Result<()> {
         fork::check()?;
         self.end.wait()?;
-        self.end.blame().map_or(Ok(()), |blame| Err(blame.report()))
+        self.end.cause().map_or(Ok(()), |cause| Err(cause.report()))
     }
 
     /// Waits for an event from [`Queue::after`](super::Queue::after), and gives the time that its work

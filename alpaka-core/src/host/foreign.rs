@@ -1,7 +1,7 @@
 //! Kernels that another compiler made.
 
 use super::memory::Operand;
-use super::schedule::{Venue, Work};
+use super::schedule::{RunsOn, Work};
 use super::{Device, NativeBuffer, Queue, ThreadSpec};
 use crate::backend::{ForeignArgument, ForeignEntry, ForeignLibrary};
 use crate::fork::{self, ParentOwned};
@@ -187,7 +187,7 @@ impl<A> Queue<A> {
         }
         let work = Work {
             keeps: Some(kernel.entry.clone()),
-            ..Work::on(Venue::Stream, uses)
+            ..Work::on(RunsOn::Stream, uses)
         };
         self.submit(work, move |turn| {
             let arguments = arguments.iter().map(|argument| match argument {

@@ -1,7 +1,7 @@
 //! Sharing queues and buffers with other libraries.
 
 use super::memory::{Operand, Touch};
-use super::schedule::{Venue, Work};
+use super::schedule::{RunsOn, Work};
 use super::{Buffer, BufferMut, BufferRef, Device, Queue, QueueOptions};
 use crate::handles::{NativeDevice, NativeMemory, NativeQueue};
 use crate::lang::Element;
@@ -119,7 +119,7 @@ impl<A> Queue<A> {
         let must_end =
             self.schedule().is_blocking() || uses.iter().any(|used| used.storage.is_borrowed());
         let mut result = None;
-        let task = self.run_here(Work::on(Venue::Stream, uses), |turn| {
+        let task = self.run_here(Work::on(RunsOn::Stream, uses), |turn| {
             let stream = turn.port().stream.native();
             result = Some(enqueue(
                 stream.ok_or_else(|| device.lacks_handles())?,

@@ -53,8 +53,8 @@ fn host_outcome(result: HostResult) -> Result<()> {
     })
 }
 
-/// The scheduler must never unwind: a queue would stay stuck halfway through a task, and a borrow
-/// might end before its work.
+/// Turns a panic into an error. The scheduler must never unwind: a queue would stay stuck halfway
+/// through a task, and a borrow might end before its work.
 fn catch<T>(who: &str, action: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|payload| {
         let text = payload

@@ -43,7 +43,8 @@ pub fn cpu_frame(extents: &[usize], workers: usize) -> Vec<usize> {
     fill(extents, share, share, |extent| extent)
 }
 
-/// The frame for a GPU: one pack for each thread of a block. It is one of few, so that lengths share code.
+/// The frame for a GPU: one pack for each thread of a block. Its extents are powers of two, so that
+/// launches of many lengths share their code.
 pub fn gpu_frame(extents: &[usize], hints: LaunchHints, threads: usize) -> Vec<usize> {
     // Two warps wide: rows are read whole, and neighbouring rows share the cache.
     const WIDEST_TILE: usize = 64;
@@ -62,7 +63,7 @@ pub fn gpu_frame(extents: &[usize], hints: LaunchHints, threads: usize) -> Vec<u
     frame
 }
 
-/// A launch on a device with many threads a block.
+/// The blocks and the grid of a launch on the compiled route.
 pub struct Plan {
     pub shape: BlockShape,
     /// The values of the parameters that [`BlockShape`] names.
@@ -168,8 +169,8 @@ fn blocks_for(frames: &[usize], most_blocks: [u32; 3]) -> (Vec<usize>, [u32; 3])
     (blocks, grid)
 }
 
-/// The block for a frame, and whether the frame is just what that block takes at once. Any other
-/// stays a parameter, since it may follow the length of the data.
+/// The block for a frame, and whether the frame is exactly one pack for each of its threads. Only such a
+/// frame is compiled in. Any other stays a parameter, since it may vary with the length of the data.
 fn threads_for(frame: &[usize], pack: usize, most_threads: usize) -> (Vec<usize>, bool) {
     let most_threads = 1 << most_threads.min(BLOCK_THREADS).ilog2();
     let mut packs = frame.to_vec();

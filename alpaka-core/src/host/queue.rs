@@ -2,7 +2,7 @@
 
 use super::launch::RecentLaunches;
 use super::native::Copiers;
-use super::schedule::{Group, Mode, Role, Schedule, Task, Turn, Venue, Work, call_aside};
+use super::schedule::{Group, Mode, Role, RunsOn, Schedule, Task, Turn, Work, call_host_function};
 use super::{Any, Device, Event, HostResult};
 use crate::Result;
 use crate::backend::{Engine, Stream, Workers};
@@ -66,9 +66,9 @@ impl QueueOptions {
 pub struct Queue<A = Any> {
     device: Device<A>,
     schedule: ParentOwned<Arc<Schedule>>,
-    /// That of the call of [`Self::after`] that lent this handle.
+    /// Set in the handle that [`Self::after`] gives to its closure.
     group: Option<Group>,
-    /// In place of the device's own.
+    /// Host threads that run its kernels in place of the device's own.
     pub(super) workers: Option<Arc<dyn Workers>>,
     pub(super) recent: Arc<RecentLaunches>,
 }
@@ -186,16 +186,16 @@ impl<A> Queue<A> {
             workers: self.workers.clone(),
             recent: self.recent.clone(),
         };
-        let heeds = events
+        let wait_list = events
             .iter()
             .map(|event| event.task())
             .chain(self.group.as_ref().and_then(Group::start));
-        let start = grouped.order(Role::Bracket, heeds.collect())?;
+        let start = grouped.order(Role::GroupBoundary, wait_list.collect())?;
         let queued = enqueue(&grouped);
         let tasks = grouped.group.iter().flat_map(Group::tasks);
-        let end = grouped.order(Role::Bracket, tasks.collect())?;
+        let end = grouped.order(Role::GroupBoundary, tasks.collect())?;
         if self.group.is_some() {
-            self.order(Role::Bracket, vec![end.clone()])?;
+            self.order(Role::GroupBoundary, vec![end.clone()])?;
         }
         queued.map(|()| self.event(Some(start), end))
     }
@@ -204,7 +204,7 @@ impl<A> Queue<A> {
     ///
     /// If the event fails, so does the queue's next wait.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        self.order(Role::Gate, vec![event.task()]).map(drop)
+        self.order(Role::EventWait, vec![event.task()]).map(drop)
     }
 
     /// Makes all later work wait for all the work so far. Only an out-of-order queue needs that.
@@ -220,9 +220,9 @@ impl<A> Queue<A> {
     pub fn call(&self, function: impl FnOnce() -> HostResult + Send + 'static) -> Result<()> {
         let work = Work {
             role: Role::Barrier,
-            ..Work::on(Venue::Aside, Vec::new())
+            ..Work::on(RunsOn::OtherThread, Vec::new())
         };
-        self.submit(work, |_| call_aside(function))
+        self.submit(work, |_| call_host_function(function))
     }
 
     /// The host threads for its copies and fills.
@@ -253,9 +253,11 @@ impl<A> Queue<A> {
         self.schedule.run_here(self.group.as_ref(), work, action)
     }
 
-    fn order(&self, role: Role, heeds: Vec<Arc<Task>>) -> Result<Arc<Task>> {
+    fn order(&self, role: Role, wait_list: Vec<Arc<Task>>) -> Result<Arc<Task>> {
         self.schedule
-            .submit(self.group.as_ref(), Work::ordering(role, heeds), |_| Ok(()))
+            .submit(self.group.as_ref(), Work::ordering(role, wait_list), |_| {
+                Ok(())
+            })
     }
 
     fn event(&self, start: Option<Arc<Task>>, end: Arc<Task>) -> Event {

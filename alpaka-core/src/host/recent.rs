@@ -1,4 +1,4 @@
-//! A short memory for answers that a time loop asks for again and again.
+//! A small cache for the answers that a time loop asks for again and again.
 
 use super::lock;
 use crate::Result;

@@ -153,7 +153,10 @@ impl<A> Queue<A> {
         let work = Work {
             claim: Some(claims.claim),
             keeps: Some(graph.clone()),
-            ..Work::on(first.venue(), [&claims.uses[..], &claims.globals].concat())
+            ..Work::on(
+                first.runs_on(),
+                [&claims.uses[..], &claims.globals].concat(),
+            )
         };
         // SAFETY: the work has the uses of all the launches.
         self.submit(work, move |turn| unsafe { run(turn, &launches, &graph) })

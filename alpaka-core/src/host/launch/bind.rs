@@ -7,7 +7,7 @@ use crate::host::args::Values;
 use crate::host::device::DeviceCore;
 use crate::host::globals::LinkedKernel;
 use crate::host::memory::{Touch, Use};
-use crate::host::schedule::{Turn, Venue};
+use crate::host::schedule::{RunsOn, Turn};
 use crate::host::spec::refusal;
 use crate::{Error, Result};
 use std::sync::Arc;
@@ -109,10 +109,10 @@ impl Bound {
         }
     }
 
-    pub fn venue(&self) -> Venue {
+    pub fn runs_on(&self) -> RunsOn {
         match self.route {
-            Route::Native(_) => Venue::Host,
-            Route::Compiled(_) => Venue::Stream,
+            Route::Native(_) => RunsOn::Host,
+            Route::Compiled(_) => RunsOn::Stream,
         }
     }
 
@@ -142,7 +142,7 @@ impl Bound {
 
     /// # Safety
     ///
-    /// It is the turn of work on its device that has its [`venue`](Self::venue) and all its uses.
+    /// It is the turn of work on its device that has its [`runs_on`](Self::runs_on) and all its uses.
     pub unsafe fn run(&self, turn: &Turn<'_>) -> Result<()> {
         // SAFETY: the route was bound to these arguments, and the caller's promise.
         unsafe {

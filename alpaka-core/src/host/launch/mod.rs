@@ -66,7 +66,7 @@ impl<A> Queue<A> {
         let bound = resolved.bind(&self.device().core, launch.arguments.values, author)?;
         // SAFETY: the work has the launch's uses.
         self.submit(
-            Work::on(bound.venue(), bound.uses().collect()),
+            Work::on(bound.runs_on(), bound.uses().collect()),
             move |turn| unsafe { bound.run(turn) },
         )
     }

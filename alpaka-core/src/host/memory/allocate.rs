@@ -1,14 +1,14 @@
 //! New buffers.
 
 use super::borrow::Shape;
-use super::pool::Asker;
+use super::pool::Requester;
 use super::storage::Mirror;
 use super::{Buffer, BufferOptions, Origin, Storage, Touch, Use};
 use crate::backend::{ALIGNMENT, Base, Side, freeze};
 use crate::host::Queue;
 use crate::host::device::DeviceCore;
 use crate::host::native::Copiers;
-use crate::host::schedule::{QueueId, Role, Venue, Work};
+use crate::host::schedule::{QueueId, Role, RunsOn, Work};
 use crate::lang::{Element, Extents};
 use crate::{Error, MemoryKind, Options, Result};
 use std::sync::{Arc, OnceLock};
@@ -53,12 +53,12 @@ impl<A> Queue<A> {
             .schedule()
             .only_tail()
             .filter(|_| !is_patterned && options.kind == MemoryKind::Device);
-        let asker = Asker {
+        let requester = Requester {
             queue: Some(self.schedule().id),
             tail,
         };
         let (mut storage, shape, bytes) =
-            reserve::<T, D>(&self.device().core, extents.to_array(), options, &asker)?;
+            reserve::<T, D>(&self.device().core, extents.to_array(), options, &requester)?;
         if is_patterned && bytes > 0 {
             let pitch = if D > 1 { shape.strides[D - 2] } else { bytes };
             let mut row = poison.repeat(shape.extents[D - 1]);
@@ -97,14 +97,14 @@ impl<A> Queue<A> {
     }
 
     fn initialise(&self, storage: &Arc<Storage>, bytes: usize, value: u8) -> Result<()> {
-        let venue = if storage.is_on_host() {
-            Venue::Host
+        let runs_on = if storage.is_on_host() {
+            RunsOn::Host
         } else {
-            Venue::Stream
+            RunsOn::Stream
         };
         let work = Work {
             role: Role::Setup,
-            ..Work::on(venue, vec![Use::whole(storage, Touch::Overwrite)])
+            ..Work::on(runs_on, vec![Use::whole(storage, Touch::Overwrite)])
         };
         let (storage, copiers) = (storage.clone(), self.copiers());
         // SAFETY: the work may write all of the memory.
@@ -126,8 +126,12 @@ impl Storage {
     /// The zeroed memory of a device-global variable.
     pub fn global(device: &Arc<DeviceCore>, bytes: usize) -> Result<Self> {
         // Reserved first, so that a size that is too large is an error before the host tries it.
-        let (mut storage, ..) =
-            reserve::<u8, 1>(device, [bytes], BufferOptions::default(), &Asker::default())?;
+        let (mut storage, ..) = reserve::<u8, 1>(
+            device,
+            [bytes],
+            BufferOptions::default(),
+            &Requester::default(),
+        )?;
         if bytes > 0 {
             // SAFETY: the memory is new and idle, and has so many bytes.
             unsafe {
@@ -171,7 +175,7 @@ fn upload<T: Element, const D: usize>(
         device,
         extents,
         BufferOptions::default(),
-        &Asker {
+        &Requester {
             queue: Some(queue),
             tail: None,
         },
@@ -184,12 +188,13 @@ fn upload<T: Element, const D: usize>(
     Ok((storage, shape))
 }
 
-/// Memory of any contents, with its shape and size. It is idle but for work on the lane of the asker's tail.
+/// Memory of any contents, with its shape and size. Only work on the stream of `requester.tail` may
+/// still use it.
 fn reserve<T, const D: usize>(
     device: &Arc<DeviceCore>,
     extents: [usize; D],
     options: BufferOptions,
-    asker: &Asker,
+    requester: &Requester,
 ) -> Result<(Storage, Shape<D>, usize)> {
     const {
         assert!(
@@ -224,7 +229,7 @@ fn reserve<T, const D: usize>(
     }
     let (block, pending) = device
         .pool
-        .take(device, kind, bytes, asker)
+        .take(device, kind, bytes, requester)
         .map_err(refuse)?;
     block.memory.host_address().into_iter().for_each(freeze);
     let mirror = block

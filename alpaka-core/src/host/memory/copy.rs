@@ -5,7 +5,7 @@ use super::boxes::{Boxes, pieces};
 use super::{BufferMut, BufferRef, Operand, Storage, Touch};
 use crate::backend::{Base, Side};
 use crate::host::native::Copiers;
-use crate::host::schedule::{Turn, Venue, Work};
+use crate::host::schedule::{RunsOn, Turn, Work};
 use crate::host::{FrameSpec, Queue};
 use crate::lang::{Acc, Element, ViewMut};
 use crate::{ApiKind, Error, MemoryKind, Result};
@@ -85,7 +85,7 @@ impl<A> Queue<A> {
             } else {
                 boxes.extent[0].checked_div(size_of::<T>()).unwrap_or(0)
             };
-            return self.submit(Work::on(Venue::Host, vec![operand.used]), move |_| {
+            return self.submit(Work::on(RunsOn::Host, vec![operand.used]), move |_| {
                 let start = storage.memory().host_address().expect("it is on the host");
                 let rows = boxes
                     .sides([(Base::Host(start), operand.offset); 2])
@@ -118,7 +118,7 @@ impl<A> Queue<A> {
         T: Element,
     {
         let used = buffer.into().operand(Touch::Overwrite).used;
-        self.submit(Work::on(Venue::Stream, vec![used]), |_| Ok(()))
+        self.submit(Work::on(RunsOn::Stream, vec![used]), |_| Ok(()))
     }
 
     fn copy_boxes(&self, boxes: Boxes, operands: [Operand; 2], bytes: usize) -> Result<()> {
@@ -151,20 +151,20 @@ impl<A> Queue<A> {
         };
         let is_pageable =
             |storage: &Storage| storage.is_on_host() && storage.options.kind != MemoryKind::Pinned;
-        let venue = if from.is_on_host() && to.is_on_host() || !is_reached(from) || !is_reached(to)
-        {
-            Venue::Host
-        } else if is_pageable(from) || is_pageable(to) {
-            Venue::StreamSlowly
-        } else {
-            Venue::Stream
-        };
+        let runs_on =
+            if from.is_on_host() && to.is_on_host() || !is_reached(from) || !is_reached(to) {
+                RunsOn::Host
+            } else if is_pageable(from) || is_pageable(to) {
+                RunsOn::StreamBlocking
+            } else {
+                RunsOn::Stream
+            };
         let uses = operands
             .iter()
             .map(|operand| operand.used.clone())
             .collect();
         let copiers = self.copiers();
-        self.submit(Work::on(venue, uses), move |turn| {
+        self.submit(Work::on(runs_on, uses), move |turn| {
             let storages = operands.each_ref().map(|operand| &*operand.used.storage);
             let starts = [0, 1].map(|side| (storages[side].base(), operands[side].offset));
             // SAFETY: the boxes are those of the views, which the borrows keep apart and the work may use.
@@ -172,7 +172,7 @@ impl<A> Queue<A> {
                 .sides(starts)
                 .filter(|_| bytes > 0)
                 .try_for_each(|sides| unsafe {
-                    copy_box(turn, venue, &copiers, storages, sides, boxes.extent)
+                    copy_box(turn, runs_on, &copiers, storages, sides, boxes.extent)
                 })
         })
     }
@@ -226,7 +226,7 @@ impl Storage {
 /// As for [`Stream::copy`](crate::backend::Stream::copy), with each side in its storage.
 unsafe fn copy_box(
     turn: &Turn<'_>,
-    venue: Venue,
+    runs_on: RunsOn,
     copiers: &Copiers,
     storages: [&Storage; 2],
     [from, to]: [Side<'_>; 2],
@@ -237,7 +237,7 @@ unsafe fn copy_box(
     // SAFETY: the caller's promise. Each stream is given memory that it reaches.
     unsafe {
         match devices {
-            _ if venue != Venue::Host => turn.port().stream.copy(from, to, extent),
+            _ if runs_on != RunsOn::Host => turn.port().stream.copy(from, to, extent),
             [None, None] => copiers.copy(from, to, extent),
             [Some(device), None] | [None, Some(device)] => device.copy_now(from, to, extent),
             [Some(source), Some(_)] if storages[1].is_on(source) => {

@@ -71,7 +71,7 @@ impl<A> Device<A> {
             .map(ParentOwned::new);
         let mut buffer = self.lend::<T, D>(Box::new(HostSpan(start)), 0, MemoryKind::Pinned, shape);
         let result = scope((&mut buffer).into())?;
-        // The user is about to read the slice, which must not pass for good if it is not.
+        // The user reads the slice next, so this returns an error if failed work has spoiled it.
         buffer.host_slice_mut().map(|_| result)
     }
 

@@ -50,12 +50,12 @@ impl Pool {
                 idle_limit: 0,
             };
         }
-        let shelf = lock(&self.0.core.pool.shelf);
+        let blocks = lock(&self.0.core.pool.blocks);
         PoolUsage {
             held: self.0.core.pool.held.load(Ordering::Relaxed),
-            idle: shelf.idle_bytes,
-            limit: shelf.limit,
-            idle_limit: shelf.idle_limit,
+            idle: blocks.idle_bytes,
+            limit: blocks.limit,
+            idle_limit: blocks.idle_limit,
         }
     }
 
@@ -64,7 +64,7 @@ impl Pool {
         if fork::is_child() {
             return;
         }
-        lock(&self.0.core.pool.shelf).limit = bytes;
+        lock(&self.0.core.pool.blocks).limit = bytes;
     }
 
     /// Gives idle memory back to the driver past so much. At first it is 1/16 of the device's memory,
@@ -73,10 +73,10 @@ impl Pool {
         if fork::is_child() {
             return;
         }
-        let mut shelf = lock(&self.0.core.pool.shelf);
-        (shelf.idle_limit, shelf.pinned_idle_limit) = (bytes, None);
-        drop(shelf);
-        self.0.core.pool.shed(bytes);
+        let mut blocks = lock(&self.0.core.pool.blocks);
+        (blocks.idle_limit, blocks.pinned_idle_limit) = (bytes, None);
+        drop(blocks);
+        self.0.core.pool.evict(bytes);
     }
 
     /// Gives all idle memory back to the driver. It waits for the work on that memory, unless a user
@@ -101,16 +101,16 @@ pub struct Block {
     /// For the host, if it cannot reach mapped or unified `memory`.
     pub mirror: Option<Box<dyn Memory>>,
     kind: MemoryKind,
-    share: ParallelFor,
+    held: HeldBytes,
 }
 
-/// Bytes that count as held.
-struct ParallelFor {
+/// Adds to the pool's count of held bytes for as long as it lives.
+struct HeldBytes {
     held: Arc<AtomicU64>,
     bytes: u64,
 }
 
-impl Drop for ParallelFor {
+impl Drop for HeldBytes {
     fn drop(&mut self) {
         self.held.fetch_sub(self.bytes, Ordering::Relaxed);
     }
@@ -118,9 +118,10 @@ impl Drop for ParallelFor {
 
 /// The queue that wants memory.
 #[derive(Default)]
-pub struct Asker {
+pub struct Requester {
     pub queue: Option<QueueId>,
-    /// The memory may still be in use on this task's lane.
+    /// The queue's newest task. A block that is still in use on that task's stream will do, since new
+    /// work comes after it.
     pub tail: Option<Arc<Task>>,
 }
 
@@ -128,25 +129,25 @@ pub struct Asker {
 pub type Lease = (Arc<Block>, Vec<Arc<Task>>);
 
 pub struct PoolState {
-    shelf: Mutex<Shelf>,
+    blocks: Mutex<IdleBlocks>,
     held: Arc<AtomicU64>,
 }
 
 #[derive(Default)]
-struct Shelf {
+struct IdleBlocks {
     /// The oldest first.
     idle: VecDeque<Lease>,
     idle_bytes: u64,
-    /// The work that is all that keeps shed blocks alive.
-    dying: TaskSet,
+    /// The unretired tasks that use evicted blocks. Such a block is freed when its tasks retire.
+    evicted_work: TaskSet,
     limit: Option<u64>,
     idle_limit: u64,
     /// For the host's memory in the pool of a device that has memory of its own.
     pinned_idle_limit: Option<u64>,
 }
 
-impl Shelf {
-    /// The place of a block that must go, if any.
+impl IdleBlocks {
+    /// The position of an idle block to evict, if any of the limits is passed.
     fn surplus(&self, keep: u64) -> Option<usize> {
         if self.idle_bytes > keep || self.idle.len() > MOST_IDLE_BLOCKS {
             return Some(0);
@@ -159,7 +160,7 @@ impl Shelf {
             pinned += if block.kind == MemoryKind::Device {
                 0
             } else {
-                block.share.bytes
+                block.held.bytes
             };
             pinned > limit
         })
@@ -186,10 +187,10 @@ impl PoolState {
             .filter(|&hosts| hosts < own);
         let is_hosts = properties.shares_host_memory || properties.api == ApiKind::Sim;
         Self {
-            shelf: Mutex::new(Shelf {
+            blocks: Mutex::new(IdleBlocks {
                 idle_limit: hosts.filter(|_| is_hosts).unwrap_or(own),
                 pinned_idle_limit: hosts.filter(|_| !is_hosts),
-                ..Shelf::default()
+                ..IdleBlocks::default()
             }),
             held: Arc::default(),
         }
@@ -205,28 +206,28 @@ impl PoolState {
         device: &DeviceCore,
         kind: MemoryKind,
         bytes: usize,
-        asker: &Asker,
+        requester: &Requester,
     ) -> Result<Lease, String> {
         let bytes = size_class(bytes, device.driver.largest_allocation());
-        let fits = |(block, _): &Lease| block.kind == kind && block.share.bytes == bytes as u64;
+        let fits = |(block, _): &Lease| block.kind == kind && block.held.bytes == bytes as u64;
         let is_free = |task: &Arc<Task>| {
             task.is_retired()
-                || asker
+                || requester
                     .tail
                     .as_ref()
-                    .is_some_and(|tail| tail.shares_lane(task))
+                    .is_some_and(|tail| tail.shares_stream(task))
         };
         let reuse = || {
-            let mut shelf = lock(&self.shelf);
-            let place = shelf
+            let mut blocks = lock(&self.blocks);
+            let place = blocks
                 .idle
                 .iter()
                 .rposition(|lease| fits(lease) && lease.1.iter().all(is_free))?;
-            shelf.idle_bytes -= bytes as u64;
-            shelf.idle.remove(place)
+            blocks.idle_bytes -= bytes as u64;
+            blocks.idle.remove(place)
         };
         let reuse_ended = || {
-            let oldest = lock(&self.shelf)
+            let oldest = lock(&self.blocks)
                 .idle
                 .iter()
                 .find(|lease| fits(lease))?
@@ -237,11 +238,13 @@ impl PoolState {
         if let Some(lease) = reuse().or_else(reuse_ended) {
             return Ok(lease);
         }
-        // Or a host that runs ahead of the device would pile up memory that only its queue still holds.
-        // What another queue has not yet submitted may be waiting for this very thread.
-        let may_wait =
-            |task: &Task| task.is_submitted() || asker.queue.is_some_and(|queue| task.is_of(queue));
-        self.bury(&may_wait);
+        // Evicted blocks are waited for before more is allocated. Otherwise a host that runs ahead of
+        // the device would pile up memory that only queued work holds. Another queue's unsubmitted task
+        // is not waited for, since it may be waiting for this very thread.
+        let may_wait = |task: &Task| {
+            task.is_submitted() || requester.queue.is_some_and(|queue| task.is_of(queue))
+        };
+        self.wait_for_evicted(&may_wait);
         let block = self.allocate(device, kind, bytes).or_else(|_| {
             self.trim(device, &may_wait);
             self.allocate(device, kind, bytes)
@@ -255,16 +258,16 @@ impl PoolState {
         kind: MemoryKind,
         bytes: usize,
     ) -> Result<Block, String> {
-        let shelf = lock(&self.shelf);
+        let blocks = lock(&self.blocks);
         let held = self.held();
-        if let Some(limit) = shelf.limit.filter(|&limit| held + bytes as u64 > limit) {
+        if let Some(limit) = blocks.limit.filter(|&limit| held + bytes as u64 > limit) {
             return Err(format!(
                 "its pool holds {held} bytes, and {bytes} more would pass its limit of {limit}"
             ));
         }
         self.held.fetch_add(bytes as u64, Ordering::Relaxed);
-        drop(shelf);
-        let share = ParallelFor {
+        drop(blocks);
+        let held = HeldBytes {
             held: self.held.clone(),
             bytes: bytes as u64,
         };
@@ -283,48 +286,49 @@ impl PoolState {
             memory,
             mirror,
             kind,
-            share,
+            held,
         })
     }
 
     pub(super) fn give_back(&self, lease: Lease) {
-        let mut shelf = lock(&self.shelf);
-        let (bytes, limit) = (lease.0.share.bytes, shelf.idle_limit);
-        shelf.idle_bytes += bytes;
+        let mut blocks = lock(&self.blocks);
+        let (bytes, limit) = (lease.0.held.bytes, blocks.idle_limit);
+        blocks.idle_bytes += bytes;
         // One that is too large to stay goes first, and does not push the others out.
         if bytes > limit {
-            shelf.idle.push_front(lease)
+            blocks.idle.push_front(lease)
         } else {
-            shelf.idle.push_back(lease)
+            blocks.idle.push_back(lease)
         }
-        drop(shelf);
-        self.shed(limit);
+        drop(blocks);
+        self.evict(limit);
     }
 
-    fn shed(&self, keep: u64) {
+    fn evict(&self, keep: u64) {
         // Freed without the lock, since a driver may wait for the device to do so.
-        let mut shed = Vec::new();
-        let mut shelf = lock(&self.shelf);
-        while let Some(place) = shelf.surplus(keep) {
-            let (block, pending) = shelf.idle.remove(place).expect("there are idle bytes");
-            shelf.idle_bytes -= block.share.bytes;
-            shelf
-                .dying
+        let mut evicted = Vec::new();
+        let mut blocks = lock(&self.blocks);
+        while let Some(place) = blocks.surplus(keep) {
+            let (block, pending) = blocks.idle.remove(place).expect("there are idle bytes");
+            blocks.idle_bytes -= block.held.bytes;
+            blocks
+                .evicted_work
                 .extend(pending.into_iter().filter(|task| !task.is_retired()));
-            shed.push(block);
+            evicted.push(block);
         }
-        drop(shelf);
+        drop(blocks);
     }
 
-    fn bury(&self, may_wait: &dyn Fn(&Task) -> bool) {
-        let mut dying = std::mem::take(&mut lock(&self.shelf).dying);
-        dying.remove_while(|task| may_wait(task) && task.finish_unless_held() || task.is_retired());
-        lock(&self.shelf).dying.merge(dying);
+    fn wait_for_evicted(&self, may_wait: &dyn Fn(&Task) -> bool) {
+        let mut evicted_work = std::mem::take(&mut lock(&self.blocks).evicted_work);
+        evicted_work
+            .remove_while(|task| may_wait(task) && task.finish_unless_held() || task.is_retired());
+        lock(&self.blocks).evicted_work.merge(evicted_work);
     }
 
     fn trim(&self, device: &DeviceCore, may_wait: &dyn Fn(&Task) -> bool) {
-        self.shed(0);
-        self.bury(may_wait);
+        self.evict(0);
+        self.wait_for_evicted(may_wait);
         device.finish_submitted();
         device.driver.trim();
     }
@@ -348,7 +352,7 @@ mod tests {
                 memory: Box::new(HostSpan(std::ptr::null_mut())),
                 mirror: None,
                 kind,
-                share: ParallelFor {
+                held: HeldBytes {
                     held: pool.held.clone(),
                     bytes: 100,
                 },

@@ -2,7 +2,7 @@
 
 use super::{Buffer, BufferMut, BufferRef, Touch, Use};
 use crate::backend::HostSpan;
-use crate::host::schedule::{Venue, Work, call_aside};
+use crate::host::schedule::{RunsOn, Work, call_host_function};
 use crate::host::{HostResult, Queue};
 use crate::lang::Element;
 use crate::{Error, MemoryKind, Result, fork};
@@ -49,10 +49,10 @@ impl<T: Element, const D: usize> BufferRef<'_, T, D> {
         let mut earlier = Vec::new();
         used.conflicts(None, &mut earlier)?;
         earlier.iter().try_for_each(|task| task.wait())?;
-        if let Some(blame) = used.spoiled() {
-            return Err(blame.report());
+        if let Some(cause) = used.spoiled() {
+            return Err(cause.report());
         }
-        used.make_ready(Venue::Aside).map(|()| elements)
+        used.make_ready(RunsOn::OtherThread).map(|()| elements)
     }
 }
 
@@ -132,8 +132,8 @@ impl<A> Queue<A> {
     ) -> Result<()> {
         let (elements, used) = buffer.on_host(touch)?;
         let (start, len) = (HostSpan(elements.cast()), elements.len());
-        self.submit(Work::on(Venue::Aside, vec![used]), move |_| {
-            call_aside(move || {
+        self.submit(Work::on(RunsOn::OtherThread, vec![used]), move |_| {
+            call_host_function(move || {
                 let start: HostSpan = start;
                 function(ptr::slice_from_raw_parts_mut(start.0.cast(), len))
             })

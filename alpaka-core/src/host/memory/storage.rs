@@ -8,7 +8,7 @@ use crate::backend::{Base, HostSpan, Memory, Side};
 use crate::handles::NativeMemory;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
-use crate::host::schedule::{Blame, Task, Venue};
+use crate::host::schedule::{Cause, RunsOn, Task};
 use crate::{ApiKind, Error, MemoryKind, Result};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -33,7 +33,8 @@ pub struct Storage {
     pub start: usize,
     pub(super) whole: Region,
     pub(super) mirror: Option<Mirror>,
-    /// For memory that starts unwritten. Its first use tells the device, as the last owner's work is over by then.
+    /// For memory that starts unwritten. The device is told so at the first use, and no earlier, because
+    /// only then has the work of the memory's last buffer ended.
     pub(super) discarded: Option<OnceLock<Result<()>>>,
     tracker: Mutex<Tracker>,
 }
@@ -124,7 +125,7 @@ impl Storage {
         lock(&self.tracker)
     }
 
-    /// Gives the memory back, now that the user has dropped its buffer.
+    /// Gives the memory back to the pool or to its owner, now that the user has dropped its buffer.
     pub(super) fn abandon(&self) {
         if self.is_lent() {
             return self.revoke();
@@ -234,7 +235,7 @@ impl Use {
         self.storage.recycle(pending);
     }
 
-    pub fn make_ready(&self, venue: Venue) -> Result<()> {
+    pub fn make_ready(&self, runs_on: RunsOn) -> Result<()> {
         if self.footprint.bounds.is_empty() {
             return Ok(());
         }
@@ -243,7 +244,7 @@ impl Use {
                 .get_or_init(|| self.storage.memory().discard())
                 .clone()?;
         }
-        let side = if venue == Venue::Aside {
+        let side = if runs_on == RunsOn::OtherThread {
             Newest::Host
         } else {
             Newest::Device
@@ -252,17 +253,17 @@ impl Use {
     }
 
     /// The failure of work whose output it reads.
-    pub fn spoiled(&self) -> Option<Blame> {
+    pub fn spoiled(&self) -> Option<Cause> {
         self.touch
             .reads()
             .then(|| self.storage.tracker().spoiled(self.footprint))?
     }
 
-    pub fn settle(&self, blame: Option<&Blame>) {
+    pub fn settle(&self, cause: Option<&Cause>) {
         if self.touch.writes() {
             self.storage
                 .tracker()
-                .settle(self.footprint, self.touch, blame);
+                .settle(self.footprint, self.touch, cause);
         }
     }
 
@@ -292,7 +293,8 @@ impl Operand {
         self.used.storage.memory().native(self.offset)
     }
 
-    /// Says why a kernel of `device` cannot use it so. What it may write, it need not be seen to read.
+    /// Says why a kernel of `device` cannot take this argument. A read-only view always counts as read,
+    /// and a writable one only if the kernel `is_seen_to_read` it.
     pub fn check(&self, device: &DeviceCore, is_seen_to_read: bool) -> Result<(), String> {
         let storage = &self.used.storage;
         let is_reached = if storage.is_on_host() {

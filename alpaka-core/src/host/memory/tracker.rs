@@ -2,7 +2,7 @@
 
 use super::index::{Index, Ranked, Wanted};
 use super::region::{Footprint, Region};
-use crate::host::schedule::{Blame, Task, keep_newest};
+use crate::host::schedule::{Cause, Task, keep_newest};
 use crate::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -28,15 +28,16 @@ impl Touch {
         self != Self::Read
     }
 
-    /// Whether a later touch of the same bytes, in one replay, adds nothing to this one. What the replay
-    /// itself has written is none of its inputs, and so cannot spoil it.
+    /// Whether a replay that touches some bytes in this way need not also note a `later` touch of them.
+    /// After a `Write`, a later read sees the replay's own values, so the old ones cannot spoil it.
     pub fn covers(self, later: Self) -> bool {
         self == later || self == Self::Write
     }
 }
 
-/// Names a replay that is being put together. Its launches have given their borrows back and are not
-/// yet queued, so in between their buffers refuse whatever those borrows would have ruled out.
+/// Identifies a replay that is being put together. The borrows of its launches have ended, but the
+/// launches are not queued yet. Until they are, the claim refuses what those borrows would have ruled
+/// out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Claim(u64);
 
@@ -47,7 +48,7 @@ impl Claim {
     }
 }
 
-/// A lane runs its tasks in order, so to come after its newest is to come after them all.
+/// A stream runs its tasks in order, so to come after its newest is to come after them all.
 impl Ranked for Arc<Task> {
     fn rank(&self) -> (usize, u64) {
         self.place()
@@ -61,8 +62,8 @@ impl Ranked for Arc<Task> {
 /// The mark that failed work left on a region.
 #[derive(Clone)]
 struct Mark {
-    blame: Blame,
-    /// The marks made before it. The oldest that work reads is its cause.
+    cause: Cause,
+    /// Counts the buffer's marks. Work that reads several fails with the cause of the oldest.
     number: u64,
 }
 
@@ -80,20 +81,21 @@ struct Claimed {
 
 #[derive(Default)]
 pub struct Tracker {
-    /// Those of the buffer, less the last.
+    /// The buffer's strides, without the last.
     strides: Vec<usize>,
-    /// Unretired work, less some that a later entry is sure to come after.
+    /// The unretired tasks that use each region. One may be left out if a later entry depends on it.
     readers: Index<Arc<Task>>,
     writers: Index<Arc<Task>>,
     claims: Vec<Claimed>,
     /// No two overlap.
     spoiled: Index<Mark>,
     marks_made: u64,
-    /// Whether work has had to wait for that of another lane.
+    /// Whether work has had to wait for that of another stream.
     is_contended: bool,
     /// Whether the memory has gone back to its owner.
     is_revoked: bool,
-    /// Whether only claims keep it from the pool.
+    /// Whether its buffer was dropped, and the memory returns to the pool when the last claim is
+    /// released.
     is_abandoned: bool,
 }
 
@@ -111,7 +113,7 @@ impl Tracker {
         }
     }
 
-    /// Adds tasks that a use must come after: at least the newest of each lane.
+    /// Adds tasks that a use must come after: at least the newest of each stream.
     pub fn conflicts(
         &mut self,
         footprint: Footprint,
@@ -160,7 +162,8 @@ impl Tracker {
         Ok(())
     }
 
-    /// Notes a task that comes after its conflicts, and says whether other lanes tend to wait for such.
+    /// Records a task's use. Returns whether tasks on this buffer have had to wait across streams, in
+    /// which case this one is worth a fence of its own.
     pub fn note(&mut self, footprint: Footprint, writes: bool, task: &Arc<Task>) -> Result<bool> {
         if self.is_revoked {
             return Err(Error::Invalid("a replay uses memory that went back to its owner while the replay was put together".into()));
@@ -168,7 +171,7 @@ impl Tracker {
         let strides = &self.strides;
         for region in footprint.boxes(strides) {
             let mut is_still_needed = |old: Region, earlier: &Arc<Task>| {
-                self.is_contended |= !earlier.shares_lane(task);
+                self.is_contended |= !earlier.shares_stream(task);
                 !(earlier.is_retired() || writes && region.contains(old, strides))
             };
             self.writers
@@ -180,7 +183,7 @@ impl Tracker {
             } else {
                 &mut self.readers
             };
-            index.tidy(|old, earlier| earlier.shares_lane(task) && region.contains(old, strides));
+            index.tidy(|old, earlier| earlier.shares_stream(task) && region.contains(old, strides));
             index.insert(region, task.clone(), strides);
         }
         Ok(self.is_contended)
@@ -218,13 +221,14 @@ impl Tracker {
         Ok(is_new)
     }
 
-    /// Gives the pending work if this frees the memory for another buffer.
+    /// Ends a claim. If the memory can now return to the pool, it gives the tasks that still use it.
     pub fn release(&mut self, claim: Claim) -> Option<Vec<Arc<Task>>> {
         self.claims.retain(|entry| entry.by != claim);
         (self.claims.is_empty() && std::mem::take(&mut self.is_abandoned)).then(|| self.pending())
     }
 
-    /// The same, for the drop of its buffer. A replay that is being put together will yet use it.
+    /// Notes that the buffer was dropped, and gives the same as `release`. While a replay has a claim,
+    /// the memory must stay out of the pool.
     pub fn abandon(&mut self) -> Option<Vec<Arc<Task>>> {
         self.is_abandoned = !self.claims.is_empty();
         (!self.is_abandoned).then(|| self.pending())
@@ -234,7 +238,7 @@ impl Tracker {
         self.is_revoked = true;
     }
 
-    /// The newest unretired task of each lane.
+    /// The newest unretired task of each stream.
     pub fn pending(&self) -> Vec<Arc<Task>> {
         let mut pending = Vec::new();
         for index in [&self.readers, &self.writers] {
@@ -248,7 +252,7 @@ impl Tracker {
         pending
     }
 
-    pub fn spoiled(&mut self, footprint: Footprint) -> Option<Blame> {
+    pub fn spoiled(&mut self, footprint: Footprint) -> Option<Cause> {
         if self.spoiled.is_empty() {
             return None;
         }
@@ -265,40 +269,41 @@ impl Tracker {
                     true
                 });
         }
-        Some(Blame {
+        Some(Cause {
             is_spoiled: true,
-            ..oldest?.blame
+            ..oldest?.cause
         })
     }
 
-    /// Takes in how a use ended.
+    /// Marks the region as spoiled if the work failed, and else removes the marks that the work has
+    /// mended.
     ///
-    /// Nobody knows whether a kernel that only writes has written everything. It counts as having done
-    /// so once the user has been told of the failure, and so has chosen to run it.
-    pub fn settle(&mut self, footprint: Footprint, touch: Touch, blame: Option<&Blame>) {
+    /// Nobody knows whether a kernel that only writes has written every element. It counts as having
+    /// done so only if the user has seen the old failure, and so has run the kernel knowingly.
+    pub fn settle(&mut self, footprint: Footprint, touch: Touch, cause: Option<&Cause>) {
         if touch == Touch::Read
-            || blame.is_none() && (touch == Touch::Update || self.spoiled.is_empty())
+            || cause.is_none() && (touch == Touch::Update || self.spoiled.is_empty())
         {
             return;
         }
-        let mends = |old: &Blame| blame.is_some() || touch == Touch::Overwrite || old.is_seen();
+        let mends = |old: &Cause| cause.is_some() || touch == Touch::Overwrite || old.is_seen();
         let strides = &self.strides;
         for region in footprint.boxes(strides) {
             let mut marks = Vec::new();
             self.spoiled
                 .search(region, Wanted::All, strides, |spoiled, mark| {
-                    let is_mended = mends(&mark.blame);
+                    let is_mended = mends(&mark.cause);
                     if is_mended {
                         let rest = spoiled.without(region, strides);
                         marks.extend(rest.into_iter().map(|rest| (rest, mark.clone())));
                     }
                     !is_mended
                 });
-            if let Some(blame) = blame.cloned() {
+            if let Some(cause) = cause.cloned() {
                 marks.push((
                     region,
                     Mark {
-                        blame,
+                        cause,
                         number: self.marks_made,
                     },
                 ));

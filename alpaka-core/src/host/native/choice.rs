@@ -35,7 +35,7 @@ impl Variant {
 pub struct History {
     /// By the frames and the arguments that matter.
     findings: Recent<Vec<u64>, Arc<(Findings, Stores)>>,
-    /// The bits of the seconds that an index of a frame has cost of late, or zero.
+    /// The recent time for one index of a frame, in seconds, as the bits of an `f64`. Zero if unknown.
     cost: AtomicU64,
 }
 
@@ -70,7 +70,8 @@ impl History {
             .unwrap_or(Duration::MAX)
     }
 
-    /// A dear launch is forgotten slowly, since to run one alone costs more than to share a cheap one.
+    /// Notes what a launch took. The estimate rises at once and falls slowly, because running a long
+    /// launch on one thread loses more time than spreading a short one over many.
     pub(super) fn note(&self, indices: f64, took: Duration) {
         let faded = 0.75 * f64::from_bits(self.cost.load(Relaxed));
         self.cost

@@ -43,7 +43,8 @@ impl Copiers {
         }
     }
 
-    /// Those for so many bytes, if that is worth more than one.
+    /// The workers for a job of so many bytes, with the time that one would take. Gives `None` if the
+    /// job is too small to share.
     fn workers(&self, bytes: usize) -> Option<(&dyn Workers, Duration)> {
         let Engine::Native(workers) = self.device.driver.engine() else {
             return None;

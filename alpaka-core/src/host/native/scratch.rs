@@ -13,7 +13,7 @@ use std::ops::Range;
 /// A shorter row has too few whole lines.
 const LEAST_ROW_BYTES: usize = 512;
 
-/// A larger frame would leave the second cache.
+/// A larger frame would leave the L2 cache.
 const MOST_FRAME_BYTES: usize = 256 << 10;
 
 /// The outputs to treat so, in a launch whose arguments are `words`.

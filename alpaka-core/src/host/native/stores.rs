@@ -1,6 +1,6 @@
 //! Learns whether a large launch is faster with its stores past the cache.
 //!
-//! That hangs on the processor and the kernel: where a few cores cannot fill the memory's channels,
+//! That depends on the CPU and the kernel: where a few cores cannot fill the memory's channels,
 //! the extra copy costs more than the fetches that it saves. So launches try both ways now and then.
 
 use crate::host::lock;

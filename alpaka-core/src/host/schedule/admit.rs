@@ -1,9 +1,9 @@
-//! Gives work its place: a lane, and the tasks that it comes after.
+//! Admission: gives work a stream, a ticket, and the tasks that it depends on.
 
+use super::error_log::ErrorLog;
 use super::holds::Hold;
-use super::lane::{Command, Lane};
-use super::ledger::Ledger;
-use super::{Blame, QueueId, Role, Task, Turn, Venue, Work, keep_newest};
+use super::stream::{Command, StreamState};
+use super::{Cause, QueueId, Role, RunsOn, Task, Turn, Work, keep_newest};
 use crate::backend::Stream;
 use crate::handles::NativeQueue;
 use crate::host::device::DeviceCore;
@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// An out-of-order queue spreads its work over so many streams.
 const STREAMS: usize = 4;
 
-/// And over up to so many, to get past work that waits for the host.
+/// It opens more, up to this many, when all its streams have work that waits for the host.
 const MOST_STREAMS: usize = 32;
 
 /// When the call that queues work returns.
@@ -38,22 +38,24 @@ pub struct Schedule {
     pub is_timed: bool,
     is_out_of_order: bool,
     order: Mutex<Order>,
-    ledger: Arc<Ledger>,
+    error_log: Arc<ErrorLog>,
 }
 
 struct Order {
-    lanes: Vec<Arc<Lane>>,
-    /// The last gate or barrier, until it has passed or its failure has been returned.
-    guard: Option<Arc<Task>>,
+    streams: Vec<Arc<StreamState>>,
+    /// The last event wait or barrier, which all new work comes after. It is forgotten once it has
+    /// retired. If it cancels later work, it stays until a wait has returned the error.
+    barrier: Option<Arc<Task>>,
+    /// The position of the newest task.
     admitted: u64,
-    /// Whether others can queue work on the stream.
+    /// Whether the native stream was handed out, so that other code may have put work on it.
     is_shared: bool,
 }
 
-/// Work that stays together on one lane, and is cancelled together.
+/// The work of one call of `Queue::after`. It stays on one stream, and is cancelled together.
 #[derive(Default)]
 pub struct Group {
-    /// The first task, and then those that may yet turn out to have failed first.
+    /// The group's start, and then its tasks from the oldest one that has not yet succeeded.
     tasks: Mutex<VecDeque<Arc<Task>>>,
 }
 
@@ -76,8 +78,8 @@ impl Schedule {
         is_out_of_order: bool,
     ) -> Self {
         let order = Order {
-            lanes: vec![Lane::new(device, stream)],
-            guard: None,
+            streams: vec![StreamState::new(device, stream)],
+            barrier: None,
             admitted: 0,
             is_shared: false,
         };
@@ -88,7 +90,7 @@ impl Schedule {
             is_timed,
             is_out_of_order,
             order: Mutex::new(order),
-            ledger: Arc::default(),
+            error_log: Arc::default(),
         }
     }
 
@@ -103,30 +105,31 @@ impl Schedule {
             let task = self.run_here(group, work, action)?;
             return self.conclude(&task).map(|()| task);
         }
-        // Giving such memory back waits for its work.
+        // Dropping a buffer of lent memory waits for its work. A host function of this queue would wait
+        // for itself.
         if work.uses.iter().any(|used| used.storage.is_lent()) {
             self.id.refuse_own_thread(u64::MAX)?;
         }
-        let venue = work.venue;
+        let runs_on = work.runs_on;
         let mut admission = self.admission(group, work)?;
-        let is_slow = venue == Venue::Host || admission.lane.engine().is_immediate;
-        let must_defer = venue == Venue::Aside
+        let is_slow = runs_on == RunsOn::Host || admission.stream.on_device().is_immediate;
+        let must_defer = runs_on == RunsOn::OtherThread
             || if is_slow {
                 self.mode == Mode::NonBlocking
             } else {
-                venue == Venue::StreamSlowly
+                runs_on == RunsOn::StreamBlocking
             };
-        let (lane, ticket) = (admission.lane.clone(), admission.command.task.ticket);
-        if must_defer || lane.would_wait(&admission.command) {
-            lane.staff(ticket)?;
+        let (stream, ticket) = (admission.stream.clone(), admission.command.task.ticket);
+        if must_defer || stream.would_wait(&admission.command) {
+            stream.reserve_for_thread(ticket)?;
             admission.register();
             let task = admission.command.task.clone();
-            lane.defer(admission.command, Box::new(action));
+            stream.defer(admission.command, Box::new(action));
             drop((admission.order, admission.globals));
-            lane.throttle();
+            stream.throttle();
             return Ok(task);
         }
-        Ok(admission.drive_here(action))
+        Ok(admission.execute_here(action))
     }
 
     /// Waits for the work's turn, and does its action on this thread.
@@ -137,15 +140,16 @@ impl Schedule {
         action: impl FnOnce(&Turn<'_>) -> Result<()>,
     ) -> Result<Arc<Task>> {
         self.id.refuse_own_thread(u64::MAX)?;
-        Ok(self.admission(group, work)?.drive_here(action))
+        Ok(self.admission(group, work)?.execute_here(action))
     }
 
     /// Waits for a task of `run_here`, and takes the queue's errors.
     pub fn conclude(&self, task: &Task) -> Result<()> {
         task.finish();
-        // Another thread may have taken the task's own.
+        // Another thread's wait may have taken this task's error from the log. The caller must still get
+        // it.
         self.take_errors()
-            .and_then(|()| task.blame().map_or(Ok(()), |blame| Err(blame.report())))
+            .and_then(|()| task.cause().map_or(Ok(()), |cause| Err(cause.report())))
     }
 
     pub fn is_blocking(&self) -> bool {
@@ -167,15 +171,19 @@ impl Schedule {
     pub fn flush(&self) -> Result<()> {
         fork::check()?;
         self.id.refuse_own_thread(u64::MAX)?;
-        let lanes = lock(&self.order).lanes.clone();
-        for lane in lanes.iter().filter(|lane| !lane.engine().is_immediate) {
-            let ticket = lane.last_unheld();
-            drop(lane.sleep_until(|_| lane.has_submitted(ticket)));
+        let streams = lock(&self.order).streams.clone();
+        for stream in streams
+            .iter()
+            .filter(|stream| !stream.on_device().is_immediate)
+        {
+            let ticket = stream.last_unheld();
+            drop(stream.sleep_until(|_| stream.has_submitted(ticket)));
         }
         Ok(())
     }
 
-    /// The task that new work would follow in any case, unless a user event holds it up.
+    /// The newest task of an in-order queue, which any new work comes after. Gives `None` if a user
+    /// event holds it up.
     pub fn only_tail(&self) -> Option<Arc<Task>> {
         fork::check().ok()?;
         self.tails()
@@ -192,12 +200,14 @@ impl Schedule {
         }
         let mut order = lock(&self.order);
         order.is_shared = true;
-        let lane = order.lanes[0].clone();
+        let stream = order.streams[0].clone();
         drop(order);
-        let native = lock(&lane.engine().port).stream.native();
+        let native = lock(&stream.on_device().port).stream.native();
         native.ok_or_else(|| self.device.lacks_handles())
     }
 
+    /// Queues an empty task if other code may have used the stream. A wait for that task covers its work
+    /// too.
     fn cover_foreign_work(&self) -> Result<()> {
         if lock(&self.order).is_shared {
             self.submit(None, Work::ordering(Role::Plain, Vec::new()), |_| Ok(()))?;
@@ -210,14 +220,18 @@ impl Schedule {
     }
 
     fn take_errors(&self) -> Result<()> {
-        lock(&self.order).guard.take_if(|guard| guard.is_retired());
-        self.ledger.take()
+        lock(&self.order)
+            .barrier
+            .take_if(|barrier| barrier.is_retired());
+        self.error_log.take()
     }
 
-    /// Finds the work its place. Nothing has changed until the result is registered.
+    /// Finds the work's stream, ticket and dependencies. Nothing refers to the task until
+    /// [`Admission::register`], so an error before that leaves no trace.
     fn admission<'a>(&'a self, group: Option<&'a Group>, work: Work) -> Result<Admission<'a>> {
         fork::check()?;
-        // No borrow keeps two launches from taking a device-global variable at once.
+        // Rust's borrows keep two threads from admitting conflicting work on a buffer at once. A
+        // device-global variable has no borrow, so this lock does that.
         let globals = work
             .uses
             .iter()
@@ -225,12 +239,12 @@ impl Schedule {
             .then(|| lock(&self.device.using_globals));
         let mut order = lock(&self.order);
         order
-            .guard
-            .take_if(|guard| guard.is_retired() && guard.halts_queue.get().is_none());
+            .barrier
+            .take_if(|barrier| barrier.is_retired() && barrier.halts_queue.get().is_none());
         let start = group.and_then(Group::start);
-        let guard = order.guard.clone();
+        let barrier = order.barrier.clone();
 
-        let mut after: Vec<_> = work.heeds.iter().chain(&guard).cloned().collect();
+        let mut after: Vec<_> = work.wait_list.iter().chain(&barrier).cloned().collect();
         if matches!(work.role, Role::Marker | Role::Barrier) {
             after.extend(order.tails());
         }
@@ -238,22 +252,22 @@ impl Schedule {
             used.conflicts(work.claim, &mut after)?;
         }
         keep_newest(&mut after);
-        let lane = match start.as_ref().and_then(|start| start.lane.upgrade()) {
-            Some(lane) => lane,
-            None => self.lane_for(&mut order, &after)?,
+        let stream = match start.as_ref().and_then(|start| start.stream.upgrade()) {
+            Some(stream) => stream,
+            None => self.stream_for(&mut order, &after)?,
         };
-        after.retain(|task| !task.is_on(&lane) && !task.is_retired());
-        let ticket = lock(&lane.state)
+        after.retain(|task| !task.is_on(&stream) && !task.is_retired());
+        let ticket = lock(&stream.progress)
             .tail
             .as_ref()
             .map_or(1, |tail| tail.ticket + 1);
         let command = Command {
-            task: Task::new(&lane, ticket, self.id, order.admitted + 1),
+            task: Task::new(&stream, ticket, self.id, order.admitted + 1),
             work,
             after,
-            guard,
+            barrier,
             start,
-            ledger: self.ledger.clone(),
+            error_log: self.error_log.clone(),
 
             is_awaited: false,
             failure: None,
@@ -262,68 +276,72 @@ impl Schedule {
             order,
             globals,
             group,
-            lane,
+            stream,
             command,
         })
     }
 
-    /// The lane on which work that comes `after` these tasks waits for least else.
-    fn lane_for(&self, order: &mut Order, after: &[Arc<Task>]) -> Result<Arc<Lane>> {
+    /// The stream on which work with the dependencies `after` waits least for unrelated work.
+    ///
+    /// In order of preference, that is one whose newest task is a dependency anyway; an idle one; a new
+    /// one, up to `STREAMS`; one with no backlog; a new one, up to `MOST_STREAMS`; one that no user
+    /// event holds up; or any.
+    fn stream_for(&self, order: &mut Order, after: &[Arc<Task>]) -> Result<Arc<StreamState>> {
         if !self.is_out_of_order {
-            return Ok(order.lanes[0].clone());
+            return Ok(order.streams[0].clone());
         }
-        let (lanes, turn) = (&mut order.lanes, order.admitted as usize);
-        let in_turn = || (0..lanes.len()).map(|next| &lanes[(turn + next) % lanes.len()]);
+        let (streams, turn) = (&mut order.streams, order.admitted as usize);
+        let in_turn = || (0..streams.len()).map(|next| &streams[(turn + next) % streams.len()]);
         let find = |suits: &dyn Fn(Option<Arc<Task>>) -> bool| {
-            in_turn().find(|lane| suits(lane.tail())).cloned()
+            in_turn().find(|stream| suits(stream.tail())).cloned()
         };
         let free = find(&|tail| {
             tail.is_some_and(|tail| after.iter().any(|task| Arc::ptr_eq(task, &tail)))
         })
         .or_else(|| find(&|tail| tail.is_none()))
         .or_else(|| {
-            find(&|tail| lanes.len() >= STREAMS && tail.is_none_or(|tail| tail.is_submitted()))
+            find(&|tail| streams.len() >= STREAMS && tail.is_none_or(|tail| tail.is_submitted()))
         })
         .or_else(|| {
-            find(&|tail| lanes.len() >= MOST_STREAMS && tail.is_none_or(|tail| !tail.is_held()))
+            find(&|tail| streams.len() >= MOST_STREAMS && tail.is_none_or(|tail| !tail.is_held()))
         })
-        .or_else(|| find(&|_| lanes.len() >= MOST_STREAMS));
-        if let Some(lane) = free {
-            return Ok(lane);
+        .or_else(|| find(&|_| streams.len() >= MOST_STREAMS));
+        if let Some(stream) = free {
+            return Ok(stream);
         }
-        let lane = Lane::new(&self.device, self.device.driver.stream(self.is_timed)?);
-        lanes.push(lane.clone());
-        Ok(lane)
+        let stream = StreamState::new(&self.device, self.device.driver.stream(self.is_timed)?);
+        streams.push(stream.clone());
+        Ok(stream)
     }
 }
 
 impl Order {
     fn tails(&self) -> impl Iterator<Item = Arc<Task>> {
-        self.lanes.iter().filter_map(|lane| lane.tail())
+        self.streams.iter().filter_map(|stream| stream.tail())
     }
 }
 
-/// Work that has a place, and the locks that keep it so.
+/// Work that has been given a place, with the locks that keep other work from taking it.
 struct Admission<'a> {
     order: MutexGuard<'a, Order>,
     globals: Option<MutexGuard<'a, ()>>,
     group: Option<&'a Group>,
-    lane: Arc<Lane>,
+    stream: Arc<StreamState>,
     command: Command,
 }
 
 impl Admission<'_> {
-    /// Registers the task, lets go of the locks, and carries it out on this thread in its turn.
-    fn drive_here(mut self, action: impl FnOnce(&Turn<'_>) -> Result<()>) -> Arc<Task> {
+    /// Registers the task, releases the locks, and executes it on this thread when its turn comes.
+    fn execute_here(mut self, action: impl FnOnce(&Turn<'_>) -> Result<()>) -> Arc<Task> {
         let task = self.command.task.clone();
-        self.lane.reserve(task.ticket);
+        self.stream.reserve_for_caller(task.ticket);
         self.register();
         drop((self.order, self.globals));
-        self.lane.drive_own(self.command, action);
+        self.stream.execute_reserved(self.command, action);
         task
     }
 
-    /// Tells the queue, the lane and the buffers of the task.
+    /// Tells the queue, the stream and the buffers of the task.
     fn register(&mut self) {
         let Command {
             task,
@@ -337,26 +355,26 @@ impl Admission<'_> {
             .iter()
             .filter_map(|earlier| Hold::behind(earlier, task.ticket))
             .collect();
-        let mut state = lock(&self.lane.state);
-        state.tail = Some(task.clone());
-        while state
+        let mut progress = lock(&self.stream.progress);
+        progress.tail = Some(task.clone());
+        while progress
             .holds
             .pop_front_if(|hold| hold.earlier.is_retired())
             .is_some()
         {}
-        state.holds.extend(holds);
-        drop(state);
+        progress.holds.extend(holds);
+        drop(progress);
 
         self.order.admitted = task.position;
-        if matches!(work.role, Role::Gate | Role::Barrier) {
-            self.order.guard = Some(task.clone());
+        if matches!(work.role, Role::EventWait | Role::Barrier) {
+            self.order.barrier = Some(task.clone());
         }
         if let Some(group) = self.group {
             let mut tasks = lock(&group.tasks);
-            // A long group keeps no more than what is in flight.
+            // Tasks that succeeded are forgotten, so that a long group does not fill the memory.
             while tasks
                 .get(1)
-                .is_some_and(|oldest| oldest.is_retired() && oldest.blame().is_none())
+                .is_some_and(|oldest| oldest.is_retired() && oldest.cause().is_none())
             {
                 tasks.remove(1);
             }
@@ -365,7 +383,7 @@ impl Admission<'_> {
         for used in &work.uses {
             match used.note(task) {
                 Ok(is_contended) => *is_awaited |= is_contended,
-                Err(error) => *failure = Some(Blame::new(error, false)),
+                Err(error) => *failure = Some(Cause::new(error, false)),
             }
         }
     }
@@ -374,9 +392,9 @@ impl Admission<'_> {
 impl Drop for Schedule {
     fn drop(&mut self) {
         _ = self.cover_foreign_work();
-        for lane in std::mem::take(&mut lock(&self.order).lanes) {
-            let is_done = lane.tail().is_none_or(|tail| tail.finish_unless_held());
-            lane.close(is_done);
+        for stream in std::mem::take(&mut lock(&self.order).streams) {
+            let is_done = stream.tail().is_none_or(|tail| tail.finish_unless_held());
+            stream.close(is_done);
         }
     }
 }

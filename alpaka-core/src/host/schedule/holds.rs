@@ -1,10 +1,15 @@
-//! Tells whether work waits, however indirectly, for a user event that is still open.
+//! Tells whether a task is *held*: whether it waits, directly or not, for a user event that is still
+//! open.
 //!
-//! A lane does not list all those events: many of them and many lanes would multiply. It notes each
-//! task of another lane that was held when its own work came after it, with one event as the proof.
-//! Work that is free stays free, so only the oldest note needs a look, and only once its event has ended.
+//! A stream does not list all the events that it waits for, since that would take memory for events
+//! times streams. When a task is admitted behind a held task of another stream, its stream notes a
+//! [`Hold`]: that dependency, and one open event that holds it.
+//!
+//! A task that is not held never becomes held, and a hold applies to all the stream's later tasks. So
+//! only the oldest hold matters. While its event is open, it is in force. Once that has ended, the
+//! dependency is asked again: the hold gets another open event, or is removed.
 
-use super::{Lane, Task};
+use super::{StreamState, Task};
 use crate::host::lock;
 use std::sync::Arc;
 
@@ -17,46 +22,47 @@ pub(super) struct Hold {
 }
 
 impl Hold {
-    /// That of the task with this ticket, if `earlier` is held.
+    /// The hold for a task with this ticket that depends on `earlier`, if `earlier` is held.
     pub fn behind(earlier: &Arc<Task>, ticket: u64) -> Option<Self> {
         Some(Self {
             ticket,
-            event: earlier.lane()?.hold_through(earlier.ticket)?.event,
+            event: earlier.stream()?.hold_through(earlier.ticket)?.event,
             earlier: earlier.clone(),
         })
     }
 }
 
-impl Lane {
-    /// The first hold that is in force, if the task with this ticket is behind it.
+impl StreamState {
+    /// The hold that keeps the task with this ticket waiting, if there is one.
     pub(super) fn hold_through(&self, ticket: u64) -> Option<Hold> {
-        // The holds whose events have ended, each on the lane that the one before it waits for, with
-        // that lane. A chain of queues may be too long for recursion.
-        let mut doubted: Vec<(Hold, Arc<Lane>)> = Vec::new();
+        // A stack of holds whose events have ended, each with the stream of its dependency, which is
+        // asked next. Recursion could overflow on a long chain of queues.
+        let mut to_recheck: Vec<(Hold, Arc<StreamState>)> = Vec::new();
         loop {
-            let (lane, through) = doubted
-                .last()
-                .map_or((self, ticket), |(hold, lane)| (lane, hold.earlier.ticket));
-            let first = lock(&lane.state).holds.front().cloned();
+            let (stream, through) = to_recheck.last().map_or((self, ticket), |(hold, stream)| {
+                (stream, hold.earlier.ticket)
+            });
+            let first = lock(&stream.progress).holds.front().cloned();
             match first.filter(|hold| hold.ticket <= through) {
-                Some(hold) if hold.event.is_retired() => match hold.earlier.lane() {
-                    Some(next) => doubted.push((hold, next)),
-                    None => lane.review(&hold, None),
+                Some(hold) if hold.event.is_retired() => match hold.earlier.stream() {
+                    Some(next) => to_recheck.push((hold, next)),
+                    None => stream.update_hold(&hold, None),
                 },
                 answer => {
-                    let Some((hold, _)) = doubted.pop() else {
+                    let Some((hold, _)) = to_recheck.pop() else {
                         return answer;
                     };
-                    let lane = doubted.last().map_or(self, |(_, lane)| lane);
-                    lane.review(&hold, answer.map(|answer| answer.event));
+                    let stream = to_recheck.last().map_or(self, |(_, stream)| stream);
+                    stream.update_hold(&hold, answer.map(|answer| answer.event));
                 }
             }
         }
     }
 
-    /// Gives the first hold another event, or else removes it, unless another thread has removed it.
-    fn review(&self, hold: &Hold, event: Option<Arc<Task>>) {
-        let holds = &mut lock(&self.state).holds;
+    /// Gives the oldest hold another event, or removes it if there is none. Does nothing if another
+    /// thread has removed it meanwhile.
+    fn update_hold(&self, hold: &Hold, event: Option<Arc<Task>>) {
+        let holds = &mut lock(&self.progress).holds;
         let is_same = |first: &mut Hold| {
             first.ticket == hold.ticket && Arc::ptr_eq(&first.earlier, &hold.earlier)
         };
@@ -67,7 +73,7 @@ impl Lane {
 
     /// The last ticket that no open user event holds up.
     pub(super) fn last_unheld(&self) -> u64 {
-        let last = lock(&self.state)
+        let last = lock(&self.progress)
             .tail
             .as_ref()
             .map_or(0, |tail| tail.ticket);

@@ -21,16 +21,19 @@ pub struct Reports {
     prints: bool,
 }
 
-/// The count of faults as the host has it, so that passing a fence takes no copy of its own.
+/// The host's copies of the device's fault counter. With them, passing a checkpoint that has no new
+/// faults takes no transfer.
 struct Counts {
-    /// Pinned. The stream copies the count here before a fence, into a cell for each ticket in flight.
+    /// Pinned memory. Before each fence, the stream copies the counter into the cell of that fence's
+    /// ticket.
     cells: Box<dyn Memory>,
+    /// The value of the counter up to which the records have been read.
     collected: AtomicU32,
 }
 
 const CELLS: usize = 2 * faults::CAPACITY;
 
-/// What to look at once a fence has been reached.
+/// Tells, once a fence has been reached, whether there are faults or prints to read back.
 #[derive(Clone)]
 pub struct Check {
     cell: Option<(Arc<Counts>, usize)>,
@@ -39,13 +42,13 @@ pub struct Check {
 
 const WORD: usize = size_of::<u64>();
 
-/// The name of a task's launch in the records. It is never zero.
+/// Identifies a task's launch in the fault records. It is never zero.
 pub fn launch_id(ticket: u64) -> u32 {
     (ticket % u64::from(u32::MAX)) as u32 + 1
 }
 
 fn clear(stream: &mut dyn Stream, memory: &dyn Memory, start: usize, words: usize) -> Result<()> {
-    // SAFETY: the memory is this stream's own and is long enough, and a lane outlives its work.
+    // SAFETY: the memory is this stream's own and is long enough, and a stream outlives its work.
     unsafe { stream.fill(memory, start * WORD, words * WORD, 0) }
 }
 
@@ -95,7 +98,8 @@ impl Check {
 }
 
 impl Reports {
-    /// Notes a launch of `build`, and makes the memory that it reports to.
+    /// Call this before launching `build`. It allocates the memory that the kernel reports to, and keeps
+    /// the build, whose messages explain the reports.
     pub fn expect(
         &mut self,
         driver: &dyn Driver,
@@ -125,7 +129,8 @@ impl Reports {
         Ok(())
     }
 
-    /// The arguments that follow an expected kernel's own. A launch in a replay has no ticket.
+    /// The last arguments of a launch: the fault records and the log, each with a tag that names the
+    /// launch and its build. A launch in a replay has no ticket; see [`Self::begin_replay`].
     pub fn arguments(
         &self,
         build: &Build,
@@ -148,12 +153,14 @@ impl Reports {
         })
     }
 
-    /// Says which task the launches without a ticket belong to from now on.
+    /// Tells the device which task the following launches belong to. A replay's graph is reused, so its
+    /// arguments cannot hold the ticket.
     pub fn begin_replay(&self, stream: &mut dyn Stream, ticket: u64) -> Result<()> {
         let Some((memory, counts)) = &self.faults else {
             return Ok(());
         };
-        // A replay's own cell is free until its fence, which comes after this copy.
+        // The ticket's cell serves as the source. It is next written at the ticket's fence, after this
+        // copy.
         let cell = counts.cell(ticket as usize % CELLS);
         let (from, to) = (
             Side::row(Base::Host(cell.cast()), 0, 4),
@@ -166,6 +173,7 @@ impl Reports {
         }
     }
 
+    /// Queues the copy of the fault counter, if a launch since the last fence may have faulted.
     pub fn before_fence(&mut self, stream: &mut dyn Stream, ticket: u64) -> Check {
         let mut check = Check {
             cell: None,
@@ -197,7 +205,8 @@ impl Reports {
         };
         let count = read(stream, &**memory, faults::COUNT, 1)?[0] as u32;
         let first = counts.collected.swap(count, Ordering::Relaxed);
-        // Or the launch that has the same name, after they wrap, would take the record for written.
+        // Launch ids wrap. If the last claim stayed, a later launch with that id would think that it had
+        // written its record already.
         clear(stream, &**memory, faults::CLAIMED, 1)?;
         let places = (0..count.wrapping_sub(first))
             .map(|next| first.wrapping_add(next) as usize % faults::CAPACITY);

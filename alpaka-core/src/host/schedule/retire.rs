@@ -1,8 +1,8 @@
 //! Learns that tasks have ended, and gives each its outcome.
 
-use super::lane::{Command, Lane, Port, State, spawn};
 use super::reports::{Check, launch_id};
-use super::{Blame, Role, Task};
+use super::stream::{Command, Port, Progress, StreamState, spawn};
+use super::{Cause, Role, Task};
 use crate::backend::Fence;
 use crate::host::{catch, lock};
 use crate::{Error, Result};
@@ -11,18 +11,19 @@ use std::sync::{Arc, MutexGuard};
 use std::task::Waker;
 use std::time::Duration;
 
-/// A fence after the task with this ticket.
+/// A fence in the stream, behind the task with this ticket. Once it is reached, all tasks up to that one
+/// have ended.
 #[derive(Clone)]
-pub(super) struct Mark {
+pub(super) struct Checkpoint {
     pub ticket: u64,
     pub fence: Arc<dyn Fence>,
     check: Check,
 }
 
-/// Stands in for a fence that the driver refused.
-struct Broken(Error);
+/// Replaces a fence that the driver could not record. The tasks before it fail with that error.
+struct FailedFence(Error);
 
-impl Fence for Broken {
+impl Fence for FailedFence {
     fn is_reached(&self) -> bool {
         true
     }
@@ -36,12 +37,12 @@ impl Fence for Broken {
     }
 }
 
-impl Mark {
+impl Checkpoint {
     pub fn record(Port { stream, reports }: &mut Port, ticket: u64) -> Self {
         let check = reports.before_fence(&mut **stream, ticket);
         let fence = stream
             .fence()
-            .unwrap_or_else(|error| Arc::new(Broken(error)));
+            .unwrap_or_else(|error| Arc::new(FailedFence(error)));
         Self {
             ticket,
             fence,
@@ -50,30 +51,34 @@ impl Mark {
     }
 }
 
-impl Lane {
-    /// Waits until a task is submitted, and gives the first fence after it, unless it has ended.
-    pub(super) fn mark_through(&self, ticket: u64) -> Option<Mark> {
-        let find = |state: &State| {
-            state
-                .marks
+impl StreamState {
+    /// Waits until a task is submitted, and gives the first checkpoint behind it, which is recorded now
+    /// if there is none. Gives `None` if the task is known to have ended.
+    pub(super) fn checkpoint_after(&self, ticket: u64) -> Option<Checkpoint> {
+        let find = |progress: &Progress| {
+            progress
+                .checkpoints
                 .iter()
-                .find(|mark| mark.ticket >= ticket)
+                .find(|checkpoint| checkpoint.ticket >= ticket)
                 .cloned()
         };
-        let state = self.sleep_until(|_| self.has_submitted(ticket));
-        if state.ended >= ticket {
+        let progress = self.sleep_until(|_| self.has_submitted(ticket));
+        if progress.ended >= ticket {
             return None;
         }
-        if let Some(mark) = find(&state) {
-            return Some(mark);
+        if let Some(checkpoint) = find(&progress) {
+            return Some(checkpoint);
         }
-        drop(state);
-        let mut port = lock(&self.engine().port);
-        let mark = Mark::record(&mut port, self.submitted.load(Ordering::Acquire));
-        lock(&self.state).marks.push_back(mark.clone());
-        Some(mark)
+        drop(progress);
+        let mut port = lock(&self.on_device().port);
+        let checkpoint = Checkpoint::record(&mut port, self.submitted.load(Ordering::Acquire));
+        lock(&self.progress)
+            .checkpoints
+            .push_back(checkpoint.clone());
+        Some(checkpoint)
     }
 
+    /// Waits until all tasks up to `ticket` have retired.
     pub(super) fn finish_through(&self, ticket: u64) {
         if self.retired.load(Ordering::Acquire) < ticket {
             self.end_through(ticket);
@@ -83,90 +88,100 @@ impl Lane {
 
     /// Waits until a task is known to have ended.
     fn end_through(&self, ticket: u64) {
-        if let Some(mark) = self.mark_through(ticket) {
-            // `pass` takes the error. This wait is only to be made without its lock.
-            _ = mark.fence.wait();
-            self.pass(&mark);
+        if let Some(checkpoint) = self.checkpoint_after(ticket) {
+            // `pass` waits again, and handles the error. Waiting here first keeps its lock free
+            // meanwhile.
+            _ = checkpoint.fence.wait();
+            self.pass(&checkpoint);
         }
     }
 
-    /// Waits for all that the stream has been given, which takes nothing from the host.
+    /// Waits for all the submitted tasks. That always ends, since none of them waits for the host.
     pub fn finish_submitted(&self) {
         self.finish_through(self.submitted.load(Ordering::Acquire));
     }
 
-    /// Retires what has ended, and sees to a fence after `ticket`, so that a later call will find it ended.
+    /// Retires the tasks that have ended, and does not wait for others. It also records a checkpoint
+    /// behind `ticket`, or no later poll could learn of that task's end.
     pub(super) fn poll_through(&self, ticket: u64) {
         if self.has_submitted(ticket) {
-            self.mark_through(ticket);
+            self.checkpoint_after(ticket);
         }
-        let oldest = || lock(&self.state).marks.front().cloned();
-        while let Some(mark) = oldest().filter(|mark| mark.fence.is_reached()) {
-            self.pass(&mark);
+        let oldest = || lock(&self.progress).checkpoints.front().cloned();
+        while let Some(checkpoint) = oldest().filter(|checkpoint| checkpoint.fence.is_reached()) {
+            self.pass(&checkpoint);
         }
-        let ended = lock(&self.state).ended;
+        let ended = lock(&self.progress).ended;
         self.retire_through(ended);
     }
 
-    /// Takes in what happened before a fence that has been reached.
-    fn pass(&self, last: &Mark) {
+    /// Passes the checkpoints up to `last`, whose fence has been reached: reads their faults and prints,
+    /// gives a driver's error to the tasks before each, and advances `ended`.
+    fn pass(&self, last: &Checkpoint) {
         let _in_order = lock(&self.passing);
-        let oldest = || lock(&self.state).marks.front().cloned();
-        while let Some(mark) = oldest().filter(|mark| mark.ticket <= last.ticket) {
-            let faults = mark.fence.wait().and_then(|()| {
-                if !mark.check.has_news() {
+        let oldest = || lock(&self.progress).checkpoints.front().cloned();
+        while let Some(checkpoint) = oldest().filter(|checkpoint| checkpoint.ticket <= last.ticket)
+        {
+            let faults = checkpoint.fence.wait().and_then(|()| {
+                if !checkpoint.check.has_news() {
                     return Ok(Vec::new());
                 }
-                let port = &mut *lock(&self.engine().port);
-                // Collecting waits for the stream, and must not take the errors of later work for its own.
-                let later = Mark::record(port, self.submitted.load(Ordering::Acquire));
-                lock(&self.state).marks.push_back(later);
+                let port = &mut *lock(&self.on_device().port);
+                // Collecting waits for the whole stream. A checkpoint is recorded first, so that an
+                // error of later work is still reported for that work.
+                let later = Checkpoint::record(port, self.submitted.load(Ordering::Acquire));
+                lock(&self.progress).checkpoints.push_back(later);
                 catch("printing for a kernel", || {
                     port.reports.collect(&mut *port.stream)
                 })
             });
-            let state = &mut *lock(&self.state);
+            let progress = &mut *lock(&self.progress);
             match faults {
-                Ok(faults) => state.faults.extend(faults),
+                Ok(faults) => progress.faults.extend(faults),
                 Err(error) => {
-                    let blame = Blame::new(error, false);
-                    let covered = state.in_flight.iter_mut().filter(|command| {
-                        (state.ended + 1..=mark.ticket).contains(&command.task.ticket)
+                    let cause = Cause::new(error, false);
+                    let covered = progress.in_flight.iter_mut().filter(|command| {
+                        (progress.ended + 1..=checkpoint.ticket).contains(&command.task.ticket)
                     });
                     covered.for_each(|command| {
-                        _ = command.failure.get_or_insert_with(|| blame.clone())
+                        _ = command.failure.get_or_insert_with(|| cause.clone())
                     });
                 }
             }
-            state.marks.pop_front();
-            state.ended = state.ended.max(mark.ticket);
+            progress.checkpoints.pop_front();
+            progress.ended = progress.ended.max(checkpoint.ticket);
         }
     }
 
-    /// Retires tasks that have ended, each after those that it came after, whose outcome it may share.
+    /// Retires the tasks up to `ticket`, which have ended. Their dependencies on other streams retire
+    /// first, because a task may inherit their failure.
     fn retire_through(&self, ticket: u64) {
-        // Each waits for the next. A chain of queues may be too long for recursion.
+        // A stack of tasks, each of which needs the one above it to retire first. Recursion could
+        // overflow on a long chain of queues.
         let mut chain = Vec::new();
         while let Some(earlier) = self.retire_own_through(ticket) {
             chain.push(earlier);
             while let Some(task) = chain.pop() {
-                let Some(lane) = task.lane() else { continue };
-                lane.end_through(task.ticket);
-                if let Some(earlier) = lane.retire_own_through(task.ticket) {
+                let Some(stream) = task.stream() else {
+                    continue;
+                };
+                stream.end_through(task.ticket);
+                if let Some(earlier) = stream.retire_own_through(task.ticket) {
                     chain.extend([task, earlier]);
                 }
             }
         }
     }
 
-    /// Does so up to a task that must wait for one of another lane to retire, and gives that one.
+    /// Retires this stream's tasks up to `ticket`. If one has a dependency that has not retired, it
+    /// stops there and returns that dependency.
     fn retire_own_through(&self, ticket: u64) -> Option<Arc<Task>> {
-        // Dropped without the lock, since that may free memory.
+        // These are dropped after the lock is released, since dropping them may free device memory.
         let (mut retired, mut followed, mut awaited) = (Vec::new(), Vec::new(), None);
-        // Mostly there is one, which then takes no allocation.
+        // Usually just one task retires. Keeping it out of `retired` saves an allocation.
         let mut newest = None;
-        let mut state = lock(&self.state);
-        while let Some(oldest) = state
+        let mut progress = lock(&self.progress);
+        while let Some(oldest) = progress
             .in_flight
             .front_mut()
             .filter(|oldest| oldest.task.ticket <= ticket)
@@ -178,9 +193,9 @@ impl Lane {
             if awaited.is_some() {
                 break;
             }
-            let command = state.in_flight.pop_front().expect("it was just seen");
+            let command = progress.in_flight.pop_front().expect("it was just seen");
             let launch = launch_id(command.task.ticket);
-            let fault = state
+            let fault = progress
                 .faults
                 .extract_if(.., |fault| fault.0 == launch)
                 .last();
@@ -190,27 +205,28 @@ impl Lane {
                 retired.push(older);
             }
         }
-        self.wake(state);
+        self.wake(progress);
         awaited
     }
 
-    pub(super) fn settle_promise(&self, task: &Task, blame: Option<Blame>) {
-        let mut state = lock(&self.state);
+    pub(super) fn settle_promise(&self, task: &Task, cause: Option<Cause>) {
+        let mut progress = lock(&self.progress);
         if !task.is_retired() {
-            blame.clone().map(|blame| task.cancelled.set(blame));
-            _ = task.outcome.set(blame);
-            state.ended = task.ticket;
+            cause.clone().map(|cause| task.cancelled.set(cause));
+            _ = task.outcome.set(cause);
+            progress.ended = task.ticket;
             self.submitted.store(task.ticket, Ordering::Release);
             self.retired.store(task.ticket, Ordering::Release);
-            self.announce(&state);
-            self.wake(state);
+            self.notify_sleepers(&progress);
+            self.wake(progress);
         }
     }
 
-    fn wake(&self, mut state: MutexGuard<'_, State>) {
+    /// Wakes the futures of retired tasks. A waker is the user's code, so it runs without the lock.
+    fn wake(&self, mut progress: MutexGuard<'_, Progress>) {
         let retired = self.retired.load(Ordering::Acquire);
         let mut due = Vec::new();
-        while let Some(first) = state
+        while let Some(first) = progress
             .wakers
             .first_entry()
             .filter(|first| first.key().0 <= retired)
@@ -218,9 +234,9 @@ impl Lane {
             due.push(first.remove());
         }
         if !due.is_empty() {
-            self.announce(&state);
+            self.notify_sleepers(&progress);
         }
-        drop(state);
+        drop(progress);
         for waker in due {
             _ = catch("a waker", || {
                 waker.wake();
@@ -229,81 +245,90 @@ impl Lane {
         }
     }
 
+    /// Wakes `waker` once the task with this ticket has retired.
     pub(super) fn wake_at(self: &Arc<Self>, ticket: u64, waker: &Waker) -> Result<()> {
-        let mut state = lock(&self.state);
-        // Other lanes retire their work as it ends.
-        if !state.is_watched
+        let mut progress = lock(&self.progress);
+        // Only a stream that runs on its own needs a thread to watch it. The others retire each task as
+        // it ends.
+        if !progress.is_watched
             && self
-                .engine
+                .on_device
                 .as_ref()
-                .is_some_and(|engine| !engine.is_immediate)
+                .is_some_and(|on_device| !on_device.is_immediate)
         {
-            let lane = self.clone();
-            spawn("alpaka futures", move || lane.watch())?;
-            state.is_watched = true;
+            let stream = self.clone();
+            spawn("alpaka futures", move || stream.watch())?;
+            progress.is_watched = true;
         }
         let waker = waker.clone();
         let identity = [
             waker.data().addr(),
             std::ptr::from_ref(waker.vtable()).addr(),
         ];
-        state.wakers.entry((ticket, identity)).or_insert(waker);
-        self.wake(state);
+        progress.wakers.entry((ticket, identity)).or_insert(waker);
+        self.wake(progress);
         Ok(())
     }
 
     /// Retires tasks as they end, for as long as a future waits.
     fn watch(&self) {
         loop {
-            let mut state =
-                self.sleep_until(|state| state.wakers.is_empty() || !state.in_flight.is_empty());
-            let Some(oldest) = state.in_flight.front().filter(|_| !state.wakers.is_empty()) else {
-                state.is_watched = false;
+            let mut progress = self.sleep_until(|progress| {
+                progress.wakers.is_empty() || !progress.in_flight.is_empty()
+            });
+            let Some(oldest) = progress
+                .in_flight
+                .front()
+                .filter(|_| !progress.wakers.is_empty())
+            else {
+                progress.is_watched = false;
                 return;
             };
             let ticket = oldest.task.ticket;
-            drop(state);
+            drop(progress);
             self.finish_through(ticket);
         }
     }
 }
 
 impl Command {
-    /// Gives the task its outcome. A cause comes before what may be only its effect, unless the user
-    /// knows that cause already.
+    /// Gives the task its outcome, marks or mends its outputs, and logs its error.
+    ///
+    /// An inherited failure wins over the task's own, which may be only its effect. But if the user has
+    /// already seen the failure that spoiled the input, the task's own error tells more.
     fn settle(&self, fault: Option<Error>) {
-        let heeded = || {
+        let from_wait_list = || {
             self.work
-                .heeds
+                .wait_list
                 .iter()
-                .find_map(|task| task.blame().cloned())
+                .find_map(|task| task.cause().cloned())
         };
-        let marked = || {
-            self.ledger
+        let from_log = || {
+            self.error_log
                 .first_before(self.task.position)
                 .filter(|_| self.work.role == Role::Marker)
         };
         let own = || {
             self.failure
                 .clone()
-                .or_else(|| Some(Blame::new(fault?, false)))
+                .or_else(|| Some(Cause::new(fault?, false)))
         };
         let (cancelled, spoiled) = (self.task.cancelled.get().cloned(), self.spoiled());
-        let blame = marked()
+        let cause = from_log()
             .or(cancelled)
-            .or_else(heeded)
+            .or_else(from_wait_list)
             .or_else(|| spoiled.clone().filter(|old| !old.is_seen()))
             .or_else(own)
             .or(spoiled);
         self.work
             .uses
             .iter()
-            .for_each(|used| used.settle(blame.as_ref()));
-        // An event mostly repeats what a queue has been told.
+            .for_each(|used| used.settle(cause.as_ref()));
+        // An event that only inherits a failure is not logged: the work that failed has logged it.
         let is_news = self.failure.is_some() || !self.work.role.is_event();
-        if let Some(blame) = blame.as_ref().filter(|_| is_news) {
-            self.ledger.add(self.task.position, blame);
+        if let Some(cause) = cause.as_ref().filter(|_| is_news) {
+            self.error_log.add(self.task.position, cause);
         }
-        _ = self.task.outcome.set(blame);
+        _ = self.task.outcome.set(cause);
     }
 }

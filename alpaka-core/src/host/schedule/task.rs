@@ -1,6 +1,6 @@
-//! Admitted work, as others refer to it, and how it failed.
+//! Tasks, which are how the rest of the host refers to admitted work, and their failures.
 
-use super::lane::Lane;
+use super::stream::StreamState;
 use crate::backend::Fence;
 use crate::fork::{self, ParentOwned};
 use crate::{Error, Result};
@@ -14,23 +14,23 @@ use std::task::Waker;
 /// An error, shared by all the work and memory that it affects.
 pub struct Failure {
     pub error: Error,
-    /// Whether it came from the host, and so stops the work that waits for it. A fault does not: a
-    /// GPU has started the next launch before the host learns of one.
+    /// Whether it cancels the work that waits for it, as the failure of `Queue::call` or of a user event
+    /// does. A fault does not: a GPU has started the next launch before the host learns of one.
     pub cancels: bool,
     is_seen: Arc<AtomicBool>,
-    /// The `is_seen` of an earlier failure that is reported in its place.
+    /// If the error log merged this failure into an earlier one, the `is_seen` of that one.
     is_seen_in_other: OnceLock<Arc<AtomicBool>>,
 }
 
 /// Why a task failed.
 #[derive(Clone)]
-pub struct Blame {
+pub struct Cause {
     pub failure: Arc<Failure>,
     /// Whether the failure reached it through a buffer.
     pub is_spoiled: bool,
 }
 
-impl Blame {
+impl Cause {
     pub fn new(error: Error, cancels: bool) -> Self {
         let failure = Failure {
             error,
@@ -44,7 +44,7 @@ impl Blame {
         }
     }
 
-    /// The error, for the user.
+    /// Gives the error for the user, and notes that it has been seen.
     pub fn report(&self) -> Error {
         self.failure.is_seen.store(true, Ordering::Relaxed);
         let error = self.failure.error.clone();
@@ -89,7 +89,8 @@ impl QueueId {
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
 
-    /// Refuses a wait for the work at `position`, from a host function that is no later in this queue.
+    /// Refuses a wait that could never end: one for the task at `position` in this queue, from the
+    /// action of that same task or of an earlier one.
     pub(super) fn refuse_own_thread(self, position: u64) -> Result<()> {
         match RUNNING.get() {
             Some((queue, running)) if queue == self && running <= position => Err(Error::Invalid(
@@ -105,7 +106,8 @@ thread_local! {
     static RUNNING: Cell<Option<(QueueId, u64)>> = const { Cell::new(None) };
 }
 
-/// The action that a thread is in, for another thread that does a part of it.
+/// Which task's action a thread is running. A host function takes it along to the thread that it runs
+/// on.
 #[derive(Clone, Copy)]
 pub(super) struct Running(Option<(QueueId, u64)>);
 
@@ -114,7 +116,9 @@ impl Running {
         Self(RUNNING.get())
     }
 
-    /// For a thread that some action may be waiting for, and that so makes no wait which it can do without.
+    /// For the other threads of a host function's pool. The function may be waiting for them, so they
+    /// count as being in an action, and skip the waits that are optional, such as that in a queue's
+    /// drop.
     pub fn of_no_queue() -> Self {
         Self(Some((QueueId::new(), 0)))
     }
@@ -128,27 +132,33 @@ pub(super) fn is_in_action() -> bool {
     RUNNING.get().is_some()
 }
 
-/// A place in a lane. The lane lives until all its tasks have retired.
+/// A piece of admitted work. Its stream lives at least until it has retired.
 pub struct Task {
-    pub(super) lane: Weak<Lane>,
-    /// Counted from one in each lane.
+    pub(super) stream: Weak<StreamState>,
+    /// Counted from one in each stream.
     pub(super) ticket: u64,
     pub(super) queue: QueueId,
     /// Counted from one in its queue.
     pub(super) position: u64,
-    /// Set before it is submitted, if at all.
-    pub(super) cancelled: OnceLock<Blame>,
-    /// The same, unless only its group was cancelled.
-    pub(super) halts_queue: OnceLock<Blame>,
-    /// The fence right after a marker or a bracket.
+    /// Why it was cancelled. If it is, this is set before the task is submitted, so that the tasks which
+    /// wait for it can skip their actions.
+    pub(super) cancelled: OnceLock<Cause>,
+    /// The same, if the cancellation also applies to the queue's later work. That of a group does not.
+    pub(super) halts_queue: OnceLock<Cause>,
+    /// The fence right behind a marker or a group's boundary, from which an event has its time.
     pub(super) fence: ParentOwned<OnceLock<Arc<dyn Fence>>>,
-    pub(super) outcome: OnceLock<Option<Blame>>,
+    pub(super) outcome: OnceLock<Option<Cause>>,
 }
 
 impl Task {
-    pub(super) fn new(lane: &Arc<Lane>, ticket: u64, queue: QueueId, position: u64) -> Arc<Self> {
+    pub(super) fn new(
+        stream: &Arc<StreamState>,
+        ticket: u64,
+        queue: QueueId,
+        position: u64,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            lane: Arc::downgrade(lane),
+            stream: Arc::downgrade(stream),
             ticket,
             queue,
             position,
@@ -159,20 +169,20 @@ impl Task {
         })
     }
 
-    /// Its lane, until it retires.
-    pub(super) fn lane(&self) -> Option<Arc<Lane>> {
+    /// Its stream, until it retires.
+    pub(super) fn stream(&self) -> Option<Arc<StreamState>> {
         if self.is_retired() {
             None
         } else {
-            self.lane.upgrade()
+            self.stream.upgrade()
         }
     }
 
-    pub(super) fn is_on(&self, lane: &Lane) -> bool {
-        std::ptr::eq(self.lane.as_ptr(), lane)
+    pub(super) fn is_on(&self, stream: &StreamState) -> bool {
+        std::ptr::eq(self.stream.as_ptr(), stream)
     }
 
-    /// Does its action.
+    /// Runs its action, turns a panic into an error, and meanwhile marks this thread as being in it.
     pub(super) fn act(&self, action: impl FnOnce() -> Result<()>) -> Result<()> {
         let outer = RUNNING.replace(Some((self.queue, self.position)));
         let outcome = crate::host::catch("a host function", action);
@@ -184,13 +194,13 @@ impl Task {
         self.queue == queue
     }
 
-    pub fn shares_lane(&self, other: &Self) -> bool {
-        self.lane.ptr_eq(&other.lane)
+    pub fn shares_stream(&self, other: &Self) -> bool {
+        self.stream.ptr_eq(&other.stream)
     }
 
-    /// A number that only its lane has while the task exists, and its ticket.
+    /// Its stream's address and its ticket. No other stream can get that address while the task exists.
     pub fn place(&self) -> (usize, u64) {
-        (self.lane.as_ptr().addr(), self.ticket)
+        (self.stream.as_ptr().addr(), self.ticket)
     }
 
     pub fn is_retired(&self) -> bool {
@@ -198,18 +208,18 @@ impl Task {
     }
 
     pub fn is_submitted(&self) -> bool {
-        self.lane()
-            .is_none_or(|lane| lane.has_submitted(self.ticket))
+        self.stream()
+            .is_none_or(|stream| stream.has_submitted(self.ticket))
     }
 
     /// Whether it waits, however indirectly, for a user event that is still open.
     pub fn is_held(&self) -> bool {
-        self.lane()
-            .is_some_and(|lane| lane.hold_through(self.ticket).is_some())
+        self.stream()
+            .is_some_and(|stream| stream.hold_through(self.ticket).is_some())
     }
 
     /// Why it failed, once it has retired.
-    pub fn blame(&self) -> Option<&Blame> {
+    pub fn cause(&self) -> Option<&Cause> {
         self.outcome.get()?.as_ref()
     }
 
@@ -219,13 +229,15 @@ impl Task {
 
     /// Retires it if it has ended, and says whether it has.
     pub fn poll(&self) -> bool {
-        self.lane().inspect(|lane| lane.poll_through(self.ticket));
+        self.stream()
+            .inspect(|stream| stream.poll_through(self.ticket));
         self.is_retired()
     }
 
     /// Waits until it has retired.
     pub fn finish(&self) {
-        self.lane().inspect(|lane| lane.finish_through(self.ticket));
+        self.stream()
+            .inspect(|stream| stream.finish_through(self.ticket));
     }
 
     /// As `finish`, for a wait that the user asked for, perhaps from a host function.
@@ -237,7 +249,8 @@ impl Task {
         Ok(())
     }
 
-    /// Waits for it, unless that might take the caller's own help.
+    /// Waits for it, and returns true. It returns false at once if the task may be waiting for the
+    /// caller: when a user event holds it up, or when the caller is itself in an action.
     pub fn finish_unless_held(&self) -> bool {
         let can_wait = !self.is_held() && !is_in_action();
         if can_wait {
@@ -248,8 +261,8 @@ impl Task {
 
     /// Wakes `waker` once it has retired.
     pub fn wake_when_retired(&self, waker: &Waker) -> Result<()> {
-        match self.lane() {
-            Some(lane) => lane.wake_at(self.ticket, waker),
+        match self.stream() {
+            Some(stream) => stream.wake_at(self.ticket, waker),
             None => {
                 waker.wake_by_ref();
                 Ok(())
@@ -258,13 +271,13 @@ impl Task {
     }
 }
 
-/// Leaves the newest task of each lane, which ends after the others.
+/// Keeps only the newest task of each stream. To wait for that one is to wait for the others too.
 pub fn keep_newest(tasks: &mut Vec<Arc<Task>>) {
     tasks.sort_unstable_by_key(|task| Reverse(task.place()));
-    tasks.dedup_by(|older, newer| older.shares_lane(newer));
+    tasks.dedup_by(|older, newer| older.shares_stream(newer));
 }
 
-/// Tasks, by lane and in the order of each.
+/// Tasks, by stream and in the order of each.
 #[derive(Default)]
 pub struct TaskSet(BTreeMap<(usize, u64), Arc<Task>>);
 
@@ -281,7 +294,7 @@ impl TaskSet {
         self.0.extend(other.0);
     }
 
-    /// Removes the tasks of each lane, up to the first that is not `is_done`.
+    /// Removes the tasks of each stream, up to the first that is not `is_done`.
     pub fn remove_while(&mut self, is_done: impl Fn(&Task) -> bool) {
         let mut from = (0, 0);
         while let Some((&place, task)) = self.0.range(from..).next() {
@@ -294,18 +307,19 @@ impl TaskSet {
     }
 }
 
-/// A task that the host ends by hand: the only one of a lane without a stream.
+/// The task behind a user event, which the host ends by a call. It has a stream to itself, with no
+/// device.
 pub struct Promise {
-    lane: Arc<Lane>,
+    stream: Arc<StreamState>,
     pub task: Arc<Task>,
 }
 
 impl Promise {
     pub fn new() -> Self {
-        // In a forked child, its event gives this error.
+        // The error of a forked child is not lost: the event returns it later.
         _ = fork::check();
-        let (lane, task) = Lane::for_promise();
-        Self { lane, task }
+        let (stream, task) = StreamState::for_promise();
+        Self { stream, task }
     }
 
     /// Ends it, unless it has ended.
@@ -313,7 +327,7 @@ impl Promise {
         if fork::is_child() {
             return;
         }
-        self.lane
-            .settle_promise(&self.task, error.map(|error| Blame::new(error, true)));
+        self.stream
+            .settle_promise(&self.task, error.map(|error| Cause::new(error, true)));
     }
 }

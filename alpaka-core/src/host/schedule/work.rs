@@ -5,20 +5,22 @@ use crate::host::memory::{Claim, Use};
 use std::any::Any;
 use std::sync::Arc;
 
-/// Who carries work out.
+/// Where work runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Venue {
-    /// The stream. The call that hands it over is short.
+pub enum RunsOn {
+    /// On the driver's stream. The call that submits it returns quickly.
     Stream,
-    /// The stream, by a call that may last until the work is done, as a copy of pageable memory does.
-    StreamSlowly,
-    /// A host thread, once all that it comes after has ended.
+    /// On the driver's stream, but the call that submits it may block until it is done, as a copy of
+    /// pageable memory does.
+    StreamBlocking,
+    /// On a host thread, once all its dependencies have ended.
     Host,
-    /// As `Host`, but never the caller's own thread: the user's function may wait for that one.
-    Aside,
+    /// As `Host`, but the call that queues it does not run it: this is a host function, which may wait
+    /// for that caller.
+    OtherThread,
 }
 
-/// How work stands to the rest of its queue.
+/// How work is ordered with the rest of its queue.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// It comes after the work that it would race with.
@@ -27,53 +29,54 @@ pub enum Role {
     Setup,
     /// It comes after all earlier work, and fails if that did.
     Marker,
-    /// All later work comes after it, and is cancelled if the host makes it fail.
-    Gate,
-    /// A `Gate` that also comes after all earlier work.
+    /// All later work comes after it, and is cancelled if it fails with an error that
+    /// [cancels](super::task::Failure::cancels).
+    EventWait,
+    /// An `EventWait` that also comes after all earlier work.
     Barrier,
     /// The start or the end of a [`Group`](super::Group).
-    Bracket,
+    GroupBoundary,
 }
 
 impl Role {
-    /// Whether the user gets to watch and to time such work.
+    /// Whether such work stands for an event, which the user can wait for and time.
     pub fn is_event(self) -> bool {
-        matches!(self, Self::Marker | Self::Bracket)
+        matches!(self, Self::Marker | Self::GroupBoundary)
     }
 }
 
-/// A piece of work, less what it does.
+/// What the scheduler needs in order to place a piece of work. What the work does is its *action*.
 pub struct Work {
-    pub venue: Venue,
+    pub runs_on: RunsOn,
     pub role: Role,
     pub uses: Vec<Use>,
-    /// The tasks that it comes after, and whose failure is its own.
-    pub heeds: Vec<Arc<Task>>,
+    /// Tasks that it waits for explicitly. If one of them fails, so does this work.
+    pub wait_list: Vec<Arc<Task>>,
     /// What else must outlive it.
     #[allow(dead_code, reason = "it is only held")]
     pub keeps: Option<Arc<dyn Any + Send + Sync>>,
-    /// The recording whose claims on the buffers it honours.
+    /// For a replay, the claim that it has on its buffers. That claim refuses other work, and not this.
     pub claim: Option<Claim>,
 }
 
 impl Work {
-    pub fn on(venue: Venue, uses: Vec<Use>) -> Self {
+    pub fn on(runs_on: RunsOn, uses: Vec<Use>) -> Self {
         Self {
-            venue,
+            runs_on,
             role: Role::Plain,
             uses,
-            heeds: Vec::new(),
+            wait_list: Vec::new(),
             keeps: None,
             claim: None,
         }
     }
 
     /// Work that only orders other work.
-    pub fn ordering(role: Role, heeds: Vec<Arc<Task>>) -> Self {
+    pub fn ordering(role: Role, wait_list: Vec<Arc<Task>>) -> Self {
         Self {
             role,
-            heeds,
-            ..Self::on(Venue::Stream, Vec::new())
+            wait_list,
+            ..Self::on(RunsOn::Stream, Vec::new())
         }
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Trial<'a> {
         refreshed.and(queue.wait())?;
         time_batch(queue, launches, || {
             let bound = self.bound.clone();
-            let work = Work::on(bound.venue(), bound.uses().collect());
+            let work = Work::on(bound.runs_on(), bound.uses().collect());
             // SAFETY: the work has the launch's uses.
             queue.submit(work, move |turn| unsafe { bound.run(turn) })
         })

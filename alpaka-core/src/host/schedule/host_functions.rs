@@ -1,8 +1,9 @@
 //! Runs the user's host functions, each in a rayon pool that it has to itself.
 //!
-//! Outside a pool, a function's `par_iter` would go to rayon's global one, all of whose threads may be
-//! waiting for that function's queue. They cannot take up its tasks as they wait, either: the next task
-//! might be one that needs a lock or a turn which the waiting thread holds.
+//! On a plain thread, a function's `par_iter` would go to rayon's global pool. All the threads of that
+//! pool may be waiting for the function's queue, which would be a deadlock. Nor can they run rayon's
+//! jobs while they wait: such a job might need a lock, or a place in a backlog, that the waiting thread
+//! holds.
 
 use super::task::Running;
 use crate::host::{HostResult, catch, host_outcome, lock};
@@ -17,7 +18,7 @@ const MOST_LARGE_POOLS: usize = 8;
 /// One thread calls the functions, and another must be there for what they spawn.
 const FEWEST_THREADS: usize = 2;
 
-/// The way to a pool's calling thread. Dropping it ends the pool.
+/// Sends functions to the thread of a pool that calls them. Dropping it ends the pool.
 type Pool = Sender<Box<dyn FnOnce() + Send>>;
 
 struct LargePools {
@@ -38,7 +39,7 @@ pub(super) fn is_any_running() -> bool {
 }
 
 /// Calls `function` as a part of this thread's action, and waits for it.
-pub fn call_aside(function: impl FnOnce() -> HostResult + Send + 'static) -> Result<()> {
+pub fn call_host_function(function: impl FnOnce() -> HostResult + Send + 'static) -> Result<()> {
     let large = large_pool()?;
     let is_large = large.is_some();
     let pool = large.map_or_else(|| start(FEWEST_THREADS), Ok)?;
@@ -77,7 +78,7 @@ fn large_pool() -> Result<Option<Pool>> {
 fn start(threads: usize) -> Result<Pool> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
-        .stack_size(super::lane::STACK_BYTES)
+        .stack_size(super::stream::STACK_BYTES)
         .thread_name(|_| "alpaka host".into())
         .start_handler(|_| Running::of_no_queue().enter())
         .build()
@@ -89,7 +90,8 @@ fn start(threads: usize) -> Result<Pool> {
     if pool.current_num_threads() < FEWEST_THREADS {
         return start(FEWEST_THREADS);
     }
-    // One lasting task takes all the calls, so none starts on top of a task that an earlier one left running.
+    // One long rayon job makes all the calls. With a job for each, a thread could start a call while it
+    // is suspended in a job that an earlier function spawned.
     let (sender, calls): (Pool, _) = mpsc::channel();
     pool.spawn(move || calls.into_iter().for_each(|call| call()));
     Ok(sender)

@@ -1,6 +1,6 @@
 //! The errors of a queue that no wait has returned yet.
 
-use super::task::Blame;
+use super::task::Cause;
 use crate::host::lock;
 use crate::{Error, Result};
 use std::io::Write;
@@ -9,19 +9,21 @@ use std::sync::{Arc, Mutex};
 /// Past so many different errors, the rest are only counted.
 const MOST_ENTRIES: usize = 64;
 
-/// Its queue and that queue's unretired work hold it. What is left at the end goes to stderr.
+/// It is shared by its queue and that queue's unretired tasks. When the last of them is dropped, the
+/// errors that the user has not seen go to stderr.
 #[derive(Default)]
-pub struct Ledger(Mutex<Entries>);
+pub struct ErrorLog(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
     /// Each with the position of its work in the queue, in that order.
-    kept: Vec<(u64, Blame)>,
+    kept: Vec<(u64, Cause)>,
     dropped: usize,
 }
 
-/// A kernel that faults in a loop does so at one place, with other values each time.
-fn is_repeat(a: &Blame, b: &Blame) -> bool {
+/// Whether two errors count as one. A kernel that faults in a time loop does so at one place in its
+/// source, with other values each time.
+fn is_repeat(a: &Cause, b: &Cause) -> bool {
     Arc::ptr_eq(&a.failure, &b.failure)
         || match (&a.failure.error, &b.failure.error) {
             (Error::Fault(a), Error::Fault(b)) => {
@@ -31,34 +33,37 @@ fn is_repeat(a: &Blame, b: &Blame) -> bool {
         }
 }
 
-impl Ledger {
-    pub fn add(&self, position: u64, blame: &Blame) {
+impl ErrorLog {
+    pub fn add(&self, position: u64, cause: &Cause) {
         let entries = &mut *lock(&self.0);
         let is_full = entries.kept.len() == MOST_ENTRIES;
         match entries
             .kept
             .iter_mut()
-            .find(|(_, kept)| is_repeat(kept, blame))
+            .find(|(_, kept)| is_repeat(kept, cause))
         {
-            // The new error may be unseen where the old one is not.
-            Some((_, kept)) if kept.is_seen() && !blame.is_seen() => *kept = blame.clone(),
-            Some((_, kept)) => blame.count_as(kept),
+            // The user has seen the old error through an event or a buffer, but has yet to see the new
+            // one.
+            Some((_, kept)) if kept.is_seen() && !cause.is_seen() => *kept = cause.clone(),
+            Some((_, kept)) => cause.count_as(kept),
             None if is_full => entries.dropped += 1,
             None => {
                 let place = entries
                     .kept
                     .partition_point(|&(earlier, _)| earlier < position);
-                entries.kept.insert(place, (position, blame.clone()));
+                entries.kept.insert(place, (position, cause.clone()));
             }
         }
     }
 
-    pub fn first_before(&self, position: u64) -> Option<Blame> {
+    /// The oldest error, if its work came before `position` in the queue.
+    pub fn first_before(&self, position: u64) -> Option<Cause> {
         let entries = lock(&self.0);
-        let (first, blame) = entries.kept.first()?;
-        (*first < position).then(|| blame.clone())
+        let (first, cause) = entries.kept.first()?;
+        (*first < position).then(|| cause.clone())
     }
 
+    /// Empties the log, and returns its errors as one.
     pub fn take(&self) -> Result<()> {
         std::mem::take(&mut *lock(&self.0)).report()
     }
@@ -66,7 +71,7 @@ impl Ledger {
 
 impl Entries {
     fn report(self) -> Result<()> {
-        let mut errors: Vec<_> = self.kept.iter().map(|(_, blame)| blame.report()).collect();
+        let mut errors: Vec<_> = self.kept.iter().map(|(_, cause)| cause.report()).collect();
         if self.dropped > 0 {
             errors.push(Error::host(format!(
                 "{} more pieces of work failed",
@@ -77,10 +82,10 @@ impl Entries {
     }
 }
 
-impl Drop for Ledger {
+impl Drop for ErrorLog {
     fn drop(&mut self) {
         let mut entries = std::mem::take(&mut *lock(&self.0));
-        entries.kept.retain(|(_, blame)| !blame.is_seen());
+        entries.kept.retain(|(_, cause)| !cause.is_seen());
         if let Err(error) = entries.report() {
             // Unlike `eprintln`, this does not panic if nobody listens.
             _ = writeln!(
