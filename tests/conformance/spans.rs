@@ -120,3 +120,44 @@ fn launches_that_need_ever_other_checks_compile_three_times_at_most() {
         });
     });
 }
+
+#[kernel]
+fn block_extent(acc: &impl Acc<1>, mut to: ViewMut<u32>) {
+    if acc.get_idx_within(Grid, Threads)[0] == 0 {
+        to[0] = acc.get_extents_of(Block, Threads)[0] as u32;
+    }
+}
+
+#[test]
+fn a_kernel_is_staged_again_only_for_a_block_that_it_can_tell_apart() {
+    in_child(&[], || {
+        tracing::subscriber::set_global_default(Listener).unwrap();
+        on_each_queue(|queue| {
+            let stagings = |spans: Vec<String>| {
+                let stages = spans.iter().filter(|span| span.starts_with("stage"));
+                stages.count()
+            };
+            let mut data = queue.zeros(64)?;
+            let specs = [FrameSpec::tiled(64, 2), FrameSpec::tiled(64, 8)];
+            let blind = spans_of(|| {
+                (specs.into_iter()).try_for_each(|spec| queue.enqueue(spec, set(&mut data, [7])))
+            });
+            assert_eq!(stagings(blind), 1);
+            assert_eq!(queue.download(&data)?, [7; 64]);
+
+            // The CPU gives a frame one thread. Elsewhere the first staging is for a typical block.
+            let is_native = queue.device().properties().api == ApiKind::Cpu;
+            let expected = if is_native {
+                [(1, 1), (0, 1)]
+            } else {
+                [(2, 2), (1, 8)]
+            };
+            for (spec, (staged, threads)) in specs.into_iter().zip(expected) {
+                let spans = spans_of(|| queue.enqueue(spec, block_extent(&mut data)));
+                assert_eq!(stagings(spans), staged);
+                assert_eq!(queue.download(&data)?[0], threads);
+            }
+            Ok(())
+        });
+    });
+}
