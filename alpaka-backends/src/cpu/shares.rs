@@ -8,13 +8,13 @@ const TASKS_PER_SHARE: usize = 32;
 
 /// On a line of the cache of its own.
 #[repr(align(128))]
-struct ParallelFor {
+struct Share {
     next: AtomicUsize,
     end: usize,
 }
 
 pub struct Shares {
-    shares: Vec<ParallelFor>,
+    shares: Vec<Share>,
     task_len: usize,
 }
 
@@ -22,7 +22,7 @@ impl Shares {
     pub fn new(blocks: Range<usize>, workers: usize) -> Self {
         let (each, more) = (blocks.len() / workers, blocks.len() % workers);
         let edge = |worker: usize| blocks.start + worker * each + worker.min(more);
-        let share = |worker| ParallelFor {
+        let share = |worker| Share {
             next: edge(worker).into(),
             end: edge(worker + 1),
         };
@@ -35,7 +35,7 @@ impl Shares {
     /// Runs tasks until none is left to start.
     pub fn take(&self, worker: usize, task: &dyn Fn(Range<usize>)) {
         let (before, from_own) = self.shares.split_at(worker % self.shares.len());
-        for ParallelFor { next, end } in from_own.iter().chain(before) {
+        for Share { next, end } in from_own.iter().chain(before) {
             // Looking first leaves the line of a finished share in everyone's cache.
             while next.load(Relaxed) < *end {
                 let start = next.fetch_add(self.task_len, Relaxed);
