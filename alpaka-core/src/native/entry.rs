@@ -3,11 +3,11 @@
 #[cfg(target_arch = "x86_64")]
 use super::{Form, MOST_CPU_THREADS};
 use super::{Isa, LANES, Thread};
-use crate::host::coordinates;
 use crate::lang::{ParamList, Words};
 use crate::stage::BlockShape;
 use crate::twin::{Call, Twin};
 use alpaka_ir::isa::Level;
+use alpaka_ir::kernel::coordinates;
 use std::any::TypeId;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;

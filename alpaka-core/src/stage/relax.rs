@@ -37,7 +37,7 @@ impl Stage {
             let inverse = self.ir.unary(UnaryOp::Approximate(Approximation::Recip), b);
             return Some(self.ir.mul(a, inverse));
         }
-        // `passes/contract.rs` knows these for sums that may fuse.
+        // The pass `contract` knows these for sums that may fuse.
         let unit = |sign: f64| eval::cast(Const::new(Type::F64, sign.to_bits()), a.ty()).into();
         let sum = match op {
             BinaryOp::Add => Op::MulAdd(a, unit(1.0), b),
