@@ -194,11 +194,7 @@ impl<'a> Subject<'a> {
         let [generics, bounds] =
             [quote!(#generics), quote!(#bounds)].map(|tokens| spelled_out(tokens, &ty));
         quote!({
-            #[no_implicit_prelude]
-            #[allow(non_upper_case_globals, deprecated, dead_code, unused_imports, clippy::all)]
-            mod without_traits {
-                use #runtime::lookup::{self, Absent, NoInstance as _};
-
+            #runtime::lookup::without_traits! {
                 pub(super) enum Key {}
 
                 trait Fallback {#(

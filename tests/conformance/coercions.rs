@@ -10,6 +10,7 @@
     clippy::needless_late_init,
     clippy::never_loop,
     clippy::redundant_closure_call,
+    clippy::unnecessary_literal_unwrap,
     reason = "these are what is tested"
 )]
 

@@ -4,7 +4,10 @@
     suspicious_double_ref_op,
     clippy::clone_on_copy,
     clippy::into_iter_on_ref,
-    clippy::non_canonical_clone_impl
+    clippy::needless_borrow,
+    clippy::non_canonical_clone_impl,
+    clippy::useless_conversion,
+    reason = "these are what is tested"
 )]
 
 use alpaka::prelude::*;

@@ -66,6 +66,23 @@ impl<Key, Parameters> NamesIf<Parameters, false> for Key {
     type Type = ();
 }
 
+/// Makes the module `without_traits` from these items. The user's path to this crate may not hold inside it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __without_traits {
+    ($($items:tt)*) => {
+        #[no_implicit_prelude]
+        #[allow(non_upper_case_globals, deprecated, dead_code, unused_imports, clippy::all)]
+        mod without_traits {
+            use $crate::__private::lookup::{self, Absent, NoInstance as _};
+
+            $($items)*
+        }
+    };
+}
+
+pub use crate::__without_traits as without_traits;
+
 /// Holds for each type, or for none.
 pub trait When<const HOLDS: bool> {}
 

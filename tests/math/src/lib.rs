@@ -5,6 +5,7 @@ pub mod inputs;
 use alpaka::prelude::*;
 use alpaka::{HostClosure, Result};
 use std::ffi::{CString, c_char, c_int};
+use std::ops::Rem;
 
 unsafe extern "C" {
     safe fn reference_precision() -> c_int;
