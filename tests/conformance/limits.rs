@@ -163,6 +163,35 @@ fn trim_frees_what_cuda_keeps_for_arrays() {
     });
 }
 
+#[kernel]
+fn add(acc: &impl Acc<1>, addend: u32, mut data: ViewMut<u32>) {
+    for i in acc.elements(data.len()) {
+        data[i] += addend;
+    }
+}
+
+#[test]
+fn a_recording_outlives_the_memory_of_other_kernels_arrays() {
+    alone_on_cuda(|queue| {
+        let (mut sum, mut recording) = (queue.zeros(1)?, Recording::new());
+        let mut replay = |addend| {
+            queue.replay(&mut recording, |steps| {
+                steps.enqueue(FrameSpec::over(1), add(addend, &mut sum))?;
+                steps.enqueue(FrameSpec::over(1), add(addend, &mut sum))
+            })
+        };
+        for round in 0..2 {
+            queue.enqueue(FrameSpec::over(1), large_array(&mut queue.zeros(1)?))?;
+            replay(round)?;
+            queue.device().pool().trim();
+            replay(10)?;
+            replay(10)?;
+        }
+        assert_eq!(queue.download(&sum)?, [82]);
+        Ok(())
+    });
+}
+
 #[test]
 fn a_lost_context_is_named_in_every_later_error() {
     const TRAP: &str =

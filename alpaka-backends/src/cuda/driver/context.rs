@@ -5,13 +5,13 @@ use super::stack::Stack;
 use alpaka_ir::Result;
 use cust::sys::{CUcontext, CUdevice};
 use std::ptr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// One reference to the primary context. Whatever lives in it holds this.
 pub struct Context {
     raw: CUcontext,
     device: CUdevice,
-    stack: Mutex<Stack>,
+    stack: RwLock<Stack>,
 }
 
 // SAFETY: a context may be current on any number of threads at once.
@@ -28,7 +28,7 @@ impl Context {
         Ok(Self {
             raw,
             device,
-            stack: Mutex::default(),
+            stack: RwLock::default(),
         })
     }
 
@@ -43,10 +43,15 @@ impl Context {
         unsafe { api::cuCtxSetCurrent(self.raw) }.check("cuCtxSetCurrent")
     }
 
-    /// Its threads' stack, with the context made current.
-    pub fn stack(&self) -> Result<MutexGuard<'_, Stack>> {
+    /// Its threads' stack, with the context made current. We do not shrink it while this is held.
+    pub fn stack(&self) -> Result<RwLockReadGuard<'_, Stack>> {
         self.enter()?;
-        Ok(self.stack.lock().unwrap_or_else(PoisonError::into_inner))
+        Ok(self.stack.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn stack_mut(&self) -> Result<RwLockWriteGuard<'_, Stack>> {
+        self.enter()?;
+        Ok(self.stack.write().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

@@ -185,7 +185,7 @@ impl Driver for Gpu {
     fn trim(&self) {
         if let Some(context) = self.context.peek() {
             // This fails only with a context that is lost, which the next work reports.
-            _ = context.stack().and_then(|mut stack| stack.shrink());
+            _ = context.stack_mut().and_then(|mut stack| stack.shrink());
         }
     }
 

@@ -24,6 +24,8 @@ struct Graph {
     executable: CUgraphExec,
     /// Each with what it now launches.
     nodes: Vec<(CUgraphNode, Call)>,
+    /// The context's [stack size](super::stack) after its last launch. It must not run with less.
+    stack_size: usize,
     context: Arc<Context>,
 }
 
@@ -57,16 +59,21 @@ impl Graphs {
                 })
         };
         let stream = queue.enter()?;
+        let stack = context.stack()?;
+        let stack_size = stack.size()?;
+        self.0.retain(|graph| graph.stack_size <= stack_size);
         let oldest = (self.0.len() == MOST_GRAPHS).then_some(MOST_GRAPHS - 1);
         // One that fails halfway through its update is dropped.
-        let graph = match self.0.iter().position(has_buffers).or(oldest) {
+        let mut graph = match self.0.iter().position(has_buffers).or(oldest) {
             Some(place) => self.0.remove(place).updated(calls),
-            None => Graph::new(context, calls),
+            None => Graph::new(context.clone(), calls),
         }?;
         // SAFETY: the graph launches the steps, for which the caller vouches.
-        let launched = unsafe { api::cuGraphLaunch(graph.executable, stream) };
+        unsafe { api::cuGraphLaunch(graph.executable, stream) }.check_launch("cuGraphLaunch")?;
+        // The graph is queued, so this must not fail the replay. The next one then makes it anew.
+        graph.stack_size = stack.size().unwrap_or(usize::MAX);
         self.0.insert(0, graph);
-        launched.check_launch("cuGraphLaunch")
+        Ok(())
     }
 }
 
@@ -77,6 +84,7 @@ impl Graph {
             template: ptr::null_mut(),
             executable: ptr::null_mut(),
             nodes: Vec::new(),
+            stack_size: 0,
             context,
         };
         // SAFETY: the result is writable.

@@ -96,7 +96,7 @@ impl Loaded {
                     .check("cuFuncSetAttribute")?;
             }
         }
-        self.context.stack()?.expect(local as usize)?;
+        self.context.stack_mut()?.expect(local as usize)?;
         Ok(Function {
             raw,
             _module: self.clone(),

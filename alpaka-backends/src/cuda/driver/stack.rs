@@ -2,6 +2,9 @@
 //!
 //! A launch raises the context's stack size to what its kernel needs, for every thread that the GPU can
 //! hold, and nothing lowers it again. On an H200, an array of 32 KiB takes 8 GiB that way.
+//!
+//! A graph keeps the size that it was made with, whatever its kernels need. Launched with a smaller one,
+//! it can fault, and so lose the context (driver 580).
 
 use super::api;
 use alpaka_ir::Result;
@@ -22,25 +25,30 @@ pub struct Stack {
 impl Stack {
     /// Notes a kernel that needs so much, before its first launch.
     pub fn expect(&mut self, bytes: usize) -> Result<()> {
-        self.current()?;
+        self.observe()?;
         self.ours = self.ours.max(bytes.next_multiple_of(GRANULE));
         Ok(())
     }
 
     /// Undoes what our launches have added. That waits for the GPU, if there is anything to undo.
     pub fn shrink(&mut self) -> Result<()> {
-        if self.current()? <= self.others {
+        if self.observe()? <= self.others {
             return Ok(());
         }
-        // SAFETY: a later launch raises the size again, if its kernel needs that.
+        // SAFETY: a later launch raises the size again if its kernel needs that, and a replay makes its graph anew.
         unsafe { api::cuCtxSetLimit(CU_LIMIT_STACK_SIZE, self.others) }.check("cuCtxSetLimit")
     }
 
-    /// A size that our kernels do not explain is someone else's choice.
-    fn current(&mut self) -> Result<usize> {
+    pub fn size(&self) -> Result<usize> {
         let mut bytes = 0;
         // SAFETY: `bytes` is writable.
         unsafe { api::cuCtxGetLimit(&mut bytes, CU_LIMIT_STACK_SIZE) }.check("cuCtxGetLimit")?;
+        Ok(bytes)
+    }
+
+    /// A size that our kernels do not explain is someone else's choice.
+    fn observe(&mut self) -> Result<usize> {
+        let bytes = self.size()?;
         if bytes > self.ours {
             self.others = bytes;
         }

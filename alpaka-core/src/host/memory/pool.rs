@@ -81,11 +81,14 @@ impl Pool {
 
     /// Gives all idle memory back to the driver. It waits for the work on that memory, unless a user
     /// event holds it up. On CUDA it also frees what the driver has kept for the arrays of kernels.
+    /// Another library must then make anew the CUDA graphs that it has made since such a kernel ran.
     pub fn trim(&self) {
         if fork::is_child() {
             return;
         }
         self.0.core.pool.trim(&self.0.core, &|_| true);
+        // Only on request, as it affects the other libraries that use the device.
+        self.0.core.driver.trim();
     }
 }
 
@@ -330,7 +333,6 @@ impl PoolState {
         self.evict(0);
         self.wait_for_evicted(may_wait);
         device.finish_submitted();
-        device.driver.trim();
     }
 }
 
