@@ -130,7 +130,8 @@ fn block_extent(acc: &impl Acc<1>, mut to: ViewMut<u32>) {
 
 #[test]
 fn a_kernel_is_staged_again_only_for_a_block_that_it_can_tell_apart() {
-    in_child(&[], || {
+    // A seed would give Sim other blocks than these counts are for.
+    in_child(&[("ALPAKA_SIM_SEED", "")], || {
         tracing::subscriber::set_global_default(Listener).unwrap();
         on_each_queue(|queue| {
             let stagings = |spans: Vec<String>| {
