@@ -32,6 +32,9 @@ fn failed<E: Display>(call: &'static str) -> impl Fn(E) -> Error {
 }
 
 fn builder() -> Result<TopologyBuilder> {
+    // First, since hwloc's plugins may load a C++ library that is too old for an OpenCL runtime. They also start
+    // the runtimes, and PoCL crashes if another thread lists its devices meanwhile. Ours are listed only once.
+    _ = crate::api::devices_of(ApiKind::OpenCl);
     let builder = hwlocality::Topology::builder().with_io_type_filter(TypeFilter::KeepImportant);
     builder.map_err(failed("hwloc_topology_set_io_types_filter"))
 }
@@ -39,9 +42,6 @@ fn builder() -> Result<TopologyBuilder> {
 impl Topology {
     /// That of this machine.
     pub fn new() -> Result<Self> {
-        // First, since hwloc's plugins may load a C++ library that is too old for an OpenCL runtime. They also start
-        // the runtimes, and PoCL crashes if another thread lists its devices meanwhile. Ours are listed only once.
-        _ = crate::api::devices_of(ApiKind::OpenCl);
         builder()?
             .build()
             .map(Self::from)
@@ -58,11 +58,13 @@ impl Topology {
             ))
         };
         let text = std::fs::read_to_string(path).map_err(|error| refuse(&error))?;
-        // Without libxml2, hwloc takes neither a byte order mark nor a carriage return.
-        let builder = builder()?
-            .from_xml(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-            .ok();
-        let topology = builder.and_then(|builder| builder.build().ok());
+        // hwloc 2.9 ends a text with a NUL, which a recent libxml2 refuses, so it must read the file itself.
+        // Without libxml2 it takes neither a byte order mark nor a carriage return, but does take a text.
+        let plain = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let (for_file, for_text) = (builder()?, builder()?);
+        let topology = (for_file.from_xml_file(path).ok())
+            .and_then(|builder| builder.build().ok())
+            .or_else(|| for_text.from_xml(&plain).ok()?.build().ok());
         topology.map(Self::from).ok_or_else(|| {
             refuse(
                 &"it is not XML that this version of hwloc takes; write it with `lstopo FILE.xml`",
