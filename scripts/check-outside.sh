@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Builds the first examples in a crate of their own, in Rust 2021 and with `unsafe` forbidden, and runs
-# them on the devices of ALPAKA_DEVICE. Then checks in the machine code that a plain release build
-# vectorises a kernel, and inlines its device functions.
+# them on the devices of ALPAKA_DEVICE.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 crate=$(mktemp -d)
@@ -50,14 +49,4 @@ RUST
 
 for program in axpy transpose count_even fused; do
     cargo run --quiet --release --manifest-path "$crate/Cargo.toml" --bin $program
-done
-
-[[ $(uname -m) == x86_64 ]] || { echo "skipped: the check of the machine code is for x86-64"; exit; }
-for form in avx2:ymm avx512:zmm; do
-    objdump --disassemble --demangle --no-show-raw-insn "$CARGO_TARGET_DIR/release/fused" |
-        sed -n "/^[0-9a-f]* <alpaka_core::native::entry::${form%:*}>:/,/^\$/p" >"$crate/code"
-    if ! grep -q "vfmadd.*ps .*%${form#*:}" "$crate/code" || grep -E 'fmaf|floorf|__device_' "$crate/code"; then
-        echo "the ${form%:*} form of a kernel is not vectorised, or calls out" >&2
-        exit 1
-    fi
 done

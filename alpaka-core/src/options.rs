@@ -23,9 +23,6 @@ pub struct Options {
     /// `ALPAKA_NO_CPU_FALLBACK`: the default list of devices leaves out the CPU, under any back end.
     /// It is an error if nothing is left.
     pub no_cpu_fallback: bool,
-    /// `ALPAKA_WIDEN_ALL`: the CPU widens each element loop that it can, also one that is not expected
-    /// to gain. See [`Launch::cpu_report`](crate::host::Launch::cpu_report).
-    pub widen_all: bool,
     /// `ALPAKA_VALIDATE_PASSES`: a kernel's IR is validated after each pass of the compiler.
     pub validate_passes: bool,
     /// `ALPAKA_DUMP_PASSES`: the folder of `ALPAKA_DUMP` also gets the time of each pass, and the IR after it.
@@ -49,15 +46,13 @@ impl Options {
             poison,
             line_info,
             no_cpu_fallback,
-            widen_all,
             validate_passes,
             dump_passes,
-        ] = [0, 1, 2, 3, 4, 5].map(|bit| bits >> bit & 1 == 1);
+        ] = [0, 1, 2, 3, 4].map(|bit| bits >> bit & 1 == 1);
         Ok(Self {
             poison,
             line_info,
             no_cpu_fallback,
-            widen_all,
             validate_passes,
             dump_passes,
         })
@@ -73,7 +68,6 @@ impl Options {
             poison,
             line_info,
             no_cpu_fallback,
-            widen_all,
             validate_passes,
             dump_passes,
         } = self;
@@ -81,7 +75,6 @@ impl Options {
             poison,
             line_info,
             no_cpu_fallback,
-            widen_all,
             validate_passes,
             dump_passes,
         ]
@@ -95,7 +88,6 @@ impl Options {
             poison: switch("ALPAKA_POISON")?,
             line_info: switch("ALPAKA_LINE_INFO")?,
             no_cpu_fallback: switch("ALPAKA_NO_CPU_FALLBACK")?,
-            widen_all: switch("ALPAKA_WIDEN_ALL")?,
             validate_passes: switch("ALPAKA_VALIDATE_PASSES")?,
             dump_passes: switch("ALPAKA_DUMP_PASSES")?,
         })

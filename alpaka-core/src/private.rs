@@ -13,10 +13,7 @@ pub use crate::lang::lacking::{Absent, NoDeviceFunction};
 pub use crate::lang::lookup;
 pub use crate::lang::ops::*;
 pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
-pub use crate::native::{
-    Blame, Cursor, FieldOf, Form, KernelBody, LANES, LaneStates, Lanes, Slot, Style, Subscripted,
-    Thread, Unchanged,
-};
+pub use crate::native::{Blame, FieldOf, KernelBody, Slot, Thread};
 pub use crate::stage::{Floats, Kind, Layout, Stage, Tree};
 pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
 
@@ -44,10 +41,7 @@ pub mod methods {
     pub use crate::lang::{
         Acc as _, BlockOps as _, Cast as _, Float as _, Int as _, Scalar as _, WarpOps as _,
     };
-    pub use crate::native::{
-        FitsLanes as _, FitsNoLanes as _, Indexed as _, IndexedMut as _, IsAngle as _,
-        IsNoAngle as _, Reference as _, ReferenceMut as _,
-    };
+    pub use crate::native::{Indexed as _, IndexedMut as _, Reference as _, ReferenceMut as _};
     pub use crate::twin::{IsConstant as _, IsNoConstant as _};
 }
 

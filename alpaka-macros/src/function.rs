@@ -1,6 +1,6 @@
 //! One device function becomes two: a hidden one with the body and the twin, and a plain one that calls it.
 
-use crate::body::{self, Body, Recursion, Style};
+use crate::body::{self, Body, Recursion};
 use crate::options::is_in_core;
 use crate::std_traits::AddDeviceBounds;
 use proc_macro2::{Span, TokenStream};
@@ -84,8 +84,6 @@ pub struct Function<'a> {
     names: Vec<TokenStream>,
     /// `#[twin(..)]`: the library's own way to stage a built-in.
     intrinsic: Option<TokenStream>,
-    /// Only a kernel has another than `Frames`.
-    style: Style,
     /// See [`Options::operator`](crate::options::Options::operator).
     pub is_operator: bool,
     /// See [`Body::is_hidden`].
@@ -134,16 +132,9 @@ impl<'a> Function<'a> {
             patterns,
             names,
             intrinsic,
-            style: Style::Frames,
             is_operator: false,
             is_hidden: None,
         })
-    }
-
-    /// Takes it for a kernel with this body, and gives its style.
-    pub fn make_kernel(&mut self, block: &Block, has_fixed_frame: bool) -> Style {
-        self.style = body::style(&self.patterns, block, has_fixed_frame);
-        self.style
     }
 
     /// The function as the user declared it, with `body`, or as a declaration.
@@ -247,7 +238,7 @@ impl<'a> Function<'a> {
         };
         let (inline, run) = (
             inline(),
-            body.function(&self.patterns, &self.names, &result, block, self.style),
+            body.function(&self.patterns, &self.names, &result, block),
         );
         let run = if track_caller && is_in_core() {
             let site = body::site(self.signature.ident.span());

@@ -1,6 +1,6 @@
 //! `#[kernel]`: the body becomes a `KernelBody`, and the name a function that bundles the arguments.
 
-use crate::body::{Recursion, Style, ungrouped_type};
+use crate::body::{Recursion, ungrouped_type};
 use crate::device::namesake;
 use crate::function::{Function, check, turbofish};
 use crate::options::Options;
@@ -66,7 +66,7 @@ pub fn expand(
     // The promise is made where the arguments are given. The body says `unsafe` for itself.
     let safety = std::mem::replace(&mut signature.safety, Safety::Default);
     let name = signature.ident.clone();
-    let mut body = Function::new(
+    let body = Function::new(
         &runtime,
         attrs.clone(),
         Signature {
@@ -74,14 +74,13 @@ pub fn expand(
             ..signature
         },
     )?;
-    let style = body.make_kernel(&block, options.frame.is_some());
     let body = body.hidden(
         &Visibility::Inherited,
         &format_ident!("__body"),
         Some(&block),
         Recursion::Unseen,
     );
-    let implementation = implementation(&options, &name, &rank, style, &inner, &params);
+    let implementation = implementation(&options, &name, &rank, &inner, &params);
 
     let (opaque_names, opaque_bounds): (Vec<_>, Vec<_>) = params
         .iter()
@@ -252,7 +251,6 @@ fn implementation(
     options: &Options,
     name: &Ident,
     rank: &GenericArgument,
-    style: Style,
     generics: &Generics,
     params: &[Param],
 ) -> TokenStream {
@@ -303,7 +301,6 @@ fn implementation(
             const SITE: #runtime::ast::Site = #site;
             const FRAME: ::core::option::Option<[usize; #rank]> = #frame;
             const FLOATS: #runtime::Floats = #runtime::Floats::#floats;
-            const STYLE: #runtime::Style = #runtime::Style::#style;
             type Params = #list_type;
 
             #[inline(always)]

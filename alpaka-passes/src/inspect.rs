@@ -1,6 +1,6 @@
 //! Small queries on the IR that many passes share.
 
-use alpaka_ir::{High, Op, Stmt, Value, walk};
+use alpaka_ir::{Op, Stmt, Value, walk};
 
 /// The number of statements, at all depths. The checker's notes do not count, so that a pass's size
 /// limits give the same result with and without them.
@@ -27,17 +27,9 @@ pub fn accessed(stmt: &Stmt) -> Option<Value> {
         Stmt::Let(_, Op::Load(pointer) | Op::Atomic { pointer, .. })
         | Stmt::Store(pointer, _)
         | Stmt::LoadPack(_, pointer)
-        | Stmt::StorePack(pointer, _)
-        | Stmt::High(High::Touch(pointer)) => Some(pointer),
+        | Stmt::StorePack(pointer, _) => Some(pointer),
         _ => None,
     }
-}
-
-/// The parts of an [`Op::Offset`].
-pub struct Step {
-    pub index: Value,
-    pub stride: Value,
-    pub confined: bool,
 }
 
 /// The operation that defines each register.
@@ -61,27 +53,6 @@ impl Definitions {
             Value::Reg(reg) => *self.0.get(reg.id as usize)?,
             Value::Const(_) => None,
         }
-    }
-
-    /// The chain of offsets from a pointer's [root](Self::root) to the pointer, starting at the root.
-    pub fn steps(&self, mut pointer: Value) -> Vec<Step> {
-        let mut steps = Vec::new();
-        while let Some(Op::Offset {
-            base,
-            index,
-            stride,
-            confined,
-        }) = self.get(pointer)
-        {
-            steps.push(Step {
-                index,
-                stride,
-                confined,
-            });
-            pointer = base;
-        }
-        steps.reverse();
-        steps
     }
 
     /// The pointer from which `pointer` is derived by any number of offsets.

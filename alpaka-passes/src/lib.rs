@@ -10,7 +10,6 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
-pub mod cpu;
 mod edit;
 mod hints;
 mod inspect;

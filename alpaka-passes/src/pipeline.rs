@@ -8,13 +8,11 @@
 
 use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{reach, uniformity};
-use crate::cpu;
 use crate::inspect::{contains, is_barrier};
 use crate::legalise::{bool_comparisons, casts, divisors, min_max, rounding, shifts, signs};
 use crate::lower::{faults, parallel_for, primitives, wide_accesses};
 use crate::optimise::{
-    accesses, addresses, batches, clean_up, clean_up_with, contract, dead, facts, narrow, selects,
-    single_thread,
+    accesses, addresses, batches, clean_up, contract, dead, facts, narrow, selects, single_thread,
 };
 use crate::quirks::{idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
@@ -31,20 +29,10 @@ pub struct Prepared {
     pub has_barriers: bool,
     /// How many neighbours along the first dimension a GPU thread takes at once.
     pub pack: usize,
-    /// How the CPU runs it, if it was staged for that.
-    survey: Option<cpu::Survey>,
     /// For each buffer, whether the kernel is seen to read it.
     pub reads: Vec<bool>,
     /// For each parameter, what the kernel may do through it.
     pub reaches: Vec<reach::Reach>,
-}
-
-impl Prepared {
-    /// How the CPU runs it.
-    pub fn survey(&self) -> Result<&cpu::Survey> {
-        let missing = || Error::Internal("the CPU was given another device's kernel".into());
-        self.survey.as_ref().ok_or_else(missing)
-    }
 }
 
 impl fmt::Display for Prepared {
@@ -59,22 +47,12 @@ pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
     // Starting from nothing makes the staged function a change, so that the log shows it.
     let mut run = runner.start(Function::default());
     run.pass("staging", |_| std::mem::take(&mut staged.function))?;
-    run.try_pass("clean up", |function| {
-        clean_up_with(function, cpu::refuse_shared_variables)
-    })?;
-    // The Rust form never fuses, and what is proved of it must be folded as it computes.
-    if staged.floats != Floats::Exact && !staged.is_native {
-        run.pass("contract", contract::fuse)?;
-    }
-    staged.function = run.function;
-    let survey = staged
-        .is_native
-        .then(|| cpu::Survey::of(&staged))
-        .transpose()?;
-
-    let mut run = runner.start(staged.function);
-    run.pass("drop touches", dead::drop_touches)?;
     run.try_pass("clean up", clean_up)?;
+    // The Rust form never fuses, and its IR must be folded as it computes.
+    if staged.floats != Floats::Exact && !staged.is_portable {
+        run.pass("contract", contract::fuse)?;
+        run.try_pass("clean up", clean_up)?;
+    }
     run.pass("drop unused regions", dead::drop_unused_regions)?;
     staged.function = run.function;
     uniformity::check_barriers(&staged)?;
@@ -83,7 +61,6 @@ pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
         pack: wide_accesses::pack(&staged),
         reads: reach::read_buffers(&staged),
         reaches: reach::of_params(&staged.function),
-        survey,
         staged,
     })
 }

@@ -1,52 +1,32 @@
-//! Element loops with inner loops, which the CPU runs for a chunk of elements at once where it can.
-//!
-//! The random kernels cover that form's control flow. These are about when it is chosen.
+//! Kernels whose neighbouring elements or threads diverge, or share state, and so test running them in lanes.
 
 use crate::harness::{fault, on_each_queue};
+use alpaka::Launch;
 use alpaka::prelude::*;
-use alpaka::{Launch, Spec};
 
-/// Several chunks, and some elements more.
+/// Several vectors, and some elements more.
 const LEN: usize = 101;
-
-/// The checks for overflow in a debug build keep integers from being vectorised.
-const WIDENED: &str = if cfg!(debug_assertions) {
-    "has a check"
-} else {
-    "is widened"
-};
 
 type Output<'a> = &'a mut Buffer<u32>;
 
 #[track_caller]
 fn check(
     launch: for<'a> fn(&'a Buffer<u32>, Output<'a>) -> Launch<'a, 1>,
-    verdict: &str,
     expected: impl Fn(&[u32], usize) -> u32,
 ) {
     let input = Vec::from_iter((0..LEN as u32).map(|i| i * 37 % 23));
     on_each_queue(|queue| {
         let (from, mut to) = (queue.upload(&input)?, queue.zeros(LEN)?);
         let launch = launch(&from, &mut to);
-        says(&launch, FrameSpec::new(1, LEN), verdict);
         queue.enqueue(FrameSpec::new(1, LEN), launch)?;
         let expected = Vec::from_iter((0..LEN).map(|i| expected(&input, i)));
         queue.download(&to).map(|got| assert_eq!(got, expected))
     });
 }
 
-#[track_caller]
-fn says<const D: usize>(launch: &Launch<'_, D>, spec: impl Spec<D>, verdict: &str) {
-    let report = launch.cpu_report(spec).unwrap();
-    assert!(
-        report.contains(verdict) && report.contains(file!()),
-        "{report}"
-    );
-}
-
 /// Checks a kernel of `from` and `to` against the same body as plain Rust.
 macro_rules! loops {
-    ($($name:ident, $verdict:tt: |$from:ident, $i:ident| { $($body:tt)* } => $result:expr;)*) => {$(
+    ($($name:ident: |$from:ident, $i:ident| { $($body:tt)* } => $result:expr;)*) => {$(
         #[test]
         #[allow(clippy::mut_range_bound, clippy::needless_range_loop)]
         fn $name() {
@@ -57,7 +37,7 @@ macro_rules! loops {
                     to[$i] = $result;
                 }
             }
-            check(|from, to| kernel(from, to), $verdict, |$from, $i| {
+            check(|from, to| kernel(from, to), |$from, $i| {
                 $($body)*
                 $result
             });
@@ -80,45 +60,45 @@ impl Tally {
 }
 
 loops! {
-    a_struct_in_a_uniform_loop, WIDENED: |from, i| {
+    a_struct_in_a_uniform_loop: |from, i| {
         let (own, mut tally) = (from[i], Tally { less: 0, sums: [0; 2] });
         let len = from.len();
         for j in 0..len { let other = from[j]; tally.note(own, other) }
     } => u32::from(tally.less) + (tally.sums[0] * 3 + tally.sums[1]) as u32;
-    trips_that_vary_and_a_shadowed_name, WIDENED: |from, i| {
+    trips_that_vary_and_a_shadowed_name: |from, i| {
         let mut n = from[i] + 1;
         let mut steps = 0;
         while n != 1 { n = if n % 2 == 0 { n / 2 } else { 3 * n + 1 }; steps += 1 }
         let n = steps > 9;
         if n { for _ in 0..steps { steps += 2 } } else { let steps = 1; assert!(steps == 1, "{n}") }
     } => steps;
-    nothing_uniform_runs_once_all_lanes_have_left, WIDENED: |from, i| {
+    nothing_uniform_runs_once_all_lanes_have_left: |from, i| {
         let mut sum = 0;
         for j in 0..1000 { if j >= from[i] as usize { break } let other = from[j]; for _ in 0..other { sum += other } }
     } => sum;
-    a_guard_that_some_chunks_pass_whole, WIDENED: |from, i| {
+    a_guard_that_some_vectors_pass_whole: |from, i| {
         let mut sum = from[i];
         if i < 50 { for j in 0..from.len() { sum += from[j] } } else { let own = sum; for j in 0..own % 3 + 20 { sum += j } }
     } => sum;
-    a_condition_that_goes_on_to_the_next_trip, WIDENED: |from, i| {
+    a_condition_that_goes_on_to_the_next_trip: |from, i| {
         let (mut k, mut sum) = (0, 0);
         'trips: while { k += 1; if k % 2 == 0 { continue 'trips } k < from[i] } { sum += k }
     } => sum;
-    a_gather_stays_scalar, "would not gain": |from, i| {
+    a_gather_in_the_loop: |from, i| {
         let mut at = i;
         for _ in 0..from[0] + 20 { at = from[at] as usize }
     } => at as u32;
-    a_borrow_stays_scalar, "neither a `View` nor `Data`": |from, i| {
+    a_borrow_in_the_loop: |from, i| {
         let mut sum = from[i];
         let total = &mut sum;
         for j in 0..from.len() { *total += from[j] }
     } => sum;
-    a_value_that_moves_stays_scalar, "neither a `View` nor `Data`": |from, i| {
+    a_value_that_moves_in_the_loop: |from, i| {
         let range = 0..from.len() as u32;
         let mut sum = from[i];
         for j in range { sum = sum.wrapping_mul(3) ^ j }
     } => sum;
-    a_loop_in_an_expression_stays_scalar, "make it a statement": |from, i| {
+    a_loop_in_an_expression: |from, i| {
         let sum = (0..from.len()).fold(from[i], |sum, j| sum.wrapping_mul(3) ^ from[j]);
     } => sum;
 }
@@ -162,32 +142,21 @@ fn until_zero(acc: &impl Acc<1>, from: View<u32>, mut to: ViewMut<u32>) {
 fn elements_that_depend_on_earlier_ones_stay_in_order() {
     on_each_queue(|queue| {
         let (from, mut to) = (queue.upload(&[1; LEN])?, queue.zeros(1024)?);
-        let spec = FrameSpec::new(1, LEN);
-        says(
-            &totals(&from, &mut to),
-            spec,
-            "changes a variable from outside",
-        );
-        says(
-            &totals_in_memory(&from, &mut to),
-            spec,
-            "memory that another writes",
-        );
-        says(
-            &until_zero(&from, &mut to),
-            spec,
-            "a `break` or a `continue` leaves it",
-        );
         queue.enqueue(FrameSpec::new(1, LEN), totals(&from, &mut to))?;
         queue.enqueue(FrameSpec::new(1, LEN), totals_in_memory(&from, &mut to))?;
         let sum: u32 = queue.download(&to)?.into_iter().sum();
         assert_eq!(sum as usize, LEN * (LEN - 1));
+
+        let (from, mut to) = (queue.upload(&[1, 1, 0])?, queue.zeros(LEN)?);
+        queue.enqueue(ThreadSpec::new(1, 4), until_zero(&from, &mut to))?;
+        let expected = Vec::from_iter((0..LEN).map(|i| if i < 4 { 2 } else { 0 }));
+        assert_eq!(queue.download(&to)?, expected);
         Ok(())
     });
 }
 
 #[test]
-fn a_loop_that_one_call_leaves_unproved_is_widened_for_none() {
+fn a_device_function_may_hold_the_element_loop() {
     #[device]
     fn gather(acc: &impl Acc<1>, from: View<u32>, to: &mut ViewMut<u32>, trips: usize) {
         for i in acc.elements(to.len()) {
@@ -201,11 +170,9 @@ fn a_loop_that_one_call_leaves_unproved_is_widened_for_none() {
         gather(acc, from, &mut to, 2);
         gather(acc, from, &mut to, from.len());
     }
-    let (from, mut to) = (vec![0; LEN], vec![0; LEN]);
-    says(
-        &twice(&from, &mut to),
-        FrameSpec::over(LEN),
-        "has no inner loop",
+    check(
+        |from, to| twice(from, to),
+        |from, i| (2 + LEN as u32) * from[i / 2],
     );
 }
 
@@ -213,7 +180,7 @@ fn a_loop_that_one_call_leaves_unproved_is_widened_for_none() {
 #[allow(unused_assignments)]
 fn scratch_from_outside_the_loop_is_each_elements_own() {
     macro_rules! with_scratch {
-        ($verdict:literal, { $($declaration:tt)* }, $scratch:expr) => {{
+        ({ $($declaration:tt)* }, $scratch:expr) => {{
             #[kernel]
             fn kernel(acc: &impl Acc<1>, from: View<u32>, mut to: ViewMut<u32>) {
                 $($declaration)*
@@ -226,27 +193,24 @@ fn scratch_from_outside_the_loop_is_each_elements_own() {
                     to[i] = sum;
                 }
             }
-            check(|from, to| kernel(from, to), $verdict, |from, i| {
+            check(|from, to| kernel(from, to), |from, i| {
                 (0..LEN).fold(0u32, |sum, _| sum.wrapping_mul(3).wrapping_add(from[i]))
             });
         }};
     }
     with_scratch!(
-        "a variable from outside",
         {
             let mut own = 0;
         },
         own
     );
     with_scratch!(
-        "a variable from outside",
         {
             let mut own = [0; 2];
         },
         own[1]
     );
     with_scratch!(
-        "a variable from outside",
         {
             let mut first = 0;
             let mut own = &mut 1;
@@ -270,7 +234,6 @@ fn a_variable_may_get_its_first_value_in_the_loop() {
     }
     check(
         |from, to| kernel(from, to),
-        "without a value",
         |from, i| (0..LEN as u32).fold(0, |all, j| all ^ (from[i] + j)),
     );
 }
@@ -309,7 +272,7 @@ fn product<T: Float>(acc: &impl Acc<2>, a: View<T, 2>, b: View<T, 2>, mut c: Vie
 }
 
 #[test]
-fn a_generic_product_is_widened_and_its_fault_names_the_element() {
+fn the_fault_of_a_generic_product_names_the_element() {
     on_each_queue(|queue| {
         let (mut a, mut b, mut c) = (
             queue.zeros([2, 20])?,
@@ -322,7 +285,6 @@ fn a_generic_product_is_widened_and_its_fault_names_the_element() {
             &mut b,
         )?;
         let spec = FrameSpec::new([1, 1], [2, LEN]);
-        says(&product::<f64>(&a, &b, &mut c), spec, "is widened");
         queue.enqueue(spec, product::<f64>(&a, &b, &mut c))?;
         assert_eq!(
             queue.download(&c)?,
@@ -343,7 +305,7 @@ fn a_generic_product_is_widened_and_its_fault_names_the_element() {
 
 /// Each lane's value of the expression, from a loop with the sines in sight and from one without.
 macro_rules! sines {
-    ($($name:ident, $verdict:literal: |$x:ident| { $($body:tt)* } => $value:expr;)*) => {$(
+    ($($name:ident: |$x:ident| { $($body:tt)* } => $value:expr;)*) => {$(
         #[test]
         fn $name() {
             #[device]
@@ -363,10 +325,9 @@ macro_rules! sines {
             }
             fn check<T: Float + std::fmt::Debug>(queue: &Queue) -> alpaka::Result<()> {
                 let mut angles = Vec::from_iter((0..200).map(|i| (f64::from(i) * 0.37 - 9.0).cast::<T>()));
-                // Only some chunks have a huge one.
+                // Only some vectors have a huge one.
                 (angles[40], angles[77], angles[199]) = (1e30.cast(), (-3e12).cast(), T::infinity());
                 let (mut values, spec) = (queue.upload(&angles)?, FrameSpec::new(1, angles.len()));
-                says(&in_sight::<T>(&mut values), spec, $verdict);
                 queue.enqueue(spec, in_sight::<T>(&mut values))?;
                 let expected = angles.iter().enumerate().map(|(i, &x)| if i == 40 { x } else { hidden(x) });
                 assert_eq!(format!("{:?}", queue.download(&values)?), format!("{:?}", Vec::from_iter(expected)));
@@ -393,13 +354,13 @@ impl<T: Float> Counter<T> {
 }
 
 sines! {
-    sines_are_tested_once_for_a_chunk, "is widened": |x| {} => (-x.abs()).exp() * x.sin() + (x + x).cos().tan() * T::ONE.sin();
-    a_pair_of_sine_and_cosine, "is widened": |x| { let (sine, cosine) = x.sin_cos(); } => sine - cosine;
-    a_sine_stays_behind_an_effect, "is widened": |x| {
+    sines_of_small_and_huge_angles: |x| {} => (-x.abs()).exp() * x.sin() + (x + x).cos().tan() * T::ONE.sin();
+    a_pair_of_sine_and_cosine: |x| { let (sine, cosine) = x.sin_cos(); } => sine - cosine;
+    a_sine_stays_behind_an_effect: |x| {
         let mut counter = Counter(x.cos());
         let first = counter.0 * counter.next().sin();
     } => first + counter.next() * counter.0.sin();
-    a_sine_of_a_users_own_keeps_its_meaning, "an angle is no float": |x| {
+    a_sine_of_a_users_own_keeps_its_meaning: |x| {
         let mut counter = Counter(x);
         let first = counter.sin();
     } => first * counter.0;
@@ -427,7 +388,7 @@ fn collatz(acc: &impl Acc<2>, from: View<u32>, mut to: ViewMut<u32, 2>) {
 }
 
 #[test]
-fn the_threads_of_a_block_run_in_chunks() {
+fn the_threads_of_a_block_return_at_different_trips() {
     let steps = |start| {
         let next = |&n: &u32| (n > 1).then_some(if n % 2 == 0 { n / 2 } else { 3 * n + 1 });
         Some(std::iter::successors(Some(start), next).count() as u32).filter(|&steps| steps <= 51)
@@ -438,13 +399,11 @@ fn the_threads_of_a_block_run_in_chunks() {
             queue.zeros([9, LEN])?,
         );
         let spec = ThreadSpec::new([2, 7], [5, 15]);
-        says(&collatz(&from, &mut to), spec, "is widened");
         queue.enqueue(spec, collatz(&from, &mut to))?;
         let expected = (0..9 * LEN).map(|at| steps((at / LEN + at % LEN) as u32).unwrap_or(0));
         assert_eq!(queue.download(&to)?, Vec::from_iter(expected));
 
         let short = from.view(0..LEN - 1)?;
-        says(&collatz(short, &mut to), spec, "a launch that cannot fault");
         queue.enqueue(spec, collatz(short, &mut to))?;
         let fault = fault(queue.wait());
         assert_eq!(fault.block[1] * 15 + fault.thread[1], LEN - 1);
@@ -479,14 +438,8 @@ fn picky(acc: &impl Acc<1>, mut to: ViewMut<u32>) {
 fn each_thread_has_its_own_parameters_and_its_own_faults() {
     on_each_queue(|queue| {
         let (mut to, spec) = (queue.zeros(64)?, ThreadSpec::new(1, 64));
-        says(
-            &counts_down(3, &mut to),
-            spec,
-            "does more with a `mut` parameter",
-        );
         queue.enqueue(spec, counts_down(3, &mut to))?;
         assert_eq!(queue.download(&to)?, [3; 64]);
-        says(&own_copies([0; 2], &mut to), spec, "cannot be widened");
         queue.enqueue(spec, own_copies([0; 2], &mut to))?;
         assert_eq!(queue.download(&to)?, [64; 64]);
         queue.enqueue(ThreadSpec::new(2, 32), picky(&mut to))?;

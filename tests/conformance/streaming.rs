@@ -53,8 +53,6 @@ fn a_box_is_written_and_its_surroundings_are_not() {
                 wide.view_mut([0..3, 0..11, 7..307])?,
                 usize::MAX,
             );
-            let report = launch.cpu_report(FrameSpec::new(frames, frame))?;
-            assert_eq!(report.matches("is only written").count(), 2, "{report}");
             queue.enqueue(FrameSpec::new(frames, frame), launch)?;
             let is_inside = |y: usize, x: usize| (1..10).contains(&y) && (3..299).contains(&x);
             for (i, got) in queue.download(&cells)?.into_iter().enumerate() {

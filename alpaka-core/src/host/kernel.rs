@@ -7,7 +7,7 @@ use super::{Arguments, MOST_DIMENSIONS, Spec};
 use crate::backend::{Legalisations, Limits};
 use crate::ir::Program;
 use crate::lang::ParamList;
-use crate::native::{self, Entry, KernelBody, Style};
+use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Prepared};
 use crate::stage::{self, BlockShape, Floats, Source, Stage, Target, Tree};
 use crate::twin::{Call, Callee, never};
@@ -33,7 +33,6 @@ pub struct Code {
     pub rank: usize,
     pub frame: fn() -> Option<Vec<usize>>,
     pub entry: Entry,
-    pub style: Style,
     floats: Floats,
     callee: fn() -> Callee,
     declare: fn(&mut Stage, &mut Vec<Tree>),
@@ -58,7 +57,6 @@ impl<const D: usize> Kernel<D> {
                 rank: D,
                 frame: || K::FRAME.map(Vec::from),
                 entry: native::entry::<K, D>,
-                style: K::STYLE,
                 floats: K::FLOATS,
                 callee,
                 declare: K::Params::__declare,
@@ -190,10 +188,9 @@ impl<'a, const D: usize> Launch<'a, D> {
         self.kernel
     }
 
-    /// How the CPU would run it with this spec: whether it checks its indices, which loops are widened,
-    /// and why the others are not. The text is for people, and may change. `docs/cpu.md` explains it.
+    /// How the CPU would run it with this spec. The text is for people, and may change. `docs/cpu.md` explains it.
     pub fn cpu_report(&self, spec: impl Spec<D>) -> Result<String> {
-        super::native::report(&self.kernel.code, spec.__tiling(), &self.arguments.values)
+        super::native::report(&self.kernel.code, spec.__tiling())
     }
 }
 

@@ -218,8 +218,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     fn dynamic_shared<T: Scalar>(&self) -> ViewMut<T> {
         let (address, bytes) = self.__thread().memory(TypeId::of::<Dynamic>());
         ViewMut {
-            window: Window::dense(address, [bytes / size_of::<T>()], self.__thread().checks),
-            racy: false,
+            window: Window::dense(address, [bytes / size_of::<T>()]),
         }
     }
 
@@ -227,10 +226,8 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     #[twin(|stage, _, _| Ok(stage.global(TypeId::of::<G>(), G::Element::__layout(), G::LEN)))]
     fn global<G: DeviceGlobal>(&self, _name: G) -> ViewMut<G::Element> {
         const { super::declare::check_global::<G>() };
-        // Nothing is borrowed to reach it, so any launch on another host thread may be using it too.
         ViewMut {
-            window: Window::dense(self.__thread().memory(TypeId::of::<G>()).0, [G::LEN], true),
-            racy: true,
+            window: Window::dense(self.__thread().memory(TypeId::of::<G>()).0, [G::LEN]),
         }
     }
 

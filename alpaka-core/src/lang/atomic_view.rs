@@ -48,7 +48,7 @@ impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
     })]
     pub fn as_atomic(&mut self) -> AtomicView<T> {
         AtomicView {
-            window: Window::dense(self.pointer.cast(), [N], true),
+            window: Window::dense(self.pointer.cast(), [N]),
         }
     }
 }
@@ -59,9 +59,9 @@ impl<T: AtomicNumber, const D: usize> Param for AtomicView<T, D> {
     }
 
     #[inline(always)]
-    unsafe fn __read(words: &mut Words<'_>, form: crate::native::Form) -> Self {
+    unsafe fn __read(words: &mut Words<'_>) -> Self {
         Self {
-            window: Window::read(words, form),
+            window: Window::read(words),
         }
     }
 }

@@ -133,10 +133,9 @@ impl<T: Element, const E: usize, const D: usize> Declares<D> for OfSharedView<T,
     type Handle = ViewMut<T, E>;
 
     #[inline(always)]
-    fn handle(self, thread: &Thread<'_, D>, memory: *mut u8) -> ViewMut<T, E> {
+    fn handle(self, _thread: &Thread<'_, D>, memory: *mut u8) -> ViewMut<T, E> {
         ViewMut {
-            window: Window::dense(memory, self.0, thread.checks),
-            racy: false,
+            window: Window::dense(memory, self.0),
         }
     }
 
@@ -164,8 +163,7 @@ impl<T: Element, const D: usize> Declares<D> for OfPerElement<T> {
         PerElement::new(
             thread,
             ViewMut {
-                window: Window::dense(memory, thread.frame, true),
-                racy: false,
+                window: Window::dense(memory, thread.frame),
             },
             self.0,
         )

@@ -7,7 +7,6 @@ use super::ops::{DeviceAddAssign, DeviceMulAssign};
 use super::{Data, Int, Scalar};
 use crate::native::{Endless, raise_text};
 use crate::stage::iterate::{Adaptor, adapt, adapt_at, step_by};
-use crate::twin::ast::Site;
 use alpaka_macros::device;
 use std::cmp::Ordering;
 use std::iter::{Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
@@ -29,29 +28,6 @@ pub trait Iterable: IntoIterator + Sized {
     /// `into_iter`, for kernels.
     #[track_caller]
     fn __iterate(self) -> Self::Iter;
-
-    /// The items in runs, so that the innermost loop is a plain one that LLVM can vectorise.
-    #[inline(always)]
-    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = Self::Item>> {
-        std::iter::once(self.__iterate())
-    }
-
-    /// For each run of the loop at `site`, its first items, and the others in chunks that give each lane's.
-    #[inline(always)]
-    fn __chunks(
-        self,
-        _site: Site,
-    ) -> impl Iterator<
-        Item = (
-            impl Iterator<Item = Self::Item>,
-            impl Iterator<Item = impl Fn(usize) -> Self::Item>,
-        ),
-    > {
-        std::iter::once((
-            self.__iterate(),
-            std::iter::empty::<fn(usize) -> Self::Item>(),
-        ))
-    }
 }
 
 /// The items of an `impl Iterable` for a type whose `into_iter` will do.

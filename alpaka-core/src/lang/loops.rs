@@ -4,10 +4,9 @@ use super::Domain;
 use super::index::{Position, corners};
 use super::iter::{Iterable, iterates_as_in_std};
 use crate::ir::Workers;
-use crate::native::{LANES, Strips, Thread, is_widened};
+use crate::native::{Strips, Thread};
 use crate::stage::iterate::{Adaptor, Unkeyed, adapt};
 use crate::stage::{Flow, Tree};
-use crate::twin::ast::Site;
 use crate::twin::{Call, never};
 use alpaka_macros::device;
 use std::fmt;
@@ -16,12 +15,8 @@ use std::ops::Range;
 /// The indices that fall to one thread. See [`Acc::elements`](super::Acc::elements).
 pub struct Elements<I, const D: usize> {
     strips: Strips<D>,
-    run: Run<I, D>,
-}
-
-/// Neighbours along the last dimension.
-struct Run<I, const D: usize> {
     start: I,
+    /// The current strip: its distance from `start`, and what is left of it in the last dimension.
     distance: [usize; D],
     last: Range<usize>,
 }
@@ -35,32 +30,10 @@ impl<I: Position<D>, const D: usize> Elements<I, D> {
         let (start, len) = domain.__split();
         Self {
             strips: share(len),
-            run: Run {
-                start,
-                distance: [0; D],
-                last: 0..0,
-            },
+            start,
+            distance: [0; D],
+            last: 0..0,
         }
-    }
-
-    #[inline(always)]
-    fn next_run(&mut self) -> Option<Run<I, D>> {
-        let (distance, end) = self.strips.next()?;
-        Some(Run {
-            start: self.run.start,
-            distance,
-            last: distance[D - 1]..end,
-        })
-    }
-}
-
-impl<I: Position<D>, const D: usize> Iterator for Run<I, D> {
-    type Item = I;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<I> {
-        self.distance[D - 1] = self.last.next()?;
-        Some(self.start.__moved(self.distance))
     }
 }
 
@@ -69,70 +42,17 @@ impl<I: Position<D>, const D: usize> Iterator for Elements<I, D> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<I> {
-        if self.run.last.is_empty() {
-            self.run = self.next_run()?;
+        if self.last.is_empty() {
+            let (distance, end) = self.strips.next()?;
+            (self.distance, self.last) = (distance, distance[D - 1]..end);
         }
-        self.run.next()
-    }
-}
-
-struct Runs<I, const D: usize>(Elements<I, D>);
-
-impl<I: Position<D>, const D: usize> Iterator for Runs<I, D> {
-    type Item = Run<I, D>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Run<I, D>> {
-        self.0.next_run()
+        self.distance[D - 1] = self.last.next()?;
+        Some(self.start.__moved(self.distance))
     }
 }
 
 impl<I: Position<D>, const D: usize> Iterable for Elements<I, D> {
     iterates_as_in_std!();
-
-    #[inline(always)]
-    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = I>> {
-        Runs(self)
-    }
-
-    #[inline(always)]
-    fn __chunks(
-        self,
-        site: Site,
-    ) -> impl Iterator<
-        Item = (
-            impl Iterator<Item = I>,
-            impl Iterator<Item = impl Fn(usize) -> I>,
-        ),
-    > {
-        let is_widened = is_widened(site);
-        Runs(self).map(
-            #[inline(always)]
-            move |mut run| {
-                let chunks = if is_widened {
-                    run.last.len() / LANES
-                } else {
-                    0
-                };
-                run.last.end -= chunks * LANES;
-                let (start, distance, first) = (run.start, run.distance, run.last.end);
-                let chunks = (0..chunks).map(
-                    #[inline(always)]
-                    move |chunk| {
-                        crate::__private::closure(
-                            #[inline(always)]
-                            move |lane: usize| {
-                                let mut distance = distance;
-                                distance[D - 1] = first + chunk * LANES + lane;
-                                start.__moved(distance)
-                            },
-                        )
-                    },
-                );
-                (run, chunks)
-            },
-        )
-    }
 }
 
 /// A device function from a loop's index to its item, with what it needs to know.
@@ -171,14 +91,6 @@ impl<L: Iterator, S: Transform<L::Item>> Iterator for Through<L, S> {
 
 impl<I: Position<D>, S: Transform<I>, const D: usize> Iterable for Through<Elements<I, D>, S> {
     iterates_as_in_std!();
-
-    #[inline(always)]
-    fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = S::Output>> {
-        Runs(self.inner).map(move |inner| Through {
-            inner,
-            state: self.state,
-        })
-    }
 }
 
 /// Gives a [`Through`] a public name.
@@ -198,11 +110,6 @@ macro_rules! named_loop {
 
         impl<const $size: usize> super::iter::Iterable for $name<$size> {
             super::iter::iterates_as_in_std!();
-
-            #[inline(always)]
-            fn __runs(self) -> impl Iterator<Item = impl Iterator<Item = $item>> {
-                self.0.__runs()
-            }
         }
 
         opaque_debug!([const $size: usize] $name<$size>);

@@ -89,7 +89,7 @@ rows! {
     [const N: usize] [T; N], |array| (array.as_ptr().cast_mut(), N, false);
     [const N: usize] Shared<[T; N]>, |shared| (shared.pointer.cast(), N, false);
     [] View<T>, |view| (view.window.data, view.window.extents[0], false);
-    [] ViewMut<T>, |view| (view.window.data, view.window.extents[0], view.racy);
+    [] ViewMut<T>, |view| (view.window.data, view.window.extents[0], true);
 }
 
 impl<T: Element, const N: usize> RowMut<T> for [T; N] {

@@ -117,7 +117,7 @@ impl<T: Scalar> ViewMut<T> {
         let first = self.window.slice(start..start.wrapping_add(N)).data;
         for lane in 0..N {
             // SAFETY: the lanes are in range, and the flag is the view's.
-            unsafe { Spot::<T, true>::new(first.add(lane), self.racy) }.__store(values.0[lane]);
+            unsafe { Spot::<T, true>::new(first.add(lane), true) }.__store(values.0[lane]);
         }
     }
 

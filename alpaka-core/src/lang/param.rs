@@ -1,7 +1,6 @@
 //! The types of a kernel's parameters.
 
 use super::{Data, Words};
-use crate::native::Form;
 use crate::stage::{Stage, Tree};
 
 /// A type that a kernel can take: data, a view, or a struct of views.
@@ -21,7 +20,7 @@ pub trait Param: Sized + 'static {
     ///
     /// See [`Entry`](crate::native::Entry).
     #[doc(hidden)]
-    unsafe fn __read(words: &mut Words<'_>, form: Form) -> Self;
+    unsafe fn __read(words: &mut Words<'_>) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
@@ -31,7 +30,7 @@ impl<T: Data> Param for T {
     }
 
     #[inline(always)]
-    unsafe fn __read(words: &mut Words<'_>, _form: Form) -> Self {
+    unsafe fn __read(words: &mut Words<'_>) -> Self {
         T::__decode(words)
     }
 }
@@ -46,14 +45,14 @@ pub struct End;
 #[allow(missing_docs, clippy::missing_safety_doc, reason = "see `Param`")]
 pub trait ParamList: Sized + 'static {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>);
-    unsafe fn __read(words: &mut Words<'_>, form: Form) -> Self;
+    unsafe fn __read(words: &mut Words<'_>) -> Self;
 }
 
 impl ParamList for End {
     fn __declare(_stage: &mut Stage, _trees: &mut Vec<Tree>) {}
 
     #[inline(always)]
-    unsafe fn __read(_words: &mut Words<'_>, _form: Form) -> Self {
+    unsafe fn __read(_words: &mut Words<'_>) -> Self {
         Self
     }
 }
@@ -65,8 +64,8 @@ impl<First: Param, Rest: ParamList> ParamList for Params<First, Rest> {
     }
 
     #[inline(always)]
-    unsafe fn __read(words: &mut Words<'_>, form: Form) -> Self {
+    unsafe fn __read(words: &mut Words<'_>) -> Self {
         // SAFETY: the caller's promise.
-        unsafe { Self(First::__read(words, form), Rest::__read(words, form)) }
+        unsafe { Self(First::__read(words), Rest::__read(words)) }
     }
 }

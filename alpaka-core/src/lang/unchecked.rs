@@ -50,7 +50,7 @@ impl<T: Element, const D: usize> ViewMut<T, D> {
     })]
     pub unsafe fn set_unchecked(&mut self, index: impl ViewIndex<D>, value: T) {
         // SAFETY: the caller's promise, and the flag is the view's.
-        unsafe { Spot::<T, true>::new(self.window.element_unchecked(index.__widen()), self.racy) }
+        unsafe { Spot::<T, true>::new(self.window.element_unchecked(index.__widen()), true) }
             .__store(value);
     }
 }

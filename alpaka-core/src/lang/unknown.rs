@@ -1,15 +1,15 @@
 //! The answers of host code that a kernel calls: `T::default()`, `clone`, and the comparisons of an enum.
 //!
-//! Staging asks once, but the CPU asks each time, and nothing makes such code give the same answer.
-//! The CPU's IR is never run: it is what the Rust form is judged by. So it must hold for any answer.
+//! Staging asks once, but the portable executor asks each time, and nothing makes such code give the same
+//! answer. That executor is sound only for code that staging has accepted, so staging must not skip a branch
+//! because of one answer.
 
-use crate::ApiKind;
 use crate::ir::{Op, Space, Type, Value};
 use crate::stage::Stage;
 
 /// Whether the kernel will ask the host again when it runs.
 pub(super) fn asks_again(stage: &Stage) -> bool {
-    stage.target.api == ApiKind::Cpu
+    stage.target.is_portable
 }
 
 /// A value that no pass can know, or take for equal to another. A barrier may still depend on it, as on

@@ -4,7 +4,7 @@ use super::sealed::Sealed;
 use super::window::Window;
 use super::{Element, Param, ViewIndex, ViewIter, Words};
 use crate::ir::Space;
-use crate::native::{At, Form, Indexed, IndexedMut, Spot};
+use crate::native::{At, Indexed, IndexedMut, Spot};
 use crate::stage::iterate::{Adaptor, adapt};
 use crate::stage::view::ViewParts;
 use crate::stage::{Stage, Tree};
@@ -51,7 +51,6 @@ pub struct View<T, const D: usize = 1> {
 /// between them, the values are unspecified, but valid.
 pub struct ViewMut<T, const D: usize = 1> {
     pub(super) window: Window<T, D>,
-    pub(super) racy: bool,
 }
 
 impl<T: Element, const D: usize> View<T, D> {
@@ -69,15 +68,12 @@ impl<T: Element, const D: usize> View<T, D> {
 impl<T: Element, const D: usize> ViewMut<T, D> {
     #[inline(always)]
     fn with<const E: usize>(&self, window: Window<T, E>) -> ViewMut<T, E> {
-        ViewMut {
-            window,
-            racy: self.racy,
-        }
+        ViewMut { window }
     }
 
     #[inline(always)]
     pub(super) fn is_racy(&self) -> bool {
-        self.racy
+        true
     }
 
     #[inline(always)]
@@ -86,8 +82,8 @@ impl<T: Element, const D: usize> ViewMut<T, D> {
         &self,
         index: impl ViewIndex<D>,
     ) -> Spot<'_, T, WRITABLE> {
-        // SAFETY: the element is in a buffer that the launch may write, and the flag is the launch's.
-        unsafe { Spot::new(self.window.element(index), self.racy) }
+        // SAFETY: the element is in a buffer that the launch may write, and all accesses to it are atomic.
+        unsafe { Spot::new(self.window.element(index), true) }
     }
 }
 
@@ -185,9 +181,9 @@ impl<T: Element, const D: usize> Param for View<T, D> {
     }
 
     #[inline(always)]
-    unsafe fn __read(words: &mut Words<'_>, form: Form) -> Self {
+    unsafe fn __read(words: &mut Words<'_>) -> Self {
         Self {
-            window: Window::read(words, form),
+            window: Window::read(words),
         }
     }
 }
@@ -198,10 +194,9 @@ impl<T: Element, const D: usize> Param for ViewMut<T, D> {
     }
 
     #[inline(always)]
-    unsafe fn __read(words: &mut Words<'_>, form: Form) -> Self {
+    unsafe fn __read(words: &mut Words<'_>) -> Self {
         Self {
-            window: Window::read(words, form),
-            racy: form == Form::Racy,
+            window: Window::read(words),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The addresses behind every kind of view.
 
 use super::{ViewIndex, Words};
-use crate::native::{Form, bad_range, out_of_bounds};
+use crate::native::{bad_range, out_of_bounds};
 use std::ops::{Bound, RangeBounds};
 use std::panic::Location;
 
@@ -11,8 +11,6 @@ pub(super) struct Window<T, const D: usize> {
     pub(super) extents: [usize; D],
     /// In bytes. The last is not used: there, elements follow each other.
     strides: [usize; D],
-    /// Whether an index may be out of range. In [`Form::Proved`] none is.
-    checks: bool,
 }
 
 impl<T, const D: usize> Clone for Window<T, D> {
@@ -26,12 +24,11 @@ impl<T, const D: usize> Copy for Window<T, D> {}
 
 impl<T, const D: usize> Window<T, D> {
     #[inline(always)]
-    pub(super) fn read(words: &mut Words<'_>, form: Form) -> Self {
+    pub(super) fn read(words: &mut Words<'_>) -> Self {
         let mut window = Self {
             data: std::ptr::with_exposed_provenance_mut(words.take() as usize),
             extents: [0; D],
             strides: [0; D],
-            checks: form != Form::Proved,
         };
         for d in 0..D {
             window.extents[d] = words.take() as usize;
@@ -44,7 +41,7 @@ impl<T, const D: usize> Window<T, D> {
 
     /// A window with no gaps.
     #[inline(always)]
-    pub(super) fn dense(data: *mut u8, extents: [usize; D], checks: bool) -> Self {
+    pub(super) fn dense(data: *mut u8, extents: [usize; D]) -> Self {
         let mut strides = [size_of::<T>(); D];
         for d in (1..D).rev() {
             strides[d - 1] = strides[d].wrapping_mul(extents[d]);
@@ -53,7 +50,6 @@ impl<T, const D: usize> Window<T, D> {
             data: data.cast(),
             extents,
             strides,
-            checks,
         }
     }
 
@@ -72,14 +68,13 @@ impl<T, const D: usize> Window<T, D> {
     pub(super) fn element<I: ViewIndex<D>>(self, index: I) -> *mut T {
         let index = index.__widen();
         for d in 0..D {
-            if self.checks && index[d] >= self.extents[d] {
+            if index[d] >= self.extents[d] {
                 out_of_bounds(index, I::__SIGNED, self.extents, Location::caller())
             }
         }
         self.element_unchecked(index)
     }
 
-    /// It wraps, since `data` is outside any memory where a frame's results go to a scratch buffer.
     #[inline(always)]
     pub(super) fn element_unchecked(self, index: [usize; D]) -> *mut T {
         let mut row = self.data;
@@ -114,14 +109,13 @@ impl<T, const D: usize> Window<T, D> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn row<const LESS: usize>(self, index: usize) -> Window<T, LESS> {
-        if self.checks && index >= self.extents[0] {
+        if index >= self.extents[0] {
             out_of_bounds([index], false, [self.extents[0]], Location::caller())
         }
         Window {
             data: self.data.wrapping_byte_add(index * self.stride(0)),
             extents: std::array::from_fn(|d| self.extents[d + 1]),
             strides: std::array::from_fn(|d| self.strides[d + 1]),
-            checks: self.checks,
         }
     }
 }

@@ -9,25 +9,9 @@ const LINE: usize = 64;
 pub struct Streamer(Isa, PhantomData<*const ()>);
 
 impl Streamer {
-    /// Whether this processor has them. Without, a copy is a plain one.
-    pub const IS_AVAILABLE: bool = cfg!(target_arch = "x86_64");
-
     /// One that makes the widest stores of `isa`.
     pub fn new(isa: Isa) -> Self {
         Self(isa, PhantomData)
-    }
-
-    /// Starts to fetch the lines that a later copy to these bytes will fill only in part.
-    pub fn expect(&self, to: *mut u8, bytes: usize) {
-        #[cfg(target_arch = "x86_64")]
-        for edge in [to, to.wrapping_add(bytes)] {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            if !edge.addr().is_multiple_of(LINE) {
-                // SAFETY: every x86-64 processor has it, and it takes any address.
-                unsafe { _mm_prefetch::<_MM_HINT_T0>(edge.cast()) }
-            }
-        }
-        _ = (to, bytes);
     }
 
     /// Copies bytes, which may be uninitialised.

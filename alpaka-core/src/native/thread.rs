@@ -13,38 +13,19 @@ pub struct Thread<'a, const D: usize> {
     pub(crate) by_frames: bool,
     pub(crate) executor: Executor,
     pub(crate) barrier: Option<&'a dyn Fn()>,
-    /// Whether its views check their indices.
-    pub(crate) checks: bool,
-    /// If it stands for a chunk of its block's threads, the linear index of the first.
-    pub(super) chunk: Option<usize>,
     pub(super) memory: &'a [(TypeId, *mut u8, usize)],
 }
 
 impl<const D: usize> Thread<'_, D> {
-    /// If it stands for a chunk, what gives the thread of each lane.
-    #[inline(always)]
-    pub fn lanes(&self) -> Option<impl Fn(usize) -> Self> {
-        let first = self.chunk?;
-        // Vectors cannot divide. This is exact, as neither a thread's number nor an extent passes 2^10.
-        const SHIFT: u32 = 2 * super::MOST_CPU_THREADS.ilog2();
-        let inverses = self.threads.map(|extent| (1 << SHIFT) / extent as u32 + 1);
-        Some(crate::__private::closure(
-            #[inline(always)]
-            move |lane: usize| {
-                let mut thread = [first + lane; D];
-                for d in (1..D).rev() {
-                    let number = thread[d] as u32;
-                    let row = number.wrapping_mul(inverses[d]) >> SHIFT;
-                    let within = number.wrapping_sub(row.wrapping_mul(self.threads[d] as u32));
-                    (thread[d - 1], thread[d]) = (row as usize, within as usize);
-                }
-                Self {
-                    thread,
-                    chunk: None,
-                    ..*self
-                }
-            },
-        ))
+    /// Becomes the next thread of its block.
+    pub(super) fn advance(&mut self) {
+        for (index, &extent) in self.thread.iter_mut().zip(&self.threads).rev() {
+            *index += 1;
+            if *index < extent {
+                return;
+            }
+            *index = 0;
+        }
     }
 
     /// The address and the size of a declaration or a device-global variable.

@@ -15,7 +15,7 @@ pub struct Dynamic;
 pub(super) struct Declared {
     pub key: TypeId,
     pub region: RegionId,
-    /// What the CPU sets aside for it, in each block.
+    /// What the portable executor sets aside for it, in each block.
     pub native_bytes: usize,
 }
 
@@ -140,9 +140,9 @@ impl Stage {
                 "`per_element` needs a frame of constant extent; give the kernel `frame = [..]`",
             );
         };
-        // The CPU keeps a whole frame's values with the block, so they are no part of a thread's arrays.
+        // The portable executor keeps a whole frame's values with the block, so they are no part of a thread's arrays.
         let (space, each) = (
-            if self.target.api == crate::ApiKind::Cpu {
+            if self.target.is_portable {
                 Space::Shared
             } else {
                 Space::Local
@@ -169,12 +169,7 @@ impl Stage {
     /// The value for the element at `index` in the frame, which must be one of this thread's.
     pub(super) fn per_element(&mut self, values: &Tree, index: &Tree, site: Site) -> Flow<Pointer> {
         let (view, geometry) = (ViewParts::of(values.field("0")?)?, self.geometry.clone());
-        let index = self.check_index(
-            &index.leaves(),
-            &geometry.frame,
-            super::message::Subscripted::Array,
-            site,
-        )?;
+        let index = self.check_index(&index.leaves(), &geometry.frame, site)?;
         let threads = self.block_extent();
         let (mut address, mut is_own) = (view.data.address, Value::bool(true));
         for (d, &index) in index.iter().enumerate() {

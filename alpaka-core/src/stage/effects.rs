@@ -53,8 +53,7 @@ impl Effects {
             | Stmt::Loop(_)
             | Stmt::Leave(_)
             | Stmt::Note(_)
-            | Stmt::High(High::For(_) | High::ParallelFor(_) | High::Check(_) | High::Touch(_)) => {
-            }
+            | Stmt::High(High::For(_) | High::ParallelFor(_) | High::Check(_)) => {}
         }
     }
 }

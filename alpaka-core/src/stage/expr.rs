@@ -123,22 +123,16 @@ impl Stage {
             Expr::Labelled(..) | Expr::If(..) | Expr::Match(..) => self.coerced(here, expr, None),
             Expr::Leave(label, value) => self.leave(here, label, value),
             Expr::Loop(body, site) => self.forever(here, body, site),
-            Expr::Threads(body, widening, site) => {
-                self.offer = self.offer(here, widening, site);
-                self.expr(here, body)
-            }
             Expr::For {
                 ref pattern,
                 over,
                 body,
                 unroll,
-                widening,
                 site,
             } => {
                 self.passed(here, site);
-                let offer = self.offer(here, widening, site);
                 let over = endless_at(self.expr(here, over)?, here.blamed(site));
-                self.for_loop(here, pattern, over, body, unroll, offer)
+                self.for_loop(here, pattern, over, body, unroll)
                     .map(|()| Tree::unit())
             }
             Expr::Fail(link, values, site) => {

@@ -4,10 +4,9 @@ use super::call::Activation;
 use super::message::Text;
 use super::sequence::{Item, Sequence};
 use super::{Flow, Kind, Place, Stage, Tree};
-use crate::ApiKind;
-use crate::ir::{BinaryOp, CompareOp, For, High, Offer, ParallelFor, Stmt, Type, Value, Workers};
-use crate::twin::ast::{Expr, Pat, Site, Widening};
-use crate::twin::{Callee, Link};
+use crate::ir::{BinaryOp, CompareOp, For, High, ParallelFor, Stmt, Type, Value, Workers};
+use crate::twin::Callee;
+use crate::twin::ast::{Expr, Pat, Site};
 
 /// What a [`Kind::Iterator`] does with its source, `0`, and its argument, `1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,31 +78,6 @@ pub fn step_by(stage: &mut Stage, args: &[Tree], site: Site) -> Flow<Tree> {
 }
 
 impl Stage {
-    pub(super) fn offer(&self, here: &Activation, widening: Widening, site: Site) -> Option<Offer> {
-        let fits = |link: usize| matches!(here.links[link], Link::Scalar(fits) if fits.bits() == 1);
-        let refusal = match widening {
-            _ if self.target.api != ApiKind::Cpu => return None,
-            Widening::Unwanted => return None,
-            Widening::Refused(reason) => Some(reason),
-            Widening::Written { fits: link, .. } if fits(link) => None,
-            Widening::Written { .. } => Some(
-                "a variable that lives across an inner loop is neither a `View` nor `Data` of at most 128 bytes (for a `&mut`, copy the value and store it back), or it calls `sin` where an angle is no float",
-            ),
-        };
-        let has_angles = matches!(
-            widening,
-            Widening::Written {
-                has_angles: true,
-                ..
-            }
-        );
-        Some(Offer {
-            site,
-            refusal,
-            has_angles,
-        })
-    }
-
     pub(super) fn for_loop(
         &mut self,
         here: &mut Activation,
@@ -111,7 +85,6 @@ impl Stage {
         over: Tree,
         body: &Expr,
         unroll: bool,
-        offer: Option<Offer>,
     ) -> Flow<()> {
         let mut run = |stage: &mut Self, item| {
             stage.destructure(here, pattern, Place::Value(item))?;
@@ -119,7 +92,7 @@ impl Stage {
         };
         match over {
             Tree::Record(Kind::Iterator(Adaptor::ParallelFor(workers)), _) => {
-                self.share(workers, &over, unroll, offer, run)
+                self.share(workers, &over, unroll, run)
             }
             _ => self.iterate(&over, unroll, &mut run),
         }
@@ -144,7 +117,7 @@ impl Stage {
                 });
             }
             Tree::Record(Kind::Iterator(Adaptor::ParallelFor(workers)), _) => {
-                return self.share(*workers, over, unroll, None, run);
+                return self.share(*workers, over, unroll, run);
             }
             Tree::Record(Kind::Iterator(Adaptor::Nest), _) => {
                 return self.nest(over, &mut Vec::new(), unroll, run).map(drop);
@@ -253,7 +226,6 @@ impl Stage {
         workers: Workers,
         range: &Tree,
         unroll: bool,
-        offer: Option<Offer>,
         mut run: impl FnMut(&mut Self, Tree) -> Flow<Tree>,
     ) -> Flow<()> {
         let (start, end) = (range.field("0")?.leaves(), range.field("1")?.leaves());
@@ -282,7 +254,6 @@ impl Stage {
         self.element_loops = outer_loops;
         self.ir.push(Stmt::High(High::ParallelFor(ParallelFor {
             workers,
-            offer,
             unroll,
             index,
             start,

@@ -114,12 +114,7 @@ impl Stage {
             }
             _ => {
                 let index = index.scalar()?;
-                self.check_index(
-                    &[index],
-                    &[Value::index(array_len(&place)?)],
-                    super::message::Subscripted::Array,
-                    site,
-                )?;
+                self.check_index(&[index], &[Value::index(array_len(&place)?)], site)?;
                 Ok(match self.item(&place, index)? {
                     Place::Memory(item) => Place::Memory(self.named(item, &[index])),
                     value => value,

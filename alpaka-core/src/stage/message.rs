@@ -12,15 +12,8 @@ use std::sync::Arc;
 pub(super) enum Text {
     Fixed(&'static str),
     /// The values are an index and then as many extents.
-    Index(Subscripted),
+    Index,
     Formatted(fn(&mut Words<'_>) -> String),
-}
-
-/// What an index is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Subscripted {
-    Array,
-    View,
 }
 
 impl Text {
@@ -28,7 +21,7 @@ impl Text {
     fn render(&self, types: &[Type], words: &[u64]) -> String {
         match *self {
             Text::Fixed(text) => text.into(),
-            Text::Index(_) => {
+            Text::Index => {
                 let numbers: Vec<_> = types
                     .iter()
                     .zip(words)
@@ -55,7 +48,6 @@ impl Stage {
         self.messages.push(Message {
             site,
             types: types.clone(),
-            is_for_view: matches!(text, Text::Index(Subscripted::View)),
             render: Arc::new(move |words| text.render(&types, words)),
         });
         Ok(MessageId(self.messages.len() as u32 - 1))
@@ -89,7 +81,6 @@ impl Stage {
         &mut self,
         index: &[Value],
         extents: &[Value],
-        of: Subscripted,
         site: Site,
     ) -> Flow<Vec<Value>> {
         // A negative index becomes a huge one.
@@ -104,7 +95,7 @@ impl Stage {
                 let below = self.ir.compare(CompareOp::Lt, index, extent);
                 self.ir.and(all, below)
             });
-        self.check(holds, Text::Index(of), [index, extents].concat(), site)?;
+        self.check(holds, Text::Index, [index, extents].concat(), site)?;
         Ok(wide)
     }
 

@@ -34,7 +34,7 @@ pub use layout::Layout;
 pub use target::Target;
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 
-use crate::ir::{Builder, Function, Offer, Op, Reg, RegionId, Space, Stmt, Type, Value};
+use crate::ir::{Builder, Function, Op, Reg, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use crate::twin::{Callee, References};
 use alpaka_ir::kernel::{SIZE_LIMIT, too_large};
@@ -74,7 +74,6 @@ pub struct Stage {
     /// The frames of the `acc.frames()` loops that are open.
     pub frames: Vec<Vec<Value>>,
     floats: Floats,
-    offer: Option<Offer>,
     buffers: Vec<BufferParam>,
     messages: Vec<Message>,
     declared: Vec<declare::Declared>,
@@ -153,7 +152,6 @@ pub fn stage(
         geometry,
         frames: Vec::new(),
         floats,
-        offer: None,
         buffers: Vec::new(),
         messages: Vec::new(),
         declared: Vec::new(),
@@ -193,13 +191,12 @@ pub fn stage(
         rank,
         threads: shape.threads.clone(),
         depends_on_threads: stage.depends_on_threads,
-        offer: stage.offer,
         buffers: stage.buffers,
         messages: stage.messages,
         declared,
         floats,
         is_for_checker: target.is_checker(),
-        is_native: target.api == crate::ApiKind::Cpu,
+        is_portable: target.is_portable,
         implicit,
     })
 }

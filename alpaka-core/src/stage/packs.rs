@@ -2,7 +2,6 @@
 
 use super::view::ViewParts;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, mismatch};
-use crate::ApiKind;
 use crate::ir::{CompareOp, Op, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 
@@ -123,15 +122,13 @@ impl Stage {
             let index = self.ir.add(*start, Value::index(lane));
             let pointer = self.ir.item(*base, index, size);
             let element = self.named(data.part(pointer, &data.layout), &[index]);
-            self.touch(&element);
             self.note_access(&element);
             access(self, lane, 1, pointer);
         }
         let one_by_one = self.ir.close();
-        // The CPU's IR is only analysed, and the analysis is exact for single elements.
         let is_wide = matches!(data.space(), Space::Global | Space::ReadOnly)
             && ty.size() >= 4
-            && self.target.api != ApiKind::Cpu;
+            && !self.target.is_portable;
         let Some(width) = [4, 2]
             .into_iter()
             .find(|width| is_wide && count % width == 0 && width * ty.size() <= 16)

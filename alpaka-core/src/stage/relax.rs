@@ -1,7 +1,6 @@
 //! What `contract` and `fast_math` do to a kernel's own arithmetic.
 
 use super::{Floats, Stage};
-use crate::ApiKind;
 use crate::ir::{Approximation, BinaryOp, Const, Op, Type, UnaryOp, Value, eval};
 use crate::twin::ast::Author;
 
@@ -12,7 +11,7 @@ impl Stage {
 
     /// Whether `f32` functions are the hardware's approximations.
     pub fn approximates(&self) -> bool {
-        self.floats == Floats::FastMath && self.target.api != ApiKind::Cpu
+        self.floats == Floats::FastMath && !self.target.is_portable
     }
 
     /// The square root, as exactly as the kernel asks.

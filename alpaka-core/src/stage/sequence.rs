@@ -49,7 +49,6 @@ impl Stage {
             (Some(Kind::Iterator(adaptor)), Tree::Record(..)) => self.adapted(adaptor, over),
             (Some(Kind::View), _) => {
                 let view = ViewParts::of(&self.read(&place)?)?;
-                self.touch(&view.data);
                 let site = self.site;
                 Ok(self.counted(
                     view.extents[0],

@@ -13,6 +13,8 @@ pub struct Target {
     pub has_f64: bool,
     pub has_atomics_64: bool,
     pub has_forward_progress: bool,
+    /// Whether the portable executor will run the kernel's Rust form. Its IR is then only analysed.
+    pub is_portable: bool,
     /// Whether the code names its source lines.
     pub line_info: bool,
 }
@@ -38,6 +40,7 @@ impl Target {
             has_f64,
             has_atomics_64,
             has_forward_progress,
+            is_portable: api == ApiKind::Cpu,
             line_info: false,
         }
     }
@@ -52,6 +55,7 @@ impl Target {
         Self {
             kind: DeviceKind::Cpu,
             has_forward_progress: true,
+            is_portable: true,
             ..Self::gpu(ApiKind::Cpu)
         }
     }
@@ -66,6 +70,7 @@ impl Target {
             has_f64: true,
             has_atomics_64: true,
             has_forward_progress: api == ApiKind::Cuda,
+            is_portable: false,
             line_info: false,
         }
     }

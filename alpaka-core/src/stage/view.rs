@@ -1,9 +1,9 @@
 //! Views.
 
 use super::memory::{array_len, kind};
-use super::message::{Subscripted, Text};
+use super::message::Text;
 use super::{BufferParam, Flow, Kind, Layout, Place, Pointer, Stage, Tree};
-use crate::ir::{CompareOp, High, Reg, Space, Stmt, Type, Value};
+use crate::ir::{CompareOp, Reg, Space, Type, Value};
 use crate::lang::Words;
 use crate::native;
 use crate::twin::ast::Site;
@@ -91,7 +91,7 @@ impl Stage {
     ) -> Flow<Pointer> {
         let (view, index) = (ViewParts::of(view)?, index.leaves());
         if let Some(site) = check {
-            self.check_index(&index, &view.extents, Subscripted::View, site)?;
+            self.check_index(&index, &view.extents, site)?;
         }
         let steps = index.iter().enumerate();
         let address = steps.fold(view.data.address, |address, (dimension, &index)| {
@@ -99,26 +99,13 @@ impl Stage {
             self.ir.item(address, index, view.stride(dimension))
         });
         let element = Pointer::new(address, view.data.layout);
-        self.touch(&element);
         Ok(self.named(element, &index))
-    }
-
-    /// Notes an element that the native body reaches, whether or not its value is used.
-    pub(super) fn touch(&mut self, element: &Pointer) {
-        if element.space() == Space::Global && !matches!(element.layout, Layout::Atomic(_)) {
-            self.ir.push(Stmt::High(High::Touch(element.address)));
-        }
     }
 
     /// `view.row(index)`.
     pub fn view_row(&mut self, view: &Tree, index: &Tree, site: Site) -> Flow<Tree> {
         let mut view = ViewParts::of(view)?;
-        let index = self.check_index(
-            &[index.scalar()?],
-            &[view.extents.remove(0)],
-            Subscripted::View,
-            site,
-        )?;
+        let index = self.check_index(&[index.scalar()?], &[view.extents.remove(0)], site)?;
         view.data.address = self
             .ir
             .item(view.data.address, index[0], view.strides.remove(0));

@@ -117,28 +117,11 @@ pub enum Expr {
         over: &'static Expr,
         body: &'static Expr,
         unroll: bool,
-        widening: Widening,
         site: Site,
     },
-    /// The body of a kernel that has loops, and shares out none.
-    Threads(&'static Expr, Widening, Site),
     /// A fault with the linked message and its tuple of values.
     Fail(LinkId, &'static Expr, Site),
     Print(LinkId, &'static Expr, Site),
-}
-
-/// Whether the Rust form has a second copy of a loop, for several elements at once.
-#[derive(Clone, Copy)]
-pub enum Widening {
-    /// It is no element loop.
-    Unwanted,
-    Refused(&'static str),
-    /// The link is a `bool`: whether its variables' types suit it.
-    Written {
-        fits: LinkId,
-        /// Whether it tests the angle of a sine once for all lanes.
-        has_angles: bool,
-    },
 }
 
 pub enum Condition {

@@ -28,6 +28,6 @@ pub use function::{Function, Region, RegionId, Site};
 pub use op::{
     Approximation, AtomicOp, BinaryOp, CompareOp, Op, Order, Position, Scope, UnaryOp, WarpOp,
 };
-pub use stmt::{Check, For, High, Label, MessageId, Note, Offer, ParallelFor, Stmt, Workers, walk};
+pub use stmt::{Check, For, High, Label, MessageId, Note, ParallelFor, Stmt, Workers, walk};
 pub use types::{Const, Reg, Space, Type, Value, Var};
 pub use validate::{Invalid, Program};

@@ -164,7 +164,6 @@ fn head(stmt: &Stmt) -> String {
             check.message.0,
             list(&check.values)
         ),
-        Stmt::High(High::Touch(pointer)) => format!("touch {pointer}"),
         Stmt::Note(Note::At(site, _)) => format!("at {site}"),
         Stmt::Note(Note::Failure) => "failure".into(),
         Stmt::High(High::Print(message, values)) => {

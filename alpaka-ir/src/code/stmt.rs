@@ -65,9 +65,6 @@ pub enum High {
     ParallelFor(ParallelFor),
     /// A condition whose failure is a fault.
     Check(Check),
-    /// Says that the native body may read and write the element at this pointer, even where the IR
-    /// does not: it copies an element in and out for a reference. Removed after the analyses.
-    Touch(Value),
     /// Logs the values for the host to format.
     Print(MessageId, Vec<Value>),
 }
@@ -104,23 +101,10 @@ pub struct ParallelFor {
     pub start: Vec<Value>,
     /// One past its last corner.
     pub end: Vec<Value>,
-    /// For an element loop on the CPU.
-    pub offer: Option<Offer>,
     /// Whether the user asked to unroll it.
     pub unroll: bool,
     /// What runs for each index.
     pub body: Vec<Stmt>,
-}
-
-/// Whether the Rust form of a [`ParallelFor`] can run several elements at once.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Offer {
-    /// The loop's place, by which that form knows it.
-    pub site: Site,
-    /// Why it cannot.
-    pub refusal: Option<&'static str>,
-    /// Whether that form has a quicker sine, and so gains also without an inner loop.
-    pub has_angles: bool,
 }
 
 /// Among whom a [`ParallelFor`] divides its indices.
@@ -165,7 +149,7 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Touch(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -189,7 +173,7 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Touch(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Print(..)) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -200,7 +184,6 @@ impl Stmt {
             Self::Let(_, op) => op.operands_mut(visit),
             Self::Set(_, value)
             | Self::WarpBarrier(value)
-            | Self::High(High::Touch(value))
             | Self::LoadPack(_, value)
             | Self::If(value, ..) => visit(value),
             Self::Store(a, b) => [a, b].into_iter().for_each(visit),
@@ -266,7 +249,7 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Touch(_) | High::Print(..)) => &[],
+            | Self::High(High::Check(_) | High::Print(..)) => &[],
         }
     }
 

@@ -94,7 +94,6 @@ fn is_well_typed(high: &High) -> bool {
                     .all(|(index, (&start, &end))| is_index(index, &[start, end]))
         }
         High::Check(check) => check.holds.ty() == Type::Bool,
-        High::Touch(pointer) => pointer.ty().space().is_some(),
         High::Print(..) => true,
     }
 }

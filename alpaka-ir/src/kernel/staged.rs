@@ -1,6 +1,6 @@
 //! A kernel as the front end hands it to the passes.
 
-use crate::{Function, Offer, Site, Type};
+use crate::{Function, Site, Type};
 use std::any::TypeId;
 use std::sync::Arc;
 
@@ -54,8 +54,6 @@ pub struct Message {
     pub site: Site,
     /// The types of its values.
     pub types: Vec<Type>,
-    /// Whether it is that of a view's bad index, which the CPU can leave unchecked.
-    pub is_for_view: bool,
     /// Makes the text from the bits of its values.
     pub render: Arc<Render>,
 }
@@ -74,20 +72,18 @@ pub struct Staged {
     pub threads: Vec<usize>,
     /// Whether staging looked at that extent. If not, `function` serves blocks of any other too.
     pub depends_on_threads: bool,
-    /// On the CPU, whether the Rust form of its whole body can run several threads at once.
-    pub offer: Option<Offer>,
     /// The parameters that are buffers.
     pub buffers: Vec<BufferParam>,
     /// The texts of its faults and prints.
     pub messages: Vec<Message>,
-    /// Its declarations of memory, with the bytes that the CPU sets aside for each in a block.
+    /// Its declarations of memory, with the bytes that the portable executor sets aside for each in a block.
     pub declared: Vec<(TypeId, usize)>,
     /// What it allows its floats.
     pub floats: Floats,
     /// Whether each access has a [`Note`](crate::Note) before it.
     pub is_for_checker: bool,
-    /// Whether it is only analysed, since its Rust form is what runs.
-    pub is_native: bool,
+    /// Whether the portable executor runs its Rust form, so that the IR is only analysed.
+    pub is_portable: bool,
     /// Its last parameters.
     pub implicit: Vec<Implicit>,
 }

@@ -245,12 +245,14 @@ impl Lowering<'_> {
                 }
             };
         }
+        let outer_names = self.scopes.names.len();
+        let pattern = self.pattern(untyped, otherwise_ast.is_some().then_some(&mut after));
         if value_ast.is_none() {
+            let bound = self.scopes.names[outer_names..].iter();
             self.scopes
                 .valueless
-                .extend(super::lanes::bindings(untyped));
+                .extend(bound.map(|(name, _)| name.clone()));
         }
-        let pattern = self.pattern(untyped, otherwise_ast.is_some().then_some(&mut after));
         let (attrs, value, otherwise) = (
             attrs.iter().filter(|attr| !attr.path().is_ident("cfg")),
             optional(value_ast),

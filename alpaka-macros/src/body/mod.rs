@@ -8,7 +8,6 @@ mod call;
 mod coercion;
 mod control;
 mod expr;
-mod lanes;
 mod loops;
 mod macros;
 mod missing;
@@ -36,8 +35,6 @@ macro_rules! generated {
     };
 }
 use generated;
-
-pub use lanes::threads::{Style, style};
 
 /// The methods of `Acc` that declare memory.
 const DECLARATIONS: [&str; 3] = ["shared", "shared_view", "per_element"];
@@ -196,7 +193,6 @@ struct Lowering<'a> {
     called: BTreeMap<String, usize>,
     /// The expressions whose temporaries the open `let`s keep alive, by their addresses.
     extending: Vec<*const Expr>,
-    widening: lanes::Widening,
     /// The mistakes in patterns and attributes, where no expression can stand for them.
     errors: Vec<syn::Error>,
 }
@@ -209,17 +205,13 @@ impl Body<'_> {
         args: &[TokenStream],
         result: &Type,
         block: &Block,
-        style: Style,
     ) -> TokenStream {
         let mut lowering = Lowering::new(self);
         let params: Vec<_> = patterns
             .iter()
             .map(|pattern| lowering.param(pattern))
             .collect();
-        let mut body = lowering.returning(Some(return_label()), |lowering| lowering.block(block));
-        if let Style::Threads(obstacle) = style {
-            body = lowering.for_threads(patterns, block, obstacle, body);
-        }
+        let body = lowering.returning(Some(return_label()), |lowering| lowering.block(block));
         lowering.finish(&params, args, result.to_token_stream(), body)
     }
 
@@ -296,7 +288,6 @@ impl<'a> Lowering<'a> {
             scopes: Scopes::default(),
             called: BTreeMap::new(),
             extending: Vec::new(),
-            widening: lanes::Widening::Not,
             errors: Vec::new(),
         }
     }
@@ -375,7 +366,6 @@ impl<'a> Lowering<'a> {
             scopes,
             called,
             extending: _,
-            widening: _,
             errors,
         } = self;
         let fallbacks = called

@@ -336,7 +336,7 @@ impl Lowering<'_> {
                     .scopes
                     .valueless
                     .iter()
-                    .any(|local| path.path.is_ident(&local.name)) =>
+                    .any(|local| path.path.is_ident(local)) =>
             {
                 self.coerced(right)
             }

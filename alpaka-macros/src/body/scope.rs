@@ -3,7 +3,6 @@
 //! A macro cannot compare the hygiene of two names. So a use lists every definition with its
 //! spelling as `let` statements that keep their spans, and rustc picks the one that is meant.
 
-use super::lanes::Binding;
 use super::{Both, private};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -25,18 +24,10 @@ pub enum Target {
         label: Lifetime,
         exit: usize,
     },
-    /// `outer` is the native label of a loop that was split in two.
     Loop {
         label: Option<Lifetime>,
         exit: usize,
         next: usize,
-        outer: Option<Lifetime>,
-    },
-    /// A loop in a widened form, with the states in which a lane waits. The element loop has no exit.
-    Lanes {
-        label: Option<Lifetime>,
-        exit: Option<u32>,
-        next: u32,
     },
     /// A function, whose body is natively a block with this label, or a closure.
     Return {
@@ -54,7 +45,7 @@ pub struct Scopes {
     /// Every local that was used, in order.
     pub used: Vec<usize>,
     /// The variables of every `let` without a value so far.
-    pub valueless: Vec<Binding>,
+    pub valueless: Vec<Ident>,
     /// The names of every `mut` variable so far.
     pub mutable: Vec<Ident>,
     locals: usize,

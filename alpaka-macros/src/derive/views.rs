@@ -74,9 +74,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
 
             #[inline(always)]
-            unsafe fn __read(__words: &mut #runtime::Words<'_>, __form: #runtime::Form) -> Self {
+            unsafe fn __read(__words: &mut #runtime::Words<'_>) -> Self {
                 // SAFETY: the caller's promise.
-                unsafe { Self { #(#members: <#types as #runtime::Param>::__read(__words, __form)),* } }
+                unsafe { Self { #(#members: <#types as #runtime::Param>::__read(__words)),* } }
             }
         }
 

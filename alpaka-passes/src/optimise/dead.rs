@@ -1,6 +1,5 @@
 //! Dead code elimination.
 
-use crate::edit::{reopen, rewrite};
 use crate::inspect::accessed;
 use alpaka_ir::{Function, High, Label, Note, Op, RegionId, Stmt, Value, walk};
 
@@ -85,7 +84,7 @@ impl Uses {
                 | Stmt::WarpBarrier(_)
                 | Stmt::Fence(..)
                 | Stmt::Note(Note::Failure)
-                | Stmt::High(High::Check(_) | High::Touch(_) | High::Print(..)) => false,
+                | Stmt::High(High::Check(_) | High::Print(..)) => false,
             };
             load_was_dropped = is_dead && accessed(&stmt).is_some();
             if is_dead {
@@ -119,13 +118,4 @@ pub fn drop_unused_regions(mut function: Function) -> Function {
         .map(|region| function.regions[region.0].clone())
         .collect();
     function
-}
-
-/// Removes the [`High::Touch`] statements, which only the analyses in [`crate::cpu`] need.
-pub fn drop_touches(function: Function) -> Function {
-    let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| {
-        ir.extend(Some(stmt).filter(|stmt| !matches!(stmt, Stmt::High(High::Touch(_)))))
-    });
-    ir.finish()
 }

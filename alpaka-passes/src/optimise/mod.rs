@@ -17,16 +17,10 @@ use alpaka_ir::kernel::too_large;
 use alpaka_ir::{Error, Function, Result};
 
 /// Runs [`mem2reg`], [`simplify`] and dead code elimination, until the function stops shrinking.
-pub fn clean_up(function: Function) -> Result<Function> {
-    clean_up_with(function, |_| {})
-}
-
-/// As [`clean_up`], and `inspect` sees the function before each round.
-pub fn clean_up_with(mut function: Function, inspect: fn(&mut Function)) -> Result<Function> {
+pub fn clean_up(mut function: Function) -> Result<Function> {
     // Each round can expose work for the next: an unrolled loop makes an array's indices constant.
     const MOST_ROUNDS: usize = 16;
     for _ in 0..MOST_ROUNDS {
-        inspect(&mut function);
         let before = size(&function.body);
         let has_new_vars = mem2reg::locals(&mut function);
         function = simplify::run(&function)

@@ -165,7 +165,7 @@ impl Simplifier<'_> {
             | Stmt::WarpBarrier(_)
             | Stmt::Fence(..)
             | Stmt::Note(_)
-            | Stmt::High(High::Touch(_) | High::Print(..)) => self.copy(stmt),
+            | Stmt::High(High::Print(..)) => self.copy(stmt),
             Stmt::High(High::Check(Check { holds, .. })) => {
                 let holds = self.value(*holds);
                 if holds.known() != Some(1) {
@@ -214,7 +214,6 @@ impl Simplifier<'_> {
                 self.ir.push(Stmt::High(High::ParallelFor(ParallelFor {
                     workers: parallel_for.workers,
                     unroll: parallel_for.unroll,
-                    offer: parallel_for.offer,
                     index,
                     start,
                     end,

@@ -40,10 +40,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 fn module(seed: u64) -> String {
-    let is_for_widening = seed % 8 == 1;
-    let body = body(seed, is_for_widening);
-    // The CPU can widen a loop whose inner loops are statements of its own.
-    let element = if is_for_widening {
+    let is_in_element_loop = seed % 8 == 1;
+    let body = body(seed, is_in_element_loop);
+    // Some bodies are statements of the element loop itself, and leave it with `continue`.
+    let element = if is_in_element_loop {
         let early = "hashes[i] = hash ^ 1; continue 'element";
         body.replace("break 'done hash ^ 1", early) + "hashes[i] = hash;"
     } else {

@@ -30,7 +30,7 @@ mod kernels {
 }
 
 use alpaka::prelude::*;
-use alpaka::{Error, Launch, Options};
+use alpaka::{Error, Launch};
 use hash::Mix;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
@@ -81,12 +81,6 @@ fn cases() -> Vec<&'static Case> {
     let cases = Vec::from_iter(kernels::CASES.iter().filter(is_chosen));
     assert!(!cases.is_empty(), "none of these seeds was built");
     cases
-}
-
-fn widen_all() {
-    let mut options = Options::current().unwrap();
-    options.widen_all = true;
-    options.apply();
 }
 
 /// Words that are edge cases as integers or as floats, and plain ones.
@@ -163,7 +157,7 @@ impl Case {
             return Err(format!("another result for {:x?}", expected.inputs[at]));
         }
         for (input, message) in &expected.faults {
-            // Last, where the CPU has it in a chunk.
+            // Last, after elements that succeed.
             let fault = match self.run(queue, &[&expected.inputs[..], &[*input]].concat()) {
                 Err(Error::Fault(fault)) => fault,
                 Err(error) => return Err(error.to_string()),
@@ -191,21 +185,13 @@ impl Case {
         Ok(())
     }
 
-    fn is_widened(&self) -> alpaka::Result<bool> {
-        let queue = Cpu::device(0)?.to_any().queue()?;
-        let (inputs, mut cells, mut hashes) = (queue.zeros(0)?, queue.zeros(0)?, queue.zeros(0)?);
-        let report =
-            (self.launch)(&inputs, &mut cells, &mut hashes).cpu_report(FrameSpec::over(1))?;
-        Ok(report.contains("is widened") || report.contains("would not gain"))
-    }
-
     fn run(&self, queue: &Queue, inputs: &[Input]) -> alpaka::Result<Vec<u64>> {
         let (on_device, mut cells, mut hashes) = (
             queue.upload(inputs)?,
             queue.upload(&vec![CELL; inputs.len()])?,
             queue.zeros(inputs.len())?,
         );
-        // On the CPU, one frame: some elements run one by one, and the others in chunks.
+        // On the CPU, one frame, so that a thread takes several elements.
         let spec = match queue.device().properties().api {
             alpaka::ApiKind::Cpu => FrameSpec::new(1, inputs.len().max(1)),
             _ => FrameSpec::over(inputs.len()),
@@ -236,7 +222,6 @@ fn random_kernels_agree_with_rustc() {
     let (devices, cases) = (devices::all(), cases());
     let mut queues = Vec::from_iter(devices.iter().map(|device| device.queue().unwrap()));
     let (mut mismatches, mut compared, mut faults) = (0, 0, 0);
-    widen_all();
     for case in &cases {
         let expected = case.expected();
         for (device, queue) in devices.iter().zip(&mut queues) {
@@ -260,11 +245,8 @@ fn random_kernels_agree_with_rustc() {
 
 /// Without this, the generator could drift until the comparison shows little.
 #[test]
-fn random_kernels_seldom_fault_and_some_are_widened() {
-    widen_all();
+fn random_kernels_seldom_fault() {
     let cases = cases();
     let results: usize = cases.iter().map(|case| case.expected().results.len()).sum();
     assert!(results >= 48 * (cases.len() - 1), "most inputs fault");
-    let widened = cases.iter().filter(|case| case.is_widened().unwrap());
-    assert!(widened.count() >= cases.len() / 20, "few are widened");
 }

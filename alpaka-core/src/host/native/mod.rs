@@ -1,14 +1,14 @@
 //! Work on the host's own threads: kernels in their Rust form, copies and fills.
 
-mod choice;
 mod copiers;
 mod run;
-mod scratch;
+#[allow(dead_code, reason = "the vector code will use it")]
 mod stores;
+mod variant;
 
-pub(super) use choice::{Variant, report, shape};
 pub(super) use copiers::Copiers;
 pub(super) use run::Work;
+pub(super) use variant::{Variant, report, shape};
 
 use crate::backend::ALIGNMENT;
 

@@ -1,35 +1,21 @@
 //! Runs a kernel's Rust form on the host's threads.
 
 use super::Variant;
-use super::scratch::{self, Scratch};
 use crate::backend::Workers;
 use crate::host::args::Values;
 use crate::host::coordinates;
 use crate::host::kernel::Code;
 use crate::host::memory::Storage;
 use crate::host::spec::Tiles;
-use crate::native::{self, Form, Isa, Job, Outcome, Streamer};
-use crate::passes::cpu::Output;
+use crate::native::{self, Job, Outcome};
 use crate::stage::{BlockShape, Dynamic, Implicit};
-use crate::{Error, Fault, Options, Result};
+use crate::{Error, Fault, Result};
 use std::any::TypeId;
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-
-/// What all the workers of a launch go by.
-struct Orders<'a> {
-    isa: Isa,
-    form: Form,
-    widens_threads: bool,
-    /// The arguments, with the buffers' addresses.
-    words: &'a [u64],
-    /// The views whose stores pass the cache by.
-    streamed: Vec<&'a Output>,
-    outcome: Outcome,
-}
 
 /// One launch.
 pub struct Work<'a> {
@@ -62,39 +48,14 @@ impl Work<'_> {
             words[*position] =
                 (address(&operand.used.storage)?.expose_provenance() + operand.offset) as u64;
         }
-        let (
-            Variant {
-                prepared, history, ..
-            },
-            tiles,
-        ) = (self.variant, self.tiles);
-        let (found, stores) = &*history.findings(self.code, prepared, tiles, self.values)?;
-        let survey = prepared.survey()?;
-        let is_eager = || Options::current().is_ok_and(|options| options.widen_all);
-        let widened = survey.widened(found.form, is_eager);
-        let is_large = || self.bytes() > workers.cache_bytes();
-        let may_stream = !found.outputs.is_empty() && is_large();
-        let outputs = if may_stream && stores.should_stream() {
-            &found.outputs[..]
-        } else {
-            &[]
-        };
-        let orders = Orders {
-            isa: workers.isa(),
-            form: found.form,
-            widens_threads: found.is_faultless && survey.widens_threads(is_eager),
-            words: &words,
-            streamed: scratch::worthwhile(outputs, tiles, &words),
-            outcome: Outcome::default(),
-        };
+        let (history, tiles, outcome) = (&self.variant.history, self.tiles, Outcome::default());
         let task = |blocks| {
-            if orders.outcome.has_failed() {
+            if outcome.has_failed() {
                 return;
             }
             // SAFETY: the caller's promise.
-            let run = || unsafe { self.run_blocks(&orders, blocks) };
-            if let Err(error) = native::with_widened(&widened, run) {
-                orders.outcome.fail(error);
+            if let Err(error) = unsafe { self.run_blocks(&words, &outcome, blocks) } {
+                outcome.fail(error);
             }
         };
         let blocks = tiles.frames.iter().product();
@@ -114,33 +75,19 @@ impl Work<'_> {
             });
             let took = Duration::from_nanos(nanoseconds.into_inner());
             history.note(indices, took);
-            if may_stream {
-                stores.note(took);
-            }
         }
-        orders.outcome.result()
-    }
-
-    /// The size of all its views.
-    fn bytes(&self) -> usize {
-        let views = self
-            .values
-            .buffers
-            .iter()
-            .zip(&self.variant.prepared.staged.buffers);
-        let bytes = views.map(|((position, _), view)| {
-            let extents = &self.values.words[position + 1..][..view.rank];
-            extents.iter().fold(view.element_bytes, |bytes, &extent| {
-                bytes.saturating_mul(extent as usize)
-            })
-        });
-        bytes.fold(0, usize::saturating_add)
+        outcome.result()
     }
 
     /// # Safety
     ///
-    /// As for `run`, and the orders are this launch's.
-    unsafe fn run_blocks(&self, orders: &Orders<'_>, blocks: Range<usize>) -> Result<()> {
+    /// As for `run`, and `words` are its arguments, with the buffers' addresses.
+    unsafe fn run_blocks(
+        &self,
+        words: &[u64],
+        outcome: &Outcome,
+        blocks: Range<usize>,
+    ) -> Result<()> {
         let Self {
             code,
             variant: Variant { prepared, .. },
@@ -173,10 +120,7 @@ impl Work<'_> {
         }
         let (threads, running) = (shape.thread_count(), Cell::new((0, 0)));
         let job = Job {
-            isa: orders.isa,
-            form: orders.form,
-            widens_threads: orders.widens_threads,
-            words: orders.words,
+            words,
             frames: &tiles.frames,
             frame: &tiles.frame,
             shape,
@@ -195,39 +139,15 @@ impl Work<'_> {
                 )
             })?;
         }
-        // SAFETY: the caller's promise, the findings, and the memory just made.
-        let outcome = native::catch(&orders.outcome, || unsafe {
+        // SAFETY: the caller's promise and the memory just made.
+        let ran = native::catch(outcome, || unsafe {
             if needs_fibers {
                 native::run_on_fibers(code.entry, &job, blocks)
-            } else if orders.streamed.is_empty() {
-                (code.entry)(&job, blocks)
             } else {
-                let stand_ins = orders
-                    .streamed
-                    .iter()
-                    .map(|output| Scratch::new(output, tiles, job.words));
-                let mut stand_ins = Vec::from_iter(stand_ins);
-                let (mut words, streamer) = (job.words.to_vec(), Streamer::new(job.isa));
-                for block in blocks {
-                    stand_ins
-                        .iter_mut()
-                        .for_each(|scratch| scratch.stand_in(block, &mut words, &streamer));
-                    let thread_range = job.thread_range.clone();
-                    (code.entry)(
-                        &Job {
-                            words: &words,
-                            thread_range,
-                            ..job
-                        },
-                        block..block + 1,
-                    );
-                    stand_ins
-                        .iter()
-                        .for_each(|scratch| scratch.flush(&streamer));
-                }
+                (code.entry)(&job, blocks)
             }
         });
-        outcome.map_err(|(message, site)| {
+        ran.map_err(|(message, site)| {
             let (block, thread) = running.get();
             Error::Fault(Box::new(Fault::new(
                 code.name,

@@ -1,6 +1,6 @@
-//! What `#[kernel(fast_math)]` puts in place of the library's `f32` functions, on a GPU.
+//! What `#[kernel(fast_math)]` puts in place of the library's `f32` functions.
 //!
-//! The CPU has no such instructions, and its vectorised library is the fastest that it has.
+//! The portable executor takes no such liberties.
 
 use crate::ir::{Approximation, Type, UnaryOp, Value};
 use crate::lang::{Float, Primitive};
@@ -20,7 +20,7 @@ macro_rules! instructions {
         #[device]
         #[twin(|stage, args, _| unary(stage, UnaryOp::Approximate(Approximation::$approximation), args))]
         pub fn $name<T: Float>(x: T) -> T {
-            // The CPU is never allowed.
+            // The Rust form is never allowed.
             x
         }
     )*};

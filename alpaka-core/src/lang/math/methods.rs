@@ -13,7 +13,7 @@ macro_rules! methods {
         /// The part of [`Float`] that the math library gives.
         #[device(builtin)]
         #[doc(hidden)]
-        pub trait Elementary: Sized + crate::native::Angle {
+        pub trait Elementary: Sized {
             $(fn $name(self) -> Self;)*
             fn sin_cos(self) -> (Self, Self);
             fn powi(self, n: i32) -> Self;

@@ -16,8 +16,8 @@ fn quarter_turns<T: Real>(angle: T) -> (T::Bits, T) {
 
 /// The q of a magnitude in the low bits of a word, and its r.
 #[device]
-fn reduce<T: Real>(angle: T, may_be_huge: bool) -> (T::Bits, T) {
-    if may_be_huge && angle >= T::HUGE_ANGLE {
+fn reduce<T: Real>(angle: T) -> (T::Bits, T) {
+    if angle >= T::HUGE_ANGLE {
         let (quadrant, r) = reduce_huge(angle);
         return (quadrant, rounded(r));
     }
@@ -33,8 +33,8 @@ fn reduce<T: Real>(angle: T, may_be_huge: bool) -> (T::Bits, T) {
 
 /// The same, with r in two parts.
 #[device]
-fn reduce_to_pair<T: Real>(angle: T, may_be_huge: bool) -> (T::Bits, (T, T)) {
-    if may_be_huge && angle >= T::HUGE_ANGLE {
+fn reduce_to_pair<T: Real>(angle: T) -> (T::Bits, (T, T)) {
+    if angle >= T::HUGE_ANGLE {
         return reduce_huge(angle);
     }
     let ((quadrant, minus_q), (first, second, third)) = (quarter_turns(angle), T::HALF_PI);
@@ -159,12 +159,7 @@ pub fn on_circle<T: Real>(quadrant: T::Bits, r: T) -> (T, T) {
 
 #[device]
 pub fn sin_cos<T: Real>(x: T) -> (T, T) {
-    sine_and_cosine(x, true)
-}
-
-#[device]
-pub fn sine_and_cosine<T: Real>(x: T, may_be_huge: bool) -> (T, T) {
-    let (quadrant, r) = reduce(x.abs(), may_be_huge);
+    let (quadrant, r) = reduce(x.abs());
     let (sine, cosine) = on_circle::<T>(quadrant, r);
     (times_sign(sine, x), cosine)
 }
@@ -181,12 +176,7 @@ pub fn cos<T: Real>(x: T) -> T {
 
 #[device]
 pub fn tan<T: Real>(x: T) -> T {
-    tangent(x, true)
-}
-
-#[device]
-pub fn tangent<T: Real>(x: T, may_be_huge: bool) -> T {
-    let (quadrant, (high, low)) = reduce_to_pair(x.abs(), may_be_huge);
+    let (quadrant, (high, low)) = reduce_to_pair(x.abs());
     let (square, is_odd) = (high * high, is_odd(quadrant));
     let sine =
         (square * polynomial(T::SIN, square)).mul_add(high, (square * -T::HALF).mul_add(low, low));

@@ -18,9 +18,9 @@ mod skeleton;
 mod trace;
 
 use alpaka_ir::{BinaryOp, Const, Function, High, Op, Reg, Stmt, Type, UnaryOp, Value, walk};
-pub(crate) use interval::Interval;
-pub(crate) use skeleton::Skeleton;
-pub(crate) use trace::Trace;
+use interval::Interval;
+use skeleton::Skeleton;
+use trace::Trace;
 
 /// A property of a register or a variable, which holds in every thread and for every value that it gets.
 #[derive(Clone, Copy)]
@@ -103,7 +103,7 @@ impl Ranges {
     /// Analyses `function` for blocks of `threads` threads. If `specialises` is false, the arguments of a
     /// launch are ignored, and it gets only the [certain](Self::certain) facts.
     pub(crate) fn of(function: &Function, threads: u32, specialises: bool) -> Self {
-        let skeleton = Skeleton::of(function, &|_| false);
+        let skeleton = Skeleton::of(function);
         let steers = skeleton.steers.clone();
         let mut ranges = Self {
             threads,

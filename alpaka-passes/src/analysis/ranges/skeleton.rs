@@ -10,7 +10,7 @@ const DEEPEST_NESTING: usize = 48;
 /// A kernel's integer arithmetic and control flow.
 pub struct Skeleton {
     pub(super) body: Vec<Stmt>,
-    pub(crate) definitions: Definitions,
+    pub(super) definitions: Definitions,
     /// The parameters that the slice uses, with their positions.
     pub inputs: Vec<(usize, Reg)>,
     /// For each register and variable, whether it is in the slice: see [`steering`].
@@ -18,12 +18,12 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
-    /// Slices `function`. The statements for which `keeps` holds are kept too.
-    pub fn of(function: &Function, keeps: &dyn Fn(&Stmt) -> bool) -> Self {
+    /// Slices `function`.
+    pub fn of(function: &Function) -> Self {
         let steers = steering(function);
         let params = function.params.iter().copied().enumerate();
         Self {
-            body: skeleton(&function.body, &steers, keeps),
+            body: skeleton(&function.body, &steers),
             definitions: Definitions::of(&function.body),
             inputs: params.filter(|(_, reg)| steers[reg.id as usize]).collect(),
             steers,
@@ -37,17 +37,6 @@ impl Skeleton {
 
     pub(super) fn no_facts(&self) -> Facts {
         Facts(vec![0; self.steers.len()])
-    }
-
-    /// Interprets the slice, and calls `watcher` with each reachable statement and the intervals at that point.
-    pub fn watch(
-        &self,
-        input: impl Fn(usize, Reg) -> Interval,
-        mut watcher: impl FnMut(&mut Trace<'_>, &Stmt),
-    ) {
-        let mut trace = Trace::new(&self.definitions, [u32::MAX; 4], self.no_facts());
-        trace.watcher = Some(&mut watcher);
-        self.follow(trace, input);
     }
 
     pub(super) fn follow(
@@ -80,7 +69,7 @@ fn steering(function: &Function) -> Vec<bool> {
         }
         Stmt::Set(var, value) => sources[var.id as usize].extend(id(value)),
         Stmt::High(High::Check(ref check)) => open.extend(id(check.holds)),
-        Stmt::If(..) | Stmt::High(High::For(_) | High::ParallelFor(_)) => {
+        Stmt::If(..) | Stmt::High(High::For(_)) => {
             stmt.operands(|value| open.extend(id(value)));
             open.extend(stmt.defines().iter().map(|index| index.id));
         }
@@ -94,25 +83,23 @@ fn steering(function: &Function) -> Vec<bool> {
     steers
 }
 
-/// A copy of `body` with only its control flow, the definitions that steer, and the statements for which `keeps` holds.
-fn skeleton(body: &[Stmt], steers: &[bool], keeps: &dyn Fn(&Stmt) -> bool) -> Vec<Stmt> {
-    fn prune(body: &mut Vec<Stmt>, steers: &[bool], keeps: &dyn Fn(&Stmt) -> bool) {
+/// A copy of `body` with only its control flow and the definitions that steer.
+fn skeleton(body: &[Stmt], steers: &[bool]) -> Vec<Stmt> {
+    fn prune(body: &mut Vec<Stmt>, steers: &[bool]) {
         body.retain_mut(|stmt| {
-            stmt.bodies_mut()
-                .for_each(|body| prune(body, steers, keeps));
+            stmt.bodies_mut().for_each(|body| prune(body, steers));
             match stmt {
                 Stmt::Set(var, _) => steers[var.id as usize],
                 Stmt::Leave(_) | Stmt::Loop(_) => true,
                 _ => {
-                    keeps(stmt)
-                        || stmt.defines().iter().any(|reg| steers[reg.id as usize])
+                    stmt.defines().iter().any(|reg| steers[reg.id as usize])
                         || stmt.bodies().any(|body| !body.is_empty())
                 }
             }
         });
     }
     let mut body = body.to_vec();
-    prune(&mut body, steers, keeps);
+    prune(&mut body, steers);
     body
 }
 

@@ -10,8 +10,7 @@ use super::interval::{self, Interval};
 use super::{Fact, Facts};
 use crate::inspect::Definitions;
 use alpaka_ir::{
-    BinaryOp, CompareOp, For, High, Label, Op, ParallelFor, Position, Reg, Stmt, Type, UnaryOp,
-    Value, Var, walk,
+    BinaryOp, CompareOp, For, High, Label, Op, Position, Reg, Stmt, Type, UnaryOp, Value, Var, walk,
 };
 
 /// How many definitions deep a branch condition is taken apart, through `!`, `&` and `|`.
@@ -43,12 +42,8 @@ pub struct Trace<'a> {
     vars: Vars,
     /// For each enclosing block, the merged variables of the jumps to its end so far.
     exits: Vec<(Label, Option<Vars>)>,
-    /// Sees each statement that a thread may reach, before it runs.
-    pub watcher: Option<&'a mut Watcher<'a>>,
     pub facts: Facts,
 }
-
-pub type Watcher<'a> = dyn FnMut(&mut Trace<'_>, &Stmt) + 'a;
 
 impl<'a> Trace<'a> {
     pub fn new(definitions: &'a Definitions, extents: [u32; 4], facts: Facts) -> Self {
@@ -59,7 +54,6 @@ impl<'a> Trace<'a> {
             trail: Vec::new(),
             vars: Vars::new(),
             exits: Vec::new(),
-            watcher: None,
             facts,
         }
     }
@@ -74,16 +68,7 @@ impl<'a> Trace<'a> {
         body.iter().all(|stmt| self.stmt(stmt))
     }
 
-    /// The interval of `value` at the current statement.
-    pub fn interval(&mut self, value: Value) -> Interval {
-        self.value(value, 2)
-    }
-
     fn stmt(&mut self, stmt: &Stmt) -> bool {
-        if let Some(watcher) = self.watcher.take() {
-            watcher(self, stmt);
-            self.watcher = Some(watcher);
-        }
         match stmt {
             &Stmt::Let(reg, op) => {
                 let interval = self.result(reg.ty, op, 2);
@@ -124,7 +109,6 @@ impl<'a> Trace<'a> {
                 return false;
             }
             Stmt::High(High::For(counted)) => self.counted(counted),
-            Stmt::High(High::ParallelFor(parallel_for)) => self.parallel_for(parallel_for),
             _ => {}
         }
         true
@@ -147,18 +131,6 @@ impl<'a> Trace<'a> {
             self.define(*index, indices);
             self.repeat(body);
         }
-    }
-
-    fn parallel_for(&mut self, parallel_for: &ParallelFor) {
-        for (dimension, &index) in parallel_for.index.iter().enumerate() {
-            let [start, end] =
-                [&parallel_for.start, &parallel_for.end].map(|ends| self.value(ends[dimension], 2));
-            match Interval::new(start.least, end.most - 1).overlap(Interval::ANY) {
-                Some(indices) => self.define(index, indices),
-                None => return,
-            }
-        }
-        self.repeat(&parallel_for.body);
     }
 
     /// Interprets a loop's body. The variables that it assigns count as unknown, so one walk covers every trip.
