@@ -24,5 +24,7 @@ mod tests;
 
 pub use analysis::ranges::{Facts, Ranges};
 pub use hints::LaunchHints;
-pub use pipeline::{Lowered, Prepared, Shaped, legalise, lower, prepare, shape};
+pub use pipeline::{
+    Lowered, Prepared, Shaped, legalise, lower, lower_for_cpu, prepare, shape, shape_for_cpu,
+};
 pub use runner::Runner;

@@ -3,8 +3,9 @@
 //! | Stage | Runs once for each | On |
 //! | --- | --- | --- |
 //! | [`prepare`] | kernel and shape of block | every device |
-//! | [`shape`] | the same | those that run the IR |
+//! | [`shape`] | the same | those with a compiler of their own |
 //! | [`lower`] | set of facts that launches have | the same |
+//! | [`shape_for_cpu`], [`lower_for_cpu`] | as those two | the CPU |
 
 use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{reach, uniformity};
@@ -13,6 +14,7 @@ use crate::legalise::{bool_comparisons, casts, divisors, min_max, rounding, shif
 use crate::lower::{faults, parallel_for, primitives, wide_accesses};
 use crate::optimise::{
     accesses, addresses, batches, clean_up, contract, dead, facts, narrow, selects, single_thread,
+    unroll,
 };
 use crate::quirks::{idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
@@ -106,6 +108,39 @@ pub fn shape(
         is_for_checker: staged.is_for_checker,
         alignments: accesses::Alignments::of(staged),
     })
+}
+
+/// As [`shape`], for the CPU's vectoriser.
+pub fn shape_for_cpu(
+    prepared: &Prepared,
+    shape: &BlockShape,
+    runner: &mut Runner,
+) -> Result<Shaped> {
+    let (staged, threads) = (&prepared.staged, shape.thread_count());
+    let mut run = runner.start(staged.function.clone());
+    run.pass("choose loops to unroll", unroll::mark)?;
+    run.pass("lower parallel loops", |function| {
+        parallel_for::lower(function, staged, 1, shape)
+    })?;
+    run.try_pass("clean up", clean_up)?;
+    run.pass("selects", selects::flatten)?;
+    run.try_pass("clean up", clean_up)?;
+    run.pass("drop unused regions", dead::drop_unused_regions)?;
+    Ok(Shaped {
+        ranges: Ranges::of(&run.function, threads as u32, true),
+        function: run.function,
+        shape: shape.clone(),
+        is_for_checker: false,
+        alignments: accesses::Alignments::of(staged),
+    })
+}
+
+/// The function that the CPU's vectoriser takes, for the launches that have `facts`. It still has its checks,
+/// prints and counted loops. Its ids are those that the facts speak of, so no clean-up may follow.
+pub fn lower_for_cpu(shaped: &Shaped, facts: &Facts, runner: &mut Runner) -> Result<Function> {
+    let mut run = runner.start(shaped.function.clone());
+    run.pass("use facts", |function| facts::exploit(function, facts))?;
+    Ok(run.function)
 }
 
 /// A kernel in the form that back ends take.

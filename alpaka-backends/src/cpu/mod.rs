@@ -1,4 +1,4 @@
-//! The CPU: each kernel's Rust form, on rayon's pool. Every kind of memory is the host's own.
+//! The CPU, with its work on rayon's pool. Every kind of memory is the host's own.
 
 mod crew;
 mod memory;
@@ -47,6 +47,10 @@ fn properties(isa: Isa) -> Properties {
     properties.max_grid_extents = [BlockShape::MOST_FRAMES; 3];
     properties.max_threads_per_block = MOST_CPU_THREADS;
     properties.shared_memory_per_block = SHARED_BYTES;
+    if isa != Isa::BASELINE {
+        properties.warp_size = alpaka_jit::WARP_SIZE;
+        properties.max_grid_extents = [u32::MAX as usize; 3];
+    }
     properties
 }
 

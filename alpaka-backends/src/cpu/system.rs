@@ -16,6 +16,7 @@ impl Processor {
     pub fn find() -> Result<Self> {
         const USUAL_CACHE_BYTES: usize = 32 << 20;
         static CACHE_BYTES: LazyLock<Option<usize>> = LazyLock::new(third_caches);
+        static CAN_LOAD_CODE: LazyLock<bool> = LazyLock::new(alpaka_jit::can_load_code);
         alpaka_ir::fork::check()?;
         let cache_bytes =
             match std::env::var_os("ALPAKA_CPU_CACHE_MIB").filter(|text| !text.is_empty()) {
@@ -31,8 +32,9 @@ impl Processor {
                         ))
                     })?,
             };
+        let isa = Some(Isa::choose()?).filter(|_| *CAN_LOAD_CODE);
         Ok(Self {
-            isa: Isa::choose()?,
+            isa: isa.unwrap_or(Isa::BASELINE),
             cache_bytes,
         })
     }

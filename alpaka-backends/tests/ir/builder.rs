@@ -310,6 +310,7 @@ impl Builder {
             dynamic_shared: 0,
             needs_early_exit: false,
             needs_warps: false,
+            needs_free_lanes: false,
         }
     }
 }

@@ -31,6 +31,8 @@ pub struct Case {
     pub needs_early_exit: bool,
     /// Also stands for threads of a block that may wait for each other by spinning.
     pub needs_warps: bool,
+    /// Whether the lanes of a warp meet from different statements, which they cannot if they run in step.
+    pub needs_free_lanes: bool,
 }
 
 #[allow(irrefutable_let_patterns, reason = "other engines are for the CPU")]
@@ -89,20 +91,15 @@ impl Case {
     pub fn run(&self, device: &dyn Driver) -> Result<Vec<String>> {
         let module = compile(device, &self.program)?;
         let stream = &mut *device.stream(false)?;
-        let slots: usize = self
-            .expectations
-            .iter()
-            .map(|row| row.by_thread.len())
-            .sum();
-        let results = Buffer::new(device, stream, &vec![UNWRITTEN; slots.max(1) * 8])?;
+        let results = Buffer::new(device, stream, &self.blank_results())?;
 
         let mut buffers = Vec::new();
         for input in &self.inputs {
-            if let Input::Buffer { before, after } = input {
-                buffers.push((Buffer::new(device, stream, before)?, after));
+            if let Input::Buffer { before, .. } = input {
+                buffers.push(Buffer::new(device, stream, before)?);
             }
         }
-        let mut memories = buffers.iter().map(|(buffer, _)| &*buffer.memory);
+        let mut memories = buffers.iter().map(|buffer| &*buffer.memory);
         let mut arguments = vec![Argument::Memory(&*results.memory, 0)];
         arguments.extend(self.inputs.iter().map(|input| match input {
             Input::Scalar(value) => Argument::Scalar(*value),
@@ -113,18 +110,32 @@ impl Case {
         unsafe { module.launch(stream, self.grid, self.dynamic_shared, &arguments) }?;
         stream.finish()?;
 
-        let mut differences = self.compare(&results.read(stream)?);
-        for (number, (buffer, after)) in buffers.iter().enumerate() {
-            let got = buffer.read(stream)?;
-            if let Some(byte) = got
-                .iter()
-                .zip(after.iter().flatten())
-                .position(|(a, b)| a != b)
-            {
+        let buffers = buffers.iter().map(|buffer| buffer.read(stream));
+        let buffers: Vec<_> = buffers.collect::<Result<_>>()?;
+        Ok(self.differences(&results.read(stream)?, &buffers))
+    }
+
+    /// What the results hold before the launch.
+    pub fn blank_results(&self) -> Vec<u8> {
+        let rows = self.expectations.iter();
+        let slots: usize = rows.map(|row| row.by_thread.len()).sum();
+        vec![UNWRITTEN; slots.max(1) * 8]
+    }
+
+    /// How the results and the other buffers differ from what is expected after the launch.
+    pub fn differences(&self, results: &[u8], buffers: &[Vec<u8>]) -> Vec<String> {
+        let mut differences = self.compare(results);
+        let expected = self.inputs.iter().filter_map(|input| match input {
+            Input::Scalar(_) => None,
+            Input::Buffer { after, .. } => Some(after),
+        });
+        for (number, (got, after)) in buffers.iter().zip(expected).enumerate() {
+            let mut pairs = got.iter().zip(after.iter().flatten());
+            if let Some(byte) = pairs.position(|(a, b)| a != b) {
                 differences.push(format!("buffer {number} differs at byte {byte}"));
             }
         }
-        Ok(differences)
+        differences
     }
 
     fn compare(&self, results: &[u8]) -> Vec<String> {

@@ -17,6 +17,7 @@ mod memory;
 mod shared;
 mod simulator;
 mod unavailable;
+mod vector_code;
 mod warps;
 
 use case::Case;
@@ -32,7 +33,7 @@ macro_rules! suites {
                 #[test]
                 fn $suite() {
                     let cases = crate::$module::$suite();
-                    on_each_device(|device| crate::case::check_all(device, &cases));
+                    check_all(&cases);
                 }
             )*};
         }
@@ -82,12 +83,22 @@ macro_rules! back_end {
                 devices.iter().for_each(|device| test(&**device));
             }
 
+            fn check_all(cases: &[crate::Case]) {
+                on_each_device(|device| crate::case::check_all(device, cases));
+            }
+
             suite_tests!();
             host_tests!(fills_touch_only_their_range, survives_a_refused_allocation);
             host_tests!(fills_shared_memory);
             host_tests!(streams_share_a_module, runs_the_largest_block);
         }
     };
+}
+
+mod cpu {
+    use crate::vector_code::check_all;
+
+    suite_tests!();
 }
 
 back_end!(sim);

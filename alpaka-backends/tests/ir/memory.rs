@@ -78,6 +78,9 @@ pub fn spaces() -> Vec<Case> {
             let array = array_in(&mut k, space, ty);
             let value = k.load(ty, array, mirrored);
             k.expect(ty.to_string(), value, |id| element(ty, THREADS - 1 - id));
+            if space == Space::Local {
+                continue;
+            }
             let byte = k.load(Type::U8, array, k.thread);
             let bytes = elements(ty, THREADS);
             k.expect(format!("{ty} as bytes"), byte, |id| {

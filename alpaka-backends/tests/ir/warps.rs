@@ -35,7 +35,7 @@ fn with_mask(name: &str) -> (Builder, Value) {
 }
 
 pub fn exchanges() -> Vec<Case> {
-    vec![ballots(), shuffles(), warp_barrier()]
+    vec![ballots(), shuffles(false), shuffles(true), warp_barrier()]
 }
 
 fn ballots() -> Case {
@@ -76,7 +76,7 @@ fn ballots() -> Case {
     finish(k)
 }
 
-fn shuffles() -> Case {
+fn shuffles(across_a_branch: bool) -> Case {
     let (mut k, mask) = with_mask("shuffles");
     let id = k.cast(k.id, Type::U32);
     let lane = k.binary(BinaryOp::And, id, word(31));
@@ -89,18 +89,24 @@ fn shuffles() -> Case {
         Const::new(Type::U32, (id / 32 * 32 + 3) as u64)
     });
 
-    // Partners meet from different instructions.
     let (even, got) = (k.is_multiple(k.id, 2), k.var(word(0)));
     let arm = |k: &mut Builder| {
         let value = shuffle(k, partner);
         k.push(Stmt::Set(got, value));
     };
-    k.branch(even, arm, arm);
+    if across_a_branch {
+        k.branch(even, arm, arm);
+    } else {
+        arm(&mut k);
+    }
     let got = k.get(got);
-    k.expect("across a branch", got, |id| {
+    k.expect("the partner", got, |id| {
         Const::new(Type::U32, id as u64 ^ 5)
     });
-    finish(k)
+    Case {
+        needs_free_lanes: across_a_branch,
+        ..finish(k)
+    }
 }
 
 fn warp_barrier() -> Case {

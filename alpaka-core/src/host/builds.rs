@@ -10,7 +10,7 @@ use super::memo::Memo;
 use super::plan::Plan;
 use super::recent::Recent;
 use crate::Result;
-use crate::passes::{Facts, Prepared, Shaped};
+use crate::passes::{Facts, Prepared, Ranges, Shaped};
 use crate::stage::{Geometry, Staged};
 use std::sync::{Arc, Mutex};
 
@@ -21,52 +21,57 @@ const MOST_SPECIAL: usize = 2;
 pub struct Variant {
     pub prepared: Arc<Prepared>,
     pub shaped: Shaped,
-    /// What the special builds rely on. Each set has fewer facts than the one before.
-    fact_sets: Mutex<Vec<Facts>>,
-    builds: Memo<Facts, Build>,
-    /// The latest choices, by the grid and the parameters that facts depend on.
-    /// Finding the facts can take as long as a launch itself.
-    recent: Recent<Vec<u64>, Arc<Build>>,
+    pub builds: Builds<Build>,
 }
 
-impl Variant {
-    pub fn new(prepared: Arc<Prepared>, shaped: Shaped) -> Self {
+/// The builds of one variant.
+pub struct Builds<B> {
+    /// What the special builds rely on. Each set has fewer facts than the one before.
+    fact_sets: Mutex<Vec<Facts>>,
+    builds: Memo<Facts, B>,
+    /// The latest choices, by the grid and the parameters that facts depend on.
+    /// Finding the facts can take as long as a launch itself.
+    recent: Recent<Vec<u64>, Arc<B>>,
+}
+
+impl<B> Default for Builds<B> {
+    fn default() -> Self {
         Self {
-            prepared,
-            shaped,
             fact_sets: Mutex::default(),
             builds: Memo::default(),
             recent: Recent::default(),
         }
     }
+}
 
+impl<B> Builds<B> {
     /// The build for a launch whose parameters `word` gives. `compile` makes one that is missing.
-    pub fn build_for(
+    pub fn get(
         &self,
+        ranges: &Ranges,
         grid: [u32; 3],
         word: impl Fn(usize) -> u64,
-        compile: impl FnOnce(&Facts) -> Result<Build>,
-    ) -> Result<Arc<Build>> {
-        let ranges = &self.shaped.ranges;
+        compile: impl FnOnce(&Facts) -> Result<B>,
+    ) -> Result<Arc<B>> {
         let key = || {
             grid.map(u64::from)
                 .into_iter()
                 .chain(ranges.inputs().map(&word))
         };
         self.recent.by_words(key, || {
-            let facts = self.settle_for(ranges.of_launch(grid, &word));
+            let facts = self.settle_for(ranges, ranges.of_launch(grid, &word));
             self.builds.get(&facts, || compile(&facts))
         })
     }
 
     /// The facts of the build that a launch with `facts` gets.
-    fn settle_for(&self, facts: Facts) -> Facts {
+    fn settle_for(&self, ranges: &Ranges, facts: Facts) -> Facts {
         let mut fact_sets = lock(&self.fact_sets);
         if let Some(set) = fact_sets.iter().find(|set| facts.includes(set)) {
             return set.clone();
         }
         if fact_sets.len() == MOST_SPECIAL {
-            return self.shaped.ranges.certain().clone();
+            return ranges.certain().clone();
         }
         let set = fact_sets.iter().fold(facts, Facts::common);
         fact_sets.push(set.clone());

@@ -23,6 +23,7 @@ mod schedule;
 mod spec;
 mod staging;
 mod tune;
+mod vector;
 
 pub use alpaka_ir::kernel::{MOST_DIMENSIONS, coordinates};
 pub use args::{Arg, Arguments};

@@ -1,11 +1,13 @@
 //! Picks frames, blocks and threads.
 
+use super::args::Values;
 use super::kernel::Code;
 use super::spec::{Tiles, refusal};
-use super::volume;
+use super::{coordinates, volume};
 use crate::passes::LaunchHints;
 use crate::stage::BlockShape;
 use crate::{Executor, Result};
+use alpaka_jit::{FEWEST_LANES, MOST_LANES, gang_of};
 
 /// The most threads that a frame launch puts in a block. On CUDA, any kernel's registers allow so many.
 const BLOCK_THREADS: usize = 256;
@@ -63,7 +65,17 @@ pub fn gpu_frame(extents: &[usize], hints: LaunchHints, threads: usize) -> Vec<u
     frame
 }
 
-/// The blocks and the grid of a launch on the compiled route.
+/// The block for a frame on the CPU: one gang of at most `lanes`, along the last dimension that is not tiny.
+pub fn cpu_block(frame: &[usize], lanes: usize) -> Vec<usize> {
+    let mut block = vec![1; frame.len()];
+    if let Some(along) = frame.iter().rposition(|&extent| extent >= FEWEST_LANES) {
+        let useful = frame[along].min(MOST_LANES).next_power_of_two();
+        block[along] = gang_of(lanes.min(useful));
+    }
+    block
+}
+
+/// The blocks and the grid of a launch that runs a kernel's IR.
 pub struct Plan {
     pub shape: BlockShape,
     /// The values of the parameters that [`BlockShape`] names.
@@ -73,24 +85,39 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Gives each frame a block, as far as the grid reaches. The kernel's loops stride over the rest.
+    /// The plan for a device with a compiler of its own.
     pub fn new(
+        code: &Code,
+        tiles: Tiles,
+        pack: impl FnOnce() -> usize,
+        most_threads: usize,
+        most_blocks: impl FnOnce(usize) -> [u32; 3],
+    ) -> Result<Self> {
+        let (threads, is_common) = if tiles.by_frames {
+            threads_for(&tiles.frame, pack(), most_threads)
+        } else {
+            (tiles.frame.clone(), true)
+        };
+        let most_blocks = most_blocks(threads.iter().product());
+        let mut plan = Self::of_blocks(code, tiles, threads, most_blocks, Executor::Device)?;
+        if is_common {
+            plan.shape.frame = Some(plan.frame().to_vec());
+        }
+        Ok(plan)
+    }
+
+    /// Gives each frame a block of `threads`, as far as the grid reaches. The kernel's loops stride over the rest.
+    pub fn of_blocks(
         code: &Code,
         Tiles {
             frames,
             frame,
             by_frames,
         }: Tiles,
-        pack: impl FnOnce() -> usize,
-        most_threads: usize,
-        most_blocks: impl FnOnce(usize) -> [u32; 3],
+        threads: Vec<usize>,
+        most_blocks: [u32; 3],
+        executor: Executor,
     ) -> Result<Self> {
-        let (threads, is_common) = if by_frames {
-            threads_for(&frame, pack(), most_threads)
-        } else {
-            (frame.clone(), true)
-        };
-        let most_blocks = most_blocks(threads.iter().product());
         let (blocks, grid) = blocks_for(&frames, most_blocks);
         if !by_frames && blocks != frames {
             let [x, y, z] = most_blocks;
@@ -102,25 +129,50 @@ impl Plan {
             ));
         }
         let params = [&blocks[..], &frame, &frames].concat();
-        let frame = (is_common || (code.frame)().is_some()).then_some(frame);
+        let frame = (!by_frames || (code.frame)().is_some()).then_some(frame);
         Ok(Self {
             params,
             shape: BlockShape {
                 threads,
                 frame,
                 by_frames,
-                executor: Executor::Device,
+                executor,
             },
             grid,
             most_blocks,
         })
     }
 
+    /// The bits of a lowered kernel's parameter, unless that is an address or a part of its reports.
+    pub fn word(&self, values: &Values, position: usize) -> u64 {
+        match position.checked_sub(self.params.len()) {
+            None => self.params[position] as u64,
+            Some(own) => values.word(own),
+        }
+    }
+
+    /// The coordinates of the block at a place in the grid.
+    pub fn block_at(&self, [x, y, z]: [u32; 3]) -> Vec<usize> {
+        let blocks = &self.params[..self.shape.threads.len()];
+        let linear = [(z, 1), (y, self.grid[1]), (x, self.grid[0])]
+            .into_iter()
+            .fold(0, |outer, (index, extent)| {
+                outer * extent as usize + index as usize
+            });
+        coordinates(linear, blocks.to_vec())
+    }
+
+    /// The extent of a frame.
+    pub fn frame(&self) -> &[usize] {
+        let rank = self.shape.threads.len();
+        &self.params[rank..2 * rank]
+    }
+
     /// The frames that it was made for.
     pub fn tiles(&self) -> Tiles {
         let rank = self.shape.threads.len();
         Tiles {
-            frame: self.params[rank..2 * rank].to_vec(),
+            frame: self.frame().to_vec(),
             frames: self.params[2 * rank..].to_vec(),
             by_frames: self.shape.by_frames,
         }
@@ -128,8 +180,7 @@ impl Plan {
 
     /// The grid and the parameters with which such frames would cover a cube.
     pub fn covering(&self, side: usize) -> ([u32; 3], Vec<usize>) {
-        let rank = self.shape.threads.len();
-        let frame = &self.params[rank..2 * rank];
+        let frame = self.frame();
         let frames: Vec<_> = frame.iter().map(|&extent| side.div_ceil(extent)).collect();
         let (blocks, grid) = blocks_for(&frames, self.most_blocks);
         (grid, [&blocks, frame, &frames].concat())

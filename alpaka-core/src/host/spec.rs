@@ -37,10 +37,14 @@ pub trait Spec<const D: usize>: Copy {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tiling<const D: usize> {
-    Over([usize; D]),
+    Over {
+        extents: [usize; D],
+        cpu_lanes: Option<usize>,
+    },
     Frames {
         frames: [usize; D],
         frame: [usize; D],
+        cpu_lanes: Option<usize>,
     },
     Threads(ThreadSpec<D>),
 }
@@ -73,7 +77,10 @@ impl Tiles {
 impl<const D: usize> FrameSpec<D> {
     /// Covers `extents` with frames that the device chooses, or that `#[kernel(frame = ..)]` fixes.
     pub fn over(extents: impl Extents<D>) -> Self {
-        Self(Tiling::Over(extents.to_array()))
+        Self(Tiling::Over {
+            extents: extents.to_array(),
+            cpu_lanes: None,
+        })
     }
 
     /// Covers `extents` with frames of the extent `frame`, rounding up.
@@ -90,6 +97,7 @@ impl<const D: usize> FrameSpec<D> {
         Self(Tiling::Frames {
             frames: frames.to_array(),
             frame: frame.to_array(),
+            cpu_lanes: None,
         })
     }
 
@@ -97,8 +105,23 @@ impl<const D: usize> FrameSpec<D> {
     pub fn frame(&self) -> Option<[usize; D]> {
         match self.0 {
             Tiling::Frames { frame, .. } => Some(frame),
-            Tiling::Over(_) | Tiling::Threads(_) => None,
+            Tiling::Over { .. } | Tiling::Threads(_) => None,
         }
+    }
+
+    /// Gives the CPU's blocks at most so many threads, which are its vector lanes. Other devices ignore it.
+    ///
+    /// The CPU takes 1, or a power of two from 4 to 64. Without this it picks them from the kernel.
+    pub fn with_cpu_lanes(mut self, lanes: usize) -> Self {
+        if let Tiling::Over { cpu_lanes, .. } | Tiling::Frames { cpu_lanes, .. } = &mut self.0 {
+            *cpu_lanes = Some(lanes);
+        }
+        self
+    }
+
+    /// What [`with_cpu_lanes`](Self::with_cpu_lanes) has set.
+    pub fn cpu_lanes(&self) -> Option<usize> {
+        self.0.cpu_lanes()
     }
 }
 
@@ -130,6 +153,13 @@ impl<const D: usize> Spec<D> for ThreadSpec<D> {
 }
 
 impl<const D: usize> Tiling<D> {
+    pub(super) fn cpu_lanes(self) -> Option<usize> {
+        match self {
+            Self::Over { cpu_lanes, .. } | Self::Frames { cpu_lanes, .. } => cpu_lanes,
+            Self::Threads(_) => None,
+        }
+    }
+
     /// The frames, whose extent comes from `choose` where nothing fixes it.
     pub(super) fn resolve(
         self,
@@ -138,7 +168,7 @@ impl<const D: usize> Tiling<D> {
     ) -> Result<Tiles> {
         let fixed = (code.frame)();
         let (frames, frame): (Vec<_>, _) = match self {
-            Self::Over(extents) => {
+            Self::Over { extents, .. } => {
                 let frame = fixed.clone().unwrap_or_else(|| choose(&extents));
                 (
                     extents
@@ -149,7 +179,7 @@ impl<const D: usize> Tiling<D> {
                     frame,
                 )
             }
-            Self::Frames { frames, frame }
+            Self::Frames { frames, frame, .. }
             | Self::Threads(ThreadSpec {
                 blocks: frames,
                 threads: frame,

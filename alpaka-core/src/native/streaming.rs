@@ -75,7 +75,9 @@ unsafe fn copy_lines(isa: Isa, from: *const u8, to: *mut u8, bytes: usize) {
         }};
     }
     match isa.level() {
-        Level::Baseline => copy!("sse2", xmm_reg, "movdqu", "movntdq", "0, 16, 32, 48"),
+        Level::Baseline | Level::Neon => {
+            copy!("sse2", xmm_reg, "movdqu", "movntdq", "0, 16, 32, 48")
+        }
         Level::Avx2 => copy!(
             "avx",
             ymm_reg,
@@ -121,8 +123,7 @@ mod tests {
     fn a_copy_changes_just_its_bytes_at_any_alignment() {
         let source = Vec::from_iter((0..400).map(|i| (i % 251 + 1) as u8));
         let cases = (0..70).flat_map(|start| [0, 1, 63, 64, 65, 200].map(|len| (start, len)));
-        let levels = [Level::Baseline, Level::Avx2, Level::Avx512];
-        let sets = Vec::from_iter(levels.into_iter().filter_map(Isa::of));
+        let sets = Vec::from_iter(Isa::all());
         for (&isa, (start, len)) in cases.flat_map(|case| sets.iter().map(move |isa| (isa, case))) {
             let (mut got, mut expected) = ([0; 300], [0; 300]);
             expected[start..][..len].copy_from_slice(&source[3..][..len]);

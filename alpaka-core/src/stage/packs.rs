@@ -128,7 +128,7 @@ impl Stage {
         let one_by_one = self.ir.close();
         let is_wide = matches!(data.space(), Space::Global | Space::ReadOnly)
             && ty.size() >= 4
-            && !self.target.is_portable;
+            && self.target.api != crate::ApiKind::Cpu;
         let Some(width) = [4, 2]
             .into_iter()
             .find(|width| is_wide && count % width == 0 && width * ty.size() <= 16)

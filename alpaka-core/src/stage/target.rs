@@ -40,7 +40,7 @@ impl Target {
             has_f64,
             has_atomics_64,
             has_forward_progress,
-            is_portable: api == ApiKind::Cpu,
+            is_portable: false,
             line_info: false,
         }
     }
@@ -50,12 +50,12 @@ impl Target {
         self.api == ApiKind::Sim
     }
 
-    /// The CPU, for a report that is made without a device.
+    /// The CPU with machine code, for a report that is made without a device.
     pub fn cpu() -> Self {
         Self {
             kind: DeviceKind::Cpu,
+            warp_size: alpaka_jit::WARP_SIZE,
             has_forward_progress: true,
-            is_portable: true,
             ..Self::gpu(ApiKind::Cpu)
         }
     }

@@ -9,9 +9,9 @@ use std::time::Duration;
 /// How a device runs kernels.
 #[derive(Clone, Copy)]
 pub enum Engine<'a> {
-    /// From the IR.
+    /// On its own streams, as code that its compiler makes.
     Compiled(&'a dyn Compiler),
-    /// As the Rust that rustc compiled, on memory that has a host address.
+    /// On host threads, in memory that has a host address.
     Native(&'a dyn Workers),
 }
 
@@ -23,7 +23,7 @@ pub trait Workers: Send + Sync {
     /// How many run at once.
     fn count(&self) -> usize;
 
-    /// The instruction set that they run.
+    /// The instruction set for which their code is made.
     fn isa(&self) -> crate::isa::Isa;
 
     /// The size of their last cache. Work on more than that stores past it.

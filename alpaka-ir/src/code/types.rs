@@ -9,7 +9,7 @@ pub enum Space {
     ReadOnly,
     /// A region with one copy for each block.
     Shared,
-    /// A region with one copy for each thread.
+    /// A region with one copy for each thread. Its bytes are read in numbers of the size that they were written in.
     Local,
     /// A region of constant bytes.
     Table,

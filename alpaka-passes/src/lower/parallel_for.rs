@@ -7,7 +7,7 @@
 //! ```
 //!
 //! An element loop has three other forms: [`in_packs`] and [`in_rows`] give a GPU thread several neighbouring
-//! elements, and [`in_runs`] gives whole frames to a block's only thread.
+//! elements, and [`in_runs`] gives whole frames to a block on a CPU.
 //!
 //! The pass also replaces the staged kernel's [`Geometry`] parameters by values computed from the thread's position.
 
@@ -15,7 +15,8 @@ use super::wide_accesses::Packs;
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::kernel::{BlockShape, Geometry, Staged};
 use alpaka_ir::{
-    BinaryOp, Builder, CompareOp, For, Function, High, Op, ParallelFor, Stmt, Type, Value, Workers,
+    BinaryOp, Builder, CompareOp, Executor, For, Function, High, Op, ParallelFor, Stmt, Type,
+    Value, Workers,
 };
 
 /// The limit for `#[unroll]` on a parallel loop. Its trip count depends on the size of the block, which the
@@ -37,10 +38,11 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
     for (symbol, value) in symbols.into_iter().zip(geometry.values()) {
         ir.push(Stmt::Let(symbol, Op::Cast(value)));
     }
-    let is_single_thread = shape.by_frames && shape.thread_count() == 1;
+    let is_on_host = shape.executor != Executor::Device;
+    let takes_frames = shape.by_frames && (is_on_host || shape.thread_count() == 1);
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
         Stmt::High(High::ParallelFor(parallel_for))
-            if is_single_thread && parallel_for.workers == Workers::GridThreads =>
+            if takes_frames && parallel_for.workers == Workers::GridThreads =>
         {
             in_runs(ir, &geometry, &parallel_for, 0)
         }
@@ -52,7 +54,9 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
                 _ => in_rows(ir, pack, &geometry, &parallel_for),
             }
         }
-        Stmt::High(High::ParallelFor(parallel_for)) => {
+        Stmt::High(High::ParallelFor(mut parallel_for)) => {
+            // A CPU's block has so few threads that they make many trips, and a short loop stays in its caches.
+            parallel_for.unroll &= !is_on_host;
             nest(ir, &geometry, &parallel_for, 0, &|ir| {
                 ir.extend(parallel_for.body.iter().cloned())
             })
@@ -156,8 +160,8 @@ fn nest(
     }
 }
 
-/// Emits the loops, from `dimension` on, for a block of one thread. In each dimension an outer loop strides
-/// over the frames, and an inner loop runs through one frame with step 1, which a CPU's compiler can vectorise.
+/// Emits the loops, from `dimension` on, for a block on a CPU. In each dimension an outer loop strides over
+/// the frames, and in an inner loop the block's threads run through one frame side by side.
 fn in_runs(ir: &mut Builder, geometry: &Geometry, parallel_for: &ParallelFor, dimension: usize) {
     let Some(&frame) = geometry
         .frame
@@ -172,15 +176,12 @@ fn in_runs(ir: &mut Builder, geometry: &Geometry, parallel_for: &ParallelFor, di
     counted(ir, [first, count, step], Pace::Usual, |ir, base| {
         let next = ir.add(base, frame);
         let end = ir.binary(BinaryOp::Min, next, count);
-        counted(
-            ir,
-            [base, end, Value::index(1)],
-            Pace::Usual,
-            |ir, distance| {
-                define_index(ir, parallel_for, dimension, distance);
-                in_runs(ir, geometry, parallel_for, dimension + 1);
-            },
-        );
+        let (own, threads) = stride(ir, geometry, Workers::BlockThreads, dimension);
+        let start = ir.add(base, own);
+        counted(ir, [start, end, threads], Pace::Usual, |ir, distance| {
+            define_index(ir, parallel_for, dimension, distance);
+            in_runs(ir, geometry, parallel_for, dimension + 1);
+        });
     });
 }
 

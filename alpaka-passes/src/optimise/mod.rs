@@ -11,6 +11,7 @@ pub mod narrow;
 pub mod selects;
 mod simplify;
 pub mod single_thread;
+pub mod unroll;
 
 use crate::inspect::size;
 use alpaka_ir::kernel::too_large;

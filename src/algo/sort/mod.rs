@@ -41,7 +41,8 @@ fn run<T: Element, K: Scalar, V: Element, A>(
     }
     let segment_len = segment_len::<T>(queue.device().properties(), len);
     let segments = len.div_ceil(segment_len);
-    let spec = FrameSpec::new(segments, tile_len::<T>());
+    // A CPU moves each element to its place faster than its lanes could agree on their ranks.
+    let spec = FrameSpec::new(segments, tile_len::<T>()).with_cpu_lanes(1);
     let (mut spare, mut spare_values) = (scratch(queue, len)?, scratch(queue, values.len())?);
     let mut table = scratch(queue, DIGITS * segments)?;
     let mut sides = [

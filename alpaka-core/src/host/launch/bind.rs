@@ -1,8 +1,9 @@
 //! The second step of a launch: it gets its arguments.
 
 use super::compiled::BuiltLaunch;
-use super::native::NativeLaunch;
+use super::portable::PortableLaunch;
 use super::resolve::Resolved;
+use super::vector::BuiltVectorLaunch;
 use crate::host::args::Values;
 use crate::host::device::DeviceCore;
 use crate::host::globals::LinkedKernel;
@@ -37,7 +38,8 @@ pub struct Bound {
 }
 
 enum Route {
-    Native(Arc<NativeLaunch>),
+    Portable(Arc<PortableLaunch>),
+    Vector(BuiltVectorLaunch),
     Compiled(BuiltLaunch),
 }
 
@@ -63,7 +65,11 @@ impl Resolved {
         }
         let name = code.name;
         let (fixed, route) = match self {
-            Self::Native(launch) => (launch.static_shared, Route::Native(launch)),
+            Self::Portable(launch) => (launch.static_shared, Route::Portable(launch)),
+            Self::Vector(launch) => (
+                launch.static_shared,
+                Route::Vector(launch.build_for(&values)?),
+            ),
             Self::Compiled(launch) => {
                 let built = launch.build_for(device, &values)?;
                 (built.build.static_shared, Route::Compiled(built))
@@ -88,7 +94,8 @@ impl Resolved {
 impl Bound {
     pub fn kernel(&self) -> &LinkedKernel {
         match &self.route {
-            Route::Native(launch) => &launch.kernel,
+            Route::Portable(launch) => &launch.kernel,
+            Route::Vector(built) => &built.launch.kernel,
             Route::Compiled(built) => &built.launch.kernel,
         }
     }
@@ -96,7 +103,8 @@ impl Bound {
     /// The launch without its arguments. Binding may have given it smaller blocks.
     pub fn resolved(&self) -> Resolved {
         match &self.route {
-            Route::Native(launch) => Resolved::Native(launch.clone()),
+            Route::Portable(launch) => Resolved::Portable(launch.clone()),
+            Route::Vector(built) => Resolved::Vector(built.launch.clone()),
             Route::Compiled(built) => Resolved::Compiled(built.launch.clone()),
         }
     }
@@ -104,14 +112,14 @@ impl Bound {
     /// What a launch on the compiled route runs.
     pub fn built(&self) -> Option<&BuiltLaunch> {
         match &self.route {
-            Route::Native(_) => None,
+            Route::Portable(_) | Route::Vector(_) => None,
             Route::Compiled(built) => Some(built),
         }
     }
 
     pub fn runs_on(&self) -> RunsOn {
         match self.route {
-            Route::Native(_) => RunsOn::Host,
+            Route::Portable(_) | Route::Vector(_) => RunsOn::Host,
             Route::Compiled(_) => RunsOn::Stream,
         }
     }
@@ -147,7 +155,8 @@ impl Bound {
         // SAFETY: the route was bound to these arguments, and the caller's promise.
         unsafe {
             match &self.route {
-                Route::Native(launch) => launch.run(turn.device(), &self.values),
+                Route::Portable(launch) => launch.run(turn.device(), &self.values),
+                Route::Vector(built) => built.run(turn.device(), &self.values),
                 Route::Compiled(built) => built.run(turn, &self.values),
             }
         }

@@ -41,7 +41,7 @@ impl CompiledLaunch {
         // Lazy, since hints take a staging that a thread spec has no use for.
         let hints = || device.kernels.hints(code, properties);
         // A spec that names its frames gets the threads that fit them.
-        let is_open = matches!(tiling, Tiling::Over(_)) || (code.frame)().is_some();
+        let is_open = matches!(tiling, Tiling::Over { .. }) || (code.frame)().is_some();
         // An OpenCL runtime on a CPU runs most kernels faster with a single thread in each block.
         let is_single_thread =
             || is_open && properties.kind == DeviceKind::Cpu && hints().suits_one_thread;
@@ -110,7 +110,7 @@ impl CompiledLaunch {
     ) -> Result<BuiltLaunch> {
         self.build_within_limits(device, |launch| {
             launch.build(device, launch.plan.grid, |position| {
-                launch.word(values, position)
+                launch.plan.word(values, position)
             })
         })
     }
@@ -154,18 +154,20 @@ impl CompiledLaunch {
         word: impl Fn(usize) -> u64,
     ) -> Result<Arc<Build>> {
         let (variant, properties) = (&*self.variant, || device.properties());
-        variant.build_for(grid, word, |facts| {
-            let (staged, shaped) = (&variant.prepared.staged, &variant.shaped);
-            let name = self.kernel.code.name;
-            compile(
-                name,
-                staged,
-                shaped,
-                facts,
-                properties(),
-                device.compiler()?,
-            )
-        })
+        variant
+            .builds
+            .get(&variant.shaped.ranges, grid, word, |facts| {
+                let (staged, shaped) = (&variant.prepared.staged, &variant.shaped);
+                let name = self.kernel.code.name;
+                compile(
+                    name,
+                    staged,
+                    shaped,
+                    facts,
+                    properties(),
+                    device.compiler()?,
+                )
+            })
     }
 
     /// The same launch in blocks within the limit. That is an error if its spec fixes the blocks.
@@ -191,14 +193,6 @@ impl CompiledLaunch {
         let mut new = Self::of_tiles(device, device.compiler()?, &old.code, tiles, fewer)?;
         new.kernel.take_globals_of(old);
         Ok(new)
-    }
-
-    /// The bits of a program's parameter, unless that is an address or a part of its reports.
-    fn word(&self, values: &Values, position: usize) -> u64 {
-        match position.checked_sub(self.plan.params.len()) {
-            None => self.plan.params[position] as u64,
-            Some(own) => values.word(own),
-        }
     }
 }
 
@@ -234,7 +228,7 @@ impl BuiltLaunch {
         let (launch, build) = (&*self.launch, &*self.build);
         let (plan, globals) = (&launch.plan, &launch.kernel.globals);
         let scalars = (0..plan.params.len() + values.words.len() + globals.len())
-            .map(|position| launch.word(values, position));
+            .map(|position| plan.word(values, position));
         let mut arguments = Vec::with_capacity(build.params.len());
         arguments.extend(
             scalars

@@ -1,16 +1,17 @@
 //! The way of a launch, from [`Queue::enqueue`] to the driver.
 //!
-//! 1. [`resolve`] takes the kernel and the spec. It decides between the two routes: [`native`], on which
-//!    the CPU runs the kernel's Rust form, and [`compiled`], on which a device runs its IR. The route
-//!    picks the frames and blocks, and has the kernel staged for them. A queue remembers the result.
-//! 2. [`bind`] takes the arguments, and checks them. The compiled route now picks or compiles the build
+//! 1. [`resolve`] takes the kernel and the spec. It decides the route: [`compiled`] for a device with a
+//!    compiler, [`vector`] for the CPU, and [`portable`] for a CPU that gets no machine code. The route
+//!    picks the blocks, and has the kernel staged for them. A queue remembers the result.
+//! 2. [`bind`] takes the arguments, and checks them. The first two routes now pick or compile the build
 //!    that suits them.
 //! 3. The queue's [scheduler](super::schedule) waits for the launch's turn, and calls [`Bound::run`].
 
 mod bind;
 mod compiled;
-mod native;
+mod portable;
 mod resolve;
+mod vector;
 
 pub(super) use bind::{Author, Bound};
 pub(super) use resolve::{RecentLaunches, Resolved, SpecKey};
@@ -37,7 +38,8 @@ impl<A> Queue<A> {
     pub fn compile<const D: usize>(&self, spec: impl Spec<D>, kernel: Kernel<D>) -> Result<()> {
         match self.resolve(spec.__tiling(), &kernel.code)? {
             Some(Resolved::Compiled(launch)) => launch.build_ahead(&self.device().core),
-            Some(Resolved::Native(_)) | None => Ok(()),
+            Some(Resolved::Vector(launch)) => launch.build_ahead(),
+            Some(Resolved::Portable(_)) | None => Ok(()),
         }
     }
 

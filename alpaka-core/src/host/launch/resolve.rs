@@ -1,28 +1,33 @@
 //! The first step of a launch: all that depends on the kernel and the spec alone.
 
 use super::compiled::CompiledLaunch;
-use super::native::NativeLaunch;
+use super::portable::PortableLaunch;
+use super::vector::VectorLaunch;
 use crate::backend::Engine;
 use crate::host::Queue;
 use crate::host::globals::LinkedKernel;
 use crate::host::kernel::Code;
+use crate::host::plan::cpu_frame;
 use crate::host::recent::Recent;
 use crate::host::spec::Tiling;
 use crate::{Options, Result};
+use alpaka_ir::isa::Level;
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 /// A launch on its route, without arguments.
 #[derive(Clone)]
 pub enum Resolved {
-    Native(Arc<NativeLaunch>),
+    Portable(Arc<PortableLaunch>),
+    Vector(Arc<VectorLaunch>),
     Compiled(Arc<CompiledLaunch>),
 }
 
 impl Resolved {
     pub fn kernel(&self) -> &LinkedKernel {
         match self {
-            Self::Native(launch) => &launch.kernel,
+            Self::Portable(launch) => &launch.kernel,
+            Self::Vector(launch) => &launch.kernel,
             Self::Compiled(launch) => &launch.kernel,
         }
     }
@@ -30,7 +35,8 @@ impl Resolved {
     /// Gives nothing once the launch has been cloned.
     pub fn kernel_mut(&mut self) -> Option<&mut LinkedKernel> {
         Some(match self {
-            Self::Native(launch) => &mut Arc::get_mut(launch)?.kernel,
+            Self::Portable(launch) => &mut Arc::get_mut(launch)?.kernel,
+            Self::Vector(launch) => &mut Arc::get_mut(launch)?.kernel,
             Self::Compiled(launch) => &mut Arc::get_mut(launch)?.kernel,
         })
     }
@@ -84,13 +90,29 @@ impl<A> Queue<A> {
         code: &Code,
     ) -> Result<Option<Resolved>> {
         let device = &self.device().core;
-        Ok(match device.driver.engine() {
-            Engine::Native(workers) => {
-                NativeLaunch::new(device, workers, self.workers.clone(), tiling, code)?
-                    .map(|launch| Resolved::Native(launch.into()))
+        let workers = match device.driver.engine() {
+            Engine::Native(workers) => workers,
+            Engine::Compiled(compiler) => {
+                let launch = CompiledLaunch::new(device, compiler, tiling, code)?;
+                return Ok(launch.map(|launch| Resolved::Compiled(launch.into())));
             }
-            Engine::Compiled(compiler) => CompiledLaunch::new(device, compiler, tiling, code)?
-                .map(|launch| Resolved::Compiled(launch.into())),
-        })
+        };
+        let (own, count) = (
+            self.workers.clone(),
+            self.workers.as_deref().unwrap_or(workers).count(),
+        );
+        let tiles = tiling.resolve(code, |extents| cpu_frame(extents, count))?;
+        tiles.check_block(code, device.properties())?;
+        if tiles.frames.contains(&0) {
+            return Ok(None);
+        }
+        Ok(Some(match workers.isa().level() {
+            Level::Baseline => {
+                Resolved::Portable(PortableLaunch::new(device, own, code, tiles)?.into())
+            }
+            level => Resolved::Vector(
+                VectorLaunch::new(device, own, code, tiles, level, tiling.cpu_lanes())?.into(),
+            ),
+        }))
     }
 }

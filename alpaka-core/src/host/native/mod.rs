@@ -1,16 +1,35 @@
 //! Work on the host's own threads: kernels in their Rust form, copies and fills.
 
 mod copiers;
+mod history;
 mod run;
-#[allow(dead_code, reason = "the vector code will use it")]
-mod stores;
 mod variant;
 
 pub(super) use copiers::Copiers;
+pub(super) use history::History;
 pub(super) use run::Work;
-pub(super) use variant::{Variant, report, shape};
+pub(super) use variant::{Variant, shape};
 
+use super::args::Values;
+use super::memory::Storage;
 use crate::backend::ALIGNMENT;
+use crate::{Error, Result};
+
+pub(super) fn address(storage: &Storage) -> Result<*mut u8> {
+    storage
+        .memory()
+        .host_address()
+        .ok_or_else(|| Error::Internal("a native device's memory has no address".into()))
+}
+
+/// Writes the addresses of a launch's buffers into a copy of its arguments' words.
+pub(super) fn put_addresses(values: &Values, words: &mut [u64]) -> Result<()> {
+    for (position, operand) in &values.buffers {
+        words[*position] =
+            (address(&operand.used.storage)?.expose_provenance() + operand.offset) as u64;
+    }
+    Ok(())
+}
 
 /// A piece of a worker's own memory.
 #[derive(Clone, Copy)]

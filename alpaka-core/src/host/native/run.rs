@@ -1,6 +1,6 @@
 //! Runs a kernel's Rust form on the host's threads.
 
-use super::Variant;
+use super::{Variant, address, put_addresses};
 use crate::backend::Workers;
 use crate::host::args::Values;
 use crate::host::coordinates;
@@ -14,8 +14,6 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 /// One launch.
 pub struct Work<'a> {
@@ -28,13 +26,6 @@ pub struct Work<'a> {
     pub globals: &'a [Option<Arc<Storage>>],
 }
 
-fn address(storage: &Storage) -> Result<*mut u8> {
-    storage
-        .memory()
-        .host_address()
-        .ok_or_else(|| Error::Internal("a native device's memory has no address".into()))
-}
-
 impl Work<'_> {
     /// Runs all the blocks, and gives a fault if there was one.
     ///
@@ -44,10 +35,7 @@ impl Work<'_> {
     /// their buffers in a way that conflicts.
     pub unsafe fn run(&self, workers: &dyn Workers) -> Result<()> {
         let mut words = self.values.words.clone();
-        for (position, operand) in &self.values.buffers {
-            words[*position] =
-                (address(&operand.used.storage)?.expose_provenance() + operand.offset) as u64;
-        }
+        put_addresses(self.values, &mut words)?;
         let (history, tiles, outcome) = (&self.variant.history, self.tiles, Outcome::default());
         let task = |blocks| {
             if outcome.has_failed() {
@@ -58,24 +46,7 @@ impl Work<'_> {
                 outcome.fail(error);
             }
         };
-        let blocks = tiles.frames.iter().product();
-        let indices = tiles
-            .frame
-            .iter()
-            .fold(blocks as f64, |indices, &extent| indices * extent as f64);
-        if blocks == 1 {
-            // Reading the clock would be a good part of such a launch.
-            workers.run(1, Duration::ZERO, &task);
-        } else {
-            let nanoseconds = AtomicU64::new(0);
-            workers.run(blocks, history.expected(indices), &|blocks| {
-                let start = Instant::now();
-                task(blocks);
-                nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-            });
-            let took = Duration::from_nanos(nanoseconds.into_inner());
-            history.note(indices, took);
-        }
+        history.run(workers, tiles.frames.iter().product(), &tiles.frame, &task);
         outcome.result()
     }
 

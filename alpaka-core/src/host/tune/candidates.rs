@@ -12,6 +12,9 @@ pub const NATIVE: Choices = Choices {
     widths: &[64, 1024, usize::MAX],
 };
 
+/// The lanes on the CPU. Each takes a compile.
+pub const LANES: [usize; 6] = [1, 4, 8, 16, 32, 64];
+
 /// From a block of two warps to several packs for each thread of a full one.
 pub const COMPILED: Choices = Choices {
     volumes: &[64, 128, 256, 512, 1024, 2048, 4096],

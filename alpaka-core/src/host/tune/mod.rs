@@ -8,6 +8,7 @@ use super::{FrameSpec, Launch, Queue};
 use crate::Result;
 use crate::backend::Engine;
 use crate::lang::Extents;
+use alpaka_ir::isa::Isa;
 use std::time::Duration;
 use trial::{Scratch, Trial};
 
@@ -18,8 +19,9 @@ impl<A> Queue<A> {
     /// Times a kernel with frames of several shapes, and gives the fastest spec that covers `extents`.
     ///
     /// The kernel writes only to scratch copies of its outputs, so every buffer and device-global variable
-    /// holds afterwards what it held before. [`FrameSpec::over`] is one of the candidates, and for a kernel
-    /// with a fixed `frame` the only one. A candidate that faults or is refused is left out; if all are,
+    /// holds afterwards what it held before. [`FrameSpec::over`] is one of the candidates. On the CPU the
+    /// others include that spec with each number of [lanes](FrameSpec::with_cpu_lanes), and a kernel with a
+    /// fixed `frame` has only those. A candidate that faults or is refused is left out; if all are,
     /// the first one's error is returned.
     ///
     /// It first waits for the work so far, and returns that work's errors. `docs/tuning.md` has an example.
@@ -36,14 +38,20 @@ impl<A> Queue<A> {
         if extents.contains(&0) {
             return Ok(specs[0]);
         }
+        let (choices, lanes): (_, &[usize]) = match self.device().core.driver.engine() {
+            Engine::Native(workers) if workers.isa() == Isa::BASELINE => (candidates::NATIVE, &[]),
+            Engine::Native(_) => (candidates::NATIVE, &candidates::LANES),
+            Engine::Compiled(_) => (candidates::COMPILED, &[]),
+        };
         if (code.frame)().is_none() {
-            let choices = match self.device().core.driver.engine() {
-                Engine::Native(_) => candidates::NATIVE,
-                Engine::Compiled(_) => candidates::COMPILED,
-            };
             let frames = choices.frames(extents).into_iter();
             specs.extend(frames.map(|frame| FrameSpec::tiled(extents, frame)));
         }
+        specs.extend(
+            lanes
+                .iter()
+                .map(|&lanes| FrameSpec::over(extents).with_cpu_lanes(lanes)),
+        );
 
         // On a queue of its own, the candidates' faults never meet those of other threads' work.
         let mut queue = self.device().to_any().queue()?;
@@ -70,7 +78,7 @@ impl<A> Queue<A> {
 fn fastest<const D: usize>(specs: &[FrameSpec<D>], times: &[Result<f64>]) -> Result<FrameSpec<D>> {
     let mut best = times[0].clone().map(|own| (specs[0], own * WORTH_A_CHANGE));
     for (&spec, time) in specs.iter().zip(times) {
-        tracing::debug!(frame = ?spec.frame(), seconds = ?time, "candidate");
+        tracing::debug!(frame = ?spec.frame(), lanes = spec.cpu_lanes(), seconds = ?time, "candidate");
         if let Ok(time) = *time
             && !best.as_ref().is_ok_and(|&(_, least)| least <= time)
         {

@@ -46,6 +46,11 @@ impl Facts {
             .is_some_and(|set| set & fact as u8 != 0)
     }
 
+    /// Whether the `U64` register or variable with this id fits a `U32`.
+    pub fn is_narrow(&self, id: u32) -> bool {
+        self.has(id, Fact::Narrow)
+    }
+
     /// Whether this set has all the facts of `other`, so that code compiled for `other` is valid for it.
     pub fn includes(&self, other: &Self) -> bool {
         self.0

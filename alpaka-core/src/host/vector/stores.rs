@@ -1,7 +1,7 @@
 //! Learns whether a large launch is faster with its stores past the cache.
 //!
-//! That depends on the CPU and the kernel: where a few cores cannot fill the memory's channels,
-//! the extra copy costs more than the fetches that it saves. So launches try both ways now and then.
+//! That depends on the CPU and the kernel: where a few cores cannot fill the memory's channels, such
+//! stores can cost more than the fetches that they save. So launches try both ways now and then.
 
 use crate::host::lock;
 use std::sync::Mutex;
@@ -13,7 +13,7 @@ const RUN: u32 = 4;
 /// The launches from one trial to the next.
 const PERIOD: u32 = 128;
 
-/// For the launches of one kernel with the same extents.
+/// For the launches of one kernel with the same spec.
 #[derive(Default)]
 pub struct Stores(Mutex<Trial>);
 

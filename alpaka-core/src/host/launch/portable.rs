@@ -1,4 +1,4 @@
-//! The route on which the CPU runs a kernel's Rust form.
+//! The route on which the CPU runs a kernel's Rust form, where it makes no machine code.
 
 use crate::Result;
 use crate::backend::Workers;
@@ -8,12 +8,11 @@ use crate::host::device::DeviceCore;
 use crate::host::globals::LinkedKernel;
 use crate::host::kernel::Code;
 use crate::host::native;
-use crate::host::plan::cpu_frame;
-use crate::host::spec::{Tiles, Tiling};
+use crate::host::spec::Tiles;
 use crate::stage::BlockShape;
 use std::sync::Arc;
 
-pub struct NativeLaunch {
+pub struct PortableLaunch {
     pub kernel: LinkedKernel,
     pub static_shared: usize,
     variant: Arc<native::Variant>,
@@ -23,31 +22,25 @@ pub struct NativeLaunch {
     queue_workers: Option<Arc<dyn Workers>>,
 }
 
-impl NativeLaunch {
-    /// Picks the frames and blocks, and stages the kernel for them. Gives `None` if there are no frames.
-    pub fn new<const D: usize>(
+impl PortableLaunch {
+    /// Picks the blocks, and stages the kernel for them.
+    pub fn new(
         device: &Arc<DeviceCore>,
-        device_workers: &dyn Workers,
         queue_workers: Option<Arc<dyn Workers>>,
-        tiling: Tiling<D>,
         code: &Code,
-    ) -> Result<Option<Self>> {
-        let workers = queue_workers.as_deref().unwrap_or(device_workers);
-        let tiles = tiling.resolve(code, |extents| cpu_frame(extents, workers.count()))?;
-        tiles.check_block(code, device.properties())?;
-        if tiles.frames.contains(&0) {
-            return Ok(None);
-        }
+        tiles: Tiles,
+    ) -> Result<Self> {
+        let workers = queue_workers.as_deref().unwrap_or(device.workers()?);
         let shape = native::shape(code, &tiles, workers.executor());
-        let variant = device.kernels.native(code, &shape, device.properties())?;
-        Ok(Some(Self {
+        let variant = device.kernels.portable(code, &shape, device.properties())?;
+        Ok(Self {
             kernel: LinkedKernel::new(device, code, &variant.prepared)?,
             static_shared: static_shared(&variant.prepared.staged.function),
             variant,
             tiles,
             shape,
             queue_workers,
-        }))
+        })
     }
 
     /// Runs all the blocks, and returns when they have ended.
@@ -57,10 +50,7 @@ impl NativeLaunch {
     /// `values` are this kernel's arguments, and no other work uses their buffers or its variables in a
     /// way that conflicts.
     pub unsafe fn run(&self, device: &DeviceCore, values: &Values) -> Result<()> {
-        let workers = match &self.queue_workers {
-            Some(workers) => &**workers,
-            None => device.workers()?,
-        };
+        let workers = self.queue_workers.as_deref().unwrap_or(device.workers()?);
         let work = native::Work {
             code: &self.kernel.code,
             variant: &self.variant,

@@ -1,0 +1,192 @@
+//! The route on which the CPU runs machine code that was made from a kernel's IR.
+
+use crate::backend::Workers;
+use crate::host::args::Values;
+use crate::host::builds::likely_launch;
+use crate::host::coordinates;
+use crate::host::device::DeviceCore;
+use crate::host::globals::LinkedKernel;
+use crate::host::kernel::Code;
+use crate::host::native::{address, put_addresses};
+use crate::host::plan::Plan;
+use crate::host::spec::Tiles;
+use crate::host::vector::{self, Footprint, Stores, Variant};
+use crate::native::Outcome;
+use crate::{Error, Fault, Result};
+use alpaka_ir::isa::Level;
+use alpaka_jit::{Kernel, Launch, Stop};
+use std::sync::Arc;
+
+pub struct VectorLaunch {
+    pub kernel: LinkedKernel,
+    pub static_shared: usize,
+    plan: Plan,
+    variant: Arc<Variant>,
+    stores: Stores,
+    /// The queue's own host threads, which replace those of the device.
+    queue_workers: Option<Arc<dyn Workers>>,
+}
+
+/// A launch with the code that suits its arguments.
+pub struct BuiltVectorLaunch {
+    pub launch: Arc<VectorLaunch>,
+    code: Arc<Kernel>,
+    /// Those of all its elements.
+    bytes: usize,
+}
+
+impl VectorLaunch {
+    /// Picks the blocks, and stages the kernel for them. A frame spec may have `asked` for some lanes.
+    pub fn new(
+        device: &Arc<DeviceCore>,
+        queue_workers: Option<Arc<dyn Workers>>,
+        code: &Code,
+        tiles: Tiles,
+        level: Level,
+        asked: Option<usize>,
+    ) -> Result<Self> {
+        let (kernels, properties) = (&device.kernels, device.properties());
+        let executor = queue_workers
+            .as_deref()
+            .unwrap_or(device.workers()?)
+            .executor();
+        let surveyed = tiles
+            .by_frames
+            .then(|| kernels.surveyed(code, properties, level, executor));
+        let surveyed = surveyed.transpose()?;
+        let lanes = surveyed
+            .as_ref()
+            .map_or(1, |surveyed| surveyed.lanes(asked));
+        let plan = vector::plan(code, tiles, lanes, executor)?;
+        let variant = kernels.vector(code, &plan.shape, properties, level, surveyed.as_deref())?;
+        Ok(Self {
+            kernel: LinkedKernel::new(device, code, &variant.prepared)?,
+            static_shared: crate::host::compile::static_shared(&variant.prepared.staged.function),
+            plan,
+            variant,
+            stores: Stores::default(),
+            queue_workers,
+        })
+    }
+
+    /// Picks the code for these arguments, and makes it if it is missing.
+    pub fn build_for(self: Arc<Self>, values: &Values) -> Result<BuiltVectorLaunch> {
+        let Footprint { bytes, is_far } = Footprint::of(&self.kernel.prepared.staged, values);
+        let word = |position| self.plan.word(values, position);
+        Ok(BuiltVectorLaunch {
+            code: self.variant.build(self.plan.grid, word, is_far)?,
+            launch: self,
+            bytes,
+        })
+    }
+
+    /// Makes the code that a likely launch will want, before there are arguments.
+    pub fn build_ahead(&self) -> Result<()> {
+        let (grid, words) = likely_launch(&self.plan, &self.kernel.prepared.staged);
+        (self.variant.build(grid, |position| words[position], false)).map(drop)
+    }
+
+    /// The bits of the lowered kernel's parameters.
+    fn words(&self, values: &Values) -> Result<Vec<u64>> {
+        let (geometry, globals) = (&self.plan.params, &self.kernel.globals);
+        let mut words = Vec::with_capacity(geometry.len() + values.words.len() + globals.len());
+        words.extend(geometry.iter().map(|&extent| extent as u64));
+        words.extend(&values.words);
+        put_addresses(values, &mut words[geometry.len()..])?;
+        for global in globals {
+            words.push(match global {
+                Some(global) => address(global)?.expose_provenance() as u64,
+                None => values.dynamic_shared as u64,
+            });
+        }
+        Ok(words)
+    }
+
+    /// The error of a worker that has stopped, unless that was for another's.
+    fn error(&self, stop: Stop) -> Option<Error> {
+        let LinkedKernel { code, prepared, .. } = &self.kernel;
+        Some(match stop {
+            Stop::Fault {
+                message,
+                values,
+                block,
+                thread,
+            } => {
+                let message = &prepared.staged.messages[message.0 as usize];
+                let thread = coordinates(thread, self.plan.shape.threads.clone());
+                let place = [self.plan.block_at(block), thread];
+                Error::Fault(
+                    Fault::new(code.name, message.site, (message.render)(&values), place).into(),
+                )
+            }
+            Stop::OutOfStep => Error::unsupported(
+                code.name,
+                "lanes that a warp operation names reach it from different places, and the CPU runs a warp in step; call it outside the branch, or name only the lanes that are there with `warp().masked(..)`",
+            ),
+            Stop::NoMemory(bytes, error) => {
+                let memory = format!("{bytes} bytes for a block of `{}`", code.name);
+                Error::allocation(memory, "the host", error.to_string())
+            }
+            Stop::Abandoned => return None,
+        })
+    }
+}
+
+impl BuiltVectorLaunch {
+    /// Runs all the blocks, and returns when they have ended.
+    ///
+    /// # Safety
+    ///
+    /// The code was picked for `values`, and no other work uses their buffers or its variables in a way
+    /// that conflicts.
+    pub unsafe fn run(&self, device: &DeviceCore, values: &Values) -> Result<()> {
+        let VectorLaunch {
+            kernel,
+            plan,
+            variant,
+            stores,
+            queue_workers,
+            ..
+        } = &*self.launch;
+        let (workers, outcome) = (
+            queue_workers.as_deref().unwrap_or(device.workers()?),
+            Outcome::default(),
+        );
+        let may_stream = self.bytes > workers.cache_bytes();
+        let launch = Launch {
+            words: &self.launch.words(values)?,
+            grid: plan.grid,
+            dynamic_shared: values.dynamic_shared,
+            streams: may_stream && stores.should_stream(),
+            print: &|message, values| {
+                let message = &kernel.prepared.staged.messages[message.0 as usize];
+                print!("{}", (message.render)(values));
+            },
+            has_failed: &|| outcome.has_failed(),
+        };
+        let blocks = plan.grid.iter().map(|&blocks| blocks as usize).product();
+        let took = variant
+            .history
+            .run(workers, blocks, plan.frame(), &|blocks| {
+                // SAFETY: the code is for this CPU, the words are in the order of its parameters, the views'
+                // extents are true, and the caller's promise.
+                let run = || unsafe { self.code.run(&launch, blocks) };
+                // A print panics if it fails, and a worker must not unwind.
+                let ran = (!outcome.has_failed())
+                    .then(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)));
+                let error = match ran {
+                    Some(Ok(Err(stop))) => self.launch.error(stop),
+                    Some(Err(_)) => Some(Error::Invalid(format!(
+                        "`{}` cannot print",
+                        kernel.code.name
+                    ))),
+                    Some(Ok(Ok(()))) | None => None,
+                };
+                error.into_iter().for_each(|error| outcome.fail(error));
+            });
+        if may_stream {
+            stores.note(took);
+        }
+        outcome.result()
+    }
+}

@@ -1,0 +1,177 @@
+//! Makes a kernel's machine code for the CPU.
+
+mod report;
+mod stores;
+
+pub(super) use report::report;
+pub(super) use stores::Stores;
+
+use super::args::Values;
+use super::builds::Builds;
+use super::dump::{dump, next_tag, run_passes};
+use super::kernel::{Code, on_deep_stack};
+use super::native::History;
+use super::plan::{Plan, cpu_block};
+use super::spec::Tiles;
+use crate::passes::{self, Facts, Prepared, Shaped};
+use crate::stage::{BlockShape, Geometry, Implicit, Staged};
+use crate::{Error, Executor, Options, Result};
+use alpaka_ir::isa::Level;
+use alpaka_jit::{Compiled, Kernel, Request, Survey};
+use std::io::Write;
+use std::sync::Arc;
+
+/// The plan of a launch. A frame spec's blocks have up to `lanes` threads.
+pub fn plan(code: &Code, tiles: Tiles, lanes: usize, executor: Executor) -> Result<Plan> {
+    let threads = if tiles.by_frames {
+        cpu_block(&tiles.frame, lanes)
+    } else {
+        tiles.frame.clone()
+    };
+    Plan::of_blocks(code, tiles, threads, [u32::MAX; 3], executor)
+}
+
+/// The memory of a launch.
+#[derive(Clone, Copy, Default)]
+pub struct Footprint {
+    /// The bytes of all its elements.
+    pub bytes: usize,
+    /// Whether some buffer spans so much that the offsets of its elements need 64 bits.
+    pub is_far: bool,
+}
+
+impl Footprint {
+    pub fn of(staged: &Staged, values: &Values) -> Self {
+        let views = values
+            .buffers
+            .iter()
+            .zip(&staged.buffers)
+            .map(|((position, _), view)| {
+                let (extents, strides) = values.words[position + 1..].split_at(view.rank);
+                let strides = strides[..view.rank - 1].iter().copied();
+                let strides = strides.chain([view.element_bytes as u64]);
+                let spans = extents
+                    .iter()
+                    .zip(strides)
+                    .map(|(extent, stride)| extent.saturating_mul(stride));
+                let bytes = extents
+                    .iter()
+                    .copied()
+                    .fold(view.element_bytes as u64, u64::saturating_mul);
+                (bytes, spans.fold(0, u64::max))
+            });
+        let globals = staged.implicit.iter().map(|implicit| match *implicit {
+            Implicit::Global(_, bytes) => (0, bytes as u64),
+            Implicit::DynamicBytes => (0, 0),
+        });
+        views
+            .chain(globals)
+            .fold(Self::default(), |all, (bytes, span)| Self {
+                bytes: all.bytes.saturating_add(bytes as usize),
+                is_far: all.is_far || i32::try_from(span).is_err(),
+            })
+    }
+}
+
+/// A kernel for one shape of block.
+pub struct Variant {
+    name: &'static str,
+    pub prepared: Arc<Prepared>,
+    shaped: Shaped,
+    level: Level,
+    lanes: usize,
+    /// By whether a launch [is far](Footprint::is_far).
+    builds: [Builds<Kernel>; 2],
+    pub history: History,
+}
+
+impl Variant {
+    pub fn new(
+        name: &'static str,
+        prepared: Arc<Prepared>,
+        shape: &BlockShape,
+        level: Level,
+    ) -> Result<Self> {
+        on_deep_stack(|| {
+            let lanes = if shape.by_frames {
+                shape.thread_count()
+            } else {
+                let lanes = Survey::of(&prepared.staged.function).lanes_for(&shape.threads, level);
+                lanes.map_err(|reason| Error::unsupported(name, reason))?
+            };
+            Ok(Self {
+                shaped: run_passes(name, "shape", |runner| {
+                    passes::shape_for_cpu(&prepared, shape, runner)
+                })?,
+                name,
+                prepared,
+                level,
+                lanes,
+                builds: Default::default(),
+                history: History::default(),
+            })
+        })
+    }
+
+    /// The code for a launch whose parameters `word` gives. It is made now if it is missing.
+    pub fn build(
+        &self,
+        grid: [u32; 3],
+        word: impl Fn(usize) -> u64,
+        is_far: bool,
+    ) -> Result<Arc<Kernel>> {
+        self.builds[usize::from(is_far)].get(&self.shaped.ranges, grid, word, |facts| {
+            let _span =
+                tracing::debug_span!("compile", kernel = self.name, device = self.level.name())
+                    .entered();
+            let kernel = self.compile(facts, is_far)?.load().map_err(|error| {
+                let code = format!("the machine code of `{}`", self.name);
+                Error::allocation(code, "the host", error.to_string())
+            })?;
+            if Options::current()?.line_info {
+                tell_perf(self.name, kernel.code())?;
+            }
+            Ok(kernel)
+        })
+    }
+
+    fn compile(&self, facts: &Facts, is_far: bool) -> Result<Compiled> {
+        on_deep_stack(|| {
+            let (name, tag) = (self.name, next_tag());
+            let function = run_passes(name, "lower", |runner| {
+                passes::lower_for_cpu(&self.shaped, facts, runner)
+            })?;
+            dump(name, tag, "lowered.ir", || function.to_string().into())?;
+            // Lowering has replaced only the geometry, which comes first.
+            let own = &self.prepared.reaches[Geometry::PARTS * self.prepared.staged.rank..];
+            let params = function.params.iter().rev().zip(own.iter().rev());
+            let outputs = params.filter(|(_, reach)| reach.writes && !reach.reads);
+            let compiled = alpaka_jit::compile(&Request {
+                function: &function,
+                level: self.level,
+                threads: self.shaped.shape.thread_count(),
+                lanes: self.lanes,
+                is_narrow: &|id| facts.is_narrow(id),
+                has_short_offsets: !is_far,
+                outputs: &Vec::from_iter(outputs.map(|(&param, _)| param)),
+            });
+            dump(name, tag, self.level.name(), || compiled.code().into())?;
+            Ok(compiled)
+        })
+    }
+}
+
+/// Names the code in the file where `perf` looks for what a process has made itself.
+fn tell_perf(name: &str, code: &[u8]) -> Result<()> {
+    if !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    let path = format!("/tmp/perf-{}.map", std::process::id());
+    let line = format!("{:x} {:x} {name}\n", code.as_ptr().addr(), code.len());
+    let file = std::fs::File::options()
+        .create(true)
+        .append(true)
+        .open(&path);
+    (file.and_then(|mut file| file.write_all(line.as_bytes())))
+        .map_err(|error| Error::Invalid(format!("ALPAKA_LINE_INFO: cannot write {path}: {error}")))
+}

@@ -1,0 +1,254 @@
+//! The machine IR: a list of instructions on virtual registers, none wider than a hardware vector.
+//!
+//! It is the same for all instruction sets. Each of them takes only some pairs of a [`Kind`] and a type,
+//! and `simd/` builds the rest from those.
+//!
+//! An integer of up to 32 bits is held in 32, extended by its sign or by zeros. The upper half of a
+//! general register that holds such an integer is unspecified.
+
+#![forbid(unsafe_code)]
+
+mod allocate;
+mod assemble;
+mod builder;
+mod copies;
+mod intervals;
+mod scalar;
+
+pub use assemble::{Assembled, Assembler, Location, Operands, assemble};
+pub use builder::Builder;
+
+use alpaka_ir::{BinaryOp, CompareOp, Order, Type, UnaryOp};
+
+/// A virtual register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reg(u32);
+
+impl Reg {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A file of hardware registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    General,
+    Vector,
+    /// A bit for each lane. Without such registers, a mask is a vector whose lanes are all ones or zero.
+    Mask,
+}
+
+/// Where a register gets its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// From one instruction.
+    Computed,
+    /// From any number of moves.
+    Variable,
+    /// It is always this number, or these bytes of the constant pool or of the frame. So it needs no
+    /// hardware register, and no slot to be spilled to.
+    Fixed(Location),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RegInfo {
+    pub class: Class,
+    pub bytes: u8,
+    pub origin: Origin,
+}
+
+/// A place that code can jump to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub u32);
+
+/// The rest of the address `args[0] + args[1] * scale + displacement`. Without `args[0]`, it is relative
+/// to the frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mode {
+    /// 1, 2, 4 or 8.
+    pub scale: u8,
+    pub displacement: i32,
+}
+
+/// A whole address.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub base: Option<Reg>,
+    pub index: Option<Reg>,
+    pub mode: Mode,
+}
+
+impl Address {
+    pub fn in_frame(offset: usize) -> Self {
+        Self {
+            base: None,
+            index: None,
+            mode: Mode {
+                scale: 1,
+                displacement: offset as i32,
+            },
+        }
+    }
+
+    /// Addresses leave room in their displacement for the few vectors that this adds.
+    pub fn plus(mut self, bytes: i64) -> Self {
+        self.mode.displacement += bytes as i32;
+        self
+    }
+}
+
+/// What an instruction does. "Scalar" means on general registers, which `lanes == 0` asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Move,
+    /// As in the IR, but without `Rem`. An integer `Div` is unsigned, and traps on zero. A vector shift takes
+    /// an amount below its width. A float's `Min` or `Max` may give a NaN for a signalling one.
+    Binary(BinaryOp),
+    /// `!a & b`, on vectors and masks.
+    AndNot,
+    /// Shifts a vector by a constant.
+    ShiftBy(BinaryOp, u8),
+    /// The `Min` or `Max` of floats, and `b` if they are equal or unordered.
+    Pick(BinaryOp),
+    /// The 64-bit products of the unsigned low halves of 64-bit lanes.
+    MulWide,
+    MulAdd,
+    /// As in the IR, but an `Approximate` one is only the hardware's first estimate.
+    Unary(UnaryOp),
+    /// Scalar, of a value that is not zero.
+    TrailingZeros,
+    /// Gives 0 or 1 if it is scalar, and else a mask.
+    Compare(CompareOp),
+    /// Scalar: `if a op b { c } else { d }`. The type is that of the comparison.
+    Choose(CompareOp),
+    /// `if mask { b } else { c }`, lane by lane.
+    Select,
+    /// From this type. A float that is out of an integer's range gives an unspecified value.
+    Convert(Type),
+    /// The upper half of a vector or a mask. The lower half needs no instruction.
+    UpperHalf,
+    /// One vector or mask from its lower and its upper half.
+    Join,
+    /// A general register, or a vector's first lane, in all lanes. For a mask register, the bits as they are.
+    Splat,
+    /// A vector's first lane, in a general register.
+    First,
+    /// The 32-bit lanes of `a` that the lanes of `b` name, modulo their number.
+    Permute,
+    /// A bit for each lane of a mask, in a general register.
+    MaskBits,
+
+    /// The type is that in memory. With the mask `args[2]`, the other lanes are zero and touch nothing.
+    Load(Mode),
+    /// Loads one number into all lanes.
+    LoadSplat(Mode),
+    /// Stores `args[3]`, as `Load` reads. With one lane, that is a vector's first.
+    Store(Mode),
+    /// Stores a whole, aligned vector past the caches.
+    Stream(Mode),
+    /// As `Load`, with a vector of signed indices of this type.
+    Gather(Mode, Type),
+    /// As `Store`, with the same.
+    Scatter(Mode, Type),
+    Prefetch(Mode),
+    /// Sequentially consistent, at the address `args[0]`, with the operands `args[2]` and `args[3]`.
+    Atomic(Exchange),
+    Fence(Order),
+
+    Label(Label),
+    Jump(Label),
+    /// Scalar: jumps if `a op b`.
+    Branch(CompareOp, Label),
+    /// Jumps if it is `true` that some lane of the masks `a` and `b` is on.
+    BranchIfAny(bool, Label),
+    /// Returns this number to the host for good.
+    Exit(u32),
+    /// Returns this number to the host, which may resume the code here.
+    Yield(u32),
+
+    /// Says that a variable's value is carried round the loop that follows.
+    Keep,
+    LoopStart,
+    LoopEnd,
+    /// Starts code that rarely runs, and is moved out of the way. Nothing falls into it, or out of it.
+    RareStart,
+    RareEnd,
+}
+
+/// An atomic access that hardware has an instruction for. Each gives what was there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Exchange {
+    Load,
+    Swap,
+    Add,
+    /// Stores `args[3]` if it finds `args[2]`.
+    Compare,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub kind: Kind,
+    pub ty: Type,
+    /// Zero for a scalar instruction.
+    pub lanes: u8,
+    pub result: Option<Reg>,
+    pub args: [Option<Reg>; 4],
+}
+
+impl Inst {
+    pub fn new(kind: Kind, ty: Type, lanes: u8, args: &[Reg]) -> Self {
+        Self {
+            kind,
+            ty,
+            lanes,
+            result: None,
+            args: std::array::from_fn(|position| args.get(position).copied()),
+        }
+    }
+
+    /// An access to memory.
+    pub fn at(kind: fn(Mode) -> Kind, ty: Type, lanes: u8, address: Address) -> Self {
+        Self {
+            args: [address.base, address.index, None, None],
+            ..Self::new(kind(address.mode), ty, lanes, &[])
+        }
+    }
+
+    pub fn masked(mut self, mask: Option<Reg>) -> Self {
+        self.args[2] = mask;
+        self
+    }
+
+    pub fn storing(mut self, value: Reg) -> Self {
+        self.args[3] = Some(value);
+        self
+    }
+
+    /// The bytes of its lanes in a register.
+    pub fn bytes(&self) -> usize {
+        usize::from(self.lanes) * self.ty.size().max(4)
+    }
+
+    fn operands(&self) -> impl Iterator<Item = Reg> + use<> {
+        self.args.into_iter().flatten()
+    }
+
+    /// Whether it must run even if nothing uses its result.
+    fn has_effect(&self) -> bool {
+        match self.kind {
+            Kind::Atomic(_) => true,
+            Kind::Keep => false,
+            _ => self.result.is_none(),
+        }
+    }
+}
+
+/// A whole kernel.
+pub struct Code {
+    pub insts: Vec<Inst>,
+    pub regs: Vec<RegInfo>,
+    pub labels: u32,
+    /// The constants that are not in instructions.
+    pub pool: Vec<u8>,
+}

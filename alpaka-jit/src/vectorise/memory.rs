@@ -1,0 +1,421 @@
+//! Loads and stores whose lanes lie on a line.
+//!
+//! A thread's local memory is interleaved with that of the other lanes: the number of `size` bytes at
+//! `offset` is at `offset * lanes + lane * size`. So where all lanes use the same offset, it is one vector.
+
+use super::Vectoriser;
+use super::lines::Line;
+use super::scattered::Scattered;
+use crate::frame;
+use crate::machine::{Address, Class, Inst, Kind, Mode, Reg};
+use crate::simd::{Held, Simd, Val, plain};
+use alpaka_ir::{BinaryOp, CompareOp, Op, Space, Type, UnaryOp, Value};
+
+/// The most elements from one lane to the next at which whole vectors and permutations beat a gather.
+const MOST_PERMUTED_LOAD: i64 = 4;
+
+/// The same for a scatter.
+const MOST_PERMUTED_STORE: i64 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    /// A number's.
+    pub ty: Type,
+    pub pointer: Value,
+    /// The bytes to add to the pointer.
+    pub skipped: usize,
+    pub mask: Option<&'a Val>,
+    /// `None` for a load.
+    pub stored: Option<&'a Val>,
+}
+
+impl Access<'_> {
+    pub fn result(&self) -> Option<Type> {
+        self.stored.is_none().then_some(self.ty)
+    }
+
+    fn space(&self) -> Option<Space> {
+        self.pointer.ty().space()
+    }
+}
+
+/// The type as which a value lies in memory.
+fn in_memory(ty: Type) -> Type {
+    if ty == Type::Bool {
+        Type::U8
+    } else {
+        plain(ty)
+    }
+}
+
+impl Vectoriser<'_> {
+    pub fn load(&mut self, ty: Type, pointer: Value, skipped: usize) -> Val {
+        let mask = self.mask.clone();
+        let loaded = self.access(Access {
+            ty: in_memory(ty),
+            pointer,
+            skipped,
+            mask: mask.as_ref(),
+            stored: None,
+        });
+        let zero = self.simd.constant(in_memory(ty), 0);
+        match loaded {
+            Some(byte) if ty == Type::Bool => self.simd.compare(CompareOp::Ne, &byte, &zero),
+            _ => loaded.unwrap_or(zero),
+        }
+    }
+
+    pub fn store(&mut self, pointer: Value, skipped: usize, value: Value) {
+        let (ty, mask, val) = (in_memory(value.ty()), self.mask.clone(), self.val(value));
+        let val = self.simd.cast(&val, ty);
+        self.access(Access {
+            ty,
+            pointer,
+            skipped,
+            mask: mask.as_ref(),
+            stored: Some(&val),
+        });
+    }
+
+    fn access(&mut self, access: Access<'_>) -> Option<Val> {
+        if access.space() == Some(Space::Local) {
+            return self.local_access(access);
+        }
+        let Some(line) = self.line(access.pointer) else {
+            return self.off_line(access);
+        };
+        let (usual, rare) = (
+            |this: &mut Self| this.along(line, access),
+            |this: &mut Self| this.off_line(access),
+        );
+        Simd::either_way(self, line.holds, access.result(), usual, rare)
+    }
+
+    fn local_access(&mut self, access: Access<'_>) -> Option<Val> {
+        let (lanes, size) = (self.lanes() as u64, access.ty.size() as u64);
+        if !self.form(access.pointer).is_uniform() {
+            let offset = self.low(access.pointer);
+            let offset = self.simd.with(BinaryOp::Mul, &offset, lanes);
+            let zero = self.simd.code.truth(false);
+            let own = self.simd.ramp(Type::U32, zero, size);
+            let scattered = Scattered {
+                base: self.local,
+                offsets: self.simd.binary(BinaryOp::Add, &offset, &own),
+                scale: 1,
+            };
+            return self.scattered_access(&scattered, access);
+        }
+        let (offset, lanes) = (
+            self.scalar(access.pointer),
+            self.simd.code.number(Type::U64, lanes),
+        );
+        let first = self.simd.code.offset(self.local, offset, lanes);
+        let address = self.simd.code.address(first);
+        if self.lanes() == 1 {
+            return self.at_one_address(address, access);
+        }
+        // No other thread sees this memory, and a load finds the result of a whole store sooner.
+        let whole = Access {
+            mask: None,
+            ..access
+        };
+        let (Some(mask), Some(new)) = (access.mask, access.stored) else {
+            return self.consecutive(address, whole);
+        };
+        let old = self.consecutive(
+            address,
+            Access {
+                stored: None,
+                ..whole
+            },
+        )?;
+        let merged = self.simd.select(mask, new, &old);
+        self.consecutive(
+            address,
+            Access {
+                stored: Some(&merged),
+                ..whole
+            },
+        )
+    }
+
+    /// For a pointer that is on no line, or not on the one that was guessed.
+    fn off_line(&mut self, access: Access<'_>) -> Option<Val> {
+        let anywhere = |this: &mut Self| {
+            let scattered = this.scattered(access.pointer, access.skipped);
+            this.scattered_access(&scattered, access)
+        };
+        let is_plain = |line: &Line| line.stride == 0 || line.stride == access.ty.size() as i64;
+        let two_lines = self
+            .simd
+            .has_masked_accesses(access.ty)
+            .then(|| self.two_lines(access.pointer));
+        let Some((condition, lines)) = two_lines
+            .flatten()
+            .filter(|(_, lines)| lines.iter().all(is_plain))
+        else {
+            return anywhere(self);
+        };
+        let in_turn = |this: &mut Self| {
+            let [then, otherwise] = [(lines[0], true), (lines[1], false)].map(|(line, truth)| {
+                let mask = this.active_where(condition, truth);
+                this.along_if_any(
+                    line,
+                    Access {
+                        mask: Some(&mask),
+                        ..access
+                    },
+                )
+            });
+            let condition = this.val(condition);
+            Some(this.simd.select(&condition, &then?, &otherwise?))
+        };
+        let both_hold = self.simd.code.both(lines[0].holds, lines[1].holds);
+        Simd::either_way(self, both_hold, access.result(), in_turn, anywhere)
+    }
+
+    /// For a mask in which no lane may be on.
+    fn along_if_any(&mut self, line: Line, access: Access<'_>) -> Option<Val> {
+        let Some(mask) = access.mask.filter(|_| line.stride == 0) else {
+            return self.along(line, access);
+        };
+        let (bits, zero) = (self.simd.bits(mask), self.simd.code.truth(false));
+        let is_empty = self.simd.code.compare(CompareOp::Eq, Type::U64, bits, zero);
+        let nothing = |this: &mut Self| access.result().map(|ty| this.simd.constant(ty, 0));
+        Simd::either_way(self, is_empty, access.result(), nothing, |this| {
+            this.along(line, access)
+        })
+    }
+
+    fn along(&mut self, line: Line, access: Access<'_>) -> Option<Val> {
+        let (size, held) = (access.ty.size() as i64, Held::of(access.ty));
+        let first =
+            (self.simd.code).with(BinaryOp::Add, Type::U64, line.first, access.skipped as u64);
+        let address = self.simd.code.address(first);
+        let one_by_one = |this: &mut Self| {
+            let scattered = this.evenly_scattered(first, line.stride);
+            this.scattered_access(&scattered, access)
+        };
+        let most_permuted = match access.stored {
+            Some(_) => MOST_PERMUTED_STORE,
+            None => MOST_PERMUTED_LOAD,
+        };
+        let can_permute = size >= 4 && line.stride % size == 0 && self.simd.can_permute(held);
+        match (line.stride, access.mask) {
+            (0, _) => self.at_one_address(address, access),
+            (stride, None) if stride == size => self.whole_vectors(first, access),
+            (stride, _) if stride == size && self.simd.has_masked_accesses(access.ty) => {
+                self.consecutive(address, access)
+            }
+            (stride, Some(mask)) if stride == size => {
+                let (is_whole, whole) = (
+                    self.simd.all(mask),
+                    Access {
+                        mask: None,
+                        ..access
+                    },
+                );
+                let at_once = |this: &mut Self| this.consecutive(address, whole);
+                Simd::either_way(self, is_whole, access.result(), at_once, one_by_one)
+            }
+            (stride, None) if can_permute && (stride / size).abs() <= most_permuted => {
+                self.permuted(address, stride / size, access)
+            }
+            _ => one_by_one(self),
+        }
+    }
+
+    /// Adds a load. One of memory that never changes is made only once.
+    pub fn emit_load(
+        &mut self,
+        inst: Inst,
+        (class, bytes): (Class, usize),
+        access: Access<'_>,
+    ) -> Reg {
+        match access.space() {
+            Some(Space::ReadOnly | Space::Table) => self.simd.code.unchanging(inst, class, bytes),
+            _ => self.simd.code.ordered(inst, class, bytes),
+        }
+    }
+
+    fn at_one_address(&mut self, address: Address, access: Access<'_>) -> Option<Val> {
+        let (ty, held) = (access.ty, Held::of(access.ty));
+        let Some(stored) = access.stored else {
+            if !ty.is_float() {
+                let load = Inst::at(Kind::Load, ty, 0, address);
+                return Some(Val::general(
+                    ty,
+                    self.emit_load(load, (Class::General, 8), access),
+                ));
+            }
+            let load = Inst::at(
+                Kind::LoadSplat,
+                ty,
+                self.simd.piece_lanes(held) as u8,
+                address,
+            );
+            let piece = self.emit_load(load, self.simd.piece_register(ty, held), access);
+            return Some(self.simd.repeated(ty, held, piece));
+        };
+        let (lanes, value) = if self.lanes() == 1 || self.simd.is_uniform(stored) {
+            match ty.is_float() {
+                true => (1, stored.regs[0]),
+                false => (0, self.simd.first(stored)),
+            }
+        } else {
+            // As in a scatter, the last lane wins.
+            let all = self.simd.constant(Type::Bool, 1);
+            let (bits, code) = (
+                self.simd.bits(access.mask.unwrap_or(&all)),
+                &mut self.simd.code,
+            );
+            let above = code.scalar(Kind::Unary(UnaryOp::LeadingZeros), Type::U64, &[bits]);
+            let last = code.with(BinaryOp::Xor, Type::U64, above, 63);
+            (0, self.simd.extract(stored, last).regs[0])
+        };
+        self.simd
+            .code
+            .push(Inst::at(Kind::Store, ty, lanes, address).storing(value));
+        None
+    }
+
+    /// For neighbouring elements, with all lanes on.
+    fn whole_vectors(&mut self, first: Reg, access: Access<'_>) -> Option<Val> {
+        let (address, size) = (self.simd.code.address(first), access.ty.size());
+        let fills_lines = size >= 4 && size * self.lanes() >= frame::LINE;
+        let may_stream = fills_lines && self.is_output(access.pointer) && !self.simd.code.is_rare();
+        let Some(stored) = access
+            .stored
+            .filter(|_| may_stream && self.simd.has(Kind::Stream(address.mode), access.ty))
+        else {
+            return self.consecutive(address, access);
+        };
+        let (stored, code) = (self.simd.spread(stored), &mut self.simd.code);
+        let (odd, zero) = (
+            code.binary(BinaryOp::And, Type::U64, first, self.stream_bits),
+            code.truth(false),
+        );
+        let stays_in_cache = code.compare(CompareOp::Ne, Type::U64, odd, zero);
+        let [cached, streamed] = [Kind::Store, Kind::Stream].map(|kind: fn(Mode) -> Kind| {
+            let stored = &stored;
+            move |this: &mut Self| {
+                for (store, &piece) in this
+                    .simd
+                    .consecutive(kind, access.ty, address)
+                    .iter()
+                    .zip(&stored.regs)
+                {
+                    this.simd.code.push(store.storing(piece));
+                }
+                None
+            }
+        });
+        Simd::either_way(self, stays_in_cache, None, cached, streamed)
+    }
+
+    fn is_output(&self, pointer: Value) -> bool {
+        match (self.definitions.get(pointer), pointer) {
+            (Some(Op::Offset { base, .. }), _) => self.is_output(base),
+            (_, Value::Reg(root)) => self.request.outputs.contains(&root),
+            (_, Value::Const(_)) => false,
+        }
+    }
+
+    fn consecutive(&mut self, address: Address, access: Access<'_>) -> Option<Val> {
+        let (ty, held) = (access.ty, Held::of(access.ty));
+        let mask = access.mask.map(|mask| self.simd.mask(mask, held));
+        let kind = if access.stored.is_some() {
+            Kind::Store
+        } else {
+            Kind::Load
+        };
+        let insts = self
+            .simd
+            .consecutive(kind, ty, address)
+            .into_iter()
+            .enumerate();
+        let insts =
+            insts.map(|(piece, inst)| inst.masked(mask.as_ref().map(|mask| mask.regs[piece])));
+        if let Some(stored) = access.stored {
+            let stored = self.simd.spread(stored);
+            insts
+                .zip(stored.regs)
+                .for_each(|(inst, piece)| self.simd.code.push(inst.storing(piece)));
+            return None;
+        }
+        let register = self.simd.piece_register(ty, held);
+        let regs = insts
+            .map(|inst| self.emit_load(inst, register, access))
+            .collect();
+        Some(Val { ty, held, regs })
+    }
+
+    /// For lanes that are a few elements apart, such as one field of neighbouring structs. It covers each
+    /// piece's elements with whole vectors, which stay between the first and the last of them.
+    fn permuted(&mut self, address: Address, steps: i64, access: Access<'_>) -> Option<Val> {
+        let (ty, held) = (access.ty, Held::of(access.ty));
+        let (each, register) = (
+            self.simd.piece_lanes(held) as i64,
+            self.simd.piece_register(ty, held),
+        );
+        let stored = access.stored.map(|stored| self.simd.spread(stored));
+        let (lowest, highest) = (0.min(steps * (each - 1)), 0.max(steps * (each - 1)));
+        let starts = (0..steps.abs()).map(|nth| (lowest + nth * each).min(highest + 1 - each));
+        let mut regs = Vec::new();
+        for piece in 0..self.simd.pieces(held) {
+            let mut loaded = None;
+            for start in starts.clone() {
+                let at = address.plus((piece as i64 * each * steps + start) * ty.size() as i64);
+                if let Some(stored) = &stored {
+                    let lane_at = |place: usize| {
+                        Some(start + place as i64)
+                            .filter(|at| at % steps == 0)
+                            .map(|at| at / steps)
+                    };
+                    let (moved, mask) = self.permute(stored.regs[piece], held, lane_at);
+                    let store = Inst::at(Kind::Store, ty, each as u8, at).masked(Some(mask));
+                    self.simd.code.push(store.storing(moved));
+                    continue;
+                }
+                let vector =
+                    self.emit_load(Inst::at(Kind::Load, ty, each as u8, at), register, access);
+                let place_of = |lane: usize| {
+                    Some(lane as i64 * steps - start).filter(|at| (0..each).contains(at))
+                };
+                let (moved, mask) = self.permute(vector, held, place_of);
+                let merge = |earlier| {
+                    self.simd
+                        .piece(Kind::Select, ty, held, &[mask, moved, earlier])
+                };
+                loaded = Some(loaded.map_or(moved, merge));
+            }
+            regs.extend(loaded);
+        }
+        stored.is_none().then_some(Val { ty, held, regs })
+    }
+
+    /// A piece with the lanes that `source` names, and the mask of the lanes for which it names one.
+    fn permute(
+        &mut self,
+        piece: Reg,
+        held: Held,
+        source: impl Fn(usize) -> Option<i64>,
+    ) -> (Reg, Reg) {
+        let indices = self.simd.constant_piece(held, |lane| {
+            let source = source(lane).unwrap_or(0) as u64;
+            match held {
+                Held::Lanes32 => source,
+                _ => (2 * source + 1) << 32 | (2 * source),
+            }
+        });
+        let (class, bytes) = self.simd.piece_register(Type::U32, held);
+        let permute = Inst::new(
+            Kind::Permute,
+            Type::U32,
+            (bytes / 4) as u8,
+            &[piece, indices],
+        );
+        let mask = self.simd.constant_mask(held, |lane| source(lane).is_some());
+        (self.simd.code.pure(permute, class, bytes), mask)
+    }
+}
