@@ -5,10 +5,12 @@
 mod divergence;
 mod liveness;
 mod survey;
+mod writes;
 
 pub use divergence::{Divergence, Form, exact_stride};
 pub use liveness::Liveness;
 pub use survey::Survey;
+pub use writes::Writes;
 
 use alpaka_ir::{Function, Op, Stmt, Value, walk};
 
@@ -50,6 +52,14 @@ impl Definitions {
             Value::Reg(reg) => self.ops[reg.id as usize],
             Value::Const(_) => None,
         }
+    }
+
+    /// The pointer from which `pointer` comes by offsets.
+    pub fn root(&self, mut pointer: Value) -> Value {
+        while let Some(Op::Offset { base, .. }) = self.get(pointer) {
+            pointer = base;
+        }
+        pointer
     }
 
     pub fn is_used(&self, reg: alpaka_ir::Reg) -> bool {

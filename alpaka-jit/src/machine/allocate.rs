@@ -76,8 +76,12 @@ impl Pressure {
 /// Which of the registers get a hardware register.
 fn admit(code: &Code, live: &[(usize, Interval)], target: &impl Assembler) -> Vec<bool> {
     let is_immediate = |info: RegInfo| matches!(info.origin, Origin::Fixed(Location::Number(bits)) if target.is_immediate(bits));
+    let is_parked = |reg: usize, interval: Interval| {
+        code.regs[reg].origin == Origin::Computed
+            && code.insts[interval.start / 2].kind == Kind::Park
+    };
     let mut order: Vec<_> = (live.iter())
-        .filter(|&&(reg, _)| !is_immediate(code.regs[reg]))
+        .filter(|&&(reg, interval)| !is_immediate(code.regs[reg]) && !is_parked(reg, interval))
         .map(|(reg, interval)| {
             // A fixed value is never stored, and no other instruction waits for its load.
             let is_fixed = matches!(code.regs[*reg].origin, Origin::Fixed(_));

@@ -27,6 +27,16 @@ pub struct Operands {
     pub first_class: Class,
 }
 
+impl Location {
+    /// So many bytes further into a vector in the frame.
+    pub fn plus(self, bytes: u32) -> Self {
+        match self {
+            Self::Frame(offset) => Self::Frame(offset + bytes),
+            other => unreachable!("a parked vector is at {other:?}"),
+        }
+    }
+}
+
 impl Operands {
     pub fn arg(&self, position: usize) -> Location {
         self.args[position].unwrap_or(Location::Number(0))
@@ -196,13 +206,18 @@ impl<T: Assembler> Writer<'_, T> {
         let (RegInfo { class, bytes, .. }, home) =
             (regs[result.index()], locations[result.index()]);
         operands.result_class = class;
-        operands.result = match (home, inst.kind, args[0]) {
+        let kind = if inst.kind == Kind::Park {
+            Kind::Move
+        } else {
+            inst.kind
+        };
+        operands.result = match (home, kind, args[0]) {
             (_, Kind::Move, Some(from)) if from == home => return,
             (Location::Register(number), ..) => number,
             (_, Kind::Move, Some(Location::Register(number))) => number,
             _ => self.target.result_scratch(class),
         };
-        match inst.kind {
+        match kind {
             Kind::Move if operands.arg(0) == Location::Register(operands.result) => {}
             Kind::Move => (self.target).load(class, bytes, operands.result, operands.arg(0)),
             _ => self.target.encode(inst, operands),
@@ -247,10 +262,11 @@ impl<T: Assembler> Writer<'_, T> {
                 _ => {}
             }
             if rare == 0 && depth >= deepest.0 {
-                let is_spilled = inst.result.is_some_and(|reg| {
-                    self.code.regs[reg.index()].class == Class::Vector
-                        && matches!(self.allocation.locations[reg.index()], Location::Frame(_))
-                });
+                let is_spilled = inst.kind != Kind::Park
+                    && inst.result.is_some_and(|reg| {
+                        self.code.regs[reg.index()].class == Class::Vector
+                            && matches!(self.allocation.locations[reg.index()], Location::Frame(_))
+                    });
                 let before = if depth == deepest.0 { deepest.1 } else { 0 };
                 deepest = (depth, before + usize::from(is_spilled));
             }

@@ -20,6 +20,17 @@ struct Facts {
 struct Scope {
     depth: usize,
     computed: Vec<Inst>,
+    /// As it was before the scope.
+    guard: Guard,
+}
+
+/// What keeps a load inside the open loops, since it might trap outside.
+#[derive(Clone, Copy, Default)]
+struct Guard {
+    /// The depth of the innermost condition on which the code being added runs.
+    depth: usize,
+    /// The jumps so far that may skip all later code of the open loops.
+    exits: usize,
 }
 
 pub struct Builder {
@@ -31,6 +42,7 @@ pub struct Builder {
     scopes: Vec<Scope>,
     /// For the kernel and each open piece of rare code, the depth that nothing is hoisted out of.
     floors: Vec<usize>,
+    guard: Guard,
     computed: HashMap<Inst, Reg>,
     numbers: HashMap<u64, Reg>,
     pooled: HashMap<(Class, Vec<u8>), Reg>,
@@ -47,8 +59,10 @@ impl Builder {
             scopes: vec![Scope {
                 depth: 0,
                 computed: Vec::new(),
+                guard: Guard::default(),
             }],
             floors: vec![0],
+            guard: Guard::default(),
             computed: HashMap::new(),
             numbers: HashMap::new(),
             pooled: HashMap::new(),
@@ -209,13 +223,30 @@ impl Builder {
     /// Adds an instruction whose result depends on its operands alone, and which cannot trap.
     pub fn pure(&mut self, inst: Inst, class: Class, bytes: usize) -> Reg {
         let floor = self.floors[self.floors.len() - 1];
-        let depths = inst.operands().map(|reg| self.facts[reg.index()].depth);
-        self.once(inst, class, bytes, depths.fold(floor, usize::max))
+        self.once(inst, class, bytes, self.depth_for(&inst, floor))
     }
 
-    /// Adds a load of memory that never changes. It may trap, and so is not hoisted.
+    /// Adds a load of memory that never changes.
     pub fn unchanging(&mut self, inst: Inst, class: Class, bytes: usize) -> Reg {
-        self.once(inst, class, bytes, self.depth())
+        self.once(inst, class, bytes, self.depth_for(&inst, self.guard.depth))
+    }
+
+    /// Adds a load of memory that changes only in the `changed` outermost open loops.
+    pub fn changing(&mut self, inst: Inst, class: Class, bytes: usize, changed: usize) -> Reg {
+        let depth = self.depth_for(&inst, self.guard.depth.max(changed));
+        self.place(inst, class, bytes, depth)
+    }
+
+    /// The least depth from `floor` on that has the operands of `inst`.
+    fn depth_for(&self, inst: &Inst, floor: usize) -> usize {
+        let depths = inst.operands().map(|reg| self.facts[reg.index()].depth);
+        depths.fold(floor, usize::max)
+    }
+
+    /// A copy of a vector that is always in memory, where instructions can reach its single lanes.
+    pub fn parked(&mut self, vector: Reg) -> Reg {
+        let copy = Inst::new(Kind::Park, Type::U64, 0, &[vector]);
+        self.pure(copy, Class::Vector, self.info(vector).bytes.into())
     }
 
     fn once(&mut self, inst: Inst, class: Class, bytes: usize, depth: usize) -> Reg {
@@ -245,28 +276,42 @@ impl Builder {
 
     /// Starts code that may be skipped, up to [`Self::close`].
     pub fn open(&mut self) {
+        self.open_scope();
+        self.guard.depth = self.depth();
+    }
+
+    fn open_scope(&mut self) {
         self.scopes.push(Scope {
             depth: self.depth(),
             computed: Vec::new(),
+            guard: self.guard,
         });
     }
 
     pub fn close(&mut self) {
-        for inst in self
-            .scopes
-            .pop()
-            .into_iter()
-            .flat_map(|scope| scope.computed)
-        {
+        let Some(scope) = self.scopes.pop() else {
+            return;
+        };
+        for inst in scope.computed {
             self.computed.remove(&inst);
         }
+        self.guard.depth = if scope.guard.exits == self.guard.exits {
+            scope.guard.depth
+        } else {
+            self.scopes.last().map_or(0, |outer| outer.depth)
+        };
     }
 
-    /// Starts a loop, and gives the label of its head.
+    /// Notes a jump that may skip the rest of the open scopes. Later loads may rely on it.
+    pub fn note_exit(&mut self) {
+        (self.guard.depth, self.guard.exits) = (self.depth(), self.guard.exits + 1);
+    }
+
+    /// Starts a loop of at least one trip, and gives the label of its head.
     pub fn open_loop(&mut self) -> Label {
         let head = self.label();
         self.lists.push(Vec::new());
-        self.open();
+        self.open_scope();
         self.mark(Kind::LoopStart);
         self.mark(Kind::Label(head));
         head

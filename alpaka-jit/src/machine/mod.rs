@@ -102,6 +102,8 @@ impl Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Move,
+    /// A move to a register that must live in the frame.
+    Park,
     /// As in the IR, but without `Rem`. An integer `Div` is unsigned, and traps on zero. A vector shift takes
     /// an amount below its width. A float's `Min` or `Max` may give a NaN for a signalling one.
     Binary(BinaryOp),
@@ -136,6 +138,8 @@ pub enum Kind {
     First,
     /// The 32-bit lanes of `a` that the lanes of `b` name, modulo their number.
     Permute,
+    /// Within each 128 bits, interleaves the lower halves of two vectors, or if `true` the upper ones.
+    Zip(bool),
     /// A bit for each lane of a mask, in a general register.
     MaskBits,
 
@@ -147,9 +151,9 @@ pub enum Kind {
     Store(Mode),
     /// Stores a whole, aligned vector past the caches.
     Stream(Mode),
-    /// As `Load`, with a vector of signed indices of this type.
-    Gather(Mode, Type),
-    /// As `Store`, with the same.
+    /// Fills a vector with pieces of memory, whose `I32` indices are lanes of the parked vector `args[1]`.
+    Collect(Mode, Chunks),
+    /// As `Store`, with a vector of signed indices of this type.
     Scatter(Mode, Type),
     Prefetch(Mode),
     /// Sequentially consistent, at the address `args[0]`, with the operands `args[2]` and `args[3]`.
@@ -174,6 +178,28 @@ pub enum Kind {
     /// Starts code that rarely runs, and is moved out of the way. Nothing falls into it, or out of it.
     RareStart,
     RareEnd,
+}
+
+/// What a [`Kind::Collect`] loads. Where a chunk is narrower than a lane, the lane's upper bits are unspecified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Chunks {
+    /// The size of each: a power of two, up to 16.
+    pub bytes: u8,
+    /// The lane with the first one's index, and the distance to that with the next.
+    pub first: u8,
+    pub step: u8,
+}
+
+impl Chunks {
+    /// For each 128 bits of a vector of `bytes`: the offset of each chunk in those, and that of its index.
+    pub fn places(self, bytes: usize) -> impl Iterator<Item = impl Iterator<Item = (u8, u32)>> {
+        let room = self.bytes.max(4);
+        let each = 16 / room;
+        (0..bytes as u8 / 16).map(move |group| {
+            let lane = move |nth: u8| self.first + (group * each + nth) * self.step;
+            (0..each).map(move |nth| (nth * room, 4 * u32::from(lane(nth))))
+        })
+    }
 }
 
 /// An atomic access that hardware has an instruction for. Each gives what was there.

@@ -200,6 +200,31 @@ impl Builder {
         self.with(BinaryOp::Add, ty, sum, before.wrapping_add(bytes))
     }
 
+    /// A guess at how much `reg` changes when the innermost loop's counter rises by one.
+    pub fn pace(&self, reg: Reg) -> u64 {
+        const DEEPEST: usize = 8;
+        self.pace_within(reg, DEEPEST)
+    }
+
+    fn pace_within(&self, reg: Reg, depth: usize) -> u64 {
+        if self.is_invariant(reg) {
+            return 0;
+        }
+        let Some((inst, depth)) = self.definition(reg).zip(depth.checked_sub(1)) else {
+            return 1;
+        };
+        let paces = inst
+            .operands()
+            .take(2)
+            .map(|arg| self.pace_within(arg, depth));
+        let factor = match (inst.kind, inst.args[1].and_then(|arg| self.known(arg))) {
+            (Kind::Binary(BinaryOp::Mul), factor) => factor.unwrap_or(u64::MAX),
+            (Kind::Binary(BinaryOp::Shl), Some(amount)) => 1 << (amount % 64),
+            _ => 1,
+        };
+        paces.fold(0, u64::max).saturating_mul(factor)
+    }
+
     /// `pointer` as a base and a displacement.
     pub fn displaced(&self, pointer: Reg) -> Address {
         let (base, displacement) = match self.terms(Type::U64, pointer) {

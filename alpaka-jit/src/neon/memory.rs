@@ -2,7 +2,7 @@
 
 use super::scalar::{ADD, width};
 use super::{FRAME, Neon, SCRATCH, VECTOR_SCRATCH};
-use crate::machine::{Assembler, Class, Exchange, Inst, Kind, Location, Mode, Operands};
+use crate::machine::{Assembler, Chunks, Class, Exchange, Inst, Kind, Location, Mode, Operands};
 use alpaka_ir::Type;
 
 /// A load or a store of one register, without its address.
@@ -110,6 +110,35 @@ impl Neon {
                 }
                 self.transfer(Transfer::store(Class::Vector, bytes), value, base, offset);
             }
+        }
+    }
+
+    pub(super) fn collect(&mut self, mode: Mode, chunks: Chunks, operands: Operands) {
+        const LOAD_SIGNED_WORD: Transfer = Transfer {
+            opcode: 0xB880_0000,
+            bytes: 4,
+        };
+        let ([_, start, index, address, _], long) = (SCRATCH, width(Type::U64));
+        let base = self.general(operands.arg(0), 1);
+        self.add(
+            long,
+            start,
+            base,
+            Location::Number(i64::from(mode.displacement).cast_unsigned()),
+        );
+        for (offset, lane) in chunks.places(16).flatten() {
+            if let Location::Frame(lane) = operands.arg(1).plus(lane) {
+                self.transfer(LOAD_SIGNED_WORD, index, FRAME, lane.into());
+            }
+            self.emit(ADD | long | mode.scale.ilog2() << 10, address, start, index);
+            // A lane is named by its first byte, in the bits 30, 12, 11 and 10.
+            let lane = u32::from(offset >> 3) << 30 | u32::from(offset & 7) << 10;
+            let opcode = match chunks.bytes {
+                16 => 0x3DC0_0000,
+                8 => 0x0D40_8400 | lane,
+                bytes => 0x0D40_0000 | bytes.ilog2() << 14 | lane,
+            };
+            self.emit(opcode, operands.result, address, 0);
         }
     }
 

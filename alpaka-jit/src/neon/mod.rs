@@ -52,7 +52,6 @@ pub fn has(kind: Kind, ty: Type) -> bool {
         | Kind::Pick(_)
         | Kind::Permute
         | Kind::Stream(_)
-        | Kind::Gather(..)
         | Kind::Scatter(..) => false,
         _ => true,
     }
@@ -208,6 +207,7 @@ impl Assembler for Neon {
             Kind::Load(mode) | Kind::LoadSplat(mode) | Kind::Store(mode) | Kind::Prefetch(mode) => {
                 self.access(inst, mode, operands);
             }
+            Kind::Collect(mode, chunks) => self.collect(mode, chunks, operands),
             Kind::Atomic(exchange) => self.atomic(inst.ty, exchange, operands),
             Kind::Fence(_) => self.words.push(MEMORY_BARRIER),
             _ if inst.lanes == 0 => self.scalar(inst, operands),

@@ -93,6 +93,12 @@ impl Neon {
             Kind::Convert(from) => self.convert(from, ty, result, a),
             Kind::UpperHalf => self.emit(0x4E18_0400, result, a, 0),
             Kind::Join => self.emit(0x4EC0_3800, result, a, b),
+            Kind::Zip(is_upper) => self.emit(
+                0x4E00_3800 | lanes(ty) | u32::from(is_upper) << 14,
+                result,
+                a,
+                b,
+            ),
             Kind::Splat => self.emit(0x4E00_0400, result, a, ty.size() as u8),
             Kind::First => self.first_lane(ty, result, a),
             Kind::MaskBits => self.mask_bits(ty, result, a),

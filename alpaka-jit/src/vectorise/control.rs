@@ -156,6 +156,7 @@ impl<'a> Vectoriser<'a> {
     }
 
     pub fn leave(&mut self, label: alpaka_ir::Label) {
+        self.simd.code.note_exit();
         let target = self
             .scopes
             .iter()
@@ -237,6 +238,7 @@ impl<'a> Vectoriser<'a> {
         if let ([Stmt::Leave(label)], []) = (first, second)
             && let Some(target) = self.direct_exit(*label)
         {
+            self.simd.code.note_exit();
             return self.simd.code.branch(truth, !is_swapped, target);
         }
         let [middle, end] = [(); 2].map(|()| self.simd.code.label());

@@ -3,8 +3,9 @@
 use super::Vectoriser;
 use super::reports::Exit;
 use crate::CostKind;
+use crate::analysis::Writes;
 use crate::machine::{Kind, Label, Reg};
-use alpaka_ir::{BinaryOp, CompareOp, For, Stmt, Var};
+use alpaka_ir::{BinaryOp, CompareOp, For, Stmt, Value, Var};
 
 /// The variable that counts a loop. It shares the index's id, and so its form and its facts.
 fn counter(counted: &For) -> Var {
@@ -22,10 +23,17 @@ impl<'a> Vectoriser<'a> {
             self.simd.keep(&variable);
         }
         let head = self.simd.code.open_loop();
+        let writes = Writes::of(stmt, self.definitions);
+        self.loops.push((self.simd.code.depth(), writes));
         if self.divergence.is_leaky(stmt) {
             self.refresh_mask();
         }
         head
+    }
+
+    fn close_loop(&mut self) {
+        self.loops.pop();
+        self.simd.code.close_loop();
     }
 
     /// Notes a loop that goes on until its last lane has ended.
@@ -51,7 +59,7 @@ impl<'a> Vectoriser<'a> {
             self.suspend(Exit::Wait);
         }
         self.simd.code.mark(Kind::Jump(head));
-        self.simd.code.close_loop();
+        self.close_loop();
         self.resume(before);
     }
 
@@ -125,16 +133,21 @@ impl<'a> Vectoriser<'a> {
             this.simd.code.branch(truth, wanted, target);
         };
         let (before, end) = (self.before(), self.simd.code.label());
-        test(self, false, end);
-        self.simd.code.open();
+        let has_trips = matches!((counted.start, counted.end), (Value::Const(start), Value::Const(end)) if start.int() < end.int());
+        if !has_trips {
+            test(self, false, end);
+            self.simd.code.open();
+        }
         let head = self.open_loop(stmt);
         self.read(counted.index, counter(counted));
         self.body(&counted.body);
         self.step(counted);
         test(self, true, head);
-        self.simd.code.close_loop();
-        self.simd.code.close();
-        self.simd.code.mark(Kind::Label(end));
+        self.close_loop();
+        if !has_trips {
+            self.simd.code.close();
+            self.simd.code.mark(Kind::Label(end));
+        }
         self.resume(before);
     }
 
@@ -148,10 +161,11 @@ impl<'a> Vectoriser<'a> {
             this.keep_lanes(&goes_on);
             let lanes = this.active();
             this.simd.branch_if_any(&lanes, false, end);
+            this.simd.code.note_exit();
             this.body(&counted.body);
             this.step(counted);
             this.simd.code.mark(Kind::Jump(head));
-            this.simd.code.close_loop();
+            this.close_loop();
         });
         self.resume_if_any(before);
     }

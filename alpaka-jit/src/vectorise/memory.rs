@@ -6,10 +6,11 @@
 use super::Vectoriser;
 use super::lines::Line;
 use super::scattered::Scattered;
+use crate::analysis::Writes;
 use crate::frame;
 use crate::machine::{Address, Class, Inst, Kind, Mode, Reg};
 use crate::simd::{Held, Simd, Val, plain};
-use alpaka_ir::{BinaryOp, CompareOp, Op, Space, Type, UnaryOp, Value};
+use alpaka_ir::{BinaryOp, CompareOp, Space, Type, UnaryOp, Value};
 
 /// The most elements from one lane to the next at which whole vectors and permutations beat a gather.
 const MOST_PERMUTED_LOAD: i64 = 4;
@@ -192,8 +193,14 @@ impl Vectoriser<'_> {
         let first =
             (self.simd.code).with(BinaryOp::Add, Type::U64, line.first, access.skipped as u64);
         let address = self.simd.code.address(first);
+        if line.stride == size && access.stored.is_none() {
+            self.prefetch(first, access);
+        }
         let one_by_one = |this: &mut Self| {
-            let scattered = this.evenly_scattered(first, line.stride);
+            let scattered = match access.mask {
+                Some(_) => this.scattered(access.pointer, access.skipped),
+                None => this.evenly_scattered(first, line.stride),
+            };
             this.scattered_access(&scattered, access)
         };
         let most_permuted = match access.stored {
@@ -225,17 +232,45 @@ impl Vectoriser<'_> {
         }
     }
 
-    /// Adds a load. One of memory that never changes is made only once.
+    /// In a loop that jumps from row to row, asks for what later gangs will read of each. The hardware
+    /// follows only a few dozen streams by itself.
+    fn prefetch(&mut self, first: Reg, access: Access<'_>) {
+        const LEAST_AHEAD: usize = 4 * frame::LINE;
+        let (code, bytes) = (&mut self.simd.code, access.ty.size() * self.request.lanes);
+        let is_buffer = matches!(access.space(), Some(Space::Global | Space::ReadOnly));
+        if !is_buffer
+            || self.loops.is_empty()
+            || code.is_rare()
+            || code.pace(first) <= bytes.max(frame::LINE) as u64
+        {
+            return;
+        }
+        for offset in (0..bytes).step_by(frame::LINE) {
+            let ahead = code
+                .address(first)
+                .plus((LEAST_AHEAD.max(2 * bytes) + offset) as i64);
+            code.push(Inst::at(Kind::Prefetch, Type::U8, 0, ahead));
+        }
+    }
+
+    /// Adds a load, outside the loops that need not repeat it.
     pub fn emit_load(
         &mut self,
         inst: Inst,
         (class, bytes): (Class, usize),
         access: Access<'_>,
     ) -> Reg {
-        match access.space() {
-            Some(Space::ReadOnly | Space::Table) => self.simd.code.unchanging(inst, class, bytes),
-            _ => self.simd.code.ordered(inst, class, bytes),
+        if matches!(access.space(), Some(Space::ReadOnly | Space::Table)) {
+            return self.simd.code.unchanging(inst, class, bytes);
         }
+        let changes =
+            |(_, writes): &&(usize, Writes)| writes.may_change(access.pointer, self.definitions);
+        let changed = self
+            .loops
+            .iter()
+            .rfind(changes)
+            .map_or(0, |(depth, _)| *depth);
+        self.simd.code.changing(inst, class, bytes, changed)
     }
 
     fn at_one_address(&mut self, address: Address, access: Access<'_>) -> Option<Val> {
@@ -314,11 +349,7 @@ impl Vectoriser<'_> {
     }
 
     fn is_output(&self, pointer: Value) -> bool {
-        match (self.definitions.get(pointer), pointer) {
-            (Some(Op::Offset { base, .. }), _) => self.is_output(base),
-            (_, Value::Reg(root)) => self.request.outputs.contains(&root),
-            (_, Value::Const(_)) => false,
-        }
+        matches!(self.definitions.root(pointer), Value::Reg(root) if self.request.outputs.contains(&root))
     }
 
     fn consecutive(&mut self, address: Address, access: Access<'_>) -> Option<Val> {

@@ -17,7 +17,7 @@ mod warps;
 
 pub use reports::{Exit, Report};
 
-use crate::analysis::{Definitions, Divergence, Liveness, Survey};
+use crate::analysis::{Definitions, Divergence, Liveness, Survey, Writes};
 use crate::machine::{Address, Class, Code, Inst, Kind, Reg};
 use crate::simd::{Simd, Val, Variable};
 use crate::{Cost, CostKind, Request, frame};
@@ -65,6 +65,8 @@ struct Vectoriser<'a> {
     /// The lanes that are on, unless that is all of them. Code that has an effect runs only while some are.
     mask: Option<Val>,
     scopes: Vec<control::Scope<'a>>,
+    /// The kernel's open loops, each with the builder's depth inside it.
+    loops: Vec<(usize, Writes)>,
     /// The lanes that a warp operation named, but that were off.
     absent: Reg,
     /// How many more statements may be emitted twice.
@@ -113,6 +115,7 @@ pub fn vectorise(request: &Request<'_>, survey: &Survey) -> Vectorised {
         stream_bits,
         mask: None,
         scopes: Vec::new(),
+        loops: Vec::new(),
         absent: simd.code.variable(Class::General, 8),
         copies_left: MOST_COPIED,
         exits: vec![Exit::Done],
@@ -239,6 +242,8 @@ impl<'a> Vectoriser<'a> {
         self.position[0] = code.with(BinaryOp::Mul, Type::U32, number, request.lanes as u64);
         let nobody = code.number(Type::U64, 0);
         code.write(self.absent, nobody);
+        // Loads stay inside the loops over blocks and gangs, whose writes nothing tracks.
+        code.note_exit();
         let body = &request.function.body;
         if request.threads.is_multiple_of(request.lanes) {
             return self.body(body);

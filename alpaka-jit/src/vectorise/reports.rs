@@ -98,6 +98,7 @@ impl Vectoriser<'_> {
             return;
         }
         self.cost(CostKind::Check(check.message));
+        self.simd.code.note_exit();
         self.simd.code.open_rare(doubt);
         let (failing, passed) = (
             self.active_where(check.holds, false),

@@ -3,12 +3,13 @@
 use super::Vectoriser;
 use super::memory::Access;
 use crate::CostKind;
-use crate::machine::{Address, Class, Inst, Kind, Reg};
+use crate::machine::{Address, Chunks, Class, Inst, Kind, Reg};
 use crate::simd::{Held, Simd, Val};
-use alpaka_ir::BinaryOp::{Add, And, Mul, Shl, Shr, Sub};
-use alpaka_ir::{Op, Type, Value};
+use alpaka_ir::BinaryOp::{Add, Mul};
+use alpaka_ir::{Op, Space, Type, Value};
 
-/// The addresses `base + offsets * scale`, where the offsets count as signed.
+/// The addresses `base + offsets * scale`, where the offsets count as signed. If they have 32 bits, the base
+/// can be read whenever one of the addresses can.
 pub struct Scattered {
     pub base: Reg,
     pub offsets: Val,
@@ -28,7 +29,7 @@ impl Scattered {
 }
 
 impl Vectoriser<'_> {
-    /// The addresses of a line.
+    /// The addresses of a line, for an access in which all lanes are on.
     pub fn evenly_scattered(&mut self, first: Reg, stride: i64) -> Scattered {
         let is_short = i32::try_from(stride.saturating_mul(self.lanes() as i64)).is_ok();
         let (ty, zero) = (
@@ -101,46 +102,42 @@ impl Vectoriser<'_> {
     pub fn scattered_access(&mut self, scattered: &Scattered, access: Access<'_>) -> Option<Val> {
         let mut address = self.simd.code.displaced(scattered.base);
         address.mode.scale = scattered.scale;
-        let index = if scattered.offsets.ty.size() == 8 {
-            Type::I64
-        } else {
-            Type::I32
-        };
-        let (kind, cost) = match access.stored {
-            Some(_) => (Kind::Scatter(address.mode, index), CostKind::Scatter),
-            None => (Kind::Gather(address.mode, index), CostKind::Gather),
-        };
-        self.cost(cost);
-        match (
-            self.simd.has(kind, access.ty),
-            access.ty.size(),
-            access.stored,
-        ) {
-            (true, 4.., _) => self.by_instruction(kind, address, &scattered.offsets, access),
-            (true, _, None) => self.within_words(scattered, access),
+        let is_short = scattered.offsets.ty.size() == 4;
+        let scatter = Kind::Scatter(address.mode, if is_short { Type::I32 } else { Type::I64 });
+        self.cost(
+            access
+                .stored
+                .map_or(CostKind::Gather, |_| CostKind::Scatter),
+        );
+        match access.stored {
+            None if is_short => Some(self.gather(address, &scattered.offsets, access)),
+            Some(stored) if access.ty.size() >= 4 && self.simd.has(scatter, access.ty) => {
+                self.scatter(scatter, address, &scattered.offsets, access.mask, stored);
+                None
+            }
             _ => self.lane_by_lane(scattered, access),
         }
     }
 
-    fn by_instruction(
+    fn scatter(
         &mut self,
         kind: Kind,
         address: Address,
         offsets: &Val,
-        access: Access<'_>,
-    ) -> Option<Val> {
-        let (ty, held) = (access.ty, Held::of(access.ty));
-        let offsets = self.simd.spread(offsets);
-        let widest = if held == Held::Lanes64 {
-            held
+        mask: Option<&Val>,
+        stored: &Val,
+    ) {
+        let [offsets, stored] = [offsets, stored].map(|val| self.simd.spread(val));
+        let (ty, mask) = (
+            stored.ty,
+            mask.map(|mask| self.simd.mask(mask, stored.held)),
+        );
+        let widest = if stored.held == Held::Lanes64 {
+            stored.held
         } else {
             offsets.held
         };
-        let (mask, stored) = (
-            access.mask.map(|mask| self.simd.mask(mask, held)),
-            access.stored.map(|stored| self.simd.spread(stored)),
-        );
-        let [offsets, mask, stored] = [Some(offsets), mask, stored].map(|val| {
+        let operands = [Some(offsets), mask, Some(stored)].map(|val| {
             val.map(|val| {
                 if val.held == widest {
                     val.regs
@@ -149,49 +146,108 @@ impl Vectoriser<'_> {
                 }
             })
         });
-        let (lanes, mut regs) = (self.simd.piece_lanes(widest), Vec::new());
         for part in 0..self.simd.pieces(widest) {
-            let [offsets, mask, stored] =
-                [&offsets, &mask, &stored].map(|regs| regs.as_ref().map(|regs| regs[part]));
-            let inst = Inst {
+            let [offsets, mask, stored] = operands
+                .each_ref()
+                .map(|regs| regs.as_ref().map(|regs| regs[part]));
+            self.simd.code.push(Inst {
                 args: [address.base, offsets, mask, stored],
-                ..Inst::new(kind, ty, lanes as u8, &[])
-            };
-            match stored {
-                Some(_) => self.simd.code.push(inst),
-                None => {
-                    regs.push(self.emit_load(inst, (Class::Vector, inst.bytes().max(16)), access))
-                }
-            }
+                ..Inst::new(kind, ty, self.simd.piece_lanes(widest) as u8, &[])
+            });
         }
-        access.result().map(|ty| match held == widest {
-            true => Val { ty, held, regs },
-            false => self.simd.joined(ty, &regs),
-        })
     }
 
-    /// Gathers the aligned words around narrow integers. Such a word never reaches into another page.
-    fn within_words(&mut self, scattered: &Scattered, access: Access<'_>) -> Option<Val> {
-        let (simd, ty) = (&mut self.simd, scattered.offsets.ty);
-        let bytes = simd.with(Mul, &scattered.offsets, scattered.scale.into());
-        let addresses = simd.binary(Add, &bytes, &Val::general(ty, scattered.base));
-        let within = simd.with(And, &addresses, 3);
-        let words = Scattered {
-            base: scattered.base,
-            offsets: simd.binary(Sub, &bytes, &within),
-            scale: 1,
+    /// The bytes to load around a field of a struct or an array, and the field's offset in those. Its
+    /// neighbours' loads are then the same instructions, and are not made again.
+    fn chunk(&self, access: Access<'_>) -> Option<(usize, usize)> {
+        let (size, mut pointer, mut field) = (access.ty.size(), access.pointer, access.skipped);
+        if size < 4 || !matches!(pointer.ty().space()?, Space::ReadOnly | Space::Table) {
+            return None;
+        }
+        let record = loop {
+            let Op::Offset {
+                base,
+                index,
+                stride,
+                confined,
+            } = self.definitions.get(pointer)?
+            else {
+                return None;
+            };
+            match index.known() {
+                Some(index) => {
+                    field = field.wrapping_add(index.wrapping_mul(stride.known()?) as usize)
+                }
+                None => break stride.known().filter(|_| confined)? as usize,
+            }
+            pointer = base;
         };
-        let words = self.scattered_access(
-            &words,
-            Access {
-                ty: Type::U32,
-                ..access
-            },
-        )?;
-        let within = self.simd.cast(&within, Type::U32);
-        let below = self.simd.with(Shl, &within, 3);
-        let lowered = self.simd.binary(Shr, &words, &below);
-        Some(self.simd.wrap(&lowered, access.ty))
+        let bytes = 1 << record.min(16).checked_ilog2()?;
+        let start = (field / bytes * bytes).min(record - bytes);
+        (field < record && (field - start).is_multiple_of(size)).then_some((bytes, field - start))
+    }
+
+    /// Loads a chunk for each lane, and picks the field out of those. A lane that is off loads the base.
+    fn gather(&mut self, address: Address, offsets: &Val, access: Access<'_>) -> Val {
+        let (ty, held, zero) = (
+            access.ty,
+            Held::of(access.ty),
+            self.simd.constant(Type::U32, 0),
+        );
+        let offsets = match access.mask {
+            Some(mask) => self.simd.select(mask, offsets, &zero),
+            None => offsets.clone(),
+        };
+        let (offsets, each) = (self.simd.spread(&offsets), self.simd.piece_lanes(held));
+        let (bytes, within) = self.chunk(access).unwrap_or((ty.size(), 0));
+        let (fields, field) = (bytes / ty.size(), within / ty.size());
+        let (mode, register) = (
+            address.plus(-(within as i64)).mode,
+            self.simd.piece_register(ty, held),
+        );
+        let regs = (0..self.simd.pieces(held)).map(|piece| {
+            let parts = self.simd.piece_lanes(Held::Lanes32);
+            let indices = self.simd.code.parked(offsets.regs[piece * each / parts]);
+            let vectors = (0..fields).map(|nth| {
+                let chunks = Chunks {
+                    bytes: bytes as u8,
+                    first: (piece * each % parts + nth) as u8,
+                    step: fields as u8,
+                };
+                let inst = Inst {
+                    args: [address.base, Some(indices), None, None],
+                    ..Inst::new(Kind::Collect(mode, chunks), held.lane(), each as u8, &[])
+                };
+                self.emit_load(inst, register, access)
+            });
+            let vectors = Vec::from_iter(vectors);
+            let mut zip = |ty: Type, half: usize, pair: &[Reg]| {
+                let inst = Inst::new(
+                    Kind::Zip(half == 1),
+                    ty,
+                    (register.1 / ty.size()) as u8,
+                    pair,
+                );
+                self.simd.code.pure(inst, register.0, register.1)
+            };
+            let pair = match (&vectors[..], held) {
+                (&[only], _) => return only,
+                (&[a, b], Held::Lanes64) => [a, b],
+                ([_, _], _) => [0, 1].map(|half| zip(Type::U32, half, &vectors)),
+                _ => [0, 2].map(|first| zip(Type::U32, field / 2, &vectors[first..first + 2])),
+            };
+            zip(Type::U64, field % 2, &pair)
+        });
+        let loaded = Val {
+            ty,
+            held,
+            regs: regs.collect(),
+        };
+        if ty.size() < 4 {
+            self.simd.wrap(&loaded, ty)
+        } else {
+            loaded
+        }
     }
 
     fn lane_by_lane(&mut self, scattered: &Scattered, access: Access<'_>) -> Option<Val> {

@@ -138,7 +138,7 @@ impl Encoder {
         self.rest(op, reg, rm, true);
     }
 
-    /// As `vex`. A gather's vector of indices has its fifth bit where `second` has, so it passes that there.
+    /// As `vex`. A scatter's vector of indices has its fifth bit where `second` has, so it passes that there.
     pub fn evex(&mut self, op: Vex, reg: u8, second: u8, rm: Rm) {
         let (index, base) = rm.registers();
         let x = match rm {

@@ -4,7 +4,7 @@ use super::encoding::Map::{X0F, X0F3A, X0F38};
 use super::encoding::{Prefix, Rm, Vex};
 use super::vector::{on_floats, x66};
 use super::{FRAME, MASK_SCRATCH, RAX, RCX, RDX, X86};
-use crate::machine::{Assembler, Class, Exchange, Inst, Kind, Location, Mode, Operands};
+use crate::machine::{Assembler, Chunks, Class, Exchange, Inst, Kind, Location, Mode, Operands};
 use alpaka_ir::{Order, Type};
 
 const LOCK: u8 = 0xF0;
@@ -111,52 +111,72 @@ impl X86 {
         self.store_bytes(usize::from(inst.lanes) * inst.ty.size(), packed, memory);
     }
 
-    /// A gather or a scatter clears its mask, and so gets a copy. Gives the two fields that can name it.
-    fn copy_mask(&mut self, mask: Option<Location>, bytes: usize, index: u8) -> (u8, u8) {
-        if self.is_avx512 {
-            let [any, copy] = MASK_SCRATCH;
-            let all_ones = Vex::new(Prefix::None, X0F, 0x46).bytes(32);
-            match mask {
-                Some(mask) => self.load(Class::Mask, 2, copy, mask),
-                None => self.code.vex(all_ones, copy, any, Rm::Register(any)),
+    /// Plain loads are about as fast as a gather instruction where that is at its best, and several times
+    /// faster on AMD's cores and under Intel's microcode against gather data sampling.
+    pub(super) fn collect(&mut self, inst: &Inst, mode: Mode, chunks: Chunks, operands: Operands) {
+        let (result, base) = (
+            operands.result,
+            Location::Register(self.general(operands.arg(0), RCX)),
+        );
+        for (group, places) in chunks.places(inst.bytes()).enumerate() {
+            let part = if group == 0 {
+                result
+            } else {
+                self.vector_scratch(1)
+            };
+            let mut filled = Rm::Register(part);
+            for (offset, index) in places {
+                let index = self.rm(operands.arg(1).plus(index));
+                self.extend(Type::I32, RDX, index);
+                let memory = self.memory(Some(base), Some(RDX), mode);
+                let insert = match (chunks.bytes, offset) {
+                    (16, _) if group > 0 => {
+                        filled = memory;
+                        continue;
+                    }
+                    (16, _) => vector_move(false, 16),
+                    (4 | 8, 0) => x66(X0F, 0x6E).w(chunks.bytes == 8),
+                    (4 | 8, _) => x66(X0F3A, 0x22).w(chunks.bytes == 8),
+                    (2, _) => x66(X0F, 0xC4),
+                    _ => x66(X0F3A, 0x20),
+                };
+                if offset == 0 && chunks.bytes >= 4 {
+                    self.emit(insert, part, 0, memory);
+                    continue;
+                }
+                if offset == 0 {
+                    // Otherwise it would wait for the register's old value.
+                    self.emit(x66(X0F, 0xEF), part, part, Rm::Register(part));
+                }
+                self.emit(insert.immediate(offset / chunks.bytes), part, part, memory);
             }
-            return (index & 16, copy);
+            if group > 0 {
+                let insert = x66(X0F3A, 0x38).bytes(if group == 1 { 32 } else { 64 });
+                self.emit(insert.immediate(group as u8), result, result, filled);
+            }
         }
-        let copy = self.vector_scratch(2);
-        match mask {
-            Some(mask) => self.load(Class::Vector, bytes as u8, copy, mask),
-            None => self.emit(x66(X0F, 0x76).bytes(bytes), copy, copy, Rm::Register(copy)),
-        }
-        (copy, 0)
     }
 
-    pub(super) fn indexed_access(&mut self, inst: &Inst, mode: Mode, ty: Type, operands: Operands) {
-        let index_bytes = (usize::from(inst.lanes) * ty.size()).max(16);
-        let scratch = self.vector_scratch(1);
-        let index = self.in_register(Class::Vector, index_bytes, operands.arg(1), scratch);
-        let memory = self.memory(operands.args[0], Some(index), mode);
-        let bytes = inst.bytes().max(16);
-        let (second, mask) = self.copy_mask(operands.args[2], bytes, index);
-        let (opcode, data) = match operands.args[3] {
-            Some(value) => (0xA0, self.vector_in(inst, value, 0)),
-            None => {
-                let data = if operands.result == index {
-                    self.vector_scratch(0)
-                } else {
-                    operands.result
-                };
-                // Otherwise it would wait for the register's old value.
-                self.emit(x66(X0F, 0xEF), data, data, Rm::Register(data));
-                (0x90, data)
-            }
-        };
-        let op = x66(X0F38, opcode + u8::from(ty.size() == 8));
-        let op = op.w(inst.ty.size() == 8).bytes(index_bytes.max(bytes));
-        self.emit(op.masked(mask, false), data, second, memory);
-        if inst.result.is_some() {
-            let from = Location::Register(data);
-            self.load(Class::Vector, bytes as u8, operands.result, from);
+    /// It clears its mask, and so gets a copy.
+    pub(super) fn scatter(&mut self, inst: &Inst, mode: Mode, index: Type, operands: Operands) {
+        let [any, mask] = MASK_SCRATCH;
+        let all_ones = Vex::new(Prefix::None, X0F, 0x46).bytes(32);
+        match operands.args[2] {
+            Some(lanes) => self.load(Class::Mask, 2, mask, lanes),
+            None => self.code.vex(all_ones, mask, any, Rm::Register(any)),
         }
+        let (index_bytes, scratch) = (
+            usize::from(inst.lanes) * index.size(),
+            self.vector_scratch(1),
+        );
+        let indices = self.in_register(Class::Vector, index_bytes, operands.arg(1), scratch);
+        let memory = self.memory(operands.args[0], Some(indices), mode);
+        let op = x66(X0F38, 0xA0 + u8::from(index.size() == 8)).w(inst.ty.size() == 8);
+        let (op, data) = (
+            op.bytes(index_bytes.max(inst.bytes())),
+            self.vector_in(inst, operands.arg(3), 0),
+        );
+        self.emit(op.masked(mask, false), data, indices & 16, memory);
     }
 
     pub(super) fn atomic(&mut self, ty: Type, exchange: Exchange, operands: Operands) {

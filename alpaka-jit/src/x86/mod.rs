@@ -200,9 +200,8 @@ impl Assembler for X86 {
             | Kind::Store(mode)
             | Kind::Stream(mode)
             | Kind::Prefetch(mode) => self.access(inst, mode, operands),
-            Kind::Gather(mode, index) | Kind::Scatter(mode, index) => {
-                self.indexed_access(inst, mode, index, operands);
-            }
+            Kind::Collect(mode, chunks) => self.collect(inst, mode, chunks, operands),
+            Kind::Scatter(mode, index) => self.scatter(inst, mode, index, operands),
             Kind::Atomic(exchange) => self.atomic(inst.ty, exchange, operands),
             Kind::Fence(order) => self.fence(order),
             _ if inst.lanes == 0 => self.scalar(inst, operands),

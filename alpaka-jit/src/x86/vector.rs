@@ -55,6 +55,15 @@ impl X86 {
             Kind::AndNot => self.two_operands(x66(X0F, 0xDF), inst, result, a, b),
             Kind::MulWide => self.two_operands(x66(X0F, 0xF4), inst, result, a, b),
             Kind::Permute => self.two_operands(x66(X0F38, 0x36), inst, result, b, a),
+            Kind::Zip(is_upper) => {
+                self.two_operands(
+                    on_floats(inst.ty, 0x14 + u8::from(is_upper)),
+                    inst,
+                    result,
+                    a,
+                    b,
+                );
+            }
             Kind::Pick(op) => {
                 let opcode = if op == BinaryOp::Min { 0x5D } else { 0x5F };
                 self.two_operands(on_floats(inst.ty, opcode), inst, result, a, b);
