@@ -1,11 +1,13 @@
 //! `exp`, `ln`, `sin` and `tanh` of `f32` in a plain element loop: against std on the CPU, and against
-//! CUDA's own on CUDA, which needs `nvcc`. It prints the table of `docs/math.md`.
+//! CUDA's own on CUDA, which needs `nvcc`. Then device functions that the host calls, against std. It
+//! prints the tables of `docs/math.md`.
 
 use alpaka::interop::{ForeignCode, ForeignModule};
 use alpaka::prelude::*;
 use alpaka::{ApiKind, HostClosure};
 use rayon::prelude::*;
 use std::error::Error;
+use std::hint::black_box;
 use std::ops::Range;
 use std::process::Command;
 use std::time::Instant;
@@ -147,7 +149,50 @@ impl Bench {
     }
 }
 
+/// The best time of one call on one thread, in nanoseconds.
+fn nanoseconds<T: Copy>(inputs: &[T], function: impl Fn(T) -> T) -> f64 {
+    let times = (0..10 * ROUNDS).map(|_| {
+        let start = Instant::now();
+        inputs.iter().for_each(|&x| _ = black_box(function(x)));
+        start.elapsed().as_secs_f64() * 1e9 / inputs.len() as f64
+    });
+    times.fold(f64::INFINITY, f64::min)
+}
+
+/// Prints a row for each expression, as a device function and as plain Rust.
+macro_rules! on_the_host {
+    (|$x:ident| $($body:expr),*) => {$(
+        print!("| `{}` |", stringify!($body));
+        on_the_host!(@one f32, $x, $body);
+        on_the_host!(@one f64, $x, $body);
+        println!();
+    )*};
+    (@one $float:ident, $x:ident, $body:expr) => {{
+        #[device]
+        fn ours($x: $float) -> $float {
+            $body
+        }
+        let mut random = fastrand::Rng::with_seed(6);
+        let inputs = Vec::from_iter((0..4096).map(|_| 0.01 + 10.0 * random.$float()));
+        let (ours, stds) = (nanoseconds(&inputs, ours), nanoseconds(&inputs, |$x: $float| $body));
+        print!(" {ours:.1} | {stds:.1} | {:.2} |", ours / stds);
+    }};
+}
+
 fn main() -> Outcome {
+    println!("| on the host | `f32`, ns | std, ns | ratio | `f64`, ns | std, ns | ratio |");
+    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+    on_the_host!(
+        |x| x.exp(),
+        x.ln(),
+        x.sin(),
+        x.tanh(),
+        x.powf(1.7),
+        x.powi(2),
+        x.powi(7),
+        x.mul_add(x, 0.5),
+        (-x).exp().mul_add(x.sin(), x.powi(3))
+    );
     for device in alpaka::devices()? {
         let (len, cudas_own) = match device.properties().api {
             // A debug build is `cargo test --benches`, which only wants to see it run.

@@ -30,6 +30,7 @@ pub fn expand(Input(closure, options): Input) -> syn::Result<TokenStream> {
         track_caller: false,
         recursion: Recursion::Unseen,
         is_operator: false,
+        is_kernel: false,
         is_hidden: None,
     }
     .host_closure(&closure))

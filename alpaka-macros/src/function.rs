@@ -18,9 +18,16 @@ pub fn hidden_name(name: &Ident) -> Ident {
     format_ident!("__device_{}", name.unraw(), span = name.span())
 }
 
-/// Forces inlining, on which the choice of instruction set depends. A debug build would only grow.
+/// The inlining of a hidden form or a closure.
+///
+/// The library's functions are single operations, or parts of a math function that must all be compiled with
+/// its target features. A user's are left to LLVM, since nested calls would grow without bound.
 pub fn inline() -> TokenStream {
-    quote!(#[cfg_attr(not(debug_assertions), inline(always))] #[cfg_attr(debug_assertions, inline)])
+    if is_in_core() {
+        quote!(#[cfg_attr(not(debug_assertions), inline(always))] #[cfg_attr(debug_assertions, inline)])
+    } else {
+        quote!(#[inline])
+    }
 }
 
 /// Removes the attribute `name`, and gives it.
@@ -86,6 +93,7 @@ pub struct Function<'a> {
     intrinsic: Option<TokenStream>,
     /// See [`Options::operator`](crate::options::Options::operator).
     pub is_operator: bool,
+    pub is_kernel: bool,
     /// See [`Body::is_hidden`].
     pub is_hidden: Option<TokenStream>,
 }
@@ -133,6 +141,7 @@ impl<'a> Function<'a> {
             names,
             intrinsic,
             is_operator: false,
+            is_kernel: false,
             is_hidden: None,
         })
     }
@@ -234,6 +243,7 @@ impl<'a> Function<'a> {
             track_caller,
             recursion,
             is_operator: self.is_operator,
+            is_kernel: self.is_kernel,
             is_hidden: self.is_hidden.clone(),
         };
         let (inline, run) = (

@@ -66,7 +66,7 @@ pub fn expand(
     // The promise is made where the arguments are given. The body says `unsafe` for itself.
     let safety = std::mem::replace(&mut signature.safety, Safety::Default);
     let name = signature.ident.clone();
-    let body = Function::new(
+    let mut body = Function::new(
         &runtime,
         attrs.clone(),
         Signature {
@@ -74,6 +74,7 @@ pub fn expand(
             ..signature
         },
     )?;
+    body.is_kernel = true;
     let body = body.hidden(
         &Visibility::Inherited,
         &format_ident!("__body"),

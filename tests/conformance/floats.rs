@@ -1,6 +1,7 @@
 //! Floats: the same bits as the host's IEEE arithmetic, on every device.
 
-use crate::harness::pairs;
+use crate::harness::{on_each_queue, pairs};
+use alpaka::prelude::*;
 use std::num::FpCategory;
 
 #[test]
@@ -87,4 +88,33 @@ macro_rules! widths {
 widths! {
     all_of_f32: f32;
     all_of_f64: f64;
+}
+
+/// It has 64 calls of `powi`. If each were inlined whole, a release build would take minutes.
+#[test]
+fn nested_functions_may_be_full_of_powers() {
+    #[device]
+    fn misfit(v: [f64; 3]) -> f64 {
+        ((v[0] - v[1]).powi(2) + (v[1] - v[2]).powi(2) + (v[0] - v[2]).powi(2) + 1.0).powi(2)
+    }
+    #[device]
+    fn blend(a: f64, b: f64, c: f64) -> f64 {
+        misfit([a, b, c])
+            + misfit([b, c, 2.0 * a])
+            + misfit([c, 3.0 * a, b])
+            + misfit([a + b, c, b])
+    }
+    #[kernel]
+    fn roughness(acc: &impl Acc<1>, x: View<f64>, mut y: ViewMut<f64>) {
+        for i in acc.elements(y.len()) {
+            let (a, b, c, d) = (x[i], x[i + 1], x[i + 2], x[i + 3]);
+            y[i] = blend(a, b, c) + blend(b, c, d) + blend(c, d, a) + blend(d, a, b);
+        }
+    }
+    on_each_queue(|queue| {
+        let (x, mut y) = (queue.upload(&[0.0, 0.0, 0.0, 0.0, 1.0])?, queue.zeros(2)?);
+        queue.enqueue(FrameSpec::over(2), roughness(&x, &mut y))?;
+        assert_eq!(queue.download(&y)?, [16.0, 536.0]);
+        Ok(())
+    });
 }

@@ -448,3 +448,44 @@ fn each_thread_has_its_own_parameters_and_its_own_faults() {
         Ok(())
     });
 }
+
+/// In `macro_rules!` all loops have one place in the source, and any method may be named `elements`.
+#[test]
+fn a_loop_that_only_looks_like_an_element_loop_stays_in_order() {
+    #[derive(Clone, Copy, Data)]
+    struct Run(usize);
+
+    #[device]
+    impl Run {
+        fn elements(self) -> alpaka::Elements<usize, 1> {
+            alpaka::indices(self.0)
+        }
+    }
+
+    macro_rules! running_sum {
+        () => {
+            #[kernel]
+            fn sums(acc: &impl Acc<1>, steps: u32, mut y: ViewMut<u32>) {
+                for i in acc.elements(1usize) {
+                    y[i] = (0..steps).sum();
+                }
+                if acc.get_idx_within(Grid, Threads) == [0] {
+                    let mut total = 0;
+                    for j in Run(y.len()).elements() {
+                        for _ in 0..steps {
+                            total += 1;
+                        }
+                        y[j] = total;
+                    }
+                }
+            }
+        };
+    }
+    running_sum!();
+    on_each_queue(|queue| {
+        let mut y = queue.zeros(64)?;
+        queue.enqueue(FrameSpec::over(1), sums(2, &mut y))?;
+        assert_eq!(queue.download(&y)?, Vec::from_iter((1..=64).map(|j| 2 * j)));
+        Ok(())
+    });
+}

@@ -114,12 +114,30 @@ pub trait Constant {
 }
 
 impl<T: Data> Constant for T {
+    #[inline(never)]
     fn tree(&self) -> Tree {
-        let mut words = Vec::new();
-        self.__encode(&mut words);
-        let mut words = Words::new(&words);
-        T::__build(&mut |ty| Value::of(ty, words.take()))
+        constant_tree(&|words| self.__encode(words), T::__build)
     }
+}
+
+/// [`Data::__build`].
+type Build = fn(&mut dyn FnMut(Type) -> Value) -> Tree;
+
+// These are not generic, so that each type adds little to a program's build.
+
+fn build_array(leaf: &mut dyn FnMut(Type) -> Value, item: Build, len: usize) -> Tree {
+    Tree::Array((0..len).map(|_| item(leaf)).collect())
+}
+
+fn build_tuple(leaf: &mut dyn FnMut(Type) -> Value, parts: &[Build]) -> Tree {
+    Tree::tuple(parts.iter().map(|part| part(leaf)))
+}
+
+fn constant_tree(encode: &dyn Fn(&mut Vec<u64>), build: Build) -> Tree {
+    let mut words = Vec::new();
+    encode(&mut words);
+    let mut words = Words::new(&words);
+    build(&mut |ty| Value::of(ty, words.take()))
 }
 
 impl<T: Data> Constant for &[T] {
@@ -140,7 +158,7 @@ unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
-        Tree::Array((0..N).map(|_| T::__build(leaf)).collect())
+        build_array(leaf, T::__build, N)
     }
 
     fn __encode(&self, words: &mut Vec<u64>) {
@@ -199,7 +217,7 @@ macro_rules! tuples {
             const __HAS_USER_TYPE: bool = false $(|| $part::__HAS_USER_TYPE)*;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
-                Tree::tuple([$($part::__build(leaf)),*])
+                build_tuple(leaf, &[$($part::__build),*])
             }
 
             fn __encode(&self, words: &mut Vec<u64>) {

@@ -1,6 +1,6 @@
 //! The methods of the floats. Each gives the same bits on every device.
 
-use super::math::{Elementary, Real};
+use super::math::{Elementary, Real, outlined};
 use super::random::box_muller;
 use super::{Constant, Int, Primitive, Scalar};
 use crate::ir::{BinaryOp, Op, UnaryOp};
@@ -59,7 +59,7 @@ pub trait Float: Scalar + Elementary + num_traits::Float + FloatConst {
 
     fn round_ties_even(self) -> Self;
 
-    // Each type has its own, because `num-traits` does not force the inlining that the instruction needs.
+    // Each type has its own, because `num-traits` does not force the inlining that a math function needs.
     fn mul_add(self, factor: Self, addend: Self) -> Self;
 
     #[twin(|stage, args, _| bitcast(stage, Self::__TYPE.unsigned(), args))]
@@ -203,7 +203,7 @@ macro_rules! floats {
             type Bits = $bits;
 
             fn box_muller(for_radius: $bits, for_angle: $bits) -> (Self, Self) {
-                box_muller::<Self>(for_radius, for_angle)
+                outlined((for_radius, for_angle), |(a, b)| box_muller::<Self>(a, b))
             }
 
             #[twin(|stage, args, _| unary(stage, UnaryOp::RoundEven, args))]

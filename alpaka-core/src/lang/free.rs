@@ -37,7 +37,7 @@ fn exchange<T>(a: &mut T, b: &mut T) {
 })]
 pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(item: F) -> [T; N] {
     let mut item = item;
-    // std's own is not always inlined, and would then lose the instruction set.
+    // std's own is not always inlined, and inside a math function would then lose its target features.
     let mut array = [const { MaybeUninit::uninit() }; N];
     for (index, slot) in array.iter_mut().enumerate() {
         slot.write(item(index));

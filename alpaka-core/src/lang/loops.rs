@@ -22,7 +22,7 @@ pub struct Elements<I, const D: usize> {
 }
 
 impl<I: Position<D>, const D: usize> Elements<I, D> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(
         domain: impl Domain<D, Index = I>,
         share: impl FnOnce([usize; D]) -> Strips<D>,
@@ -40,7 +40,7 @@ impl<I: Position<D>, const D: usize> Elements<I, D> {
 impl<I: Position<D>, const D: usize> Iterator for Elements<I, D> {
     type Item = I;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<I> {
         if self.last.is_empty() {
             let (distance, end) = self.strips.next()?;
@@ -83,7 +83,7 @@ pub(super) fn through<I, S: Transform<I>>(inner: Tree, state: Tree) -> Flow<Tree
 impl<L: Iterator, S: Transform<L::Item>> Iterator for Through<L, S> {
     type Item = S::Output;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<S::Output> {
         Some(self.state.__device___apply(self.inner.next()?).value)
     }
@@ -102,7 +102,7 @@ macro_rules! named_loop {
         impl<const $size: usize> Iterator for $name<$size> {
             type Item = $item;
 
-            #[inline(always)]
+            #[inline]
             fn next(&mut self) -> Option<$item> {
                 self.0.next()
             }
@@ -170,7 +170,7 @@ pub struct FrameIter<const D: usize> {
 }
 
 impl<const D: usize> FrameIter<D> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(thread: &Thread<'_, D>) -> Self {
         Self {
             next: Some(Frame {
@@ -186,7 +186,7 @@ impl<const D: usize> FrameIter<D> {
 impl<const D: usize> Iterator for FrameIter<D> {
     type Item = Frame<D>;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Frame<D>> {
         self.next.take()
     }

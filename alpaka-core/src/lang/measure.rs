@@ -2,7 +2,7 @@
 
 use super::{Acc, Memory};
 use crate::ir::Value;
-use crate::stage::{Flow, Tree};
+use crate::stage::{Flow, Stage, Tree};
 use alpaka_macros::{Data, device};
 
 macro_rules! names {
@@ -133,15 +133,7 @@ impl<const D: usize> Measure<Threads, D> for Grid {
 /// An index and its extents as one number each, the last dimension fastest.
 #[device]
 // Without a loop, so that the size of a block is a constant that can size shared memory.
-#[twin(|stage, args, _| {
-    let (index, extents) = (args[0].field("0")?.leaves(), args[0].field("1")?.leaves());
-    let (mut position, mut count) = (Value::index(0), Value::index(1));
-    for (index, extent) in index.into_iter().zip(extents) {
-        let before = stage.ir.mul(position, extent);
-        (position, count) = (stage.ir.add(before, index), stage.ir.mul(count, extent));
-    }
-    Ok(Tree::tuple([position.into(), count.into()]))
-})]
+#[twin(|stage, args, _| stage_linear(stage, args))]
 pub(super) fn linear<I: AsRef<[usize]>>(place: (I, I)) -> (usize, usize) {
     let (index, extents) = (place.0.as_ref(), place.1.as_ref());
     index.iter().zip(extents).fold(
@@ -153,6 +145,16 @@ pub(super) fn linear<I: AsRef<[usize]>>(place: (I, I)) -> (usize, usize) {
             )
         },
     )
+}
+
+fn stage_linear(stage: &mut Stage, args: &[Tree]) -> Flow<Tree> {
+    let (index, extents) = (args[0].field("0")?.leaves(), args[0].field("1")?.leaves());
+    let (mut position, mut count) = (Value::index(0), Value::index(1));
+    for (index, extent) in index.into_iter().zip(extents) {
+        let before = stage.ir.mul(position, extent);
+        (position, count) = (stage.ir.add(before, index), stage.ir.mul(count, extent));
+    }
+    Ok(Tree::tuple([position.into(), count.into()]))
 }
 
 #[device(builtin)]

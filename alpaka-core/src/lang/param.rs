@@ -29,7 +29,7 @@ impl<T: Data> Param for T {
         trees.push(T::__build(&mut |ty| stage.scalar_param(ty)));
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn __read(words: &mut Words<'_>) -> Self {
         T::__decode(words)
     }
@@ -51,7 +51,7 @@ pub trait ParamList: Sized + 'static {
 impl ParamList for End {
     fn __declare(_stage: &mut Stage, _trees: &mut Vec<Tree>) {}
 
-    #[inline(always)]
+    #[inline]
     unsafe fn __read(_words: &mut Words<'_>) -> Self {
         Self
     }
@@ -63,7 +63,7 @@ impl<First: Param, Rest: ParamList> ParamList for Params<First, Rest> {
         Rest::__declare(stage, trees);
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn __read(words: &mut Words<'_>) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self(First::__read(words), Rest::__read(words)) }

@@ -20,7 +20,7 @@ pub struct PerElement<T, const D: usize> {
 }
 
 impl<T: Element, const D: usize> PerElement<T, D> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(thread: &Thread<'_, D>, values: ViewMut<T, D>, initial: T) -> Self {
         if thread.by_frames {
             for position in 0..thread.frame.iter().product() {
@@ -36,7 +36,7 @@ impl<T: Element, const D: usize> PerElement<T, D> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     fn spot<const WRITABLE: bool>(&self, index: [usize; D]) -> Spot<'_, T, WRITABLE> {
         let spot = self.values.spot(index);
@@ -50,7 +50,7 @@ impl<T: Element, const D: usize> PerElement<T, D> {
 impl<T: Element, const D: usize> Indexed<[usize; D]> for PerElement<T, D> {
     type Place<'a> = Spot<'a, T, false>;
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     fn __at(&self, index: [usize; D]) -> Spot<'_, T, false> {
         self.spot(index)
@@ -60,7 +60,7 @@ impl<T: Element, const D: usize> Indexed<[usize; D]> for PerElement<T, D> {
 impl<T: Element, const D: usize> IndexedMut<[usize; D]> for PerElement<T, D> {
     type Place<'a> = Spot<'a, T, true>;
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     fn __at_mut(&mut self, index: [usize; D]) -> Spot<'_, T, true> {
         self.spot(index)
@@ -71,7 +71,7 @@ impl<T: Element, const D: usize> IndexedMut<[usize; D]> for PerElement<T, D> {
 impl<T: Element, const D: usize> Index<At<[usize; D], T>> for PerElement<T, D> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     fn index(&self, at: At<[usize; D], T>) -> &T {
         at.lend(self.spot(at.index))
@@ -80,7 +80,7 @@ impl<T: Element, const D: usize> Index<At<[usize; D], T>> for PerElement<T, D> {
 
 #[doc(hidden)]
 impl<T: Element, const D: usize> IndexMut<At<[usize; D], T>> for PerElement<T, D> {
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     fn index_mut(&mut self, at: At<[usize; D], T>) -> &mut T {
         at.lend_mut(self.spot(at.index))

@@ -17,7 +17,7 @@ pub struct ViewIter<'a, T> {
 
 impl<T: Element> ViewIter<'_, T> {
     /// `racy` is the view's flag.
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(window: Window<T, 1>, racy: bool) -> Self {
         Self {
             data: window.data,
@@ -27,7 +27,7 @@ impl<T: Element> ViewIter<'_, T> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn at(&self, position: Option<usize>) -> Option<T> {
         // SAFETY: the positions are those of the view's elements, and the flag is the view's.
         Some(unsafe { Spot::<T, false>::new(self.data.add(position?), self.racy) }.__load())
@@ -45,25 +45,25 @@ impl<T: Element> ViewIter<'_, T> {
 impl<T: Element> Iterator for ViewIter<'_, T> {
     type Item = T;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<T> {
         self.nth(0)
     }
 
-    #[inline(always)]
+    #[inline]
     fn nth(&mut self, skipped: usize) -> Option<T> {
         let position = self.positions.nth(skipped);
         self.at(position)
     }
 
-    #[inline(always)]
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.positions.size_hint()
     }
 }
 
 impl<T: Element> DoubleEndedIterator for ViewIter<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn next_back(&mut self) -> Option<T> {
         let position = self.positions.next_back();
         self.at(position)

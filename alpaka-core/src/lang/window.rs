@@ -14,7 +14,7 @@ pub(super) struct Window<T, const D: usize> {
 }
 
 impl<T, const D: usize> Clone for Window<T, D> {
-    #[inline(always)]
+    #[inline]
     fn clone(&self) -> Self {
         *self
     }
@@ -23,24 +23,21 @@ impl<T, const D: usize> Clone for Window<T, D> {
 impl<T, const D: usize> Copy for Window<T, D> {}
 
 impl<T, const D: usize> Window<T, D> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn read(words: &mut Words<'_>) -> Self {
-        let mut window = Self {
-            data: std::ptr::with_exposed_provenance_mut(words.take() as usize),
-            extents: [0; D],
-            strides: [0; D],
-        };
-        for d in 0..D {
-            window.extents[d] = words.take() as usize;
+        let data = std::ptr::with_exposed_provenance_mut(words.take() as usize);
+        let (mut extents, mut strides) = ([0; D], [0; D]);
+        read_all(words, &mut extents);
+        read_all(words, &mut strides[..D - 1]);
+        Self {
+            data,
+            extents,
+            strides,
         }
-        for d in 1..D {
-            window.strides[d - 1] = words.take() as usize;
-        }
-        window
     }
 
     /// A window with no gaps.
-    #[inline(always)]
+    #[inline]
     pub(super) fn dense(data: *mut u8, extents: [usize; D]) -> Self {
         let mut strides = [size_of::<T>(); D];
         for d in (1..D).rev() {
@@ -53,7 +50,7 @@ impl<T, const D: usize> Window<T, D> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn stride(self, d: usize) -> usize {
         if d + 1 < D {
             self.strides[d]
@@ -63,7 +60,7 @@ impl<T, const D: usize> Window<T, D> {
     }
 
     /// The address of an element.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(super) fn element<I: ViewIndex<D>>(self, index: I) -> *mut T {
         let index = index.__widen();
@@ -75,7 +72,7 @@ impl<T, const D: usize> Window<T, D> {
         self.element_unchecked(index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn element_unchecked(self, index: [usize; D]) -> *mut T {
         let mut row = self.data;
         for d in 1..D {
@@ -84,7 +81,7 @@ impl<T, const D: usize> Window<T, D> {
         row.wrapping_add(index[D - 1])
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(super) fn slice(mut self, range: impl RangeBounds<usize>) -> Self {
         let len = self.extents[0];
@@ -106,7 +103,7 @@ impl<T, const D: usize> Window<T, D> {
         self
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(super) fn row<const LESS: usize>(self, index: usize) -> Window<T, LESS> {
         if index >= self.extents[0] {
@@ -117,5 +114,12 @@ impl<T, const D: usize> Window<T, D> {
             extents: std::array::from_fn(|d| self.extents[d + 1]),
             strides: std::array::from_fn(|d| self.strides[d + 1]),
         }
+    }
+}
+
+#[inline]
+fn read_all(words: &mut Words<'_>, numbers: &mut [usize]) {
+    for number in numbers {
+        *number = words.take() as usize;
     }
 }

@@ -1,4 +1,4 @@
-//! The block loop: the only code that is compiled once for each kernel.
+//! The way into a kernel's Rust form.
 
 use super::Thread;
 use crate::lang::{ParamList, Words};
@@ -61,16 +61,33 @@ pub type Entry = unsafe fn(&Job<'_>, Range<usize>);
 ///
 /// See [`Entry`].
 pub unsafe fn entry<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Range<usize>) {
-    let frames: [usize; D] = std::array::from_fn(|d| job.frames[d]);
-    let frame = K::FRAME.unwrap_or_else(|| std::array::from_fn(|d| job.frame[d]));
-    let threads = std::array::from_fn(|d| job.shape.threads[d]);
+    for_each_thread(job, blocks, &|thread| {
+        // SAFETY: the caller's promise.
+        let params = unsafe { K::Params::__read(&mut Words::new(job.words)) };
+        _ = K::run(thread, params);
+    });
+}
+
+/// All the kernels of one rank share this code.
+#[inline(never)]
+fn for_each_thread<const D: usize>(
+    job: &Job<'_>,
+    blocks: Range<usize>,
+    run: &dyn Fn(&Thread<'_, D>),
+) {
+    let array = |extents: &[usize]| {
+        *extents
+            .first_chunk()
+            .expect("a launch has its kernel's rank")
+    };
+    let (frames, threads) = (array(job.frames), array(&job.shape.threads));
     for block in blocks {
         let mut thread = Thread {
             thread: coordinates(job.thread_range.start, threads),
             threads,
             block: coordinates(block, frames),
             frames,
-            frame,
+            frame: array(job.frame),
             by_frames: job.shape.by_frames,
             executor: job.shape.executor,
             barrier: job.barrier,
@@ -78,9 +95,7 @@ pub unsafe fn entry<K: KernelBody<D>, const D: usize>(job: &Job<'_>, blocks: Ran
         };
         for number in job.thread_range.clone() {
             job.running.set((block, number));
-            // SAFETY: the caller's promise.
-            let params = unsafe { K::Params::__read(&mut Words::new(job.words)) };
-            _ = K::run(&thread, params);
+            run(&thread);
             thread.advance();
         }
     }

@@ -135,15 +135,14 @@ pub fn out_of_bounds_text(index: &[i128], extents: &[i128]) -> String {
 }
 
 /// Faults on a bad index.
-#[inline(always)]
+#[cold]
+#[inline(never)]
 pub fn out_of_bounds<const D: usize>(
     index: [usize; D],
     is_signed: bool,
     extents: [usize; D],
     site: Site,
 ) -> ! {
-    #[cold]
-    #[inline(never)]
     fn report(index: &[usize], is_signed: bool, extents: &[usize], site: Site) -> ! {
         let numbers = |values: &[usize], is_signed| {
             Vec::from_iter(values.iter().map(|&value| {
@@ -159,13 +158,7 @@ pub fn out_of_bounds<const D: usize>(
             site,
         )
     }
-    // Fresh copies, so that the hot path's own arrays never need an address.
-    report(
-        &std::array::from_fn::<_, D, _>(|d| index[d]),
-        is_signed,
-        &std::array::from_fn::<_, D, _>(|d| extents[d]),
-        site,
-    )
+    report(&index, is_signed, &extents, site)
 }
 
 /// The message for a bad range.

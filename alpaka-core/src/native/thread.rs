@@ -29,13 +29,13 @@ impl<const D: usize> Thread<'_, D> {
     }
 
     /// The address and the size of a declaration or a device-global variable.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn memory(&self, key: TypeId) -> (*mut u8, usize) {
         find(self.memory, key)
     }
 
     /// The neighbours that this thread takes of each frame.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn width(&self) -> [usize; D] {
         if self.by_frames { self.frame } else { [1; D] }
     }
@@ -43,7 +43,7 @@ impl<const D: usize> Thread<'_, D> {
     /// This thread's share of a box: its part of its frame, and of those a whole grid further on.
     ///
     /// `E` is `D`. Callers that are generic over both know that only as a constant condition.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn share<const E: usize>(&self, len: [usize; E]) -> Strips<E> {
         let (mut first, mut width, mut step) = ([0; E], [0; E], [0; E]);
         for d in 0..D.min(E) {
@@ -81,7 +81,7 @@ pub struct Strips<const D: usize> {
 }
 
 impl<const D: usize> Strips<D> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(
         first: [usize; D],
         width: [usize; D],
@@ -104,18 +104,18 @@ impl<const D: usize> Strips<D> {
     }
 
     /// The whole box.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn whole(len: [usize; D]) -> Self {
         Self::new([0; D], len, len, len)
     }
 
-    #[inline(always)]
+    #[inline]
     fn group_end(&self, d: usize) -> usize {
         self.group[d] + self.width[d].min(self.len[d] - self.group[d])
     }
 
     /// The first index of the next run, and the end of the run in the last dimension.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn next(&mut self) -> Option<([usize; D], usize)> {
         if self.is_done {
             return None;
@@ -133,7 +133,7 @@ impl<const D: usize> Strips<D> {
     }
 
     /// Moves on in one dimension, and says whether that wrapped round.
-    #[inline(always)]
+    #[inline]
     fn advance(&mut self, d: usize) -> bool {
         if d + 1 < D && self.position[d] + 1 < self.group_end(d) {
             self.position[d] += 1;

@@ -68,7 +68,7 @@ impl Receiver {
 /// Says that a body has left its description in [`DESCRIPTION`].
 ///
 /// It has no size. A description in the body's own result would share its bytes with the computed
-/// value, and LLVM then keeps a tuple in memory, which stops a loop from vectorising.
+/// value, and LLVM then keeps a tuple in memory.
 pub struct Filed(());
 
 thread_local! {
@@ -100,10 +100,19 @@ impl Callee {
 struct Body<A, R, F>(PhantomData<(A, R, F)>);
 
 impl<A, R, F: Fn(Option<A>) -> Result<R, Filed> + Copy> Twin for Body<A, R, F> {
+    #[cold]
     fn callee() -> Callee {
         _ = conjure::<F>()(None);
         Callee::filed(References::of::<R>(), typeid::of::<F>())
     }
+}
+
+/// Calls a kernel's body, to run it and to describe it. Each caller would otherwise compile a copy.
+#[inline(never)]
+fn call_outlined<A, R, F: Fn(Option<A>) -> Result<R, Filed> + Copy>(
+    args: Option<A>,
+) -> Result<R, Filed> {
+    conjure::<F>()(args)
 }
 
 struct Described<F>(PhantomData<F>);
@@ -128,6 +137,15 @@ impl<R> Call<R, ()> {
             },
             Err(_) => unreachable!("a body with arguments computes"),
         }
+    }
+
+    /// [`Self::run`], for a kernel.
+    #[inline(always)]
+    pub fn run_kernel<A, F: Fn(Option<A>) -> Result<R, Filed> + Copy>(
+        args: A,
+        _body: F,
+    ) -> Call<R, impl Twin> {
+        Self::run(args, call_outlined::<A, R, F>)
     }
 
     /// A native result, with the twin that `describe` gives.

@@ -104,7 +104,11 @@ impl<T> Hole<T> {
     where
         T: Fn() -> C + Copy,
     {
-        Link::Constant(|| conjure::<T>()().tree())
+        #[cold]
+        fn tree<T: Fn() -> C + Copy, C: Constant>() -> Tree {
+            conjure::<T>()().tree()
+        }
+        Link::Constant(tree::<T, C>)
     }
 
     /// Links a closure that probes a name in a pattern. It captures the name only if that is a binding.

@@ -23,9 +23,10 @@ pub(crate) fn never<T>() -> T {
 /// # Panics
 ///
 /// If it has a size.
+#[inline]
 pub(crate) fn conjure<F: Copy>() -> F {
     assert!(size_of::<F>() == 0, "the macro's closures capture nothing");
     // SAFETY: `F` has no bytes to get wrong. Callers name only closures that the macros wrote, and
     // those hold no capability, not even one without a size.
-    unsafe { std::mem::zeroed() }
+    unsafe { std::ptr::dangling::<F>().read() }
 }

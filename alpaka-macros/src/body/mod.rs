@@ -176,6 +176,7 @@ pub struct Body<'a> {
     pub track_caller: bool,
     pub recursion: Recursion,
     pub is_operator: bool,
+    pub is_kernel: bool,
     /// A constant `bool`: whether an inherent host method has this trait method's name.
     pub is_hidden: Option<TokenStream>,
 }
@@ -358,6 +359,7 @@ impl<'a> Lowering<'a> {
                     track_caller,
                     recursion,
                     is_operator,
+                    is_kernel,
                     is_hidden,
                 },
             preamble,
@@ -380,6 +382,10 @@ impl<'a> Lowering<'a> {
             (true, false) => quote!(Library),
             (true, true) => quote!(LibraryOperator),
         };
+        let run = Ident::new(
+            if is_kernel { "run_kernel" } else { "run" },
+            Span::mixed_site(),
+        );
         let is_hidden = is_hidden.unwrap_or(quote!(false));
         let checks_overflow = crate::profile::checks_overflow();
         let errors = errors.into_iter().map(syn::Error::into_compile_error);
@@ -390,7 +396,7 @@ impl<'a> Lowering<'a> {
         };
         let (Both { native, ast }, locals, inline) = (body, scopes.locals(), inline());
         generated! {span=>
-            #runtime::Call::<#result, ()>::run((#caller, #(#args,)*), #inline |__args| {
+            #runtime::Call::<#result, ()>::#run((#caller, #(#args,)*), #inline |__args| {
                 #[allow(unused_imports)]
                 use #runtime::{self as __alpaka, methods::*};
                 #[allow(dead_code)]

@@ -48,7 +48,7 @@ pub struct Chain {
 }
 
 impl Chain {
-    /// The place in the twin, which must check and evaluate in the same order: the CPU's proofs rest on that.
+    /// The place in the twin, which must check and evaluate in the same order.
     pub fn twin(&self) -> TokenStream {
         let ast = &self.ast;
         if self.early.is_empty() {

@@ -2,8 +2,8 @@
 
 use super::functions::with_unary_functions;
 use super::{
-    approximate, error_function, exponential, hyperbolic, inverse_trigonometric, logarithm, power,
-    remainder, trigonometric,
+    approximate, error_function, exponential, hyperbolic, inverse_trigonometric, logarithm,
+    outlined, power, remainder, trigonometric,
 };
 use crate::lang::{Float, Simd};
 use alpaka_macros::device;
@@ -41,14 +41,14 @@ macro_rules! methods {
                 $(if approximate::is_allowed::<Self>() {
                     return approximate::$fast(self);
                 })?
-                $module::$name(self)
+                outlined(self, |x| $module::$name(x))
             })*
 
             fn sin_cos(self) -> (Self, Self) {
                 if approximate::is_allowed::<Self>() {
                     return approximate::sin_cos(self);
                 }
-                trigonometric::sin_cos(self)
+                outlined(self, |x| trigonometric::sin_cos(x))
             }
 
             fn powi(self, n: i32) -> Self {
@@ -56,19 +56,19 @@ macro_rules! methods {
             }
 
             fn powf(self, y: Self) -> Self {
-                power::powf(self, y)
+                outlined((self, y), |(a, b)| power::powf(a, b))
             }
 
             fn hypot(self, y: Self) -> Self {
-                power::hypot(self, y)
+                outlined((self, y), |(a, b)| power::hypot(a, b))
             }
 
             fn atan2(self, x: Self) -> Self {
-                inverse_trigonometric::atan2(self, x)
+                outlined((self, x), |(a, b)| inverse_trigonometric::atan2(a, b))
             }
 
             fn remainder(self, y: Self) -> Self {
-                remainder::remainder(self, y)
+                outlined((self, y), |(a, b)| remainder::remainder(a, b))
             }
         }
     };

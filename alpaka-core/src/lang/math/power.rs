@@ -4,7 +4,7 @@ use super::bits::{decompose, nearest, polynomial, power_of_two, times_sign};
 use super::exponential::exp_of_sum;
 use super::logarithm::ln_pair;
 use super::pair::{multiply, normalise, product};
-use super::{Real, select};
+use super::{Real, outlined, select};
 use alpaka_macros::device;
 
 /// |x| to a power in two parts.
@@ -30,12 +30,6 @@ pub fn powf<T: Real>(x: T, y: T) -> T {
 /// With a constant `n`, only the multiplications that it needs are left.
 #[device]
 pub fn powi<T: Real>(x: T, n: i32) -> T {
-    let sign = select(n & 1 == 1, x, T::ONE);
-    if n.unsigned_abs() >= 64 {
-        // An `f32` cannot hold every `i32`.
-        let (high, low) = ((n & !0xFF).cast::<T>(), (n & 0xFF).cast::<T>());
-        return times_sign(magnitude(x, normalise((high, low))), sign);
-    }
     let base = select(n < 0, x.recip(), x);
     let square = base * base;
     // Up to here plain products stay within 2 ulp.
@@ -45,8 +39,19 @@ pub fn powi<T: Real>(x: T, n: i32) -> T {
         -2 | 2 => square,
         3 => square * base,
         4 => square * square,
-        _ => times_sign(by_squaring(x.abs(), n), sign),
+        _ => outlined((x, n), |(x, n)| large_power(x, n)),
     }
+}
+
+#[device]
+fn large_power<T: Real>(x: T, n: i32) -> T {
+    let sign = select(n & 1 == 1, x, T::ONE);
+    if n.unsigned_abs() >= 64 {
+        // An `f32` cannot hold every `i32`.
+        let (high, low) = ((n & !0xFF).cast::<T>(), (n & 0xFF).cast::<T>());
+        return times_sign(magnitude(x, normalise((high, low))), sign);
+    }
+    times_sign(by_squaring(x.abs(), n), sign)
 }
 
 /// A magnitude to a power from 1 to 63, of either sign.
