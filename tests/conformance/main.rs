@@ -39,6 +39,7 @@ mod pools;
 mod processes;
 mod queues;
 mod ranges;
+mod references;
 mod replay;
 mod resources;
 mod simd;

@@ -247,3 +247,68 @@ fn a_million_launches_and_allocations_leave_memory_flat() {
     });
     println!("{report}");
 }
+
+#[kernel]
+fn reverse(acc: &impl Acc<1>, mut y: ViewMut<u32>) {
+    let ([t], [threads]) = (
+        acc.get_idx_within(Block, Threads),
+        acc.get_extents_of(Block, Threads),
+    );
+    let mut tile = acc.shared_view::<u32, 1>(threads);
+    tile[t] = t as u32;
+    acc.sync_block_threads();
+    y[acc.get_idx_within(Grid, Threads)] = tile[threads - 1 - t];
+}
+
+/// With a stack for each thread of each worker's block, the process would run out of mappings.
+#[test]
+fn large_blocks_with_barriers_run_on_many_workers() {
+    in_child(&[("RAYON_NUM_THREADS", "80")], || {
+        on_each_queue(|queue| {
+            let properties = queue.device().properties();
+            let threads = properties.max_block_extents[0].min(1024);
+            let blocks = if properties.api == alpaka::ApiKind::Cpu {
+                320
+            } else {
+                2
+            };
+            let mut y = queue.zeros(blocks * threads)?;
+            queue.enqueue(ThreadSpec::new(blocks, threads), reverse(&mut y))?;
+            let expected = (0..blocks).flat_map(|_| (0..threads as u32).rev());
+            assert!(queue.download(&y)?.into_iter().eq(expected));
+            std::thread::spawn(|| ()).join().unwrap();
+            Ok(())
+        })
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn stacks_that_cannot_be_mapped_are_an_error_and_leave_nothing_behind() {
+    let mapped = || {
+        let sizes = std::fs::read_to_string("/proc/self/statm").unwrap();
+        // SAFETY: it only asks.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+        sizes.split(' ').next().unwrap().parse::<u64>().unwrap() * page
+    };
+    in_child(&[("ALPAKA_CPU_ISA", "baseline")], || {
+        let queue = Cpu::serial_queue(QueueOptions::default()).unwrap();
+        let launch = |threads| {
+            let mut y = vec![0; threads];
+            queue
+                .enqueue(ThreadSpec::new(1, threads), reverse(&mut y))
+                .map(|()| y)
+        };
+        assert_eq!(launch(2).unwrap(), [1, 0]);
+        let before = mapped();
+        let limit = libc::rlimit {
+            rlim_cur: before + (1 << 30),
+            rlim_max: before + (1 << 30),
+        };
+        // SAFETY: it is a valid limit, and this process runs no other test.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+        refusal(launch(1024), "the stacks of a block of `reverse`");
+        assert!(mapped() < before + (256 << 20));
+        assert_eq!(launch(3).unwrap(), [2, 1, 0]);
+    });
+}

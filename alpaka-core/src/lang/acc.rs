@@ -13,7 +13,7 @@ use super::{
 };
 use crate::ir::{Stmt, Value, Workers};
 use crate::stage::iterate::{Adaptor, adapt};
-use crate::stage::{Dynamic, Tree};
+use crate::stage::{Dynamic, Sharing, Tree};
 use crate::twin::{Call, Callee, Receiver, Twin};
 use crate::{ApiKind, DeviceKind, Executor, native};
 use alpaka_macros::{Data, device};
@@ -53,7 +53,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     ///
     /// Within a launch, loops over the same domain give each index to the same thread.
     #[host]
-    #[inline(always)]
+    #[inline]
     fn elements<E: Domain<D>>(&self, domain: E) -> Elements<E::Index, D> {
         Elements::new(domain, |len| self.__thread().share(len))
     }
@@ -61,7 +61,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     // By hand: with an opaque twin, rustc would report a domain of the wrong rank twice.
     #[doc(hidden)]
     #[host]
-    #[inline(always)]
+    #[inline]
     fn __device_elements<I, E: Domain<D, Index = I>>(
         &self,
         domain: E,
@@ -112,7 +112,10 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     /// Waits for all the threads of the block, and makes their writes visible to each other.
     ///
     /// All of them must reach it: a kernel in which that depends on the thread is refused.
-    #[twin(|stage, _, site| stage.barrier(site))]
+    #[twin(|stage, _, site| {
+        stage.log_barrier();
+        stage.barrier(site)
+    })]
     fn sync_block_threads(&self) {
         if let Some(wait) = self.__thread().barrier {
             wait();
@@ -149,6 +152,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     /// `Block`, `Grid` or `System`. With `Relaxed` it does nothing.
     #[twin(|stage, args, _| {
         let order = super::atomic::order(&args[1])?;
+        stage.log_order(order);
         stage.ir.extend((order != crate::ir::Order::Relaxed).then_some(Stmt::Fence(order, S::__SCOPE)));
         Ok(Tree::unit())
     })]
@@ -186,14 +190,14 @@ pub trait Acc<const D: usize>: Sized + Sealed {
 
     #[doc(hidden)]
     #[host]
-    #[inline(always)]
+    #[inline]
     fn __device_shared<T: Element>(&self) -> Declaration<'_, OfShared<T>, D> {
         Declaration(self.__thread(), OfShared::default())
     }
 
     #[doc(hidden)]
     #[host]
-    #[inline(always)]
+    #[inline]
     fn __device_shared_view<T: Element, const E: usize>(
         &self,
         extents: impl Extents<E>,
@@ -206,7 +210,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
 
     #[doc(hidden)]
     #[host]
-    #[inline(always)]
+    #[inline]
     fn __device_per_element<T: Element>(&self, initial: T) -> Declaration<'_, OfPerElement<T>, D> {
         Declaration(self.__thread(), OfPerElement(initial))
     }
@@ -214,7 +218,10 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     /// The shared memory whose size the launch gives, by [`Launch::with_dynamic_shared`](crate::host::Launch::with_dynamic_shared).
     ///
     /// Every call sees the same bytes, which hold unspecified values at first.
-    #[twin(|stage, _, _| stage.declare_dynamic_shared(T::__layout()))]
+    #[twin(|stage, _, _| {
+        let view = stage.declare_dynamic_shared(T::__layout())?;
+        stage.declared_handle(&view, TypeId::of::<Dynamic>(), Sharing::Block)
+    })]
     fn dynamic_shared<T: Scalar>(&self) -> ViewMut<T> {
         let (address, bytes) = self.__thread().memory(TypeId::of::<Dynamic>());
         ViewMut {
@@ -223,7 +230,10 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     }
 
     /// A variable from `device_global!`, as a view of its elements: one, unless it is an array.
-    #[twin(|stage, _, _| Ok(stage.global(TypeId::of::<G>(), G::Element::__layout(), G::LEN)))]
+    #[twin(|stage, _, _| {
+        let view = stage.global(TypeId::of::<G>(), G::Element::__layout(), G::LEN);
+        stage.declared_handle(&view, TypeId::of::<G>(), Sharing::Grid)
+    })]
     fn global<G: DeviceGlobal>(&self, _name: G) -> ViewMut<G::Element> {
         const { super::declare::check_global::<G>() };
         ViewMut {
@@ -313,7 +323,7 @@ impl<const D: usize> Sealed for native::Thread<'_, D> {}
 #[device]
 impl<const D: usize> Acc<D> for native::Thread<'_, D> {
     #[host]
-    #[inline(always)]
+    #[inline]
     fn __thread(&self) -> &native::Thread<'_, D> {
         self
     }

@@ -117,45 +117,10 @@ impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
     fn stage(
         stage: &mut Stage,
         args: &[Tree],
-        op: impl FnOnce(&[Value]) -> AtomicOp,
+        op: impl Fn(&[Value]) -> AtomicOp,
         as_bits: bool,
     ) -> Flow<Value> {
-        let (element, ty) = (
-            args[0].pointer()?,
-            if as_bits {
-                T::__TYPE.unsigned()
-            } else {
-                T::__TYPE
-            },
-        );
-        let operands = args[1..args.len() - 1]
-            .iter()
-            .map(|operand| Ok(stage.ir.op(ty, Op::Bitcast(operand.scalar()?))))
-            .collect::<Flow<Vec<_>>>()?;
-        let scope = if element.space() == Space::Shared {
-            ir::Scope::Block
-        } else {
-            S::__SCOPE
-        };
-        if element.space() == Space::Shared {
-            stage.touch_shared();
-        }
-        let (op, order) = match (op(&operands), order(&args[args.len() - 1])?) {
-            // The check before it has failed, so it never runs.
-            (AtomicOp::Load, Order::Release | Order::AcqRel) => (AtomicOp::Load, Order::SeqCst),
-            valid => valid,
-        };
-        stage.note_access(element);
-        let old = stage.ir.op(
-            ty,
-            Op::Atomic {
-                op,
-                pointer: element.address,
-                order,
-                scope,
-            },
-        );
-        Ok(stage.ir.op(T::__TYPE, Op::Bitcast(old)))
+        stage_access(stage, args, &op, as_bits, (T::__TYPE, S::__SCOPE))
     }
 
     fn stage_update(stage: &mut Stage, args: &[Tree], op: BinaryOp) -> Flow<Tree> {
@@ -167,6 +132,50 @@ impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
         )
         .map(Tree::Scalar)
     }
+}
+
+/// [`Atomic::stage`], in code that is not generic.
+fn stage_access(
+    stage: &mut Stage,
+    args: &[Tree],
+    op: &dyn Fn(&[Value]) -> AtomicOp,
+    as_bits: bool,
+    (number, scope): (ir::Type, ir::Scope),
+) -> Flow<Value> {
+    let (element, ty) = (
+        args[0].pointer()?,
+        if as_bits { number.unsigned() } else { number },
+    );
+    let operands = args[1..args.len() - 1]
+        .iter()
+        .map(|operand| Ok(stage.ir.op(ty, Op::Bitcast(operand.scalar()?))))
+        .collect::<Flow<Vec<_>>>()?;
+    let scope = if element.space() == Space::Shared {
+        ir::Scope::Block
+    } else {
+        scope
+    };
+    if element.space() == Space::Shared {
+        stage.touch_shared();
+    }
+    let (op, order) = match (op(&operands), order(&args[args.len() - 1])?) {
+        // The check before it has failed, so it never runs.
+        (AtomicOp::Load, Order::Release | Order::AcqRel) => (AtomicOp::Load, Order::SeqCst),
+        valid => valid,
+    };
+    stage.log_access(element, !matches!(op, AtomicOp::Load));
+    stage.log_order(order);
+    stage.note_access(element);
+    let old = stage.ir.op(
+        ty,
+        Op::Atomic {
+            op,
+            pointer: element.address,
+            order,
+            scope,
+        },
+    );
+    Ok(stage.ir.op(number, Op::Bitcast(old)))
 }
 
 /// The strongest order is right for one that is only known when the kernel runs.

@@ -6,7 +6,7 @@ use super::{Atomic, AtomicNumber, Element, Param, Shared, ViewIndex, ViewMut, Wo
 use crate::ir::Space;
 use crate::native::{At, Indexed};
 use crate::stage::view::ViewParts;
-use crate::stage::{Layout, Place, Pointer, Stage, Tree};
+use crate::stage::{Layout, Place, Stage, Tree};
 use alpaka_macros::device;
 use std::fmt;
 use std::ops::Index;
@@ -28,6 +28,7 @@ impl<T: AtomicNumber, const D: usize> ViewMut<T, D> {
     #[twin(|stage, args, _| {
         let mut view = ViewParts::of(&stage.value(&args[0])?)?;
         view.data.layout = Layout::Atomic(T::__TYPE);
+        stage.derive_handle(&mut view.data);
         Ok(view.tree())
     })]
     pub fn as_atomic(&mut self) -> AtomicView<T, D> {
@@ -43,8 +44,10 @@ impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
     #[twin(|stage, args, _| {
         stage.alias_shared();
         let memory = stage.referent(Place::Value(args[0].clone())).and_then(|handle| stage.shared_memory(&handle))?;
-        let address = Tree::Ref(memory.into()).pointer()?.address;
-        Ok(ViewParts::dense(Pointer::new(address, Layout::Atomic(T::__TYPE)), &[N]).tree())
+        let mut data = Tree::Ref(memory.into()).pointer()?.clone();
+        data.layout = Layout::Atomic(T::__TYPE);
+        stage.derive_handle(&mut data);
+        Ok(ViewParts::dense(data, &[N]).tree())
     })]
     pub fn as_atomic(&mut self) -> AtomicView<T> {
         AtomicView {

@@ -4,7 +4,7 @@ use super::window::Window;
 use super::{Data, Element, PerElement, Shared, ViewMut};
 use crate::backend::ALIGNMENT;
 use crate::native::Thread;
-use crate::stage::{Flow, Stage, Tree};
+use crate::stage::{Flow, Sharing, Stage, Tree};
 use crate::twin::{Call, Callee, Receiver, Twin};
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -61,7 +61,7 @@ pub trait Declares<const D: usize>: 'static {
     type Handle;
 
     /// Whether the memory that staging asked for is enough. It is, unless a constant changed since.
-    #[inline(always)]
+    #[inline]
     fn fits(&self, _bytes: usize) -> bool {
         true
     }
@@ -73,7 +73,7 @@ pub trait Declares<const D: usize>: 'static {
 
 impl<K: Declares<D>, const D: usize> Declaration<'_, K, D> {
     /// The memory of the declaration that the type `S` stands for.
-    #[inline(always)]
+    #[inline]
     pub fn declared_at<S: 'static>(self) -> Call<K::Handle, impl Twin + use<K, S, D>> {
         const {
             assert!(
@@ -90,7 +90,7 @@ impl<K: Declares<D>, const D: usize> Declaration<'_, K, D> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn declared<K: Declares<D>, S: 'static, const D: usize>(
     handle: K::Handle,
 ) -> Call<K::Handle, impl Twin> {
@@ -104,7 +104,7 @@ fn declared<K: Declares<D>, S: 'static, const D: usize>(
 pub struct OfShared<T>(PhantomData<T>);
 
 impl<T> Default for OfShared<T> {
-    #[inline(always)]
+    #[inline]
     fn default() -> Self {
         Self(PhantomData)
     }
@@ -114,7 +114,7 @@ impl<T: Element, const D: usize> Declares<D> for OfShared<T> {
     type Element = T;
     type Handle = Shared<T>;
 
-    #[inline(always)]
+    #[inline]
     fn handle(self, _thread: &Thread<'_, D>, memory: *mut u8) -> Shared<T> {
         Shared {
             pointer: memory.cast(),
@@ -122,7 +122,8 @@ impl<T: Element, const D: usize> Declares<D> for OfShared<T> {
     }
 
     fn stage(stage: &mut Stage, key: TypeId, _args: &[Tree]) -> Flow<Tree> {
-        stage.declare_shared(key, T::__layout())
+        let handle = stage.declare_shared(key, T::__layout())?;
+        stage.declared_handle(&handle, key, Sharing::Block)
     }
 }
 
@@ -132,14 +133,14 @@ impl<T: Element, const E: usize, const D: usize> Declares<D> for OfSharedView<T,
     type Element = T;
     type Handle = ViewMut<T, E>;
 
-    #[inline(always)]
+    #[inline]
     fn handle(self, _thread: &Thread<'_, D>, memory: *mut u8) -> ViewMut<T, E> {
         ViewMut {
             window: Window::dense(memory, self.0),
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn fits(&self, bytes: usize) -> bool {
         self.0
             .iter()
@@ -148,7 +149,8 @@ impl<T: Element, const E: usize, const D: usize> Declares<D> for OfSharedView<T,
     }
 
     fn stage(stage: &mut Stage, key: TypeId, args: &[Tree]) -> Flow<Tree> {
-        stage.declare_shared_view(key, T::__layout(), &args[1])
+        let view = stage.declare_shared_view(key, T::__layout(), &args[1])?;
+        stage.declared_handle(&view, key, Sharing::Block)
     }
 }
 
@@ -158,7 +160,7 @@ impl<T: Element, const D: usize> Declares<D> for OfPerElement<T> {
     type Element = T;
     type Handle = PerElement<T, D>;
 
-    #[inline(always)]
+    #[inline]
     fn handle(self, thread: &Thread<'_, D>, memory: *mut u8) -> PerElement<T, D> {
         PerElement::new(
             thread,
@@ -170,6 +172,9 @@ impl<T: Element, const D: usize> Declares<D> for OfPerElement<T> {
     }
 
     fn stage(stage: &mut Stage, key: TypeId, args: &[Tree]) -> Flow<Tree> {
-        stage.declare_per_element(key, T::__layout(), &args[1])
+        let values = stage.declare_per_element(key, T::__layout(), &args[1])?;
+        let values = stage.declared_handle(&values, key, Sharing::Thread)?;
+        stage.log_view_access(values.field("0")?, true)?;
+        Ok(values)
     }
 }

@@ -86,7 +86,10 @@ macro_rules! loads {
         impl<T: Scalar> $view<T> {
             /// The `N` elements from `start`, checked. A GPU moves up to 128 bits at once if they are aligned.
             #[track_caller]
-            #[twin(|stage, args, site| Ok(Tree::structure([("0", stage.load_lanes(&args[0], &args[1], N, site)?)])))]
+            #[twin(|stage, args, site| {
+                stage.log_view_access(&args[0], false)?;
+                Ok(Tree::structure([("0", stage.load_lanes(&args[0], &args[1], N, site)?)]))
+            })]
             pub fn load<const N: usize>(&self, start: usize) -> Simd<T, N> {
                 let first = self.window.slice(start..start.wrapping_add(N)).data;
                 // SAFETY: the lanes are in range, and the flag is the view's.
@@ -112,7 +115,10 @@ loads!(View ViewMut);
 impl<T: Scalar> ViewMut<T> {
     /// Writes the `N` elements from `start`, checked.
     #[track_caller]
-    #[twin(|stage, args, site| stage.store_lanes(&args[0], &args[1], args[2].field("0")?, N, site))]
+    #[twin(|stage, args, site| {
+        stage.log_view_access(&args[0], true)?;
+        stage.store_lanes(&args[0], &args[1], args[2].field("0")?, N, site)
+    })]
     pub fn store<const N: usize>(&mut self, start: usize, values: Simd<T, N>) {
         let first = self.window.slice(start..start.wrapping_add(N)).data;
         for lane in 0..N {

@@ -6,7 +6,6 @@ use super::{Element, Param, ViewIndex, ViewIter, Words};
 use crate::ir::Space;
 use crate::native::{At, Indexed, IndexedMut, Spot};
 use crate::stage::iterate::{Adaptor, adapt};
-use crate::stage::view::ViewParts;
 use crate::stage::{Stage, Tree};
 use alpaka_macros::device;
 use std::fmt;
@@ -93,7 +92,7 @@ macro_rules! shape_methods {
         #[device]
         impl<T: Element $(+ $bound)?, const D: usize> $view<T, D> {
             /// Its extent in each dimension.
-            #[twin(|stage, args, _| Ok(Tree::array(&ViewParts::of(&stage.value(&args[0])?)?.extents)))]
+            #[twin(|stage, args, _| stage.extents(&args[0]))]
             pub fn extents(&self) -> [usize; D] {
                 self.window.extents
             }

@@ -1,70 +1,96 @@
-//! Runs the threads of a block in turns on one host thread, for a kernel with barriers.
+//! Runs a kernel on stacks of its own, if it has barriers or large values.
 //!
-//! Splitting the body at its barriers would be faster, but cannot be done by syntax once barriers
-//! stand in loops and in device functions.
+//! The threads of a block with barriers take turns on one host thread. Splitting the body at its barriers
+//! would be faster, but cannot be done by syntax once barriers stand in loops and in device functions.
 
+use super::stacks::Stacks;
 use super::{Entry, Job};
-use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, Yielder};
-use std::cell::RefCell;
+use std::io;
 use std::ops::Range;
 
-/// Only the pages that are touched take memory. It holds the largest arrays several times over.
-const STACK_BYTES: usize = 8 << 20;
+/// How often rustc may copy a value on the stack. A debug build does at each move.
+const COPIES: usize = 32;
 
-thread_local! {
-    /// Mapping a stack costs more than running most blocks.
-    static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+/// What a kernel may take of a host thread's own stack, which is 2 MiB in rayon.
+const MOST_BORROWED_BYTES: usize = 512 << 10;
+
+/// What a fiber has beside the room for the kernel's values.
+const SPARE_BYTES: usize = 2 << 20;
+
+/// Where a worker runs its blocks.
+pub enum Fibers {
+    /// On the host thread's own stack.
+    None,
+    /// On one large stack.
+    One(Stacks),
+    /// Each thread on a fiber that gives way at each barrier.
+    EachThread(Stacks),
 }
 
-/// Makes sure that this host thread has a stack for each of `threads` fibers.
-pub fn reserve_stacks(threads: usize) -> std::io::Result<()> {
-    STACKS.with_borrow_mut(|stacks| {
-        (stacks.len()..threads)
-            .try_for_each(|_| DefaultStack::new(STACK_BYTES).map(|stack| stacks.push(stack)))
-    })
+impl Fibers {
+    /// For blocks in which `waiting` threads meet at barriers, and each has values of `value_bytes` in all.
+    pub fn new(waiting: usize, value_bytes: usize) -> io::Result<Self> {
+        let bytes = value_bytes.saturating_mul(COPIES).min(isize::MAX as usize);
+        Ok(if waiting > 1 {
+            Self::EachThread(Stacks::take(waiting, bytes + SPARE_BYTES)?)
+        } else if bytes > MOST_BORROWED_BYTES {
+            Self::One(Stacks::take(1, bytes + SPARE_BYTES)?)
+        } else {
+            Self::None
+        })
+    }
+
+    /// Runs `blocks`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Entry`].
+    pub unsafe fn run(self, entry: Entry, job: &Job<'_>, blocks: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::None => entry(job, blocks),
+                Self::One(mut taken) => {
+                    corosensei::on_stack(&mut taken.stacks[0], || entry(job, blocks))
+                }
+                Self::EachThread(mut taken) => {
+                    blocks.for_each(|block| take_turns(entry, job, block, &mut taken))
+                }
+            }
+        }
+    }
 }
 
-/// Runs `blocks`, each thread on a fiber that gives way at each barrier.
-///
 /// # Safety
 ///
 /// As for [`Entry`].
-pub unsafe fn run_on_fibers(entry: Entry, job: &Job<'_>, blocks: Range<usize>) {
-    // A fault drops the stacks, and the next launch maps new ones.
-    let mut stacks = STACKS.take();
-    for block in blocks {
-        let fibers = job
-            .thread_range
-            .clone()
-            .zip(&mut stacks)
-            .map(|(thread, stack)| {
-                let run = move |yielder: &Yielder<(), ()>, ()| {
-                    let job = Job {
-                        thread_range: thread..thread + 1,
-                        barrier: Some(&|| yielder.suspend(())),
-                        ..*job
-                    };
-                    // SAFETY: the caller's promise.
-                    unsafe { entry(&job, block..block + 1) }
-                };
-                // SAFETY: the fiber is dropped below, before what it borrows.
-                (thread, unsafe {
-                    Coroutine::with_stack_unchecked(stack, run)
-                })
-            });
-        let mut fibers: Vec<_> = fibers.collect();
-        assert_eq!(
-            fibers.len(),
-            job.thread_range.len(),
-            "the stacks were reserved"
-        );
-        while !fibers.is_empty() {
-            fibers.retain_mut(|(thread, fiber)| {
-                job.running.set((block, *thread));
-                fiber.resume(()).as_yield().is_some()
-            });
-        }
+unsafe fn take_turns(entry: Entry, job: &Job<'_>, block: usize, taken: &mut Stacks) {
+    assert_eq!(
+        taken.stacks.len(),
+        job.thread_range.len(),
+        "each thread has a stack"
+    );
+    let threads = job.thread_range.clone().zip(&mut taken.stacks);
+    let mut fibers = Vec::from_iter(threads.map(|(thread, stack)| {
+        let run = move |yielder: &Yielder<(), ()>, ()| {
+            let job = Job {
+                thread_range: thread..thread + 1,
+                barrier: Some(&|| yielder.suspend(())),
+                ..*job
+            };
+            // SAFETY: the caller's promise.
+            unsafe { entry(&job, block..block + 1) }
+        };
+        // SAFETY: the fiber is dropped below, before what it borrows.
+        (thread, unsafe {
+            Coroutine::with_stack_unchecked(stack, run)
+        })
+    }));
+    while !fibers.is_empty() {
+        fibers.retain_mut(|(thread, fiber)| {
+            job.running.set((block, *thread));
+            fiber.resume(()).as_yield().is_some()
+        });
     }
-    STACKS.set(stacks);
 }

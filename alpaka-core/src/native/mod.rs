@@ -9,6 +9,7 @@ mod fault;
 mod fibers;
 mod place;
 mod slot;
+mod stacks;
 mod streaming;
 mod thread;
 
@@ -19,7 +20,7 @@ pub use fault::{
     Blame, Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,
     out_of_bounds_text, raise, raise_text,
 };
-pub use fibers::{reserve_stacks, run_on_fibers};
+pub use fibers::Fibers;
 pub use place::{FieldOf, Indexed, IndexedMut, Reference, ReferenceMut, Spot};
 pub use slot::{At, Slot};
 pub use streaming::Streamer;

@@ -274,13 +274,13 @@ impl<'a, T> Spot<'a, T, true> {
         self.store_changes(None, &value);
     }
 
-    /// Stores `new`. Where others may be writing, skips the leaves that are as in `old`.
+    /// Stores `new`, but for the leaves that are as in `old`: others may have written those since.
     #[inline(always)]
     pub(super) fn store_changes(self, old: Option<&T>, new: &T)
     where
         T: Element,
     {
-        if !self.racy {
+        if !self.racy && old.is_none() {
             // SAFETY: the promise of `new`.
             return unsafe { self.pointer.write(*new) };
         }

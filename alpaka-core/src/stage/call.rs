@@ -43,9 +43,9 @@ impl Closure {
 
 /// The calls that are open, and the rules that span them.
 ///
-/// On the CPU, a method that is called on an element of a writable view runs on a copy that ends
+/// In the Rust form, a method that is called on an element of a writable view runs on a copy that ends
 /// with the call, and one called on shared memory gets a true reference. What is refused here is
-/// what would make either unsound, so the CPU back end stages every kernel before it runs it.
+/// what would make either unsound, so the portable executor stages every kernel before it runs it.
 #[derive(Default)]
 pub struct Calls {
     stack: Vec<(&'static ast::Function, TypeId)>,
@@ -229,7 +229,9 @@ impl Stage {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
         }
         self.calls.stack.push((ast, instance));
-        let result = self.coerced(&mut here, &ast.body, Some(result.depth));
+        let result = self.scope(true, |stage| {
+            stage.coerced(&mut here, &ast.body, Some(result.depth))
+        });
         self.calls.stack.pop();
         result
     }
@@ -245,6 +247,19 @@ impl Stage {
         let [receiver, rest @ ..] = args else {
             return mismatch();
         };
+        self.scope(indices(receiver) > 0 || lends_element(rest), |stage| {
+            stage.call_on(here, callee, receiver, rest, site)
+        })
+    }
+
+    fn call_on(
+        &mut self,
+        here: &mut Activation,
+        callee: Callee,
+        receiver: &Expr,
+        rest: &[Expr],
+        site: Site,
+    ) -> Flow<Tree> {
         let (depth, mutable) = match &callee {
             Callee::Intrinsic(Receiver::Value, _) => (0, false),
             Callee::Intrinsic(Receiver::Shared, _) => (1, false),
@@ -254,9 +269,21 @@ impl Stage {
             }
         };
         let (accesses, barriers) = (self.calls.shared_accesses, self.calls.barriers);
-        let mut chain = self
-            .place(here, receiver)
-            .and_then(|place| self.chain(place))?;
+        let before = self.loans.now();
+        let mut place = self.place(here, receiver)?;
+        // The Rust form copies the whole element, before it evaluates any further index.
+        if let Place::Memory(pointer) = &place
+            && place.is_contended()
+        {
+            self.loans.count_copy(pointer.element_bytes.unwrap_or(0));
+        }
+        let since = if indices(receiver) > 1 {
+            before
+        } else {
+            self.loans.now()
+        };
+        self.lend(&mut place, since);
+        let mut chain = self.chain(place)?;
         let mut lent = None;
         let this = if chain.len() > depth {
             self.read(&chain[chain.len() - 1 - depth])?
@@ -304,7 +331,13 @@ impl Stage {
     }
 
     /// `&place` or `&mut place`.
-    pub(super) fn borrow(&mut self, place: Place, mutable: bool) -> Flow<Tree> {
+    pub(super) fn borrow(&mut self, mut place: Place, mutable: bool) -> Flow<Tree> {
+        if let Place::Memory(pointer) = &place
+            && pointer.element_bytes.is_some()
+        {
+            self.loans.count_copy(pointer.layout.size());
+        }
+        self.lend(&mut place, self.loans.now());
         Ok(match place {
             // Each read through the reference must copy a long array, which only a read of memory does.
             Place::Value(temporary)
@@ -380,15 +413,21 @@ impl Stage {
         for ((pattern, _), arg) in closure.ast.params.iter().zip(args) {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
         }
-        let result = self.expr(&mut here, &closure.ast.body);
+        let result = self.scope(true, |stage| stage.expr(&mut here, &closure.ast.body));
         self.captures.end_call(outer, self.loops).and(result)
     }
+}
+
+/// Whether an argument is `&mut p[i]`, so that the Rust form drops the call's temporaries when it returns.
+pub(super) fn lends_element(args: &[Expr]) -> bool {
+    args.iter()
+        .any(|arg| matches!(arg, Expr::Borrow { place, mutable: true } if indices(place) > 0))
 }
 
 /// How many indices of its own the native body takes to reach this place.
 fn indices(place: &Expr) -> usize {
     match place {
-        Expr::Field(base, _) => indices(base),
+        Expr::Field(base, _) | Expr::IndicesFirst(base) => indices(base),
         Expr::Index(base, ..) => indices(base) + 1,
         _ => 0,
     }

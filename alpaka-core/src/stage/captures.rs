@@ -83,7 +83,7 @@ fn leads_on(layout: &Layout) -> bool {
     match layout {
         Layout::Record(record) => record.fields.iter().any(|field| leads_on(&field.2)),
         Layout::Array(item, _) => leads_on(item),
-        Layout::Ref(space, target) => *space == Space::Local && !is_plain(target),
+        Layout::Ref(space, target, _) => *space == Space::Local && !is_plain(target),
         Layout::Scalar(_) | Layout::Enum(..) | Layout::Atomic(_) => false,
     }
 }

@@ -32,7 +32,7 @@ impl Coercible {
 pub(super) fn depth_at(place: &Place) -> Depth {
     fn depth(layout: &Layout) -> Depth {
         match layout {
-            Layout::Ref(_, target) => depth(target) + 1,
+            Layout::Ref(_, target, _) => depth(target) + 1,
             _ => 0,
         }
     }

@@ -274,8 +274,10 @@ impl Stage {
     ) -> Flow<Vec<Stmt>> {
         self.loops += 1;
         self.ir.open();
-        reached(body(self))?;
+        let first_event = self.loans.now();
+        reached(self.scope(true, body))?;
         self.loops -= 1;
+        self.log_next_trip(first_event);
         self.captures.end_loop(self.loops)?;
         Ok(self.ir.close())
     }

@@ -1,6 +1,6 @@
 //! Expressions and places.
 
-use super::call::{Activation, check_visible};
+use super::call::{Activation, check_visible, lends_element};
 use super::coerce::depth_at;
 use super::iterate::endless_at;
 use super::message::Text;
@@ -44,15 +44,15 @@ impl Stage {
                 is_by_name,
                 args,
                 site,
-            } => {
+            } => self.scope(is_by_name && lends_element(args), |stage| {
                 let callee = here.callee(callee)?;
-                let args = self.arguments(here, &callee, 0, args)?;
-                self.passed(here, site);
+                let args = stage.arguments(here, &callee, 0, args)?;
+                stage.passed(here, site);
                 if is_by_name {
                     check_visible(here, &callee)?;
                 }
-                self.call_from(here, callee, args, site)
-            }
+                stage.call_from(here, callee, args, site)
+            }),
             Expr::Method { callee, args, site } => {
                 self.method(here, here.callee(callee)?, args, site)
             }
@@ -78,10 +78,18 @@ impl Stage {
                         "one side of this `op=` changes what the other uses; compute the right side in a `let` of its own",
                     );
                 }
-                args.insert(0, self.borrow(place, true)?);
-                self.call_from(here, callee, args, site)
+                self.scope(true, |stage| {
+                    args.insert(0, stage.borrow(place, true)?);
+                    // The Rust form stores the result even if the operator has left it alone.
+                    if let Ok(target) = args[0].pointer() {
+                        stage.log_access(target, true);
+                    }
+                    stage.call_from(here, callee, args, site)
+                })
             }
-            Expr::Invoke(closure, args) => self.closure_call(here, closure, args),
+            Expr::Invoke(closure, args) => self.scope(lends_element(args), |stage| {
+                stage.closure_call(here, closure, args)
+            }),
             Expr::Closure(closure) => self.closure(here, closure),
             Expr::Tuple(parts) => self.exprs(here, parts).map(Tree::tuple),
             Expr::Struct { ty, fields, rest } => self.structure(here, ty, fields, rest),
@@ -114,9 +122,7 @@ impl Stage {
             Expr::Assign(place, value) => {
                 self.assignment(here, place, value).map(|()| Tree::unit())
             }
-            Expr::Block(steps) => steps
-                .iter()
-                .try_fold(Tree::unit(), |_, step| self.expr(here, step)),
+            Expr::Block(steps) => self.block(here, steps),
             Expr::Bind(ref pattern, value, otherwise) => self
                 .binding(here, pattern, value, otherwise)
                 .map(|()| Tree::unit()),
@@ -150,6 +156,24 @@ impl Stage {
                 self.print(text, values, site).map(|()| Tree::unit())
             }
         }
+    }
+
+    /// A statement's temporaries end with it, and those of a `let` with the block at the latest. Before
+    /// Rust 2024, those of the block's value outlive the block.
+    fn block(&mut self, here: &mut Activation, steps: &[Expr]) -> Flow<Tree> {
+        let Some((value, statements)) = steps.split_last() else {
+            return Ok(Tree::unit());
+        };
+        let outer = self.loans.open();
+        let ran = statements.iter().try_for_each(|statement| {
+            let is_let = matches!(statement, Expr::Bind(..));
+            self.scope(!is_let, |stage| stage.expr(here, statement))
+                .map(drop)
+        });
+        let of_lets = outer..self.loans.open();
+        let value = ran.and_then(|()| self.expr(here, value));
+        self.end_loans(of_lets);
+        value
     }
 
     fn exprs(&mut self, here: &mut Activation, exprs: &[Expr]) -> Flow<Vec<Tree>> {

@@ -32,7 +32,7 @@ pub enum Adaptor {
     Through(Unkeyed<fn() -> Callee>),
 }
 
-/// A part of an adaptor that does not tell the types of iterators apart, so that all compare equal.
+/// A part of an adaptor or a layout that does not tell types apart, so that all compare equal.
 #[derive(Clone, Copy, Debug)]
 pub struct Unkeyed<T>(pub T);
 

@@ -1,6 +1,8 @@
 //! How a value lies in memory.
 
 use super::Kind;
+use super::iterate::Unkeyed;
+use super::loans::Source;
 use crate::ir::{Space, Type};
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -18,8 +20,8 @@ pub enum Layout {
     Record(Rc<Record>),
     /// Items without gaps.
     Array(Rc<Layout>, usize),
-    /// A pointer.
-    Ref(Space, Rc<Layout>),
+    /// A pointer, with the source of those that are loaded from there.
+    Ref(Space, Rc<Layout>, Unkeyed<Option<Source>>),
 }
 
 /// The parts of a [`Layout::Record`].
@@ -34,9 +36,15 @@ pub struct Record {
 
 impl Layout {
     /// The host's layout of the struct or tuple `S`.
-    pub fn of<S>(
+    pub fn of<S>(kind: Kind, fields: impl Into<Vec<(&'static str, usize, Layout)>>) -> Self {
+        Self::record(kind, fields.into(), size_of::<S>(), align_of::<S>())
+    }
+
+    fn record(
         kind: Kind,
-        fields: impl IntoIterator<Item = (&'static str, usize, Layout)>,
+        fields: Vec<(&'static str, usize, Layout)>,
+        size: usize,
+        align: usize,
     ) -> Self {
         let fields = fields
             .into_iter()
@@ -45,8 +53,8 @@ impl Layout {
         Self::Record(Rc::new(Record {
             kind,
             fields,
-            size: size_of::<S>(),
-            align: align_of::<S>(),
+            size,
+            align,
         }))
     }
 
@@ -74,7 +82,7 @@ impl Layout {
             Self::Scalar(ty) | Self::Enum(ty, _) | Self::Atomic(ty) => ty.size(),
             Self::Record(record) => record.size,
             Self::Array(item, len) => item.size() * len,
-            Self::Ref(space, _) => Type::Ptr(*space).size(),
+            Self::Ref(space, ..) => Type::Ptr(*space).size(),
         }
     }
 
@@ -101,6 +109,27 @@ impl Layout {
             Self::Array(item, _) => bytes[..self.size()]
                 .chunks_mut(item.size().max(1))
                 .fold(true, |all, bytes| item.mark_numbers(bytes) & all),
+        }
+    }
+
+    /// The same layout, with a source from `fresh` for each pointer, also behind other pointers.
+    pub(super) fn with_sources(&self, fresh: &mut dyn FnMut() -> Option<Source>) -> Self {
+        match self {
+            Self::Ref(space, target, _) => {
+                Self::Ref(*space, target.with_sources(fresh).into(), Unkeyed(fresh()))
+            }
+            Self::Array(item, len) if self.holds_references() => {
+                Self::Array(item.with_sources(fresh).into(), *len)
+            }
+            Self::Record(record) if self.holds_references() => {
+                let fields = (record.fields.iter())
+                    .map(|(name, offset, part)| (name.clone(), *offset, part.with_sources(fresh)));
+                Self::Record(Rc::new(Record {
+                    fields: fields.collect(),
+                    ..**record
+                }))
+            }
+            _ => self.clone(),
         }
     }
 

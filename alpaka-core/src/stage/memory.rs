@@ -1,5 +1,6 @@
 //! Reading, writing and projecting places.
 
+use super::iterate::Unkeyed;
 use super::tree::mismatch;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
 use crate::ir::{CompareOp, For, High, Op, Space, Stmt, Type, Value};
@@ -98,19 +99,31 @@ impl Stage {
     /// `place[index]`, checked, for any place that can be indexed.
     pub(super) fn index(&mut self, place: Place, index: &Tree, site: Site) -> Flow<Place> {
         let place = self.referent(place)?;
+        let element = |pointer: Pointer| {
+            Place::Memory(Pointer {
+                element_bytes: Some(pointer.layout.size()),
+                ..pointer
+            })
+        };
         match kind(&place) {
             Some(Kind::View) => {
                 let view = self.read(&place)?;
-                self.view_element(&view, index, Some(site))
-                    .map(Place::Memory)
+                self.view_element(&view, index, Some(site)).map(element)
             }
             Some(Kind::PerElement) => {
                 let values = self.read(&place)?;
-                self.per_element(&values, index, site).map(Place::Memory)
+                let source = values.field("0")?.field("0")?.pointer()?.source;
+                Ok(element(Pointer {
+                    source,
+                    ..self.per_element(&values, index, site)?
+                }))
             }
             Some(Kind::Shared) => {
                 let memory = self.shared_memory(&place)?;
-                self.index(memory, index, site)
+                match self.index(memory, index, site)? {
+                    Place::Memory(item) => Ok(element(item)),
+                    Place::Value(_) => mismatch(),
+                }
             }
             _ => {
                 let index = index.scalar()?;
@@ -299,10 +312,12 @@ impl Stage {
         Ok(match &pointer.layout {
             Layout::Scalar(ty) | Layout::Atomic(ty) => {
                 self.note_access(pointer);
+                self.log_access(pointer, false);
                 self.ir.op(*ty, Op::Load(address)).into()
             }
             Layout::Enum(ty, valid) => {
                 self.note_access(pointer);
+                self.log_access(pointer, false);
                 let tag = self.ir.op(*ty, Op::Load(address));
                 if pointer.space() == Space::Shared {
                     self.valid_or_zero(tag, valid)
@@ -311,10 +326,13 @@ impl Stage {
                 }
                 .into()
             }
-            Layout::Ref(space, layout) => Tree::reference(Pointer::new(
-                self.ir.op(Type::Ptr(*space), Op::Load(address)),
-                Layout::clone(layout),
-            )),
+            Layout::Ref(space, layout, Unkeyed(source)) => {
+                let target = self.ir.op(Type::Ptr(*space), Op::Load(address));
+                Tree::reference(Pointer {
+                    source: *source,
+                    ..Pointer::new(target, Layout::clone(layout))
+                })
+            }
             Layout::Record(record) => {
                 let fields = record.fields.iter().map(|(name, ..)| {
                     let field = self.field_at(pointer, name)?;
@@ -374,6 +392,7 @@ impl Stage {
                 if *ty == value.ty() =>
             {
                 self.note_access(to);
+                self.log_access(to, true);
                 self.ir.push(Stmt::Store(to.address, *value))
             }
             (Layout::Record(_), Tree::Record(_, fields)) => {
@@ -393,7 +412,7 @@ impl Stage {
                 }
             }
             (Layout::Array(_, len), Tree::Stored(from)) => self.copy_array(to, from, *len)?,
-            (Layout::Ref(space, layout), Tree::Ref(target)) => {
+            (Layout::Ref(space, layout, Unkeyed(variable)), Tree::Ref(target)) => {
                 let target = match &**target {
                     Place::Value(tree) if *space == Space::Local => self.variable(tree)?,
                     other => self.in_memory(other)?,
@@ -403,6 +422,8 @@ impl Stage {
                         "one variable refers in turn to different kinds of memory, or to slices of different lengths; choose between the values, not the references",
                     );
                 }
+                self.loans.store(*variable, target.source);
+                self.loans.merge(layout, &target.layout);
                 self.ir.push(Stmt::Store(to.address, target.address));
             }
             (_, Tree::Closure(_)) => return refuse(CLOSURE_IN_MEMORY),
@@ -459,13 +480,14 @@ fn layout_of(tree: &Tree) -> Flow<Layout> {
             items.len(),
         ),
         Tree::Stored(pointer) => pointer.layout.clone(),
-        Tree::Ref(place) => match &**place {
-            Place::Memory(pointer) => Layout::Ref(pointer.space(), pointer.layout.clone().into()),
-            Place::Value(tree) if is_long_constant(tree) => {
-                Layout::Ref(Space::Table, layout_of(tree)?.into())
-            }
-            Place::Value(tree) => Layout::Ref(Space::Local, layout_of(tree)?.into()),
-        },
+        Tree::Ref(place) => {
+            let (space, target) = match &**place {
+                Place::Memory(pointer) => (pointer.space(), pointer.layout.clone()),
+                Place::Value(tree) if is_long_constant(tree) => (Space::Table, layout_of(tree)?),
+                Place::Value(tree) => (Space::Local, layout_of(tree)?),
+            };
+            Layout::Ref(space, target.into(), Unkeyed(None))
+        }
         Tree::Closure(_) => return refuse(CLOSURE_IN_MEMORY),
     })
 }

@@ -16,6 +16,7 @@ mod effects;
 mod expr;
 pub mod iterate;
 mod layout;
+mod loans;
 mod memory;
 mod message;
 mod notes;
@@ -31,6 +32,7 @@ pub use alpaka_ir::kernel::{BlockShape, BufferParam, Floats, Geometry, Implicit,
 pub use call::refuse_hidden;
 pub use declare::Dynamic;
 pub use layout::Layout;
+pub use loans::Sharing;
 pub use target::Target;
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
 
@@ -38,6 +40,10 @@ use crate::ir::{Builder, Function, Op, Reg, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use crate::twin::{Callee, References};
 use alpaka_ir::kernel::{SIZE_LIMIT, too_large};
+use std::any::TypeId;
+
+/// Names the entry of [`Staged::declared`] with the size of all the values that the Rust form may have on its stack.
+pub struct OnStack;
 
 /// Why staging does not go on with the next statement.
 pub enum Stop {
@@ -82,6 +88,7 @@ pub struct Stage {
     addresses: Vec<Reg>,
     calls: call::Calls,
     captures: captures::Captures,
+    loans: loans::Loans,
     /// For the open pieces of code whose effects are wanted.
     observers: Vec<effects::Effects>,
     /// How many loops are open, and how many of them share their indices among threads.
@@ -159,6 +166,7 @@ pub fn stage(
         addresses: Vec::new(),
         calls: call::Calls::default(),
         captures: captures::Captures::default(),
+        loans: loans::Loans::default(),
         observers: Vec::new(),
         loops: 0,
         element_loops: 0,
@@ -167,7 +175,10 @@ pub fn stage(
     let mut args = vec![Tree::Ref(Place::Value(Tree::unit()).into())];
     declare(&mut stage, &mut args);
     let outcome = stage.call(callee, args, std::panic::Location::caller());
-    if let Err(Stop::Refused(reason)) = outcome.and_then(|_| stage.calls.check_lending()) {
+    // A kernel that ends in an endless loop diverges, and is still checked.
+    if let Err(Stop::Refused(reason)) =
+        control::reached(outcome).and_then(|_| stage.check_references())
+    {
         return Err(match stage.site {
             Some(site) => format!("{reason} (near {site})"),
             None => reason,
@@ -180,10 +191,20 @@ pub fn stage(
         0..0,
         addresses.map(|(id, &reg)| Stmt::Let(reg, Op::Address(RegionId(id)))),
     );
+    let value_bytes = [Space::Local, Space::Table]
+        .into_iter()
+        .fold(stage.loans.bytes, |bytes, space| {
+            bytes.saturating_add(function.bytes_in(space))
+        });
     let declared = stage
         .declared
         .iter()
         .map(|declared| (declared.key, declared.native_bytes))
+        .chain(
+            target
+                .is_portable
+                .then_some((TypeId::of::<OnStack>(), value_bytes)),
+        )
         .collect();
     let implicit = stage.implicit.iter().map(|implicit| implicit.0).collect();
     Ok(Staged {
@@ -206,6 +227,14 @@ impl Stage {
     pub fn block_extent(&mut self) -> Vec<usize> {
         self.depends_on_threads = true;
         self.threads.clone()
+    }
+
+    fn check_references(&mut self) -> Flow<()> {
+        self.calls.check_lending()?;
+        self.loans.conflict().map_or(Ok(()), |(site, reason)| {
+            self.site = site;
+            refuse(reason)
+        })
     }
 
     /// Notes that shared memory can now be reached in two ways.
@@ -248,7 +277,7 @@ impl Stage {
         self.addresses.push(address);
         Pointer {
             variable: Some(address.into()),
-            ..Pointer::new(address.into(), layout)
+            ..Pointer::new(address.into(), self.with_own_sources(layout))
         }
     }
 

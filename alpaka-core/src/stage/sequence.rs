@@ -55,6 +55,7 @@ impl Stage {
                     Box::new(move |stage, index| {
                         let address = stage.ir.item(view.data.address, index, view.stride(0));
                         let mut element = Pointer::new(address, view.data.layout.clone());
+                        element.source = view.data.source;
                         element.named = site
                             .filter(|_| stage.target.is_checker())
                             .map(|site| (site, vec![index]));

@@ -1,6 +1,7 @@
 //! Values and places, as staging holds them.
 
 use super::call::Closure;
+use super::loans::Source;
 use super::{Flow, Layout, refuse};
 use crate::ir::{Space, Value};
 use crate::twin::ast::Site;
@@ -73,6 +74,10 @@ pub struct Pointer {
     pub(super) named: Option<(Site, Vec<Value>)>,
     /// The start of the variable that it points into, where that is known.
     pub(super) variable: Option<Value>,
+    /// The handle or the loan that it comes from.
+    pub(super) source: Option<Source>,
+    /// The size of the element that it points into, if the subscript of a handle led here, and no borrow since.
+    pub(super) element_bytes: Option<usize>,
 }
 
 impl Pointer {
@@ -83,6 +88,8 @@ impl Pointer {
             layout,
             named: None,
             variable: None,
+            source: None,
+            element_bytes: None,
         }
     }
 
@@ -92,7 +99,7 @@ impl Pointer {
             address,
             layout: layout.clone(),
             named: self.named.clone(),
-            variable: self.variable,
+            ..*self
         }
     }
 
@@ -149,8 +156,12 @@ impl Tree {
     }
 
     /// A struct of data.
-    pub fn structure(fields: impl IntoIterator<Item = (&'static str, Tree)>) -> Self {
-        Self::record(Kind::Struct, fields)
+    pub fn structure(fields: impl Into<Vec<(&'static str, Tree)>>) -> Self {
+        // Each of a user's structs calls this, so the work is done in code that is not generic.
+        fn of(fields: Vec<(&'static str, Tree)>) -> Tree {
+            Tree::record(Kind::Struct, fields)
+        }
+        of(fields.into())
     }
 
     /// An `Option`.

@@ -75,7 +75,10 @@ impl Stage {
         let extents: Vec<Reg> = (0..rank).map(|_| self.param(Type::U64)).collect();
         let strides = (1..rank).map(|_| self.param(Type::U64).into()).collect();
         ViewParts {
-            data: Pointer::new(pointer.into(), layout),
+            data: Pointer {
+                source: self.buffer_handle(),
+                ..Pointer::new(pointer.into(), layout)
+            },
             extents: extents.into_iter().map(Value::Reg).collect(),
             strides,
         }
@@ -98,8 +101,20 @@ impl Stage {
             let index = self.ir.cast(index, Type::U64);
             self.ir.item(address, index, view.stride(dimension))
         });
-        let element = Pointer::new(address, view.data.layout);
+        let element = Pointer {
+            source: view.data.source,
+            ..Pointer::new(address, view.data.layout)
+        };
         Ok(self.named(element, &index))
+    }
+
+    /// Logs a read or a write of some elements of a view.
+    pub fn log_view_access(&mut self, view: &Tree, writes: bool) -> Flow<()> {
+        if self.target.is_portable {
+            let view = ViewParts::of(&self.value(view)?)?;
+            self.log_access(&view.data, writes);
+        }
+        Ok(())
     }
 
     /// `view.row(index)`.
@@ -109,6 +124,7 @@ impl Stage {
         view.data.address = self
             .ir
             .item(view.data.address, index[0], view.strides.remove(0));
+        self.derive_handle(&mut view.data);
         Ok(view.tree())
     }
 
@@ -141,7 +157,13 @@ impl Stage {
         self.check(holds, Text::Formatted(text), vec![start, end, len], site)?;
         view.data.address = self.ir.offset(view.data.address, start, view.stride(0));
         view.extents[0] = self.ir.sub(end, start);
+        self.derive_handle(&mut view.data);
         Ok(view.tree())
+    }
+
+    /// The extents of a view.
+    pub fn extents(&mut self, view: &Tree) -> Flow<Tree> {
+        Ok(Tree::array(&ViewParts::of(&self.value(view)?)?.extents))
     }
 
     /// The length of an array, a shared array or a view of one dimension.

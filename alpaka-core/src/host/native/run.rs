@@ -7,8 +7,8 @@ use crate::host::coordinates;
 use crate::host::kernel::Code;
 use crate::host::memory::Storage;
 use crate::host::spec::Tiles;
-use crate::native::{self, Job, Outcome};
-use crate::stage::{BlockShape, Dynamic, Implicit};
+use crate::native::{self, Fibers, Job, Outcome};
+use crate::stage::{BlockShape, Dynamic, Implicit, OnStack};
 use crate::{Error, Fault, Result};
 use std::any::TypeId;
 use std::cell::Cell;
@@ -95,16 +95,24 @@ impl Work<'_> {
             tiles,
             ..
         } = *self;
-        let sizes = prepared.staged.declared.iter().map(|&(key, bytes)| {
-            (
-                key,
-                if key == TypeId::of::<Dynamic>() {
-                    self.values.dynamic_shared
-                } else {
-                    bytes
-                },
-            )
-        });
+        let declared = prepared.staged.declared.iter();
+        let is_on_stack = |entry: &&(TypeId, usize)| entry.0 == TypeId::of::<OnStack>();
+        let value_bytes = declared
+            .clone()
+            .find(is_on_stack)
+            .map_or(0, |entry| entry.1);
+        let sizes = declared
+            .filter(|entry| !is_on_stack(entry))
+            .map(|&(key, bytes)| {
+                (
+                    key,
+                    if key == TypeId::of::<Dynamic>() {
+                        self.values.dynamic_shared
+                    } else {
+                        bytes
+                    },
+                )
+            });
         let mut lines: Vec<_> = sizes
             .clone()
             .map(|(_, bytes)| super::lines(bytes))
@@ -129,24 +137,13 @@ impl Work<'_> {
             memory: &memory,
             running: &running,
         };
-        let needs_fibers = threads > 1 && prepared.has_barriers;
-        if needs_fibers {
-            native::reserve_stacks(threads).map_err(|error| {
-                Error::allocation(
-                    format!("stacks for {threads} threads"),
-                    "the host",
-                    error.to_string(),
-                )
-            })?;
-        }
-        // SAFETY: the caller's promise and the memory just made.
-        let ran = native::catch(outcome, || unsafe {
-            if needs_fibers {
-                native::run_on_fibers(code.entry, &job, blocks)
-            } else {
-                (code.entry)(&job, blocks)
-            }
-        });
+        let waiting = if prepared.has_barriers { threads } else { 1 };
+        let fibers = Fibers::new(waiting, value_bytes).map_err(|error| {
+            let stacks = format!("the stacks of a block of `{}`", code.name);
+            Error::allocation(stacks, "the host", error.to_string())
+        })?;
+        // SAFETY: the caller's promise, and the memory just made.
+        let ran = native::catch(outcome, || unsafe { fibers.run(code.entry, &job, blocks) });
         ran.map_err(|(message, site)| {
             let (block, thread) = running.get();
             Error::Fault(Box::new(Fault::new(
