@@ -1,4 +1,4 @@
-//! Overflow is treated alike on all devices, whichever of the user's crate and the library checks it.
+//! Overflow follows the user's crate on all devices, whether or not the library checks it.
 //!
 //! CI also runs this with `overflow-checks` of this package alone turned the other way.
 
@@ -27,6 +27,8 @@ macro_rules! overflows {
                 6 => (!most).abs(),
                 7 => most.pow(2),
                 8 => [most; 2].iter().sum(),
+                9 => (most as u8 + 2).next_power_of_two() as i8,
+                10 => std::ops::Add::add(most, 1),
                 _ => (most..).zip(0..2).fold(0, |_, (item, _)| item),
             }
         }
@@ -65,27 +67,14 @@ fn outcomes(case: u8) -> Vec<Option<i8>> {
 }
 
 #[test]
-fn operators_follow_the_crate_that_they_are_written_in() {
-    for case in 0..6 {
+fn overflow_follows_the_crate_that_the_code_is_written_in() {
+    for case in 0..12 {
         let expected = catch_unwind(|| plain(case, black_box(i8::MAX))).ok();
-        let outcomes = outcomes(case);
+        let mut outcomes = outcomes(case);
+        outcomes.push(catch_unwind(|| on_device(case, i8::MAX)).ok());
         assert!(
             outcomes.iter().all(|&outcome| outcome == expected),
             "case {case}: {outcomes:?}, and Rust gives {expected:?}"
-        );
-    }
-}
-
-#[test]
-fn the_librarys_methods_fault_everywhere_or_wrap_everywhere() {
-    let checks = outcomes(6)[0].is_none();
-    for (case, wrapped) in (6..).zip([i8::MIN, 1, -2, i8::MIN]) {
-        let outcomes = outcomes(case);
-        assert!(
-            outcomes
-                .iter()
-                .all(|&outcome| outcome == (!checks).then_some(wrapped)),
-            "case {case}: {outcomes:?}"
         );
     }
 }

@@ -13,7 +13,7 @@ pub use crate::lang::lacking::{Absent, NoDeviceFunction};
 pub use crate::lang::lookup;
 pub use crate::lang::ops::*;
 pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
-pub use crate::native::{Blame, FieldOf, KernelBody, Slot, Thread};
+pub use crate::native::{Blame, FieldOf, KernelBody, Slot, Thread, replace_caller_checks};
 pub use crate::stage::{Floats, Kind, Layout, Stage, Tree};
 pub use crate::twin::{Call, Callee, Hole, Link, Probe, Receiver, Twin, ast};
 

@@ -1,7 +1,6 @@
 //! The methods of the integers, once for all widths.
 
 use super::Scalar;
-use super::ops::CHECKS_OVERFLOW;
 use crate::ir::{BinaryOp, Op, Type, UnaryOp, Value};
 use crate::stage::{Flow, Stage, Tree, arithmetic};
 use alpaka_macros::device;
@@ -288,7 +287,7 @@ pub trait Int:
     fn pow(self, exponent: u32) -> Self {
         let (power, overflowed) = self.overflowing_pow(exponent);
         assert!(
-            !(CHECKS_OVERFLOW && overflowed),
+            !(checks_overflow() && overflowed),
             "attempt to multiply with overflow"
         );
         power
@@ -347,7 +346,7 @@ pub trait Int:
         );
         let (multiple, overflowed) = self.overflowing_add((other - self.rem_euclid(other)) % other);
         assert!(
-            !(CHECKS_OVERFLOW && overflowed),
+            !(checks_overflow() && overflowed),
             "attempt to add with overflow"
         );
         multiple
@@ -365,7 +364,7 @@ pub trait Int:
             Self::BITS - (self - Self::ONE).leading_zeros()
         };
         assert!(
-            !CHECKS_OVERFLOW || bits < Self::BITS,
+            !checks_overflow() || bits < Self::BITS,
             "attempt to add with overflow"
         );
         Self::ONE.checked_shl(bits).unwrap_or(Self::ZERO)
@@ -514,3 +513,10 @@ macro_rules! pairs {
 }
 
 pairs!(i8 u8 i16 u16 i32 u32 i64 u64 isize usize);
+
+/// Whether the calling crate takes overflow for a fault.
+#[device]
+#[twin(|stage, _, _| Ok(Value::bool(stage.caller_checks).into()))]
+fn checks_overflow() -> bool {
+    crate::native::caller_checks()
+}

@@ -1,7 +1,7 @@
 //! What all numbers have in common.
 
 use super::compare::DevicePartialOrd;
-use super::ops::{CHECKS_OVERFLOW, Operand};
+use super::ops::Operand;
 use super::sealed::Sealed;
 use super::{Data, Element, Words};
 use crate::ir::{BinaryOp, Const, Type, UnaryOp, Value};
@@ -150,7 +150,7 @@ pub trait Scalar:
         if !Self::__TYPE.is_signed() {
             return Ok(number.into());
         }
-        let negated = arithmetic::negate(stage, CHECKS_OVERFLOW, &args[0], site)?.scalar()?;
+        let negated = arithmetic::negate(stage, stage.caller_checks, &args[0], site)?.scalar()?;
         Ok(stage.ir.binary(BinaryOp::Max, number, negated).into())
     })]
     fn abs(self) -> Self {
@@ -158,7 +158,7 @@ pub trait Scalar:
         if Self::__TYPE.is_float() {
             Self::__from_word(bits & !(1 << (Self::__TYPE.bits() - 1)))
         } else if self < Self::ZERO {
-            super::ops::check_negation(CHECKS_OVERFLOW, self.__to_const());
+            super::ops::check_negation(crate::native::caller_checks(), self.__to_const());
             Self::__from_word(bits.wrapping_neg())
         } else {
             self

@@ -4,32 +4,50 @@
 
 use super::Primitive;
 use crate::ir::{BinaryOp, Const, Type, UnaryOp, eval};
-use crate::native::raise_text;
+use crate::native::{caller_checks, raise_text};
 use crate::stage::{Flow, Place, Stage, Tree, arithmetic};
 use crate::twin::ast::Site;
 use crate::twin::{Call, Callee, Receiver, Twin};
 use std::ops;
 use std::panic::Location;
 
-/// Whether overflow is a fault in the library's own methods, such as `pow` and `sum`.
-pub const CHECKS_OVERFLOW: bool = alpaka_macros::checks_overflow!();
-
 /// The settings of the crate in which an operator is written.
 ///
 /// std's operators check overflow or not by the crate that happens to instantiate them, which the IR
 /// cannot know. So the Rust form makes the check itself, and then computes with wrapping.
 pub trait Profile {
-    const CHECKS_OVERFLOW: bool;
+    /// Whether overflow is a fault in the Rust form.
+    fn checks_overflow() -> bool;
+
+    /// The same in the IR.
+    fn checks_overflow_in(_stage: &Stage) -> bool {
+        Self::checks_overflow()
+    }
 }
 
 /// The [`Profile`] that checks overflow, or the one that wraps.
 pub struct Overflow<const CHECKS: bool>;
 
 impl<const CHECKS: bool> Profile for Overflow<CHECKS> {
-    const CHECKS_OVERFLOW: bool = CHECKS;
+    #[inline(always)]
+    fn checks_overflow() -> bool {
+        CHECKS
+    }
 }
 
-type OwnProfile = Overflow<CHECKS_OVERFLOW>;
+/// The [`Profile`] of the library's functions that fault on their caller's behalf: that of the caller.
+pub struct Inherited;
+
+impl Profile for Inherited {
+    #[inline(always)]
+    fn checks_overflow() -> bool {
+        caller_checks()
+    }
+
+    fn checks_overflow_in(stage: &Stage) -> bool {
+        stage.caller_checks
+    }
+}
 
 pub(crate) const ADDITION_OVERFLOW: &str = "attempt to add with overflow";
 pub(crate) const NEGATION_OVERFLOW: &str = "attempt to negate with overflow";
@@ -149,19 +167,19 @@ macro_rules! binary_operators {
                 #[inline(always)]
                 #[track_caller]
                 fn $hidden(self, rhs: R) -> Call<Self::Output, impl Twin> {
-                    self.$operator::<OwnProfile>(rhs)
+                    self.$operator::<Inherited>(rhs)
                 }
 
                 #[inline(always)]
                 #[track_caller]
                 fn $operator<P: Profile>(self, rhs: R) -> Call<Self::Output, impl Twin> {
-                    check(BinaryOp::$op, P::CHECKS_OVERFLOW, self.__operand(), rhs.__operand());
+                    check(BinaryOp::$op, P::checks_overflow(), self.__operand(), rhs.__operand());
                     let result = if const { follows_profile(BinaryOp::$op, L::Output::__TYPE) } {
                         L::Output::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand())
                     } else {
                         self.$method(rhs)
                     };
-                    Call::with(result, || Callee::Intrinsic(Receiver::Value, |stage, args, site| arithmetic::operator(stage, BinaryOp::$op, P::CHECKS_OVERFLOW, [&args[0], &args[1]], site)))
+                    Call::with(result, || Callee::Intrinsic(Receiver::Value, |stage, args, site| arithmetic::operator(stage, BinaryOp::$op, P::checks_overflow_in(stage), [&args[0], &args[1]], site)))
                 }
             }
 
@@ -182,19 +200,19 @@ macro_rules! binary_operators {
                 #[inline(always)]
                 #[track_caller]
                 fn $hidden_assign(&mut self, rhs: R) -> Call<(), impl Twin> {
-                    self.$operator_assign::<OwnProfile>(rhs)
+                    self.$operator_assign::<Inherited>(rhs)
                 }
 
                 #[inline(always)]
                 #[track_caller]
                 fn $operator_assign<P: Profile>(&mut self, rhs: R) -> Call<(), impl Twin> {
-                    check(BinaryOp::$op, P::CHECKS_OVERFLOW, self.__operand(), rhs.__operand());
+                    check(BinaryOp::$op, P::checks_overflow(), self.__operand(), rhs.__operand());
                     if const { follows_profile(BinaryOp::$op, L::__TYPE) } {
                         *self = L::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand());
                     } else {
                         self.$method_assign(rhs);
                     }
-                    Call::with((), || Callee::Intrinsic(Receiver::Mutable, |stage, args, site| update(stage, BinaryOp::$op, P::CHECKS_OVERFLOW, args, site)))
+                    Call::with((), || Callee::Intrinsic(Receiver::Mutable, |stage, args, site| update(stage, BinaryOp::$op, P::checks_overflow_in(stage), args, site)))
                 }
             }
         )*
@@ -242,13 +260,13 @@ impl<T: Operand + ops::Neg<Output: Primitive>> DeviceNeg for T {
     #[inline(always)]
     #[track_caller]
     fn __device_neg(self) -> Call<Self::Output, impl Twin> {
-        self.__neg::<OwnProfile>()
+        self.__neg::<Inherited>()
     }
 
     #[inline(always)]
     #[track_caller]
     fn __neg<P: Profile>(self) -> Call<Self::Output, impl Twin> {
-        check_negation(P::CHECKS_OVERFLOW, self.__operand());
+        check_negation(P::checks_overflow(), self.__operand());
         let result = if const { T::Output::__TYPE.is_int() } {
             T::Output::__from_word(self.__operand().bits().wrapping_neg())
         } else {
@@ -256,7 +274,7 @@ impl<T: Operand + ops::Neg<Output: Primitive>> DeviceNeg for T {
         };
         Call::with(result, || {
             Callee::Intrinsic(Receiver::Value, |stage, args, site| {
-                arithmetic::negate(stage, P::CHECKS_OVERFLOW, &args[0], site)
+                arithmetic::negate(stage, P::checks_overflow_in(stage), &args[0], site)
             })
         })
     }

@@ -1,8 +1,8 @@
 //! The iterator of `start..`.
 
-use super::raise_text;
+use super::{caller_checks, raise_text};
 use crate::lang::Int;
-use crate::lang::ops::{ADDITION_OVERFLOW, CHECKS_OVERFLOW};
+use crate::lang::ops::ADDITION_OVERFLOW;
 use crate::twin::ast::Site;
 
 /// Counts as std's `RangeFrom` does. That one checks overflow or not by the crate that happens to
@@ -34,7 +34,7 @@ impl<T: Int> Iterator for Endless<T> {
     fn nth(&mut self, skipped: usize) -> Option<T> {
         let next = self.next.__to_const();
         // Like std's, it works out the number after the one that it gives.
-        if CHECKS_OVERFLOW && next.int() + skipped as i128 >= T::MAX.__to_const().int() {
+        if next.int() + skipped as i128 >= T::MAX.__to_const().int() && caller_checks() {
             raise_text(ADDITION_OVERFLOW, self.site)
         }
         let item = next.bits().wrapping_add(skipped as u64);

@@ -3,6 +3,7 @@
 //! The threads of a block with barriers take turns on one host thread. Splitting the body at its barriers
 //! would be faster, but cannot be done by syntax once barriers stand in loops and in device functions.
 
+use super::overflow::KeptSetting;
 use super::stacks::Stacks;
 use super::{Entry, Job};
 use corosensei::{Coroutine, Yielder};
@@ -47,6 +48,7 @@ impl Fibers {
     ///
     /// As for [`Entry`].
     pub unsafe fn run(self, entry: Entry, job: &Job<'_>, blocks: Range<usize>) {
+        let _kept = KeptSetting::new();
         // SAFETY: the caller's promise.
         unsafe {
             match self {
@@ -76,7 +78,10 @@ unsafe fn take_turns(entry: Entry, job: &Job<'_>, block: usize, taken: &mut Stac
         let run = move |yielder: &Yielder<(), ()>, ()| {
             let job = Job {
                 thread_range: thread..thread + 1,
-                barrier: Some(&|| yielder.suspend(())),
+                barrier: Some(&|| {
+                    let _kept = KeptSetting::new();
+                    yielder.suspend(());
+                }),
                 ..*job
             };
             // SAFETY: the caller's promise.

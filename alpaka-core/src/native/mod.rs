@@ -7,6 +7,7 @@ mod endless;
 mod entry;
 mod fault;
 mod fibers;
+mod overflow;
 mod place;
 mod slot;
 mod stacks;
@@ -21,6 +22,7 @@ pub use fault::{
     out_of_bounds_text, raise, raise_text,
 };
 pub use fibers::Fibers;
+pub use overflow::{caller_checks, replace_caller_checks};
 pub use place::{FieldOf, Indexed, IndexedMut, Reference, ReferenceMut, Spot};
 pub use slot::{At, Slot};
 pub use streaming::Streamer;

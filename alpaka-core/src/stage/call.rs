@@ -229,9 +229,14 @@ impl Stage {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
         }
         self.calls.stack.push((ast, instance));
+        let outer_checks = self.caller_checks;
+        if ast.author == Author::User {
+            self.caller_checks = ast.checks_overflow;
+        }
         let result = self.scope(true, |stage| {
             stage.coerced(&mut here, &ast.body, Some(result.depth))
         });
+        self.caller_checks = outer_checks;
         self.calls.stack.pop();
         result
     }

@@ -79,6 +79,8 @@ pub struct Stage {
     pub geometry: Geometry,
     /// The frames of the `acc.frames()` loops that are open.
     pub frames: Vec<Vec<Value>>,
+    /// Whether overflow is a fault in the innermost open function that is not the library's.
+    pub caller_checks: bool,
     floats: Floats,
     buffers: Vec<BufferParam>,
     messages: Vec<Message>,
@@ -158,6 +160,7 @@ pub fn stage(
         depends_on_threads: false,
         geometry,
         frames: Vec::new(),
+        caller_checks: false,
         floats,
         buffers: Vec::new(),
         messages: Vec::new(),

@@ -7,7 +7,7 @@ use super::tree::mismatch;
 use super::view::ViewParts;
 use super::{Flow, Kind, Place, Pointer, Stage, Tree, refuse};
 use crate::ir::{BinaryOp, CompareOp, Value, eval};
-use crate::lang::ops::{ADDITION_OVERFLOW, CHECKS_OVERFLOW};
+use crate::lang::ops::ADDITION_OVERFLOW;
 use crate::twin::ast::Site;
 
 /// Computes the item at a position.
@@ -128,7 +128,7 @@ impl Stage {
             .get("1")
             .and_then(|argument| argument.scalar().ok());
         let advance = match (adaptor, &mut other) {
-            (Adaptor::Endless(Unkeyed(site)), _) if CHECKS_OVERFLOW => Some(counting(
+            (Adaptor::Endless(Unkeyed(site)), _) if self.caller_checks => Some(counting(
                 iterator.field("0")?.field("start")?.scalar()?,
                 site,
             )),

@@ -20,6 +20,8 @@ pub struct Function {
     /// Whether its own assertions blame the caller's line.
     pub track_caller: bool,
     pub author: Author,
+    /// `overflow-checks` of its crate.
+    pub checks_overflow: bool,
     /// Whether a call by its name would find an inherent host method in Rust.
     pub is_hidden: bool,
 }

@@ -388,6 +388,19 @@ impl<'a> Lowering<'a> {
         );
         let is_hidden = is_hidden.unwrap_or(quote!(false));
         let checks_overflow = crate::profile::checks_overflow();
+        let profile = if is_in_core() && track_caller {
+            quote!(Inherited)
+        } else {
+            quote!(Overflow<{ #checks_overflow }>)
+        };
+        let (enter, leave) = (!is_in_core())
+            .then(|| {
+                (
+                    generated!(span=> let __outer = __alpaka::replace_caller_checks(#checks_overflow);),
+                    generated!(span=> #[allow(unreachable_code)] __alpaka::replace_caller_checks(__outer);),
+                )
+            })
+            .unzip();
         let errors = errors.into_iter().map(syn::Error::into_compile_error);
         let (caller, caller_name) = if track_caller {
             (site(span), generated!(span=> __caller))
@@ -400,7 +413,7 @@ impl<'a> Lowering<'a> {
                 #[allow(unused_imports)]
                 use #runtime::{self as __alpaka, methods::*};
                 #[allow(dead_code)]
-                type __Profile = __alpaka::Overflow<{ #checks_overflow }>;
+                type __Profile = __alpaka::#profile;
                 #(#fallbacks)*
                 #(#operators)*
                 #(#errors)*
@@ -410,7 +423,9 @@ impl<'a> Lowering<'a> {
                 match __args {
                     ::core::option::Option::Some((#caller_name, #(#names,)*)) => {
                         #(#links let #patterns = #names;)*
+                        #enter
                         let __result: #result = #native;
+                        #leave
                         #[allow(unreachable_code)]
                         ::core::result::Result::Ok(__result)
                     }
@@ -418,7 +433,7 @@ impl<'a> Lowering<'a> {
                         #[allow(unused_variables, non_snake_case)]
                         const TWIN: &__alpaka::ast::Function = {
                             use __alpaka::ast::*;
-                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller, author: Author::#author, is_hidden: #is_hidden }
+                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller, author: Author::#author, checks_overflow: #checks_overflow, is_hidden: #is_hidden }
                         };
                         ::core::result::Result::Err(__alpaka::Callee::function(TWIN, &[#(#twin_links),*]))
                     }
