@@ -31,7 +31,6 @@ pub fn expand(Input(closure, options): Input) -> syn::Result<TokenStream> {
         recursion: Recursion::Unseen,
         is_operator: false,
         is_kernel: false,
-        is_hidden: None,
     }
     .host_closure(&closure))
 }

@@ -132,6 +132,9 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
     };
 
     let mut hidden = TokenStream::new();
+    if let Some(path) = &path {
+        hidden.extend(lookup::for_provided_methods(&runtime, &block, path));
+    }
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
         if take_attribute(&mut method.attrs, "host").is_some() {
@@ -141,9 +144,11 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         let mut function = Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
         function.is_operator = options.operator;
         // An operator does not mind such a method, so only a call by its name is refused.
-        function.is_hidden = (subtrait.as_ref()).and_then(|_| {
-            lookup::is_hidden(&runtime, &block.generics, &block.self_ty, &method.sig.ident)
-        });
+        if subtrait.is_some() {
+            let name = std::slice::from_ref(&method.sig.ident);
+            function.host_methods =
+                lookup::host_methods(&runtime, &block.generics, &block.self_ty, name);
+        }
         let name = hidden_name(&method.sig.ident);
         let recursion = if path.is_none() {
             Recursion::Method(method.sig.ident.clone())

@@ -94,8 +94,8 @@ pub struct Function<'a> {
     /// See [`Options::operator`](crate::options::Options::operator).
     pub is_operator: bool,
     pub is_kernel: bool,
-    /// See [`Body::is_hidden`].
-    pub is_hidden: Option<TokenStream>,
+    /// For a method of std's traits, a constant that tells whether an inherent host method hides it.
+    pub host_methods: Option<TokenStream>,
 }
 
 impl<'a> Function<'a> {
@@ -106,11 +106,11 @@ impl<'a> Function<'a> {
     ) -> syn::Result<Self> {
         check(&signature)?;
         AddDeviceBounds(runtime).visit_signature_mut(&mut signature);
-        let intrinsic = is_in_core()
-            .then(|| take_attribute(&mut attrs, "twin"))
-            .flatten()
-            .map(|attr| attr.parse_args())
-            .transpose()?;
+        let mut of_library = |name| {
+            let attr = is_in_core().then(|| take_attribute(&mut attrs, name));
+            attr.flatten().map(|attr| attr.parse_args()).transpose()
+        };
+        let (intrinsic, host_methods) = (of_library("twin")?, of_library("host_methods")?);
         attrs.retain(|attr| !attr.path().is_ident("inline"));
         let (mut patterns, mut names) = (Vec::new(), Vec::new());
         for (position, input) in signature.inputs.iter_mut().enumerate() {
@@ -142,7 +142,7 @@ impl<'a> Function<'a> {
             intrinsic,
             is_operator: false,
             is_kernel: false,
-            is_hidden: None,
+            host_methods,
         })
     }
 
@@ -181,7 +181,7 @@ impl<'a> Function<'a> {
                 patterns: Vec::new(),
                 names: Vec::new(),
                 intrinsic: None,
-                is_hidden: None,
+                host_methods: None,
                 ..*self
             };
             if let (Some(FnArg::Receiver(receiver)), Some(Pat::Ident(pattern))) =
@@ -226,11 +226,14 @@ impl<'a> Function<'a> {
         let Some(block) = block else {
             return quote!(#head #signature;);
         };
+        let name = self.signature.ident.unraw().to_string();
+        let named =
+            (self.host_methods.as_ref()).map(|methods| quote!(.named(|| (#name, #methods))));
         if let Some(intrinsic) = &self.intrinsic {
             let receiver = self.receiver();
             return quote! {
                 #head #[inline(always)]
-                #visibility #signature { #runtime::Call::with(#block, || #runtime::Callee::Intrinsic(#runtime::Receiver::#receiver, #intrinsic)) }
+                #visibility #signature { #runtime::Call::with(#block, || #runtime::Callee::Intrinsic(#runtime::Receiver::#receiver, #intrinsic)) #named }
             };
         }
         let track_caller = self
@@ -239,12 +242,11 @@ impl<'a> Function<'a> {
             .any(|attr| attr.path().is_ident("track_caller"));
         let body = Body {
             runtime,
-            name: self.signature.ident.unraw().to_string(),
+            name,
             track_caller,
             recursion,
             is_operator: self.is_operator,
             is_kernel: self.is_kernel,
-            is_hidden: self.is_hidden.clone(),
         };
         let (inline, run) = (
             inline(),
@@ -261,7 +263,7 @@ impl<'a> Function<'a> {
         } else {
             run
         };
-        quote!(#head #inline #visibility #signature { #run })
+        quote!(#head #inline #visibility #signature { #run #named })
     }
 
     fn receiver(&self) -> TokenStream {

@@ -5,6 +5,7 @@
 
 use crate::body::ungrouped_type;
 use crate::options::is_in_core;
+use crate::std_traits::{EQUALITY_METHODS, ORDER_METHODS};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -92,27 +93,57 @@ pub fn check(
     let methods = methods.collect::<syn::Result<Vec<Ident>>>()?;
     let subject = Subject::new(&runtime, &header.generics, &header.self_ty);
     let check = subject.map(|subject| {
-        subject.any_found(
+        subject.test_each(
             &methods,
             |found| quote!({ lookup::require_absent(&#found); false }),
         )
     });
     let check = check.into_iter();
-    Ok(quote!(#(const _: bool = #check;)*))
+    Ok(quote!(#(const _: #runtime::lookup::HostMethods = #check;)*))
 }
 
-/// A constant `bool`: whether the type has an inherent host method of this name.
-pub fn is_hidden(
+/// A constant `HostMethods`: which of these names the type has an inherent host method of.
+pub fn host_methods(
     runtime: &TokenStream,
     generics: &Generics,
     ty: &Type,
-    method: &Ident,
+    methods: &[Ident],
 ) -> Option<TokenStream> {
     let subject = Subject::new(runtime, generics, ty)?;
-    Some(subject.any_found(
-        std::slice::from_ref(method),
-        |found| quote!(!lookup::is_absent(&#found)),
-    ))
+    Some(subject.test_each(methods, |found| quote!(!lookup::is_absent(&#found))))
+}
+
+/// The item that tells the library's methods with these names whether a host method hides them.
+pub fn host_methods_item(
+    runtime: &TokenStream,
+    generics: &Generics,
+    ty: &Type,
+    names: &[&str],
+) -> Option<TokenStream> {
+    let methods = Vec::from_iter(names.iter().map(|name| format_ident!("{name}")));
+    let found = host_methods(runtime, generics, ty, &methods)?;
+    Some(quote!(const __HOST_METHODS: #runtime::lookup::HostMethods = #found;))
+}
+
+/// [`host_methods_item`] for the `impl` of a trait of std's, whose other methods the library provides.
+pub fn for_provided_methods(
+    runtime: &TokenStream,
+    block: &ItemImpl,
+    path: &Path,
+) -> Option<TokenStream> {
+    let (last, generics, ty) = (path.segments.last()?, &block.generics, &*block.self_ty);
+    match (last.ident.to_string().as_str(), &last.arguments) {
+        ("PartialEq", _) => host_methods_item(runtime, generics, ty, EQUALITY_METHODS),
+        ("PartialOrd", _) => host_methods_item(runtime, generics, ty, ORDER_METHODS),
+        ("From", PathArguments::AngleBracketed(source)) => {
+            let (this, (generics, _, bounds)) = (ty.to_token_stream(), generics.split_for_impl());
+            let (source, this) = (source.args.first()?, spelled_out(this, &quote!()));
+            let header = spelled_out(quote!(impl #generics #source #bounds {}), &this);
+            let header: ItemImpl = syn::parse2(header).ok()?;
+            host_methods_item(runtime, &header.generics, &header.self_ty, &["into"])
+        }
+        _ => None,
+    }
 }
 
 /// The type of an `impl`.
@@ -161,8 +192,8 @@ impl<'a> Subject<'a> {
         quote!((#(#parts,)*))
     }
 
-    /// A constant `bool`: whether `test` holds for what the path to any of the methods finds.
-    fn any_found(
+    /// A constant `HostMethods`: for each method, whether `test` holds for what the path to it finds.
+    fn test_each(
         &self,
         methods: &[Ident],
         test: impl Fn(TokenStream) -> TokenStream,
@@ -178,12 +209,17 @@ impl<'a> Subject<'a> {
             quote!({
                 const EXISTS: bool = lookup::Instance::<Key, #parameters>::EXISTS;
                 type Type = <Key as lookup::NamesIf<#parameters, EXISTS>>::Type;
-                false #(| {
+                [#({
                     const IS_SUSPECT: bool = EXISTS && lookup::is_absent(&Type::#marks);
                     type Suspect = <Key as lookup::NamesIf<#parameters, IS_SUSPECT>>::Type;
                     #tests
-                })*
+                }),*]
             })
+        });
+        let (count, samples) = (methods.len(), samples.len());
+        let entries = methods.iter().enumerate().map(|(position, method)| {
+            let (name, sample) = (method.unraw().to_string(), 0..samples);
+            quote!((#name, false #(| FOUND[#sample][#position])*))
         });
         let (runtime, parameters, (generics, _, bounds)) = (
             self.runtime,
@@ -203,14 +239,15 @@ impl<'a> Subject<'a> {
                 )*}
                 impl<T> Fallback for T {}
 
-                pub(super) const IS_ANY_FOUND: bool = false #(| #instances)*;
+                const FOUND: [[bool; #count]; #samples] = [#(#instances),*];
+                pub(super) const METHODS: lookup::HostMethods = &[#(#entries),*];
             }
 
             impl #generics #runtime::lookup::Names<#parameters> for without_traits::Key #bounds {
                 type Type = #ty;
             }
 
-            without_traits::IS_ANY_FOUND
+            without_traits::METHODS
         })
     }
 }

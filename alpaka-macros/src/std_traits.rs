@@ -10,6 +10,9 @@ pub const OPERATORS: [&str; 10] = [
     "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr",
 ];
 
+pub const EQUALITY_METHODS: &[&str] = &["eq", "ne"];
+pub const ORDER_METHODS: &[&str] = &["partial_cmp", "lt", "le", "gt", "ge"];
+
 /// The subtrait for the std trait that `path` is spelled like.
 pub fn device_trait(runtime: &TokenStream, path: &Path) -> Option<TokenStream> {
     let last = path.segments.last()?;

@@ -72,7 +72,32 @@ fn a_derived_clone_is_a_copy() {
 #[test]
 fn a_types_own_clone_runs() {
     gives!(|number: u32| OnDevice(number).clone().clone().0; 7 => 9);
-    gives!(|number: u32| OnHost(7).clone().0 + number; 1 => 9);
+}
+
+/// Its clone differs from a copy on one value in 2^32.
+#[derive(Copy, Debug, Element)]
+struct Rare(u32);
+
+impl Clone for Rare {
+    fn clone(&self) -> Self {
+        Self(if self.0 == 0x1234_5678 { 0 } else { self.0 })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(u8)]
+#[derive(Element)]
+enum DerivedApart {
+    Only,
+}
+
+#[test]
+fn a_derived_clone_is_known_for_generic_types_and_from_another_attribute() {
+    same_as_rust!([7], |number: u32| {
+        let mut all = [Sum(Sum(0)); 3];
+        all.fill(Sum(Sum(number)).clone());
+        (all, DerivedApart::Only.clone())
+    });
 }
 
 #[test]
@@ -82,8 +107,24 @@ fn a_clone_that_cannot_run_is_refused() {
         "put `#[device]` on its `impl`"
     );
     refused!(
+        |number: u32| Rare(number).clone().0,
+        "not known to be a copy"
+    );
+    refused!(
+        |number: u32| Sum(Rare(number)).clone().0.0,
+        "not known to be a copy"
+    );
+    refused!(
         |number: u32| (OnDevice(number), 1u8).clone().0.0,
         "not on a type parameter or a container"
+    );
+    refused!(
+        |number: u32| {
+            let mut all = [OnHost(0); 2];
+            all.fill(OnHost(number));
+            all[0].0
+        },
+        "not known to be a copy"
     );
 }
 
@@ -258,4 +299,91 @@ fn a_host_method_that_hides_one_of_stds_traits_is_refused_only_by_name() {
     ));
     refused!(|number: u32| Sum(number).sub(1), "the type's own `sub`");
     refused!(|_: u32| Sum::<u32>::default(), "the type's own `default`");
+}
+
+#[derive(Clone, Copy, Data)]
+struct Metres(u32);
+
+#[device]
+impl PartialEq for Metres {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+#[device]
+impl PartialOrd for Metres {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        self.0.partial_cmp(&other.0)
+    }
+}
+
+#[device]
+impl From<Metres> for u32 {
+    fn from(metres: Metres) -> Self {
+        metres.0
+    }
+}
+
+#[derive(Clone, Copy, Data, PartialEq, PartialOrd)]
+enum Side {
+    Left,
+    Right,
+}
+
+#[allow(
+    dead_code,
+    reason = "kernels must not find the traits' methods instead"
+)]
+const _: () = {
+    impl Metres {
+        fn ne(&self, _: &Self) -> bool {
+            false
+        }
+
+        fn le(&self, _: &Self) -> bool {
+            false
+        }
+
+        fn into(self) -> u32 {
+            self.0 * 1000
+        }
+    }
+
+    impl Side {
+        fn gt(&self, _: &Self) -> bool {
+            false
+        }
+    }
+};
+
+#[test]
+fn a_host_method_that_hides_one_that_std_provides_is_refused_only_by_name() {
+    same_as_rust!([2, 3, 4], |number: u32| {
+        let (a, b) = (Metres(number), Metres(3));
+        let by_operator = [a != b, a <= b, (1, a) != (1, b), Side::Right > Side::Left];
+        let by_name = [
+            a.eq(&b),
+            a.lt(&b),
+            PartialEq::ne(&a, &b),
+            Side::Left.lt(&Side::Right),
+        ];
+        (by_operator, by_name, u32::from(a))
+    });
+    refused!(
+        |number: u32| Metres(number).ne(&Metres(1)),
+        "the type's own `ne`"
+    );
+    refused!(
+        |number: u32| Metres::le(&Metres(number), &Metres(1)),
+        "the type's own `le`"
+    );
+    refused!(
+        |number: u32| {
+            let plain: u32 = Metres(number).into();
+            plain
+        },
+        "the type's own `into`"
+    );
+    refused!(|_: u32| Side::Right.gt(&Side::Left), "the type's own `gt`");
 }

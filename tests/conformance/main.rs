@@ -10,6 +10,7 @@ mod atomics;
 mod buffers;
 mod captures;
 mod coercions;
+mod comparisons;
 mod control;
 mod copies;
 mod devices;

@@ -37,6 +37,35 @@ fn an_open_range_overflows_where_std_asks_it_for_too_much() {
     }
 }
 
+/// std may stop a fold one step early, if it knows the length. A kernel's fold ends as std's loop does.
+#[test]
+fn a_fold_over_an_open_range_faults_or_gives_what_std_gives() {
+    macro_rules! folds {
+        (|$n:ident| $($items:expr;)*) => {$(
+            on_each_queue(|queue| {
+                for $n in 0..8u8 {
+                    let fold = device_closure!(|$n: u8| $items.fold(0, |all, (a, b)| all ^ a ^ b));
+                    let got = mapped(queue, &[$n], fold);
+                    let by_loop = catch_unwind(|| for _ in $items {});
+                    let by_fold = catch_unwind(|| $items.fold(0, |all, (a, b)| all ^ a ^ b));
+                    match by_loop {
+                        Ok(()) => assert_eq!(got?, [by_fold.unwrap()]),
+                        Err(_) => assert!(fault(got).message.contains("overflow")),
+                    }
+                }
+                Ok(())
+            });
+        )*};
+    }
+    folds! { |n|
+        (250u8..).zip(0..n);
+        (0..n).zip(250u8..);
+        (250u8..).step_by(2).zip(0..n);
+        (250u8..).zip(0..n).skip(3);
+        (250u8..).zip(0..n).step_by(2);
+    }
+}
+
 #[test]
 fn a_fault_in_the_library_names_the_line_that_called_it() {
     faults!(

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "the methods mirror std's")]
 
+use super::Data;
 use crate::stage::iterate::{Adaptor, adapt};
 use alpaka_macros::device;
 use std::slice;
@@ -18,7 +19,7 @@ pub trait ArrayMethods<T> {
         T: Copy;
     fn fill(&mut self, value: T)
     where
-        T: Copy;
+        T: Data;
 }
 
 #[device(builtin)]
@@ -58,10 +59,11 @@ impl<T> ArrayMethods<T> for [T] {
 
     fn fill(&mut self, value: T)
     where
-        T: Copy,
+        T: Data,
     {
         for item in self {
-            *item = value;
+            // As in std. Staging refuses a `Clone` that may be no copy.
+            *item = value.clone();
         }
     }
 }

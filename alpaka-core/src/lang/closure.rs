@@ -65,6 +65,7 @@ impl<C: Data, Args, R, W: Twin, F: Fn(C, Args) -> Call<R, W> + Copy + 'static> H
 // SAFETY: it is its captured values, and nothing else.
 unsafe impl<C: Data, F: 'static> Data for Captures<C, F> {
     const __LEAVES: usize = C::__LEAVES;
+    const __CLONE_IS_COPY: bool = true;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
         C::__build(leaf)

@@ -2,10 +2,11 @@
 
 #![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
 
+use super::lookup::HostMethods;
 use super::unknown::{asks_again, unknown};
 use super::{Constant, Data, Element, Primitive};
 use crate::ir::Value;
-use crate::stage::{Flow, Stage, Tree, arithmetic, refuse_hidden};
+use crate::stage::{Flow, Stage, Tree, arithmetic};
 use alpaka_macros::device;
 
 #[device(builtin)]
@@ -15,6 +16,9 @@ use alpaka_macros::device;
 )]
 #[doc(hidden)]
 pub trait DeviceFrom<T>: From<T> {
+    /// Whether `T` has a host method `into`.
+    const __HOST_METHODS: HostMethods = &[];
+
     fn from(value: T) -> Self;
 }
 
@@ -34,6 +38,7 @@ pub trait DeviceInto<U>: Sized {
 
 #[device(builtin)]
 impl<T, U: DeviceFrom<T>> DeviceInto<U> for T {
+    #[host_methods(<U as DeviceFrom<T>>::__HOST_METHODS)]
     fn into(self) -> U {
         <U as DeviceFrom<T>>::from(self)
     }
@@ -43,6 +48,7 @@ impl<T, U: DeviceFrom<T>> DeviceInto<U> for T {
 #[doc(hidden)]
 pub trait DeviceDefault: Data + Default {
     // It takes nothing, so the host can work it out, derived or not.
+    #[host_methods(Self::__HOST_METHODS)]
     #[twin(|stage, _, _| stage_default::<Self>(stage))]
     fn default() -> Self {
         Self::default()
@@ -50,9 +56,7 @@ pub trait DeviceDefault: Data + Default {
 }
 
 fn stage_default<T: Data + Default>(stage: &mut Stage) -> Flow<Tree> {
-    if T::__HIDES_DEFAULT {
-        refuse_hidden("default")
-    } else if asks_again(stage) {
+    if asks_again(stage) {
         Ok(T::__build(&mut |ty| unknown(stage, ty)))
     } else {
         Ok(T::default().tree())

@@ -1,5 +1,6 @@
 //! Plain data: what can be a constant, an argument or an element.
 
+use super::lookup::HostMethods;
 use crate::ir::{Type, Value};
 use crate::stage::{Kind, Layout, Place, Tree};
 use std::mem::offset_of;
@@ -23,17 +24,13 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const __LEAVES: usize;
 
-    /// Whether it or a part may be a type of the user's, with a `Clone` of its own.
+    /// Whether its `Clone` is known to be a copy: it is std's or derived, and so is that of each part.
     #[doc(hidden)]
-    const __HAS_USER_TYPE: bool = true;
+    const __CLONE_IS_COPY: bool;
 
-    /// Whether it has an inherent host method `clone`, which Rust prefers to the trait's.
+    /// Whether it has a host method `clone` or `default`, which Rust prefers to the trait's.
     #[doc(hidden)]
-    const __HIDES_CLONE: bool = false;
-
-    /// The same for `default`.
-    #[doc(hidden)]
-    const __HIDES_DEFAULT: bool = false;
+    const __HOST_METHODS: HostMethods = &[];
 
     /// Its tree, with each scalar from `leaf` in turn.
     #[doc(hidden)]
@@ -155,7 +152,7 @@ impl<T: Data, const N: usize> Constant for &[T; N] {
 // SAFETY: each method takes the items in order.
 unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const __LEAVES: usize = N * T::__LEAVES;
-    const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
+    const __CLONE_IS_COPY: bool = T::__CLONE_IS_COPY;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
         build_array(leaf, T::__build, N)
@@ -188,7 +185,7 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
 // SAFETY: each method takes a flag and then a payload, also for `None`.
 unsafe impl<T: Data> Data for Option<T> {
     const __LEAVES: usize = 1 + T::__LEAVES;
-    const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
+    const __CLONE_IS_COPY: bool = T::__CLONE_IS_COPY;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
         Tree::option(leaf(Type::Bool), T::__build(leaf))
@@ -214,7 +211,7 @@ macro_rules! tuples {
         // SAFETY: each method takes the parts in order.
         unsafe impl<$($part: Data),*> Data for ($($part,)*) {
             const __LEAVES: usize = 0 $(+ $part::__LEAVES)*;
-            const __HAS_USER_TYPE: bool = false $(|| $part::__HAS_USER_TYPE)*;
+            const __CLONE_IS_COPY: bool = true $(&& $part::__CLONE_IS_COPY)*;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
                 build_tuple(leaf, &[$($part::__build),*])

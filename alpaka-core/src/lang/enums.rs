@@ -1,9 +1,10 @@
 //! Field-less enums. A kernel holds the discriminant.
 
 use super::unknown::{asks_again, unknown};
-use crate::ir::{BinaryOp, CompareOp, Type, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Type, Value};
 use crate::stage::{Flow, Layout, Stage, Tree};
-use crate::twin::{Call, Callee, Receiver, Twin};
+use crate::twin::{Call, Callee, Receiver, Twin, conjure};
+use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::num::FpCategory;
 
 /// What the derives implement for an enum. `Data` and the comparisons follow from it.
@@ -15,6 +16,10 @@ pub trait Enum: Copy + 'static {
     const VARIANTS: &'static [Self];
     /// Whether its comparisons are known to give the same answer each time.
     const IS_BUILT_IN: bool = false;
+    /// Whether `Clone` is derived.
+    const DERIVES_CLONE: bool = Self::IS_BUILT_IN;
+    /// Whether both `PartialOrd` and `Ord` are.
+    const DERIVES_ORDER: bool = Self::IS_BUILT_IN;
 
     /// The discriminant, as `as u64` gives it.
     fn discriminant(self) -> u64;
@@ -54,12 +59,26 @@ pub fn relation<E: Enum, F: Fn(E, E) -> bool + Copy>(
 ) -> Call<bool, impl Twin> {
     Call::with(holds(a, b), || {
         Callee::Intrinsic(Receiver::Shared, |stage, args, _| {
-            let answer = stage_relation::<E>(stage, args, &crate::twin::conjure::<F>())?;
-            if E::IS_BUILT_IN || !asks_again(stage) {
-                return Ok(answer.into());
-            }
-            let is_reversed = unknown(stage, Type::Bool);
-            Ok(stage.ir.binary(BinaryOp::Xor, answer, is_reversed).into())
+            stage_relation::<E>(stage, args, &conjure::<F>()).map(Tree::from)
+        })
+    })
+}
+
+/// The same for `partial_cmp`.
+#[inline(always)]
+pub fn order<E: Enum, F: Fn(E, E) -> Option<Ordering> + Copy>(
+    a: E,
+    b: E,
+    compare: F,
+) -> Call<Option<Ordering>, impl Twin> {
+    Call::with(compare(a, b), || {
+        Callee::Intrinsic(Receiver::Shared, |stage, args, _| {
+            let mut is =
+                |wanted| stage_relation::<E>(stage, args, &|x, y| conjure::<F>()(x, y) == wanted);
+            let (is_none, is_less, is_equal) = (is(None)?, is(Some(Less))?, is(Some(Equal))?);
+            let order = stage.ir.select(is_equal, tag(Equal), tag(Greater));
+            let order = stage.ir.select(is_less, tag(Less), order);
+            Ok(Tree::option(stage.ir.not(is_none), order.into()))
         })
     })
 }
@@ -70,18 +89,30 @@ fn stage_relation<E: Enum>(
     holds: &dyn Fn(E, E) -> bool,
 ) -> Flow<Value> {
     let (a, b) = (stage.scalar(&args[0])?, stage.scalar(&args[1])?);
+    let answer = tabulate(&mut stage.ir, a, b, holds);
+    if E::IS_BUILT_IN || !asks_again(stage) {
+        return Ok(answer);
+    }
+    let is_reversed = unknown(stage, Type::Bool);
+    Ok(stage.ir.binary(BinaryOp::Xor, answer, is_reversed))
+}
+
+/// `holds(a, b)`: one comparison of the discriminants if that will do, and else a test for each pair.
+fn tabulate<E: Enum>(ir: &mut Builder, a: Value, b: Value, holds: &dyn Fn(E, E) -> bool) -> Value {
     let pairs = || {
         E::VARIANTS
             .iter()
             .flat_map(|&x| E::VARIANTS.iter().map(move |&y| (x, y)))
     };
-    let ir = &mut stage.ir;
-    for op in [CompareOp::Eq, CompareOp::Lt] {
+    for op in [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le] {
         if pairs().all(|(x, y)| ir.compare(op, tag(x), tag(y)) == Value::bool(holds(x, y))) {
-            return Ok(ir.compare(op, a, b));
+            return ir.compare(op, a, b);
+        }
+        if pairs().all(|(x, y)| ir.compare(op, tag(y), tag(x)) == Value::bool(holds(x, y))) {
+            return ir.compare(op, b, a);
         }
     }
-    let any = pairs()
+    pairs()
         .filter(|&(x, y)| holds(x, y))
         .fold(Value::bool(false), |any, (x, y)| {
             let (is_x, is_y) = (
@@ -90,15 +121,17 @@ fn stage_relation<E: Enum>(
             );
             let this = ir.and(is_x, is_y);
             ir.or(any, this)
-        });
-    Ok(any)
+        })
 }
 
 /// Implements `Data` and the comparisons for an [`Enum`].
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __enum_data {
-    ($name:ty $(, $($constants:item)*)?) => {
+    ($name:ty) => {
+        $crate::__enum_data!($name, [], [], []);
+    };
+    ($name:ty, [$($of_data:item)?], [$($of_equality:item)?], [$($of_order:item)?]) => {
         const _: () = {
             use $crate::__private::{
                 Call, Data, DevicePartialEq, DevicePartialOrd, Enum, Tree, Twin, Type, Value,
@@ -108,7 +141,8 @@ macro_rules! __enum_data {
             // SAFETY: it is one scalar.
             unsafe impl Data for $name {
                 const __LEAVES: usize = 1;
-                $($($constants)*)?
+                const __CLONE_IS_COPY: bool = <Self as Enum>::DERIVES_CLONE;
+                $($of_data)?
 
                 fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
                     leaf(<Self as Enum>::TAG).into()
@@ -129,9 +163,16 @@ macro_rules! __enum_data {
             where
                 for<'a> Self: PartialEq,
             {
+                $($of_equality)?
+
                 #[inline(always)]
                 fn __device_eq(&self, other: &Self) -> Call<bool, impl Twin> {
-                    enums::relation(*self, *other, |a, b| a == b)
+                    enums::relation(*self, *other, |a, b| a == b).named(|| ("eq", <Self as DevicePartialEq>::__HOST_METHODS))
+                }
+
+                #[inline(always)]
+                fn __device_ne(&self, other: &Self) -> Call<bool, impl Twin> {
+                    enums::relation(*self, *other, |a, b| a != b).named(|| ("ne", <Self as DevicePartialEq>::__HOST_METHODS))
                 }
             }
 
@@ -139,24 +180,41 @@ macro_rules! __enum_data {
             where
                 for<'a> Self: PartialOrd,
             {
+                const __AGREES_WITH_ORD: bool = <Self as Enum>::DERIVES_ORDER;
+                $($of_order)?
+
                 #[inline(always)]
                 fn __device_partial_cmp(
                     &self,
                     other: &Self,
                 ) -> Call<::std::option::Option<::std::cmp::Ordering>, impl Twin> {
-                    enums::order::__device_call(self, other)
+                    enums::order(*self, *other, |a, b| PartialOrd::partial_cmp(&a, &b)).named(|| ("partial_cmp", <Self as DevicePartialOrd>::__HOST_METHODS))
                 }
 
                 #[inline(always)]
                 fn __device_lt(&self, other: &Self) -> Call<bool, impl Twin> {
-                    enums::relation(*self, *other, |a, b| a < b)
+                    enums::relation(*self, *other, |a, b| a < b).named(|| ("lt", <Self as DevicePartialOrd>::__HOST_METHODS))
+                }
+
+                #[inline(always)]
+                fn __device_le(&self, other: &Self) -> Call<bool, impl Twin> {
+                    enums::relation(*self, *other, |a, b| a <= b).named(|| ("le", <Self as DevicePartialOrd>::__HOST_METHODS))
+                }
+
+                #[inline(always)]
+                fn __device_gt(&self, other: &Self) -> Call<bool, impl Twin> {
+                    enums::relation(*self, *other, |a, b| a > b).named(|| ("gt", <Self as DevicePartialOrd>::__HOST_METHODS))
+                }
+
+                #[inline(always)]
+                fn __device_ge(&self, other: &Self) -> Call<bool, impl Twin> {
+                    enums::relation(*self, *other, |a, b| a >= b).named(|| ("ge", <Self as DevicePartialOrd>::__HOST_METHODS))
                 }
             }
         };
     };
 }
 
-pub use super::compare::order;
 pub use crate::__enum_data as data;
 
 macro_rules! enums {

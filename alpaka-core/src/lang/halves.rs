@@ -103,6 +103,7 @@ macro_rules! halves {
         // SAFETY: it is one scalar.
         unsafe impl Data for $half {
             const __LEAVES: usize = 1;
+            const __CLONE_IS_COPY: bool = true;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
                 Tree::structure([("0", u16::__build(leaf))])

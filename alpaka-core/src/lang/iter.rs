@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, reason = "the methods mirror std's")]
 
-use super::compare::DevicePartialOrd;
+use super::compare::{DevicePartialOrd, is_less};
 use super::ops::{DeviceAddAssign, DeviceMulAssign};
 use super::{Data, Int, Scalar};
 use crate::native::{Endless, raise_text};
@@ -330,7 +330,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
     {
         let keyed = self.map(|item| (key(&item), item));
         keyed
-            .reduce(|a, b| if b.0 < a.0 { b } else { a })
+            .reduce(|a, b| if is_less(&b.0, &a.0) { b } else { a })
             .map(|least| least.1)
     }
 
@@ -344,7 +344,7 @@ pub trait Consumers: Iterable + Iterator<Item = ItemOf<Self>> {
     {
         let keyed = self.map(|item| (key(&item), item));
         keyed
-            .reduce(|a, b| if b.0 < a.0 { a } else { b })
+            .reduce(|a, b| if is_less(&b.0, &a.0) { a } else { b })
             .map(|greatest| greatest.1)
     }
 

@@ -17,6 +17,9 @@ use std::ops;
 /// A type with one of the derives.
 pub trait Derived {}
 
+/// Names of methods, each with whether a type has an inherent host method of that name.
+pub type HostMethods = &'static [(&'static str, bool)];
+
 /// What a path finds where a type has no inherent item of that name. Unlike a function, it has a size.
 pub struct Absent(pub u8);
 

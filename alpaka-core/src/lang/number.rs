@@ -208,7 +208,7 @@ macro_rules! primitive {
         // SAFETY: it is one scalar.
         unsafe impl Data for $number {
             const __LEAVES: usize = 1;
-            const __HAS_USER_TYPE: bool = false;
+            const __CLONE_IS_COPY: bool = true;
 
             fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
                 leaf(Self::__TYPE).into()

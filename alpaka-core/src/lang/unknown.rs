@@ -1,4 +1,4 @@
-//! The answers of host code that a kernel calls: `T::default()`, `clone`, and the comparisons of an enum.
+//! The answers of host code that a kernel calls: `T::default()` and the comparisons of an enum.
 //!
 //! Staging asks once, but the portable executor asks each time, and nothing makes such code give the same
 //! answer. That executor is sound only for code that staging has accepted, so staging must not skip a branch
@@ -17,10 +17,4 @@ pub(super) fn asks_again(stage: &Stage) -> bool {
 pub(super) fn unknown(stage: &mut Stage, ty: Type) -> Value {
     let nowhere = Value::of(Type::Ptr(Space::Shared), 0);
     stage.ir.op(ty, Op::Load(nowhere))
-}
-
-/// `value` or any other, as far as a pass can know. It differs between threads where `value` does.
-pub(super) fn maybe_another(stage: &mut Stage, value: Value) -> Value {
-    let (is_same, other) = (unknown(stage, Type::Bool), unknown(stage, value.ty()));
-    stage.ir.select(is_same, value, other)
 }

@@ -120,7 +120,7 @@ impl Activation {
 
     pub fn callee(&self, link: LinkId) -> Flow<Callee> {
         match self.links[link] {
-            Link::Callee(callee) => Ok(callee()),
+            Link::Callee(callee, _) => Ok(callee()),
             _ => mismatch(),
         }
     }
@@ -137,21 +137,14 @@ fn type_at(links: &[Link], link: LinkId) -> Flow<References> {
     }
 }
 
-/// Refuses a call by name of an operator's or a conversion's method, where Rust would call another.
-pub(super) fn check_visible(here: &Activation, callee: &Callee) -> Flow<()> {
-    match callee {
-        Callee::Function { ast, .. } if ast.is_hidden && here.function.author == Author::User => {
-            refuse_hidden(ast.name)
-        }
+/// Refuses a user's call by name of a method of std's traits, where Rust would call the type's own.
+pub(super) fn check_visible(here: &Activation, link: LinkId) -> Flow<()> {
+    match here.links[link] {
+        Link::Callee(_, Some(name)) if here.function.author == Author::User => refuse(format!(
+            "Rust would call the type's own `{name}` here, which kernels cannot; put `#[device]` on its `impl`"
+        )),
         _ => Ok(()),
     }
-}
-
-/// Refuses a call of a trait's method that the type also has as an inherent host method.
-pub fn refuse_hidden<T>(method: &str) -> Flow<T> {
-    refuse(format!(
-        "Rust would call the type's own `{method}` here, which kernels cannot; put `#[device]` on its `impl`"
-    ))
 }
 
 /// The depth of a parameter's type. Of an intrinsic, only `self` is known: it reads the others at once.
@@ -245,7 +238,7 @@ impl Stage {
     pub(super) fn method(
         &mut self,
         here: &mut Activation,
-        callee: Callee,
+        link: LinkId,
         args: &[Expr],
         site: Site,
     ) -> Flow<Tree> {
@@ -253,18 +246,19 @@ impl Stage {
             return mismatch();
         };
         self.scope(indices(receiver) > 0 || lends_element(rest), |stage| {
-            stage.call_on(here, callee, receiver, rest, site)
+            stage.call_on(here, link, receiver, rest, site)
         })
     }
 
     fn call_on(
         &mut self,
         here: &mut Activation,
-        callee: Callee,
+        link: LinkId,
         receiver: &Expr,
         rest: &[Expr],
         site: Site,
     ) -> Flow<Tree> {
+        let callee = here.callee(link)?;
         let (depth, mutable) = match &callee {
             Callee::Intrinsic(Receiver::Value, _) => (0, false),
             Callee::Intrinsic(Receiver::Shared, _) => (1, false),
@@ -316,7 +310,7 @@ impl Stage {
         }
         let result = self.arguments(here, &callee, 1, rest).and_then(|rest| {
             self.passed(here, site);
-            check_visible(here, &callee)?;
+            check_visible(here, link)?;
             let result = self.call_from(here, callee, [vec![this], rest].concat(), site)?;
             if lent.is_some() {
                 self.calls.check_escape(&result)?;

@@ -40,22 +40,20 @@ impl Stage {
                 arithmetic::cast(self, to, &[value])
             }
             Expr::Call {
-                callee,
+                callee: link,
                 is_by_name,
                 args,
                 site,
             } => self.scope(is_by_name && lends_element(args), |stage| {
-                let callee = here.callee(callee)?;
+                let callee = here.callee(link)?;
                 let args = stage.arguments(here, &callee, 0, args)?;
                 stage.passed(here, site);
                 if is_by_name {
-                    check_visible(here, &callee)?;
+                    check_visible(here, link)?;
                 }
                 stage.call_from(here, callee, args, site)
             }),
-            Expr::Method { callee, args, site } => {
-                self.method(here, here.callee(callee)?, args, site)
-            }
+            Expr::Method { callee, args, site } => self.method(here, callee, args, site),
             Expr::Update {
                 callee,
                 place,

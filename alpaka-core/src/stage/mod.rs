@@ -29,7 +29,6 @@ mod tree;
 pub mod view;
 
 pub use alpaka_ir::kernel::{BlockShape, BufferParam, Floats, Geometry, Implicit, Message, Staged};
-pub use call::refuse_hidden;
 pub use declare::Dynamic;
 pub use layout::Layout;
 pub use loans::Sharing;

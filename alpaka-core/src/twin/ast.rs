@@ -22,8 +22,6 @@ pub struct Function {
     pub author: Author,
     /// `overflow-checks` of its crate.
     pub checks_overflow: bool,
-    /// Whether a call by its name would find an inherent host method in Rust.
-    pub is_hidden: bool,
 }
 
 /// Who wrote a function.

@@ -2,6 +2,7 @@
 
 use super::ast::{Function, Site};
 use super::{Link, References, conjure};
+use crate::lang::lookup::HostMethods;
 use crate::stage::{Flow, Stage, Tree};
 use std::any::TypeId;
 use std::cell::Cell;
@@ -19,6 +20,11 @@ pub struct Call<R, W> {
 pub trait Twin {
     /// Describes the function, without running it.
     fn callee() -> Callee;
+
+    /// Its name, if a call by that name would find an inherent host method in Rust.
+    fn hidden_name() -> Option<&'static str> {
+        None
+    }
 }
 
 /// A function as staging sees it.
@@ -123,6 +129,19 @@ impl<F: Fn() -> Callee + Copy> Twin for Described<F> {
     }
 }
 
+struct Named<W, F>(PhantomData<(W, F)>);
+
+impl<W: Twin, F: Fn() -> (&'static str, HostMethods) + Copy> Twin for Named<W, F> {
+    fn callee() -> Callee {
+        W::callee()
+    }
+
+    fn hidden_name() -> Option<&'static str> {
+        let (name, host_methods) = conjure::<F>()();
+        host_methods.contains(&(name, true)).then_some(name)
+    }
+}
+
 impl<R> Call<R, ()> {
     /// Runs a body that the macro wrote: given arguments it computes, given none it describes itself.
     #[inline(always)]
@@ -166,6 +185,18 @@ impl<R, W> Call<R, W> {
             value,
             twin: PhantomData,
         }
+    }
+
+    /// The same call, of a method whose name and whose type's host methods `describe` gives.
+    #[inline(always)]
+    pub fn named<F: Fn() -> (&'static str, HostMethods) + Copy>(
+        self,
+        _describe: F,
+    ) -> Call<R, impl Twin>
+    where
+        W: Twin,
+    {
+        Call::<R, Named<W, F>>::new(self.value)
     }
 
     /// The macro offers a site to every method that is named like a declaration. Only the built-in ones need it.

@@ -17,8 +17,8 @@ pub enum Link {
     Constant(fn() -> Tree),
     /// What a name in a pattern means, if it is a constant.
     Name(Option<fn() -> Option<Tree>>),
-    /// What a call means.
-    Callee(fn() -> Callee),
+    /// What a call means, and its [`Twin::hidden_name`].
+    Callee(fn() -> Callee, Option<&'static str>),
     /// The target of a cast.
     Cast(Type),
     /// The type of an expression.
@@ -130,7 +130,7 @@ impl<T, const N: usize> Hole<[T; N]> {
 impl<R, W: Twin> Hole<Call<R, W>> {
     /// Links the function that a call means.
     pub fn callee(self) -> Link {
-        Link::Callee(W::callee)
+        Link::Callee(W::callee, W::hidden_name())
     }
 }
 

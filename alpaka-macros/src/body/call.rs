@@ -120,8 +120,11 @@ impl Lowering<'_> {
             self.called
                 .insert(name.unraw().to_string(), args.len().saturating_sub(1));
         }
-        let names_trait =
-            |owner: &PathSegment| device_trait(&quote!(), &owner.clone().into()).is_some();
+        let names_trait = |owner: &PathSegment| {
+            owner.ident == "Clone"
+                || owner.ident == "Default"
+                || device_trait(&quote!(), &owner.clone().into()).is_some()
+        };
         let is_by_name = !owner.is_some_and(names_trait);
         let (function, site) = (hidden_path(path), site(name.span()));
         let (native, link) = self.invoke(

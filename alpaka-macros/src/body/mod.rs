@@ -177,8 +177,6 @@ pub struct Body<'a> {
     pub recursion: Recursion,
     pub is_operator: bool,
     pub is_kernel: bool,
-    /// A constant `bool`: whether an inherent host method has this trait method's name.
-    pub is_hidden: Option<TokenStream>,
 }
 
 /// A body that is being written.
@@ -360,7 +358,6 @@ impl<'a> Lowering<'a> {
                     recursion,
                     is_operator,
                     is_kernel,
-                    is_hidden,
                 },
             preamble,
             hoisted,
@@ -386,7 +383,6 @@ impl<'a> Lowering<'a> {
             if is_kernel { "run_kernel" } else { "run" },
             Span::mixed_site(),
         );
-        let is_hidden = is_hidden.unwrap_or(quote!(false));
         let checks_overflow = crate::profile::checks_overflow();
         let profile = if is_in_core() && track_caller {
             quote!(Inherited)
@@ -433,7 +429,7 @@ impl<'a> Lowering<'a> {
                         #[allow(unused_variables, non_snake_case)]
                         const TWIN: &__alpaka::ast::Function = {
                             use __alpaka::ast::*;
-                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller, author: Author::#author, checks_overflow: #checks_overflow, is_hidden: #is_hidden }
+                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller, author: Author::#author, checks_overflow: #checks_overflow }
                         };
                         ::core::result::Result::Err(__alpaka::Callee::function(TWIN, &[#(#twin_links),*]))
                     }

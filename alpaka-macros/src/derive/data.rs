@@ -1,11 +1,16 @@
 //! `#[derive(Data)]` and `#[derive(Element)]`.
 
-use super::{bounded, constructors, derived, forbid_implicit_calls, hidden_methods, member_name};
+use super::siblings::Siblings;
+use super::{bounded, constructors, derived, forbid_implicit_calls, host_methods, member_name};
 use crate::options::Options;
+use crate::std_traits::{EQUALITY_METHODS, ORDER_METHODS};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Meta};
+
+/// The methods that all data has.
+const DATA_METHODS: &[&str] = &["clone", "default"];
 
 pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream> {
     let runtime = Options::of_derive(&input.attrs)?.runtime();
@@ -71,12 +76,14 @@ fn structure(
     let generics = bounded(&input.generics, &quote!(#runtime::Data));
     let (declared, arguments, bounds) = generics.split_for_impl();
     let mut output = constructors(runtime, input, fields, &TokenStream::new())?;
-    let hidden = hidden_methods(runtime, input);
+    let hidden = host_methods(runtime, input, DATA_METHODS);
+    let derives_clone = Siblings::of(input).has("Clone");
     output.extend(quote! {
         #[allow(unused_variables)]
         // SAFETY: each method takes the fields in order.
         unsafe impl #declared #runtime::Data for #name #arguments #bounds {
             const __LEAVES: usize = 0 #(+ #data::__LEAVES)*;
+            const __CLONE_IS_COPY: bool = #derives_clone #(&& #data::__CLONE_IS_COPY)*;
             #hidden
 
             fn __build(__leaf: &mut dyn FnMut(#runtime::Type) -> #runtime::Value) -> #runtime::Tree {
@@ -184,11 +191,17 @@ fn enumeration(
             }
         }
     });
-    let hidden = hidden_methods(runtime, input);
+    let [of_data, of_equality, of_order] = [DATA_METHODS, EQUALITY_METHODS, ORDER_METHODS]
+        .map(|names| host_methods(runtime, input, names));
+    let siblings = Siblings::of(input);
+    let derives_clone = siblings.has("Clone");
+    let derives_order = siblings.has("PartialOrd") && siblings.has("Ord");
     Ok(quote! {
         impl #runtime::Enum for #name {
             const TAG: #runtime::Type = <#tag as #runtime::Primitive>::__TYPE;
             const VARIANTS: &'static [Self] = &[#(Self::#variants),*];
+            const DERIVES_CLONE: bool = #derives_clone;
+            const DERIVES_ORDER: bool = #derives_order;
 
             #[inline(always)]
             fn discriminant(self) -> u64 {
@@ -196,7 +209,7 @@ fn enumeration(
             }
         }
 
-        #runtime::enums::data!(#name, #hidden);
+        #runtime::enums::data!(#name, [#of_data], [#of_equality], [#of_order]);
         #element
     })
 }

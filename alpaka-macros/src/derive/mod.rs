@@ -1,6 +1,7 @@
 //! The derives.
 
 pub mod data;
+mod siblings;
 pub mod views;
 
 use crate::body::Recursion;
@@ -54,16 +55,15 @@ fn derived(runtime: &TokenStream, input: &DeriveInput) -> TokenStream {
     quote!(impl #generics #runtime::lookup::Derived for #name #arguments #bounds {})
 }
 
-/// The constants of `Data` that tell whether the type hides the methods that all data has.
-fn hidden_methods(runtime: &TokenStream, input: &DeriveInput) -> TokenStream {
+/// See [`lookup::host_methods_item`].
+fn host_methods(runtime: &TokenStream, input: &DeriveInput, names: &[&str]) -> Option<TokenStream> {
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
-    let constants = ["clone", "default"].into_iter().filter_map(|method| {
-        let constant = format_ident!("__HIDES_{}", method.to_uppercase());
-        let (ty, method) = (parse_quote!(#name #arguments), format_ident!("{method}"));
-        let is_hidden = lookup::is_hidden(runtime, &input.generics, &ty, &method)?;
-        Some(quote!(const #constant: bool = #is_hidden;))
-    });
-    constants.collect()
+    lookup::host_methods_item(
+        runtime,
+        &input.generics,
+        &parse_quote!(#name #arguments),
+        names,
+    )
 }
 
 /// Lets kernels build the struct, also by calling its name.

@@ -17,7 +17,7 @@ impl<T> Struct for Complex<T> {
 // SAFETY: each method takes the real part and then the imaginary one.
 unsafe impl<T: Data> Data for Complex<T> {
     const __LEAVES: usize = 2 * T::__LEAVES;
-    const __HAS_USER_TYPE: bool = T::__HAS_USER_TYPE;
+    const __CLONE_IS_COPY: bool = T::__CLONE_IS_COPY;
 
     fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
         Tree::structure([("re", T::__build(leaf)), ("im", T::__build(leaf))])
