@@ -66,6 +66,26 @@ fn outcomes(case: u8) -> Vec<Option<i8>> {
     devices::all().iter().map(outcome).collect()
 }
 
+#[kernel]
+fn overflow_after_barrier(acc: &impl Acc<1>, mut values: ViewMut<i8>) {
+    let [thread] = acc.get_idx_within(Block, Threads);
+    acc.sync_block_threads();
+    values[thread] = values[thread].pow(2);
+}
+
+#[test]
+fn the_setting_holds_for_the_last_thread_to_leave_a_barrier() {
+    let expected = catch_unwind(|| black_box(i8::MAX).pow(2)).ok();
+    for device in devices::all() {
+        let queue = device.queue().unwrap();
+        let mut values = queue.upload(&[1, i8::MAX]).unwrap();
+        let launch = overflow_after_barrier(&mut values);
+        queue.enqueue(ThreadSpec::new(1, 2), launch).unwrap();
+        let outcome = queue.download(&values).ok().map(|values| values[1]);
+        assert_eq!(outcome, expected, "on {device:?}");
+    }
+}
+
 #[test]
 fn overflow_follows_the_crate_that_the_code_is_written_in() {
     for case in 0..12 {

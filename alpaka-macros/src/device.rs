@@ -144,7 +144,7 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         let mut function = Function::new(&runtime, method.attrs.clone(), method.sig.clone())?;
         function.is_operator = options.operator;
         // An operator does not mind such a method, so only a call by its name is refused.
-        if subtrait.is_some() {
+        if subtrait.is_some() || is_clone {
             let name = std::slice::from_ref(&method.sig.ident);
             function.host_methods =
                 lookup::host_methods(&runtime, &block.generics, &block.self_ty, name);

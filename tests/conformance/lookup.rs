@@ -259,6 +259,10 @@ impl Sum<u32> {
     const fn default() -> Self {
         Self(9)
     }
+
+    const fn zeroed() -> Self {
+        Self(9)
+    }
 }
 
 /// `Ord` has a method of this name too.
@@ -299,6 +303,7 @@ fn a_host_method_that_hides_one_of_stds_traits_is_refused_only_by_name() {
     ));
     refused!(|number: u32| Sum(number).sub(1), "the type's own `sub`");
     refused!(|_: u32| Sum::<u32>::default(), "the type's own `default`");
+    refused!(|_: u32| Sum::<u32>::zeroed(), "the type's own `zeroed`");
 }
 
 #[derive(Clone, Copy, Data)]

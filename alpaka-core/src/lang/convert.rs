@@ -70,6 +70,7 @@ impl<T: Data + Default> DeviceDefault for T {}
 #[doc(hidden)]
 pub trait ElementMethods: Element {
     /// A value for generic code to start an array with.
+    #[host_methods(Self::__HOST_METHODS)]
     #[twin(|_, _, _| Ok(Self::__build(&mut |ty| Value::of(ty, 0))))]
     fn zeroed() -> Self {
         // SAFETY: zeros are a valid value of every element.

@@ -28,7 +28,7 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const __CLONE_IS_COPY: bool;
 
-    /// Whether it has a host method `clone` or `default`, which Rust prefers to the trait's.
+    /// Whether it has a host method `clone`, `default` or `zeroed`, which Rust prefers to the trait's.
     #[doc(hidden)]
     const __HOST_METHODS: HostMethods = &[];
 

@@ -1,10 +1,12 @@
 //! What the macros need to make a call find the method that Rust finds, or fail.
 //!
 //! A kernel's call `x.area()` looks among the hidden forms alone, so it passes over a method that has
-//! none. No macro can ask rustc what a call would have found, so the kinds are caught apart:
+//! none. Only a path in a module without traits tells an inherent method from a trait's, and a call does
+//! not name its receiver's type. So the kinds are caught apart, where a type is named:
 //!
 //! - A type with one of the derives is checked where it gets a device method from a trait. An inherent
-//!   method of that name, which Rust prefers, must then be a device method too.
+//!   method of that name, which Rust prefers, must then be a device method too. For the methods of std's
+//!   traits the result is a [`HostMethods`], and staging refuses only a call by name.
 //! - The inherent methods of std's types are known. For one that kernels lack, the macro puts a method
 //!   in the way that cannot be called. It is implemented for the families below.
 //! - An operator's method is offered only where its trait is in scope.

@@ -21,7 +21,7 @@ pub fn replace_caller_checks(checks: bool) -> bool {
     CALLER_CHECKS.replace(checks)
 }
 
-/// Sets it back when dropped, for code after which a function may not have left in order.
+/// Sets it back when dropped. Fibers share it, and their functions do not end in the order that they began.
 pub(super) struct KeptSetting(bool);
 
 impl KeptSetting {

@@ -9,8 +9,8 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Meta};
 
-/// The methods that all data has.
-const DATA_METHODS: &[&str] = &["clone", "default"];
+/// The methods that the library gives to all data, or to all elements.
+const DATA_METHODS: &[&str] = &["clone", "default", "zeroed"];
 
 pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream> {
     let runtime = Options::of_derive(&input.attrs)?.runtime();
