@@ -205,7 +205,7 @@ impl fmt::Display for Changes<'_> {
                     ratio: row.ratio?,
                 })
             });
-            if let Some(summary) = Summary::of_kernels(ratios) {
+            for summary in Summary::of_groups(&Vec::from_iter(ratios)) {
                 writeln!(
                     f,
                     "{}: {} in the geometric mean of {}; the worst is {}, {}",

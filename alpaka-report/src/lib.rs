@@ -7,6 +7,7 @@
 
 mod changes;
 mod format;
+mod group;
 mod html;
 mod json;
 mod ratios;
@@ -14,6 +15,7 @@ mod summary;
 mod table;
 
 pub use changes::{Changes, Verdict};
+pub use group::Group;
 pub use json::ReadError;
 
 use serde::{Deserialize, Serialize};
@@ -145,7 +147,7 @@ pub struct Gap {
     pub subject: Subject,
     /// Whether it met an error. Otherwise it was skipped.
     pub failed: bool,
-    /// The error, or what the device lacks.
+    /// The error, or what the device or the baseline lacks.
     pub reason: String,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::format::geometric_mean;
 use crate::summary::{Ratio, Summary};
-use crate::{OURS, Report, Subject, distinct};
+use crate::{Group, OURS, Report, Subject, distinct};
 use serde::Serialize;
 
 /// Against one baseline on one device.
@@ -10,7 +10,9 @@ use serde::Serialize;
 pub struct Ratios<'a> {
     pub device: &'a str,
     pub baseline: &'a str,
-    pub kernels: Option<Summary<'a>>,
+    pub groups: Vec<Summary<'a>>,
+    /// The suite's, where version 1 of the JSON has it.
+    kernels: Option<Summary<'a>>,
     /// Of all the workloads. It is shown nowhere, but version 1 of the JSON has it with this meaning.
     geometric_mean: f64,
     pub workloads: Vec<Ratio<'a>>,
@@ -45,7 +47,8 @@ impl Report {
             Ratios {
                 device,
                 baseline,
-                kernels: Summary::of_kernels(workloads.iter().copied()),
+                groups: Summary::of_groups(&workloads),
+                kernels: Summary::of(Group::SUITE, &workloads),
                 geometric_mean: geometric_mean(workloads.iter().map(|each| each.ratio)),
                 workloads,
             }

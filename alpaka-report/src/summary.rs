@@ -1,12 +1,8 @@
-//! The mean of several ratios. It is of kernels alone, and the worst stands beside it.
+//! The mean of several ratios. It is of one group's kernels alone, and the worst stands beside it.
 
+use crate::Group;
 use crate::format::geometric_mean;
 use serde::Serialize;
-
-/// Whether a workload times a kernel. The others time the driver and the bus, and would sway a mean.
-pub fn is_kernel(workload: &str) -> bool {
-    !["upload", "download", "launch-queued", "launch-awaited"].contains(&workload)
-}
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Ratio<'a> {
@@ -17,16 +13,31 @@ pub struct Ratio<'a> {
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Summary<'a> {
+    pub group: Group,
     pub count: usize,
     pub geometric_mean: f64,
     pub worst: Ratio<'a>,
 }
 
 impl<'a> Summary<'a> {
-    /// Nothing if none of them is a kernel's.
-    pub fn of_kernels(ratios: impl IntoIterator<Item = Ratio<'a>>) -> Option<Self> {
-        let kernels = Vec::from_iter(ratios.into_iter().filter(|each| is_kernel(each.workload)));
+    /// One for each group that has a kernel among them.
+    pub fn of_groups(ratios: &[Ratio<'a>]) -> Vec<Self> {
+        Vec::from_iter(
+            Group::ALL
+                .iter()
+                .filter_map(|&group| Self::of(group, ratios)),
+        )
+    }
+
+    pub fn of(group: Group, ratios: &[Ratio<'a>]) -> Option<Self> {
+        let kernels = Vec::from_iter(
+            ratios
+                .iter()
+                .copied()
+                .filter(|each| group.counts(each.workload)),
+        );
         Some(Self {
+            group,
             worst: *kernels.iter().min_by(|a, b| a.ratio.total_cmp(&b.ratio))?,
             count: kernels.len(),
             geometric_mean: geometric_mean(kernels.iter().map(|each| each.ratio)),
@@ -36,6 +47,6 @@ impl<'a> Summary<'a> {
     /// Such as "23 kernels".
     pub fn kernels(&self) -> String {
         let ending = if self.count == 1 { "" } else { "s" };
-        format!("{} kernel{ending}", self.count)
+        format!("{} {}{ending}", self.count, self.group.noun)
     }
 }

@@ -1,8 +1,9 @@
 //! The results as text: the devices side by side, then each device beside its baselines.
 
 use crate::format::{self, columns, printable};
-use crate::summary::is_kernel;
-use crate::{OURS, Report, Subject, distinct};
+use crate::group::is_kernel;
+use crate::summary::Summary;
+use crate::{Group, OURS, Report, Subject, distinct};
 use std::fmt;
 
 impl fmt::Display for Report {
@@ -61,15 +62,17 @@ impl Report {
             let cells = subjects.flat_map(|each| [self.cell(&each), ratio(self.ratio(&each))]);
             self.line(row, [self.cell(&row.by(OURS))].into_iter().chain(cells))
         };
-        let (kernels, others): (Vec<_>, Vec<_>) =
-            (rows(theirs()).into_iter()).partition(|row| is_kernel(&row.workload));
-        if !kernels.is_empty() {
-            let ratios = self.ratios();
+        let ratios = self.ratios();
+        for &group in Group::ALL {
+            let kernels = rows(theirs().filter(|each| group.counts(&each.workload)));
+            if kernels.is_empty() {
+                continue;
+            }
             let start = |title| Vec::from([title, "", "", ""].map(String::from));
             let (mut means, mut worsts) = (start("geometric mean"), start("worst"));
             for &name in &names {
                 let own = (ratios.iter()).find(|own| (own.device, own.baseline) == (device, name));
-                let own = own.and_then(|own| own.kernels);
+                let own = own.and_then(|own| Summary::of(group, &own.workloads));
                 means.push(own.map_or(String::new(), |own| own.kernels()));
                 means.push(ratio(own.map(|own| own.geometric_mean)));
                 worsts.push(own.map_or("", |own| own.worst.workload).into());
@@ -77,6 +80,7 @@ impl Report {
             }
             lines.extend(kernels.into_iter().map(line).chain([means, worsts]));
         }
+        let others = rows(theirs().filter(|each| !is_kernel(&each.workload)));
         lines.extend(others.into_iter().map(line));
         Some(columns(&lines, 1))
     }

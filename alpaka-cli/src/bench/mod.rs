@@ -24,7 +24,7 @@ pub struct Options {
     /// The devices, such as cuda:1,cpu [default: ALPAKA_DEVICE, or all but the simulator]
     #[arg(long, value_name = "LIST")]
     device: Vec<String>,
-    /// The workloads, such as triad-f32,dot; a kernel or a type alone means all that have it [default: all]
+    /// The workloads, such as triad-f32,dot; a group (such as apps or suite), a kernel or a type alone means all that have it [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     workload: Vec<String>,
     /// The number of elements; repeat it for several sizes [default: each workload's own]

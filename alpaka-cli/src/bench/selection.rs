@@ -5,7 +5,7 @@ use crate::baseline::Baseline;
 use crate::terminal;
 use crate::workload::Workload;
 use alpaka::{Api, ApiKind, Cpu, Device, DeviceKind};
-use alpaka_report::OURS;
+use alpaka_report::{Group, OURS};
 use anyhow::{Context, Result, bail, ensure};
 use std::fmt;
 use std::path::PathBuf;
@@ -43,15 +43,20 @@ pub fn parse_size(text: &str) -> Result<usize, String> {
 /// The workloads that any of `names` means, or all if there are no names.
 pub fn workloads<'a>(all: &'a [Workload], names: &[String]) -> Result<Vec<&'a Workload>> {
     let means = |name: &str, workload: &Workload| {
-        (workload.name.split('-').chain([workload.name]))
-            .any(|part| part.eq_ignore_ascii_case(name.trim()))
+        (workload
+            .name
+            .split('-')
+            .chain([workload.name, Group::of(workload.name).name]))
+        .any(|part| part.eq_ignore_ascii_case(name.trim()))
     };
     for name in names {
         if !all.iter().any(|workload| means(name, workload)) {
             let known: Vec<_> = all.iter().map(|workload| workload.name).collect();
+            let groups: Vec<_> = Group::ALL.iter().map(|group| group.name).collect();
             bail!(
-                "--workload: {name:?} is no workload; there are {}",
-                known.join(", ")
+                "--workload: {name:?} is no workload; there are {}, in the groups {}",
+                known.join(", "),
+                groups.join(", ")
             );
         }
     }

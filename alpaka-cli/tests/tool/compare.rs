@@ -34,6 +34,14 @@ fn file(results: &[(&str, &[f64])]) -> String {
     report.to_string()
 }
 
+/// One report, with the results of `theirs` as a baseline's.
+fn beside(ours: &str, theirs: &str) -> Report {
+    let [mut report, baseline] =
+        [ours, &theirs.replace("alpaka", "theirs")].map(|it| Report::from_json(it).unwrap());
+    report.results.extend(baseline.results);
+    report
+}
+
 const STEADY: &[f64] = &[0.99, 1.0, 1.0, 1.0, 1.01];
 
 #[test]
@@ -102,9 +110,7 @@ fn every_mean_is_of_kernels_alone_with_the_worst_beside_it() {
     assert!(!text.contains("mean"), "{text}");
 
     // The same, with the old results as a baseline's.
-    let [baseline, mut report] =
-        [old.replace("alpaka", "theirs"), new].map(|it| Report::from_json(&it).unwrap());
-    report.results.extend(baseline.results);
+    let report = beside(&new, &old);
     let text = report.to_string();
     assert_eq!(
         words_of(&text, "geometric mean")[2..],
@@ -124,6 +130,48 @@ fn every_mean_is_of_kernels_alone_with_the_worst_beside_it() {
     assert!(is_near(&ratios["kernels"]["geometric_mean"], 0.5));
     assert_eq!(ratios["kernels"]["worst"]["workload"], "sort-u32");
     assert!(is_near(&ratios["geometric_mean"], 0.5f64.powf(1.0 / 6.0)));
+}
+
+#[test]
+fn the_apps_have_a_mean_of_their_own_in_every_output() {
+    let seconds: [(&str, &[f64]); 3] = [
+        ("copy-f32", &[4.0; 5]),
+        ("apps-lbm-f32", &[0.125; 5]),
+        ("apps-xs-f64", &[2.0; 5]),
+    ];
+    let (old, new) = (
+        file(&seconds.map(|(name, _)| (name, STEADY))),
+        file(&seconds),
+    );
+    let text = output_of(&mut compare(&old, &new, "").0);
+    for mean in [
+        "+100.0% in the geometric mean of 2 apps; the worst is apps-xs-f64, -50.0%",
+        "-75.0% in the geometric mean of 1 kernel;",
+    ] {
+        assert!(text.contains(mean), "{text}");
+    }
+
+    let report = beside(&new, &old);
+    let text = report.to_string();
+    let (apps, suite) = text.rsplit_once("\ncopy-f32").unwrap();
+    assert_eq!(
+        words_of(apps, "geometric mean")[2..],
+        ["2", "apps", "2.00×"]
+    );
+    assert_eq!(words_of(apps, "worst")[1..], ["apps-xs-f64", "0.50×"]);
+    assert_eq!(
+        words_of(suite, "geometric mean")[2..],
+        ["1", "kernel", "0.25×"]
+    );
+    let page = report.to_html();
+    assert!(page.contains("2.00×</strong> geometric mean of 2 apps; the worst is apps-xs-f64"));
+    assert!(page.contains("0.25×</strong> geometric mean of 1 kernel;"));
+    let ratios = &serde_json::from_str::<Value>(&report.to_json()).unwrap()["ratios"][0];
+    let (apps, suite) = (&ratios["groups"][0], &ratios["groups"][1]);
+    assert_eq!([&apps["group"], &suite["group"]], ["apps", "suite"]);
+    assert!((apps["geometric_mean"].as_f64().unwrap() - 2.0).abs() < 1e-12);
+    assert_eq!(apps["worst"]["workload"], "apps-xs-f64");
+    assert_eq!(ratios["kernels"], *suite);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! The bar charts. They are boxes and not pictures, so their labels wrap and can be searched.
 
 use super::{Page, Series, cards, percent};
+use crate::group::is_kernel;
 use crate::ratios::Ratios;
-use crate::summary::{Ratio, is_kernel};
+use crate::summary::Ratio;
 use crate::{DeviceFacts, Measurement, OURS, Subject, distinct, format};
 use maud::{Markup, html};
 
@@ -100,17 +101,22 @@ impl Page<'_> {
                 whisker: None,
                 value: format::ratio(each.ratio),
             };
-            let (kernels, others): (Vec<_>, Vec<_>) =
-                (ratios.workloads.iter()).partition(|each| is_kernel(each.workload));
+            let others = Vec::from_iter(
+                ratios
+                    .workloads
+                    .iter()
+                    .filter(|each| !is_kernel(each.workload)),
+            );
             html! {
                 figcaption { (ratios.device) " against " (ratios.baseline) }
-                @if let Some(summary) = ratios.kernels {
+                @for summary in &ratios.groups {
+                    @let kernels = ratios.workloads.iter().filter(|each| summary.group.counts(each.workload));
                     p.mean {
                         strong { (format::ratio(summary.geometric_mean)) }
                         " geometric mean of " (summary.kernels()) "; the worst is "
                         (summary.worst.workload) ", " (format::ratio(summary.worst.ratio))
                     }
-                    (chart(kernels.into_iter().map(bar), Some(0.5)))
+                    (chart(kernels.map(bar), Some(0.5)))
                 }
                 @if !others.is_empty() {
                     p.apart { "Copies and launches, which no mean counts" }
