@@ -61,7 +61,12 @@ impl Baseline {
     pub fn runs(&self, workload: &Workload, device: &Device) -> bool {
         workload.problem.is_some()
             && self.workloads.iter().any(|name| name == workload.name)
-            && self.index_of(device).is_some()
+            && self.has(device)
+    }
+
+    /// Whether it runs on the hardware behind `device`.
+    pub fn has(&self, device: &Device) -> bool {
+        self.index_of(device).is_some()
     }
 
     fn index_of(&self, device: &Device) -> Option<usize> {

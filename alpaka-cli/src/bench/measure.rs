@@ -27,17 +27,24 @@ pub fn run(
     let mut comparison = Comparison::new(queue, workload.name, size)
         .work((workload.work)(size), workload.unit)
         .quick(quick);
+    let mut skip = |side: &str, reason: &str| {
+        let subject = Subject::__new(workload.name, device.id(), side, size);
+        report.gaps.push(Gap::__skipped(subject, reason.into()));
+    };
     if workload.runs_on(device.properties()) {
         let case = (workload.prepare)(queue, size);
         comparison = comparison.contender(OURS, Ours { queue, case });
-        for baseline in baselines.iter_mut().filter(|it| it.runs(workload, device)) {
+        for baseline in baselines.iter_mut().filter(|it| it.has(device)) {
+            if !baseline.runs(workload, device) {
+                skip(baseline.name(), "not written");
+                continue;
+            }
             let name = baseline.name().to_owned();
             let case = baseline.prepare(workload, device, size).map_err(foreign);
             comparison = comparison.contender(&name, Theirs(case));
         }
     } else {
-        let subject = Subject::__new(workload.name, device.id(), OURS, size);
-        report.gaps.push(Gap::__skipped(subject, "no f64".into()));
+        skip(OURS, "no f64");
     }
     let known = report.problems().len();
     match comparison.run(report) {
