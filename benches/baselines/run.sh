@@ -4,14 +4,15 @@
 #     run.sh ALPAKA [ARGUMENT...]
 #
 # ALPAKA_BASELINES chooses among them, as in "cuda,opencl-c". The builds are kept in
-# ALPAKA_BASELINE_DIR, which by default is the folder `baselines` beside the tool.
+# ALPAKA_BASELINE_DIR, which by default is the folder `baselines` beside the tool, or with
+# ALPAKA_CPU_ISA=avx2 the folder `baselines-avx2`.
 set -euo pipefail
 
 if ! alpaka=$(command -v -- "${1-}") || [[ ! -x $alpaka ]]; then
     echo "usage: run.sh ALPAKA [ARGUMENT...], with the path of the tool and the arguments of \`alpaka bench\`" >&2
     exit 2
 fi
-folder=${ALPAKA_BASELINE_DIR:-$(dirname "$alpaka")/baselines}
+folder=${ALPAKA_BASELINE_DIR:-$(dirname "$alpaka")/baselines${ALPAKA_CPU_ISA:+-$ALPAKA_CPU_ISA}}
 IFS=, read -ra names <<<"${ALPAKA_BASELINES:-cuda,opencl-c,openmp-plain,openmp-tuned}"
 
 builds=()

@@ -70,18 +70,22 @@ struct JobBase : Problem {
     explicit JobBase(const Problem& problem) : Problem(problem) {}
 };
 
+template <class Job>
+struct Workload {
+    const char* name;
+    void (*add_variants)(Job&);
+};
+
+template <class Job>
+using Workloads = std::vector<Workload<Job>>;
+
 // A `Job` holds a problem's arrays. It has `variants`, `wait`, `poison` and `send_output`, and its
 // constructor receives the inputs.
 template <class Job>
 struct Baseline {
-    struct Workload {
-        const char* name;
-        void (*add_variants)(Job&);
-    };
-
     std::string name, build;
     std::vector<std::string> devices;
-    std::vector<Workload> workloads;
+    Workloads<Job> workloads;
 };
 
 namespace server {

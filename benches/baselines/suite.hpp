@@ -5,8 +5,12 @@
 #include "formulas.hpp"
 #include "server.hpp"
 
-inline int serve_suite(const std::string& name, const std::string& build, const std::vector<std::string>& devices) {
-    return serve<Job>({name, build, devices, {
+// In apps/apps.cpp, for the baselines that are linked with it.
+Workloads<Job> apps();
+
+inline int serve_suite(const std::string& name, const std::string& build, const std::vector<std::string>& devices,
+                       std::initializer_list<Workloads<Job>> other_groups = {}) {
+    Workloads<Job> workloads = {
         {"copy-f32", stream<Stream::copy, float>},
         {"mul-f32", stream<Stream::mul, float>},
         {"add-f32", stream<Stream::add, float>},
@@ -34,5 +38,7 @@ inline int serve_suite(const std::string& name, const std::string& build, const 
         {"download", download},
         {"launch-queued", latency<false>},
         {"launch-awaited", latency<true>},
-    }});
+    };
+    for (auto& group : other_groups) workloads.insert(workloads.end(), group.begin(), group.end());
+    return serve<Job>({name, build, devices, workloads});
 }

@@ -14,6 +14,24 @@ pub fn each<T: Scalar>(
     })
 }
 
+/// The same for `count` things of several numbers each, which the host works out together. `numbers`
+/// gives each as it was found, as it is expected, and its tolerance.
+pub fn each_near<T: Float, I: IntoIterator<Item = (T, f64, f64)>>(
+    noun: &str,
+    count: usize,
+    numbers: impl Fn(usize) -> I + Sync,
+) -> Option<String> {
+    (0..count).into_par_iter().find_map_first(|i| {
+        let mut numbers = numbers(i).into_iter().enumerate();
+        numbers.find_map(|(k, (found, expected, tolerance))| {
+            let expected = near(found, expected, tolerance)?;
+            Some(format!(
+                "number {k} of {noun} {i} is {found}, not {expected}"
+            ))
+        })
+    })
+}
+
 pub fn equal<T: Scalar>(found: T, expected: T) -> Option<String> {
     (found != expected).then(|| expected.to_string())
 }

@@ -4,11 +4,12 @@ use super::input::on_host;
 use super::{Case, Footprint, Input, Problem, Sizes, Workload};
 use alpaka::Result;
 use alpaka::prelude::*;
+use bytemuck::{Pod, Zeroable};
 use std::io::{self, Read};
 
 /// A computation at one size, from some arrays to one of `D` dimensions.
 pub trait Definition<const D: usize = 1>: Sized + Sync + 'static {
-    type Output: Scalar;
+    type Output: Output;
     const UNIT: &str;
     const SIZES: Sizes;
     const NEEDS_F64: bool = false;
@@ -42,6 +43,27 @@ pub trait Definition<const D: usize = 1>: Sized + Sync + 'static {
     fn first_mismatch(&self, output: &[Self::Output]) -> Option<String>;
 }
 
+/// An element of an output. A struct has no fixed layout, so a baseline writes its `Plain` form.
+pub trait Output: Element {
+    type Plain: Pod + Send;
+
+    fn from_plain(plain: Self::Plain) -> Self;
+
+    fn into_plain(self) -> Self::Plain;
+}
+
+impl<T: Element + Pod> Output for T {
+    type Plain = T;
+
+    fn from_plain(plain: T) -> T {
+        plain
+    }
+
+    fn into_plain(self) -> T {
+        self
+    }
+}
+
 /// Enqueues the work once. It owns the inputs' buffers, and is given the output's.
 pub trait Step<T, const D: usize = 1>:
     Fn(&Queue, &mut Buffer<T, D>) -> Result<()> + 'static
@@ -71,10 +93,10 @@ pub const fn workload<W: Definition<D>, const D: usize>(name: &'static str) -> W
 }
 
 /// What an output holds before the first launch: all ones, which in a float is a NaN.
-fn poison<T: Scalar>() -> T {
-    let mut value = T::ZERO;
-    bytemuck::bytes_of_mut(&mut value).fill(u8::MAX);
-    value
+fn poison<T: Output>() -> T {
+    let mut plain: T::Plain = Zeroable::zeroed();
+    bytemuck::bytes_of_mut(&mut plain).fill(u8::MAX);
+    T::from_plain(plain)
 }
 
 fn output_bytes<W: Definition<D>, const D: usize>(definition: &W) -> u128 {
@@ -96,9 +118,8 @@ fn footprint<const D: usize>(definition: &impl Definition<D>) -> Footprint {
     }
 }
 
-fn blank_output<W: Definition<D>, const D: usize>(definition: &W) -> Result<Vec<W::Output>> {
-    let len = definition.output_extents().iter().product();
-    on_host(len, |_| W::Output::default())
+fn output_len<const D: usize>(definition: &impl Definition<D>) -> usize {
+    definition.output_extents().iter().product()
 }
 
 fn prepare<W: Definition<D>, const D: usize>(
@@ -125,7 +146,8 @@ struct OnDevice<W: Definition<D>, const D: usize> {
 impl<W: Definition<D>, const D: usize> OnDevice<W, D> {
     /// `Queue::download` would leave the page faults of a gigabyte to one thread.
     fn download(&self, queue: &Queue) -> Result<Vec<W::Output>> {
-        let mut values = blank_output(&self.definition)?;
+        let blank = poison();
+        let mut values = on_host(output_len(&self.definition), |_| blank)?;
         queue.copy(&self.output, &mut values[..])?;
         Ok(values)
     }
@@ -141,7 +163,8 @@ impl<W: Definition<D>, const D: usize> Case for OnDevice<W, D> {
     }
 
     fn output(&self, queue: &Queue) -> Result<Option<Vec<u8>>> {
-        Ok(Some(bytemuck::cast_slice(&self.download(queue)?).to_vec()))
+        let plain = Vec::from_iter(self.download(queue)?.into_iter().map(Output::into_plain));
+        Ok(Some(bytemuck::cast_slice(&plain).to_vec()))
     }
 }
 
@@ -161,8 +184,10 @@ impl<W: Definition<D>, const D: usize> Problem for AsBytes<W, D> {
     }
 
     fn first_mismatch(&self, output: &mut dyn Read) -> io::Result<Option<String>> {
-        let mut values = blank_output(&self.0).map_err(io::Error::other)?;
-        output.read_exact(bytemuck::cast_slice_mut(&mut values))?;
+        let mut plain =
+            on_host(output_len(&self.0), |_| Zeroable::zeroed()).map_err(io::Error::other)?;
+        output.read_exact(bytemuck::cast_slice_mut(&mut plain))?;
+        let values = Vec::from_iter(plain.into_iter().map(W::Output::from_plain));
         Ok(self.0.first_mismatch(&values))
     }
 }

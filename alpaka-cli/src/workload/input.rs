@@ -27,6 +27,11 @@ impl<T: Element> Array<T> {
         (self.value)(index)
     }
 
+    pub fn map<U: Element>(&self, change: impl Fn(T) -> U + Send + Sync + 'static) -> Array<U> {
+        let value = self.value.clone();
+        Array::new(self.len, move |index| change(value(index)))
+    }
+
     pub fn to_vec(&self) -> Result<Vec<T>> {
         on_host(self.len, &*self.value)
     }
@@ -114,4 +119,23 @@ pub fn grid<const D: usize>(mut size: usize, least: usize) -> [usize; D] {
         size /= extent.max(1);
         extent.max(least)
     })
+}
+
+/// The extents of about `size` elements, in the proportions of `shape`, and each at least `least`.
+pub fn proportioned<const D: usize>(size: usize, shape: [usize; D], least: usize) -> [usize; D] {
+    let scale = (size as f64 / volume(shape) as f64).powf(1.0 / D as f64);
+    shape.map(|extent| ((extent as f64 * scale).round() as usize).max(least))
+}
+
+/// The number of elements. It saturates, so that a size that is too large is refused by its footprint.
+pub fn volume<const D: usize>(extents: [usize; D]) -> usize {
+    extents.into_iter().fold(1, usize::saturating_mul)
+}
+
+/// Of the element with this index in row-major order.
+pub fn coordinates<const D: usize>(mut index: usize, mut extents: [usize; D]) -> [usize; D] {
+    for extent in extents.iter_mut().rev() {
+        (index, *extent) = (index / *extent, index % *extent);
+    }
+    extents
 }

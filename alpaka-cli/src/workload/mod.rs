@@ -3,6 +3,7 @@
 //! `docs/suite.md` describes each one.
 
 mod algorithms;
+mod apps;
 mod black_scholes;
 mod check;
 mod definition;
@@ -57,12 +58,22 @@ pub const ALL: &[Workload] = &[
     workload::<Words<transfers::Download>, _>("download"),
     workload::<Words<latency::Queued>, _>("launch-queued"),
     workload::<Words<latency::Awaited>, _>("launch-awaited"),
+    workload::<apps::lbm::Lbm, _>("apps-lbm-f32"),
+    workload::<apps::lj::LennardJones, _>("apps-lj-f64"),
+    workload::<apps::xs::CrossSections, _>("apps-xs-f64"),
+    workload::<apps::pic::Deposit, _>("apps-pic-f32"),
+    workload::<apps::advect::Advect, _>("apps-advect-f64"),
+    workload::<apps::ax::Ax, _>("apps-ax-f64"),
+    workload::<apps::bude::Docking, _>("apps-bude-f32"),
+    workload::<apps::cg::ConjugateGradient, _>("apps-cg-f64"),
+    workload::<apps::layernorm::LayerNorm, _>("apps-layernorm-f32"),
+    workload::<apps::raymarch::RayMarch, _>("apps-raymarch-f32"),
 ];
 
 /// A kernel with its input and its check, for any device and size.
 #[derive(Clone, Copy)]
 pub struct Workload {
-    /// The kernel and the number type, as in `triad-f32`.
+    /// The kernel and the number type, as in `triad-f32`. Outside the suite its group comes first.
     pub name: &'static str,
     /// The unit of its rate: 10⁹ of what [`work`](Self::work) counts, per second.
     pub unit: &'static str,
@@ -104,7 +115,7 @@ pub struct Footprint {
 
 /// A workload whose buffers are on a device.
 pub trait Case {
-    /// Enqueues the work once, without waiting. Each launch gives the same output.
+    /// Enqueues the work once, without waiting. The output is right after any number of launches.
     fn launch(&mut self, queue: &Queue) -> Result<()>;
 
     /// Compares the output with the host's, and describes the first difference.

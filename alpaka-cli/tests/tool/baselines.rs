@@ -1,9 +1,10 @@
 //! The programs in `benches/baselines` give right results, and one that misbehaves gives an error.
 
-use crate::checks::SIZES;
+use crate::checks::{SIZES, affordable};
 use alpaka::prelude::*;
 use alpaka_cli::baseline::Baseline;
 use alpaka_cli::workload::ALL;
+use alpaka_report::Group;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -41,7 +42,18 @@ fn is_right(name: &str, device: &Device, variants: &[usize], sizes: &[usize]) ->
         let mut baseline = Baseline::start(&script(folder.path(), &body)?)?;
         assert_eq!(baseline.name(), name);
         for workload in ALL {
-            for &size in sizes {
+            let is_expected = Group::of(workload.name) == Group::SUITE
+                || ["cuda", "openmp-tuned"].contains(&name);
+            assert_eq!(
+                baseline.runs(workload, device),
+                is_expected,
+                "{}",
+                workload.name
+            );
+            if !is_expected {
+                continue;
+            }
+            for size in sizes.iter().map(|&size| affordable(workload, size)) {
                 let mut case = baseline.prepare(workload, device, size)?;
                 let context = format!("{} of {size}, {}", workload.name, case.tuning());
                 assert!(case.first_mismatch()?.is_some(), "{context}");

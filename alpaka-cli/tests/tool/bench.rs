@@ -26,6 +26,20 @@ fn prints_the_devices_side_by_side() {
 }
 
 #[test]
+fn a_group_is_chosen_by_its_name() {
+    for (group, count, first) in [("apps", 10, "apps-lbm-f32"), ("suite", 27, "copy-f32")] {
+        let table = output_of(&mut alpaka(&format!(
+            "bench --quick --size 1 --workload {group}"
+        )));
+        let rows = table
+            .lines()
+            .skip_while(|line| !line.starts_with("workload"));
+        let rows = Vec::from_iter(rows.skip(1));
+        assert!(rows.len() == count && rows[0].starts_with(first), "{table}");
+    }
+}
+
+#[test]
 fn rates_count_the_bytes_read_and_written() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("report.json");

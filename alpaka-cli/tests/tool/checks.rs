@@ -4,11 +4,20 @@ use crate::read_json;
 use alpaka::prelude::*;
 use alpaka::{ApiKind, Error, Result};
 use alpaka_cli::workload::{ALL, Case, Workload};
+use alpaka_report::Group;
 use std::path::Path;
 use std::process::ExitCode;
 
 /// The least size, and one that ends in part of a tile, a chunk or a frame of every workload.
 pub const SIZES: [usize; 2] = [1, 17_999];
+
+/// Outside the suite an element can be much work, so there a workload's quick size stands in for `size`.
+pub fn affordable(workload: &Workload, size: usize) -> usize {
+    match Group::of(workload.name) == Group::SUITE {
+        true => size,
+        false => size.min(workload.sizes.quick),
+    }
+}
 
 #[test]
 fn each_workload_is_wrong_before_its_launch_and_right_after_it() -> Result<()> {
@@ -17,7 +26,7 @@ fn each_workload_is_wrong_before_its_launch_and_right_after_it() -> Result<()> {
         for workload in ALL {
             let sizes = match device.properties().api {
                 ApiKind::Sim => [1, workload.sizes.simulated + 3],
-                _ => SIZES,
+                _ => SIZES.map(|size| affordable(workload, size)),
             };
             for size in sizes {
                 let context = format!("{} of {size} on {device:?}", workload.name);
@@ -35,9 +44,9 @@ fn each_workload_is_wrong_before_its_launch_and_right_after_it() -> Result<()> {
 fn each_check_notices_one_wrong_number() -> anyhow::Result<()> {
     let queue = Cpu::device(0)?.to_any().queue()?;
     for workload in ALL {
-        let size = SIZES[1];
+        let size = affordable(workload, SIZES[1]);
         let mut case = (workload.prepare)(&queue, size)?;
-        // A second launch must not change the output.
+        // A second launch must leave the output right.
         case.launch(&queue)?;
         case.launch(&queue)?;
         let right = case.output(&queue)?.unwrap();

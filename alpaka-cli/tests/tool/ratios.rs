@@ -58,6 +58,25 @@ fn ratios_and_their_mean_are_of_the_largest_size_and_in_every_output() {
 }
 
 #[test]
+fn what_a_baseline_lacks_is_shown_as_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = "--workload copy-f32,cg --device cpu,sim";
+    let text = output_of(&mut bench(options, &["one"], folder.path()));
+    let table = text.split_once("On cpu:0").unwrap().1;
+    assert_eq!(
+        words_of(table, "apps-cg-f64")[4..],
+        ["skipped:", "not", "written", "-"]
+    );
+    // On the simulator it has nothing, so it is no peer there.
+    let report = read_json(&folder.path().join("out.json"));
+    let gap = serde_json::json!({
+        "workload": "apps-cg-f64", "device": "cpu:0", "implementation": "one", "size": 1000,
+        "failed": false, "reason": "not written",
+    });
+    assert_eq!(report["gaps"], serde_json::json!([gap]));
+}
+
+#[test]
 fn a_wrong_baseline_fails_the_run_and_has_no_ratio() {
     let folder = tempfile::tempdir().unwrap();
     let error = error_of(&mut bench("--workload copy-f32", &["wrong"], folder.path()));

@@ -61,9 +61,10 @@ public:
                             [=, stream = stream] { kernel<<<grid, block, 0, stream>>>(Parameters(arguments)...); }});
     }
 
+    // For the whole device, as the apps launch on the default stream.
     void wait() {
         CHECK(cudaGetLastError());
-        CHECK(cudaStreamSynchronize(stream));
+        CHECK(cudaDeviceSynchronize());
     }
 
     void poison() { CHECK(cudaMemsetAsync(output.data, 0xff, output_bytes, stream)); }

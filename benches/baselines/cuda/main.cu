@@ -1,4 +1,4 @@
-// The suite in CUDA C++. ../build.sh builds it.
+// The suite and the apps in CUDA C++. ../build.sh builds it.
 
 #include "elements.cuh"
 #include "grids.cuh"
@@ -14,5 +14,5 @@ int main() {
     if (cudaError_t status = cudaGetDeviceCount(&count); status != cudaErrorNoDevice) check(status, "CUDA does not start");
     std::vector<std::string> devices;
     for (int device = 0; device < count; device++) devices.push_back(text("cuda:", device));
-    return serve_suite("cuda", BUILD, devices);
+    return serve_suite("cuda", BUILD, devices, {apps()});
 }

@@ -1,4 +1,4 @@
-// The suite in C++ with OpenMP. ../build.sh builds it twice: plain, and with -DTUNED.
+// The suite in C++ with OpenMP. ../build.sh builds it twice: plain, and with -DTUNED and the apps.
 
 #include "elements.hpp"
 #include "grids.hpp"
@@ -19,5 +19,9 @@ void bind_threads(char** arguments) {
 
 int main(int, char** arguments) {
     bind_threads(arguments);
-    return serve_suite(is_tuned ? "openmp-tuned" : "openmp-plain", BUILD, {"cpu:0"});
+#ifdef TUNED
+    return serve_suite("openmp-tuned", BUILD, {"cpu:0"}, {apps()});
+#else
+    return serve_suite("openmp-plain", BUILD, {"cpu:0"});
+#endif
 }
