@@ -11,11 +11,11 @@ use std::process::ExitCode;
 /// The least size, and one that ends in part of a tile, a chunk or a frame of every workload.
 pub const SIZES: [usize; 2] = [1, 17_999];
 
-/// Outside the suite an element can be much work, so there a workload's quick size stands in for `size`.
+/// Outside the suite no one size suits all workloads, so there the quick size stands in for any above 1.
 pub fn affordable(workload: &Workload, size: usize) -> usize {
-    match Group::of(workload.name) == Group::SUITE {
+    match Group::of(workload.name) == Group::SUITE || size == 1 {
         true => size,
-        false => size.min(workload.sizes.quick),
+        false => workload.sizes.quick,
     }
 }
 
