@@ -14,7 +14,11 @@ impl Group {
     pub const SUITE: Self = Self::new("suite", "kernel");
 
     /// In the order in which they are shown.
-    pub const ALL: &[Self] = &[Self::new("apps", "app"), Self::SUITE];
+    pub const ALL: &[Self] = &[
+        Self::new("apps", "app"),
+        Self::new("unseen", "unseen kernel"),
+        Self::SUITE,
+    ];
 
     const fn new(name: &'static str, noun: &'static str) -> Self {
         Self { name, noun }

@@ -55,8 +55,9 @@ openmp-plain | openmp-tuned)
 *) usage ;;
 esac
 
+mapfile -t sources < <(find apps "${source%/*}" -type f | sort)
 # Times do not survive a copy to another machine, so the stamp is of the contents.
-stamp=$({ echo "$compiler ${flags[*]} ${apps_flags[*]} ${libraries[*]} $hardware" && cat ./*.h ./*.hpp apps/* "${source%/*}"/*; } | cksum)
+stamp=$({ echo "$compiler ${flags[*]} ${apps_flags[*]} ${libraries[*]} $hardware" && cat ./*.h ./*.hpp "${sources[@]}"; } | cksum)
 [[ -x $program && -f $program.stamp && $(<"$program.stamp") == "$stamp" ]] && exit
 
 command -v "$compiler" >/dev/null || missing "$compiler is not on PATH"

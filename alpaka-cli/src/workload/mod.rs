@@ -20,6 +20,7 @@ mod stencil;
 mod streams;
 mod transfers;
 mod transpose;
+mod unseen;
 mod words;
 
 use alpaka::{ApiKind, Device, DeviceKind, Properties, Queue, Result};
@@ -68,6 +69,12 @@ pub const ALL: &[Workload] = &[
     workload::<apps::cg::ConjugateGradient, _>("apps-cg-f64"),
     workload::<apps::layernorm::LayerNorm, _>("apps-layernorm-f32"),
     workload::<apps::raymarch::RayMarch, _>("apps-raymarch-f32"),
+    workload::<unseen::align::Align, _>("unseen-align-i16"),
+    workload::<unseen::asian::Asian, _>("unseen-asian-f32"),
+    workload::<unseen::bilateral::Bilateral, _>("unseen-bilateral-u8"),
+    workload::<unseen::fft::Fft, _>("unseen-fft-f32"),
+    workload::<unseen::kinetics::Kinetics, _>("unseen-kinetics-f64"),
+    workload::<unseen::sha256::Sha256, _>("unseen-sha256-u32"),
 ];
 
 /// A kernel with its input and its check, for any device and size.

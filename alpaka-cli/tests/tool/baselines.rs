@@ -42,8 +42,10 @@ fn is_right(name: &str, device: &Device, variants: &[usize], sizes: &[usize]) ->
         let mut baseline = Baseline::start(&script(folder.path(), &body)?)?;
         assert_eq!(baseline.name(), name);
         for workload in ALL {
-            let is_expected = Group::of(workload.name) == Group::SUITE
-                || ["cuda", "openmp-tuned"].contains(&name);
+            let is_expected = matches!(
+                (Group::of(workload.name).name, name),
+                ("suite", _) | ("apps", "cuda") | (_, "openmp-tuned")
+            );
             assert_eq!(
                 baseline.runs(workload, device),
                 is_expected,

@@ -27,7 +27,11 @@ fn prints_the_devices_side_by_side() {
 
 #[test]
 fn a_group_is_chosen_by_its_name() {
-    for (group, count, first) in [("apps", 10, "apps-lbm-f32"), ("suite", 27, "copy-f32")] {
+    for (group, count, first) in [
+        ("apps", 10, "apps-lbm-f32"),
+        ("unseen", 6, "unseen-align-i16"),
+        ("suite", 27, "copy-f32"),
+    ] {
         let table = output_of(&mut alpaka(&format!(
             "bench --quick --size 1 --workload {group}"
         )));

@@ -1,10 +1,14 @@
-// The suite in C++ with OpenMP. ../build.sh builds it twice: plain, and with -DTUNED and the apps.
+// The suite in C++ with OpenMP. ../build.sh builds it twice: plain, and with -DTUNED and the other groups.
 
 #include "elements.hpp"
 #include "grids.hpp"
 #include "matmul.hpp"
 #include "streams.hpp"
 #include "words.hpp"
+
+#ifdef TUNED
+#include "unseen/workloads.hpp"
+#endif
 
 #include "../suite.hpp"
 
@@ -20,7 +24,7 @@ void bind_threads(char** arguments) {
 int main(int, char** arguments) {
     bind_threads(arguments);
 #ifdef TUNED
-    return serve_suite("openmp-tuned", BUILD, {"cpu:0"}, {apps()});
+    return serve_suite("openmp-tuned", BUILD, {"cpu:0"}, {apps(), unseen::workloads()});
 #else
     return serve_suite("openmp-plain", BUILD, {"cpu:0"});
 #endif
