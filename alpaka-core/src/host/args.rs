@@ -1,6 +1,7 @@
 //! What the host passes for a kernel's parameters.
 
-use super::memory::{Operand, Touch};
+use super::memory::Operand;
+use super::schedule::Touch;
 use super::{Buffer, BufferMut, BufferRef};
 use crate::lang::{AtomicNumber, AtomicView, Data, Element, View, ViewMut};
 use std::marker::PhantomData;

@@ -1,7 +1,6 @@
 //! Devices.
 
-use super::memory::{Pool, PoolState, Storage};
-use super::schedule::StreamState;
+use super::schedule::{Pool, PoolState, Storage, StreamState};
 use super::staging::Kernels;
 use super::{Queue, QueueOptions, lock};
 use crate::backend::{Compiler, Driver, Engine, Side, Stream, Workers};

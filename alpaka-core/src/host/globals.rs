@@ -2,7 +2,7 @@
 
 use super::device::DeviceCore;
 use super::kernel::Code;
-use super::memory::Storage;
+use super::schedule::Storage;
 use super::{FrameSpec, Queue, lock};
 use crate::lang::{Acc, DeviceGlobal, View, ViewMut};
 use crate::passes::Prepared;

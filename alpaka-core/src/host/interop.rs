@@ -1,7 +1,7 @@
 //! Sharing queues and buffers with other libraries.
 
-use super::memory::{Operand, Touch};
-use super::schedule::{RunsOn, Work};
+use super::memory::Operand;
+use super::schedule::{RunsOn, Touch, Work};
 use super::{Buffer, BufferMut, BufferRef, Device, Queue, QueueOptions};
 use crate::handles::{NativeDevice, NativeMemory, NativeQueue};
 use crate::lang::Element;

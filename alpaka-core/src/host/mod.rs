@@ -1,6 +1,7 @@
 //! The host model: devices, queues, buffers and launches, with the rules that hold for all back ends.
 
 mod args;
+mod buffer_options;
 mod builds;
 pub mod clock;
 mod compile;
@@ -26,15 +27,17 @@ mod tune;
 
 pub use alpaka_ir::kernel::{MOST_DIMENSIONS, coordinates};
 pub use args::{Arg, Arguments};
+pub use buffer_options::{Access, BufferOptions};
 pub use bytemuck::NoUninit;
 pub use device::{Any, Device};
 pub use event::{Event, EventStatus, UserEvent};
 pub use foreign::{ForeignKernel, ForeignLaunch, ForeignModule};
 pub use interop::NativeBuffer;
 pub use kernel::{Kernel, Launch};
-pub use memory::{Access, Buffer, BufferMut, BufferOptions, BufferRef, Pool, PoolUsage, Ranges};
+pub use memory::{Buffer, BufferMut, BufferRef, Ranges};
 pub use queue::{Queue, QueueOptions};
 pub use replay::{Recording, Sequence};
+pub use schedule::{Pool, PoolUsage};
 pub use spec::{FrameSpec, Spec, ThreadSpec};
 
 use crate::{Error, Result};

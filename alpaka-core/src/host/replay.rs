@@ -1,8 +1,7 @@
 //! Sequences of launches that are recorded once and replayed.
 
 use super::launch::{Author, Bound, Resolved, SpecKey};
-use super::memory::{Claim, Use};
-use super::schedule::{Port, Turn, Work};
+use super::schedule::{Claim, Port, Turn, Use, Work};
 use super::spec::{Tiling, refusal};
 use super::{Any, Device, Launch, Queue, Spec, lock};
 use crate::Result;

@@ -1,14 +1,14 @@
 //! New buffers.
 
+use super::Buffer;
 use super::borrow::Shape;
-use super::pool::Requester;
-use super::storage::Mirror;
-use super::{Buffer, BufferOptions, Origin, Storage, Touch, Use};
 use crate::backend::{ALIGNMENT, Base, Side, freeze};
-use crate::host::Queue;
 use crate::host::device::DeviceCore;
 use crate::host::native::Copiers;
-use crate::host::schedule::{QueueId, Role, RunsOn, Work};
+use crate::host::schedule::{
+    Mirror, Origin, QueueId, Requester, Role, RunsOn, Storage, Touch, Use, Work,
+};
+use crate::host::{BufferOptions, Queue};
 use crate::lang::{Element, Extents};
 use crate::{Error, MemoryKind, Options, Result};
 use std::sync::{Arc, OnceLock};

@@ -1,9 +1,9 @@
 //! The borrows of buffers and slices that work takes.
 
-use super::region::{Footprint, Region};
-use super::{Buffer, BufferOptions, Operand, Origin, Storage, Touch, Use};
+use super::{Buffer, Operand};
 use crate::backend::HostSpan;
-use crate::host::volume;
+use crate::host::schedule::{Footprint, Origin, Region, Storage, Touch, Use};
+use crate::host::{BufferOptions, volume};
 use crate::lang::Extents;
 use crate::{Error, Result};
 use std::fmt;

@@ -1,9 +1,9 @@
 //! Buffers.
 
-use super::Storage;
 use super::borrow::Shape;
 use crate::MemoryKind;
 use crate::fork::ParentOwned;
+use crate::host::schedule::Storage;
 use crate::host::{Any, Device};
 use std::marker::PhantomData;
 use std::sync::Arc;

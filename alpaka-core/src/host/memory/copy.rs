@@ -2,10 +2,10 @@
 
 use super::borrow::Shape;
 use super::boxes::{Boxes, pieces};
-use super::{BufferMut, BufferRef, Operand, Storage, Touch};
+use super::{BufferMut, BufferRef, Operand};
 use crate::backend::{Base, Side};
 use crate::host::native::Copiers;
-use crate::host::schedule::{RunsOn, Turn, Work};
+use crate::host::schedule::{RunsOn, Storage, Touch, Turn, Work};
 use crate::host::{FrameSpec, Queue};
 use crate::lang::{Acc, Element, ViewMut};
 use crate::{ApiKind, Error, MemoryKind, Result};

@@ -1,11 +1,12 @@
 //! Memory that stays the user's.
 
 use super::borrow::Shape;
-use super::{Buffer, BufferMut, BufferOptions, BufferRef, Origin, Storage};
+use super::{Buffer, BufferMut, BufferRef};
 use crate::backend::{HostSpan, Memory};
 use crate::fork::{self, ParentOwned};
 use crate::handles::NativeMemory;
-use crate::host::Device;
+use crate::host::schedule::{Origin, Storage};
+use crate::host::{BufferOptions, Device};
 use crate::lang::{Element, Extents};
 use crate::{Error, MemoryKind, Result};
 

@@ -1,4 +1,7 @@
-//! Buffers: their memory, their parts, who uses which, and copies between them.
+//! Buffers: their allocation, their parts, and copies between them.
+//!
+//! This folder builds on `schedule`, which imports nothing from here. That has the memory behind a buffer,
+//! and the pool, because both keep track of the tasks that use them.
 
 mod allocate;
 #[cfg(feature = "ndarray")]
@@ -6,24 +9,15 @@ mod arrays;
 mod borrow;
 mod boxes;
 mod buffer;
-mod cgroup;
 mod copy;
-mod index;
 mod lend;
-mod options;
+mod operand;
 mod parts;
-mod pool;
-mod region;
 mod slices;
 mod stand_in;
-mod storage;
-mod tracker;
 
 pub use borrow::{BufferMut, BufferRef};
 pub use buffer::Buffer;
-pub use options::{Access, BufferOptions};
+pub use operand::Operand;
 pub use parts::Ranges;
-pub use pool::{Pool, PoolState, PoolUsage};
 pub use stand_in::StandIn;
-pub use storage::{Operand, Origin, Storage, Use};
-pub use tracker::{Claim, Touch};

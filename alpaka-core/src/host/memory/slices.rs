@@ -1,8 +1,8 @@
 //! Buffers as the host's slices, now or in a queue's order.
 
-use super::{Buffer, BufferMut, BufferRef, Touch, Use};
+use super::{Buffer, BufferMut, BufferRef};
 use crate::backend::HostSpan;
-use crate::host::schedule::{RunsOn, Work, call_host_function};
+use crate::host::schedule::{RunsOn, Touch, Use, Work, call_host_function};
 use crate::host::{HostResult, Queue};
 use crate::lang::Element;
 use crate::{Error, MemoryKind, Result, fork};

@@ -1,9 +1,10 @@
 //! Scratch memory that a kernel writes in place of its argument.
 
 use super::boxes::Boxes;
-use super::{Buffer, BufferOptions, Operand, Touch, Use};
+use super::{Buffer, Operand};
 use crate::backend::ALIGNMENT;
-use crate::host::Queue;
+use crate::host::schedule::{Touch, Use};
+use crate::host::{BufferOptions, Queue};
 use crate::{MemoryKind, Result};
 
 /// It has the original's kind, pitches and alignment, so that a kernel runs the same code at the same speed.

@@ -6,7 +6,7 @@ use crate::backend::Workers;
 use crate::host::args::Values;
 use crate::host::coordinates;
 use crate::host::kernel::Code;
-use crate::host::memory::Storage;
+use crate::host::schedule::Storage;
 use crate::host::spec::Tiles;
 use crate::native::{self, Form, Isa, Job, Outcome, Streamer};
 use crate::passes::cpu::Output;

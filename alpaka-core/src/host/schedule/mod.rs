@@ -11,6 +11,7 @@
 //! | [`Schedule`] | All the work of one queue. |
 //! | stream | A driver's in-order list of work. A queue has one, or up to 32 if it is out of order. [`StreamState`] is the host's record of one, and its [`Port`] has the driver's handle. |
 //! | [`Work`] | What the scheduler needs to place a launch, a copy or the like: where it runs, and which memory it uses. |
+//! | [`Use`] | A region of a buffer's [`Storage`], and what work does to it. The storage's tracker finds the tasks that conflict with it. |
 //! | action | The closure that does the work, or gives it to the driver. It is called with a [`Turn`]. |
 //! | [`Task`] | Admitted work, as events, buffers and other tasks refer to it. It outlives the work, and keeps its outcome. |
 //! | command | A task with all that it needs until it retires, such as its memory. |
@@ -80,19 +81,29 @@
 //!   skipped for held tasks and inside actions. `holds.rs` tells which tasks are held.
 
 mod admit;
+mod cgroup;
 mod error_log;
 mod exit;
 mod holds;
 mod host_functions;
+mod index;
+mod pool;
+mod region;
 mod reports;
 mod retire;
+mod storage;
 mod stream;
 mod task;
+mod tracker;
 mod work;
 
 pub use admit::{Group, Mode, Schedule};
 pub use host_functions::call_host_function;
+pub use pool::{Pool, PoolState, PoolUsage, Requester};
+pub use region::{Footprint, Region};
 pub use reports::Reports;
+pub use storage::{Mirror, Origin, Storage, Use};
 pub use stream::{Port, StreamState, Turn};
 pub use task::{Cause, Promise, QueueId, Task, TaskSet, keep_newest};
+pub use tracker::{Claim, Touch};
 pub use work::{Role, RunsOn, Work};

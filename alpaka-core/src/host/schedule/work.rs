@@ -1,7 +1,6 @@
 //! What the scheduler knows of a piece of work.
 
-use super::Task;
-use crate::host::memory::{Claim, Use};
+use super::{Claim, Task, Use};
 use std::any::Any;
 use std::sync::Arc;
 

@@ -2,8 +2,8 @@
 
 use crate::host::clock::time_batch;
 use crate::host::launch::{Author, Bound};
-use crate::host::memory::{Operand, StandIn, Touch, Use};
-use crate::host::schedule::Work;
+use crate::host::memory::{Operand, StandIn};
+use crate::host::schedule::{Touch, Use, Work};
 use crate::host::{FrameSpec, Launch, Queue, Spec};
 use crate::stage::Implicit;
 use crate::{Error, Result};

@@ -1,10 +1,9 @@
 //! Each device's pool of memory.
 
-use super::cgroup;
+use super::{QueueId, Task, TaskSet, cgroup};
 use crate::backend::Memory;
 use crate::fork;
 use crate::host::device::DeviceCore;
-use crate::host::schedule::{QueueId, Task, TaskSet};
 use crate::host::{Device, lock};
 use crate::{ApiKind, MemoryKind, Properties};
 use std::collections::VecDeque;
@@ -204,7 +203,7 @@ impl PoolState {
     }
 
     /// A block, or why there is none.
-    pub(super) fn take(
+    pub fn take(
         &self,
         device: &DeviceCore,
         kind: MemoryKind,

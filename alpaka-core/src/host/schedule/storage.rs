@@ -1,14 +1,12 @@
 //! The memory behind a buffer, as work holds it.
 
-use super::BufferOptions;
 use super::pool::Block;
 use super::region::{Footprint, Region};
 use super::tracker::{Claim, Touch, Tracker};
+use super::{Cause, RunsOn, Task};
 use crate::backend::{Base, HostSpan, Memory, Side};
-use crate::handles::NativeMemory;
 use crate::host::device::DeviceCore;
-use crate::host::lock;
-use crate::host::schedule::{Cause, RunsOn, Task};
+use crate::host::{BufferOptions, lock};
 use crate::{ApiKind, Error, MemoryKind, Result};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -31,11 +29,11 @@ pub struct Storage {
     pub options: BufferOptions,
     /// The bytes before the buffer's first.
     pub start: usize,
-    pub(super) whole: Region,
-    pub(super) mirror: Option<Mirror>,
+    pub whole: Region,
+    pub mirror: Option<Mirror>,
     /// For memory that starts unwritten. The device is told so at the first use, and no earlier, because
     /// only then has the work of the memory's last buffer ended.
-    pub(super) discarded: Option<OnceLock<Result<()>>>,
+    pub discarded: Option<OnceLock<Result<()>>>,
     tracker: Mutex<Tracker>,
 }
 
@@ -121,12 +119,12 @@ impl Storage {
             .is_some_and(|own| std::ptr::eq(own, device))
     }
 
-    pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
+    fn tracker(&self) -> MutexGuard<'_, Tracker> {
         lock(&self.tracker)
     }
 
     /// Gives the memory back to the pool or to its owner, now that the user has dropped its buffer.
-    pub(super) fn abandon(&self) {
+    pub fn abandon(&self) {
         if self.is_lent() {
             return self.revoke();
         }
@@ -152,7 +150,7 @@ impl Storage {
     }
 
     /// Where the host finds its first byte, if it can.
-    pub(super) fn host_address(&self) -> Option<*mut u8> {
+    pub fn host_address(&self) -> Option<*mut u8> {
         let memory = self
             .mirror
             .as_ref()
@@ -192,7 +190,7 @@ impl Storage {
 #[derive(Clone)]
 pub struct Use {
     pub storage: Arc<Storage>,
-    pub(super) footprint: Footprint,
+    pub footprint: Footprint,
     pub touch: Touch,
 }
 
@@ -268,55 +266,12 @@ impl Use {
     }
 
     /// Refuses what the buffer's access mode for the host forbids.
-    pub(super) fn check_host_access(&self) -> Result<()> {
+    pub fn check_host_access(&self) -> Result<()> {
         let access = self.storage.options.host_access;
         match access.forbids(self.touch == Touch::Read, self.touch.writes()) {
             Some(verb) => Err(Error::Invalid(format!(
                 "the host cannot {verb} a buffer whose host access is {access:?}"
             ))),
-            None => Ok(()),
-        }
-    }
-}
-
-/// A buffer as a kernel's argument.
-#[derive(Clone)]
-pub struct Operand {
-    pub used: Use,
-    /// Of its first element in [`Storage::memory`].
-    pub offset: usize,
-    pub element_bytes: usize,
-}
-
-impl Operand {
-    pub fn native(&self) -> Option<NativeMemory> {
-        self.used.storage.memory().native(self.offset)
-    }
-
-    /// Says why a kernel of `device` cannot take this argument. A read-only view always counts as read,
-    /// and a writable one only if the kernel `is_seen_to_read` it.
-    pub fn check(&self, device: &DeviceCore, is_seen_to_read: bool) -> Result<(), String> {
-        let storage = &self.used.storage;
-        let is_reached = if storage.is_on_host() {
-            device.properties().api == ApiKind::Cpu
-        } else {
-            storage.is_on(device)
-        };
-        if !is_reached {
-            let place = match &storage.device {
-                Some(other) if storage.options.kind != MemoryKind::Pinned => other.id(),
-                _ => "the host".into(),
-            };
-            return Err(format!(
-                "a buffer is on {place}; copy it to a buffer of this device"
-            ));
-        }
-        let access = storage.options.kernel_access;
-        let writes = self.used.touch.writes();
-        match access.forbids(is_seen_to_read || !writes, writes) {
-            Some(verb) => Err(format!(
-                "it may {verb} a buffer whose kernel access is {access:?}"
-            )),
             None => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::index::{Index, Ranked, Wanted};
 use super::region::{Footprint, Region};
-use crate::host::schedule::{Cause, Task, keep_newest};
+use super::{Cause, Task, keep_newest};
 use crate::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
