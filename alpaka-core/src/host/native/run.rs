@@ -5,7 +5,7 @@ use crate::backend::Workers;
 use crate::host::args::Values;
 use crate::host::coordinates;
 use crate::host::kernel::Code;
-use crate::host::memory::Storage;
+use crate::host::schedule::Storage;
 use crate::host::spec::Tiles;
 use crate::native::{self, Fibers, Job, Outcome};
 use crate::stage::{BlockShape, Dynamic, Implicit, OnStack};
