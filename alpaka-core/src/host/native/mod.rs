@@ -11,7 +11,7 @@ pub(super) use run::Work;
 pub(super) use variant::{Variant, shape};
 
 use super::args::Values;
-use super::memory::Storage;
+use super::schedule::Storage;
 use crate::backend::ALIGNMENT;
 use crate::{Error, Result};
 
