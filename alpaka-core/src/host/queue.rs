@@ -2,7 +2,9 @@
 
 use super::launch::RecentLaunches;
 use super::native::Copiers;
-use super::schedule::{Group, Mode, Role, RunsOn, Schedule, Task, Turn, Work, call_host_function};
+use super::schedule::{
+    Group, Mode, Role, RunsOn, Schedule, Task, Turn, Work, call_host_function, once,
+};
 use super::{Any, Device, Event, HostResult};
 use crate::Result;
 use crate::backend::{Engine, Stream, Workers};
@@ -250,7 +252,8 @@ impl<A> Queue<A> {
         work: Work,
         action: impl FnOnce(&Turn<'_>) -> Result<()>,
     ) -> Result<Arc<Task>> {
-        self.schedule.run_here(self.group.as_ref(), work, action)
+        self.schedule
+            .run_here(self.group.as_ref(), work, &mut once(action))
     }
 
     fn order(&self, role: Role, wait_list: Vec<Arc<Task>>) -> Result<Arc<Task>> {

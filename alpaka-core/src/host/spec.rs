@@ -164,28 +164,30 @@ impl<const D: usize> Tiling<D> {
     pub(super) fn resolve(
         self,
         code: &Code,
-        choose: impl FnOnce(&[usize]) -> Vec<usize>,
+        choose: impl Fn(&[usize]) -> Vec<usize>,
     ) -> Result<Tiles> {
-        let fixed = (code.frame)();
-        let (frames, frame): (Vec<_>, _) = match self {
-            Self::Over { extents, .. } => {
-                let frame = fixed.clone().unwrap_or_else(|| choose(&extents));
-                (
-                    extents
-                        .iter()
-                        .zip(&frame)
-                        .map(|(extent, &frame)| extent.div_ceil(frame.max(1)))
-                        .collect(),
-                    frame,
-                )
-            }
-            Self::Frames { frames, frame, .. }
-            | Self::Threads(ThreadSpec {
-                blocks: frames,
-                threads: frame,
-            }) => (frames.into(), frame.into()),
-        };
-        if let Some(fixed) = fixed.filter(|fixed| *fixed != frame) {
+        match &self {
+            Self::Over { extents, .. } => Tiles::over(code, extents, &choose),
+            Self::Frames { frames, frame, .. } => Tiles::new(code, frames, frame, true),
+            Self::Threads(spec) => Tiles::new(code, &spec.blocks, &spec.threads, false),
+        }
+    }
+}
+
+impl Tiles {
+    fn over(
+        code: &Code,
+        extents: &[usize],
+        choose: &dyn Fn(&[usize]) -> Vec<usize>,
+    ) -> Result<Self> {
+        let frame = (code.frame)().unwrap_or_else(|| choose(extents));
+        let frames =
+            (extents.iter().zip(&frame)).map(|(extent, &frame)| extent.div_ceil(frame.max(1)));
+        Self::new(code, &Vec::from_iter(frames), &frame, true)
+    }
+
+    fn new(code: &Code, frames: &[usize], frame: &[usize], by_frames: bool) -> Result<Self> {
+        if let Some(fixed) = (code.frame)().filter(|fixed| *fixed != frame) {
             return Err(refusal(
                 code,
                 format!(
@@ -201,9 +203,9 @@ impl<const D: usize> Tiling<D> {
         }
         let overflows = frames
             .iter()
-            .zip(&frame)
+            .zip(frame)
             .any(|(frames, &frame)| frames.checked_mul(frame).is_none());
-        if overflows || volume(&frames).is_none_or(|count| count > BlockShape::MOST_FRAMES) {
+        if overflows || volume(frames).is_none_or(|count| count > BlockShape::MOST_FRAMES) {
             return Err(refusal(
                 code,
                 format!(
@@ -211,10 +213,10 @@ impl<const D: usize> Tiling<D> {
                 ),
             ));
         }
-        Ok(Tiles {
-            frames,
-            frame,
-            by_frames: !matches!(self, Self::Threads(_)),
+        Ok(Self {
+            frames: frames.into(),
+            frame: frame.into(),
+            by_frames,
         })
     }
 }

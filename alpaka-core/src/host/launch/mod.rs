@@ -16,6 +16,7 @@ mod vector;
 pub(super) use bind::{Author, Bound};
 pub(super) use resolve::{RecentLaunches, Resolved, SpecKey};
 
+use super::args::Values;
 use super::schedule::Work;
 use super::{Kernel, Launch, Queue, Spec};
 use crate::Result;
@@ -65,7 +66,11 @@ impl<A> Queue<A> {
         let Some(resolved) = self.resolve(spec.__tiling(), &code)? else {
             return Ok(());
         };
-        let bound = resolved.bind(&self.device().core, launch.arguments.values, author)?;
+        self.submit_launch(resolved, launch.arguments.values, author)
+    }
+
+    fn submit_launch(&self, resolved: Resolved, values: Values, author: Author) -> Result<()> {
+        let bound = resolved.bind(&self.device().core, values, author)?;
         // SAFETY: the work has the launch's uses.
         self.submit(
             Work::on(bound.runs_on(), bound.uses().collect()),

@@ -2,14 +2,14 @@
 
 use super::Buffer;
 use super::borrow::Shape;
+use super::buffer::Owner;
 use crate::backend::{ALIGNMENT, Base, Side, freeze};
 use crate::host::device::DeviceCore;
 use crate::host::native::Copiers;
-use crate::host::schedule::{
-    Mirror, Origin, QueueId, Requester, Role, RunsOn, Storage, Touch, Use, Work,
-};
+use crate::host::schedule::{Mirror, Origin, Requester, Role, RunsOn, Storage, Touch, Use, Work};
 use crate::host::{BufferOptions, Queue};
 use crate::lang::{Element, Extents};
+use crate::stage::Layout;
 use crate::{Error, MemoryKind, Options, Result};
 use std::sync::{Arc, OnceLock};
 
@@ -41,10 +41,31 @@ impl<A> Queue<A> {
         extents: impl Extents<D>,
         options: BufferOptions,
     ) -> Result<Buffer<T, D, A>> {
+        let (shape, bytes) = shape::<T, D>(&self.device().core, extents.to_array(), options)?;
+        let request = Request {
+            extents: &shape.extents,
+            strides: &shape.strides,
+            bytes,
+            options,
+        };
+        Ok(Buffer::new(
+            self.allocate_storage(request, T::__layout)?,
+            shape,
+        ))
+    }
+
+    fn allocate_storage(&self, request: Request<'_>, layout: fn() -> Layout) -> Result<Owner> {
+        let Request {
+            extents,
+            strides,
+            bytes,
+            options,
+        } = request;
+        let rank = extents.len();
         let (mut poison, mut is_numbers) = (Vec::new(), true);
         if !options.is_zeroed {
-            poison.resize(size_of::<T>(), 0);
-            is_numbers = T::__layout().mark_numbers(&mut poison);
+            poison.resize(strides[rank - 1], 0);
+            is_numbers = layout().mark_numbers(&mut poison);
         }
         let is_poisoned = !options.is_zeroed && Options::current()?.poison;
         let is_patterned = is_poisoned && !is_numbers;
@@ -57,11 +78,10 @@ impl<A> Queue<A> {
             queue: Some(self.schedule().id),
             tail,
         };
-        let (mut storage, shape, bytes) =
-            reserve::<T, D>(&self.device().core, extents.to_array(), options, &requester)?;
+        let mut storage = reserve(&self.device().core, request, &requester)?;
         if is_patterned && bytes > 0 {
-            let pitch = if D > 1 { shape.strides[D - 2] } else { bytes };
-            let mut row = poison.repeat(shape.extents[D - 1]);
+            let pitch = if rank > 1 { strides[rank - 2] } else { bytes };
+            let mut row = poison.repeat(extents[rank - 1]);
             row.resize(pitch, 0);
             // SAFETY: the memory is new and idle, and the rows are as many bytes.
             unsafe {
@@ -69,11 +89,11 @@ impl<A> Queue<A> {
             }?;
         }
         storage.discarded = (!options.is_zeroed).then(OnceLock::new);
-        let buffer = Buffer::new(storage, shape);
+        let owner = Owner(storage.into());
         if (options.is_zeroed || is_poisoned || !is_numbers) && !is_patterned && bytes > 0 {
-            self.initialise(&buffer.owner.0, bytes, if is_poisoned { POISON } else { 0 })?;
+            self.initialise(&owner.0, bytes, if is_poisoned { POISON } else { 0 })?;
         }
-        Ok(buffer)
+        Ok(owner)
     }
 
     /// A new buffer of one dimension, with a copy of `data`. It is not ordered behind the queue's work.
@@ -87,13 +107,36 @@ impl<A> Queue<A> {
         data: &[T],
         extents: impl Extents<D>,
     ) -> Result<Buffer<T, D, A>> {
-        let (storage, shape) = upload(
-            &self.device().core,
-            (self.schedule().id, self.copiers()),
-            data,
-            extents.to_array(),
-        )?;
-        Ok(Buffer::new(storage, shape))
+        let (extents, options) = (extents.to_array(), BufferOptions::default());
+        Shape::dense::<T>(data.len(), extents)?;
+        let (shape, bytes) = shape::<T, D>(&self.device().core, extents, options)?;
+        let request = Request {
+            extents: &shape.extents,
+            strides: &shape.strides,
+            bytes,
+            options,
+        };
+        // SAFETY: the shape is dense, and has the length of `data`.
+        let owner = unsafe { self.upload_storage(request, data.as_ptr().cast()) }?;
+        Ok(Buffer::new(owner, shape))
+    }
+
+    /// # Safety
+    ///
+    /// `data` has the bytes of the request.
+    unsafe fn upload_storage(&self, request: Request<'_>, data: *const u8) -> Result<Owner> {
+        let (device, bytes) = (&self.device().core, request.bytes);
+        let requester = Requester {
+            queue: Some(self.schedule().id),
+            tail: None,
+        };
+        let storage = reserve(device, request, &requester)?;
+        let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
+        if bytes > 0 {
+            // SAFETY: the caller's promise, and the memory is new and idle.
+            unsafe { storage.write_now(data, bytes, &self.copiers()) }?;
+        }
+        Ok(Owner(storage.into()))
     }
 
     fn initialise(&self, storage: &Arc<Storage>, bytes: usize, value: u8) -> Result<()> {
@@ -126,12 +169,15 @@ impl Storage {
     /// The zeroed memory of a device-global variable.
     pub fn global(device: &Arc<DeviceCore>, bytes: usize) -> Result<Self> {
         // Reserved first, so that a size that is too large is an error before the host tries it.
-        let (mut storage, ..) = reserve::<u8, 1>(
-            device,
-            [bytes],
-            BufferOptions::default(),
-            &Requester::default(),
-        )?;
+        let options = BufferOptions::default();
+        let (shape, _) = shape::<u8, 1>(device, [bytes], options)?;
+        let request = Request {
+            extents: &shape.extents,
+            strides: &shape.strides,
+            bytes,
+            options,
+        };
+        let mut storage = reserve(device, request, &Requester::default())?;
         if bytes > 0 {
             // SAFETY: the memory is new and idle, and has so many bytes.
             unsafe {
@@ -164,60 +210,59 @@ impl Storage {
     }
 }
 
-fn upload<T: Element, const D: usize>(
-    device: &Arc<DeviceCore>,
-    (queue, copiers): (QueueId, Copiers),
-    data: &[T],
-    extents: [usize; D],
-) -> Result<(Storage, Shape<D>)> {
-    Shape::dense::<T>(data.len(), extents)?;
-    let (storage, shape, bytes) = reserve::<T, D>(
-        device,
-        extents,
-        BufferOptions::default(),
-        &Requester {
-            queue: Some(queue),
-            tail: None,
-        },
-    )?;
-    let _span = tracing::debug_span!("copy", device = device.id(), bytes).entered();
-    if bytes > 0 {
-        // SAFETY: the memory is new and idle, and as large as `data`.
-        unsafe { storage.write_now(data.as_ptr().cast(), bytes, &copiers) }?;
-    }
-    Ok((storage, shape))
+/// A buffer to be made. It has no type or rank, so that a program has one copy of the code that takes it.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    extents: &'a [usize],
+    strides: &'a [usize],
+    bytes: usize,
+    options: BufferOptions,
 }
 
-/// Memory of any contents, with its shape and size. Only work on the stream of `requester.tail` may
-/// still use it.
-fn reserve<T, const D: usize>(
-    device: &Arc<DeviceCore>,
+/// The shape and the size of a new buffer.
+fn shape<T, const D: usize>(
+    device: &DeviceCore,
     extents: [usize; D],
     options: BufferOptions,
-    requester: &Requester,
-) -> Result<(Storage, Shape<D>, usize)> {
+) -> Result<(Shape<D>, usize)> {
     const {
         assert!(
             align_of::<T>() <= ALIGNMENT,
             "an element cannot be aligned to more than 128 bytes"
         )
     };
+    let pitch = if options.is_pitched { ALIGNMENT } else { 1 };
+    match Shape::padded(extents, size_of::<T>(), pitch) {
+        Some(padded) => Ok(padded),
+        None => Err(refusal(
+            device,
+            &extents,
+            size_of::<T>(),
+            "the size does not fit in an address",
+        )),
+    }
+}
+
+fn refusal(device: &DeviceCore, extents: &[usize], size: usize, reason: &str) -> Error {
+    let what = format!("{extents:?} elements of {size} bytes");
+    Error::allocation(what, &device.properties().name, reason.to_owned())
+}
+
+/// Memory of any contents. Only work on the stream of `requester.tail` may still use it.
+fn reserve(
+    device: &Arc<DeviceCore>,
+    request: Request<'_>,
+    requester: &Requester,
+) -> Result<Storage> {
     crate::fork::check()?;
-    let (properties, kind) = (device.properties(), options.kind);
-    let refuse = |reason: String| {
-        Error::allocation(
-            format!("{extents:?} elements of {} bytes", size_of::<T>()),
-            &properties.name,
-            reason,
-        )
-    };
-    let shape = Shape::padded(
+    let Request {
         extents,
-        size_of::<T>(),
-        if options.is_pitched { ALIGNMENT } else { 1 },
-    );
-    let (shape, bytes) =
-        shape.ok_or_else(|| refuse("the size does not fit in an address".into()))?;
+        strides,
+        bytes,
+        options,
+    } = request;
+    let (properties, kind) = (device.properties(), options.kind);
+    let refuse = |reason: String| refusal(device, extents, strides[strides.len() - 1], &reason);
     let _span = tracing::debug_span!("allocate", device = device.id(), bytes, ?kind).entered();
     let is_devices =
         matches!(kind, MemoryKind::Device | MemoryKind::Unified) || properties.shares_host_memory;
@@ -240,10 +285,10 @@ fn reserve<T, const D: usize>(
         Origin::Pool(block),
         Some(device),
         options,
-        &shape.extents,
-        &shape.strides,
+        extents,
+        strides,
         pending,
     );
     storage.mirror = mirror;
-    Ok((storage, shape, bytes))
+    Ok(storage)
 }

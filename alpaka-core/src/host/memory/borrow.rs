@@ -31,6 +31,41 @@ pub(super) enum Home<'a> {
     Slice(HostSpan),
 }
 
+impl Home<'_> {
+    pub fn operand(
+        self,
+        offset: usize,
+        extents: &[usize],
+        strides: &[usize],
+        touch: Touch,
+    ) -> Operand {
+        let (storage, footprint) = match self {
+            Home::Storage(storage) => (storage.clone(), Footprint::of(offset, extents, strides)),
+            // No other work can conflict with a borrow, so there is nothing to keep track of.
+            Home::Slice(start) => {
+                let storage = Storage::new(
+                    Origin::Borrowed(start),
+                    None,
+                    BufferOptions::default(),
+                    &[0],
+                    &[0],
+                    Vec::new(),
+                );
+                (storage.into(), Region::EMPTY.into())
+            }
+        };
+        Operand {
+            offset: storage.start + offset,
+            element_bytes: strides[strides.len() - 1],
+            used: Use {
+                storage,
+                footprint,
+                touch,
+            },
+        }
+    }
+}
+
 /// Where a view's elements lie, in bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Shape<const D: usize> {
@@ -69,8 +104,11 @@ impl<const D: usize> Shape<D> {
 
     /// The shape of `len` elements without gaps.
     pub fn dense<T>(len: usize, extents: [usize; D]) -> Result<Self> {
-        let shape =
-            Self::padded(extents, size_of::<T>(), 1).filter(|_| volume(&extents) == Some(len));
+        Self::dense_of(size_of::<T>(), len, extents)
+    }
+
+    fn dense_of(size: usize, len: usize, extents: [usize; D]) -> Result<Self> {
+        let shape = Self::padded(extents, size, 1).filter(|_| volume(&extents) == Some(len));
         let mismatch = || {
             Error::Invalid(format!(
                 "cannot take {len} elements as a buffer of extents {extents:?}"
@@ -133,30 +171,7 @@ impl<'a, T, const D: usize> BufferRef<'a, T, D> {
             extents,
             strides,
         } = &self.shape;
-        let (storage, footprint) = match self.home {
-            Home::Storage(storage) => (storage.clone(), Footprint::of(*offset, extents, strides)),
-            // No other work can conflict with a borrow, so there is nothing to keep track of.
-            Home::Slice(start) => {
-                let storage = Storage::new(
-                    Origin::Borrowed(start),
-                    None,
-                    BufferOptions::default(),
-                    &[0],
-                    &[0],
-                    Vec::new(),
-                );
-                (storage.into(), Region::EMPTY.into())
-            }
-        };
-        Operand {
-            offset: storage.start + offset,
-            element_bytes: strides[D - 1],
-            used: Use {
-                storage,
-                footprint,
-                touch,
-            },
-        }
+        self.home.operand(*offset, extents, strides, touch)
     }
 }
 

@@ -24,7 +24,11 @@ pub struct Boxes {
 
 impl Boxes {
     /// As few as will do for elements of `size` bytes, in dimensions that are not empty, the last fastest.
-    pub fn new(size: usize, dimensions: impl DoubleEndedIterator<Item = Dimension>) -> Self {
+    pub fn new(size: usize, mut dimensions: impl DoubleEndedIterator<Item = Dimension>) -> Self {
+        Self::of_any(size, &mut dimensions)
+    }
+
+    fn of_any(size: usize, dimensions: &mut dyn DoubleEndedIterator<Item = Dimension>) -> Self {
         let mut merged = vec![(size, [1; 2])];
         for (extent, strides) in dimensions.rev().filter(|&(extent, _)| extent > 1) {
             match merged.last_mut() {

@@ -28,9 +28,9 @@ impl Drop for Owner {
 }
 
 impl<T, const D: usize, A> Buffer<T, D, A> {
-    pub(super) fn new(storage: Storage, shape: Shape<D>) -> Self {
+    pub(super) fn new(owner: Owner, shape: Shape<D>) -> Self {
         Self {
-            owner: ParentOwned::new(Owner(storage.into())),
+            owner: ParentOwned::new(owner),
             shape,
             marker: PhantomData,
         }

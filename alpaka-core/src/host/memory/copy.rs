@@ -1,15 +1,16 @@
 //! Copies and fills.
 
-use super::borrow::Shape;
+use super::borrow::{Home, Shape};
 use super::boxes::{Boxes, pieces};
 use super::{BufferMut, BufferRef, Operand};
 use crate::backend::{Base, Side};
 use crate::host::native::Copiers;
 use crate::host::schedule::{RunsOn, Storage, Touch, Turn, Work};
-use crate::host::{FrameSpec, Queue};
+use crate::host::{FrameSpec, Queue, volume};
 use crate::lang::{Acc, Element, ViewMut};
 use crate::{ApiKind, Error, MemoryKind, Result};
 use alpaka_macros::kernel;
+use std::collections::TryReserveError;
 use std::mem::MaybeUninit;
 
 /// The most that passes through the host at once, on its way between two devices.
@@ -33,12 +34,22 @@ impl<A> Queue<A> {
         to: impl Into<BufferMut<'b, T, E>>,
     ) -> Result<()> {
         let (from, to) = (from.into(), to.into());
-        let boxes = align(&from.shape, &to.0.shape, from.len() == to.len())?;
-        self.copy_boxes(
-            boxes,
-            [from.operand(Touch::Read), to.operand(Touch::Overwrite)],
-            from.len() * size_of::<T>(),
-        )
+        self.copy_shapes((from.home, &from.shape), (to.0.home, &to.0.shape))
+    }
+
+    /// It has no element type, so that a program has few copies of it.
+    fn copy_shapes<const D: usize, const E: usize>(
+        &self,
+        (source, from): (Home<'_>, &Shape<D>),
+        (target, to): (Home<'_>, &Shape<E>),
+    ) -> Result<()> {
+        let len = volume(&from.extents);
+        let boxes = align(from, to, len == volume(&to.extents))?;
+        let operands = [
+            source.operand(from.offset, &from.extents, &from.strides, Touch::Read),
+            target.operand(to.offset, &to.extents, &to.strides, Touch::Overwrite),
+        ];
+        self.copy_boxes(boxes, operands, len.unwrap_or(0) * from.strides[D - 1])
     }
 
     /// Waits for the work so far, and gives a buffer's elements, the last index fastest.
@@ -48,13 +59,8 @@ impl<A> Queue<A> {
     ) -> Result<Vec<T>> {
         let buffer = buffer.into();
         let mut data = Vec::<T>::new();
-        data.try_reserve_exact(buffer.len()).map_err(|error| {
-            Error::allocation(
-                format!("{} elements", buffer.len()),
-                "the host",
-                error.to_string(),
-            )
-        })?;
+        data.try_reserve_exact(buffer.len())
+            .map_err(|error| no_room(buffer.len(), &error))?;
         let shape = Shape::dense::<T>(buffer.len(), buffer.extents())?;
         self.copy(
             buffer,
@@ -185,15 +191,7 @@ fn align<const D: usize, const E: usize>(
     same_len: bool,
 ) -> Result<Boxes> {
     let size = from.strides[D - 1];
-    let boxes = |extents: &[usize], from: &[usize], to: &[usize]| {
-        let has_bytes = size > 0 && !extents.contains(&0);
-        Boxes::new(
-            size,
-            (0..extents.len())
-                .filter(|_| has_bytes)
-                .map(|d| (extents[d], [from[d], to[d]])),
-        )
-    };
+    let boxes = |extents: &[usize], from: &[usize], to: &[usize]| boxes(size, extents, [from, to]);
     if from.extents[..] == to.extents[..] {
         return Ok(boxes(&from.extents, &from.strides, &to.strides));
     }
@@ -212,6 +210,16 @@ fn align<const D: usize, const E: usize>(
             from.extents, to.extents
         ))),
     }
+}
+
+fn no_room(len: usize, error: &TryReserveError) -> Error {
+    Error::allocation(format!("{len} elements"), "the host", error.to_string())
+}
+
+fn boxes(size: usize, extents: &[usize], [from, to]: [&[usize]; 2]) -> Boxes {
+    let has_bytes = size > 0 && !extents.contains(&0);
+    let dimensions = (0..extents.len()).filter(|_| has_bytes);
+    Boxes::new(size, dimensions.map(|d| (extents[d], [from[d], to[d]])))
 }
 
 impl Storage {

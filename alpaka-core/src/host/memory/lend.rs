@@ -1,6 +1,7 @@
 //! Memory that stays the user's.
 
 use super::borrow::Shape;
+use super::buffer::Owner;
 use super::{Buffer, BufferMut, BufferRef};
 use crate::backend::{HostSpan, Memory};
 use crate::fork::{self, ParentOwned};
@@ -118,6 +119,6 @@ impl<A> Device<A> {
             Vec::new(),
         );
         storage.start = start;
-        Buffer::new(storage, shape)
+        Buffer::new(Owner(storage.into()), shape)
     }
 }

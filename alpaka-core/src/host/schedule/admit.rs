@@ -2,6 +2,7 @@
 
 use super::error_log::ErrorLog;
 use super::holds::Hold;
+use super::stream::{Action, LocalAction};
 use super::stream::{Command, StreamState};
 use super::{Cause, QueueId, Role, RunsOn, Task, Turn, Work, keep_newest};
 use crate::backend::Stream;
@@ -9,6 +10,7 @@ use crate::handles::NativeQueue;
 use crate::host::device::DeviceCore;
 use crate::host::lock;
 use crate::{Error, Result, fork};
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -101,6 +103,20 @@ impl Schedule {
         work: Work,
         action: impl FnOnce(&Turn<'_>) -> Result<()> + Send + 'static,
     ) -> Result<Arc<Task>> {
+        let action = Cell::new(Some(action));
+        let run = &mut |turn: &Turn<'_>| action.take().map_or(Ok(()), |action| action(turn));
+        let boxed = &|| Some(Box::new(action.take()?) as Action);
+        self.submit_erased(group, work, run, boxed)
+    }
+
+    /// Either calls `action`, or takes the same action from `boxed`.
+    fn submit_erased(
+        &self,
+        group: Option<&Group>,
+        work: Work,
+        action: LocalAction<'_>,
+        boxed: &dyn Fn() -> Option<Action>,
+    ) -> Result<Arc<Task>> {
         if self.mode == Mode::Blocking || work.uses.iter().any(|used| used.storage.is_borrowed()) {
             let task = self.run_here(group, work, action)?;
             return self.conclude(&task).map(|()| task);
@@ -124,7 +140,10 @@ impl Schedule {
             stream.reserve_for_thread(ticket)?;
             admission.register();
             let task = admission.command.task.clone();
-            stream.defer(admission.command, Box::new(action));
+            stream.defer(
+                admission.command,
+                boxed().unwrap_or_else(|| Box::new(|_| Ok(()))),
+            );
             drop((admission.order, admission.globals));
             stream.throttle();
             return Ok(task);
@@ -137,7 +156,7 @@ impl Schedule {
         &self,
         group: Option<&Group>,
         work: Work,
-        action: impl FnOnce(&Turn<'_>) -> Result<()>,
+        action: LocalAction<'_>,
     ) -> Result<Arc<Task>> {
         self.id.refuse_own_thread(u64::MAX)?;
         Ok(self.admission(group, work)?.execute_here(action))
@@ -332,7 +351,7 @@ struct Admission<'a> {
 
 impl Admission<'_> {
     /// Registers the task, releases the locks, and executes it on this thread when its turn comes.
-    fn execute_here(mut self, action: impl FnOnce(&Turn<'_>) -> Result<()>) -> Arc<Task> {
+    fn execute_here(mut self, action: LocalAction<'_>) -> Arc<Task> {
         let task = self.command.task.clone();
         self.stream.reserve_for_caller(task.ticket);
         self.register();

@@ -103,6 +103,7 @@ pub use pool::{Pool, PoolState, PoolUsage, Requester};
 pub use region::{Footprint, Region};
 pub use reports::Reports;
 pub use storage::{Mirror, Origin, Storage, Use};
+pub(super) use stream::once;
 pub use stream::{Port, StreamState, Turn};
 pub use task::{Cause, Promise, QueueId, Task, TaskSet, keep_newest};
 pub use tracker::{Claim, Touch};

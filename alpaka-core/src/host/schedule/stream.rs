@@ -123,6 +123,18 @@ pub(super) struct Command {
 
 pub(super) type Action = Box<dyn FnOnce(&Turn<'_>) -> Result<()> + Send>;
 
+/// An action for the calling thread, which is called once. Its type is erased so that a program has one copy of
+/// the scheduler, and it is not boxed so that a launch allocates nothing for it.
+pub(super) type LocalAction<'a> = &'a mut dyn FnMut(&Turn<'_>) -> Result<()>;
+
+/// `action` as a function that does nothing after its first call.
+pub(in crate::host) fn once(
+    action: impl FnOnce(&Turn<'_>) -> Result<()>,
+) -> impl FnMut(&Turn<'_>) -> Result<()> {
+    let mut action = Some(action);
+    move |turn| action.take().map_or(Ok(()), |action| action(turn))
+}
+
 /// What a task's action gets when it is that task's turn to execute.
 pub struct Turn<'a> {
     on_device: &'a OnDevice,
@@ -279,18 +291,14 @@ impl StreamState {
     }
 
     /// Waits until the reserved place is at the front of the backlog, and executes the command.
-    pub(super) fn execute_reserved(
-        &self,
-        command: Command,
-        action: impl FnOnce(&Turn<'_>) -> Result<()>,
-    ) {
+    pub(super) fn execute_reserved(&self, command: Command, action: LocalAction<'_>) {
         let ticket = command.task.ticket;
         let mut progress =
             self.sleep_until(|progress| !progress.is_executing && progress.backlog[0].0 == ticket);
         progress.backlog.pop_front();
         progress.is_executing = true;
         drop(progress);
-        self.execute(command, action);
+        self.execute(command, &mut once(action));
     }
 
     /// Reserves the next place for [`Self::defer`], and starts the stream's thread if it has none. This
@@ -379,7 +387,7 @@ impl StreamState {
                     .expect("it has a turn");
                 progress.is_executing = true;
                 drop(progress);
-                self.execute(command, action);
+                self.execute(command, &mut once(action));
                 progress = lock(&self.progress);
             } else if progress.backlog.is_empty() {
                 progress.has_thread = false;
@@ -395,7 +403,7 @@ impl StreamState {
 
     /// Executes the next task: waits for its dependencies, runs its action, and marks it as submitted.
     /// The caller has set `is_executing`.
-    fn execute(&self, mut command: Command, action: impl FnOnce(&Turn<'_>) -> Result<()>) {
+    fn execute(&self, mut command: Command, action: LocalAction<'_>) {
         let (on_device, task) = (self.on_device(), command.task.clone());
         let (ticket, on_host, role) = (task.ticket, is_on_host(&command.work), command.work.role);
         // Even a cancelled task waits for its dependencies. Later tasks wait only for this one, and rely
