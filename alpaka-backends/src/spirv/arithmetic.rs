@@ -69,7 +69,7 @@ impl Writer<'_> {
             BinaryOp::Div => Binary::UDiv,
             BinaryOp::Rem if ty.is_signed() => Binary::SRem,
             BinaryOp::Rem => Binary::UMod,
-            BinaryOp::Min | BinaryOp::Max => return Err(not_legalised(op)),
+            BinaryOp::Min | BinaryOp::Max | BinaryOp::Scale => return Err(not_legalised(op)),
             BinaryOp::And if ty == Type::Bool => Binary::LogicalAnd,
             BinaryOp::Or if ty == Type::Bool => Binary::LogicalOr,
             BinaryOp::Xor if ty == Type::Bool => Binary::LogicalNotEqual,

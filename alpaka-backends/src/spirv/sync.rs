@@ -24,7 +24,9 @@ fn update_opcode(op: BinaryOp, ty: Type) -> Result<Update> {
         And => Update::AtomicAnd,
         Or => Update::AtomicOr,
         Xor => Update::AtomicXor,
-        Sub | Mul | MulHigh | Div | Rem | Shl | Shr => return Err(crate::messages::not_atomic(op)),
+        Sub | Mul | MulHigh | Div | Rem | Shl | Shr | BinaryOp::Scale => {
+            return Err(crate::messages::not_atomic(op));
+        }
     })
 }
 

@@ -66,6 +66,10 @@ pub fn binary(op: BinaryOp, a: Const, b: Const) -> Const {
                 b
             };
         }
+        BinaryOp::Scale => {
+            let (whole, two) = (float(b) as i32, cast(Const::new(Type::U32, 2), ty));
+            return on_floats!(a, two => a * two.powi(whole / 2) * two.powi(whole - whole / 2));
+        }
         BinaryOp::Add => x + y,
         BinaryOp::Sub => x - y,
         BinaryOp::Mul => x.wrapping_mul(y),

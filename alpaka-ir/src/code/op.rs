@@ -130,6 +130,9 @@ pub enum BinaryOp {
     Min,
     /// As `Min`.
     Max,
+    /// A float times 2 to a whole float, rounded once. Unspecified unless the first is NaN, or stays
+    /// normal when scaled half way. Only the CPU's machine code takes it.
+    Scale,
     /// On integers and `Bool`s.
     And,
     /// On integers and `Bool`s.

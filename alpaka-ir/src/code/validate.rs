@@ -249,6 +249,7 @@ impl<'a> Validator<'a> {
                     | BinaryOp::Min
                     | BinaryOp::Max => (is_number(ty), ty),
                     BinaryOp::MulHigh => (is_word, ty),
+                    BinaryOp::Scale => (ty.is_float(), ty),
                     BinaryOp::Rem => (ty.is_int(), ty),
                     BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => (is_bits, ty),
                     BinaryOp::Shl | BinaryOp::Shr => (ty.is_int(), Type::U32),

@@ -4,7 +4,7 @@ use super::{Definitions, Key};
 use crate::simd::{Held, vector_bytes};
 use crate::{WARP_SIZE, gang_of};
 use alpaka_ir::isa::Level;
-use alpaka_ir::{AtomicOp, CompareOp, Function, Op, Space, Stmt, Type, Value, walk};
+use alpaka_ir::{AtomicOp, CompareOp, For, Function, High, Op, Space, Stmt, Type, Value, walk};
 use std::collections::HashSet;
 
 /// The most bytes of local arrays in one gang for which it still gets all the lanes that it wants.
@@ -19,6 +19,8 @@ pub struct Survey {
     /// The lanes that most of its arithmetic has.
     pub(crate) usual: Held,
     local_bytes: usize,
+    /// Whether most of its loads are in loops that [walk a list](walks_list).
+    walks_lists: bool,
 }
 
 impl Survey {
@@ -26,11 +28,14 @@ impl Survey {
     pub fn of(function: &Function) -> Self {
         let definitions = Definitions::of(function);
         let (mut uses_warps, mut has_barriers, mut waits) = (false, false, HashSet::new());
-        let (mut wide, mut narrow) = (0, 0);
+        let (mut wide, mut narrow, mut loads_in_lists) = (0, 0, 0);
         walk(&function.body, &mut |stmt| match stmt {
             Stmt::Let(_, Op::Warp(_)) | Stmt::WarpBarrier(_) => uses_warps = true,
             Stmt::Barrier => has_barriers = true,
             Stmt::Loop(body) if listens(body, &definitions) => _ = waits.insert(Key::of(stmt)),
+            Stmt::High(High::For(counted)) if walks_list(counted, &definitions) => {
+                loads_in_lists += count(&counted.body, is_load);
+            }
             // Most `U64`s are indices, which become addresses and never fill lanes.
             Stmt::Let(reg, op) if reg.ty.is_float() || matches!(op, Op::Load(_)) => {
                 *if reg.ty.size() == 8 {
@@ -46,6 +51,9 @@ impl Survey {
             has_barriers,
             waits,
             usual: Held::of(if wide > narrow { Type::U64 } else { Type::U32 }),
+            walks_lists: 2 * loads_in_lists > count(&function.body, is_load)
+                && !uses_warps
+                && !has_barriers,
             local_bytes: function.bytes_in(Space::Local),
         }
     }
@@ -70,6 +78,9 @@ impl Survey {
 
     /// The lanes with which it is likely to run fastest: two vectors, so that one hides the other's latency.
     pub fn best_lanes(&self, level: Level) -> usize {
+        if self.walks_lists {
+            return 1;
+        }
         let two_vectors = 2 * vector_bytes(level) / self.usual.lane().size();
         let room = MOST_LOCAL_BYTES / self.local_bytes.max(1);
         gang_of(two_vectors.min(room).min(self.most_lanes()))
@@ -96,6 +107,31 @@ impl Survey {
             Some(1 << row.trailing_zeros()).filter(|&lanes| lanes >= 8 && *row < threads);
         Ok(self.best_lanes(level).min(within_row.unwrap_or(whole)))
     }
+}
+
+fn is_load(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Let(_, Op::Load(_)))
+}
+
+fn count(body: &[Stmt], is_counted: fn(&Stmt) -> bool) -> usize {
+    let mut count = 0;
+    walk(body, &mut |stmt| count += usize::from(is_counted(stmt)));
+    count
+}
+
+/// Whether the loop goes through a range that was loaded, such as a sparse row, and computes little. In lanes
+/// each of its loads would be a gather, and short lists would wait for long ones.
+fn walks_list(counted: &For, definitions: &Definitions) -> bool {
+    let is_loaded = |mut bound: Value| {
+        while let Some(Op::Cast(inner)) = definitions.get(bound) {
+            bound = inner;
+        }
+        matches!(definitions.get(bound), Some(Op::Load(_)))
+    };
+    let is_float =
+        |stmt: &Stmt| matches!(stmt, Stmt::Let(reg, op) if reg.ty.is_float() && op.is_pure());
+    let is_light = || count(&counted.body, is_float) <= count(&counted.body, is_load);
+    is_loaded(counted.start) && is_loaded(counted.end) && is_light()
 }
 
 /// Whether a loop with this body may learn something from other threads, apart from that it must retry.

@@ -192,7 +192,8 @@ impl Sweep<'_> {
     /// Prefers the register of an operand that dies, which spares a move where an instruction overwrites one.
     fn take_register(&mut self, class: Class, interval: Interval) -> u8 {
         let free = &mut self.free[class as usize];
-        let operands = self.code.insts[interval.start / 2].operands();
+        let [a, b, c, merged] = self.code.insts[interval.start / 2].args;
+        let operands = [merged, a, b, c].into_iter().flatten();
         let mut alike = operands.filter(|reg| self.code.regs[reg.index()].class == class);
         let dying = alike.find_map(|reg| {
             let location = self.found.locations[reg.index()];

@@ -1,7 +1,7 @@
 //! From the machine IR to bytes: all that does not depend on the instruction set.
 
 use super::allocate::{Allocation, allocate};
-use super::{Class, Code, Inst, Kind, Label, Origin, RegInfo, copies};
+use super::{Class, Code, Inst, Kind, Label, Origin, RegInfo, copies, fuse, schedule};
 use std::collections::VecDeque;
 
 /// Where a value is.
@@ -59,6 +59,11 @@ pub trait Assembler {
     /// Whether a number is too cheap to deserve a register.
     fn is_immediate(&self, bits: u64) -> bool;
 
+    /// Whether it takes [`Kind::Logic`], [`Kind::MulSub`], and a mask on arithmetic.
+    fn can_fuse(&self) -> bool {
+        false
+    }
+
     /// The offset of the next instruction.
     fn position(&self) -> usize;
 
@@ -95,7 +100,13 @@ pub struct Assembled {
 
 /// Optimises and encodes `code`, which uses the frame's first `used` bytes itself.
 pub fn assemble(mut code: Code, target: impl Assembler, used: usize) -> Assembled {
-    copies::clean_up(&mut code);
+    copies::remove_dead(&mut code);
+    if target.can_fuse() {
+        fuse::fuse(&mut code);
+        copies::remove_dead(&mut code);
+    }
+    schedule::schedule(&mut code, target.registers(Class::Vector).len());
+    copies::coalesce(&mut code);
     let allocation = allocate(&code, &target, used);
     let mut writer = Writer {
         has_streams: (code.insts.iter()).any(|inst| matches!(inst.kind, Kind::Stream(_))),

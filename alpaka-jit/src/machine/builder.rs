@@ -98,6 +98,11 @@ impl Builder {
         self.facts[reg.index()].definition
     }
 
+    /// The number of loops around its definition.
+    pub fn depth_of(&self, reg: Reg) -> usize {
+        self.facts[reg.index()].depth
+    }
+
     /// Whether it is computed outside the innermost open loop.
     pub fn is_invariant(&self, reg: Reg) -> bool {
         self.facts[reg.index()].depth < self.depth()
@@ -190,7 +195,12 @@ impl Builder {
     }
 
     pub fn write(&mut self, variable: Reg, value: Reg) {
-        self.push(Inst {
+        self.write_outside(self.depth(), variable, value);
+    }
+
+    /// Writes it before the open loops, apart from the `depth` outermost.
+    pub fn write_outside(&mut self, depth: usize, variable: Reg, value: Reg) {
+        self.lists[depth].push(Inst {
             result: Some(variable),
             ..Inst::new(Kind::Move, Type::U64, 0, &[value])
         });

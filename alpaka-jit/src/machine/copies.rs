@@ -3,8 +3,7 @@
 use super::intervals::intervals;
 use super::{Code, Inst, Kind, Origin, Reg};
 
-pub fn clean_up(code: &mut Code) {
-    remove_dead(code);
+pub fn coalesce(code: &mut Code) {
     forward_reads(code);
     write_in_place(code);
 }
@@ -19,7 +18,24 @@ fn writers(code: &Code) -> Vec<Vec<usize>> {
     writers
 }
 
-fn remove_dead(code: &mut Code) {
+/// Removes each write to a variable that another follows before anything could read it.
+fn remove_overwritten(code: &mut Code) {
+    // For each variable, the number of the straight run in which that is so.
+    let (mut doomed, mut run) = (vec![0; code.regs.len()], 1);
+    code.insts.reverse();
+    code.insts.retain(|inst| {
+        run += usize::from(!inst.is_straight());
+        let is_unread = inst
+            .result
+            .is_some_and(|reg| std::mem::replace(&mut doomed[reg.index()], run) == run);
+        inst.operands().for_each(|reg| doomed[reg.index()] = 0);
+        !is_unread
+    });
+    code.insts.reverse();
+}
+
+pub fn remove_dead(code: &mut Code) {
+    remove_overwritten(code);
     let (writers, mut is_needed) = (writers(code), vec![false; code.regs.len()]);
     let effects = code.insts.iter().filter(|inst| inst.has_effect());
     let mut pending: Vec<Reg> = effects.flat_map(Inst::operands).collect();
@@ -66,10 +82,7 @@ fn forward_reads(code: &mut Code) {
 
 /// Lets an instruction write a variable itself, where its result is only moved there.
 fn write_in_place(code: &mut Code) {
-    let mut uses = vec![0u32; code.regs.len()];
-    for reg in code.insts.iter().flat_map(Inst::operands) {
-        uses[reg.index()] += 1;
-    }
+    let uses = code.uses();
     // Positions in `kept`: where each register last occurred, and where control flow last did.
     let (mut latest, mut straight_from) = (vec![None::<usize>; code.regs.len()], 0);
     let mut kept: Vec<Inst> = Vec::with_capacity(code.insts.len());
@@ -89,12 +102,7 @@ fn write_in_place(code: &mut Code) {
             latest[reg.index()] = Some(kept.len());
         }
         kept.push(inst);
-        let is_plain = inst.result.is_some()
-            || matches!(
-                inst.kind,
-                Kind::Store(_) | Kind::Prefetch(_) | Kind::Scatter(..)
-            );
-        if !is_plain {
+        if !inst.is_straight() {
             straight_from = kept.len();
         }
     }

@@ -12,11 +12,14 @@ mod allocate;
 mod assemble;
 mod builder;
 mod copies;
+mod fuse;
 mod intervals;
 mod scalar;
+mod schedule;
 
 pub use assemble::{Assembled, Assembler, Location, Operands, assemble};
 pub use builder::Builder;
+pub use fuse::TruthTable;
 
 use alpaka_ir::{BinaryOp, CompareOp, Order, Type, UnaryOp};
 
@@ -107,15 +110,23 @@ pub enum Kind {
     /// As in the IR, but without `Rem`. An integer `Div` is unsigned, and traps on zero. A vector shift takes
     /// an amount below its width. A float's `Min` or `Max` may give a NaN for a signalling one.
     Binary(BinaryOp),
+    /// `Add`, `Sub`, `Mul`, `Min` or `Max` on both 16-bit halves of each lane.
+    OnPairs(BinaryOp),
     /// `!a & b`, on vectors and masks.
     AndNot,
     /// Shifts a vector by a constant.
     ShiftBy(BinaryOp, u8),
+    /// Rotates a vector's lanes to the left by a constant.
+    Rotate(u8),
+    /// Any function of three vectors, bit by bit.
+    Logic(TruthTable),
     /// The `Min` or `Max` of floats, and `b` if they are equal or unordered.
     Pick(BinaryOp),
     /// The 64-bit products of the unsigned low halves of 64-bit lanes.
     MulWide,
     MulAdd,
+    /// `a * b - c`.
+    MulSub,
     /// As in the IR, but an `Approximate` one is only the hardware's first estimate.
     Unary(UnaryOp),
     /// Scalar, of a value that is not zero.
@@ -219,6 +230,7 @@ pub struct Inst {
     /// Zero for a scalar instruction.
     pub lanes: u8,
     pub result: Option<Reg>,
+    /// With two operands and the mask `args[2]`, the other lanes get `args[3]`, or are off in a mask.
     pub args: [Option<Reg>; 4],
 }
 
@@ -260,6 +272,15 @@ impl Inst {
         self.args.into_iter().flatten()
     }
 
+    /// Whether it only computes, loads or stores, and the next instruction always follows.
+    fn is_straight(&self) -> bool {
+        match self.kind {
+            Kind::Atomic(_) => false,
+            Kind::Store(_) | Kind::Prefetch(_) | Kind::Scatter(..) => true,
+            _ => self.result.is_some(),
+        }
+    }
+
     /// Whether it must run even if nothing uses its result.
     fn has_effect(&self) -> bool {
         match self.kind {
@@ -277,4 +298,15 @@ pub struct Code {
     pub labels: u32,
     /// The constants that are not in instructions.
     pub pool: Vec<u8>,
+}
+
+impl Code {
+    /// How often each register is an operand.
+    fn uses(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.regs.len()];
+        for reg in self.insts.iter().flat_map(Inst::operands) {
+            uses[reg.index()] += 1;
+        }
+        uses
+    }
 }

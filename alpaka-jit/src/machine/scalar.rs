@@ -69,6 +69,14 @@ impl Builder {
             (Add, _, Some(bits)) if let (rest, first @ 1..) = self.terms(ty, a) => {
                 self.with(Add, ty, rest, first.wrapping_add(bits))
             }
+            (Shl, _, Some(bits))
+                if let Some([rest, first]) = self.operands_of(a, Kind::Binary(Shl), ty)
+                    && let Some(both) =
+                        self.known(first).and_then(|first| first.checked_add(bits))
+                    && both < ty.bits().into() =>
+            {
+                self.with(Shl, ty, rest, both)
+            }
             _ => self.scalar(Kind::Binary(op), ty, &[a, b]),
         }
     }

@@ -51,6 +51,9 @@ pub fn has(kind: Kind, ty: Type) -> bool {
         | Kind::Compare(CompareOp::Ne)
         | Kind::Pick(_)
         | Kind::Permute
+        | Kind::Binary(BinaryOp::Scale)
+        | Kind::Rotate(_)
+        | Kind::OnPairs(_)
         | Kind::Stream(_)
         | Kind::Scatter(..) => false,
         _ => true,

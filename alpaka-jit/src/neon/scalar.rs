@@ -169,7 +169,9 @@ impl Neon {
             (Shr, _) => 0x1AC0_2400,
             (MulHigh, _) if ty.size() == 8 => 0x9B40_7C00 | unsigned,
             (MulHigh, _) => 0x9B20_7C00 | unsigned,
-            (Min | Max | Rem, _) => unreachable!("{op:?} is no scalar instruction"),
+            (Min | Max | Rem | BinaryOp::Scale, _) => {
+                unreachable!("{op:?} is no scalar instruction")
+            }
         };
         let b = self.general(b, 2);
         self.emit(opcode | width(ty), result, a, b);

@@ -2,7 +2,7 @@
 
 use super::{Held, Simd, Val};
 use crate::machine::Kind;
-use alpaka_ir::BinaryOp::{self, And, Div, Max, Min, Mul, Or, Xor};
+use alpaka_ir::BinaryOp::{self, Add, And, Div, Max, Min, Mul, Or, Scale, Shl, Shr, Sub, Xor};
 use alpaka_ir::{CompareOp, UnaryOp, eval};
 
 impl Simd {
@@ -26,6 +26,7 @@ impl Simd {
         match op {
             Min | Max if self.known(a).is_some() => self.extreme(op, b, a),
             Min | Max => self.extreme(op, a, b),
+            Scale if !self.has(Kind::Binary(op), a.ty) => self.scale_by_halves(a, b),
             Div => match self.exact_reciprocal(b) {
                 Some(reciprocal) => self.binary(Mul, a, &reciprocal),
                 None => self.slowly(Kind::Binary(op), &[a, b]),
@@ -36,6 +37,26 @@ impl Simd {
 
     pub fn mul_add(&mut self, a: &Val, b: &Val, c: &Val) -> Val {
         self.apply(Kind::MulAdd, &[a, b, c])
+    }
+
+    /// Multiplies by two powers of two, each of which is a normal float.
+    fn scale_by_halves(&mut self, a: &Val, exponent: &Val) -> Val {
+        let (fraction_bits, bias) = if a.ty.size() == 8 {
+            (52, 1023)
+        } else {
+            (23, 127)
+        };
+        // The sum's lowest bits are those of the two powers' exponent fields, added up.
+        let rounder = self.float(a.ty, ((3u64 << (fraction_bits - 1)) + 2 * bias) as f64);
+        let both = self
+            .binary(Add, exponent, &rounder)
+            .retyped(a.ty.unsigned());
+        let first = self.with(Shr, &both, 1);
+        let second = self.binary(Sub, &both, &first);
+        [first, second].iter().fold(a.clone(), |product, field| {
+            let power = self.with(Shl, field, fraction_bits).retyped(a.ty);
+            self.binary(Mul, &product, &power)
+        })
     }
 
     /// That of a constant power of two, by which a product rounds as the quotient does.
@@ -96,6 +117,6 @@ impl Simd {
         }
         // An addition, because a multiplication of a subnormal number is very slow on Intel's cores.
         let zero = self.float(a.ty, -0.0);
-        self.binary(BinaryOp::Add, a, &zero)
+        self.binary(Add, a, &zero)
     }
 }

@@ -84,6 +84,11 @@ impl Simd {
             }
             _ if is_scalar => Val::general(ty, self.code.binary(op, ty, a.regs[0], b.regs[0])),
             (Add | Mul | And | Or | Xor, _) if a.is_general() => self.binary(op, b, a),
+            (Or | Xor | Add, _)
+                if let Some(rotated) = self.rotation(a, b).or_else(|| self.rotation(b, a)) =>
+            {
+                rotated
+            }
             (Add | Sub | Or | Xor, Some(0)) | (Mul, Some(1)) => a.clone(),
             (Mul, Some(bits)) if bits.is_power_of_two() => self.with(Shl, a, bits.ilog2().into()),
             // A multiplication of lanes takes ten cycles or more.
@@ -96,6 +101,19 @@ impl Simd {
             (Mul, _) => self.long_product(a, b),
             _ => self.high_product(a, b),
         }
+    }
+
+    /// `upper | lower`, if those are the two parts of a rotation.
+    fn rotation(&mut self, upper: &Val, lower: &Val) -> Option<Val> {
+        let left @ Kind::ShiftBy(Shl, amount) = self.code.definition(upper.regs[0])?.kind else {
+            return None;
+        };
+        let (ty, whole) = (upper.ty.unsigned(), self.first_operand(upper)?);
+        let right = Kind::ShiftBy(Shr, (ty.bits() as u8).checked_sub(amount)?);
+        let is_rotation = self.is_given_by(upper, left, ty, &[&whole])
+            && self.is_given_by(lower, right, ty, &[&whole]);
+        (is_rotation && self.has(Kind::Rotate(amount), ty))
+            .then(|| self.apply(Kind::Rotate(amount), &[&whole]))
     }
 
     fn shift(&mut self, op: BinaryOp, a: &Val, amount: &Val) -> Val {

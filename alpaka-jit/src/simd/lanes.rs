@@ -188,6 +188,31 @@ impl Simd {
         })
     }
 
+    /// A piece whose lanes come from those that `source` names. Where it names none, they are unspecified.
+    pub fn permute(
+        &mut self,
+        piece: Reg,
+        held: Held,
+        source: impl Fn(usize) -> Option<usize>,
+    ) -> Reg {
+        let source = |lane: usize| source(lane).unwrap_or(lane) as u64;
+        if (0..self.piece_lanes(held)).all(|lane| source(lane) == lane as u64) {
+            return piece;
+        }
+        let indices = self.constant_piece(held, |lane| match held {
+            Held::Lanes32 => source(lane),
+            _ => (2 * source(lane) + 1) << 32 | (2 * source(lane)),
+        });
+        let (class, bytes) = self.piece_register(Type::U32, held);
+        let permute = Inst::new(
+            Kind::Permute,
+            Type::U32,
+            (bytes / 4) as u8,
+            &[piece, indices],
+        );
+        self.code.pure(permute, class, bytes)
+    }
+
     /// Whether [`Kind::Permute`] takes a piece of such lanes.
     pub fn can_permute(&self, held: Held) -> bool {
         self.has(Kind::Permute, Type::U32) && self.piece_register(Type::U32, held).1 >= 32

@@ -99,7 +99,12 @@ impl Simd {
             let rest = self.not(b);
             return self.and(a, &rest);
         }
-        self.on_masks(Kind::AndNot, b, a)
+        match self.first_operand(b) {
+            Some(c) if self.is_given_by(b, Kind::AndNot, b.held.lane(), &[&c, a]) => {
+                self.and(a, &c)
+            }
+            _ => self.on_masks(Kind::AndNot, b, a),
+        }
     }
 
     pub fn compare(&mut self, op: CompareOp, a: &Val, b: &Val) -> Val {
@@ -150,8 +155,24 @@ impl Simd {
                 let (then, otherwise) = (self.and(a, condition), self.without(b, condition));
                 self.logic(BinaryOp::Or, &then, &otherwise)
             }
-            None => self.apply(Kind::Select, &[condition, a, b]),
+            None => match self.as_pick(condition, a, b) {
+                Some(pick) => self.apply(pick, &[a, b]),
+                None => self.apply(Kind::Select, &[condition, a, b]),
+            },
         }
+    }
+
+    /// The one instruction for a selection of the lesser or the greater of two floats.
+    fn as_pick(&self, condition: &Val, a: &Val, b: &Val) -> Option<Kind> {
+        let is_less = |low: &Val, high: &Val| {
+            self.is_given_by(condition, Kind::Compare(CompareOp::Lt), a.ty, &[low, high])
+        };
+        let pick = match a.ty {
+            Type::F32 | Type::F64 if is_less(a, b) => Kind::Pick(BinaryOp::Min),
+            Type::F32 | Type::F64 if is_less(b, a) => Kind::Pick(BinaryOp::Max),
+            _ => return None,
+        };
+        self.has(pick, a.ty).then_some(pick)
     }
 
     /// Jumps if it is `wanted` that the `Bool` holds in some lane.

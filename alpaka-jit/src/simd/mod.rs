@@ -12,6 +12,9 @@ mod floats;
 mod integers;
 mod lanes;
 mod masks;
+mod pairs;
+
+pub use pairs::Pairs;
 
 use crate::machine::{Builder, Class, Inst, Kind, Reg};
 use crate::{neon, x86};
@@ -195,6 +198,16 @@ impl Simd {
         self.code.constant(Class::Vector, bytes.collect())
     }
 
+    /// An integer with these bits in its lanes.
+    pub fn constants(&mut self, ty: Type, lanes: &[u64]) -> Val {
+        let (held, each) = (Held::of(ty), self.piece_lanes(Held::of(ty)));
+        let piece = |bits: &[u64]| {
+            self.constant_piece(held, |lane| Const::new(ty, bits[lane]).int() as u64)
+        };
+        let regs = lanes.chunks(each).map(piece).collect();
+        Val { ty, held, regs }
+    }
+
     /// The value of a constant that all lanes share.
     pub fn known(&self, a: &Val) -> Option<Const> {
         let bits = match a.held {
@@ -211,6 +224,24 @@ impl Simd {
     pub fn is_uniform(&self, a: &Val) -> bool {
         a.is_general()
             || self.code.is_splat(a.regs[0]) && a.regs.iter().all(|&reg| reg == a.regs[0])
+    }
+
+    /// Whether each piece of `a` is the result of `kind` on those of `operands`, as `ty`.
+    fn is_given_by(&self, a: &Val, kind: Kind, ty: Type, operands: &[&Val]) -> bool {
+        let lanes = self.piece_lanes(a.held) as u8;
+        let is_given = |(piece, &reg): (usize, &Reg)| {
+            let args = Vec::from_iter(operands.iter().map(|operand| operand.regs[piece]));
+            self.code.definition(reg) == Some(Inst::new(kind, ty, lanes, &args))
+        };
+        operands.iter().all(|operand| operand.held == a.held)
+            && a.regs.iter().enumerate().all(is_given)
+    }
+
+    /// The first operands of the instructions that gave `a`, taken for a value like it.
+    fn first_operand(&self, a: &Val) -> Option<Val> {
+        let regs = a.regs.iter().map(|&reg| self.code.definition(reg)?.args[0]);
+        let regs = regs.collect::<Option<_>>()?;
+        Some(Val { regs, ..*a })
     }
 
     /// `first + lane * stride`, for an integer of 32 or 64 bits.

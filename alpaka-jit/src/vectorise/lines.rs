@@ -275,6 +275,11 @@ impl Vectoriser<'_> {
                     _ => a.or(b)?,
                 }
             }
+            Op::Compare(CompareOp::Lt, a, b)
+                if truth && let Some(below) = self.pattern_below(a, b) =>
+            {
+                below
+            }
             Op::Compare(op, a, b) if a.ty().is_int() => {
                 let (ty, x, y) = (a.ty(), self.line(a)?, self.line(b)?);
                 let relation = match (op, truth) {

@@ -10,13 +10,7 @@ use crate::analysis::Writes;
 use crate::frame;
 use crate::machine::{Address, Class, Inst, Kind, Mode, Reg};
 use crate::simd::{Held, Simd, Val, plain};
-use alpaka_ir::{BinaryOp, CompareOp, Space, Type, UnaryOp, Value};
-
-/// The most elements from one lane to the next at which whole vectors and permutations beat a gather.
-const MOST_PERMUTED_LOAD: i64 = 4;
-
-/// The same for a scatter.
-const MOST_PERMUTED_STORE: i64 = 8;
+use alpaka_ir::{BinaryOp, CompareOp, Op, Space, Type, UnaryOp, Value};
 
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
@@ -51,6 +45,10 @@ fn in_memory(ty: Type) -> Type {
 
 impl Vectoriser<'_> {
     pub fn load(&mut self, ty: Type, pointer: Value, skipped: usize) -> Val {
+        if let Some(address) = self.pairs_at(ty, pointer) {
+            let pairs = self.load_pairs(address);
+            return self.simd.unpair(&pairs, ty);
+        }
         let mask = self.mask.clone();
         let loaded = self.access(Access {
             ty: in_memory(ty),
@@ -67,6 +65,9 @@ impl Vectoriser<'_> {
     }
 
     pub fn store(&mut self, pointer: Value, skipped: usize, value: Value) {
+        if let Some(address) = self.pairs_at(value.ty(), pointer) {
+            return self.store_pairs(address, value);
+        }
         let (ty, mask, val) = (in_memory(value.ty()), self.mask.clone(), self.val(value));
         let val = self.simd.cast(&val, ty);
         self.access(Access {
@@ -82,6 +83,17 @@ impl Vectoriser<'_> {
         if access.space() == Some(Space::Local) {
             return self.local_access(access);
         }
+        if let Some((address, cover)) = self.patterned(access) {
+            return self.permuted(address, &cover, access);
+        }
+        match self.row(access) {
+            Some(row) => self.load_from_row(row, access),
+            None => self.anew(access),
+        }
+    }
+
+    /// An access that goes to the memory which its pointer names.
+    pub fn anew(&mut self, access: Access<'_>) -> Option<Val> {
         let Some(line) = self.line(access.pointer) else {
             return self.off_line(access);
         };
@@ -92,13 +104,28 @@ impl Vectoriser<'_> {
         Simd::either_way(self, line.holds, access.result(), usual, rare)
     }
 
+    /// For a local pointer that all lanes share.
+    pub fn local_address(&mut self, pointer: Value) -> Address {
+        let (offset, lanes) = (self.scalar(pointer), self.lanes() as u64);
+        let lanes = self.simd.code.number(Type::U64, lanes);
+        let first = self.simd.code.offset(self.local, offset, lanes);
+        self.simd.code.address(first)
+    }
+
     fn local_access(&mut self, access: Access<'_>) -> Option<Val> {
         let (lanes, size) = (self.lanes() as u64, access.ty.size() as u64);
         if !self.form(access.pointer).is_uniform() {
             let offset = self.low(access.pointer);
             let offset = self.simd.with(BinaryOp::Mul, &offset, lanes);
-            let zero = self.simd.code.truth(false);
-            let own = self.simd.ramp(Type::U32, zero, size);
+            let place = |lane| {
+                if self.simd.can_pair(access.ty) {
+                    self.simd.place_in_pairs(lane)
+                } else {
+                    lane
+                }
+            };
+            let own = Vec::from_iter((0..self.lanes()).map(|lane| place(lane) as u64 * size));
+            let own = self.simd.constants(Type::U32, &own);
             let scattered = Scattered {
                 base: self.local,
                 offsets: self.simd.binary(BinaryOp::Add, &offset, &own),
@@ -106,12 +133,7 @@ impl Vectoriser<'_> {
             };
             return self.scattered_access(&scattered, access);
         }
-        let (offset, lanes) = (
-            self.scalar(access.pointer),
-            self.simd.code.number(Type::U64, lanes),
-        );
-        let first = self.simd.code.offset(self.local, offset, lanes);
-        let address = self.simd.code.address(first);
+        let address = self.local_address(access.pointer);
         if self.lanes() == 1 {
             return self.at_one_address(address, access);
         }
@@ -189,7 +211,7 @@ impl Vectoriser<'_> {
     }
 
     fn along(&mut self, line: Line, access: Access<'_>) -> Option<Val> {
-        let (size, held) = (access.ty.size() as i64, Held::of(access.ty));
+        let size = access.ty.size() as i64;
         let first =
             (self.simd.code).with(BinaryOp::Add, Type::U64, line.first, access.skipped as u64);
         let address = self.simd.code.address(first);
@@ -203,11 +225,6 @@ impl Vectoriser<'_> {
             };
             this.scattered_access(&scattered, access)
         };
-        let most_permuted = match access.stored {
-            Some(_) => MOST_PERMUTED_STORE,
-            None => MOST_PERMUTED_LOAD,
-        };
-        let can_permute = size >= 4 && line.stride % size == 0 && self.simd.can_permute(held);
         match (line.stride, access.mask) {
             (0, _) => self.at_one_address(address, access),
             (stride, None) if stride == size => self.whole_vectors(first, access),
@@ -225,8 +242,12 @@ impl Vectoriser<'_> {
                 let at_once = |this: &mut Self| this.consecutive(address, whole);
                 Simd::either_way(self, is_whole, access.result(), at_once, one_by_one)
             }
-            (stride, None) if can_permute && (stride / size).abs() <= most_permuted => {
-                self.permuted(address, stride / size, access)
+            (stride, None) => {
+                let distances = (0..self.lanes() as i64).map(|lane| lane.wrapping_mul(stride));
+                match self.cover(distances, access) {
+                    Some(cover) => self.permuted(address, &cover, access),
+                    None => one_by_one(self),
+                }
             }
             _ => one_by_one(self),
         }
@@ -292,6 +313,14 @@ impl Vectoriser<'_> {
             let piece = self.emit_load(load, self.simd.piece_register(ty, held), access);
             return Some(self.simd.repeated(ty, held, piece));
         };
+        // Appending to many buckets in turn makes more streams than the hardware follows.
+        if let Some(Op::Offset { index, .. }) = self.definitions.get(access.pointer)
+            && access.space() == Some(Space::Global)
+            && self.definitions.is_cursor(index)
+        {
+            let next_line = address.plus(frame::LINE as i64);
+            (self.simd.code).push(Inst::at(Kind::Prefetch, Type::U8, 0, next_line));
+        }
         let (lanes, value) = if self.lanes() == 1 || self.simd.is_uniform(stored) {
             match ty.is_float() {
                 true => (1, stored.regs[0]),
@@ -379,74 +408,5 @@ impl Vectoriser<'_> {
             .map(|inst| self.emit_load(inst, register, access))
             .collect();
         Some(Val { ty, held, regs })
-    }
-
-    /// For lanes that are a few elements apart, such as one field of neighbouring structs. It covers each
-    /// piece's elements with whole vectors, which stay between the first and the last of them.
-    fn permuted(&mut self, address: Address, steps: i64, access: Access<'_>) -> Option<Val> {
-        let (ty, held) = (access.ty, Held::of(access.ty));
-        let (each, register) = (
-            self.simd.piece_lanes(held) as i64,
-            self.simd.piece_register(ty, held),
-        );
-        let stored = access.stored.map(|stored| self.simd.spread(stored));
-        let (lowest, highest) = (0.min(steps * (each - 1)), 0.max(steps * (each - 1)));
-        let starts = (0..steps.abs()).map(|nth| (lowest + nth * each).min(highest + 1 - each));
-        let mut regs = Vec::new();
-        for piece in 0..self.simd.pieces(held) {
-            let mut loaded = None;
-            for start in starts.clone() {
-                let at = address.plus((piece as i64 * each * steps + start) * ty.size() as i64);
-                if let Some(stored) = &stored {
-                    let lane_at = |place: usize| {
-                        Some(start + place as i64)
-                            .filter(|at| at % steps == 0)
-                            .map(|at| at / steps)
-                    };
-                    let (moved, mask) = self.permute(stored.regs[piece], held, lane_at);
-                    let store = Inst::at(Kind::Store, ty, each as u8, at).masked(Some(mask));
-                    self.simd.code.push(store.storing(moved));
-                    continue;
-                }
-                let vector =
-                    self.emit_load(Inst::at(Kind::Load, ty, each as u8, at), register, access);
-                let place_of = |lane: usize| {
-                    Some(lane as i64 * steps - start).filter(|at| (0..each).contains(at))
-                };
-                let (moved, mask) = self.permute(vector, held, place_of);
-                let merge = |earlier| {
-                    self.simd
-                        .piece(Kind::Select, ty, held, &[mask, moved, earlier])
-                };
-                loaded = Some(loaded.map_or(moved, merge));
-            }
-            regs.extend(loaded);
-        }
-        stored.is_none().then_some(Val { ty, held, regs })
-    }
-
-    /// A piece with the lanes that `source` names, and the mask of the lanes for which it names one.
-    fn permute(
-        &mut self,
-        piece: Reg,
-        held: Held,
-        source: impl Fn(usize) -> Option<i64>,
-    ) -> (Reg, Reg) {
-        let indices = self.simd.constant_piece(held, |lane| {
-            let source = source(lane).unwrap_or(0) as u64;
-            match held {
-                Held::Lanes32 => source,
-                _ => (2 * source + 1) << 32 | (2 * source),
-            }
-        });
-        let (class, bytes) = self.simd.piece_register(Type::U32, held);
-        let permute = Inst::new(
-            Kind::Permute,
-            Type::U32,
-            (bytes / 4) as u8,
-            &[piece, indices],
-        );
-        let mask = self.simd.constant_mask(held, |lane| source(lane).is_some());
-        (self.simd.code.pure(permute, class, bytes), mask)
     }
 }

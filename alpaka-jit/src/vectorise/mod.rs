@@ -10,14 +10,17 @@ mod control;
 mod lines;
 mod loops;
 mod memory;
+mod pairs;
+mod permuted;
 mod reports;
+mod rows;
 mod scattered;
 mod values;
 mod warps;
 
 pub use reports::{Exit, Report};
 
-use crate::analysis::{Definitions, Divergence, Liveness, Survey, Writes};
+use crate::analysis::{Definitions, Divergence, Liveness, Patterns, Survey, Writes};
 use crate::machine::{Address, Class, Code, Inst, Kind, Reg};
 use crate::simd::{Simd, Val, Variable};
 use crate::{Cost, CostKind, Request, frame};
@@ -52,6 +55,7 @@ struct Vectoriser<'a> {
     definitions: &'a Definitions,
     liveness: &'a Liveness,
     divergence: &'a Divergence,
+    patterns: &'a Patterns,
     /// By the ids of registers.
     slots: Vec<values::Slot>,
     variables: HashMap<Var, Variable>,
@@ -71,6 +75,9 @@ struct Vectoriser<'a> {
     absent: Reg,
     /// How many more statements may be emitted twice.
     copies_left: usize,
+    /// How many more rows may get a copy in local memory.
+    rows_left: usize,
+    sizes: Sizes,
 
     exits: Vec<Exit>,
     /// Where a message's values start in the frame, and where the longest ends.
@@ -91,6 +98,7 @@ pub fn vectorise(request: &Request<'_>, survey: &Survey) -> Vectorised {
     let (definitions, liveness) = (Definitions::of(function), Liveness::of(function));
     let sizes = [request.threads, request.lanes];
     let divergence = Divergence::of(function, &definitions, &liveness, sizes);
+    let patterns = Patterns::of(function, &divergence, request.lanes);
     let scratch = (frame::PARAMS + 8 * function.params.len()).next_multiple_of(frame::LINE);
     let mut simd = Simd::new(request.level, request.lanes, scratch);
     let (regions, sizes) = place_regions(request, &mut simd);
@@ -107,6 +115,7 @@ pub fn vectorise(request: &Request<'_>, survey: &Survey) -> Vectorised {
         definitions: &definitions,
         liveness: &liveness,
         divergence: &divergence,
+        patterns: &patterns,
         slots: vec![values::Slot::default(); function.ids as usize],
         variables: HashMap::new(),
         regions,
@@ -118,6 +127,8 @@ pub fn vectorise(request: &Request<'_>, survey: &Survey) -> Vectorised {
         loops: Vec::new(),
         absent: simd.code.variable(Class::General, 8),
         copies_left: MOST_COPIED,
+        rows_left: rows::MOST_ROWS,
+        sizes,
         exits: vec![Exit::Done],
         message: [scratch + Simd::scratch_bytes(request.lanes); 2],
         costs: Vec::new(),
@@ -130,7 +141,7 @@ pub fn vectorise(request: &Request<'_>, survey: &Survey) -> Vectorised {
         exits: vectoriser.exits,
         costs: vectoriser.costs,
         frame_bytes: vectoriser.message[1],
-        sizes,
+        sizes: vectoriser.sizes,
     }
 }
 

@@ -9,7 +9,7 @@ use super::Vectoriser;
 use super::lines::Line;
 use crate::analysis::Form;
 use crate::machine::Reg as Register;
-use crate::simd::{Held, Simd, Val, Variable, plain};
+use crate::simd::{Held, Pairs, Simd, Val, Variable, plain};
 use alpaka_ir::BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Rem, Shl, Shr, Sub, Xor};
 use alpaka_ir::{CompareOp, Op, Position, Reg, Type, UnaryOp, Value, Var};
 
@@ -22,6 +22,9 @@ pub struct Slot {
     /// `None` if it is lazy. A narrow one has a `U32`, unless it is in a general register.
     val: Option<Val>,
     pub line: Option<Line>,
+    /// The first lane, if it has a pattern.
+    pub first: Option<Register>,
+    pub pairs: Option<Pairs>,
     /// The operations that its lanes still take.
     pending: usize,
     is_narrow: bool,
@@ -116,6 +119,7 @@ impl Vectoriser<'_> {
     pub fn define(&mut self, reg: Reg, op: Op) {
         let ty = reg.ty;
         let val = match op {
+            _ if self.define_pairs(reg, op) => return,
             Op::Get(var) => return self.read(reg, var),
             Op::Position(Position::Thread) => Val::general(ty, self.position[0]),
             Op::Position(Position::Block(axis)) => {
@@ -160,12 +164,29 @@ impl Vectoriser<'_> {
     fn define_varying(&mut self, reg: Reg, op: Op) {
         let (ty, line) = (reg.ty, self.guess(reg.ty, op, None));
         let is_narrow = self.is_proved_narrow(reg.id, ty) || self.gives_narrow(ty, op);
+        let pattern = self.patterns.get(reg.into());
+        if let Some(pattern) = pattern.filter(|pattern| pattern.shared_bits == 0) {
+            let val = self
+                .simd
+                .constants(if is_narrow { Type::U32 } else { plain(ty) }, &pattern.own);
+            let first = self.simd.constant(ty, pattern.own[0]).regs[0];
+            self.bind(reg, val);
+            self.slots[reg.id as usize].first = Some(first);
+            return;
+        }
+        let first = pattern.map(|_| {
+            let firsts = Vec::from_iter(operands(op).into_iter().map(|value| {
+                let first = self.slot(value).and_then(|slot| slot.first);
+                Val::general(value.ty(), first.unwrap_or_else(|| self.scalar(value)))
+            }));
+            apply(&mut self.simd, ty, op, &firsts).regs[0]
+        });
         let mut pending = 1;
         op.operands(|value| pending += self.slot(value).map_or(0, |slot| slot.pending));
         let is_slow = matches!(op, Op::Binary(Div | Rem, _, Value::Reg(_)));
         let suits = match op {
             Op::Cast(a) if a.ty().is_int() && ty.is_int() && ty.size() == 8 => true,
-            _ => ty == Type::Bool || ty.space().is_some() || line.is_some(),
+            _ => ty == Type::Bool || ty.space().is_some() || line.is_some() || first.is_some(),
         };
         let is_lazy = suits && !is_slow && pending <= MOST_LAZY;
         let compute = |this: &mut Self| {
@@ -187,6 +208,8 @@ impl Vectoriser<'_> {
         self.slots[reg.id as usize] = Slot {
             val,
             line,
+            first,
+            pairs: None,
             pending: if is_lazy { pending } else { 0 },
             is_narrow,
         };
@@ -343,8 +366,15 @@ impl Vectoriser<'_> {
             Type::Bool => self.survey.usual,
             _ => Held::of(ty),
         };
-        let variable = self.variables.entry(var);
-        (variable.or_insert_with(|| self.simd.variable(ty, held, is_linear))).clone()
+        let is_paired = self.is_paired(var);
+        let variable = self
+            .variables
+            .entry(var)
+            .or_insert_with(|| match is_paired {
+                true => self.simd.variable_of_pairs(),
+                false => self.simd.variable(ty, held, is_linear),
+            });
+        variable.clone()
     }
 
     pub fn read(&mut self, reg: Reg, var: Var) {
@@ -364,6 +394,9 @@ impl Vectoriser<'_> {
     }
 
     pub fn assign(&mut self, var: Var, value: Value) {
+        if self.is_paired(var) {
+            return self.assign_pairs(var, value);
+        }
         let (variable, mut val) = (self.variable(var), self.fitted(var, value));
         if let Some(mask) = self.mask.clone().filter(|_| self.is_protected(var)) {
             let old = self.simd.read(&variable);

@@ -46,6 +46,8 @@ pub struct Vex {
     /// Whether the lanes outside that mask become zero, and do not keep their value.
     pub zeroes: bool,
     pub immediate: Option<u8>,
+    /// Whether its operand in memory is a whole vector.
+    pub is_whole: bool,
 }
 
 impl Vex {
@@ -59,6 +61,7 @@ impl Vex {
             mask: 0,
             zeroes: false,
             immediate: None,
+            is_whole: false,
         }
     }
 
@@ -68,6 +71,13 @@ impl Vex {
 
     pub fn bytes(self, bytes: usize) -> Self {
         Self { bytes, ..self }
+    }
+
+    pub fn whole(self) -> Self {
+        Self {
+            is_whole: true,
+            ..self
+        }
     }
 
     pub fn masked(self, mask: u8, zeroes: bool) -> Self {
@@ -121,7 +131,7 @@ impl Encoder {
         self.bytes
             .extend((rex != 0 || size == 1).then_some(0x40 | rex));
         self.bytes.extend(opcode);
-        self.mod_rm(reg, rm, 0, true);
+        self.mod_rm(reg, rm, 0, Some(1));
     }
 
     /// `second` is the operand in the prefix, or zero if there is none.
@@ -135,7 +145,7 @@ impl Encoder {
             let head = !extensions << 5 | op.map as u8;
             self.bytes.extend([0xC4, head, u8::from(op.w) << 7 | tail]);
         }
-        self.rest(op, reg, rm, true);
+        self.rest(op, reg, rm, Some(1));
     }
 
     /// As `vex`. A scatter's vector of indices has its fifth bit where `second` has, so it passes that there.
@@ -154,16 +164,17 @@ impl Encoder {
             u8::from(op.zeroes) << 7 | length << 5 | bit(!second, 4) << 3 | op.mask,
         ]);
         // EVEX scales a displacement of one byte by a size that differs from instruction to instruction.
-        self.rest(op, reg, rm, false);
+        self.rest(op, reg, rm, op.is_whole.then_some(16 << length));
     }
 
-    fn rest(&mut self, op: Vex, reg: u8, rm: Rm, may_be_short: bool) {
+    fn rest(&mut self, op: Vex, reg: u8, rm: Rm, unit: Option<i32>) {
         self.bytes.push(op.opcode);
-        self.mod_rm(reg, rm, op.immediate.is_some().into(), may_be_short);
+        self.mod_rm(reg, rm, op.immediate.is_some().into(), unit);
         self.bytes.extend(op.immediate);
     }
 
-    fn mod_rm(&mut self, reg: u8, rm: Rm, bytes_after: i32, may_be_short: bool) {
+    /// `unit` is what a displacement of one byte counts, if that is known.
+    fn mod_rm(&mut self, reg: u8, rm: Rm, bytes_after: i32, unit: Option<i32>) {
         const HAS_SIB: u8 = 4;
         const RELATIVE: u8 = 5;
         let reg = (reg & 7) << 3;
@@ -180,10 +191,11 @@ impl Encoder {
                 displacement,
             } => (base & 7, index, displacement),
         };
-        let (mode, len) = match i8::try_from(displacement) {
-            Ok(0) if base != RELATIVE => (0, 0),
-            Ok(short) if may_be_short || short == 0 => (0x40, 1),
-            _ => (0x80, 4),
+        let unit = unit.unwrap_or(i32::MAX);
+        let (mode, len, displacement) = match i8::try_from(displacement / unit) {
+            _ if displacement == 0 && base != RELATIVE => (0, 0, 0),
+            Ok(units) if displacement % unit == 0 => (0x40, 1, units.into()),
+            _ => (0x80, 4, displacement),
         };
         if index.is_some() || base == HAS_SIB {
             let (index, shift) = index.unwrap_or((HAS_SIB, 0));

@@ -11,7 +11,9 @@ const LOCK: u8 = 0xF0;
 
 /// `vmovups`.
 pub fn vector_move(stores: bool, bytes: usize) -> Vex {
-    Vex::new(Prefix::None, X0F, 0x10 + u8::from(stores)).bytes(bytes)
+    Vex::new(Prefix::None, X0F, 0x10 + u8::from(stores))
+        .bytes(bytes)
+        .whole()
 }
 
 impl X86 {
@@ -49,7 +51,7 @@ impl X86 {
             Type::I16 => x66(X0F38, 0x23),
             Type::U8 => x66(X0F38, 0x31),
             Type::U16 => x66(X0F38, 0x33),
-            ty => on_floats(ty, 0x10),
+            ty => on_floats(ty, 0x10).whole(),
         };
         self.move_lanes(self.on_lanes(op, inst), inst, mask, result, memory);
     }
@@ -58,7 +60,7 @@ impl X86 {
         let op = match inst.ty.size() {
             size if inst.lanes == 1 => return self.store_bytes(size, value, memory),
             _ if matches!(inst.kind, Kind::Stream(_)) => on_floats(inst.ty, 0x2B),
-            4.. => on_floats(inst.ty, 0x11),
+            4.. => on_floats(inst.ty, 0x11).whole(),
             _ if !self.is_avx512 => return self.store_packed(inst, value, memory),
             1 => Vex::new(Prefix::XF3, X0F38, 0x31),
             _ => Vex::new(Prefix::XF3, X0F38, 0x33),

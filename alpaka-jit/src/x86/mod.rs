@@ -34,6 +34,7 @@ pub fn has(is_avx512: bool, kind: Kind, ty: Type) -> bool {
         _ if is_avx512 => true,
         Kind::Binary(Min | Max) => ty.is_int() && !is_long,
         Kind::Binary(Mul) => !is_long,
+        Kind::Binary(BinaryOp::Scale) | Kind::Rotate(_) => false,
         Kind::Binary(Shr) | Kind::ShiftBy(Shr, _) => ty != Type::I64,
         Kind::Compare(CompareOp::Lt) => ty.is_float() || ty.is_signed(),
         Kind::Compare(CompareOp::Le | CompareOp::Ne) => ty.is_float(),
@@ -132,6 +133,10 @@ impl Assembler for X86 {
 
     fn is_immediate(&self, bits: u64) -> bool {
         i32::try_from(bits.cast_signed()).is_ok()
+    }
+
+    fn can_fuse(&self) -> bool {
+        self.is_avx512
     }
 
     fn position(&self) -> usize {

@@ -152,7 +152,7 @@ impl X86 {
             And => 4,
             Sub => 5,
             Xor => 6,
-            Min | Max | Rem => unreachable!("{op:?} is no scalar instruction"),
+            Min | Max | Rem | BinaryOp::Scale => unreachable!("{op:?} is no scalar instruction"),
         };
         if b == own && a != own {
             self.copy(RCX, b);

@@ -4,8 +4,11 @@ use super::encoding::Map::{X0F, X0F3A, X0F38};
 use super::encoding::{Map, Prefix, Rm, Vex};
 use super::scalar::EQUAL;
 use super::{MASK_SCRATCH, RCX, X86};
-use crate::machine::{Assembler, Class, Inst, Kind, Label, Location, Operands};
+use crate::machine::{Assembler, Class, Inst, Kind, Label, Location, Operands, TruthTable};
 use alpaka_ir::{Approximation, BinaryOp, CompareOp, Type, UnaryOp};
+
+/// `vpblendmd`.
+const BLEND: u8 = 0x64;
 
 /// Most integer instructions have this prefix.
 pub fn x66(map: Map, opcode: u8) -> Vex {
@@ -36,7 +39,50 @@ impl X86 {
 
     fn two_operands(&mut self, op: Vex, inst: &Inst, result: u8, a: Location, b: Location) {
         let (a, b) = (self.vector_in(inst, a, 1), self.rm(b));
-        self.emit(self.on_lanes(op, inst), result, a, b);
+        self.emit(self.on_lanes(op, inst).whole(), result, a, b);
+    }
+
+    /// The same, for an instruction that may have a mask.
+    fn under_mask(&mut self, op: Vex, inst: &Inst, operands: Operands, [a, b]: [Location; 2]) {
+        let (result, [.., mask, otherwise]) = (operands.result, operands.args);
+        let (own, mask) = (
+            Location::Register(result),
+            mask.map_or(0, |mask| self.mask_in(mask)),
+        );
+        match otherwise.filter(|&otherwise| otherwise != own) {
+            Some(otherwise) if a == own || b == own => {
+                self.two_operands(op, inst, result, a, b);
+                return self.two_operands(
+                    x66(X0F38, BLEND).masked(mask, false),
+                    inst,
+                    result,
+                    otherwise,
+                    own,
+                );
+            }
+            Some(otherwise) => {
+                self.load(Class::Vector, inst.bytes().max(16) as u8, result, otherwise)
+            }
+            None => {}
+        }
+        self.two_operands(op.masked(mask, false), inst, result, a, b);
+    }
+
+    /// It overwrites its first operand, and only its last can be in memory.
+    fn logic(&mut self, table: TruthTable, inst: &Inst, operands: Operands) {
+        let (result, mut order) = (operands.result, [0, 1, 2]);
+        order.sort_by_key(|&nth| match operands.arg(nth) {
+            Location::Register(number) => u8::from(number != result),
+            _ => 2,
+        });
+        let mut moved = TruthTable::OPERANDS;
+        for (nth, operand) in order.into_iter().zip(TruthTable::OPERANDS) {
+            moved[nth] = operand;
+        }
+        let ([a, b, c], TruthTable(table)) =
+            (order.map(|nth| operands.arg(nth)), table.after(moved));
+        self.load(Class::Vector, inst.bytes().max(16) as u8, result, a);
+        self.two_operands(x66(X0F3A, 0x25).immediate(table), inst, result, b, c);
     }
 
     pub(super) fn vector(&mut self, inst: &Inst, operands: Operands) {
@@ -50,11 +96,21 @@ impl X86 {
                     Location::Frame(_) | Location::Pool(_) if may_swap => (b, a),
                     _ => (a, b),
                 };
-                self.two_operands(binary(op, inst.ty), inst, result, a, b);
+                self.under_mask(binary(op, inst.ty), inst, operands, [a, b]);
             }
+            Kind::OnPairs(op) => self.two_operands(on_pairs(op, inst.ty), inst, result, a, b),
             Kind::AndNot => self.two_operands(x66(X0F, 0xDF), inst, result, a, b),
             Kind::MulWide => self.two_operands(x66(X0F, 0xF4), inst, result, a, b),
-            Kind::Permute => self.two_operands(x66(X0F38, 0x36), inst, result, b, a),
+            Kind::Permute => self.under_mask(x66(X0F38, 0x36), inst, operands, [b, a]),
+            Kind::Logic(table) => self.logic(table, inst, operands),
+            Kind::Rotate(amount) => {
+                const LEFT: u8 = 1;
+                let (rotate, a) = (
+                    self.on_lanes(x66(X0F, 0x72).immediate(amount), inst),
+                    self.rm(a),
+                );
+                self.emit(rotate, LEFT, result, a);
+            }
             Kind::Zip(is_upper) => {
                 self.two_operands(
                     on_floats(inst.ty, 0x14 + u8::from(is_upper)),
@@ -66,7 +122,7 @@ impl X86 {
             }
             Kind::Pick(op) => {
                 let opcode = if op == BinaryOp::Min { 0x5D } else { 0x5F };
-                self.two_operands(on_floats(inst.ty, opcode), inst, result, a, b);
+                self.under_mask(on_floats(inst.ty, opcode), inst, operands, [a, b]);
             }
             Kind::ShiftBy(op, amount) => {
                 let (opcode, operation) = match op {
@@ -78,13 +134,13 @@ impl X86 {
                 let shift = self.on_lanes(x66(X0F, opcode).immediate(amount), inst);
                 self.emit(shift, operation, result, a);
             }
-            Kind::MulAdd => self.mul_add(inst, operands),
+            Kind::MulAdd | Kind::MulSub => self.mul_add(inst, operands),
             Kind::Unary(op) => {
                 self.one_operand(self.on_lanes(self.unary(op, inst.ty), inst), result, a);
             }
-            Kind::Compare(op) => self.compare_lanes(op, inst, result, a, b),
+            Kind::Compare(op) => self.compare_lanes(op, inst, operands),
             Kind::Select if self.is_avx512 => {
-                let blend = x66(X0F38, 0x64).masked(self.mask_in(a), false);
+                let blend = x66(X0F38, BLEND).masked(self.mask_in(a), false);
                 self.two_operands(blend, inst, result, operands.arg(2), b);
             }
             Kind::Select => {
@@ -163,11 +219,13 @@ impl X86 {
                 _ => (INTO_ADDEND, b, a),
             }
         };
+        let opcode = opcode + 2 * u8::from(inst.kind == Kind::MulSub);
         let op = x66(X0F38, opcode).w(inst.ty.size() == 8);
         self.two_operands(op, inst, result, second, last);
     }
 
-    fn compare_lanes(&mut self, op: CompareOp, inst: &Inst, result: u8, a: Location, b: Location) {
+    fn compare_lanes(&mut self, op: CompareOp, inst: &Inst, operands: Operands) {
+        let (a, b) = (operands.arg(0), operands.arg(1));
         let predicate = match op {
             CompareOp::Eq => 0,
             CompareOp::Lt => 1,
@@ -185,7 +243,7 @@ impl X86 {
             4 => (x66(X0F, if is_equal { 0x76 } else { 0x66 }), b, a),
             _ => (x66(X0F38, if is_equal { 0x29 } else { 0x37 }), b, a),
         };
-        self.two_operands(compare, inst, result, a, b);
+        self.under_mask(compare, inst, operands, [a, b]);
     }
 
     fn convert(&mut self, from: Type, inst: &Inst, result: u8, a: Location) {
@@ -312,6 +370,19 @@ fn on_mask(inst: &Inst, opcode: u8) -> Vex {
     Vex::new(prefix, X0F, opcode)
 }
 
+fn on_pairs(op: BinaryOp, ty: Type) -> Vex {
+    match (op, ty.is_signed()) {
+        (BinaryOp::Add, _) => x66(X0F, 0xFD),
+        (BinaryOp::Sub, _) => x66(X0F, 0xF9),
+        (BinaryOp::Mul, _) => x66(X0F, 0xD5),
+        (BinaryOp::Min, true) => x66(X0F, 0xEA),
+        (BinaryOp::Max, true) => x66(X0F, 0xEE),
+        (BinaryOp::Min, false) => x66(X0F38, 0x3A),
+        (BinaryOp::Max, false) => x66(X0F38, 0x3E),
+        _ => unreachable!("x86 has no {op:?} on pairs"),
+    }
+}
+
 fn binary(op: BinaryOp, ty: Type) -> Vex {
     use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Shl, Shr, Sub, Xor};
     /// For `vrangeps`: the result keeps its own sign, and so `-0.0` is less than `0.0`.
@@ -323,6 +394,7 @@ fn binary(op: BinaryOp, ty: Type) -> Vex {
         (Sub, true) => on_floats(ty, 0x5C),
         (Div, true) => on_floats(ty, 0x5E),
         (Min | Max, true) => x66(X0F3A, 0x50).immediate(OWN_SIGN | u8::from(op == Max)),
+        (BinaryOp::Scale, _) => x66(X0F38, 0x2C),
         (Add, _) => x66(X0F, if is_long { 0xD4 } else { 0xFE }),
         (Sub, _) => x66(X0F, if is_long { 0xFB } else { 0xFA }),
         (Mul, _) => x66(X0F38, 0x40),

@@ -1,5 +1,7 @@
 //! Writes a random program whose threads do not race.
 
+mod idioms;
+
 use crate::guarded::PAGE;
 use alpaka_ir::BinaryOp::{
     self, Add, And, Div, Max, Min, Mul, MulHigh, Or, Rem, Shl, Shr, Sub, Xor,
@@ -17,7 +19,9 @@ pub const BLOCKS: usize = 3;
 pub const BYTES: usize = BLOCKS * 128 * 3 * 8;
 
 const INDICES: [Type; 4] = [U64, U64, U32, I32];
-const NUMBERS: [Type; 12] = [U64, U64, U32, U32, I32, I64, F32, F64, U8, I8, U16, I16];
+const NUMBERS: [Type; 14] = [
+    U64, U64, U32, U32, I32, I64, F32, F64, U8, I8, U16, U16, I16, I16,
+];
 const LOCAL_LEN: u64 = 5;
 
 pub struct Generated {
@@ -223,6 +227,9 @@ impl Generator {
 
     /// An integer that is likely to rise from thread to thread, but for a few places.
     fn index(&mut self, ty: Type) -> Value {
+        if self.rng.u8(..5) == 0 {
+            return self.shuffled_bits(ty);
+        }
         let mut index = if self.rng.u8(..4) == 0 {
             self.value(ty)
         } else {
@@ -276,6 +283,9 @@ impl Generator {
     }
 
     fn arithmetic(&mut self, ty: Type) -> Value {
+        if self.rng.u8(..3) == 0 {
+            return self.idiom(ty);
+        }
         let (a, mut b) = (self.value(ty), self.value(ty));
         let op = match self.rng.u8(..8) {
             0 => Op::Select(self.value(Bool), a, b),
@@ -334,6 +344,7 @@ impl Generator {
         self.rows += 1;
         let place = match self.rng.u8(..6) {
             0 => self.with(Xor, self.id, 5),
+            2 => self.swapped_bits(),
             1 => self.binary(
                 Sub,
                 Value::index(BYTES / (size * fields) as usize - 1),
@@ -518,6 +529,7 @@ impl Generator {
                     self.push(Stmt::Set(var, new));
                 }
                 6..8 => self.show(var),
+                8 if self.depth < 2 && self.rng.bool() => self.reread_rows(),
                 8..11 => self.load(),
                 11 => self.declare(),
                 12 => self.use_local(),

@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, UnaryOp, Value};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, Result, UnaryOp, Value};
 
 impl Writer<'_> {
     pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {
@@ -47,16 +47,18 @@ impl Writer<'_> {
         }
     }
 
-    pub fn binary(&mut self, to: Operand, op: BinaryOp, a: Value, b: Value) {
+    pub fn binary(&mut self, to: Operand, op: BinaryOp, a: Value, b: Value) -> Result<()> {
         let ty = a.ty();
         if let Value::Const(divisor) = b
             && ty.is_int()
             && divisor.bits() != 0
         {
             if op == BinaryOp::Div {
-                return self.quotient(to, a, divisor);
+                self.quotient(to, a, divisor);
+                return Ok(());
             } else if op == BinaryOp::Rem {
-                return self.remainder(to, a, divisor);
+                self.remainder(to, a, divisor);
+                return Ok(());
             }
         }
         let (number, bits) = (register_type(ty), Class::of(ty).to_string());
@@ -75,6 +77,7 @@ impl Writer<'_> {
             BinaryOp::Rem => ("rem", number, true),
             BinaryOp::Min => ("min", number, false),
             BinaryOp::Max => ("max", number, false),
+            BinaryOp::Scale => return Err(crate::messages::not_legalised(op)),
             BinaryOp::And => ("and", &*bits, false),
             BinaryOp::Or => ("or", &*bits, false),
             BinaryOp::Xor => ("xor", &*bits, false),
@@ -86,6 +89,7 @@ impl Writer<'_> {
         if overflows {
             self.wrap(to, ty);
         }
+        Ok(())
     }
 
     pub fn compare(&mut self, to: Operand, op: CompareOp, a: Value, b: Value) {

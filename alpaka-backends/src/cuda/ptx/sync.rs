@@ -26,7 +26,9 @@ fn update_suffix(op: BinaryOp, ty: Type) -> Result<String> {
         And => format!("and.b{bits}"),
         Or => format!("or.b{bits}"),
         Xor => format!("xor.b{bits}"),
-        Sub | Mul | MulHigh | Div | Rem | Shl | Shr => return Err(crate::messages::not_atomic(op)),
+        Sub | Mul | MulHigh | Div | Rem | Shl | Shr | BinaryOp::Scale => {
+            return Err(crate::messages::not_atomic(op));
+        }
     })
 }
 

@@ -146,7 +146,7 @@ impl<'a> Writer<'a> {
                 );
             }
             Op::Unary(op, a) => self.unary(to, op, a),
-            Op::Binary(op, a, b) => self.binary(to, op, a, b),
+            Op::Binary(op, a, b) => self.binary(to, op, a, b)?,
             Op::Compare(op, a, b) => self.compare(to, op, a, b),
             Op::Select(condition, a, b) => self.select(to, condition, a, b),
             Op::MulAdd(a, b, c) => {

@@ -59,7 +59,9 @@ pub fn binary(op: BinaryOp, ty: Type, a: &str, b: &str) -> Result<String> {
         BinaryOp::MulHigh => format!("mul_hi({a}, {b})"),
         BinaryOp::Div => format!("{a} / {b}"),
         BinaryOp::Rem => format!("{a} % {b}"),
-        BinaryOp::Min | BinaryOp::Max => return Err(crate::messages::not_legalised(op)),
+        BinaryOp::Min | BinaryOp::Max | BinaryOp::Scale => {
+            return Err(crate::messages::not_legalised(op));
+        }
         BinaryOp::And => infix('&'),
         BinaryOp::Or => infix('|'),
         BinaryOp::Xor => infix('^'),

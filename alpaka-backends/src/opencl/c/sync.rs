@@ -19,7 +19,9 @@ fn update_name(op: BinaryOp) -> Result<&'static str> {
         And => "and",
         Or => "or",
         Xor => "xor",
-        Sub | Mul | MulHigh | Div | Rem | Shl | Shr => return Err(crate::messages::not_atomic(op)),
+        Sub | Mul | MulHigh | Div | Rem | Shl | Shr | BinaryOp::Scale => {
+            return Err(crate::messages::not_atomic(op));
+        }
     })
 }
 

@@ -1,6 +1,7 @@
 //! Selection, polynomials and exponents.
 
 use super::Real;
+use crate::ApiKind;
 use crate::ir::{BinaryOp, Value};
 use crate::lang::{Int, Primitive};
 use crate::stage::arithmetic::binary;
@@ -90,8 +91,28 @@ pub fn power_of_two<T: Real>(exponent: T) -> T {
 /// `x` times 2 to an integer of up to twice that. It rounds once, where the result is subnormal.
 #[device]
 pub fn scale<T: Real>(x: T, exponent: T) -> T {
+    if can_scale_at_once() {
+        return scale_at_once(x, exponent);
+    }
+    scale_by_halves(x, exponent)
+}
+
+#[device]
+fn scale_by_halves<T: Real>(x: T, exponent: T) -> T {
     let half = nearest(exponent, T::HALF);
     x * power_of_two(half) * power_of_two(exponent - half)
+}
+
+#[device]
+#[twin(|stage, args, _| binary(stage, BinaryOp::Scale, args))]
+fn scale_at_once<T: Real>(x: T, exponent: T) -> T {
+    scale_by_halves(x, exponent)
+}
+
+#[device]
+#[twin(|stage, _, _| Ok(Value::bool(stage.target.api == ApiKind::Cpu).into()))]
+fn can_scale_at_once() -> bool {
+    false
 }
 
 /// A finite `x` above zero as a factor from √½ to √2, and the power of two that goes with it.

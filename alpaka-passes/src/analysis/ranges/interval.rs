@@ -110,6 +110,7 @@ fn unwrapped(op: BinaryOp, ty: Type, a: Interval, b: Interval) -> Option<Interva
     let (are_natural, is_short_shift) = (a.least >= 0 && b.least >= 0, b.most < bits);
     let all_ones = || (1 << (i128::BITS - (a.most | b.most).leading_zeros())) - 1;
     match op {
+        BinaryOp::Scale => None,
         Add => Some(a.plus(b)),
         Sub => Some(a.plus(b.negated())),
         Mul => a.corners(b, i128::checked_mul),
