@@ -13,8 +13,8 @@ use crate::inspect::{contains, is_barrier};
 use crate::legalise::{bool_comparisons, casts, divisors, min_max, rounding, shifts, signs};
 use crate::lower::{faults, parallel_for, primitives, wide_accesses};
 use crate::optimise::{
-    accesses, addresses, batches, clean_up, contract, dead, facts, narrow, selects, single_thread,
-    unroll,
+    accesses, addresses, batches, clean_up, contract, dead, facts, narrow, reloads, selects,
+    single_thread, unroll,
 };
 use crate::quirks::{idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
@@ -124,6 +124,7 @@ pub fn shape_for_cpu(
     })?;
     run.try_pass("clean up", clean_up)?;
     run.pass("selects", selects::flatten)?;
+    run.pass("forward loads", reloads::forward)?;
     run.try_pass("clean up", clean_up)?;
     run.pass("drop unused regions", dead::drop_unused_regions)?;
     Ok(Shaped {

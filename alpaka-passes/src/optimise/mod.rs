@@ -8,6 +8,7 @@ pub mod dead;
 pub mod facts;
 mod mem2reg;
 pub mod narrow;
+pub mod reloads;
 pub mod selects;
 mod simplify;
 pub mod single_thread;

@@ -10,7 +10,7 @@ use alpaka_ir::{Function, High, Op, Space, Stmt, Value};
 const WITH_ARRAYS: (u64, usize) = (80, 6000);
 
 /// The same for any other.
-const WITHOUT: (u64, usize) = (16, 512);
+const WITHOUT: (u64, usize) = (16, 2048);
 
 pub fn mark(mut function: Function) -> Function {
     mark_in(&mut function.body);

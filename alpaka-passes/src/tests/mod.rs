@@ -6,7 +6,7 @@ mod parse;
 use crate::Runner;
 use crate::legalise::signs;
 use crate::lower::primitives;
-use crate::optimise::{addresses, clean_up, contract, dead, selects, single_thread};
+use crate::optimise::{addresses, clean_up, contract, dead, reloads, selects, single_thread};
 use crate::quirks::idle_thread;
 use alpaka_ir::{Function, Result, Stmt};
 use parse::parse;
@@ -119,6 +119,31 @@ fn a_branch_that_only_computes_becomes_a_selection() {
           %3: u32 = add %1, 1u32
           %4: u32 = select %2, %3, 0u32
           store %0, %4
+        }",
+    );
+}
+
+#[test]
+fn a_load_is_repeated_only_after_a_store_that_may_change_it() {
+    check(
+        reloads::forward,
+        "
+        kernel (%0: *global, %1: *global, %2: u32) {
+          store %0, %2
+          %3: u32 = load %0
+          store %1, %3
+          %4: u32 = load %0
+          %5: u32 = load %0
+          %6: u32 = mul %4, %5
+          store %1, %6
+        }",
+        "
+        kernel (%0: *global, %1: *global, %2: u32) {
+          store %0, %2
+          store %1, %2
+          %3: u32 = load %0
+          %4: u32 = mul %3, %3
+          store %1, %4
         }",
     );
 }
