@@ -42,14 +42,18 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
             load(len)
         }
 
-        let input = |at: usize| {
+        // A thread that is alone has no copy, so the same goes for the loops that read the input.
+        let is_whole = acc.get_extents_of(Block, Threads) == [1] && len == full;
+        let mut add_up = |len: usize| {
             if IN_PLACE {
-                to[first + at]
+                let part = to.slice(first..first + len);
+                tile.add_up(acc, len, |at| part[at], &combine)
             } else {
-                from[first + at]
+                let part = from.slice(first..first + len);
+                tile.add_up(acc, len, |at| part[at], &combine)
             }
         };
-        let total = tile.add_up(acc, len, input, &combine);
+        let total = if is_whole { add_up(full) } else { add_up(len) };
         let before = if is_chained {
             chain.link(acc, number, total, start, &combine)
         } else {
@@ -60,18 +64,20 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
                 start
             }
         };
-        tile.scan::<IN_PLACE, EXCLUSIVE, ROUNDS>(
-            acc,
-            frame,
-            if IN_PLACE {
+        let mut scan = |len: usize| {
+            let from = if IN_PLACE {
                 from
             } else {
                 from.slice(first..first + len)
-            },
-            to.slice(first..first + len),
-            before,
-            &combine,
-        );
+            };
+            let to = to.slice(first..first + len);
+            tile.scan::<IN_PLACE, EXCLUSIVE, ROUNDS>(acc, frame, from, to, before, &combine);
+        };
+        if is_whole {
+            scan(full)
+        } else {
+            scan(len)
+        }
         if !is_chained {
             acc.sync_block_threads();
         }
@@ -122,7 +128,7 @@ pub fn prefixes_of_tiles<T: Element, A>(
 ) -> Result<Buffer<T, 1, A>> {
     let mut totals = scratch(queue, input.len().div_ceil(tile_len::<T>()))?;
     queue.enqueue(
-        FrameSpec::over(input.len()),
+        FrameSpec::over(input.len()).with_cpu_lanes(1),
         add_up_tiles::<T>(input, combine, &mut totals),
     )?;
     queue.enqueue(
@@ -141,8 +147,9 @@ pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUND
     start: Option<T>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
+    // Lanes would have to gather their runs.
     let (spec, tiles) = (
-        FrameSpec::over(to.len()),
+        FrameSpec::over(to.len()).with_cpu_lanes(1),
         to.len().div_ceil(tile_len::<T>()),
     );
     if tiles == 0 {

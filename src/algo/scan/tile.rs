@@ -8,7 +8,7 @@
 //! from, and rounding is monotone. So a running sum never falls, and does not change at a zero.
 //!
 //! The elements are copied to shared memory, so that neighbouring threads read neighbouring ones. Where they
-//! do not fit, each thread reads its runs from the input, twice. The tree is the same.
+//! do not fit, or a thread is alone, each thread reads its runs from the input, twice. The tree is the same.
 
 use super::super::{fitting, up_to};
 use super::chain;
@@ -69,7 +69,7 @@ impl<T: Element> Tile<T> {
             usize::from(acc.get_extents_of(Block, Threads)[0] > 1),
             const { runs::<T>() / GROUP },
         );
-        let is_copied = const { shared_bytes::<T>() } <= shared_memory_limit();
+        let is_copied = gap > 0 && const { shared_bytes::<T>() } <= shared_memory_limit();
         let padded_len = const { tile_len::<T>() } + const { runs::<T>() } * gap;
         Self {
             is_copied,
@@ -156,7 +156,7 @@ impl<T: Element> Tile<T> {
         let (len, run_len) = (to.len(), const { run_len::<T>() });
         let runs = len.div_ceil(run_len).min(const { runs::<T>() });
         // Several threads write through the copy, so that neighbours store neighbours.
-        let is_direct = self.gap == 0 || !self.is_copied;
+        let is_direct = !self.is_copied;
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
             let (group, start) = (run / GROUP, run * (run_len + self.gap));
             let in_group = (run % GROUP > 0).then(|| self.runs[run - 1 + group * self.gap]);
