@@ -13,9 +13,9 @@ bundle=gpu-bundle
 # One line for each program or library: its kind, its name and its path.
 programs=$(
     cargo build --release --features cuda,ndarray,opencl,alpaka-rs/hwloc,alpaka-rs/mpi --message-format json-render-diagnostics \
-        -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-math-tests -p alpaka-openacc \
+        -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-jit -p alpaka-math-tests -p alpaka-openacc \
         --lib --test openacc --test from_c --test locality --test mpi \
-        --bins --examples --test ir --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench queues |
+        --bins --examples --test ir --test random --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench queues |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -103,6 +103,7 @@ run_tests() {
     export ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,cpu}
     # That test needs ptxas and spirv-val, and no GPU.
     step "$here/tests/ir" --quiet --skip the_vendors_tools "$@"
+    step "$here/tests/random" --quiet "$@"
     step "$here/tests/conformance" --quiet "$@"
     step "$here/tests/checker" --quiet "$@"
     step "$here/tests/algorithms" --quiet "$@"

@@ -48,7 +48,7 @@ run() {
 }
 
 # Builds these seeds, and sets `program`. rustc's errors are left in $log.
-# Without LLVM's passes nothing is inlined, which would copy each kernel's block loop six times.
+# Each kernel's Rust form runs once at most, so LLVM's passes are left out.
 build() {
     local IFS=,
     program=$(
