@@ -65,7 +65,7 @@ pub use alpaka_core::__private;
 /// | --- | --- |
 /// | `frame = [..]` | the only frame extent that the kernel may be launched with |
 /// | `contract` | a product may be fused into a sum, also in the device functions that it calls |
-/// | `fast_math` | that, and a GPU's approximations may stand in for `f32` functions; `docs/math.md` has their errors |
+/// | `fast_math` | that, and approximations may stand in for `f32` functions; `docs/math.md` has their errors |
 /// | `crate = path` | where this library is, if it is not `::alpaka` |
 ///
 /// An `unsafe fn` makes that call unsafe, for a body that relies on its arguments to use [`View::get_unchecked`].

@@ -165,7 +165,7 @@ impl<const D: usize> Frame<D> {
 
 /// The frames that fall to one block. See [`Acc::frames`](super::Acc::frames).
 pub struct FrameIter<const D: usize> {
-    /// On the CPU each frame has a block of its own.
+    /// On the portable executor each frame has a block of its own.
     next: Option<Frame<D>>,
 }
 

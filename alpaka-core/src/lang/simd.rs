@@ -1,4 +1,4 @@
-//! Short vectors. They are arrays with operators: LLVM puts them in vector registers on the CPU.
+//! Short vectors. They are arrays with operators, and each thread has its own, also on the CPU.
 
 use super::{Float, Int, Scalar};
 use alpaka_macros::{Element, device};

@@ -3,7 +3,7 @@
 use crate::Executor;
 use std::any::TypeId;
 
-/// A thread on the CPU. Under a frame spec it is its block's only one, and takes the whole frame.
+/// A thread of the portable executor. Under a frame spec it is its block's only one, and takes the whole frame.
 pub struct Thread<'a, const D: usize> {
     pub(crate) thread: [usize; D],
     pub(crate) threads: [usize; D],

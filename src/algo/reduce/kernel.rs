@@ -71,7 +71,7 @@ fn reduce_tiles<R: Row, T: Element>(
         }
         let used = columns.min(end - first);
         if done == end {
-            // A loop of its own, so that it is vectorised.
+            // A loop of its own, so that the usual case has no branch.
             #[unroll]
             for [column] in frame.elements() {
                 shared[column] = sums[[column]];

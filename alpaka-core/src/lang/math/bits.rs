@@ -21,7 +21,7 @@ pub fn select<T: Primitive>(condition: bool, a: T, b: T) -> T {
 #[twin(|stage, args, _| binary(stage, BinaryOp::MulHigh, args))]
 pub fn multiply_high<T: Int>(a: T, b: T) -> T {
     let (a, b) = (a.__to_const().bits(), b.__to_const().bits());
-    // A product of 128 bits would keep a loop of `u32` from vectorising.
+    // Only `u64` needs a product of 128 bits.
     T::__from_word(if T::BITS == 32 {
         (a * b) >> 32
     } else {

@@ -17,7 +17,6 @@ fn reduce<T: Real>(x: T) -> (T, T, T) {
 /// `usual` where `x` is finite and above zero, and else the logarithm that `x` has in any base.
 #[device]
 fn or_special<T: Real>(x: T, usual: T) -> T {
-    // LLVM would make eight instructions of one test for both ends.
     let above_zero = select(x <= <T as Scalar>::MAX, usual, x);
     select(
         x < T::ZERO,

@@ -1,7 +1,7 @@
 //! The math library, in the kernel language, so that every back end does the same operations.
 //!
 //! Each function is written once for both float types, with the constants of [`Real`]. Both sides of a
-//! choice are computed and one is selected, so that loops vectorise. Only a huge angle, a large
+//! choice are computed and one is selected, so that lanes stay in step. Only a huge angle, a large
 //! integer power and a remainder take a branch. `docs/math.md` has the measured errors.
 
 pub mod approximate;

@@ -45,8 +45,8 @@ fn reduce_to_pair<T: Real>(angle: T) -> (T::Bits, (T, T)) {
 }
 
 /// Payne and Hanek's reduction: of the bits of 2/π, only a window matters for each exponent. Those
-/// before it add whole turns, and those after it too little. It has no loop, so that LLVM can merge it
-/// into the usual path.
+/// before it add whole turns, and those after it too little. It has no loop, so the lanes that
+/// take it stay in step.
 #[device]
 fn reduce_huge<T: Real>(angle: T) -> (T::Bits, (T, T)) {
     let (width, shift) = (const { <T::Bits as Int>::BITS }, const { T::PRECISION - 1 });
@@ -113,7 +113,7 @@ fn four_words<T: Real>(first: u32) -> [T::Bits; 4] {
         let first = first.min(const { T::TWO_OVER_PI_BITS.len() as u32 - 4 }) as usize;
         return std::array::from_fn(|word| table[first.wrapping_add(word)]);
     }
-    // A vector selects far faster than it gathers. In a loop, LLVM would turn these back into loads.
+    // A vector selects far faster than it gathers.
     let [a, b, c, d, e, f, g] = [
         table[0], table[1], table[2], table[3], table[4], table[5], table[6],
     ];
