@@ -45,6 +45,31 @@ pub fn on_each_asynchronous_queue(test: impl Fn(&Queue) -> Result<()>) {
     }
 }
 
+/// Whether the queue runs a kernel's Rust form, and not its IR.
+pub fn is_portable(queue: &Queue) -> bool {
+    let device = queue.device().properties();
+    device.api == alpaka::ApiKind::Cpu && device.warp_size == 1
+}
+
+/// Runs `test` on a queue of the CPU, if that makes machine code.
+#[track_caller]
+pub fn on_vector_code(test: impl FnOnce(&Queue) -> Result<()>) {
+    let queue = Cpu::device(0).unwrap().to_any().queue().unwrap();
+    if is_portable(&queue) {
+        println!("skipped: the CPU runs the portable executor");
+    } else {
+        test(&queue).unwrap();
+    }
+}
+
+/// Runs `test` in a child, on a queue of the portable executor.
+pub fn on_the_portable_executor(test: impl FnOnce(&Queue) -> Result<()>) {
+    in_child(&[("ALPAKA_CPU_ISA", "baseline")], || {
+        let queue = Cpu::device(0).and_then(|cpu| cpu.to_any().queue());
+        queue.and_then(|queue| test(&queue)).unwrap();
+    });
+}
+
 /// Holds up a queue's later work, until the result is completed.
 pub fn stall(queue: &Queue) -> Result<UserEvent> {
     let gate = UserEvent::new();

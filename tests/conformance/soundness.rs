@@ -3,7 +3,8 @@
 //! Some of what these guard against shows only under `scripts/sanitize.sh`.
 
 use crate::harness::{
-    add, fault, on_each_asynchronous_queue, on_each_queue, on_each_real_queue, refusal, stall,
+    add, fault, is_portable, on_each_asynchronous_queue, on_each_queue, on_each_real_queue,
+    on_the_portable_executor, refusal, stall,
 };
 use alpaka::prelude::*;
 use alpaka::{ApiKind, BufferRef, Recording, Result, UserEvent};
@@ -140,7 +141,7 @@ fn a_fault_leaves_valid_elements() {
     });
 }
 
-/// The CPU asks host code again while it runs, so what it checks must not hang on the first answer.
+/// The portable executor asks host code again while it runs, so what it checks must not hang on the first answer.
 #[test]
 fn host_code_that_changes_its_answer_leads_into_no_unchecked_code() {
     static HAS_CHANGED: AtomicBool = AtomicBool::new(false);
@@ -181,13 +182,15 @@ fn host_code_that_changes_its_answer_leads_into_no_unchecked_code() {
         acc.sync_block_threads();
     }
 
-    let queue = Cpu::device(0).unwrap().queue().unwrap();
-    for kernel in [by_default::kernel(), by_comparison::kernel()] {
-        refusal(
-            queue.compile(FrameSpec::over(1), kernel),
-            "keeps a reference",
-        );
-    }
+    on_the_portable_executor(|queue| {
+        for kernel in [by_default::kernel(), by_comparison::kernel()] {
+            refusal(
+                queue.compile(FrameSpec::over(1), kernel),
+                "keeps a reference",
+            );
+        }
+        Ok(())
+    });
 }
 
 #[test]
@@ -415,7 +418,7 @@ fn a_panic_in_the_closure_of_a_call_leaves_the_queue_working() {
 }
 
 #[test]
-fn a_panic_in_host_code_that_a_cpu_kernel_calls_is_a_fault() {
+fn a_panic_in_host_code_that_a_kernel_calls_is_the_kernels_error() {
     #[derive(Clone, Copy, Data)]
     struct Missing(u8);
     impl Default for Missing {
@@ -431,14 +434,51 @@ fn a_panic_in_host_code_that_a_cpu_kernel_calls_is_a_fault() {
         }
         acc.sync_block_threads();
     }
-    let queue = Cpu::device(0).unwrap().queue().unwrap();
-    let mut out = queue.zeros(16).unwrap();
-    // The other threads of the block are then at a barrier, each on its own stack.
-    queue.enqueue(ThreadSpec::new(4, 4), ask(&mut out)).unwrap();
-    assert_eq!(fault(queue.wait()).message, "no default");
+    let check = |queue: &Queue| {
+        let launched = queue.enqueue(ThreadSpec::new(4, 4), ask(&mut queue.zeros(16)?));
+        if is_portable(queue) {
+            // The other threads of the block are then at a barrier, each on its own stack.
+            assert_eq!(
+                fault(launched.and_then(|()| queue.wait())).message,
+                "no default"
+            );
+        } else {
+            refusal(
+                launched,
+                "Missing`, which runs on the host and panicked: no default",
+            );
+        }
+        Ok(())
+    };
+    on_the_portable_executor(check);
+    on_each_queue(check);
 }
 
-/// The CPU drops a view's checks where other code guards them, so both of a kernel's forms must keep one order.
+#[test]
+fn a_panic_in_the_comparison_of_an_enum_refuses_the_kernel() {
+    #[derive(Clone, Copy, Data)]
+    enum Touchy {
+        Only,
+    }
+    impl PartialEq for Touchy {
+        fn eq(&self, _: &Self) -> bool {
+            resume_unwind(Box::new(Bomb))
+        }
+    }
+    #[kernel]
+    fn compare(_acc: &impl Acc<1>, mut out: ViewMut<bool>) {
+        out[0] = Touchy::Only == Touchy::Only;
+    }
+    on_each_queue(|queue| {
+        refusal(
+            queue.compile(ThreadSpec::new(1, 1), compare::kernel()),
+            "Touchy`, which runs on the host and panicked: no message",
+        );
+        Ok(())
+    });
+}
+
+/// A view's check is dropped where other code guards it, so the access must stay behind that code.
 #[test]
 fn no_access_runs_ahead_of_the_check_that_guards_it() {
     macro_rules! faults {

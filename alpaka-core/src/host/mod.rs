@@ -61,16 +61,21 @@ fn host_outcome(result: HostResult) -> Result<()> {
 /// through a task, and a borrow might end before its work.
 fn catch<T>(who: &str, action: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|payload| {
-        let text = payload
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or_else(|| payload.downcast_ref().copied());
-        let error = Error::host(format!("{who} panicked: {}", text.unwrap_or("no message")));
+        let message = panic_message(payload);
+        Err(Error::host(format!("{who} panicked: {message}")))
+    })
+}
+
+/// The text of a caught panic.
+pub(crate) fn panic_message(payload: Box<dyn std::any::Any + Send>) -> String {
+    let text = payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| payload.downcast_ref().copied());
+    text.map(str::to_owned).unwrap_or_else(|| {
         // Dropping anything else might panic again.
-        if text.is_none() {
-            std::mem::forget(payload);
-        }
-        Err(error)
+        std::mem::forget(payload);
+        "no message".into()
     })
 }
 

@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
 
 use super::lookup::HostMethods;
-use super::unknown::{asks_again, unknown};
+use super::unknown::{ask_host, asks_again, unknown};
 use super::{Constant, Data, Element, Primitive};
 use crate::ir::Value;
 use crate::stage::{Flow, Stage, Tree, arithmetic};
@@ -59,7 +59,7 @@ fn stage_default<T: Data + Default>(stage: &mut Stage) -> Flow<Tree> {
     if asks_again(stage) {
         Ok(T::__build(&mut |ty| unknown(stage, ty)))
     } else {
-        Ok(T::default().tree())
+        Ok(ask_host::<T, _>("the `default`", T::default)?.tree())
     }
 }
 

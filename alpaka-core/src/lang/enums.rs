@@ -1,6 +1,6 @@
 //! Field-less enums. A kernel holds the discriminant.
 
-use super::unknown::{asks_again, unknown};
+use super::unknown::{ask_host, asks_again, unknown};
 use crate::ir::{BinaryOp, Builder, CompareOp, Type, Value};
 use crate::stage::{Flow, Layout, Stage, Tree};
 use crate::twin::{Call, Callee, Receiver, Twin, conjure};
@@ -89,7 +89,7 @@ fn stage_relation<E: Enum>(
     holds: &dyn Fn(E, E) -> bool,
 ) -> Flow<Value> {
     let (a, b) = (stage.scalar(&args[0])?, stage.scalar(&args[1])?);
-    let answer = tabulate(&mut stage.ir, a, b, holds);
+    let answer = ask_host::<E, _>("a comparison", || tabulate(&mut stage.ir, a, b, holds))?;
     if E::IS_BUILT_IN || !asks_again(stage) {
         return Ok(answer);
     }

@@ -5,7 +5,19 @@
 //! because of one answer.
 
 use crate::ir::{Op, Space, Type, Value};
-use crate::stage::Stage;
+use crate::stage::{Flow, Stage, refuse};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Runs the user's host code while staging. A panic there refuses the kernel, and is no bug of the compiler.
+pub(super) fn ask_host<T, R>(what: &str, question: impl FnOnce() -> R) -> Flow<R> {
+    catch_unwind(AssertUnwindSafe(question)).or_else(|payload| {
+        refuse(format!(
+            "it calls {what} of `{}`, which runs on the host and panicked: {}",
+            std::any::type_name::<T>(),
+            crate::host::panic_message(payload)
+        ))
+    })
+}
 
 /// Whether the kernel will ask the host again when it runs.
 pub(super) fn asks_again(stage: &Stage) -> bool {
