@@ -19,7 +19,7 @@ pub fn report<const D: usize>(code: &Code, tiling: Tiling<D>, values: &Values) -
         return Ok("it has no frames, and so does nothing".into());
     }
     let (isa, executor) = (Isa::choose()?, Executor::Rayon);
-    if isa == Isa::BASELINE {
+    if isa == Isa::BASELINE || !alpaka_jit::can_load_code() {
         return Ok(
             "it runs on the portable executor, one element at a time and with every check".into(),
         );
