@@ -49,5 +49,6 @@ mod spans;
 mod streaming;
 mod threads;
 mod tuning;
+mod vector_code;
 mod views;
 mod warps;

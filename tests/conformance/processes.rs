@@ -90,7 +90,7 @@ fn the_environment_chooses_devices() {
     ] {
         assert!(list("ALPAKA_DEVICE", value).contains(message), "{value}");
     }
-    assert!(list("ALPAKA_CPU_ISA", "mmx").contains("set it to baseline, avx2 or avx512"));
+    assert!(list("ALPAKA_CPU_ISA", "mmx").contains("set it to baseline, neon, avx2 or avx512"));
 }
 
 #[test]

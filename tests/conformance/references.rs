@@ -1,9 +1,9 @@
 //! References to elements of writable memory. The portable executor refers to a copy, and must refuse a
 //! kernel in which that could show. Every other device gives the result.
 
-use crate::harness::{on_each_queue, refusal};
+use crate::harness::{is_portable, on_each_queue, refusal};
 use alpaka::prelude::*;
-use alpaka::{ApiKind, Error, Launch};
+use alpaka::{Error, Launch};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 type Sample = for<'a> fn(&'a mut Buffer<u32>) -> Launch<'a, 1>;
@@ -12,17 +12,16 @@ device_global!(Spare: [u32; 2]);
 
 const START: [u32; 4] = [1, 2, 3, 4];
 
-/// Runs one block on `START`. The CPU may refuse it for the `excuse`, if there is one.
+/// Runs one block on `START`. The portable executor may refuse it for the `excuse`, if there is one.
 #[track_caller]
 fn check(sample: Sample, threads: usize, expected: [u32; 4], excuse: Option<&str>) {
     on_each_queue(|queue| {
         let mut y = queue.upload(&START)?;
-        let is_cpu = queue.device().properties().api == ApiKind::Cpu;
         match (
             queue.enqueue(ThreadSpec::new(1, threads), sample(&mut y)),
             excuse,
         ) {
-            (Err(error @ Error::Unsupported { .. }), Some(excuse)) if is_cpu => {
+            (Err(error @ Error::Unsupported { .. }), Some(excuse)) if is_portable(queue) => {
                 assert!(error.to_string().contains(file!()), "{error}");
                 refusal(Err::<(), _>(error), excuse);
             }

@@ -1,7 +1,6 @@
 //! What a `tracing` subscriber sees, and through it, when kernels are compiled.
 
-use crate::harness::{in_child, on_each_queue};
-use alpaka::ApiKind;
+use crate::harness::{in_child, is_portable, on_each_queue};
 use alpaka::prelude::*;
 use std::fmt::Debug;
 use std::sync::Mutex;
@@ -55,7 +54,7 @@ fn work_has_spans_and_each_specialisation_is_compiled_once() {
     in_child(&[], || {
         tracing::subscriber::set_global_default(Listener).unwrap();
         on_each_queue(|queue| {
-            let compiling: &[&str] = if queue.device().properties().api == ApiKind::Cpu {
+            let compiling: &[&str] = if is_portable(queue) {
                 &["stage \"set\""]
             } else {
                 &["stage \"set\"", "compile \"set\""]
@@ -114,8 +113,7 @@ fn launches_that_need_ever_other_checks_compile_three_times_at_most() {
                 Ok(())
             });
             let compiles = spans.iter().filter(|span| span.starts_with("compile"));
-            let is_native = queue.device().properties().api == ApiKind::Cpu;
-            assert_eq!(compiles.count(), if is_native { 0 } else { 3 });
+            assert_eq!(compiles.count(), if is_portable(queue) { 0 } else { 3 });
             Ok(())
         });
     });
@@ -139,19 +137,18 @@ fn a_kernel_is_staged_again_only_for_a_block_that_it_can_tell_apart() {
                 stages.count()
             };
             let mut data = queue.zeros(64)?;
-            let specs = [FrameSpec::tiled(64, 2), FrameSpec::tiled(64, 8)];
+            let specs = [4, 8].map(|frame| FrameSpec::tiled(64, frame).with_cpu_lanes(8));
             let blind = spans_of(|| {
                 (specs.into_iter()).try_for_each(|spec| queue.enqueue(spec, set(&mut data, [7])))
             });
             assert_eq!(stagings(blind), 1);
             assert_eq!(queue.download(&data)?, [7; 64]);
 
-            // The CPU gives a frame one thread. Elsewhere the first staging is for a typical block.
-            let is_native = queue.device().properties().api == ApiKind::Cpu;
-            let expected = if is_native {
+            // The portable executor gives a frame one thread. Elsewhere the first staging is for a typical block.
+            let expected = if is_portable(queue) {
                 [(1, 1), (0, 1)]
             } else {
-                [(2, 2), (1, 8)]
+                [(2, 4), (1, 8)]
             };
             for (spec, (staged, threads)) in specs.into_iter().zip(expected) {
                 let spans = spans_of(|| queue.enqueue(spec, block_extent(&mut data)));

@@ -1,6 +1,6 @@
 //! Thread specs, barriers, shared memory of every kind, and what a kernel can ask of its device.
 
-use crate::harness::{fault, on_each_queue, refusal};
+use crate::harness::{fault, is_portable, on_each_queue, refusal};
 use alpaka::prelude::*;
 use alpaka::{ApiKind, DeviceKind, Executor, Key, System};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -100,7 +100,7 @@ fn a_thread_spec_past_a_limit_names_it() {
             queue.enqueue(ThreadSpec::new([1 << 40, 1 << 20], [1, 1]), idle()),
             "the limits are",
         );
-        if queue.device().properties().api != ApiKind::Cpu {
+        if !is_portable(queue) {
             refusal(
                 queue.enqueue(ThreadSpec::new([1 << 33, 1], [1, 1]), idle()),
                 "in the one before",

@@ -1,8 +1,10 @@
 //! The tuner gives a spec that works, and changes nothing. Small extents keep its candidates few.
 
-use crate::harness::{add, on_each_asynchronous_queue, on_each_queue, scaled};
+use crate::harness::{
+    add, is_portable, on_each_asynchronous_queue, on_each_queue, on_vector_code, scaled,
+};
 use alpaka::prelude::*;
-use alpaka::{Access, BufferMut, Error, Result};
+use alpaka::{Access, ApiKind, BufferMut, Error, Result};
 use std::sync::atomic::Ordering::Relaxed;
 
 #[test]
@@ -165,6 +167,23 @@ fn earlier_errors_come_first_and_spoiled_buffers_stay_so() {
     });
 }
 
+#[test]
+fn the_cpu_tries_each_number_of_lanes() {
+    /// Faults with any other block.
+    #[kernel(frame = [64])]
+    fn only_with(acc: &impl Acc<1>, threads: usize) {
+        assert!(acc.get_extents_of(Block, Threads)[0] == threads);
+    }
+    on_vector_code(|queue| {
+        for lanes in [1, 4, 8, 16, 32, 64] {
+            let spec = queue.tune(64, only_with(lanes))?;
+            assert!(spec.cpu_lanes().is_none_or(|tuned| tuned == lanes));
+            queue.enqueue(spec, only_with(lanes))?;
+        }
+        queue.wait()
+    });
+}
+
 #[kernel(frame = [8])]
 fn fixed(acc: &impl Acc<1>, mut data: ViewMut<u32>) {
     for i in acc.elements(data.len()) {
@@ -173,10 +192,18 @@ fn fixed(acc: &impl Acc<1>, mut data: ViewMut<u32>) {
 }
 
 #[test]
-fn a_fixed_frame_and_empty_extents_leave_no_choice() {
+fn a_fixed_frame_leaves_only_lanes_to_choose_and_empty_extents_nothing() {
     on_each_queue(|queue| {
         let mut data = queue.upload(&[5; 100])?;
-        assert_eq!(queue.tune(100, fixed(&mut data))?, FrameSpec::over(100));
+        let (tuned, own) = (queue.tune(100, fixed(&mut data))?, FrameSpec::over(100));
+        assert_eq!(
+            tuned,
+            tuned
+                .cpu_lanes()
+                .map_or(own, |lanes| own.with_cpu_lanes(lanes))
+        );
+        let has_lanes = queue.device().properties().api == ApiKind::Cpu && !is_portable(queue);
+        assert!(has_lanes || tuned == own);
         assert_eq!(queue.tune(0, fussy(&mut data))?, FrameSpec::over(0));
         assert_eq!(queue.download(&data)?, [5; 100]);
         Ok(())

@@ -117,7 +117,6 @@ impl Drop for Streamer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use alpaka_ir::isa::Level;
 
     #[test]
     fn a_copy_changes_just_its_bytes_at_any_alignment() {

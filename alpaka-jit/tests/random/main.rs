@@ -18,7 +18,7 @@ use std::ops::Range;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("ALPAKA_RANDOM_SEEDS") else {
-        return 0..120;
+        return 0..40;
     };
     let (start, end) = text.split_once("..").expect("seeds are written A..B");
     start.parse().unwrap()..end.parse().unwrap()

@@ -191,9 +191,14 @@ impl Case {
             queue.upload(&vec![CELL; inputs.len()])?,
             queue.zeros(inputs.len())?,
         );
-        // On the CPU, one frame, so that a thread takes several elements.
+        // On the CPU, one frame, so that a thread takes several elements. The seed picks the lanes.
+        const LANES: [usize; 6] = [1, 4, 8, 16, 32, 64];
+        let whole = FrameSpec::new(1, inputs.len().max(1));
         let spec = match queue.device().properties().api {
-            alpaka::ApiKind::Cpu => FrameSpec::new(1, inputs.len().max(1)),
+            alpaka::ApiKind::Cpu => match LANES.get(self.seed as usize % (LANES.len() + 1)) {
+                Some(&lanes) => whole.with_cpu_lanes(lanes),
+                None => whole,
+            },
             _ => FrameSpec::over(inputs.len()),
         };
         queue.enqueue(spec, (self.launch)(&on_device, &mut cells, &mut hashes))?;
