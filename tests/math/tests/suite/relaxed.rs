@@ -1,9 +1,9 @@
 //! `contract` and `fast_math`.
 
-use crate::harness::on_each_queue;
+use crate::harness::{is_portable, on_each_queue};
+use alpaka::math;
 use alpaka::prelude::*;
 use alpaka::random::Philox;
-use alpaka::{ApiKind, math};
 use num_complex::Complex;
 
 #[device]
@@ -43,7 +43,8 @@ fn a_kernel_that_allows_it_fuses_its_own_products_and_leaves_the_library_alone()
         let mut out = queue.zeros(2)?;
         queue.enqueue(ThreadSpec::new(1, 1), exact(out.view_mut(..1)?, a, c))?;
         queue.enqueue(ThreadSpec::new(1, 1), fused(out.view_mut(1..)?, a, c))?;
-        let rest = if queue.device().properties().api == ApiKind::Cpu {
+        // The portable executor runs the Rust form, which never fuses.
+        let rest = if is_portable(queue) {
             0.0
         } else {
             2f32.powi(-24)
