@@ -38,8 +38,8 @@ fn difference(
         level,
         threads: program.threads,
         lanes,
-        is_narrow: &|id| seed % 3 != 0 && !expected.wide.contains(&id),
-        has_short_offsets: seed % 7 != 0,
+        is_narrow: &|id| !seed.is_multiple_of(3) && !expected.wide.contains(&id),
+        has_short_offsets: !seed.is_multiple_of(7),
         outputs: &function.params[..1],
     };
     let kernel = alpaka_jit::compile(&request).load().unwrap();
