@@ -45,7 +45,7 @@ pub struct Builder {
     guard: Guard,
     computed: HashMap<Inst, Reg>,
     numbers: HashMap<u64, Reg>,
-    pooled: HashMap<(Class, Vec<u8>), Reg>,
+    pooled: HashMap<(Class, Vec<u8>, usize), Reg>,
     pool: Vec<u8>,
     labels: u32,
 }
@@ -151,8 +151,10 @@ impl Builder {
     }
 
     /// A vector or a mask that holds `bytes`, of which there is a power of two.
-    pub fn constant(&mut self, class: Class, bytes: Vec<u8>) -> Reg {
-        let key = (class, bytes);
+    ///
+    /// Each size of lane has its own register, because the same bytes may be a splat for only one of them.
+    pub fn constant(&mut self, class: Class, lane_bytes: usize, bytes: Vec<u8>) -> Reg {
+        let key = (class, bytes, lane_bytes);
         if let Some(&reg) = self.pooled.get(&key) {
             return reg;
         }

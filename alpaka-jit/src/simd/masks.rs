@@ -16,7 +16,8 @@ impl Simd {
         }
         let lanes = (0..self.piece_lanes(held)).filter(|&lane| is_on(lane));
         let bits: u16 = lanes.map(|lane| 1 << lane).sum();
-        self.code.constant(Class::Mask, bits.to_le_bytes().into())
+        self.code
+            .constant(Class::Mask, 0, bits.to_le_bytes().into())
     }
 
     /// A `Bool` as a mask for lanes of this width.

@@ -192,7 +192,7 @@ impl Simd {
         let (size, lanes) = (held.lane().size(), self.piece_lanes(held));
         let bytes = (0..lanes.max(16 / size))
             .flat_map(|lane| bits(lane % lanes).to_le_bytes().into_iter().take(size));
-        self.code.constant(Class::Vector, bytes.collect())
+        self.code.constant(Class::Vector, size, bytes.collect())
     }
 
     /// The value of a constant that all lanes share.
