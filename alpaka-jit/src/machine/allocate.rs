@@ -85,9 +85,10 @@ fn admit(code: &Code, live: &[(usize, Interval)], target: &impl Assembler) -> Ve
         .map(|(reg, interval)| {
             // A fixed value is never stored, and no other instruction waits for its load.
             let is_fixed = matches!(code.regs[*reg].origin, Origin::Fixed(_));
-            let density = interval.weight / (interval.end - interval.start + 1) as f32;
+            let gain = interval.weight / if is_fixed { 2.0 } else { 1.0 };
+            let density = gain / (interval.end - interval.start + 1) as f32;
             // Floats that are not negative sort as their bits do.
-            let rank = (interval.heat.to_bits(), !is_fixed, density.to_bits());
+            let rank = (interval.heat.to_bits(), density.to_bits());
             (Reverse(rank), *reg, interval)
         })
         .collect();

@@ -15,8 +15,8 @@ const WINDOW: usize = 160;
 /// The vector instructions that start in one cycle. Time is counted in their turns.
 const WIDTH: usize = 2;
 
-/// The registers that are left for constants.
-const SPARE: usize = 4;
+/// The share of the registers that interleaving may fill. The rest are for constants.
+const PERCENT: usize = 60;
 
 /// The cycles until its result can be used, roughly, on any recent core.
 fn latency(inst: &Inst) -> usize {
@@ -73,7 +73,7 @@ pub fn schedule(code: &mut Code, registers: usize) {
             continue;
         }
         if rare == 0 {
-            let room = registers.cast_signed() - SPARE.cast_signed() - live;
+            let room = (registers * PERCENT / 100).cast_signed() - live;
             let order = Run::new(code, start..position, &lives).order(room);
             code.insts[start..position].copy_from_slice(&order);
         }
