@@ -31,15 +31,51 @@ pub fn load(code: &[u8]) -> io::Result<Mmap> {
     let mut pages = MmapMut::map_anon(code.len())?;
     pages.copy_from_slice(code);
     let pages = pages.make_exec()?;
-    #[cfg(target_arch = "aarch64")]
-    {
-        unsafe extern "C" {
-            fn __clear_cache(start: *const u8, end: *const u8);
-        }
-        // SAFETY: the range is mapped. Arm's instruction caches do not follow stores by themselves.
-        unsafe { __clear_cache(pages.as_ptr_range().start, pages.as_ptr_range().end) };
-    }
+    publish(&pages);
     Ok(pages)
+}
+
+/// Brings new code to where the cores fetch instructions. Arm's caches do not follow stores by themselves.
+fn publish(code: &[u8]) {
+    cfg_select! {
+        all(target_arch = "aarch64", target_vendor = "apple") => {
+            unsafe extern "C" {
+                fn sys_icache_invalidate(start: *const u8, len: usize);
+            }
+            // SAFETY: the range is mapped.
+            unsafe { sys_icache_invalidate(code.as_ptr(), code.len()) }
+        }
+        // This is what `__clear_cache` does, which not every target links.
+        all(target_arch = "aarch64", unix) => {
+            use std::arch::asm;
+            // SAFETY: programs may read this register, and these instructions change no memory. The code
+            // starts a page, so the steps reach each of its cache lines and no others.
+            unsafe {
+                let cache_type: usize;
+                asm!("mrs {}, ctr_el0", out(reg) cache_type, options(nomem, nostack));
+                let lines = |field: u32| code.chunks(4 << (cache_type >> field & 15));
+                for line in lines(16) {
+                    asm!("dc cvau, {}", in(reg) line.as_ptr(), options(nostack));
+                }
+                asm!("dsb ish", options(nostack));
+                for line in lines(0) {
+                    asm!("ic ivau, {}", in(reg) line.as_ptr(), options(nostack));
+                }
+                asm!("dsb ish", options(nostack));
+            }
+        }
+        _ => { _ = code }
+    }
+}
+
+/// Drops the instructions that this core has fetched ahead. Another may have published code since, at an
+/// address where a freed kernel was.
+fn refetch() {
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: it only waits.
+    unsafe {
+        std::arch::asm!("isb", options(nostack, preserves_flags));
+    }
 }
 
 /// A kernel in executable memory, which is freed with it.
@@ -173,6 +209,7 @@ impl Kernel {
         };
         let start = memory.as_mut_ptr();
         let frame = |nth: usize| Frame(start.wrapping_add(shared + nth * each));
+        refetch();
         // SAFETY: the memory holds the frames, and the caller's promise.
         let outcome = unsafe {
             (0..frames).for_each(|nth| self.prepare(frame(nth), launch, start, nth));
