@@ -107,7 +107,7 @@ pub fn compile(request: &Request<'_>) -> Compiled {
         costs: vectorised.costs,
         assembled: match request.level {
             Level::Neon => {
-                let neon = neon::Neon::new(code.insts.len());
+                let neon = neon::Neon::new(&code.insts);
                 machine::assemble(code, neon, used)
             }
             level => machine::assemble(code, x86::X86::new(level == Level::Avx512), used),

@@ -34,26 +34,32 @@ const CALLEE_SAVED: [(Class, u8); 9] = {
     ]
 };
 
-/// Code of fewer instructions of the machine IR stays within the 1 MiB that a conditional branch reaches.
-const MOST_NEAR: usize = 10_000;
+/// The words that a conditional branch reaches in each direction.
+const NEAR_WORDS: usize = 1 << 18;
 
-/// Whether there is an instruction for vectors of `ty`.
+/// Whether there is an instruction that computes this on vectors of `ty`.
 pub fn has(kind: Kind, ty: Type) -> bool {
-    use BinaryOp::{Div, Max, Min, Mul, MulHigh};
+    use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Shl, Shr, Sub, Xor};
+    use UnaryOp::{Ceil, Floor, LeadingZeros, RoundEven, Sqrt, Trunc};
     match kind {
-        Kind::Binary(Div) => ty.is_float(),
-        Kind::Binary(Mul | Min | Max) | Kind::Unary(UnaryOp::LeadingZeros) => {
-            ty.is_float() || ty.size() == 4
-        }
+        Kind::Binary(Add | Sub | And | Or | Xor | Shl | Shr) | Kind::ShiftBy(..) => true,
+        Kind::Binary(Mul | Min | Max) => ty.is_float() || ty.size() == 4,
+        Kind::Binary(Div) | Kind::MulAdd => ty.is_float(),
+        Kind::Unary(Sqrt | Floor | Ceil | Trunc | RoundEven) => ty.is_float(),
+        Kind::Unary(LeadingZeros) => ty.size() == 4,
+        Kind::Compare(op) => op != CompareOp::Ne,
         Kind::Convert(from) => from.size() == ty.size() || from.is_float() == ty.is_float(),
-        Kind::Binary(MulHigh)
-        | Kind::Unary(UnaryOp::CountOnes | UnaryOp::Approximate(_))
-        | Kind::Compare(CompareOp::Ne)
-        | Kind::Pick(_)
-        | Kind::Permute
-        | Kind::Stream(_)
-        | Kind::Scatter(..) => false,
-        _ => true,
+        Kind::AndNot | Kind::MulWide | Kind::Select | Kind::Zip(_) => true,
+        _ => false,
+    }
+}
+
+/// A bound on the words of an instruction, with those that move its operands and its result.
+fn most_words(inst: &Inst) -> usize {
+    match inst.kind {
+        // It saves and restores up to 49 registers, each at an offset that takes two words to load.
+        Kind::Yield(_) => 320,
+        _ => 32,
     }
 }
 
@@ -61,6 +67,7 @@ pub struct Neon {
     words: Vec<u32>,
     /// The position of each branch, and the shift and the width of the field for its distance.
     branches: Vec<(usize, [u32; 2], Label)>,
+    /// Whether conditional branches reach all of the code. If not, each skips an unconditional one.
     is_near: bool,
 }
 
@@ -70,12 +77,12 @@ fn fields(result: u8, first: u8, second: u8) -> u32 {
 }
 
 impl Neon {
-    /// For code of so many instructions of the machine IR.
-    pub fn new(len: usize) -> Self {
+    /// For code with these instructions.
+    pub fn new(insts: &[Inst]) -> Self {
         Self {
             words: Vec::new(),
             branches: Vec::new(),
-            is_near: len < MOST_NEAR,
+            is_near: insts.iter().map(most_words).sum::<usize>() < NEAR_WORDS,
         }
     }
 
@@ -217,7 +224,12 @@ impl Assembler for Neon {
 
     fn finish(mut self, labels: &[usize], _pool_offset: usize) -> Vec<u8> {
         for (position, [shift, width], label) in self.branches {
-            let distance = (labels[label.0 as usize] / 4).wrapping_sub(position) as u32;
+            let target = labels[label.0 as usize] / 4;
+            assert!(
+                target.abs_diff(position) < 1 << (width - 1),
+                "a branch is out of range"
+            );
+            let distance = target.wrapping_sub(position) as u32;
             self.words[position] |= (distance & ((1 << width) - 1)) << shift;
         }
         self.words.into_iter().flat_map(u32::to_le_bytes).collect()
