@@ -5,6 +5,8 @@
 #
 #     . "$(scripts/setup.sh)"
 #
+# With the argument `neon`, it installs only what scripts/neon.sh needs, and prints that script's file.
+#
 # A second run installs only what is missing. Set ALPAKA_TOOLS to choose the folder.
 set -euo pipefail
 exec 3>&1 1>&2
@@ -49,8 +51,24 @@ conda_install() {
     echo "$*" >"$stamp"
 }
 
+if [[ ${1-} == neon ]]; then
+    apt_install gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    echo 'standard_library=()' >"$tools/neon.sh"
+    # Unless rustup has added the target, cargo builds its standard library from the source.
+    if [[ ! -d $(rustc --print target-libdir --target aarch64-unknown-linux-gnu) ]]; then
+        conda_install rust-src "rust-src==$(rustc --version | cut -d ' ' -f 2)"
+        # Cargo has no other way to be told of a source outside the toolchain.
+        printf 'export RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=%q\nstandard_library=(-Zbuild-std)\n' \
+            "$tools/rust-src/lib/rustlib/src/rust/library" >"$tools/neon.sh"
+    fi
+    echo "$tools/neon.sh" >&3
+    exit
+fi
+
 # PoCL links each kernel with `ld`.
 apt_install spirv-tools ocl-icd-opencl-dev binutils g++ pocl-opencl-icd
+# They check the encodings of the CPU's machine code.
+apt_install binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu
 # For the features hwloc and mpi. The mpi crate reads its headers with libclang.
 apt_install pkg-config libhwloc-dev libudev-dev libopenmpi-dev openmpi-bin libclang-dev
 # Debian's own PoCL takes no SPIR-V, so it tests the OpenCL C route, and this one the other.
