@@ -6,7 +6,7 @@
 #![cfg(unix)]
 
 #[allow(dead_code, reason = "nothing runs here")]
-#[path = "../random/generator.rs"]
+#[path = "../random/generator/mod.rs"]
 mod generator;
 #[allow(dead_code, reason = "the generator needs only the size of a page")]
 #[path = "../random/guarded.rs"]
