@@ -1,5 +1,5 @@
 //! What the suite does not show of the CPU: kernels in the style of CUDA, small launches, and uneven work on
-//! more and more workers. It prints the figures of `docs/cpu.md`, and fails if a result is wrong.
+//! more and more workers. It fails if a result is wrong.
 
 use alpaka::bench::{Comparison, Report};
 use alpaka::prelude::*;

@@ -39,10 +39,6 @@ use crate::ir::{Builder, Function, Op, Reg, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use crate::twin::{Callee, References};
 use alpaka_ir::kernel::{SIZE_LIMIT, too_large};
-use std::any::TypeId;
-
-/// Names the entry of [`Staged::declared`] with the size of all the values that the Rust form may have on its stack.
-pub struct OnStack;
 
 /// Why staging does not go on with the next statement.
 pub enum Stop {
@@ -202,11 +198,6 @@ pub fn stage(
         .declared
         .iter()
         .map(|declared| (declared.key, declared.native_bytes))
-        .chain(
-            target
-                .is_portable
-                .then_some((TypeId::of::<OnStack>(), value_bytes)),
-        )
         .collect();
     let implicit = stage.implicit.iter().map(|implicit| implicit.0).collect();
     Ok(Staged {
@@ -217,6 +208,7 @@ pub fn stage(
         buffers: stage.buffers,
         messages: stage.messages,
         declared,
+        value_bytes,
         floats,
         is_for_checker: target.is_checker(),
         is_portable: target.is_portable,

@@ -78,6 +78,8 @@ pub struct Staged {
     pub messages: Vec<Message>,
     /// Its declarations of memory, with the bytes that the portable executor sets aside for each in a block.
     pub declared: Vec<(TypeId, usize)>,
+    /// The size of all the values that the Rust form may have on its stack.
+    pub value_bytes: usize,
     /// What it allows its floats.
     pub floats: Floats,
     /// Whether each access has a [`Note`](crate::Note) before it.

@@ -8,7 +8,7 @@ use crate::host::kernel::Code;
 use crate::host::schedule::Storage;
 use crate::host::spec::Tiles;
 use crate::native::{self, Fibers, Job, Outcome};
-use crate::stage::{BlockShape, Dynamic, Implicit, OnStack};
+use crate::stage::{BlockShape, Dynamic, Implicit};
 use crate::{Error, Fault, Result};
 use std::any::TypeId;
 use std::cell::Cell;
@@ -66,24 +66,17 @@ impl Work<'_> {
             tiles,
             ..
         } = *self;
-        let declared = prepared.staged.declared.iter();
-        let is_on_stack = |entry: &&(TypeId, usize)| entry.0 == TypeId::of::<OnStack>();
-        let value_bytes = declared
-            .clone()
-            .find(is_on_stack)
-            .map_or(0, |entry| entry.1);
-        let sizes = declared
-            .filter(|entry| !is_on_stack(entry))
-            .map(|&(key, bytes)| {
-                (
-                    key,
-                    if key == TypeId::of::<Dynamic>() {
-                        self.values.dynamic_shared
-                    } else {
-                        bytes
-                    },
-                )
-            });
+        let value_bytes = prepared.staged.value_bytes;
+        let sizes = (prepared.staged.declared.iter()).map(|&(key, bytes)| {
+            (
+                key,
+                if key == TypeId::of::<Dynamic>() {
+                    self.values.dynamic_shared
+                } else {
+                    bytes
+                },
+            )
+        });
         let mut lines: Vec<_> = sizes
             .clone()
             .map(|(_, bytes)| super::lines(bytes))
