@@ -36,7 +36,10 @@ cross_test() {
 if (($#)); then
     cross_test "$@"
 else
-    # Each of these fails where no machine code is made.
-    ALPAKA_RANDOM_SEEDS=${ALPAKA_RANDOM_SEEDS:-0..24} cross_test \
-        -p alpaka-jit --test random -p alpaka-backends --test ir -- machine_code cpu::
+    # With the same packages in each command, nothing is built twice.
+    packages=(-p alpaka-jit -p alpaka-backends)
+    cross_test "${packages[@]}" --test random --test ir --no-run
+    # Both fail where no machine code is made.
+    ALPAKA_RANDOM_SEEDS=${ALPAKA_RANDOM_SEEDS:-0..24} cross_test "${packages[@]}" --test random
+    cross_test "${packages[@]}" --test ir -- cpu::
 fi
