@@ -39,12 +39,28 @@ impl Simd {
         (0..self.pieces(held)).map(piece).collect()
     }
 
-    /// Stores a number's lanes, each in 32 or 64 bits, so many bytes into the frame.
-    pub fn set_aside(&mut self, a: &Val, offset: usize) {
-        let stores = self.consecutive(Kind::Store, a.held.lane(), Address::in_frame(offset));
+    /// Loads consecutive `ty`s from memory that the gang owns. The loads stay where they are.
+    pub fn load_own(&mut self, ty: Type, address: Address) -> Val {
+        let held = Held::of(ty);
+        let (class, bytes) = self.piece_register(ty, held);
+        let loads = self.consecutive(Kind::Load, ty, address).into_iter();
+        let regs = loads
+            .map(|load| self.code.ordered(load, class, bytes))
+            .collect();
+        Val { ty, held, regs }
+    }
+
+    /// Stores the lanes of `a` as [`Self::load_own`] reads them.
+    pub fn store_own(&mut self, ty: Type, address: Address, a: &Val) {
+        let stores = self.consecutive(Kind::Store, ty, address);
         for (store, &piece) in stores.into_iter().zip(&a.regs) {
             self.code.push(store.storing(piece));
         }
+    }
+
+    /// Stores a number's lanes, each in 32 or 64 bits, so many bytes into the frame.
+    pub fn set_aside(&mut self, a: &Val, offset: usize) {
+        self.store_own(a.held.lane(), Address::in_frame(offset), a);
     }
 
     fn lane_at(&mut self, slot: usize, ty: Type, lane: Reg) -> Address {
@@ -110,19 +126,8 @@ impl Simd {
                 self.each_bit(bits, run);
             }
         }
-        let (ty, held) = (result?, Held::of(result?));
-        let (class, bytes) = self.piece_register(ty, held);
-        let loads = self.consecutive(
-            Kind::Load,
-            held.lane(),
-            Address::in_frame(self.slot(SLOTS - 1)),
-        );
-        let regs = Vec::from_iter(
-            loads
-                .into_iter()
-                .map(|load| self.code.ordered(load, class, bytes)),
-        );
-        Some(Val { ty, held, regs })
+        let (ty, results) = (result?, Address::in_frame(self.slot(SLOTS - 1)));
+        Some(self.load_own(Held::of(ty).lane(), results).retyped(ty))
     }
 
     fn each_bit(&mut self, bits: Reg, run: impl FnOnce(&mut Self, Reg)) {

@@ -7,7 +7,7 @@ use super::Vectoriser;
 use super::memory::Access;
 use crate::frame;
 use crate::machine::{Class, Kind, Reg};
-use crate::simd::{Held, Simd, Val};
+use crate::simd::{Simd, Val};
 use alpaka_ir::{BinaryOp, CompareOp, Op, Space, Type, Value};
 
 /// The elements of a row that are kept. Later ones are gathered each time.
@@ -42,13 +42,16 @@ impl Vectoriser<'_> {
             && access.mask.is_none()
             && !self.simd.code.is_rare();
         let is_counted = matches!(index, Value::Reg(reg) if self.definitions.start_of(reg.id) == Some(Value::index(0)));
+        let is_shared = self.form(index).is_uniform() && self.form(stride).is_uniform();
+        if !(is_plain_load && is_counted && is_shared && self.rows_left > 0) {
+            return None;
+        }
         let is_gathered = self.line(access.pointer).is_none_or(|line| {
             let distances = (0..self.lanes() as i64).map(|lane| lane.wrapping_mul(line.stride));
             line.stride.unsigned_abs() > access.ty.size() as u64
                 && self.cover(distances, access).is_none()
         });
-        let is_shared = self.form(index).is_uniform() && self.form(stride).is_uniform();
-        if !(is_plain_load && is_counted && is_gathered && is_shared && self.rows_left > 0) {
+        if !is_gathered {
             return None;
         }
         let (starts, [index, stride]) = (
@@ -66,7 +69,7 @@ impl Vectoriser<'_> {
     }
 
     pub fn load_from_row(&mut self, Row { index, depth }: Row, access: Access<'_>) -> Option<Val> {
-        let (ty, held, word) = (access.ty, Held::of(access.ty), Type::U64);
+        let (ty, word) = (access.ty, Type::U64);
         let (start, lanes) = (self.sizes.local.next_multiple_of(frame::LINE), self.lanes());
         (self.sizes.local, self.rows_left) = (start + MOST_KEPT * ty.size(), self.rows_left - 1);
         let code = &mut self.simd.code;
@@ -81,14 +84,7 @@ impl Vectoriser<'_> {
             code.address(element),
             code.compare(CompareOp::Lt, word, index, count),
         );
-        let from_copy = |this: &mut Self| {
-            let (class, bytes) = this.simd.piece_register(ty, held);
-            let loads = this.simd.consecutive(Kind::Load, ty, address).into_iter();
-            let regs = loads
-                .map(|load| this.simd.code.ordered(load, class, bytes))
-                .collect();
-            Some(Val { ty, held, regs })
-        };
+        let from_copy = |this: &mut Self| Some(this.simd.load_own(ty, address));
         let gather_and_keep = |this: &mut Self| {
             let loaded = this.anew(access)?;
             let (loaded, code) = (this.simd.spread(&loaded), &mut this.simd.code);
@@ -103,14 +99,7 @@ impl Vectoriser<'_> {
             );
             code.branch(keeps, false, end);
             code.write(kept, more);
-            for (store, &piece) in this
-                .simd
-                .consecutive(Kind::Store, ty, address)
-                .iter()
-                .zip(&loaded.regs)
-            {
-                this.simd.code.push(store.storing(piece));
-            }
+            this.simd.store_own(ty, address, &loaded);
             this.simd.code.mark(Kind::Label(end));
             Some(loaded)
         };
