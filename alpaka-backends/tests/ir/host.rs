@@ -5,7 +5,8 @@ use crate::case::{Buffer, check_all, compile};
 use crate::control::rotation;
 use crate::shared;
 use alpaka_ir::backend::{Argument, Driver};
-use alpaka_ir::{BinaryOp, MemoryKind, Space, Type, Value};
+use alpaka_ir::{BinaryOp, CompareOp, MemoryKind, Space, Stmt, Type, Value};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
 pub fn fills_touch_only_their_range(device: &dyn Driver) {
@@ -90,5 +91,45 @@ pub fn streams_share_a_module(device: &dyn Driver) {
                 bytes_of([index(step * LAUNCHES)])
             );
         }
+    });
+}
+
+/// One stream keeps launching a small grid while another launches the same kernel with a large one.
+pub fn mixes_small_and_large_grids(device: &dyn Driver) {
+    const LARGE: u32 = 1100;
+    let mut k = Builder::new("grids", 64, [1; 3]);
+    let (last, count) = (k.function.params[0].into(), k.scalar(index(0)));
+    let is_last = k.compare(CompareOp::Eq, k.id, count);
+    k.push(Stmt::If(
+        is_last,
+        vec![Stmt::Store(last, count)],
+        Vec::new(),
+    ));
+    let module = compile(device, &k.finish().program).unwrap();
+
+    let is_done = AtomicBool::new(false);
+    let launch = |blocks: u32, launches: usize| {
+        let mut stream = device.stream(false).unwrap();
+        let (last, id) = (
+            Buffer::new(device, &mut *stream, &[0; 8]).unwrap(),
+            index(blocks as usize * 64 - 1),
+        );
+        let arguments = [Argument::Memory(&*last.memory, 0), Argument::Scalar(id)];
+        for _ in 0..launches {
+            // SAFETY: one thread touches the eight bytes of `last`.
+            unsafe { module.launch(&mut *stream, [blocks, 1, 1], 0, &arguments) }.unwrap();
+        }
+        assert_eq!(last.read(&mut *stream).unwrap(), bytes_of([id]));
+    };
+    launch(1000, 1);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Relaxed) {
+                launch(1000, 8);
+            }
+        });
+        let large = scope.spawn(|| launch(LARGE, 8)).join();
+        is_done.store(true, Relaxed);
+        large.unwrap();
     });
 }

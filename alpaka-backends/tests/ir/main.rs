@@ -25,7 +25,7 @@ use case::Case;
 macro_rules! suites {
     ($($module:ident::$suite:ident),* $(,)?) => {
         fn all_cases() -> Vec<Case> {
-            [$($module::$suite()),*].into_iter().flatten().collect()
+            [$($module::$suite(),)* memory::packs()].into_iter().flatten().collect()
         }
 
         macro_rules! suite_tests {
@@ -53,7 +53,6 @@ suites![
     control::names,
     memory::parameters,
     memory::spaces,
-    memory::packs,
     memory::offsets,
     memory::pointers_as_values,
     atomics::tickets,
@@ -87,10 +86,20 @@ macro_rules! back_end {
                 on_each_device(|device| crate::case::check_all(device, cases));
             }
 
+            /// The CPU's kernels have no wide accesses.
+            #[test]
+            fn packs() {
+                check_all(&crate::memory::packs());
+            }
+
             suite_tests!();
             host_tests!(fills_touch_only_their_range, survives_a_refused_allocation);
             host_tests!(fills_shared_memory);
-            host_tests!(streams_share_a_module, runs_the_largest_block);
+            host_tests!(
+                streams_share_a_module,
+                mixes_small_and_large_grids,
+                runs_the_largest_block
+            );
         }
     };
 }

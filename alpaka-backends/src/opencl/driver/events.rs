@@ -7,7 +7,7 @@ use super::api::{Handle, check, query_value, status_name};
 use crate::messages::foreign_object;
 use alpaka_ir::backend::Fence;
 use alpaka_ir::{ApiKind, Error, Result};
-use ocl::ffi::{self, cl_event, cl_int, cl_ulong};
+use ocl::ffi::{self, cl_int, cl_ulong};
 use std::any::Any;
 use std::time::Duration;
 
@@ -66,9 +66,9 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn event_of(fence: &dyn Fence) -> Result<cl_event> {
+    pub fn last_of(fence: &dyn Fence) -> Result<&Command> {
         let batch = (fence as &dyn Any).downcast_ref::<Self>();
-        Ok(batch.ok_or_else(foreign_object)?.last.event.raw())
+        Ok(&batch.ok_or_else(foreign_object)?.last)
     }
 }
 
@@ -89,7 +89,7 @@ impl Fence for Batch {
 
     fn since(&self, earlier: &dyn Fence) -> Result<Duration> {
         let end = |fence: &dyn Fence| {
-            let event = Self::event_of(fence)?;
+            let event = Self::last_of(fence)?.event.raw();
             query_value::<cl_ulong>("clGetEventProfilingInfo", |room, value, size| {
                 // SAFETY: the event is alive, and `query_value` gives the room that it states.
                 unsafe {

@@ -12,6 +12,7 @@ mod discovery;
 mod downloads;
 mod events;
 mod foreign;
+mod grid_sizes;
 mod memory;
 mod module;
 mod orders;

@@ -2,6 +2,7 @@
 
 use super::api::{Handle, check, query_list, query_value, status_name};
 use super::context::Context;
+use super::grid_sizes::GridSizes;
 use super::memory::Buffer;
 use super::pairs;
 use super::quirks::Quirk;
@@ -19,6 +20,7 @@ pub struct Kernel {
     /// Arguments are state of the kernel object, so setting them and queueing take one lock.
     /// The object keeps its program alive.
     handle: Mutex<Handle>,
+    grid_sizes: Option<Mutex<GridSizes>>,
     threads: usize,
     exceeded_limit: Option<BlockLimit>,
     extras: Extras,
@@ -60,6 +62,7 @@ impl Kernel {
         let limit = (reported.into_iter().chain(known_limit)).min_by_key(|limit| limit.threads);
         Ok(Self {
             handle: Mutex::new(handle),
+            grid_sizes: (context.quirks.has(Quirk::ConfusesGridSizes)).then(Mutex::default),
             threads,
             exceeded_limit: limit.filter(|limit| threads > limit.threads),
             extras,
@@ -168,12 +171,17 @@ impl Module for Kernel {
             }
         }
         pairs::pair_arguments(&narrow).try_for_each(|pair| set(pair, size_of::<u64>()))?;
-        // SAFETY: we hold the lock, and the caller vouches for what the kernel does.
-        unsafe {
-            if self.extras.has_dynamic_region {
-                set_shared(&kernel, next, dynamic_shared)?;
-            }
-            Queue::of(stream)?.launch(kernel.raw(), grid, [self.threads as u32, 1, 1])
+        if self.extras.has_dynamic_region {
+            // SAFETY: we hold the lock.
+            unsafe { set_shared(&kernel, next, dynamic_shared) }?;
         }
+        let (queue, block) = (Queue::of(stream)?, [self.threads as u32, 1, 1]);
+        // SAFETY: we hold the lock, and the caller vouches for what the kernel does.
+        let launch = |queue: &mut Queue| unsafe { queue.launch(kernel.raw(), grid, block) };
+        let Some(sizes) = &self.grid_sizes else {
+            return launch(queue);
+        };
+        let widest = (grid[0] as usize * self.threads).max(grid[1].max(grid[2]) as usize);
+        (sizes.lock().unwrap_or_else(PoisonError::into_inner)).in_turn(queue, widest, launch)
     }
 }

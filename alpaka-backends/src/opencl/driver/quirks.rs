@@ -28,6 +28,8 @@ pub enum Quirk {
     MiscompilesSingleThreads,
     /// On a CPU, the arrays of all a block's threads are on one stack, and too many end the process.
     SharesOneStack,
+    /// It ends the process if launches of one kernel with a small and with a large grid run at once. Seen in PoCL 5.0.
+    ConfusesGridSizes,
     /// A launch with a local parameter fails if it asks for all of `CL_DEVICE_LOCAL_MEM_SIZE`: the
     /// runtime keeps a little for itself, which the parameter's alignment then pads.
     ReservesSharedMemory,
@@ -71,6 +73,7 @@ const BUGS: &[Bug] = &[
     bug(Runtime::Pocl, Quirk::MiscompilesBarriers, &[]),
     bug(Runtime::Pocl, Quirk::MiscompilesSingleThreads, &[]),
     bug(Runtime::Pocl, Quirk::SharesOneStack, &[]),
+    bug(Runtime::Pocl, Quirk::ConfusesGridSizes, &[(7, 1)]),
     bug(Runtime::Nvidia, Quirk::ReservesSharedMemory, &[]),
     bug(Runtime::Nvidia, Quirk::UnderstatesBlockSize, &[]),
     bug(Runtime::Nvidia, Quirk::HidesDeviceFence, &[]),

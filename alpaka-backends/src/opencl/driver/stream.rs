@@ -127,6 +127,21 @@ impl Queue {
         check("clFlush", unsafe { ffi::clFlush(queue) })
     }
 
+    /// Another reference to the last command since the last fence.
+    pub fn latest_command(&self) -> Option<Result<Command>> {
+        self.commands.last().map(Command::retained)
+    }
+
+    /// Makes later commands wait for one of any queue of this context.
+    pub fn wait_for_command(&mut self, awaited: &Command) -> Result<()> {
+        // SAFETY: the list is one live event of this context.
+        unsafe {
+            self.enqueue("clEnqueueBarrierWithWaitList", |queue, event| {
+                ffi::clEnqueueBarrierWithWaitList(queue, 1, &awaited.event.raw(), event)
+            })
+        }
+    }
+
     /// Makes the runtime find room for a new buffer now, by using it. Migrating it would do too, but
     /// that crashes NVIDIA's runtime.
     pub fn place(&mut self, buffer: &Buffer) -> Result<()> {
@@ -221,10 +236,10 @@ impl Stream for Queue {
         }
         // SAFETY: the caller's promise.
         unsafe { copy::enqueue(self, from, to, extent) }?;
-        if let (Some(target), Some(command)) =
-            (copy::host_addresses(to, extent), self.commands.last())
+        if let Some(target) = copy::host_addresses(to, extent)
+            && let Some(command) = self.latest_command()
         {
-            self.context.downloads.add(target, command.retained()?);
+            self.context.downloads.add(target, command?);
         }
         Ok(())
     }
@@ -246,13 +261,7 @@ impl Stream for Queue {
     }
 
     fn wait_for(&mut self, fence: &dyn Fence) -> Result<()> {
-        let awaited = Batch::event_of(fence)?;
-        // SAFETY: the list is one live event of this context.
-        unsafe {
-            self.enqueue("clEnqueueBarrierWithWaitList", |queue, event| {
-                ffi::clEnqueueBarrierWithWaitList(queue, 1, &awaited, event)
-            })
-        }
+        self.wait_for_command(Batch::last_of(fence)?)
     }
 
     fn native(&mut self) -> Option<NativeQueue> {
