@@ -1,5 +1,6 @@
 //! Appends statements to a function. It folds what is known, and computes no pure value twice.
 
+use super::bounds::Span;
 use super::{
     BinaryOp, CompareOp, Function, Label, Op, Reg, RegionId, Stmt, Type, UnaryOp, Value, Var,
 };
@@ -15,6 +16,7 @@ pub struct Builder {
     computed: HashMap<(Type, Op), Reg>,
     facts: HashMap<Reg, bool>,
     pub(super) maxima: HashMap<Reg, u64>,
+    pub(super) spans: HashMap<Reg, Span>,
 }
 
 /// An open list, and what is known only until it closes.
@@ -36,6 +38,7 @@ impl Builder {
             computed: HashMap::new(),
             facts: HashMap::new(),
             maxima: HashMap::new(),
+            spans: HashMap::new(),
         }
     }
 
@@ -149,7 +152,7 @@ impl Builder {
             self.definitions.insert(reg, op);
             self.computed.insert((ty, op), reg);
             self.list.computed.push((ty, op));
-            self.note_maximum(reg, op);
+            self.note_bounds(reg, op);
         }
         self.push(Stmt::Let(reg, op));
         reg.into()

@@ -1,8 +1,8 @@
-//! What the builder can work out without running: constants, identities and upper bounds.
+//! What the builder can work out without running: constants, identities, and comparisons that bounds decide.
 //!
-//! No rule touches a float that is not constant: `x + 0.0` and `x * 0.0` are not what they seem.
+//! No identity touches a float: `x + 0.0` and `x * 0.0` are not what they seem.
 
-use super::{BinaryOp, Builder, CompareOp, Const, Op, Reg, Space, Type, UnaryOp, Value, eval};
+use super::{BinaryOp, Builder, CompareOp, Const, Op, Space, Type, UnaryOp, Value, eval};
 use Value::Const as Known;
 
 /// The bits of a computed NaN are open, so the Rust form may see others, and take another branch.
@@ -39,6 +39,7 @@ impl Builder {
             },
             Op::Binary(op, a, b) if !ty.is_float() => self.fold_bits(op, a, b)?,
             Op::Compare(op, a, b) if a.ty().is_int() => self.fold_comparison(op, a, b)?,
+            Op::Compare(op, a, b) => Value::bool(self.compare_floats(op, a, b)?),
             Op::Offset {
                 base,
                 index,
@@ -214,49 +215,6 @@ impl Builder {
                         .rev()
                         .fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
                 ))
-            }
-            _ => None,
-        }
-    }
-
-    /// The most that an unsigned integer can be.
-    pub(super) fn maximum(&self, value: Value) -> Option<u64> {
-        let ty = value.ty();
-        (ty.is_int() && !ty.is_signed()).then(|| match value {
-            Known(value) => value.bits(),
-            Value::Reg(reg) => self
-                .maxima
-                .get(&reg)
-                .copied()
-                .unwrap_or(Const::new(ty, u64::MAX).bits()),
-        })
-    }
-
-    pub(super) fn note_maximum(&mut self, reg: Reg, op: Op) {
-        // A bound above the type's own means that the operation may wrap.
-        if let Some(bound) = self
-            .bound(op)
-            .filter(|&bound| Some(bound) < self.maximum(reg.into()))
-        {
-            self.maxima.insert(reg, bound);
-        }
-    }
-
-    fn bound(&self, op: Op) -> Option<u64> {
-        match op {
-            Op::Cast(a) => self.maximum(a),
-            Op::Binary(op, a, b) => {
-                let (most_a, most_b) = (self.maximum(a)?, self.maximum(b)?);
-                match op {
-                    BinaryOp::Add => most_a.checked_add(most_b),
-                    BinaryOp::Mul => most_a.checked_mul(most_b),
-                    BinaryOp::And | BinaryOp::Min => Some(most_a.min(most_b)),
-                    BinaryOp::Shr if b.known().is_none() => Some(most_a),
-                    BinaryOp::Div => most_a.checked_div(b.known()?),
-                    BinaryOp::Rem => b.known()?.checked_sub(1),
-                    BinaryOp::Shr => Some(most_a >> (b.known()? % u64::from(a.ty().bits()))),
-                    _ => None,
-                }
             }
             _ => None,
         }

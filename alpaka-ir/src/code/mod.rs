@@ -13,7 +13,9 @@
 
 #![forbid(unsafe_code)]
 
+mod bounds;
 mod builder;
+mod definitions;
 pub mod eval;
 mod fold;
 mod function;
@@ -24,10 +26,11 @@ mod types;
 mod validate;
 
 pub use builder::Builder;
+pub use definitions::Definitions;
 pub use function::{Function, Region, RegionId, Site};
 pub use op::{
     Approximation, AtomicOp, BinaryOp, CompareOp, Op, Order, Position, Scope, UnaryOp, WarpOp,
 };
-pub use stmt::{Check, For, High, Label, MessageId, Note, ParallelFor, Stmt, Workers, walk};
+pub use stmt::{Check, For, High, Label, MessageId, Note, ParallelFor, Stmt, Workers, size, walk};
 pub use types::{Const, Reg, Space, Type, Value, Var};
 pub use validate::{Invalid, Program};

@@ -274,3 +274,13 @@ pub fn walk<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
         stmt.bodies().for_each(|body| walk(body, visit));
     }
 }
+
+/// The number of statements, at all depths. The checker's notes do not count, so that a pass's size
+/// limits give the same result with and without them.
+pub fn size(body: &[Stmt]) -> usize {
+    let mut count = 0;
+    walk(body, &mut |stmt| {
+        count += usize::from(!matches!(stmt, Stmt::Note(_)))
+    });
+    count
+}
