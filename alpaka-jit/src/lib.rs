@@ -45,7 +45,7 @@ pub fn gang_of(limit: usize) -> usize {
 
 /// What to compile.
 pub struct Request<'a> {
-    /// A valid function without parallel loops, in which nothing is defined twice.
+    /// A valid function without parallel loops and wide accesses, in which nothing is defined twice.
     pub function: &'a Function,
     /// Not the baseline.
     pub level: Level,

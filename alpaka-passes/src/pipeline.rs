@@ -119,6 +119,7 @@ pub fn shape_for_cpu(
     let (staged, threads) = (&prepared.staged, shape.thread_count());
     let mut run = runner.start(staged.function.clone());
     run.pass("choose loops to unroll", unroll::mark)?;
+    run.try_pass("clean up", clean_up)?;
     run.pass("lower parallel loops", |function| {
         parallel_for::lower(function, staged, 1, shape)
     })?;

@@ -193,10 +193,6 @@ impl Walker<'_> {
         for stmt in body {
             match *stmt {
                 Stmt::Let(reg, op) => self.define(reg, self.result(reg.ty, op)),
-                Stmt::LoadPack(ref regs, pointer) => {
-                    let form = self.result(regs[0].ty, Op::Load(pointer));
-                    regs.iter().for_each(|&reg| self.define(reg, form));
-                }
                 Stmt::Set(var, value) => self.assign(var, self.found.form(value)),
                 Stmt::If(condition, ..) => {
                     self.construct(stmt, None, !self.found.form(condition).is_uniform());

@@ -3,12 +3,14 @@
 #![forbid(unsafe_code)]
 
 mod divergence;
+mod groups;
 mod liveness;
 mod patterns;
 mod survey;
 mod writes;
 
 pub use divergence::{Divergence, Form, exact_stride};
+pub use groups::{Grouper, Member};
 pub use liveness::Liveness;
 pub use patterns::Patterns;
 pub use survey::Survey;
@@ -16,6 +18,7 @@ pub use writes::Writes;
 
 use alpaka_ir::{BinaryOp, Function, High, Op, Stmt, Value, walk};
 use std::collections::{HashMap, HashSet};
+use std::ops::Deref;
 
 /// Names a statement of a function that does not move.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,21 +32,25 @@ impl Key {
 
 /// The operation that defines each register, and whether anything uses it.
 pub struct Definitions {
-    ops: Vec<Option<Op>>,
+    ops: alpaka_ir::Definitions,
     is_used: Vec<bool>,
     cursors: HashSet<Value>,
     /// By its id, where the index of each counted loop starts.
     starts: HashMap<u32, Value>,
 }
 
+impl Deref for Definitions {
+    type Target = alpaka_ir::Definitions;
+
+    fn deref(&self) -> &Self::Target {
+        &self.ops
+    }
+}
+
 impl Definitions {
     pub fn of(function: &Function) -> Self {
-        let ids = function.ids as usize;
-        let (mut ops, mut is_used) = (vec![None; ids], vec![false; ids]);
+        let mut is_used = vec![false; function.ids as usize];
         walk(&function.body, &mut |stmt| {
-            if let Stmt::Let(reg, op) = stmt {
-                ops[reg.id as usize] = Some(*op);
-            }
             stmt.operands(|value| {
                 if let Value::Reg(reg) = value {
                     is_used[reg.id as usize] = true;
@@ -51,7 +58,7 @@ impl Definitions {
             });
         });
         let mut found = Self {
-            ops,
+            ops: alpaka_ir::Definitions::of(&function.body),
             is_used,
             cursors: HashSet::new(),
             starts: HashMap::new(),
@@ -69,21 +76,6 @@ impl Definitions {
             }
         });
         found
-    }
-
-    pub fn get(&self, value: Value) -> Option<Op> {
-        match value {
-            Value::Reg(reg) => self.ops[reg.id as usize],
-            Value::Const(_) => None,
-        }
-    }
-
-    /// The pointer from which `pointer` comes by offsets.
-    pub fn root(&self, mut pointer: Value) -> Value {
-        while let Some(Op::Offset { base, .. }) = self.get(pointer) {
-            pointer = base;
-        }
-        pointer
     }
 
     /// Where it starts, if a loop's index has this id.

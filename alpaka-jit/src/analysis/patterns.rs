@@ -86,7 +86,7 @@ fn from_lowest(bits: u64) -> u64 {
     bits | bits.wrapping_neg()
 }
 
-/// The patterns of the registers of the form `Varying` that have one.
+/// The patterns of the registers of the form `Varying` that have one, and of others whose lanes are all known.
 pub struct Patterns(HashMap<u32, Pattern>);
 
 impl Patterns {
@@ -95,8 +95,9 @@ impl Patterns {
         walk(&function.body, &mut |stmt| {
             if let Stmt::Let(reg, op) = *stmt
                 && is_number_or_pointer(reg.ty)
-                && divergence.form(reg.into()) == Form::Varying
+                && !divergence.form(reg.into()).is_uniform()
                 && let Some(pattern) = result(op, &|value| found.operand(value, divergence, lanes))
+                && (divergence.form(reg.into()) == Form::Varying || pattern.shared_bits == 0)
             {
                 found.0.insert(reg.id, cut(&pattern, reg.ty));
             }
@@ -112,7 +113,8 @@ impl Patterns {
     }
 
     fn operand(&self, value: Value, divergence: &Divergence, lanes: usize) -> Option<Pattern> {
-        let Form::Linear { stride, align } = divergence.form(value) else {
+        let (None, Form::Linear { stride, align }) = (self.get(value), divergence.form(value))
+        else {
             return self.get(value).cloned();
         };
         let own = |lane: u64| {

@@ -6,6 +6,15 @@ use alpaka_ir::{Op, RegionId, Space, Stmt, Value, walk};
 /// A space, and the region in it if that is known.
 type Target = (Option<Space>, Option<RegionId>);
 
+fn overlap((space, region): Target, (other_space, other): Target) -> bool {
+    space == other_space && region.zip(other).is_none_or(|(own, other)| own == other)
+}
+
+/// Whether two pointers may lead to the same byte.
+pub fn may_alias(a: Value, b: Value, definitions: &Definitions) -> bool {
+    overlap(target(a, definitions), target(b, definitions))
+}
+
 pub struct Writes(Vec<Target>);
 
 fn target(pointer: Value, definitions: &Definitions) -> Target {
@@ -24,9 +33,7 @@ impl Writes {
             }
         };
         walk(std::slice::from_ref(stmt), &mut |stmt| match *stmt {
-            Stmt::Store(pointer, _) | Stmt::StorePack(pointer, _) => {
-                add(target(pointer, definitions))
-            }
+            Stmt::Store(pointer, _) => add(target(pointer, definitions)),
             // These show the writes of other threads.
             Stmt::Let(_, Op::Atomic { .. })
             | Stmt::Barrier
@@ -41,11 +48,7 @@ impl Writes {
     }
 
     pub fn may_change(&self, pointer: Value, definitions: &Definitions) -> bool {
-        let (space, region) = target(pointer, definitions);
-        let overlaps =
-            |other: Option<RegionId>| region.zip(other).is_none_or(|(own, other)| own == other);
-        self.0
-            .iter()
-            .any(|&(written, other)| written == space && overlaps(other))
+        let read = target(pointer, definitions);
+        self.0.iter().any(|&written| overlap(read, written))
     }
 }

@@ -44,6 +44,8 @@ pub struct Builder {
     floors: Vec<usize>,
     guard: Guard,
     computed: HashMap<Inst, Reg>,
+    /// The variables that have been read since the last label and their last write, with their copies.
+    copies: HashMap<Reg, Reg>,
     numbers: HashMap<u64, Reg>,
     pooled: HashMap<(Class, Vec<u8>, usize), Reg>,
     pool: Vec<u8>,
@@ -64,6 +66,7 @@ impl Builder {
             floors: vec![0],
             guard: Guard::default(),
             computed: HashMap::new(),
+            copies: HashMap::new(),
             numbers: HashMap::new(),
             pooled: HashMap::new(),
             pool: Vec::new(),
@@ -202,6 +205,7 @@ impl Builder {
 
     /// Writes it before the open loops, apart from the `depth` outermost.
     pub fn write_outside(&mut self, depth: usize, variable: Reg, value: Reg) {
+        self.copies.remove(&variable);
         self.lists[depth].push(Inst {
             result: Some(variable),
             ..Inst::new(Kind::Move, Type::U64, 0, &[value])
@@ -210,10 +214,14 @@ impl Builder {
 
     /// What a variable holds now. Other instructions take only such copies, which never change.
     pub fn read(&mut self, variable: Reg) -> Reg {
+        if let Some(&copy) = self.copies.get(&variable) {
+            return copy;
+        }
         let RegInfo { class, bytes, .. } = self.info(variable);
         let copy = Inst::new(Kind::Move, Type::U64, 0, &[variable]);
         let reg = self.ordered(copy, class, bytes.into());
         self.facts[reg.index()].is_splat = self.is_splat(variable);
+        self.copies.insert(variable, reg);
         reg
     }
 
@@ -224,6 +232,9 @@ impl Builder {
     }
 
     pub fn mark(&mut self, kind: Kind) {
+        if let Kind::Label(_) | Kind::LoopEnd = kind {
+            self.copies.clear();
+        }
         self.push(Inst::new(kind, Type::U64, 0, &[]));
     }
 

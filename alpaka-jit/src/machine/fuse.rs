@@ -35,6 +35,13 @@ impl TruthTable {
     }
 }
 
+/// How many instructions deep logic is searched for the operands that it comes from.
+const DEEPEST: usize = 3;
+
+fn is_logic(inst: Inst) -> bool {
+    TruthTable::of(inst.kind).is_some() && inst.args[3].is_none()
+}
+
 struct Fuser<'a> {
     code: &'a mut Code,
     uses: Vec<u32>,
@@ -72,12 +79,17 @@ pub fn fuse(code: &mut Code) {
 }
 
 impl Fuser<'_> {
-    /// The instruction that gives `reg`, if it can become part of `user`.
-    fn feeder(&self, reg: Option<Reg>, user: &Inst) -> Option<Inst> {
-        let position = self.positions[reg?.index()];
+    /// The instruction that gives `reg`, if `user` can repeat it.
+    fn source(&self, reg: Reg, user: &Inst) -> Option<Inst> {
+        let position = self.positions[reg.index()];
         let inst = self.code.insts[position];
         let is_alike = inst.lanes == user.lanes && inst.bytes() == user.bytes();
-        (self.uses[reg?.index()] == 1 && position >= self.straight_from && is_alike).then_some(inst)
+        (position >= self.straight_from && is_alike).then_some(inst)
+    }
+
+    /// The same, if nothing else needs it.
+    fn feeder(&self, reg: Option<Reg>, user: &Inst) -> Option<Inst> {
+        self.source(reg.filter(|reg| self.uses[reg.index()] == 1)?, user)
     }
 
     fn fused(&self, inst: Inst, class: Class) -> Option<Inst> {
@@ -108,7 +120,16 @@ impl Fuser<'_> {
             }
             (_, Class::Vector) => {
                 let outer = TruthTable::of(inst.kind)?;
-                (0..3).find_map(|nth| self.logic(inst, outer, nth))
+                let gains = |nth: &usize| self.feeder(inst.args[*nth], &inst).is_some_and(is_logic);
+                let feeders = Vec::from_iter((0..3).filter(gains));
+                // All that leads to it, or else only one of its operands.
+                let mut depths = feeders.iter().flat_map(|&nth| {
+                    [
+                        [DEEPEST; 3],
+                        std::array::from_fn(|other| usize::from(other == nth)),
+                    ]
+                });
+                depths.find_map(|depths| self.logic(inst, outer, depths))
             }
             _ => None,
         }
@@ -119,41 +140,59 @@ impl Fuser<'_> {
         let (Kind::Binary(Xor), [_, Some(bits), None, _]) = (inst.kind, inst.args) else {
             return false;
         };
-        let Origin::Fixed(Location::Pool(offset)) = self.code.regs[bits.index()].origin else {
-            return false;
-        };
         let (size, sign) = (inst.ty.size(), (1u64 << 63).to_le_bytes());
-        let lanes = self.code.pool[offset as usize..][..inst.bytes()].chunks(size);
-        lanes.into_iter().all(|lane| *lane == sign[8 - size..])
+        (self.constant(bits, inst))
+            .is_some_and(|bytes| bytes.chunks(size).all(|lane| *lane == sign[8 - size..]))
     }
 
-    /// Takes in the logic that gives operand `nth`, if three operands are enough for both.
-    fn logic(&self, inst: Inst, outer: TruthTable, nth: usize) -> Option<Inst> {
-        let feeder = self
-            .feeder(inst.args[nth], &inst)
-            .filter(|feeder| feeder.args[3].is_none())?;
-        let (inner, mut regs) = (TruthTable::of(feeder.kind)?, Vec::new());
-        let mut tables = |args: [Option<Reg>; 4]| {
-            let mut tables = [TruthTable(0); 3];
-            for (table, reg) in tables.iter_mut().zip(args) {
-                if let Some(reg) = reg {
-                    regs.extend((!regs.contains(&reg)).then_some(reg));
-                    *table =
-                        *TruthTable::OPERANDS.get(regs.iter().position(|&other| other == reg)?)?;
+    /// Takes in the logic behind each operand, so many instructions deep, if three operands are enough for all.
+    fn logic(&self, inst: Inst, outer: TruthTable, depths: [usize; 3]) -> Option<Inst> {
+        let mut regs = Vec::new();
+        let table = outer.after(self.tables(&inst, depths, &mut regs)?);
+        regs.resize(3, *regs.first()?);
+        Some(Inst::new(Kind::Logic(table), inst.ty, inst.lanes, &regs))
+    }
+
+    /// The operands of `inst`, as functions of `regs`. It adds to those what it needs.
+    fn tables(
+        &self,
+        inst: &Inst,
+        depths: [usize; 3],
+        regs: &mut Vec<Reg>,
+    ) -> Option<[TruthTable; 3]> {
+        let mut tables = [TruthTable(0); 3];
+        for ((table, reg), depth) in tables.iter_mut().zip(inst.operands()).zip(depths) {
+            *table = match self
+                .source(reg, inst)
+                .filter(|&source| depth > 0 && is_logic(source))
+            {
+                Some(source) => TruthTable::of(source.kind)?.after(self.tables(
+                    &source,
+                    [depth - 1; 3],
+                    regs,
+                )?),
+                None if self
+                    .constant(reg, inst)
+                    .is_some_and(|bytes| bytes.iter().all(|&byte| byte == u8::MAX)) =>
+                {
+                    TruthTable(u8::MAX)
                 }
+                None => {
+                    regs.extend((!regs.contains(&reg)).then_some(reg));
+                    *TruthTable::OPERANDS.get(regs.iter().position(|&other| other == reg)?)?
+                }
+            };
+        }
+        Some(tables)
+    }
+
+    /// The bytes of a constant operand of `inst`.
+    fn constant(&self, reg: Reg, inst: &Inst) -> Option<&[u8]> {
+        match self.code.regs[reg.index()].origin {
+            Origin::Fixed(Location::Pool(offset)) => {
+                Some(&self.code.pool[offset as usize..][..inst.bytes()])
             }
-            Some(tables)
-        };
-        let (inner, mut others) = (inner.after(tables(feeder.args)?), inst.args);
-        others[nth] = None;
-        let mut operands = tables(others)?;
-        operands[nth] = inner;
-        regs.resize(3, regs[0]);
-        Some(Inst::new(
-            Kind::Logic(outer.after(operands)),
-            inst.ty,
-            inst.lanes,
-            &regs,
-        ))
+            _ => None,
+        }
     }
 }

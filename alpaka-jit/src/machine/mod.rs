@@ -21,7 +21,7 @@ pub use assemble::{Assembled, Assembler, Location, Operands, assemble};
 pub use builder::Builder;
 pub use fuse::TruthTable;
 
-use alpaka_ir::{BinaryOp, CompareOp, Order, Type, UnaryOp};
+use alpaka_ir::{BinaryOp, CompareOp, Order, Space, Type, UnaryOp};
 
 /// A virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -112,6 +112,8 @@ pub enum Kind {
     Binary(BinaryOp),
     /// `Add`, `Sub`, `Mul`, `Min` or `Max` on both 16-bit halves of each lane.
     OnPairs(BinaryOp),
+    /// `if a op b { c } else { d }` in each such half, for `Eq` or `Lt`.
+    ChoosePairs(CompareOp),
     /// `!a & b`, on vectors and masks.
     AndNot,
     /// Shifts a vector by a constant.
@@ -149,17 +151,22 @@ pub enum Kind {
     First,
     /// The 32-bit lanes of `a` that the lanes of `b` name, modulo their number.
     Permute,
+    /// The same among the lanes of `a` and then `b`, for the lanes of `c`.
+    PermuteTwo,
     /// Within each 128 bits, interleaves the lower halves of two vectors, or if `true` the upper ones.
     Zip(bool),
     /// A bit for each lane of a mask, in a general register.
     MaskBits,
 
-    /// The type is that in memory. With the mask `args[2]`, the other lanes are zero and touch nothing.
+    /// The type is that in memory, and a scalar is extended to its whole register. With the mask `args[2]`,
+    /// the other lanes are zero and touch nothing.
     Load(Mode),
     /// Loads one number into all lanes.
     LoadSplat(Mode),
     /// Stores `args[3]`, as `Load` reads. With one lane, that is a vector's first.
     Store(Mode),
+    /// Scalar: adds `args[3]` to the integer in memory.
+    AddTo(Mode),
     /// Stores a whole, aligned vector past the caches.
     Stream(Mode),
     /// Fills a vector with pieces of memory, whose `I32` indices are lanes of the parked vector `args[1]`.
@@ -232,6 +239,8 @@ pub struct Inst {
     pub result: Option<Reg>,
     /// With two operands and the mask `args[2]`, the other lanes get `args[3]`, or are off in a mask.
     pub args: [Option<Reg>; 4],
+    /// The only space that it accesses, if that is known.
+    pub space: Option<Space>,
 }
 
 impl Inst {
@@ -241,6 +250,7 @@ impl Inst {
             ty,
             lanes,
             result: None,
+            space: None,
             args: std::array::from_fn(|position| args.get(position).copied()),
         }
     }
@@ -256,6 +266,10 @@ impl Inst {
     pub fn masked(mut self, mask: Option<Reg>) -> Self {
         self.args[2] = mask;
         self
+    }
+
+    pub fn within(self, space: Option<Space>) -> Self {
+        Self { space, ..self }
     }
 
     pub fn storing(mut self, value: Reg) -> Self {
@@ -276,7 +290,7 @@ impl Inst {
     fn is_straight(&self) -> bool {
         match self.kind {
             Kind::Atomic(_) => false,
-            Kind::Store(_) | Kind::Prefetch(_) | Kind::Scatter(..) => true,
+            Kind::Store(_) | Kind::AddTo(_) | Kind::Prefetch(_) | Kind::Scatter(..) => true,
             _ => self.result.is_some(),
         }
     }

@@ -80,17 +80,11 @@ impl Neon {
                 self.emit(0x4D40_C000 | size.ilog2() << 10, result, SCRATCH[3], 0);
             }
             (Kind::Load(_), 0) => {
-                let sign = if ty.is_signed() && size < 4 {
-                    EXTENDS_SIGN
-                } else {
-                    0
+                let load = match ty.is_signed() && size < 8 {
+                    true => Transfer::store(Class::General, size).with(EXTENDS_SIGN),
+                    false => Transfer::load(Class::General, size),
                 };
-                self.transfer(
-                    Transfer::load(Class::General, size).with(sign),
-                    result,
-                    base,
-                    offset,
-                );
+                self.transfer(load, result, base, offset);
             }
             (Kind::Load(_), _) => {
                 self.transfer(Transfer::load(Class::Vector, bytes), result, base, offset);

@@ -4,7 +4,8 @@ use super::{Held, Simd, Val, promoted};
 use crate::machine::{Address, Class, Inst, Kind, Reg};
 use alpaka_ir::{BinaryOp, CompareOp, Type};
 
-/// What runs for one lane. It gets the lane's number and its operands, with floats as their bits.
+/// What runs for one lane. It gets the lane's number and its operands, with floats as their bits, and
+/// each `I32` extended to its whole register.
 pub type ForLane<'a> = dyn Fn(&mut Simd, Reg, &[Val]) -> Option<Val> + 'a;
 
 /// The values that the scratch memory holds: the operands of one operation, and its result.
@@ -76,8 +77,12 @@ impl Simd {
 
     /// One lane of a number that was [set aside](Self::set_aside) in a slot.
     fn lane_of(&mut self, a: &Val, slot: usize, lane: Reg) -> Val {
-        if a.is_general() {
-            return a.clone();
+        match a.ty {
+            Type::I32 if a.is_general() => {
+                return Val::general(a.ty, self.code.extend(a.ty, a.regs[0]));
+            }
+            _ if a.is_general() => return a.clone(),
+            _ => {}
         }
         let ty = if a.ty.is_float() {
             a.ty.unsigned()
@@ -191,35 +196,5 @@ impl Simd {
             let is_earlier = self.compare(CompareOp::Lt, &sources, &start);
             self.select(&is_earlier, &earlier, &later)
         })
-    }
-
-    /// A piece whose lanes come from those that `source` names. Where it names none, they are unspecified.
-    pub fn permute(
-        &mut self,
-        piece: Reg,
-        held: Held,
-        source: impl Fn(usize) -> Option<usize>,
-    ) -> Reg {
-        let source = |lane: usize| source(lane).unwrap_or(lane) as u64;
-        if (0..self.piece_lanes(held)).all(|lane| source(lane) == lane as u64) {
-            return piece;
-        }
-        let indices = self.constant_piece(held, |lane| match held {
-            Held::Lanes32 => source(lane),
-            _ => (2 * source(lane) + 1) << 32 | (2 * source(lane)),
-        });
-        let (class, bytes) = self.piece_register(Type::U32, held);
-        let permute = Inst::new(
-            Kind::Permute,
-            Type::U32,
-            (bytes / 4) as u8,
-            &[piece, indices],
-        );
-        self.code.pure(permute, class, bytes)
-    }
-
-    /// Whether [`Kind::Permute`] takes a piece of such lanes.
-    pub fn can_permute(&self, held: Held) -> bool {
-        self.has(Kind::Permute, Type::U32) && self.piece_register(Type::U32, held).1 >= 32
     }
 }

@@ -13,8 +13,10 @@ mod integers;
 mod lanes;
 mod masks;
 mod pairs;
+mod routes;
 
 pub use pairs::Pairs;
+pub use routes::Route;
 
 use crate::machine::{Builder, Class, Inst, Kind, Reg};
 use crate::{neon, x86};

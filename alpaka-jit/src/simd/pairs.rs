@@ -3,13 +3,21 @@
 use super::{Held, Simd, Val, Variable, promoted};
 use crate::machine::Kind;
 use alpaka_ir::BinaryOp::{self, And, Mul, Or, Shl, Shr, Xor};
-use alpaka_ir::Type;
+use alpaka_ir::{CompareOp, Type};
 
 /// The first half of a value's pieces is in the low bits, and the second half in the high ones.
 ///
 /// The list of pieces stands twice, so that it has the length of any other. The builder computes each once.
 #[derive(Clone)]
 pub struct Pairs(pub Val);
+
+impl Pairs {
+    /// From a value whose first half of pieces has them.
+    pub fn of(mut a: Val) -> Self {
+        a.regs = a.regs[..a.regs.len() / 2].repeat(2);
+        Self(a)
+    }
+}
 
 impl Simd {
     /// Whether a value of this type can be held as [`Pairs`].
@@ -70,6 +78,21 @@ impl Simd {
         Pairs(match op {
             And | Or | Xor => self.binary(op, a, b),
             _ => self.lanewise(Kind::OnPairs(op), ty, Type::U32, &[a, b]),
+        })
+    }
+
+    /// `if a op b { c } else { d }`, for operands that are compared as `ty`.
+    pub fn choose_pairs(&mut self, op: CompareOp, ty: Type, operands: [Pairs; 4]) -> Pairs {
+        let (held, first) = (Held::Lanes32, &operands[0].0);
+        let regs = (0..first.regs.len()).map(|piece| {
+            let args = operands
+                .each_ref()
+                .map(|Pairs(operand)| operand.regs[piece]);
+            self.piece(Kind::ChoosePairs(op), ty, held, &args)
+        });
+        Pairs(Val {
+            regs: regs.collect(),
+            ..*first
         })
     }
 

@@ -13,6 +13,8 @@ struct Atomic {
     ty: Type,
     /// Whether only the threads of the block take part. One host thread runs them all, so a plain access will do.
     is_private: bool,
+    /// Whether anything uses what it finds.
+    is_used: bool,
 }
 
 impl Atomic {
@@ -85,6 +87,12 @@ impl Atomic {
     }
 
     fn for_one_lane(self, simd: &mut Simd, pointer: Reg, operands: &[Val]) -> Reg {
+        let add = Inst::at(Kind::AddTo, self.ty, 0, simd.code.address(pointer));
+        let only_adds = matches!(self.op, AtomicOp::Update(BinaryOp::Add, _)) && !self.is_used;
+        if self.is_private && only_adds && self.ty.is_int() && simd.has(add.kind, self.ty) {
+            simd.code.push(add.storing(operands[0].regs[0]));
+            return simd.code.number(self.ty, 0);
+        }
         let exchange = match self.op {
             AtomicOp::Load => Some(Exchange::Load),
             _ if self.is_private => None,
@@ -114,6 +122,7 @@ impl Vectoriser<'_> {
             op,
             ty,
             is_private: scope == Scope::Block || pointer.ty() == Type::Ptr(Space::Shared),
+            is_used: self.definitions.is_used(result),
         };
         let operands = match op {
             AtomicOp::Load => vec![],
@@ -127,7 +136,7 @@ impl Vectoriser<'_> {
             return self.simd.bitcast(&Val::general(bits, old), ty);
         }
         self.cost(CostKind::Atomic);
-        let wanted = self.definitions.is_used(result).then_some(ty);
+        let wanted = atomic.is_used.then_some(ty);
         // Only plain accesses are quick enough to gain from unrolling.
         let mask = if atomic.is_private {
             self.mask.clone()
@@ -138,8 +147,9 @@ impl Vectoriser<'_> {
             let pointer = self.scalar(pointer);
             self.update_together(atomic, pointer, &operands[0], mask.as_ref(), wanted)
         } else {
-            let scattered = self.scattered(pointer, 0);
-            let operands = Vec::from_iter([&scattered.offsets].into_iter().chain(&operands));
+            let scattered = self.scattered(pointer);
+            let offsets = scattered.signed_offsets();
+            let operands = Vec::from_iter([&offsets].into_iter().chain(&operands));
             self.simd
                 .each_lane(mask.as_ref(), &operands, wanted, &|simd, _, own| {
                     let pointer = scattered.pointer(simd, &own[0]);

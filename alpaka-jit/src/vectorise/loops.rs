@@ -1,11 +1,21 @@
 //! Loops.
 
 use super::Vectoriser;
+use super::prefetches::is_busy;
 use super::reports::Exit;
 use crate::CostKind;
 use crate::analysis::Writes;
 use crate::machine::{Kind, Label, Reg};
 use alpaka_ir::{BinaryOp, CompareOp, For, Stmt, Value, Var};
+
+/// One of the kernel's loops, around the code being added.
+pub struct OpenLoop<'a> {
+    pub stmt: &'a Stmt,
+    /// The builder's, inside it.
+    pub depth: usize,
+    pub writes: Writes,
+    pub is_busy: bool,
+}
 
 /// The variable that counts a loop. It shares the index's id, and so its form and its facts.
 fn counter(counted: &For) -> Var {
@@ -23,8 +33,12 @@ impl<'a> Vectoriser<'a> {
             self.simd.keep(&variable);
         }
         let head = self.simd.code.open_loop();
-        let writes = Writes::of(stmt, self.definitions);
-        self.loops.push((self.simd.code.depth(), writes));
+        self.loops.push(OpenLoop {
+            stmt,
+            depth: self.simd.code.depth(),
+            writes: Writes::of(stmt, self.definitions),
+            is_busy: is_busy(std::slice::from_ref(stmt)),
+        });
         if self.divergence.is_leaky(stmt) {
             self.refresh_mask();
         }

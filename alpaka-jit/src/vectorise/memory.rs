@@ -5,8 +5,8 @@
 
 use super::Vectoriser;
 use super::lines::Line;
+use super::loops::OpenLoop;
 use super::scattered::Scattered;
-use crate::analysis::Writes;
 use crate::frame;
 use crate::machine::{Address, Class, Inst, Kind, Mode, Reg};
 use crate::simd::{Held, Simd, Val, plain};
@@ -17,14 +17,22 @@ pub struct Access<'a> {
     /// A number's.
     pub ty: Type,
     pub pointer: Value,
-    /// The bytes to add to the pointer.
-    pub skipped: usize,
     pub mask: Option<&'a Val>,
     /// `None` for a load.
     pub stored: Option<&'a Val>,
 }
 
 impl Access<'_> {
+    /// Without a mask or a value.
+    pub fn plain(ty: Type, pointer: Value) -> Self {
+        Self {
+            ty,
+            pointer,
+            mask: None,
+            stored: None,
+        }
+    }
+
     pub fn result(&self) -> Option<Type> {
         self.stored.is_none().then_some(self.ty)
     }
@@ -44,7 +52,7 @@ fn in_memory(ty: Type) -> Type {
 }
 
 impl Vectoriser<'_> {
-    pub fn load(&mut self, ty: Type, pointer: Value, skipped: usize) -> Val {
+    pub fn load(&mut self, ty: Type, pointer: Value) -> Val {
         if let Some(address) = self.pairs_at(ty, pointer) {
             let pairs = self.load_pairs(address);
             return self.simd.unpair(&pairs, ty);
@@ -53,7 +61,6 @@ impl Vectoriser<'_> {
         let loaded = self.access(Access {
             ty: in_memory(ty),
             pointer,
-            skipped,
             mask: mask.as_ref(),
             stored: None,
         });
@@ -64,7 +71,7 @@ impl Vectoriser<'_> {
         }
     }
 
-    pub fn store(&mut self, pointer: Value, skipped: usize, value: Value) {
+    pub fn store(&mut self, pointer: Value, value: Value) {
         if let Some(address) = self.pairs_at(value.ty(), pointer) {
             return self.store_pairs(address, value);
         }
@@ -73,7 +80,6 @@ impl Vectoriser<'_> {
         self.access(Access {
             ty,
             pointer,
-            skipped,
             mask: mask.as_ref(),
             stored: Some(&val),
         });
@@ -83,11 +89,11 @@ impl Vectoriser<'_> {
         if access.space() == Some(Space::Local) {
             return self.local_access(access);
         }
-        if let Some((address, cover)) = self.patterned(access) {
-            return self.permuted(address, &cover, access);
+        if let Some((first, cover)) = self.patterned(access) {
+            return self.permuted(first, &cover, access);
         }
         match self.row(access) {
-            Some(row) => self.load_from_row(row, access),
+            Some(row) => self.load_from_row(row, access, false),
             None => self.anew(access),
         }
     }
@@ -165,7 +171,7 @@ impl Vectoriser<'_> {
     /// For a pointer that is on no line, or not on the one that was guessed.
     fn off_line(&mut self, access: Access<'_>) -> Option<Val> {
         let anywhere = |this: &mut Self| {
-            let scattered = this.scattered(access.pointer, access.skipped);
+            let scattered = this.scattered(access.pointer);
             this.scattered_access(&scattered, access)
         };
         let is_plain = |line: &Line| line.stride == 0 || line.stride == access.ty.size() as i64;
@@ -211,23 +217,29 @@ impl Vectoriser<'_> {
     }
 
     fn along(&mut self, line: Line, access: Access<'_>) -> Option<Val> {
-        let size = access.ty.size() as i64;
-        let first =
-            (self.simd.code).with(BinaryOp::Add, Type::U64, line.first, access.skipped as u64);
+        let (size, first) = (access.ty.size() as i64, line.first);
         let address = self.simd.code.address(first);
         if line.stride == size && access.stored.is_none() {
-            self.prefetch(first, access);
+            self.prefetch(first, access.ty.size() * self.lanes(), access.pointer);
         }
         let one_by_one = |this: &mut Self| {
             let scattered = match access.mask {
-                Some(_) => this.scattered(access.pointer, access.skipped),
+                Some(_) => this.scattered(access.pointer),
                 None => this.evenly_scattered(first, line.stride),
             };
             this.scattered_access(&scattered, access)
         };
         match (line.stride, access.mask) {
             (0, _) => self.at_one_address(address, access),
-            (stride, None) if stride == size => self.whole_vectors(first, access),
+            (stride, None)
+                if stride == size
+                    && let Some(stored) = access.stored =>
+            {
+                let pieces = self.simd.spread(stored).regs;
+                self.store_vectors(first, &pieces, access);
+                None
+            }
+            (stride, None) if stride == size => self.consecutive(address, access),
             (stride, _) if stride == size && self.simd.has_masked_accesses(access.ty) => {
                 self.consecutive(address, access)
             }
@@ -245,32 +257,11 @@ impl Vectoriser<'_> {
             (stride, None) => {
                 let distances = (0..self.lanes() as i64).map(|lane| lane.wrapping_mul(stride));
                 match self.cover(distances, access) {
-                    Some(cover) => self.permuted(address, &cover, access),
+                    Some(cover) => self.permuted(first, &cover, access),
                     None => one_by_one(self),
                 }
             }
             _ => one_by_one(self),
-        }
-    }
-
-    /// In a loop that jumps from row to row, asks for what later gangs will read of each. The hardware
-    /// follows only a few dozen streams by itself.
-    fn prefetch(&mut self, first: Reg, access: Access<'_>) {
-        const LEAST_AHEAD: usize = 4 * frame::LINE;
-        let (code, bytes) = (&mut self.simd.code, access.ty.size() * self.request.lanes);
-        let is_buffer = matches!(access.space(), Some(Space::Global | Space::ReadOnly));
-        if !is_buffer
-            || self.loops.is_empty()
-            || code.is_rare()
-            || code.pace(first) <= bytes.max(frame::LINE) as u64
-        {
-            return;
-        }
-        for offset in (0..bytes).step_by(frame::LINE) {
-            let ahead = code
-                .address(first)
-                .plus((LEAST_AHEAD.max(2 * bytes) + offset) as i64);
-            code.push(Inst::at(Kind::Prefetch, Type::U8, 0, ahead));
         }
     }
 
@@ -281,17 +272,21 @@ impl Vectoriser<'_> {
         (class, bytes): (Class, usize),
         access: Access<'_>,
     ) -> Reg {
+        let inst = inst.within(access.space());
         if matches!(access.space(), Some(Space::ReadOnly | Space::Table)) {
             return self.simd.code.unchanging(inst, class, bytes);
         }
-        let changes =
-            |(_, writes): &&(usize, Writes)| writes.may_change(access.pointer, self.definitions);
+        let changes = |open: &&OpenLoop| open.writes.may_change(access.pointer, self.definitions);
         let changed = self
             .loops
             .iter()
             .rfind(changes)
-            .map_or(0, |(depth, _)| *depth);
+            .map_or(0, |open| open.depth);
         self.simd.code.changing(inst, class, bytes, changed)
+    }
+
+    pub fn emit_store(&mut self, inst: Inst, value: Reg, access: Access<'_>) {
+        (self.simd.code).push(inst.storing(value).within(access.space()));
     }
 
     fn at_one_address(&mut self, address: Address, access: Access<'_>) -> Option<Val> {
@@ -318,8 +313,7 @@ impl Vectoriser<'_> {
             && access.space() == Some(Space::Global)
             && self.definitions.is_cursor(index)
         {
-            let next_line = address.plus(frame::LINE as i64);
-            (self.simd.code).push(Inst::at(Kind::Prefetch, Type::U8, 0, next_line));
+            self.ask_for(address.plus(frame::LINE as i64), 1);
         }
         let (lanes, value) = if self.lanes() == 1 || self.simd.is_uniform(stored) {
             match ty.is_float() {
@@ -337,44 +331,38 @@ impl Vectoriser<'_> {
             let last = code.with(BinaryOp::Xor, Type::U64, above, 63);
             (0, self.simd.extract(stored, last).regs[0])
         };
-        self.simd
-            .code
-            .push(Inst::at(Kind::Store, ty, lanes, address).storing(value));
+        self.emit_store(Inst::at(Kind::Store, ty, lanes, address), value, access);
         None
     }
 
-    /// For neighbouring elements, with all lanes on.
-    fn whole_vectors(&mut self, first: Reg, access: Access<'_>) -> Option<Val> {
-        let (address, size) = (self.simd.code.address(first), access.ty.size());
-        let fills_lines = size >= 4 && size * self.lanes() >= frame::LINE;
-        let may_stream = fills_lines && self.is_output(access.pointer) && !self.simd.code.is_rare();
-        let Some(stored) = access
-            .stored
-            .filter(|_| may_stream && self.simd.has(Kind::Stream(address.mode), access.ty))
-        else {
-            return self.consecutive(address, access);
-        };
-        let (stored, code) = (self.simd.spread(stored), &mut self.simd.code);
-        let (odd, zero) = (
-            code.binary(BinaryOp::And, Type::U64, first, self.stream_bits),
-            code.truth(false),
-        );
-        let stays_in_cache = code.compare(CompareOp::Ne, Type::U64, odd, zero);
+    /// Stores whole vectors side by side, from `first` on.
+    pub fn store_vectors(&mut self, first: Reg, vectors: &[Reg], access: Access<'_>) {
+        let (ty, address) = (access.ty, self.simd.code.address(first));
+        let each = self.simd.piece_lanes(Held::of(ty));
+        let bytes = each * ty.size();
         let [cached, streamed] = [Kind::Store, Kind::Stream].map(|kind: fn(Mode) -> Kind| {
-            let stored = &stored;
             move |this: &mut Self| {
-                for (store, &piece) in this
-                    .simd
-                    .consecutive(kind, access.ty, address)
-                    .iter()
-                    .zip(&stored.regs)
-                {
-                    this.simd.code.push(store.storing(piece));
+                for (nth, &vector) in vectors.iter().enumerate() {
+                    let store = Inst::at(kind, ty, each as u8, address.plus((nth * bytes) as i64));
+                    this.emit_store(store, vector, access);
                 }
                 None
             }
         });
-        Simd::either_way(self, stays_in_cache, None, cached, streamed)
+        let fills_lines = ty.size() >= 4 && (bytes * vectors.len()).is_multiple_of(frame::LINE);
+        let may_stream = fills_lines
+            && self.is_output(access.pointer)
+            && self.simd.has(Kind::Stream(address.mode), ty)
+            && !self.simd.code.is_rare();
+        let code = &mut self.simd.code;
+        let stays_in_cache = if may_stream {
+            let odd = code.binary(BinaryOp::And, Type::U64, first, self.stream_bits);
+            let zero = code.number(Type::U64, 0);
+            code.compare(CompareOp::Ne, Type::U64, odd, zero)
+        } else {
+            code.truth(true)
+        };
+        Simd::either_way(self, stays_in_cache, None, cached, streamed);
     }
 
     fn is_output(&self, pointer: Value) -> bool {
@@ -400,7 +388,7 @@ impl Vectoriser<'_> {
             let stored = self.simd.spread(stored);
             insts
                 .zip(stored.regs)
-                .for_each(|(inst, piece)| self.simd.code.push(inst.storing(piece)));
+                .for_each(|(inst, piece)| self.emit_store(inst, piece, access));
             return None;
         }
         let register = self.simd.piece_register(ty, held);

@@ -12,6 +12,7 @@ mod loops;
 mod memory;
 mod pairs;
 mod permuted;
+mod prefetches;
 mod reports;
 mod rows;
 mod scattered;
@@ -20,11 +21,11 @@ mod warps;
 
 pub use reports::{Exit, Report};
 
-use crate::analysis::{Definitions, Divergence, Liveness, Patterns, Survey, Writes};
+use crate::analysis::{Definitions, Divergence, Liveness, Patterns, Survey};
 use crate::machine::{Address, Class, Code, Inst, Kind, Reg};
 use crate::simd::{Simd, Val, Variable};
 use crate::{Cost, CostKind, Request, frame};
-use alpaka_ir::{BinaryOp, CompareOp, High, Site, Space, Stmt, Type, Var, walk};
+use alpaka_ir::{BinaryOp, CompareOp, High, Site, Space, Stmt, Type, Var, size};
 use std::collections::HashMap;
 
 /// The most statements that are emitted a second time, for gangs whose lanes are all on.
@@ -69,8 +70,9 @@ struct Vectoriser<'a> {
     /// The lanes that are on, unless that is all of them. Code that has an effect runs only while some are.
     mask: Option<Val>,
     scopes: Vec<control::Scope<'a>>,
-    /// The kernel's open loops, each with the builder's depth inside it.
-    loops: Vec<(usize, Writes)>,
+    loops: Vec<loops::OpenLoop<'a>>,
+    /// As for a loop, for the whole kernel.
+    is_busy: bool,
     /// The lanes that a warp operation named, but that were off.
     absent: Reg,
     /// How many more statements may be emitted twice.
@@ -125,6 +127,7 @@ pub fn vectorise(request: &Request<'_>, survey: &Survey) -> Vectorised {
         mask: None,
         scopes: Vec::new(),
         loops: Vec::new(),
+        is_busy: prefetches::is_busy(&function.body),
         absent: simd.code.variable(Class::General, 8),
         copies_left: MOST_COPIED,
         rows_left: rows::MOST_ROWS,
@@ -170,13 +173,6 @@ fn place_regions(request: &Request<'_>, simd: &mut Simd) -> (Vec<Reg>, Sizes) {
         };
     }
     (starts, sizes)
-}
-
-/// The number of statements, at all depths.
-fn size(body: &[Stmt]) -> usize {
-    let mut count = 0;
-    walk(body, &mut |_| count += 1);
-    count
 }
 
 impl<'a> Vectoriser<'a> {
@@ -266,23 +262,21 @@ impl<'a> Vectoriser<'a> {
     }
 
     fn body(&mut self, body: &'a [Stmt]) {
+        let mut turns = HashMap::new();
         for (position, stmt) in body.iter().enumerate() {
             self.site = self.request.function.site_of(stmt).or(self.site);
+            if !turns.contains_key(&position) {
+                let group = self.start_group(&body[position..]).into_iter();
+                turns.extend(group.map(|(later, turn)| (position + later, turn)));
+            }
+            if let Some(turn) = turns.remove(&position) {
+                self.take_turn(stmt, turn);
+                continue;
+            }
             match *stmt {
                 Stmt::Let(reg, op) => self.define(reg, op),
                 Stmt::Set(var, value) => self.assign(var, value),
-                Stmt::Store(pointer, value) => self.store(pointer, 0, value),
-                Stmt::LoadPack(ref regs, pointer) => {
-                    for (nth, &reg) in regs.iter().enumerate() {
-                        let value = self.load(reg.ty, pointer, nth * reg.ty.size());
-                        self.bind(reg, value);
-                    }
-                }
-                Stmt::StorePack(pointer, ref values) => {
-                    for (nth, &value) in values.iter().enumerate() {
-                        self.store(pointer, nth * value.ty().size(), value);
-                    }
-                }
+                Stmt::Store(pointer, value) => self.store(pointer, value),
                 Stmt::If(condition, ref then, ref otherwise) => {
                     let rest = &body[position + 1..];
                     if self.branch(stmt, condition, [then, otherwise], rest) {
@@ -303,6 +297,9 @@ impl<'a> Vectoriser<'a> {
                 Stmt::High(High::Check(ref check)) => self.check(check),
                 Stmt::High(High::Print(message, ref values)) => self.print(message, values),
                 Stmt::High(_) => unreachable!("parallel loops are lowered first"),
+                Stmt::LoadPack(..) | Stmt::StorePack(..) => {
+                    unreachable!("the CPU gets no wide accesses")
+                }
             }
         }
     }

@@ -1,13 +1,15 @@
-//! Keeps 16-bit variables and local arrays as [`Pairs`], and what is computed from them.
+//! Keeps 16-bit variables and local arrays as [`Pairs`], and what is computed from them. So are copies of rows
+//! with 8 or 16 bits.
 //!
 //! Such a register has its usual lanes too. The builder drops whichever form nothing uses.
 
 use super::Vectoriser;
+use super::memory::Access;
 use crate::analysis::Form;
 use crate::machine::{Address, Inst, Kind, Mode};
 use crate::simd::{Held, Pairs, Val};
 use alpaka_ir::BinaryOp::{Add, And, Max, Min, Mul, Or, Sub, Xor};
-use alpaka_ir::{Op, Reg, Space, Type, Value, Var};
+use alpaka_ir::{CompareOp, Op, Reg, Space, Type, Value, Var};
 
 impl Vectoriser<'_> {
     pub fn is_paired(&self, var: Var) -> bool {
@@ -25,7 +27,9 @@ impl Vectoriser<'_> {
 
     /// Defines `reg` and tells so, if its operation is best done on pairs.
     pub fn define_pairs(&mut self, reg: Reg, op: Op) -> bool {
-        let is_candidate = self.simd.can_pair(reg.ty) && self.form(reg.into()) == Form::Varying;
+        let is_byte = reg.ty.is_int() && reg.ty.size() == 1 && matches!(op, Op::Load(_));
+        let held_as = if is_byte { Type::U16 } else { reg.ty };
+        let is_candidate = self.simd.can_pair(held_as) && self.form(reg.into()) == Form::Varying;
         let Some(pairs) = is_candidate
             .then(|| self.compute_pairs(reg.ty, op))
             .flatten()
@@ -39,6 +43,14 @@ impl Vectoriser<'_> {
     }
 
     fn compute_pairs(&mut self, ty: Type, op: Op) -> Option<Pairs> {
+        if let Op::Load(pointer) = op {
+            if let Some(address) = self.pairs_at(ty, pointer) {
+                return Some(self.load_pairs(address));
+            }
+            let access = Some(Access::plain(ty, pointer)).filter(|_| self.mask.is_none())?;
+            let row = self.row(access)?;
+            return self.load_from_row(row, access, true).map(Pairs::of);
+        }
         let has_pairs = |value: Value| self.slot(value).is_some_and(|slot| slot.pairs.is_some());
         let is_free = |value: Value| has_pairs(value) || self.form(value).is_uniform();
         Some(match op {
@@ -46,9 +58,19 @@ impl Vectoriser<'_> {
                 let variable = self.variable(var);
                 Pairs(self.simd.read(&variable))
             }
-            Op::Load(pointer) => {
-                let address = self.pairs_at(ty, pointer)?;
-                self.load_pairs(address)
+            Op::Select(condition, a, b)
+                if let Some(Op::Compare(op @ (CompareOp::Eq | CompareOp::Lt), x, y)) =
+                    self.definitions.get(condition)
+                    && (has_pairs(x) || has_pairs(y))
+                    && let compared = if x.ty().size() == 1 {
+                        Type::I16
+                    } else {
+                        x.ty()
+                    }
+                    && self.simd.has(Kind::ChoosePairs(op), compared) =>
+            {
+                let operands = [x, y, a, b].map(|value| self.pairs(value));
+                self.simd.choose_pairs(op, compared, operands)
             }
             Op::Cast(a) | Op::Bitcast(a) if has_pairs(a) => self.pairs(a),
             Op::Binary(op @ (Add | Sub | Mul | Min | Max | And | Or | Xor), a, b)
@@ -105,10 +127,14 @@ impl Vectoriser<'_> {
             let old = self.load_pairs(address);
             new = self.simd.select_pairs(&mask, &new, &old);
         }
-        for (store, piece) in self
+        self.store_whole_pairs(address, &new.0);
+    }
+
+    pub fn store_whole_pairs(&mut self, address: Address, pairs: &Val) {
+        for (store, &piece) in self
             .on_pairs_at(Kind::Store, address)
             .into_iter()
-            .zip(new.0.regs)
+            .zip(&pairs.regs)
         {
             self.simd.code.push(store.storing(piece));
         }

@@ -4,6 +4,7 @@
 //! The first pass leaves a copy in local memory, in which the lanes are neighbours.
 
 use super::Vectoriser;
+use super::loops::OpenLoop;
 use super::memory::Access;
 use crate::frame;
 use crate::machine::{Class, Kind, Reg};
@@ -35,7 +36,14 @@ impl Vectoriser<'_> {
         else {
             return None;
         };
-        let [(outermost, _), .., _] = self.loops[..] else {
+        let [
+            OpenLoop {
+                depth: outermost, ..
+            },
+            ..,
+            _,
+        ] = self.loops[..]
+        else {
             return None;
         };
         let is_plain_load = base.ty() == Type::Ptr(Space::ReadOnly)
@@ -55,7 +63,7 @@ impl Vectoriser<'_> {
             return None;
         }
         let (starts, [index, stride]) = (
-            self.scattered(base, 0),
+            self.scattered(base),
             [index, stride].map(|value| self.scalar(value)),
         );
         let (code, regs) = (
@@ -68,8 +76,14 @@ impl Vectoriser<'_> {
         (depth + 2 <= code.depth_of(index)).then_some(Row { index, depth })
     }
 
-    pub fn load_from_row(&mut self, Row { index, depth }: Row, access: Access<'_>) -> Option<Val> {
-        let (ty, word) = (access.ty, Type::U64);
+    /// With `as_pairs`, it keeps and gives the pieces of [`Pairs`](crate::simd::Pairs).
+    pub fn load_from_row(
+        &mut self,
+        Row { index, depth }: Row,
+        access: Access<'_>,
+        as_pairs: bool,
+    ) -> Option<Val> {
+        let (ty, word) = (if as_pairs { Type::U16 } else { access.ty }, Type::U64);
         let (start, lanes) = (self.sizes.local.next_multiple_of(frame::LINE), self.lanes());
         (self.sizes.local, self.rows_left) = (start + MOST_KEPT * ty.size(), self.rows_left - 1);
         let code = &mut self.simd.code;
@@ -84,10 +98,21 @@ impl Vectoriser<'_> {
             code.address(element),
             code.compare(CompareOp::Lt, word, index, count),
         );
-        let from_copy = |this: &mut Self| Some(this.simd.load_own(ty, address));
+        let from_copy = |this: &mut Self| {
+            Some(if as_pairs {
+                this.load_pairs(address).0
+            } else {
+                this.simd.load_own(ty, address)
+            })
+        };
         let gather_and_keep = |this: &mut Self| {
             let loaded = this.anew(access)?;
-            let (loaded, code) = (this.simd.spread(&loaded), &mut this.simd.code);
+            let loaded = if as_pairs {
+                this.simd.pair(&loaded).0
+            } else {
+                this.simd.spread(&loaded)
+            };
+            let code = &mut this.simd.code;
             let (end, most) = (code.label(), code.number(word, MOST_KEPT as u64));
             let (is_next, has_room) = (
                 code.compare(CompareOp::Eq, word, index, count),
@@ -99,10 +124,14 @@ impl Vectoriser<'_> {
             );
             code.branch(keeps, false, end);
             code.write(kept, more);
-            this.simd.store_own(ty, address, &loaded);
+            match as_pairs {
+                true => this.store_whole_pairs(address, &loaded),
+                false => this.simd.store_own(ty, address, &loaded),
+            }
             this.simd.code.mark(Kind::Label(end));
             Some(loaded)
         };
-        Simd::either_way(self, is_kept, Some(ty), from_copy, gather_and_keep)
+        let held_as = if as_pairs { Type::U32 } else { ty };
+        Simd::either_way(self, is_kept, Some(held_as), from_copy, gather_and_keep)
     }
 }

@@ -17,14 +17,17 @@ pub struct Scattered {
 }
 
 impl Scattered {
-    /// The pointer of the lane that has `offset`.
+    /// The offsets as signed numbers, which [`Simd::each_lane`] extends as they need.
+    pub fn signed_offsets(&self) -> Val {
+        let is_short = self.offsets.ty.size() == 4;
+        self.offsets
+            .retyped(if is_short { Type::I32 } else { Type::I64 })
+    }
+
+    /// The pointer of the lane that has `offset`, in a whole register.
     pub fn pointer(&self, simd: &mut Simd, offset: &Val) -> Reg {
-        let offset = match offset.ty.size() {
-            4 => simd.code.extend(Type::I32, offset.regs[0]),
-            _ => offset.regs[0],
-        };
         let scale = simd.code.number(Type::U64, self.scale.into());
-        simd.code.offset(self.base, offset, scale)
+        simd.code.offset(self.base, offset.regs[0], scale)
     }
 }
 
@@ -43,8 +46,8 @@ impl Vectoriser<'_> {
         }
     }
 
-    /// The addresses of any pointer, plus `skipped` bytes. The steps that all lanes share go into the base.
-    pub fn scattered(&mut self, mut pointer: Value, skipped: usize) -> Scattered {
+    /// The addresses of any pointer. The steps that all lanes share go into the base.
+    pub fn scattered(&mut self, mut pointer: Value) -> Scattered {
         let (mut shared, mut own) = (Vec::new(), Vec::new());
         while let Some(Op::Offset {
             base,
@@ -93,7 +96,7 @@ impl Vectoriser<'_> {
             offsets = self.simd.binary(Add, &distance, &offsets);
         }
         Scattered {
-            base: self.simd.code.with(Add, Type::U64, base, skipped as u64),
+            base,
             offsets,
             scale: 1 << shift,
         }
@@ -160,7 +163,7 @@ impl Vectoriser<'_> {
     /// The bytes to load around a field of a struct or an array, and the field's offset in those. Its
     /// neighbours' loads are then the same instructions, and are not made again.
     fn chunk(&self, access: Access<'_>) -> Option<(usize, usize)> {
-        let (size, mut pointer, mut field) = (access.ty.size(), access.pointer, access.skipped);
+        let (size, mut pointer, mut field) = (access.ty.size(), access.pointer, 0usize);
         if size < 4 || !matches!(pointer.ty().space()?, Space::ReadOnly | Space::Table) {
             return None;
         }
@@ -256,7 +259,8 @@ impl Vectoriser<'_> {
         } else {
             access.ty
         };
-        let operands = Vec::from_iter([&scattered.offsets].into_iter().chain(access.stored));
+        let offsets = scattered.signed_offsets();
+        let operands = Vec::from_iter([&offsets].into_iter().chain(access.stored));
         self.simd
             .each_lane(access.mask, &operands, access.result(), &|simd, _, own| {
                 let pointer = scattered.pointer(simd, &own[0]);

@@ -126,7 +126,7 @@ impl Vectoriser<'_> {
                 Val::general(ty, self.position[1 + usize::from(axis)])
             }
             Op::Address(region) => Val::general(ty, self.regions[region.0]),
-            Op::Load(pointer) => self.load(ty, pointer, 0),
+            Op::Load(pointer) => self.load(ty, pointer),
             Op::Atomic {
                 op, pointer, scope, ..
             } => self.atomic(reg, op, pointer, scope),
@@ -175,10 +175,8 @@ impl Vectoriser<'_> {
             return;
         }
         let first = pattern.map(|_| {
-            let firsts = Vec::from_iter(operands(op).into_iter().map(|value| {
-                let first = self.slot(value).and_then(|slot| slot.first);
-                Val::general(value.ty(), first.unwrap_or_else(|| self.scalar(value)))
-            }));
+            let first = |value: Value| Val::general(value.ty(), self.first_lane(value));
+            let firsts = Vec::from_iter(operands(op).into_iter().map(first));
             apply(&mut self.simd, ty, op, &firsts).regs[0]
         });
         let mut pending = 1;
@@ -227,6 +225,12 @@ impl Vectoriser<'_> {
     pub fn scalar(&mut self, value: Value) -> Register {
         let first = self.first(value);
         self.simd.first(&first)
+    }
+
+    /// The same, also for a value that has a pattern.
+    pub fn first_lane(&mut self, value: Value) -> Register {
+        let first = self.slot(value).and_then(|slot| slot.first);
+        first.unwrap_or_else(|| self.scalar(value))
     }
 
     /// All the lanes of a value.

@@ -31,6 +31,7 @@ impl X86 {
         let (memory, result) = (self.memory(base, index, mode), operands.result);
         match inst.kind {
             Kind::Prefetch(_) => self.code.legacy(4, &[0x0F, 0x18], 1, memory),
+            Kind::AddTo(_) => self.add_to(inst.ty.size(), memory, operands.arg(3)),
             Kind::LoadSplat(_) => self.emit(self.broadcast(inst), result, 0, memory),
             Kind::Load(_) if inst.lanes == 0 => self.extend(inst.ty, result, memory),
             Kind::Load(_) => self.load_lanes(inst, mask, result, memory),

@@ -34,7 +34,8 @@ pub fn has(is_avx512: bool, kind: Kind, ty: Type) -> bool {
         _ if is_avx512 => true,
         Kind::Binary(Min | Max) => ty.is_int() && !is_long,
         Kind::Binary(Mul) => !is_long,
-        Kind::Binary(BinaryOp::Scale) | Kind::Rotate(_) => false,
+        Kind::ChoosePairs(op) => op == CompareOp::Eq || ty.is_signed(),
+        Kind::Binary(BinaryOp::Scale) | Kind::Rotate(_) | Kind::PermuteTwo => false,
         Kind::Binary(Shr) | Kind::ShiftBy(Shr, _) => ty != Type::I64,
         Kind::Compare(CompareOp::Lt) => ty.is_float() || ty.is_signed(),
         Kind::Compare(CompareOp::Le | CompareOp::Ne) => ty.is_float(),
@@ -203,6 +204,7 @@ impl Assembler for X86 {
             Kind::Load(mode)
             | Kind::LoadSplat(mode)
             | Kind::Store(mode)
+            | Kind::AddTo(mode)
             | Kind::Stream(mode)
             | Kind::Prefetch(mode) => self.access(inst, mode, operands),
             Kind::Collect(mode, chunks) => self.collect(inst, mode, chunks, operands),

@@ -58,6 +58,17 @@ impl X86 {
         }
     }
 
+    pub(super) fn add_to(&mut self, size: usize, memory: Rm, term: Location) {
+        const ADD: u8 = 0;
+        match self.immediate(term, size) {
+            Some(number) => self.with_immediate(ADD, size, memory, number),
+            None => {
+                let term = self.general(term, RAX);
+                self.code.legacy(size, &[ADD << 3 | 1], term, memory);
+            }
+        }
+    }
+
     /// Sets the flags, and gives the condition code under which `a op b`.
     fn compare(&mut self, op: CompareOp, ty: Type, a: Location, b: Location) -> u8 {
         let is_swapped = matches!(a, Location::Number(_));

@@ -85,6 +85,54 @@ impl X86 {
         self.two_operands(x66(X0F3A, 0x25).immediate(table), inst, result, b, c);
     }
 
+    fn choose_pairs(&mut self, op: CompareOp, inst: &Inst, operands: Operands) {
+        let ([a, b, then, otherwise], is_less) = (
+            [0, 1, 2, 3].map(|nth| operands.arg(nth)),
+            op == CompareOp::Lt,
+        );
+        let blend = if self.is_avx512 {
+            let compare = x66(X0F3A, 0x3E + u8::from(inst.ty.is_signed())).w(true);
+            self.two_operands(
+                compare.immediate(is_less.into()),
+                inst,
+                MASK_SCRATCH[1],
+                a,
+                b,
+            );
+            x66(X0F38, 0x66).w(true).masked(MASK_SCRATCH[1], false)
+        } else {
+            // AVX2 has only "equal" and "greater".
+            let mask = self.vector_scratch(2);
+            self.two_operands(
+                x66(X0F, if is_less { 0x65 } else { 0x75 }),
+                inst,
+                mask,
+                b,
+                a,
+            );
+            x66(X0F3A, 0x4C).immediate(mask << 4)
+        };
+        self.two_operands(blend, inst, operands.result, otherwise, then);
+    }
+
+    /// One form overwrites the first vector, and the other the indices.
+    fn permute_two(&mut self, inst: &Inst, operands: Operands) {
+        const INTO_VECTOR: u8 = 0x7E;
+        const INTO_INDICES: u8 = 0x76;
+        let ([a, mut b, indices], result) =
+            ([0, 1, 2].map(|nth| operands.arg(nth)), operands.result);
+        let (own, bytes) = (Location::Register(result), inst.bytes() as u8);
+        if a == own {
+            return self.two_operands(x66(X0F38, INTO_VECTOR), inst, result, indices, b);
+        }
+        if b == own {
+            b = Location::Register(self.vector_scratch(2));
+            self.load(Class::Vector, bytes, self.vector_scratch(2), own);
+        }
+        self.load(Class::Vector, bytes, result, indices);
+        self.two_operands(x66(X0F38, INTO_INDICES), inst, result, a, b);
+    }
+
     pub(super) fn vector(&mut self, inst: &Inst, operands: Operands) {
         let (result, a, b) = (operands.result, operands.arg(0), operands.arg(1));
         let (is_long, bytes) = (inst.ty.size() == 8, inst.bytes());
@@ -99,9 +147,11 @@ impl X86 {
                 self.under_mask(binary(op, inst.ty), inst, operands, [a, b]);
             }
             Kind::OnPairs(op) => self.two_operands(on_pairs(op, inst.ty), inst, result, a, b),
+            Kind::ChoosePairs(op) => self.choose_pairs(op, inst, operands),
             Kind::AndNot => self.two_operands(x66(X0F, 0xDF), inst, result, a, b),
             Kind::MulWide => self.two_operands(x66(X0F, 0xF4), inst, result, a, b),
             Kind::Permute => self.under_mask(x66(X0F38, 0x36), inst, operands, [b, a]),
+            Kind::PermuteTwo => self.permute_two(inst, operands),
             Kind::Logic(table) => self.logic(table, inst, operands),
             Kind::Rotate(amount) => {
                 const LEFT: u8 = 1;

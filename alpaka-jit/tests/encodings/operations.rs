@@ -27,10 +27,10 @@ const APPROXIMATIONS: [Approximation; 7] = {
     use Approximation::*;
     [Exp2, Log2, Sin, Cos, Sqrt, Rsqrt, Recip]
 };
-const BINARY: [BinaryOp; 13] = {
+const BINARY: [BinaryOp; 14] = {
     use BinaryOp::*;
     [
-        Add, Sub, Mul, MulHigh, Div, Rem, Min, Max, And, Or, Xor, Shl, Shr,
+        Add, Sub, Mul, MulHigh, Div, Rem, Min, Max, Scale, And, Or, Xor, Shl, Shr,
     ]
 };
 const COMPARISONS: [CompareOp; 4] = [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le];

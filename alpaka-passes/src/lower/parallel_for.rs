@@ -13,6 +13,7 @@
 
 use super::wide_accesses::Packs;
 use crate::edit::{reopen, rewrite};
+use crate::inspect::{contains, size};
 use alpaka_ir::kernel::{BlockShape, Geometry, Staged};
 use alpaka_ir::{
     BinaryOp, Builder, CompareOp, Executor, For, Function, High, Op, ParallelFor, Stmt, Type,
@@ -55,8 +56,9 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
             }
         }
         Stmt::High(High::ParallelFor(mut parallel_for)) => {
-            // A CPU's block has so few threads that they make many trips, and a short loop stays in its caches.
-            parallel_for.unroll &= !is_on_host;
+            if is_on_host {
+                parallel_for.unroll = is_short(ir, &geometry, &parallel_for);
+            }
             nest(ir, &geometry, &parallel_for, 0, &|ir| {
                 ir.extend(parallel_for.body.iter().cloned())
             })
@@ -65,6 +67,21 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
         other => ir.push(other),
     });
     ir.finish()
+}
+
+/// Whether a CPU gains from unrolling the loop, which makes each lane's index a constant. Its block has so
+/// few threads that most loops have many trips, and those are better kept short, for its caches.
+fn is_short(ir: &mut Builder, geometry: &Geometry, parallel_for: &ParallelFor) -> bool {
+    const MOST_TRIPS: u64 = 8;
+    const MOST_STATEMENTS: u64 = 640;
+    let trips = (0..parallel_for.index.len()).try_fold(1u64, |trips, dimension| {
+        let count = ir.count(parallel_for.start[dimension], parallel_for.end[dimension]);
+        let step = stride(ir, geometry, parallel_for.workers, dimension).1;
+        trips.checked_mul(count.known()?.div_ceil(step.known()?))
+    });
+    let body = &parallel_for.body;
+    trips.is_some_and(|trips| trips <= MOST_TRIPS && trips * size(body) as u64 <= MOST_STATEMENTS)
+        && !contains(body, Stmt::is_loop)
 }
 
 /// This worker's first index along `dimension`, relative to the loop's start, and the step to its next index.

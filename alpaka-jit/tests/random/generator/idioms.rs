@@ -1,6 +1,6 @@
 //! The shapes of code that the compiler looks for, and near misses of them. Chance alone would rarely make them.
 
-use super::{Generator, NUMBERS};
+use super::{BYTES, Generator, NUMBERS};
 use crate::guarded::PAGE;
 use alpaka_ir::BinaryOp::{Add, And, Max, Min, Mul, Or, Rem, Scale, Shl, Shr, Sub, Xor};
 use alpaka_ir::Type::{self, Bool, F64, I32, U8, U32, U64};
@@ -130,6 +130,70 @@ impl Generator {
         })));
     }
 
+    /// One of two 16-bit numbers, by a comparison with `key`.
+    fn chosen_by(&mut self, key: Value) -> Value {
+        let (op, mut pair) = (
+            self.pick(&[CompareOp::Eq, CompareOp::Lt]),
+            [key, self.value(key.ty())],
+        );
+        self.rng.shuffle(&mut pair);
+        let [a, b] = [(); 2].map(|()| self.value(Type::U16));
+        let condition = self.op(Bool, Op::Compare(op, pair[0], pair[1]));
+        self.op(Type::U16, Op::Select(condition, a, b))
+    }
+
+    /// Loads some fields of each thread's record at the end of the input, and stores them in a record of the
+    /// output. Some are stored twice, and some are read back on the way.
+    pub(super) fn records(&mut self) {
+        let ty = self.pick(&[U32, I32, U64]);
+        let size = ty.size() as u64;
+        let [read, written] =
+            [(); 2].map(|()| self.pick(&[2, 2, 3, 4, 5, 8, 12, 16]).min(64 / size));
+        let (id, swapped) = (self.id, self.swapped_bits());
+        let [from, to] = [(); 2].map(|()| self.pick(&[id, id, swapped]));
+        let from = self.with(And, from, 63);
+        let last = Value::of(U64, PAGE as u64 - 64 * read * size);
+        let input = self.item(self.function.params[1].into(), last, 1);
+        let output = self.item(
+            self.function.params[0].into(),
+            Value::index(self.rows),
+            BYTES as u64,
+        );
+        self.rows += 3;
+        let [from, to] = [(input, from, read), (output, to, written)]
+            .map(|(base, index, fields)| self.item(base, index, fields * size));
+        let is_whole = self.rng.bool();
+        let fields = |this: &mut Self, record: Value, count: u64| {
+            let mut fields = Vec::from_iter((0..count).map(|field| {
+                if is_whole {
+                    field
+                } else {
+                    this.rng.u64(..count)
+                }
+            }));
+            this.rng.shuffle(&mut fields);
+            Vec::from_iter(
+                fields
+                    .into_iter()
+                    .map(|field| this.item(record, Value::of(U64, field), size)),
+            )
+        };
+        let mut values = Vec::from_iter(
+            fields(self, from, read)
+                .into_iter()
+                .map(|field| self.op(ty, Op::Load(field))),
+        );
+        let targets = fields(self, to, written);
+        for &target in &targets {
+            if self.rng.u8(..12) == 0 {
+                let source = self.pick(&targets);
+                values.push(self.op(ty, Op::Load(source)));
+            }
+            let value = self.pick(&values);
+            self.push(Stmt::Store(target, value));
+        }
+    }
+
     /// Mixes a row of the input several times. The row may change from one time to the next.
     pub(super) fn reread_rows(&mut self) {
         let ty = self.pick(&NUMBERS).unsigned();
@@ -149,9 +213,28 @@ impl Generator {
             );
             this.count_to(end, |this, index| {
                 let pointer = this.item(row, index, size);
-                let (old, element) = (this.op(ty, Op::Get(sum)), this.op(ty, Op::Load(pointer)));
+                let loaded = this.pick(&[
+                    ty,
+                    if size == 1 {
+                        Type::I8
+                    } else if size == 2 {
+                        Type::I16
+                    } else {
+                        ty
+                    },
+                ]);
+                let (old, found) = (
+                    this.op(ty, Op::Get(sum)),
+                    this.op(loaded, Op::Load(pointer)),
+                );
+                let element = this.cast(found, ty);
                 let spread = this.with(Mul, old, 3);
-                let new = this.binary(Add, spread, element);
+                let mut new = this.binary(Add, spread, element);
+                if size <= 2 {
+                    let chosen = this.chosen_by(found);
+                    let chosen = this.cast(chosen, ty);
+                    new = this.binary(Xor, new, chosen);
+                }
                 this.push(Stmt::Set(sum, new));
             });
         });

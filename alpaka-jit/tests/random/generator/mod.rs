@@ -530,6 +530,7 @@ impl Generator {
                 }
                 6..8 => self.show(var),
                 8 if self.depth < 2 && self.rng.bool() => self.reread_rows(),
+                9 if self.rng.bool() => self.records(),
                 8..11 => self.load(),
                 11 => self.declare(),
                 12 => self.use_local(),
