@@ -5,16 +5,31 @@ use crate::ApiKind;
 use crate::ir::{BinaryOp, Value};
 use crate::lang::{Int, Primitive};
 use crate::stage::arithmetic::binary;
+use crate::stage::{Flow, Stage, Tree};
 use alpaka_macros::device;
 
 /// `if`, with no branch.
 #[device]
-#[twin(|stage, args, _| {
-    let [condition, a, b]: [Value; 3] = [args[0].scalar()?, args[1].scalar()?, args[2].scalar()?];
-    Ok(stage.ir.select(condition, a, b).into())
-})]
+#[twin(|stage, args, _| stage_selection(stage, args))]
 pub fn select<T: Primitive>(condition: bool, a: T, b: T) -> T {
     if condition { a } else { b }
+}
+
+/// The same for a special case. Scalar code does branch round that, which costs less than to wait for the condition.
+#[device]
+#[twin(|stage, args, _| stage_selection(stage, args))]
+pub fn select_rare<T: Primitive>(condition: bool, a: T, b: T) -> T {
+    if condition {
+        std::hint::cold_path();
+        std::hint::black_box(a)
+    } else {
+        b
+    }
+}
+
+fn stage_selection(stage: &mut Stage, args: &[Tree]) -> Flow<Tree> {
+    let [condition, a, b] = [args[0].scalar()?, args[1].scalar()?, args[2].scalar()?];
+    Ok(stage.ir.select(condition, a, b).into())
 }
 
 /// The high half of the product of two `u32` or two `u64`.
@@ -63,13 +78,13 @@ pub fn odd_polynomial<T: Real>(coefficients: &[T], x: T) -> T {
 /// The lesser of the two. Unlike `min`, it keeps an `x` that is NaN.
 #[device]
 pub fn at_most<T: Real>(x: T, most: T) -> T {
-    select(x > most, most, x)
+    select_rare(x > most, most, x)
 }
 
 /// The greater of the two, in the same way.
 #[device]
 pub fn at_least<T: Real>(x: T, least: T) -> T {
-    select(x < least, least, x)
+    select_rare(x < least, least, x)
 }
 
 /// The integer nearest to `x * factor`, if that is far below 2 to the precision.
@@ -94,6 +109,9 @@ pub fn scale<T: Real>(x: T, exponent: T) -> T {
     if can_scale_at_once() {
         return scale_at_once(x, exponent);
     }
+    if is_scalar() && exponent.abs() < T::BIAS {
+        return x * power_of_two(exponent);
+    }
     scale_by_halves(x, exponent)
 }
 
@@ -115,11 +133,18 @@ fn can_scale_at_once() -> bool {
     false
 }
 
+/// Whether this is the Rust form, which runs for one element at a time, and so may branch freely.
+#[device]
+#[twin(|_, _, _| Ok(Value::bool(false).into()))]
+pub fn is_scalar() -> bool {
+    true
+}
+
 /// A finite `x` above zero as a factor from √½ to √2, and the power of two that goes with it.
 #[device]
 pub fn decompose<T: Real>(x: T) -> (T, T) {
     let (shift, is_subnormal) = (const { T::PRECISION - 1 }, x < T::MIN_POSITIVE);
-    let bits = select(is_subnormal, x * T::EPSILON.recip(), x).to_bits();
+    let bits = select_rare(is_subnormal, x * T::EPSILON.recip(), x).to_bits();
     // The sum carries into the exponent just where the significand reaches √2.
     let field = bits
         .wrapping_add(T::ONE.to_bits().wrapping_sub(T::ROOT_HALF.to_bits()))
@@ -129,7 +154,7 @@ pub fn decompose<T: Real>(x: T) -> (T, T) {
         .wrapping_add(T::ONE.to_bits());
     let zero = T::ROUNDER + T::BIAS;
     let exponent = T::from_bits(T::ROUNDER.to_bits() | field)
-        - select(is_subnormal, zero + shift.cast::<T>(), zero);
+        - select_rare(is_subnormal, zero + shift.cast::<T>(), zero);
     (T::from_bits(factor), exponent)
 }
 

@@ -1,6 +1,6 @@
 //! Logarithms. Each splits its argument into 2^n m, with m near one.
 
-use super::bits::{decompose, long_polynomial, polynomial};
+use super::bits::{decompose, is_scalar, long_polynomial, polynomial};
 use super::pair::{divide, multiply, ordered_sum, product, sum};
 use super::{Real, select};
 use crate::lang::Scalar;
@@ -17,6 +17,9 @@ fn reduce<T: Real>(x: T) -> (T, T, T) {
 /// `usual` where `x` is finite and above zero, and else the logarithm that `x` has in any base.
 #[device]
 fn or_special<T: Real>(x: T, usual: T) -> T {
+    if is_scalar() && x > T::ZERO && x <= <T as Scalar>::MAX {
+        return usual;
+    }
     let above_zero = select(x <= <T as Scalar>::MAX, usual, x);
     select(
         x < T::ZERO,

@@ -1,6 +1,6 @@
 //! Powers and roots.
 
-use super::bits::{decompose, nearest, polynomial, power_of_two, times_sign};
+use super::bits::{decompose, is_scalar, nearest, polynomial, power_of_two, times_sign};
 use super::exponential::exp_of_sum;
 use super::logarithm::ln_pair;
 use super::pair::{multiply, normalise, product};
@@ -18,6 +18,9 @@ fn magnitude<T: Real>(x: T, y: (T, T)) -> T {
 #[device]
 pub fn powf<T: Real>(x: T, y: T) -> T {
     let (power, half) = (magnitude(x, (y, T::ZERO)), y * T::HALF);
+    if is_scalar() && x > T::ZERO {
+        return power;
+    }
     let is_whole = y.trunc() == y;
     let signed = select(
         is_whole & (half.trunc() != half),
@@ -57,13 +60,13 @@ fn large_power<T: Real>(x: T, n: i32) -> T {
 /// A magnitude to a power from 1 to 63, of either sign.
 #[device]
 fn by_squaring<T: Real>(x: T, n: i32) -> T {
-    let inverse = x.recip();
-    let rest = select(
-        inverse == T::ZERO,
-        T::ZERO,
-        (-inverse).mul_add(x, T::ONE) * inverse,
-    );
-    let base = (select(n < 0, inverse, x), select(n < 0, rest, T::ZERO));
+    let base = if n < 0 {
+        let inverse = x.recip();
+        let rest = (-inverse).mul_add(x, T::ONE) * inverse;
+        (inverse, select(inverse == T::ZERO, T::ZERO, rest))
+    } else {
+        (x, T::ZERO)
+    };
     let mut power = base;
     #[unroll]
     for bit in (0..5u32).rev() {
