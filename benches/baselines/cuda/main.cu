@@ -1,10 +1,11 @@
-// The suite and the apps in CUDA C++. ../build.sh builds it.
+// The suite, the apps and the unseen kernels in CUDA C++. ../build.sh builds it.
 
 #include "elements.cuh"
 #include "grids.cuh"
 #include "host.cuh"
 #include "matmul.cuh"
 #include "streams.cuh"
+#include "unseen/workloads.cuh"
 #include "words.cuh"
 
 #include "../suite.hpp"
@@ -14,5 +15,5 @@ int main() {
     if (cudaError_t status = cudaGetDeviceCount(&count); status != cudaErrorNoDevice) check(status, "CUDA does not start");
     std::vector<std::string> devices;
     for (int device = 0; device < count; device++) devices.push_back(text("cuda:", device));
-    return serve_suite("cuda", BUILD, devices, {apps()});
+    return serve_suite("cuda", BUILD, devices, {apps(), unseen::workloads()});
 }
