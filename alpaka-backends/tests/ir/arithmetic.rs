@@ -11,7 +11,7 @@ fn all_types() -> impl Iterator<Item = Type> {
 }
 
 fn float(ty: Type, value: f64) -> Const {
-    eval::cast(Const::new(Type::F64, value.to_bits()), ty)
+    Const::float(ty, value)
 }
 
 /// The values that compilers treat specially as constants.
@@ -283,6 +283,29 @@ fn convert(k: &mut Builder, a: &Known) {
     }
 }
 
+/// NVIDIA's assembler merges the two operations, and for 16 bits has given the comparison's opposite.
+fn compared_extremes(k: &mut Builder, a: &Known, b: &Known) {
+    let ty = a.value.ty();
+    for op in [BinaryOp::Min, BinaryOp::Max]
+        .into_iter()
+        .filter(|_| ty.is_int())
+    {
+        let extreme = k.op(ty, Op::Binary(op, a.value, b.value));
+        expect_op(
+            k,
+            Type::Bool,
+            Op::Compare(CompareOp::Eq, extreme, b.value),
+            |id| {
+                eval::compare(
+                    CompareOp::Eq,
+                    eval::binary(op, a.at(id), b.at(id)),
+                    b.at(id),
+                )
+            },
+        );
+    }
+}
+
 pub fn operations() -> Vec<Case> {
     let case = |ty: Type| {
         let (values, amounts) = (edge_values(ty), shift_amounts());
@@ -326,6 +349,7 @@ pub fn constant_operands() -> Vec<Case> {
             let known_condition = Known::constant(Const::new(Type::Bool, position as u64));
             select(&mut k, &known_condition, constant, &loaded);
             mul_add(&mut k, constant, &loaded, next);
+            compared_extremes(&mut k, &loaded, constant);
             convert(&mut k, constant);
         }
         k.finish()

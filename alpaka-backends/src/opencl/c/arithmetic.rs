@@ -70,14 +70,18 @@ pub fn binary(op: BinaryOp, ty: Type, a: &str, b: &str) -> Result<String> {
     })
 }
 
-pub fn compare(op: CompareOp, a: &str, b: &str) -> String {
+pub fn compare(op: CompareOp, ty: Type, a: &str, b: &str) -> String {
     let sign = match op {
         CompareOp::Eq => "==",
         CompareOp::Ne => "!=",
         CompareOp::Lt => "<",
         CompareOp::Le => "<=",
     };
-    format!("{a} {sign} {b}")
+    if ty.is_int() && ty.size() < 4 {
+        format!("as_int(keep_wide({a})) {sign} as_int(keep_wide({b}))")
+    } else {
+        format!("{a} {sign} {b}")
+    }
 }
 
 pub fn cast(value: &str, from: Type, to: Type) -> String {

@@ -19,8 +19,9 @@
 #define DEVICE_FENCE() this_compiler_orders_memory_only_within_a_block
 #endif
 
-// NVIDIA's compiler negates a `short` without wrapping it, so -(-32768) widens to 32768. This keeps
-// it from narrowing arithmetic to 16 bits.
+// NVIDIA's compiler negates a `short` without wrapping it, so -(-32768) widens to 32768. It also
+// merges a `short`'s maximum with a later test of that, and gets the test wrong. This keeps it from
+// narrowing arithmetic and comparisons to 16 bits.
 static inline uint keep_wide(uint value)
 {
 #ifdef __NV_CL_C_VERSION

@@ -92,7 +92,9 @@ impl<'a> Writer<'a> {
             Op::Position(Position::Block(axis)) => format!("(uint)get_group_id({axis})"),
             Op::Unary(op, a) => arithmetic::unary(op, ty, &self.value(a)),
             Op::Binary(op, a, b) => arithmetic::binary(op, ty, &self.value(a), &self.value(b))?,
-            Op::Compare(op, a, b) => arithmetic::compare(op, &self.value(a), &self.value(b)),
+            Op::Compare(op, a, b) => {
+                arithmetic::compare(op, a.ty(), &self.value(a), &self.value(b))
+            }
             Op::Select(condition, a, b) => {
                 let [condition, a, b] = [condition, a, b].map(|value| self.value(value));
                 format!("{condition} ? {a} : {b}")
