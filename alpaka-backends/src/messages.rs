@@ -18,7 +18,7 @@ pub fn not_legalised(op: impl std::fmt::Debug) -> Error {
 }
 
 pub fn no_warps() -> Error {
-    Error::Internal("a warp operation reached a back end without warps".into())
+    Error::Internal("a vote or a shuffle reached a back end that has none".into())
 }
 
 pub fn foreign_object() -> Error {

@@ -1,20 +1,26 @@
 //! Properties of a kernel that help the host to choose its frames and blocks.
 
-use crate::Prepared;
-use crate::inspect::contains;
+use crate::inspect::{contains, size};
+use crate::{Pack, Prepared};
 use alpaka_ir::{High, Space, Stmt, Workers};
 
 /// The limit on the local arrays of all a block's threads together, for running the block as one thread.
 const MOST_LOCAL_BYTES: usize = 128 << 10;
 
+/// The most statements of a kernel that is [light](LaunchHints::is_light).
+const LIGHT_KERNEL: usize = 64;
+
 /// Hints for the shape of a launch. They affect only speed: any shape gives correct results.
 #[derive(Clone, Copy)]
 pub struct LaunchHints {
     /// See [`Prepared::pack`].
-    pub pack: usize,
+    pub pack: Pack,
     /// Whether an element loop contains a `while` or `loop`, so that elements may differ much in their work.
     /// A warp should then take a compact tile, whose elements tend to need similar numbers of trips.
     pub is_uneven: bool,
+    /// Whether it does little but move a tile through shared memory. Its threads should then each take enough
+    /// elements to keep the memory busy.
+    pub is_light: bool,
     /// Whether OpenCL on a CPU runs the kernel faster with one thread a block, as loops that the runtime vectorises.
     pub suits_one_thread: bool,
 }
@@ -22,8 +28,9 @@ pub struct LaunchHints {
 impl Default for LaunchHints {
     fn default() -> Self {
         Self {
-            pack: 1,
+            pack: Pack::SINGLE,
             is_uneven: false,
+            is_light: false,
             suits_one_thread: false,
         }
     }
@@ -45,6 +52,9 @@ impl LaunchHints {
         Self {
             pack: prepared.pack,
             is_uneven: in_element_loop(|stmt| matches!(stmt, Stmt::Loop(_))),
+            is_light: prepared.has_barriers
+                && prepared.pack == Pack::SINGLE
+                && size(&function.body) <= LIGHT_KERNEL,
             suits_one_thread: gains
                 && function.bytes_in(Space::Local) * threads <= MOST_LOCAL_BYTES,
         }

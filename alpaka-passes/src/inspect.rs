@@ -1,6 +1,7 @@
 //! Small queries on the IR that many passes share.
 
-use alpaka_ir::{Op, Stmt, Value, walk};
+use alpaka_ir::{High, Op, RegionId, Space, Stmt, Type, Value, walk};
+use std::collections::HashMap;
 
 pub use alpaka_ir::{Definitions, size};
 
@@ -10,7 +11,11 @@ pub fn contains(body: &[Stmt], test: impl Fn(&Stmt) -> bool) -> bool {
 }
 
 pub fn is_barrier(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Barrier)
+    matches!(stmt, Stmt::Barrier | Stmt::Let(_, Op::Tally(_)))
+}
+
+pub fn is_check(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::High(High::Check(_)))
 }
 
 /// The pointer through which a statement reads or writes.
@@ -34,4 +39,27 @@ pub fn leaves_early(body: &[Stmt]) -> bool {
         _ => {}
     });
     leaves
+}
+
+/// The pointer of a load from memory that nothing writes while the kernel runs.
+pub fn read_only_load(stmt: &Stmt) -> Option<Value> {
+    match *stmt {
+        Stmt::Let(_, Op::Load(pointer)) | Stmt::LoadPack(_, pointer) => {
+            Some(pointer).filter(|pointer| pointer.ty() == Type::Ptr(Space::ReadOnly))
+        }
+        _ => None,
+    }
+}
+
+/// The pointers that are seen to point into a region. Any other may point anywhere.
+pub fn regions_of_pointers(body: &[Stmt]) -> HashMap<Value, RegionId> {
+    let mut regions = HashMap::new();
+    walk(body, &mut |stmt| match *stmt {
+        Stmt::Let(reg, Op::Address(region)) => _ = regions.insert(reg.into(), region),
+        Stmt::Let(reg, Op::Offset { base, .. }) if let Some(&region) = regions.get(&base) => {
+            regions.insert(reg.into(), region);
+        }
+        _ => {}
+    });
+    regions
 }

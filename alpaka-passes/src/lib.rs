@@ -24,6 +24,7 @@ mod tests;
 
 pub use analysis::ranges::{Facts, Ranges};
 pub use hints::LaunchHints;
+pub use lower::wide_accesses::Pack;
 pub use pipeline::{
     Lowered, Prepared, Shaped, legalise, lower, lower_for_cpu, prepare, shape, shape_for_cpu,
 };

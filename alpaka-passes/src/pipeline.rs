@@ -11,10 +11,11 @@ use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{reach, uniformity};
 use crate::inspect::{contains, is_barrier};
 use crate::legalise::{bool_comparisons, casts, divisors, min_max, rounding, shifts, signs};
-use crate::lower::{faults, parallel_for, primitives, wide_accesses};
+use crate::lower::wide_accesses::Pack;
+use crate::lower::{faults, parallel_for, primitives, scale};
 use crate::optimise::{
-    accesses, addresses, batches, clean_up, contract, dead, facts, narrow, reloads, selects,
-    single_thread, unroll,
+    accesses, addresses, barriers, batches, clean_up, contract, dead, facts, narrow, newton,
+    reloads, selects, single_thread, unroll,
 };
 use crate::quirks::{idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
@@ -29,8 +30,8 @@ pub struct Prepared {
     pub staged: Staged,
     /// Whether the threads of a block wait for each other.
     pub has_barriers: bool,
-    /// How many neighbours along the first dimension a GPU thread takes at once.
-    pub pack: usize,
+    /// The neighbours that a GPU thread takes at once.
+    pub pack: Pack,
     /// For each buffer, whether the kernel is seen to read it.
     pub reads: Vec<bool>,
     /// For each parameter, what the kernel may do through it.
@@ -39,7 +40,11 @@ pub struct Prepared {
 
 impl fmt::Display for Prepared {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "// GPU elements in a pack: {}", self.pack)?;
+        writeln!(
+            f,
+            "// GPU elements in a pack: {}",
+            self.pack.rows * self.pack.columns
+        )?;
         write!(f, "{}", self.staged.function)
     }
 }
@@ -55,12 +60,19 @@ pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
         run.pass("contract", contract::fuse)?;
         run.try_pass("clean up", clean_up)?;
     }
+    // Before unrolling, which differs among devices, so that all refuse the same kernels.
+    uniformity::check_barriers(&run.function, staged.rank)?;
+    if !staged.is_for_checker && !staged.is_portable {
+        run.pass("choose loops to unroll", unroll::mark)?;
+        run.try_pass("clean up", clean_up)?;
+        run.pass("selects", selects::flatten)?;
+        run.try_pass("clean up", clean_up)?;
+    }
     run.pass("drop unused regions", dead::drop_unused_regions)?;
     staged.function = run.function;
-    uniformity::check_barriers(&staged)?;
     Ok(Prepared {
         has_barriers: contains(&staged.function.body, is_barrier),
-        pack: wide_accesses::pack(&staged),
+        pack: Pack::of(&staged),
         reads: reach::read_buffers(&staged),
         reaches: reach::of_params(&staged.function),
         staged,
@@ -90,23 +102,28 @@ pub fn shape(
     run.pass("lower parallel loops", |function| {
         parallel_for::lower(function, staged, prepared.pack, shape)
     })?;
+    if limits.narrow_registers && !staged.is_for_checker {
+        run.pass("choose loops over long arrays", unroll::mark_long_arrays)?;
+    }
     if threads == 1 && !staged.is_for_checker {
         run.pass("unsynchronise", single_thread::unsynchronise)?;
     }
     run.pass("selects", selects::flatten)?;
     run.try_pass("clean up", clean_up)?;
-    run.pass("split addresses", addresses::split_constants)?;
+    run.pass("reorder addresses", addresses::reorder)?;
     run.try_pass("clean up", clean_up)?;
 
     let function = run.function;
     // Without its checks, PoCL 3 has sent all the threads of such a kernel the first one's way.
     let is_fragile = limits.one_barrier && contains(&function.body, is_barrier);
+    let alignments = accesses::Alignments::of(staged);
+    let ranges = Ranges::of(&function, threads as u32, !is_fragile);
     Ok(Shaped {
-        ranges: Ranges::of(&function, threads as u32, !is_fragile),
+        ranges: ranges.with_alignments(&function, &alignments.wanted(&function)),
         function,
         shape: shape.clone(),
         is_for_checker: staged.is_for_checker,
-        alignments: accesses::Alignments::of(staged),
+        alignments,
     })
 }
 
@@ -118,10 +135,8 @@ pub fn shape_for_cpu(
 ) -> Result<Shaped> {
     let (staged, threads) = (&prepared.staged, shape.thread_count());
     let mut run = runner.start(staged.function.clone());
-    run.pass("choose loops to unroll", unroll::mark)?;
-    run.try_pass("clean up", clean_up)?;
     run.pass("lower parallel loops", |function| {
-        parallel_for::lower(function, staged, 1, shape)
+        parallel_for::lower(function, staged, Pack::SINGLE, shape)
     })?;
     run.try_pass("clean up", clean_up)?;
     run.pass("selects", selects::flatten)?;
@@ -177,25 +192,17 @@ pub fn lower(
     }
     run.try_pass("clean up", clean_up)?;
 
-    // The checker must see each access of the source, and a thread that is alone runs on a CPU, whose
-    // compiler wants plain loops.
-    let mut has_batches = false;
-    if !is_for_checker && !is_single_thread {
-        run.pass("batch loads", |mut function| {
-            (function, has_batches) = batches::unroll(function);
-            function
-        })?;
-    }
-    if has_batches {
-        run.try_pass("clean up", clean_up)?;
-        run.pass("split addresses", addresses::split_constants)?;
-        run.try_pass("clean up", clean_up)?;
-    }
+    // The checker must see each access and each barrier of the source.
     if !is_for_checker {
-        run.pass("combine accesses", |function| {
-            accesses::combine(function, &shaped.alignments)
-        })?;
+        // A thread that is alone runs on a CPU, whose compiler wants plain loops.
+        let zeros = shaped.alignments.zeros(&shaped.function, facts);
+        speed_up_accesses(&mut run, &zeros, limits, !is_single_thread)?;
+        run.pass("drop idle barriers", barriers::drop_idle)?;
     }
+    if limits.newton_steps {
+        run.pass("group divisions and roots", newton::group)?;
+    }
+    run.pass("lower scaling", scale::lower)?;
 
     let (mut may_fault, mut prints) = (false, false);
     run.pass("lower faults", |mut function| {
@@ -226,6 +233,35 @@ pub fn lower(
         program: finish(run, threads)?,
         may_fault,
         prints,
+    })
+}
+
+/// Loads each value once, early, and together with its neighbours. `zeros` has the alignments of the parameters.
+fn speed_up_accesses(
+    run: &mut Run<'_>,
+    zeros: &[u32],
+    limits: Limits,
+    may_batch: bool,
+) -> Result<()> {
+    let mut has_batches = false;
+    if may_batch {
+        run.pass("combine accesses", |function| {
+            accesses::combine(function, zeros, false)
+        })?;
+        run.pass("batch loads", |mut function| {
+            (function, has_batches) = batches::unroll(function);
+            function
+        })?;
+    }
+    if has_batches {
+        run.try_pass("clean up", clean_up)?;
+        run.pass("reorder addresses", addresses::reorder)?;
+        run.try_pass("clean up", clean_up)?;
+    }
+    run.pass("forward loads", reloads::forward)?;
+    run.try_pass("clean up", clean_up)?;
+    run.pass("combine accesses", |function| {
+        accesses::combine(function, zeros, limits.reads_words)
     })
 }
 

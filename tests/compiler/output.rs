@@ -166,3 +166,35 @@ fn operations_that_make_a_nan_of_constants_are_valid() {
     }
     crate::validators::validate(&nans::kernel());
 }
+
+#[test]
+fn a_stencil_moves_128_bits_at_a_time() -> alpaka::Result<()> {
+    #[kernel]
+    fn smooth(acc: &impl Acc<2>, old: View<f32, 2>, mut new: ViewMut<f32, 2>) {
+        for [y, x] in acc.elements([1, 1]..new.extents().map(|extent| extent - 1)) {
+            new[[y, x]] = old[[y, x]] + old[[y - 1, x]] + old[[y + 1, x]] + old[[y, x + 1]];
+        }
+    }
+    let ptx = emit::ptx(smooth::kernel())?;
+    // Four rows, which share all but the first and the last.
+    let counts = ["ld.global.nc.v4", "st.global.v4"].map(|access| ptx.matches(access).count());
+    assert_eq!(counts, [6, 4], "{ptx}");
+    Ok(())
+}
+
+#[test]
+fn a_reduction_takes_two_barriers_and_a_vote_one_instruction() -> alpaka::Result<()> {
+    #[kernel]
+    fn total(acc: &impl Acc<1>, mut to: ViewMut<f32>) {
+        let [thread] = acc.get_idx_within(Block, Threads);
+        let sum = acc.block_reduce(thread as f32, |a, b| a + b);
+        let count = acc.sync_block_threads_count(sum < thread as f32);
+        for i in acc.elements(to.len()) {
+            to[i] = count as f32;
+        }
+    }
+    let ptx = emit::ptx(total::kernel())?;
+    let counts = ["barrier.sync", "barrier.red", "atom."].map(|name| ptx.matches(name).count());
+    assert_eq!(counts, [2, 1, 0], "{ptx}");
+    Ok(())
+}

@@ -136,3 +136,38 @@ fn a_grid_that_no_longer_covers_the_data_strides() {
         Ok(())
     });
 }
+
+#[test]
+fn an_index_that_starts_small_may_outgrow_32_bits() {
+    #[kernel]
+    fn doubled(acc: &impl Acc<1>, limit: usize, digits: View<u8>, mut to: ViewMut<usize>) {
+        for i in acc.elements(to.len()) {
+            let (mut power, mut behind, mut sum) = (1usize, 0usize, 0);
+            while power < limit {
+                (behind, power) = (power, 2 * power + i);
+                sum += usize::from(digits[behind % 3]);
+            }
+            to[i] = sum + usize::from(digits[behind % 3]);
+        }
+    }
+    let expected = |limit: usize, i: usize| {
+        let powers = std::iter::successors(Some(1), |power| Some(2 * power + i));
+        let digits = Vec::from_iter(
+            powers
+                .take_while(|&power| power < limit)
+                .map(|power| 1 + power % 3),
+        );
+        digits.iter().chain(digits.last()).sum::<usize>()
+    };
+    on_each_queue(|queue| {
+        let (digits, mut to) = (queue.upload(&[1, 2, 3])?, queue.zeros(5)?);
+        for limit in [1000, 1 << 31, 1 << 40] {
+            queue.enqueue(FrameSpec::over(5), doubled(limit, &digits, &mut to))?;
+            assert_eq!(
+                queue.download(&to)?,
+                Vec::from_iter((0..5).map(|i| expected(limit, i)))
+            );
+        }
+        Ok(())
+    });
+}

@@ -86,6 +86,8 @@ impl Compiler for Simulator {
             idle_thread: false,
             // As on a GPU, so that its tests cover that code.
             narrow_registers: true,
+            newton_steps: false,
+            reads_words: false,
             legalisations: Legalisations::NONE,
         }
     }

@@ -291,6 +291,7 @@ impl<'a> Flattener<'a> {
                     self.access(pointer, reg.ty, scope == Scope::Block),
                 )
             }
+            Op::Tally(_) => unreachable!("only kernels for CUDA have one"),
             Op::Warp(WarpOp::Active) => {
                 self.note = None;
                 Instruction::Active(to)

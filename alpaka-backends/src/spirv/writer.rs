@@ -190,7 +190,7 @@ impl<'a> Writer<'a> {
                 order,
                 scope,
             } => self.atomic(ty, op, pointer, order, scope)?,
-            Op::Warp(_) => return Err(crate::messages::no_warps()),
+            Op::Warp(_) | Op::Tally(_) => return Err(crate::messages::no_warps()),
         })
     }
 

@@ -4,6 +4,7 @@ use super::memory::Operand;
 use super::schedule::Touch;
 use super::{Buffer, BufferMut, BufferRef};
 use crate::lang::{AtomicNumber, AtomicView, Data, Element, View, ViewMut};
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 /// A value that can be passed for a kernel's parameter of type `P`, borrowing buffers for `'a`.
@@ -43,19 +44,33 @@ pub struct Values {
     pub buffers: Vec<(usize, Operand)>,
 }
 
+thread_local! {
+    /// Empty values that have their memory, for this thread's next launch.
+    static SPARE: Cell<Option<Values>> = const { Cell::new(None) };
+}
+
 impl Default for Values {
     fn default() -> Self {
         // Growing takes a good part of a launch's time.
         const USUAL_WORDS: usize = 32;
-        Self {
+        let spare = SPARE.try_with(Cell::take).ok().flatten();
+        spare.unwrap_or_else(|| Self {
             words: Vec::with_capacity(USUAL_WORDS),
             dynamic_shared: 0,
             buffers: Vec::new(),
-        }
+        })
     }
 }
 
 impl Values {
+    /// Drops the arguments, and keeps the memory that held them.
+    pub fn recycle(mut self) {
+        self.words.clear();
+        self.buffers.clear();
+        self.dynamic_shared = 0;
+        _ = SPARE.try_with(|spare| spare.set(Some(self)));
+    }
+
     /// The bits of an argument or of an implicit parameter, unless that is an address.
     pub fn word(&self, position: usize) -> u64 {
         // Only one implicit parameter is no address.
@@ -63,6 +78,17 @@ impl Values {
             .get(position)
             .copied()
             .unwrap_or(self.dynamic_shared as u64)
+    }
+
+    /// As [`word`](Self::word), with a number in place of an address: one that is no better aligned.
+    pub fn word_or_alignment(&self, position: usize) -> u64 {
+        match self.buffers.binary_search_by_key(&position, |&(at, _)| at) {
+            Ok(found) => {
+                let Operand { used, offset, .. } = &self.buffers[found].1;
+                1 << (used.storage.memory().alignment() | offset).trailing_zeros()
+            }
+            Err(_) => self.word(position),
+        }
     }
 
     fn push_buffer<const D: usize>(

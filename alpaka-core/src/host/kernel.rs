@@ -89,6 +89,8 @@ impl<const D: usize> Kernel<D> {
             one_barrier: false,
             idle_thread: false,
             narrow_registers: true,
+            newton_steps: api == ApiKind::Cuda,
+            reads_words: api == ApiKind::Cuda,
             legalisations,
         };
         on_deep_stack(|| {

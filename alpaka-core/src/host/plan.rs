@@ -4,10 +4,11 @@ use super::args::Values;
 use super::kernel::Code;
 use super::spec::{Tiles, refusal};
 use super::{coordinates, volume};
-use crate::passes::LaunchHints;
+use crate::passes::{LaunchHints, Pack};
 use crate::stage::BlockShape;
 use crate::{Executor, Result};
 use alpaka_jit::{FEWEST_LANES, MOST_LANES, gang_of};
+use std::ops::RangeInclusive;
 
 /// The most threads that a frame launch puts in a block. On CUDA, any kernel's registers allow so many.
 const BLOCK_THREADS: usize = 256;
@@ -58,10 +59,15 @@ pub fn gpu_frame(extents: &[usize], hints: LaunchHints, threads: usize) -> Vec<u
         WIDEST_TILE
     };
     let threads = 1 << threads.min(BLOCK_THREADS).ilog2();
-    let mut frame = fill(extents, threads, widest, usize::next_power_of_two);
+    let (last, mut groups) = (extents.len() - 1, extents.to_vec());
+    let pack = hints
+        .pack
+        .within(&[extents[last].min(1 << 16).next_power_of_two()]);
+    groups[last] = groups[last].div_ceil(pack.columns);
+    let mut frame = fill(&groups, threads, widest, usize::next_power_of_two);
     let spare = threads / frame.iter().product::<usize>();
-    frame[extents.len() - 1] *= spare;
-    frame[0] *= hints.pack;
+    frame[last] *= spare * pack.columns;
+    frame[0] *= pack.rows;
     frame
 }
 
@@ -89,12 +95,12 @@ impl Plan {
     pub fn new(
         code: &Code,
         tiles: Tiles,
-        pack: impl FnOnce() -> usize,
+        hints: impl FnOnce() -> LaunchHints,
         most_threads: usize,
         most_blocks: impl FnOnce(usize) -> [u32; 3],
     ) -> Result<Self> {
         let (threads, is_common) = if tiles.by_frames {
-            threads_for(&tiles.frame, pack(), most_threads)
+            threads_for(&tiles.frame, hints(), most_threads)
         } else {
             (tiles.frame.clone(), true)
         };
@@ -143,11 +149,11 @@ impl Plan {
         })
     }
 
-    /// The bits of a lowered kernel's parameter, unless that is an address or a part of its reports.
+    /// The bits of a lowered kernel's parameter that is no part of its reports. For an address, its alignment.
     pub fn word(&self, values: &Values, position: usize) -> u64 {
         match position.checked_sub(self.params.len()) {
             None => self.params[position] as u64,
-            Some(own) => values.word(own),
+            Some(own) => values.word_or_alignment(own),
         }
     }
 
@@ -205,7 +211,7 @@ impl Plan {
             frame,
             by_frames: true,
         };
-        Ok(Self::new(code, tiles, || hints.pack, most_threads, |_| [1; 3])?.shape)
+        Ok(Self::new(code, tiles, || hints, most_threads, |_| [1; 3])?.shape)
     }
 }
 
@@ -222,11 +228,35 @@ fn blocks_for(frames: &[usize], most_blocks: [u32; 3]) -> (Vec<usize>, [u32; 3])
 
 /// The block for a frame, and whether the frame is exactly one pack for each of its threads. Only such a
 /// frame is compiled in. Any other stays a parameter, since it may vary with the length of the data.
-fn threads_for(frame: &[usize], pack: usize, most_threads: usize) -> (Vec<usize>, bool) {
-    let most_threads = 1 << most_threads.min(BLOCK_THREADS).ilog2();
-    let mut packs = frame.to_vec();
-    packs[0] = packs[0].div_ceil(pack);
-    let threads = fill(&packs, most_threads, most_threads, usize::next_power_of_two);
-    let is_common = frame[1..] == threads[1..] && frame[0] == threads[0] * pack;
-    (threads, is_common)
+fn threads_for(frame: &[usize], hints: LaunchHints, most_threads: usize) -> (Vec<usize>, bool) {
+    // A whole block would leave each thread two to four elements of these.
+    const SMALL_TILES: RangeInclusive<usize> = 2 * BLOCK_THREADS..=4 * BLOCK_THREADS;
+    let is_halved = hints.is_light && volume(frame).is_some_and(|all| SMALL_TILES.contains(&all));
+    let most_threads = 1
+        << most_threads
+            .min(BLOCK_THREADS >> u32::from(is_halved))
+            .ilog2();
+    let pack = hints.pack;
+    let in_packs = |Pack { rows, columns }| {
+        let mut each = vec![1; frame.len()];
+        each[frame.len() - 1] = columns;
+        each[0] = rows;
+        let packs = Vec::from_iter(
+            frame
+                .iter()
+                .zip(&each)
+                .map(|(extent, &each)| extent.div_ceil(each)),
+        );
+        let threads = fill(&packs, most_threads, most_threads, usize::next_power_of_two);
+        let is_common = (threads
+            .iter()
+            .zip(each)
+            .map(|(threads, each)| threads * each))
+        .eq(frame.iter().copied());
+        (threads, is_common)
+    };
+    // Groups of columns are only for a frame that is compiled in.
+    Some(in_packs(pack.within(frame)))
+        .filter(|&(_, is_common)| is_common)
+        .unwrap_or_else(|| in_packs(Pack { columns: 1, ..pack }))
 }

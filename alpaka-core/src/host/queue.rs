@@ -236,6 +236,11 @@ impl<A> Queue<A> {
         &self.schedule
     }
 
+    /// Its schedule, unless its work belongs to a call of [`after`](Self::after).
+    pub(super) fn ungrouped_schedule(&self) -> Option<&Schedule> {
+        self.group.is_none().then(|| self.schedule())
+    }
+
     pub(super) fn submit(
         &self,
         work: Work,

@@ -249,7 +249,9 @@ unsafe fn run(turn: &Turn<'_>, launches: &[Bound], graph: &Graph) -> Result<()> 
             .fold(Ok(()), Result::and);
     }
     let (driver, compiler) = (&*turn.device().driver, turn.device().compiler()?);
-    let Port { stream, reports } = &mut *turn.port();
+    let Port {
+        stream, reports, ..
+    } = &mut *turn.port();
     for (launch, _) in built.clone() {
         reports.expect(driver, &mut **stream, &launch.build)?;
     }

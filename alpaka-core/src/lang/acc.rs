@@ -124,6 +124,9 @@ pub trait Acc<const D: usize>: Sized + Sealed {
 
     /// A barrier that tells each thread for how many of the block's threads `predicate` held.
     fn sync_block_threads_count(&self, predicate: bool) -> usize {
+        if can_tally() {
+            return tally(predicate) as usize;
+        }
         let mut votes = self.shared::<[u32; 1]>();
         if self.get_idx_within(Block, Threads) == [0; D] {
             votes[0] = 0;
@@ -341,4 +344,21 @@ impl Twin for GridLoop {
             )
         })
     }
+}
+
+/// Whether the device has an instruction for [`tally`].
+#[device]
+#[twin(|stage, _, _| Ok(Value::bool(stage.target.api == ApiKind::Cuda).into()))]
+fn can_tally() -> bool {
+    false
+}
+
+/// A barrier that counts the threads for which `vote` holds.
+#[device]
+#[twin(|stage, args, site| {
+    stage.log_barrier();
+    stage.tally(args[0].scalar()?, site)
+})]
+fn tally(vote: bool) -> u32 {
+    vote.into()
 }

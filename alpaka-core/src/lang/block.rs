@@ -15,7 +15,11 @@ use alpaka_macros::device;
 pub trait BlockOps<const D: usize>: Acc<D> {
     /// All the values combined, for each thread.
     fn block_reduce<T: Element>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        let (thread, threads) = linear(Block.__measure(Threads, self));
+        let ((thread, threads), lanes) =
+            (linear(Block.__measure(Threads, self)), self.get_warp_size());
+        if lanes > 1 && threads <= lanes * lanes {
+            return reduce_by_warps(self, value, combine);
+        }
         let (scanned, mut total) = (scan(self, value, combine), self.shared::<T>());
         if thread + 1 == threads {
             total.set(scanned);
@@ -65,6 +69,34 @@ pub trait BlockOps<const D: usize>: Acc<D> {
 
 #[device]
 impl<A: Acc<D>, const D: usize> BlockOps<D> for A {}
+
+/// Each warp combines its values, and the first warp their totals. It must have a lane for each.
+///
+/// The second barrier keeps the next call from overwriting the totals, and its first the result.
+#[device]
+fn reduce_by_warps<T: Element, const D: usize>(
+    acc: &impl Acc<D>,
+    value: T,
+    combine: impl Fn(T, T) -> T,
+) -> T {
+    let ((thread, threads), lanes) = (linear(Block.__measure(Threads, acc)), acc.get_warp_size());
+    let warps = threads.div_ceil(lanes);
+    let (mut totals, mut result) = (acc.shared_view::<T, 1>(warps), acc.shared::<T>());
+    let scanned = acc.warp().inclusive_scan(value, &combine);
+    if thread % lanes == lanes - 1 || thread + 1 == threads {
+        totals[thread / lanes] = scanned;
+    }
+    acc.sync_block_threads();
+    if thread < warps {
+        let first = acc.warp().leading(warps);
+        let scanned = first.inclusive_scan(totals[thread], &combine);
+        if thread + 1 == warps {
+            result.set(scanned);
+        }
+    }
+    acc.sync_block_threads();
+    result.get()
+}
 
 /// The inclusive scan. A barrier must come before the next one.
 #[device]

@@ -59,6 +59,8 @@ mod view;
 mod view_iter;
 mod warp;
 mod window;
+#[doc(hidden)]
+pub mod word;
 
 pub use acc::{Acc, Key, current_api};
 pub use atomic::{Atomic, AtomicInt, AtomicNumber, Scope, System};

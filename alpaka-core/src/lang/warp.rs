@@ -137,7 +137,7 @@ impl Lanes {
             for bit in 0..bits.min(u32::BITS) {
                 let is_set = value & 1u32.wrapping_shl(bit) != 0;
                 let set = vote(self.mask.0 as u32, is_set);
-                same &= set ^ if is_set { 0 } else { u32::MAX };
+                same &= if is_set { set } else { !set };
             }
         }
         LaneMask(same.into())
@@ -244,6 +244,17 @@ impl Lanes {
         Ok(Tree::unit())
     })]
     pub fn sync(self) {}
+
+    /// The first `count` lanes as a warp of their own, for a thread that is one of them.
+    pub(super) fn leading(self, count: usize) -> Self {
+        let size = count.next_power_of_two();
+        Self {
+            mask: LaneMask::first(count),
+            lane: self.lane & (size - 1),
+            size,
+            width: size,
+        }
+    }
 
     fn position(self) -> usize {
         self.lane & (self.width - 1)

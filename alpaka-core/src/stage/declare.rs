@@ -4,7 +4,7 @@ use super::Implicit;
 use super::message::Text;
 use super::view::ViewParts;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{BinaryOp, CompareOp, Note, RegionId, Space, Stmt, Type, Value};
+use crate::ir::{BinaryOp, CompareOp, Note, Op, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use std::any::TypeId;
 
@@ -203,6 +203,18 @@ impl Stage {
 
     /// A barrier for the block.
     pub fn barrier(&mut self, site: Site) -> Flow<Tree> {
+        self.synchronise(site, Stmt::Barrier)?;
+        Ok(Tree::unit())
+    }
+
+    /// A barrier that gives the number of threads for which `vote` holds.
+    pub fn tally(&mut self, vote: Value, site: Site) -> Flow<Tree> {
+        let count = self.ir.function.reg(Type::U32);
+        self.synchronise(site, Stmt::Let(count, Op::Tally(vote)))?;
+        Ok(Value::Reg(count).into())
+    }
+
+    fn synchronise(&mut self, site: Site, barrier: Stmt) -> Flow<()> {
         if self.element_loops > 0 {
             return refuse(
                 "a barrier stands inside an `elements` loop, which threads run different numbers of times; end the loop before the barrier and start another after it",
@@ -211,8 +223,8 @@ impl Stage {
         self.calls.check_barrier()?;
         // On every device, since the refusal of a divergent barrier names it.
         let place = Note::At(self.site.unwrap_or(site), Vec::new());
-        self.ir.extend([Stmt::Note(place), Stmt::Barrier]);
-        Ok(Tree::unit())
+        self.ir.extend([Stmt::Note(place), barrier]);
+        Ok(())
     }
 }
 

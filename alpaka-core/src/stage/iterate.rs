@@ -4,7 +4,7 @@ use super::call::Activation;
 use super::message::Text;
 use super::sequence::{Item, Sequence};
 use super::{Flow, Kind, Place, Stage, Tree};
-use crate::ir::{BinaryOp, CompareOp, For, High, ParallelFor, Stmt, Type, Value, Workers};
+use crate::ir::{CompareOp, For, High, ParallelFor, Stmt, Type, Value, Workers};
 use crate::twin::Callee;
 use crate::twin::ast::{Expr, Pat, Site};
 
@@ -140,17 +140,7 @@ impl Stage {
                     advance,
                     ..
                 } = self.sequence(over)?;
-                // One short of 2^64 items is as endless as all of them.
-                let last = self
-                    .ir
-                    .binary(BinaryOp::Min, last, Value::index(usize::MAX - 1));
-                let count = self.ir.add(last, Value::index(1));
-                (
-                    Value::index(0),
-                    self.ir.select(any, count, Value::index(0)),
-                    item,
-                    advance,
-                )
+                (Value::index(0), self.count_of(any, last), item, advance)
             }
         };
         let ask_for = |stage: &mut Self, position| {

@@ -6,7 +6,7 @@ use super::message::Text;
 use super::tree::mismatch;
 use super::view::ViewParts;
 use super::{Flow, Kind, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{BinaryOp, CompareOp, Value, eval};
+use crate::ir::{BinaryOp, CompareOp, Op, Value, eval};
 use crate::lang::ops::ADDITION_OVERFLOW;
 use crate::twin::ast::Site;
 
@@ -40,6 +40,21 @@ impl Stage {
             item,
             advance: None,
         }
+    }
+
+    /// The number of items of a sequence that has this `any` and `last`.
+    pub(super) fn count_of(&mut self, any: Value, last: Value) -> Value {
+        let [zero, one] = [0, 1].map(Value::index);
+        if let Some(Op::Binary(BinaryOp::Sub, count, less)) = self.ir.definition(last)
+            && less == one
+            && any == self.ir.compare(CompareOp::Ne, count, zero)
+        {
+            return count;
+        }
+        // One short of 2^64 items is as endless as all of them.
+        let last = (self.ir).binary(BinaryOp::Min, last, Value::index(usize::MAX - 1));
+        let count = self.ir.add(last, one);
+        self.ir.select(any, count, zero)
     }
 
     pub(super) fn sequence(&mut self, over: &Tree) -> Flow<Sequence> {

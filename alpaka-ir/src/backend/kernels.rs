@@ -51,6 +51,10 @@ pub struct Limits {
     pub idle_thread: bool,
     /// Whether 64-bit integers cost it more than 32-bit ones.
     pub narrow_registers: bool,
+    /// Whether it divides and takes roots of `f32` by one Newton step from its approximations.
+    pub newton_steps: bool,
+    /// Whether a load may take the whole aligned word around a byte that it is allowed to read.
+    pub reads_words: bool,
     /// The rewrites that its emitter relies on.
     pub legalisations: Legalisations,
 }
@@ -142,8 +146,11 @@ pub struct Step<'a> {
     pub module: &'a dyn Module,
     pub grid: [u32; 3],
     pub dynamic_shared: usize,
-    pub arguments: Vec<Argument<'a>>,
+    pub arguments: PerParam<Argument<'a>>,
 }
+
+/// Something for each of a program's parameters. Those of most programs take no allocation.
+pub type PerParam<T> = smallvec::SmallVec<[T; 32]>;
 
 /// The value of one of a program's parameters.
 #[derive(Clone, Copy)]

@@ -13,6 +13,11 @@ pub trait Memory: Any + Send + Sync {
         None
     }
 
+    /// A power of two that is known to divide the address at which kernels see it.
+    fn alignment(&self) -> usize {
+        1
+    }
+
     /// Tells a device that reports reads of unwritten memory that this is now such. No work is using it.
     fn discard(&self) -> crate::Result<()> {
         Ok(())

@@ -12,7 +12,9 @@ mod memory;
 mod stream;
 
 pub use foreign::{ForeignArgument, ForeignEntry, ForeignLibrary};
-pub use kernels::{Argument, BlockLimit, Code, Compiler, Engine, Limits, Module, Step, Workers};
+pub use kernels::{
+    Argument, BlockLimit, Code, Compiler, Engine, Limits, Module, PerParam, Step, Workers,
+};
 pub use legalisations::{Legalisations, RoundingGuard};
 pub use memory::{ALIGNMENT, HostSpan, Memory, freeze};
 pub use stream::{Base, Fence, Moment, Side, Stream, copy_on_host};

@@ -24,7 +24,7 @@ impl Span {
     }
 
     fn ends(self, ty: Type) -> [Const; 2] {
-        [self.0, self.1].map(|end| eval::cast(Const::new(Type::F64, end.to_bits()), ty))
+        [self.0, self.1].map(|end| Const::float(ty, end))
     }
 
     fn has_zero(self) -> bool {
@@ -79,6 +79,10 @@ impl Builder {
                 match op {
                     BinaryOp::Add => most_a.checked_add(most_b),
                     BinaryOp::Mul => most_a.checked_mul(most_b),
+                    BinaryOp::And if let Some(mask) = b.known() => {
+                        let possible = u64::MAX.checked_shr(most_a.leading_zeros()).unwrap_or(0);
+                        Some(most_a.min(mask & possible))
+                    }
                     BinaryOp::And | BinaryOp::Min => Some(most_a.min(most_b)),
                     BinaryOp::Shr if b.known().is_none() => Some(most_a),
                     BinaryOp::Div => most_a.checked_div(b.known()?),
@@ -107,6 +111,12 @@ impl Builder {
             (_, own) => [least as u64, own.unwrap_or(most as u64)],
         };
         ends.map(|end| Const::new(ty, end))
+    }
+
+    /// Whether a float is known to be a number of at most this size.
+    pub fn is_within(&self, value: Value, most: f64) -> bool {
+        self.span(value)
+            .is_some_and(|span| -most <= span.0 && span.1 <= most)
     }
 
     fn span(&self, value: Value) -> Option<Span> {

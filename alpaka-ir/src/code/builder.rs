@@ -149,13 +149,20 @@ impl Builder {
         }
         let reg = self.function.reg(ty);
         if op.is_pure() {
-            self.definitions.insert(reg, op);
             self.computed.insert((ty, op), reg);
             self.list.computed.push((ty, op));
-            self.note_bounds(reg, op);
         }
+        self.learn(reg, op);
         self.push(Stmt::Let(reg, op));
         reg.into()
+    }
+
+    /// Notes what is known of a register that has this one definition, without adding a statement.
+    pub fn learn(&mut self, reg: Reg, op: Op) {
+        if op.is_pure() {
+            self.definitions.insert(reg, op);
+            self.note_bounds(reg, op);
+        }
     }
 
     /// Adds `op` as it is, for operands that a copied statement may have defined more than once.

@@ -1,6 +1,6 @@
 //! What the builder can work out without running: constants, identities, and comparisons that bounds decide.
 //!
-//! No identity touches a float: `x + 0.0` and `x * 0.0` are not what they seem.
+//! Hardly any identity holds for floats: `x + 0.0` and `x * 0.0` are not what they seem.
 
 use super::{BinaryOp, Builder, CompareOp, Const, Op, Space, Type, UnaryOp, Value, eval};
 use Value::Const as Known;
@@ -13,6 +13,17 @@ fn unless_nan(result: Const) -> Option<Value> {
 /// Whether a cast between these keeps each number, because it only adds zeros.
 fn is_extension(from: Type, to: Type) -> bool {
     from.is_int() && !from.is_signed() && to.is_int() && from.size() < to.size()
+}
+
+/// The reciprocal of a normal power of two. To multiply by it rounds just as to divide does.
+fn exact_reciprocal(divisor: Const) -> Option<Value> {
+    let ty = divisor.ty();
+    let is_power = |x: Const| {
+        let has_fraction = x.bits() << (u64::BITS - ty.fraction_bits()) != 0;
+        !has_fraction && eval::float(x).is_normal()
+    };
+    let reciprocal = eval::binary(BinaryOp::Div, Const::float(ty, 1.0), divisor);
+    (is_power(divisor) && is_power(reciprocal)).then(|| reciprocal.into())
 }
 
 impl Builder {
@@ -37,6 +48,9 @@ impl Builder {
                 Op::Unary(UnaryOp::Not, inner) => inner,
                 _ => return None,
             },
+            Op::Binary(BinaryOp::Div, a, Known(b)) if ty.is_float() => {
+                self.mul(a, exact_reciprocal(b)?)
+            }
             Op::Binary(op, a, b) if !ty.is_float() => self.fold_bits(op, a, b)?,
             Op::Compare(op, a, b) if a.ty().is_int() => self.fold_comparison(op, a, b)?,
             Op::Compare(op, a, b) => Value::bool(self.compare_floats(op, a, b)?),
@@ -83,6 +97,13 @@ impl Builder {
             && start == b
         {
             return Some(len);
+        }
+
+        // `i - i % 8`, which is then seen not to wrap.
+        if let (Sub, Some(Op::Binary(And, whole, Known(mask)))) = (op, self.definition(b))
+            && whole == a
+        {
+            return Some(self.and(a, Value::of(a.ty(), !mask.bits())));
         }
 
         if let Some(sum) = self.fold_terms(op, a, b) {

@@ -59,6 +59,9 @@ pub enum Op {
     /// An exchange within the thread's warp. Only for a device whose warps have `W` lanes, from 2
     /// to 32: the threads `W * w..W * (w + 1)` of a block are the lanes of its warp `w`.
     Warp(WarpOp),
+    /// A [`Barrier`](super::Stmt::Barrier) that counts the block's threads for which the `Bool` holds, as
+    /// a `U32`. Only CUDA takes it.
+    Tally(Value),
 }
 
 /// A coordinate of the running thread. Blocks are one-dimensional, and grids three-dimensional.
@@ -90,7 +93,7 @@ pub enum UnaryOp {
     /// Rounds a float to the nearest integer, ties to even.
     RoundEven,
     /// A function of an `F32`, as well as the device's own instruction gives it. Subnormals may be
-    /// taken for zero. Only `fast_math` leads to this.
+    /// taken for zero. Only under `fast_math` does its error reach a result.
     Approximate(Approximation),
     /// Counts the ones of a `U32` or `U64`.
     CountOnes,
@@ -131,7 +134,7 @@ pub enum BinaryOp {
     /// As `Min`.
     Max,
     /// A float times 2 to a whole float, rounded once. Unspecified unless the first is NaN, or stays
-    /// normal when scaled half way. Only the CPU's machine code takes it.
+    /// normal when scaled half way. It is lowered for all but the CPU's machine code.
     Scale,
     /// On integers and `Bool`s.
     And,
@@ -220,14 +223,18 @@ impl Op {
 
     /// Whether it must run even if nothing uses the result.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Self::Atomic { .. } | Self::Warp(_))
+        matches!(self, Self::Atomic { .. } | Self::Warp(_) | Self::Tally(_))
     }
 
     /// Visits the operands.
     pub fn operands_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
         match self {
             Self::Position(_) | Self::Get(_) | Self::Address(_) => {}
-            Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) | Self::Load(a) => visit(a),
+            Self::Unary(_, a)
+            | Self::Cast(a)
+            | Self::Bitcast(a)
+            | Self::Load(a)
+            | Self::Tally(a) => visit(a),
             Self::Binary(_, a, b) | Self::Compare(_, a, b) => [a, b].into_iter().for_each(visit),
             Self::Warp(WarpOp::Active) => {}
             Self::Atomic {

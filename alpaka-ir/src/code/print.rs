@@ -90,6 +90,7 @@ impl Display for Op {
                     operands(*self)
                 )
             }
+            Self::Tally(vote) => write!(f, "tally {vote}"),
             Self::Warp(WarpOp::Active) => f.write_str("active_lanes"),
             Self::Warp(WarpOp::Ballot(..)) => write!(f, "ballot {}", operands(*self)),
             Self::Warp(WarpOp::Shuffle(..)) => write!(f, "shuffle {}", operands(*self)),

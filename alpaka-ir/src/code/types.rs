@@ -52,6 +52,14 @@ impl Type {
         self.size() as u32 * 8
     }
 
+    /// The bits of a float's fraction.
+    pub const fn fraction_bits(self) -> u32 {
+        match self {
+            Self::F32 => f32::MANTISSA_DIGITS - 1,
+            _ => f64::MANTISSA_DIGITS - 1,
+        }
+    }
+
     /// Whether this is a signed integer.
     #[inline(always)]
     pub const fn is_signed(self) -> bool {
@@ -105,6 +113,14 @@ impl Const {
             _ => bits & (u64::MAX >> (64 - ty.bits())),
         };
         Self { ty, bits }
+    }
+
+    /// The float of type `ty` that is nearest to `value`.
+    pub const fn float(ty: Type, value: f64) -> Self {
+        match ty {
+            Type::F32 => Self::new(ty, (value as f32).to_bits() as u64),
+            _ => Self::new(ty, value.to_bits()),
+        }
     }
 
     /// Its type.

@@ -316,6 +316,7 @@ impl<'a> Validator<'a> {
                         AtomicOp::CompareExchange(a, b) => is_word && a.ty() == ty && b.ty() == ty,
                     }
             }
+            Op::Tally(vote) => ty == Type::U32 && vote.ty() == Type::Bool,
             Op::Warp(op) => {
                 ty == Type::U32
                     && match op {

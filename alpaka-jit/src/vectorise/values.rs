@@ -131,6 +131,7 @@ impl Vectoriser<'_> {
                 op, pointer, scope, ..
             } => self.atomic(reg, op, pointer, scope),
             Op::Warp(op) => self.warp(op),
+            Op::Tally(_) => unreachable!("only kernels for CUDA have one"),
             _ if self.form(reg.into()) == Form::Varying => return self.define_varying(reg, op),
             _ => {
                 let firsts =

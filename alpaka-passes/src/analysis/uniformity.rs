@@ -14,32 +14,35 @@
 //!
 //! OpenCL may hang on a divergent barrier, so every back end refuses a kernel that has one.
 
-use alpaka_ir::kernel::{Geometry, Staged};
-use alpaka_ir::{Error, High, Label, Note, Op, Result, Site, Space, Stmt, Type, Value, Workers};
+use crate::inspect::is_barrier;
+use alpaka_ir::kernel::Geometry;
+use alpaka_ir::{
+    Error, Function, High, Label, Note, Op, Result, Site, Space, Stmt, Type, Value, Workers,
+};
 use std::collections::HashSet;
 
 /// Refuses a kernel that has a divergent barrier.
-pub fn check_barriers(staged: &Staged) -> Result<()> {
-    let Some(site) = divergent_barrier(staged) else {
+pub fn check_barriers(function: &Function, rank: usize) -> Result<()> {
+    let Some(site) = divergent_barrier(function, rank) else {
         return Ok(());
     };
     let advice = "let all threads reach it, and put the condition around the work instead; `sync_block_threads_or` makes a condition the same for all";
     Err(Error::unsupported(
-        &staged.function.name,
+        &function.name,
         format!("whether a thread reaches the barrier at {site} depends on the thread; {advice}"),
     ))
 }
 
 /// The source location of the first divergent barrier, if there is one.
-fn divergent_barrier(staged: &Staged) -> Option<Site> {
-    let threads = Geometry::of(&staged.function, staged.rank).thread;
+fn divergent_barrier(function: &Function, rank: usize) -> Option<Site> {
+    let threads = Geometry::of(function, rank).thread;
     let differs = |stmt: &Stmt| match stmt {
         Stmt::Let(_, Op::Load(pointer)) => pointer.ty() == Type::Ptr(Space::Local),
-        Stmt::Let(_, op) => op.has_effect(),
+        Stmt::Let(_, op) => op.has_effect() && !is_barrier(stmt),
         Stmt::High(High::ParallelFor(parallel_for)) => parallel_for.workers != Workers::GridBlocks,
         _ => false,
     };
-    Variation::of(&staged.function.body, &threads, &differs).barrier
+    Variation::of(&function.body, &threads, &differs).barrier
 }
 
 fn id(value: Value) -> Option<u32> {
@@ -111,7 +114,7 @@ impl<'a> Variation<'a> {
 
     fn stmt(&mut self, stmt: &Stmt, code_varies: bool) -> Vec<Label> {
         let varies = (self.is_source)(stmt)
-            || self.reaches(stmt)
+            || (self.reaches(stmt) && !is_barrier(stmt))
             || matches!(stmt, Stmt::Let(_, Op::Get(var)) if self.varying.contains(&var.id));
         if varies {
             self.varying.extend(stmt.defines().iter().map(|reg| reg.id));
@@ -119,7 +122,7 @@ impl<'a> Variation<'a> {
         match stmt {
             Stmt::Set(var, _) if varies || code_varies => _ = self.varying.insert(var.id),
             Stmt::Note(Note::At(place, _)) => self.place = Some(place),
-            Stmt::Barrier if code_varies => self.barrier = self.barrier.or(self.place),
+            _ if is_barrier(stmt) && code_varies => self.barrier = self.barrier.or(self.place),
             Stmt::Leave(label) if code_varies => return vec![*label],
             _ => {}
         }

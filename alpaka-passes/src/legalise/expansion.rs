@@ -1,7 +1,7 @@
 //! Replaces one operation by several, without folding them.
 
 use crate::edit::{reopen, rewrite};
-use alpaka_ir::{BinaryOp, Builder, CompareOp, Function, Op, Stmt, Type, Value};
+use alpaka_ir::{BinaryOp, Builder, CompareOp, Const, Function, Op, Stmt, Type, Value};
 
 /// Replaces each operation for which `replace` gives another. That also gets the result's type, and
 /// may add operations before the new one. They keep the place in the source of the one that they replace.
@@ -59,8 +59,5 @@ impl Expansion<'_> {
 
 /// A constant of the float type `ty`.
 pub fn float(ty: Type, number: f64) -> Value {
-    match ty {
-        Type::F32 => Value::of(ty, (number as f32).to_bits().into()),
-        _ => Value::of(ty, number.to_bits()),
-    }
+    Const::float(ty, number).into()
 }

@@ -7,7 +7,7 @@
 use super::expansion::{expand, float};
 use alpaka_ir::UnaryOp::{Abs, Ceil, Floor, RoundEven, Trunc};
 use alpaka_ir::backend::RoundingGuard;
-use alpaka_ir::{CompareOp, Function, Op, Type};
+use alpaka_ir::{CompareOp, Function, Op};
 
 pub fn guard(function: Function, guard: RoundingGuard) -> Function {
     expand(function, |ir, ty, op| {
@@ -17,8 +17,7 @@ pub fn guard(function: Function, guard: RoundingGuard) -> Function {
         Some(match guard {
             RoundingGuard::Nan => Op::Select(ir.compare(CompareOp::Ne, x, x), x, ir.op(ty, op)),
             RoundingGuard::NanAndLarge => {
-                let fraction_bits = if ty == Type::F32 { 23 } else { 52 };
-                let least_large = float(ty, (1_u64 << fraction_bits) as f64);
+                let least_large = float(ty, (1_u64 << ty.fraction_bits()) as f64);
                 let magnitude = ir.op(ty, Op::Unary(Abs, x));
                 let is_small = ir.compare(CompareOp::Lt, magnitude, least_large);
                 // PoCL 3 drops the whole kernel even if nothing selects the undefined value.

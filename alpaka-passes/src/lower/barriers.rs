@@ -73,14 +73,14 @@ impl Alarm {
         );
     }
 
-    /// Emits a barrier, after which all threads jump to `end` if the alarm was raised before it.
-    pub fn barrier(self, ir: &mut Builder, end: Label) {
+    /// Emits `barrier`, after which all threads jump to `end` if the alarm was raised before it.
+    pub fn barrier(self, ir: &mut Builder, barrier: Stmt, end: Label) {
         let this = ir.get(self.next);
         let (flag, next) = (
             self.flag(ir, this),
             ir.binary(BinaryOp::Xor, this, word(FLAG_BYTES)),
         );
-        ir.extend([Stmt::Barrier, Stmt::Set(self.next, next)]);
+        ir.extend([barrier, Stmt::Set(self.next, next)]);
         let raised = ir.op(Type::U32, Op::Load(flag));
         let goes_on = ir.compare(CompareOp::Eq, raised, word(0));
         ir.leave_unless(goes_on, end);

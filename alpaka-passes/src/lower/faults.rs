@@ -20,7 +20,7 @@
 use super::barriers::{self, Alarm};
 use super::waits;
 use crate::edit::{reopen, rewrite};
-use crate::inspect::{contains, is_barrier};
+use crate::inspect::{contains, is_barrier, is_check};
 use alpaka_ir::kernel::BlockShape;
 use alpaka_ir::kernel::report::{faults, log, record};
 use alpaka_ir::{
@@ -90,7 +90,7 @@ pub struct Context<'a> {
 /// Returns the lowered function, whether it may fault, and whether it prints.
 pub fn lower(function: Function, context: Context<'_>) -> (Function, bool, bool) {
     let (mut ir, mut body) = reopen(function);
-    let may_fault = contains(&body, |stmt| matches!(stmt, Stmt::High(High::Check(_))));
+    let may_fault = contains(&body, is_check);
     let prints = contains(&body, |stmt| matches!(stmt, Stmt::High(High::Print(..))));
     if may_fault {
         let record = Channel::declare(&mut ir);
@@ -164,7 +164,7 @@ fn lower_checks(
                 });
                 ir.push(Stmt::If(check.holds, Vec::new(), fail));
             }
-            (Stmt::Barrier, Some(alarm)) => alarm.barrier(ir, end),
+            (barrier, Some(alarm)) if is_barrier(&barrier) => alarm.barrier(ir, barrier, end),
             (other, _) => ir.push(other),
         });
     });

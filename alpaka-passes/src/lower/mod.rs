@@ -1,10 +1,12 @@
 //! Lowerings: passes that replace the [`High`](alpaka_ir::High) statements with those that back ends take.
 
 mod barriers;
+mod columns;
 pub mod faults;
 mod geometry;
 pub mod parallel_for;
 pub mod primitives;
 mod rows;
+pub mod scale;
 mod waits;
 pub mod wide_accesses;

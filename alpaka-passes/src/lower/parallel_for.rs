@@ -11,7 +11,8 @@
 //!
 //! The pass also replaces the staged kernel's [`Geometry`] parameters by values computed from the thread's position.
 
-use super::wide_accesses::Packs;
+use super::columns::Columns;
+use super::wide_accesses::{Pack, Packs};
 use crate::edit::{reopen, rewrite};
 use crate::inspect::{contains, size};
 use alpaka_ir::kernel::{BlockShape, Geometry, Staged};
@@ -19,13 +20,14 @@ use alpaka_ir::{
     BinaryOp, Builder, CompareOp, Executor, For, Function, High, Op, ParallelFor, Stmt, Type,
     Value, Workers,
 };
+use std::ops::Range;
 
 /// The limit for `#[unroll]` on a parallel loop. Its trip count depends on the size of the block, which the
 /// user may not have chosen, and a small block must not make the code huge.
 const MOST_UNROLLED_TRIPS: u64 = 64;
 
-/// Lowers `function`, which was taken from `staged`. A GPU thread takes `pack` neighbouring elements at once.
-pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShape) -> Function {
+/// Lowers `function`, which was taken from `staged`. A GPU thread takes a `pack` at once.
+pub fn lower(function: Function, staged: &Staged, pack: Pack, shape: &BlockShape) -> Function {
     let (mut ir, body) = reopen(function);
     let launch: Vec<_> = (0..3 * staged.rank)
         .map(|_| ir.function.reg(Type::U64))
@@ -39,6 +41,7 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
     for (symbol, value) in symbols.into_iter().zip(geometry.values()) {
         ir.push(Stmt::Let(symbol, Op::Cast(value)));
     }
+    let pack = pack.within(shape.frame.as_deref().unwrap_or_default());
     let is_on_host = shape.executor != Executor::Device;
     let takes_frames = shape.by_frames && (is_on_host || shape.thread_count() == 1);
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
@@ -48,20 +51,27 @@ pub fn lower(function: Function, staged: &Staged, pack: usize, shape: &BlockShap
             in_runs(ir, &geometry, &parallel_for, 0)
         }
         Stmt::High(High::ParallelFor(parallel_for))
-            if pack > 1 && parallel_for.workers == Workers::GridThreads =>
+            if pack != Pack::SINGLE && parallel_for.workers == Workers::GridThreads =>
         {
             match staged.rank {
-                1 => in_packs(ir, staged, pack, &geometry, &parallel_for),
-                _ => in_rows(ir, pack, &geometry, &parallel_for),
+                1 => in_packs(ir, staged, pack.rows, &geometry, &parallel_for),
+                _ => {
+                    let columns = Columns::of(staged, &parallel_for).filter(|_| pack.columns > 1);
+                    in_rows(ir, pack.rows, columns, &geometry, &parallel_for)
+                }
             }
         }
         Stmt::High(High::ParallelFor(mut parallel_for)) => {
             if is_on_host {
                 parallel_for.unroll = is_short(ir, &geometry, &parallel_for);
             }
-            nest(ir, &geometry, &parallel_for, 0, &|ir| {
-                ir.extend(parallel_for.body.iter().cloned())
-            })
+            nest(
+                ir,
+                &geometry,
+                &parallel_for,
+                0..parallel_for.index.len(),
+                &|ir| ir.extend(parallel_for.body.iter().cloned()),
+            )
         }
         Stmt::Note(_) if !staged.is_for_checker => {}
         other => ir.push(other),
@@ -139,22 +149,22 @@ fn define_index(ir: &mut Builder, parallel_for: &ParallelFor, dimension: usize, 
     ir.push(Stmt::Let(index, Op::Cast(value)));
 }
 
-/// Emits one strided loop for each dimension from `dimension` on, nested around what `body` emits.
+/// Emits one strided loop for each of `dimensions`, nested around what `body` emits.
 fn nest(
     ir: &mut Builder,
     geometry: &Geometry,
     parallel_for: &ParallelFor,
-    dimension: usize,
+    mut dimensions: Range<usize>,
     body: &dyn Fn(&mut Builder),
 ) {
-    if dimension == parallel_for.index.len() {
+    let Some(dimension) = dimensions.next() else {
         return body(ir);
-    }
+    };
     let (first, step) = stride(ir, geometry, parallel_for.workers, dimension);
     let count = ir.count(parallel_for.start[dimension], parallel_for.end[dimension]);
     let visit = |ir: &mut Builder, distance: Value| {
         define_index(ir, parallel_for, dimension, distance);
-        nest(ir, geometry, parallel_for, dimension + 1, body);
+        nest(ir, geometry, parallel_for, dimensions.clone(), body);
     };
     match (count.known(), step.known()) {
         // Give all threads the same constant trip count, with a guard inside, so that the loop can be unrolled.
@@ -202,9 +212,15 @@ fn in_runs(ir: &mut Builder, geometry: &Geometry, parallel_for: &ParallelFor, di
     });
 }
 
-/// Adds loops in which each thread takes `rows` neighbours along the first dimension.
-fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, parallel_for: &ParallelFor) {
-    let [zero, one, rows] = [0, 1, rows].map(Value::index);
+/// Adds loops in which each thread takes `rows` neighbours along the first dimension, and a group of `columns`.
+fn in_rows(
+    ir: &mut Builder,
+    rows: usize,
+    columns: Option<Columns<'_>>,
+    geometry: &Geometry,
+    parallel_for: &ParallelFor,
+) {
+    let [zero, one, height] = [0, 1, rows].map(Value::index);
     // Round the first column down to a multiple of 32, so that a warp's accesses do not straddle two cache
     // lines. `is_early` below skips the columns that this adds.
     const LINE: u64 = 32;
@@ -213,30 +229,70 @@ fn in_rows(ir: &mut Builder, rows: usize, geometry: &Geometry, parallel_for: &Pa
     parallel_for.start[last] = ir.and(first_column, Value::of(column.ty, !(LINE - 1)));
     let parallel_for = &parallel_for;
     let (first, step) = stride(ir, geometry, parallel_for.workers, 0);
-    let (first, step) = (ir.mul(first, rows), ir.mul(step, rows));
+    let (first, step) = (ir.mul(first, height), ir.mul(step, height));
     let count = ir.count(parallel_for.start[0], parallel_for.end[0]);
     let visit = |ir: &mut Builder, distance: Value| {
         define_index(ir, parallel_for, 0, distance);
         ir.extend(parallel_for.body.iter().cloned());
     };
     counted(ir, [first, count, step], Pace::Usual, |ir, base| {
-        nest(ir, geometry, parallel_for, 1, &|ir| {
+        let next = ir.add(base, height);
+        let has_all_rows = ir.compare(CompareOp::Le, next, count);
+        let one_column = |ir: &mut Builder| {
             let whole = ir.nested(|ir| {
-                counted(ir, [zero, rows, one], Pace::Unrolled, |ir, row| {
+                counted(ir, [zero, height, one], Pace::Unrolled, |ir, row| {
                     let distance = ir.add(base, row);
                     visit(ir, distance)
                 })
             });
             let rest = ir.nested(|ir| counted(ir, [base, count, one], Pace::Rare, visit));
-            let next = ir.add(base, rows);
-            let fits = ir.compare(CompareOp::Le, next, count);
-            let is_early = ir.compare(CompareOp::Lt, column.into(), first_column);
+            let is_early = ir.verbatim(
+                Type::Bool,
+                Op::Compare(CompareOp::Lt, column.into(), first_column),
+            );
             ir.push(Stmt::If(
                 is_early,
                 Vec::new(),
-                vec![Stmt::If(fits, whole, rest)],
+                vec![Stmt::If(has_all_rows, whole, rest)],
             ));
-        })
+        };
+        let Some(columns) = &columns else {
+            return nest(ir, geometry, parallel_for, 1..last + 1, &one_column);
+        };
+        nest(ir, geometry, parallel_for, 1..last, &|ir| {
+            let (fits, lanes) = (columns.fit(ir), Value::index(columns.lanes()));
+            let (thread, threads) = stride(ir, geometry, Workers::BlockThreads, last);
+            let (block, blocks) = stride(ir, geometry, Workers::GridBlocks, last);
+            let (tile, width) = (
+                ir.mul(threads, lanes),
+                ir.count(parallel_for.start[last], parallel_for.end[last]),
+            );
+            let tiles = [ir.mul(block, tile), width, ir.mul(blocks, tile)];
+            counted(ir, tiles, Pace::Usual, |ir, left| {
+                let wide = ir.nested(|ir| {
+                    let before = ir.mul(thread, lanes);
+                    let distance = ir.add(left, before);
+                    let first = ir.add(parallel_for.start[last], distance);
+                    let rows = Vec::from_iter((0..rows).map(|row| {
+                        let distance = ir.add(base, Value::index(row));
+                        let distance = ir.cast(distance, parallel_for.index[0].ty);
+                        ir.add(parallel_for.start[0], distance)
+                    }));
+                    columns.emit(ir, &rows, first);
+                });
+                // Neighbouring threads take neighbouring columns here, so that their narrow accesses coalesce.
+                let narrow = ir.nested(|ir| {
+                    let (own, right) = (ir.add(left, thread), ir.add(left, tile));
+                    let end = ir.binary(BinaryOp::Min, right, width);
+                    counted(ir, [own, end, threads], Pace::Rare, |ir, distance| {
+                        define_index(ir, parallel_for, last, distance);
+                        one_column(ir);
+                    });
+                });
+                let is_wide = ir.and(fits, has_all_rows);
+                ir.push(Stmt::If(is_wide, wide, narrow));
+            });
+        });
     });
 }
 

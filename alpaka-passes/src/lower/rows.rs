@@ -8,7 +8,7 @@ use crate::inspect::{accessed, size};
 use alpaka_ir::{ParallelFor, Space, Type, walk};
 
 /// The most accesses to buffers in all of a thread's rows. More would use up registers and hide no more latency.
-const MOST_ACCESSES: usize = 64;
+const MOST_ACCESSES: usize = 32;
 
 const MOST_ROWS: usize = 8;
 

@@ -12,6 +12,7 @@
 //!
 //! A pack that is partial, misaligned or out of a view's bounds runs one element at a time instead.
 
+use super::columns::Columns;
 use super::rows;
 use crate::edit::rewrite;
 use crate::inspect::{Definitions, accessed, contains, is_barrier, leaves_early, size};
@@ -20,7 +21,7 @@ use alpaka_ir::{
     Builder, CompareOp, High, Op, ParallelFor, Site, Space, Stmt, Type, Value, Var, Workers, walk,
 };
 
-const PACK_BYTES: usize = 16;
+pub const PACK_BYTES: usize = 16;
 
 /// From this many statements on, a pack has two wide accesses to each view. Such a thread spends much of its time
 /// computing, so one access in flight cannot saturate memory. Two also halve the cost of indices and checks.
@@ -29,25 +30,68 @@ const BUSY_BODY: usize = 36;
 /// A longer body is compute-bound, and gains more from many threads than from packs.
 const LONGEST_BODY: usize = 200;
 
-/// The number of elements in a pack for this kernel: one if some element loop would not gain.
-pub fn pack(staged: &Staged) -> usize {
-    let mut widths = Vec::new();
-    walk(&staged.function.body, &mut |stmt| match stmt {
-        Stmt::High(High::ParallelFor(parallel_for))
-            if parallel_for.workers == Workers::GridThreads =>
-        {
-            widths.push(match staged.rank {
-                1 => Packs::of(staged, parallel_for).map(|packs| packs.lanes()),
-                _ => rows::count(parallel_for),
-            })
+/// The box of neighbouring elements that a GPU thread takes at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pack {
+    /// Its extent along the first dimension.
+    pub rows: usize,
+    /// Along the last, if there are several.
+    pub columns: usize,
+}
+
+impl Pack {
+    /// One element.
+    pub const SINGLE: Self = Self {
+        rows: 1,
+        columns: 1,
+    };
+
+    /// The pack for this kernel: a single element if some element loop would not gain.
+    pub(crate) fn of(staged: &Staged) -> Self {
+        let (mut loops, mut has_others) = (Vec::new(), false);
+        walk(&staged.function.body, &mut |stmt| match stmt {
+            Stmt::High(High::ParallelFor(parallel_for))
+                if parallel_for.workers == Workers::GridThreads =>
+            {
+                loops.push(parallel_for)
+            }
+            Stmt::High(High::ParallelFor(_)) => has_others = true,
+            _ => {}
+        });
+        // Such a kernel shares a tile among the block's threads, which should be many.
+        if has_others && contains(&staged.function.body, is_barrier) {
+            return Self::SINGLE;
         }
-        Stmt::Barrier => widths.push(None),
-        _ => {}
-    });
-    widths
-        .into_iter()
-        .try_fold(1, |most, width| Some(width?.max(most)))
-        .unwrap_or(1)
+        // Which thread gets a column depends on the buffers' alignment, so two loops might not agree on that.
+        if let [only] = loops[..]
+            && let Some(columns) = Columns::of(staged, only)
+        {
+            return Self {
+                rows: columns.rows(),
+                columns: columns.lanes(),
+            };
+        }
+        let rows = loops.into_iter().try_fold(1, |most, parallel_for| {
+            let own = match staged.rank {
+                1 => Packs::of(staged, parallel_for)?.lanes(),
+                _ => rows::count(parallel_for)?,
+            };
+            Some(own.max(most))
+        });
+        Self {
+            rows: rows.unwrap_or(1),
+            columns: 1,
+        }
+    }
+
+    /// The pack in such a frame. One that is too narrow for a warp's groups gets single columns.
+    pub fn within(self, frame: &[usize]) -> Self {
+        const WARP: usize = 32;
+        match frame.last() {
+            Some(width) if width.is_multiple_of(WARP * self.columns) => self,
+            _ => Self { columns: 1, ..self },
+        }
+    }
 }
 
 /// A view that the loop subscripts with its own index on every trip.

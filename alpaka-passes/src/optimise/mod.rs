@@ -2,12 +2,14 @@
 
 pub mod accesses;
 pub mod addresses;
+pub mod barriers;
 pub mod batches;
 pub mod contract;
 pub mod dead;
 pub mod facts;
 mod mem2reg;
 pub mod narrow;
+pub mod newton;
 pub mod reloads;
 pub mod selects;
 mod simplify;

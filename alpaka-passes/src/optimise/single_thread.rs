@@ -8,6 +8,7 @@ pub fn unsynchronise(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
         Stmt::Barrier => {}
+        Stmt::Let(count, Op::Tally(vote)) => ir.push(Stmt::Let(count, Op::Cast(vote))),
         Stmt::Let(
             old,
             Op::Atomic {

@@ -1,28 +1,51 @@
-//! Marks the counted loops that are worth unrolling where no driver's compiler comes after ours.
+//! Marks the counted loops that are worth unrolling whole.
 //!
 //! The next clean-up unrolls them. That turns a local array into registers and a table into constants, and
-//! lets what depends only on the index be computed now.
+//! lets what depends only on the index be computed now. A GPU's driver does this too late, or not at all.
 
 use crate::inspect::contains;
 use alpaka_ir::{Function, High, Op, Space, Stmt, Value};
 
-/// The most trips, and the most statements after unrolling, for a loop that subscripts an array.
-const WITH_ARRAYS: (u64, usize) = (80, 6000);
+/// The most trips of a loop, and its most statements after unrolling.
+type Limit = (u64, usize);
 
-/// The same for any other.
-const WITHOUT: (u64, usize) = (16, 2048);
+/// The most statements that one pass may add to a kernel, which keeps it far from the limit on its size.
+const MOST_GROWTH: usize = 50_000;
 
-pub fn mark(mut function: Function) -> Function {
-    mark_in(&mut function.body);
+/// For every device.
+pub fn mark(function: Function) -> Function {
+    mark_within(function, |body| {
+        if subscripts(body, Space::Local) || subscripts(body, Space::Table) {
+            (80, 6000)
+        } else {
+            (16, 2048)
+        }
+    })
+}
+
+/// For a GPU, whose threads have some 250 registers each. Their arrays together are far larger than its caches,
+/// so even one that spills in part is faster than one in memory.
+pub fn mark_long_arrays(function: Function) -> Function {
+    mark_within(function, |body| {
+        if subscripts(body, Space::Local) {
+            (256, 8192)
+        } else {
+            (0, 0)
+        }
+    })
+}
+
+fn mark_within(mut function: Function, limit: fn(&[Stmt]) -> Limit) -> Function {
+    mark_in(&mut function.body, limit, &mut 0);
     function
 }
 
 /// Marks the loops of `body`, the inner ones first, and gives its size once they are unrolled.
-fn mark_in(body: &mut [Stmt]) -> usize {
+fn mark_in(body: &mut [Stmt], limit: fn(&[Stmt]) -> Limit, growth: &mut usize) -> usize {
     let sizes = body.iter_mut().map(|stmt| {
         let inner = stmt
             .bodies_mut()
-            .map(|body| mark_in(body))
+            .map(|body| mark_in(body, limit, growth))
             .fold(1, usize::saturating_add);
         let Stmt::High(High::For(counted)) = stmt else {
             return inner;
@@ -33,19 +56,21 @@ fn mark_in(body: &mut [Stmt]) -> usize {
             return inner;
         };
         let trips = ((end.int() - start.int()).max(0) as u64).div_ceil(step);
-        let size = inner.saturating_mul(trips as usize);
-        let (most_trips, most_size) = if contains(&counted.body, subscripts_array) {
-            WITH_ARRAYS
-        } else {
-            WITHOUT
-        };
-        counted.unroll |= trips <= most_trips && size <= most_size;
+        let (size, (most_trips, most_size)) =
+            (inner.saturating_mul(trips as usize), limit(&counted.body));
+        if trips <= most_trips && size <= most_size && *growth <= MOST_GROWTH {
+            counted.unroll = true;
+            *growth += size.saturating_sub(inner);
+        }
         if counted.unroll { size } else { inner }
     });
     sizes.fold(0, usize::saturating_add)
 }
 
-fn subscripts_array(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Let(pointer, Op::Offset { index: Value::Reg(_), .. })
-        if matches!(pointer.ty.space(), Some(Space::Local | Space::Table)))
+/// Whether `body` subscripts memory of this space by a value that is not constant.
+fn subscripts(body: &[Stmt], space: Space) -> bool {
+    contains(
+        body,
+        |stmt| matches!(stmt, Stmt::Let(pointer, Op::Offset { index: Value::Reg(_), .. }) if pointer.ty.space() == Some(space)),
+    )
 }

@@ -1,12 +1,15 @@
 //! Each test runs one pass on a few lines of IR.
 
+mod barriers;
 mod legalise;
 mod parse;
 
 use crate::Runner;
 use crate::legalise::signs;
 use crate::lower::primitives;
-use crate::optimise::{addresses, clean_up, contract, dead, reloads, selects, single_thread};
+use crate::optimise::{
+    addresses, clean_up, contract, dead, newton, reloads, selects, single_thread,
+};
 use crate::quirks::idle_thread;
 use alpaka_ir::{Function, Result, Stmt};
 use parse::parse;
@@ -151,7 +154,7 @@ fn a_load_is_repeated_only_after_a_store_that_may_change_it() {
 #[test]
 fn the_constant_part_of_an_address_moves_to_its_end() {
     check(
-        addresses::split_constants,
+        addresses::reorder,
         "
         kernel (%0: *global, %1: u64) {
           %2: u64 = add %1, 3u64
@@ -284,5 +287,26 @@ fn an_idle_thread_runs_nothing() {
             store %0, 1u32
           }
         }",
+    );
+}
+
+#[test]
+fn only_independent_roots_and_quotients_share_a_test() {
+    let tests = |body: &str| {
+        let text = format!("kernel (%0: *global, %1: f32, %2: f32) {{\n{body}\nstore %0, %5\n}}");
+        let function = run(newton::group, &text, None).unwrap().0;
+        function
+            .body
+            .iter()
+            .filter(|stmt| matches!(stmt, Stmt::If(..)))
+            .count()
+    };
+    assert_eq!(
+        tests("%3: f32 = sqrt %1\n%4: f32 = div %1, %2\n%5: f32 = add %3, %4"),
+        1
+    );
+    assert_eq!(
+        tests("%3: f32 = sqrt %1\n%4: f32 = add %3, %2\n%5: f32 = div %1, %4"),
+        0
     );
 }

@@ -150,6 +150,8 @@ impl Gpu {
                 one_barrier: false,
                 idle_thread: false,
                 narrow_registers: true,
+                newton_steps: true,
+                reads_words: true,
                 legalisations: ptx::LEGALISATIONS,
             },
             context: Lazy::new(),

@@ -9,11 +9,14 @@ use cust::sys::{CUevent, CUstream};
 use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub struct Event {
     raw: CUevent,
     context: Arc<Context>,
+    /// Whether a wait has returned without an error, so that another need not ask the driver.
+    has_passed: AtomicBool,
 }
 
 // SAFETY: an event belongs to no thread, and is recorded only once, before it is shared.
@@ -37,6 +40,7 @@ impl Event {
         let event = Self {
             raw,
             context: context.clone(),
+            has_passed: AtomicBool::new(false),
         };
         // SAFETY: the caller's promise.
         unsafe { api::cuEventRecord(raw, stream) }
@@ -57,9 +61,13 @@ impl Fence for Event {
     }
 
     fn wait(&self) -> Result<()> {
-        self.context.enter()?;
-        // SAFETY: the event is alive.
-        unsafe { api::cuEventSynchronize(self.raw) }.check("cuEventSynchronize")
+        if !self.has_passed.load(Ordering::Acquire) {
+            self.context.enter()?;
+            // SAFETY: the event is alive.
+            unsafe { api::cuEventSynchronize(self.raw) }.check("cuEventSynchronize")?;
+            self.has_passed.store(true, Ordering::Release);
+        }
+        Ok(())
     }
 
     fn since(&self, earlier: &dyn Fence) -> Result<Duration> {

@@ -2,7 +2,7 @@
 
 use super::api::{self, Status};
 use super::context::Context;
-use alpaka_ir::backend::{Base, Memory};
+use alpaka_ir::backend::{ALIGNMENT, Base, Memory};
 use alpaka_ir::handles::NativeMemory;
 use alpaka_ir::{Error, MemoryKind, Result};
 use cust::sys::{self, CUdeviceptr};
@@ -21,6 +21,10 @@ impl Memory for Allocation {
     fn host_address(&self) -> Option<*mut u8> {
         let is_shared = self.kind.is_some_and(|kind| kind != MemoryKind::Device);
         is_shared.then(|| ptr::with_exposed_provenance_mut(self.address as usize))
+    }
+
+    fn alignment(&self) -> usize {
+        1 << self.address.trailing_zeros().min(ALIGNMENT.ilog2())
     }
 
     fn native(&self, offset: usize) -> Option<NativeMemory> {

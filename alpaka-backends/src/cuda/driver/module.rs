@@ -6,7 +6,7 @@ use super::memory::Allocation;
 use super::stream::Queue;
 use crate::cuda::ptx::arena::Arena;
 use crate::symbol;
-use alpaka_ir::backend::{Argument, Module, Stream};
+use alpaka_ir::backend::{Argument, Module, PerParam, Stream};
 use alpaka_ir::{ApiKind, Error, Program, Result};
 use cust::sys::{
     CUDA_KERNEL_NODE_PARAMS, CUfunction, CUfunction_attribute, CUjit_option, CUmodule,
@@ -159,12 +159,12 @@ pub struct Call {
     threads: u32,
     shared_bytes: usize,
     /// CUDA's hosts are little-endian, so a 32-bit argument starts where its word does.
-    pub words: Vec<u64>,
+    pub words: PerParam<u64>,
 }
 
 impl Call {
     pub fn with<R>(&self, pass: impl FnOnce(&CUDA_KERNEL_NODE_PARAMS) -> R) -> R {
-        let mut values: Vec<_> = self
+        let mut values: PerParam<_> = self
             .words
             .iter()
             .map(|word| ptr::from_ref(word).cast_mut().cast())
@@ -206,7 +206,7 @@ impl Kernel {
         let shared_bytes = self.arena.as_ref().map_or(0, |arena| {
             arena.fixed_bytes + if arena.is_dynamic { dynamic_shared } else { 0 }
         });
-        let mut words = Vec::with_capacity(arguments.len());
+        let mut words = PerParam::new();
         for argument in arguments {
             words.push(match *argument {
                 Argument::Scalar(value) => value.bits(),

@@ -2,7 +2,7 @@
 
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, Result, UnaryOp, Value};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, Const, Result, UnaryOp, Value};
 
 impl Writer<'_> {
     pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {
@@ -60,6 +60,11 @@ impl Writer<'_> {
                 self.remainder(to, a, divisor);
                 return Ok(());
             }
+        }
+        // The driver takes fewer instructions for this than for a division.
+        if op == BinaryOp::Div && ty.is_float() && a == Const::float(ty, 1.0).into() {
+            put!(self, "rcp.rn.{} {to}, {}", Class::of(ty), self.operand(b));
+            return Ok(());
         }
         let (number, bits) = (register_type(ty), Class::of(ty).to_string());
         // The last field: whether a narrow integer's result can leave its range.

@@ -11,6 +11,7 @@ mod control;
 mod division;
 mod float_sum;
 mod memory;
+mod occupancy;
 mod operand;
 mod sync;
 mod writer;
@@ -43,7 +44,7 @@ pub fn emit(program: &Program) -> Result<String> {
     let (major, minor) = MIN_COMPUTE_CAPABILITY;
     Ok(format!(
         ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{files}{tables}{arena}\
-         .visible .entry {name}({params}\n)\n.reqntid {threads}, 1, 1\n{{\n{regions}{code}}}\n",
+         .visible .entry {name}({params}\n)\n.reqntid {threads}, 1, 1\n{residents}{{\n{regions}{code}}}\n",
         files = writer.declare_files(),
         tables = memory::declare_tables(&function.regions),
         arena = writer
@@ -53,6 +54,7 @@ pub fn emit(program: &Program) -> Result<String> {
             .unwrap_or_default(),
         name = symbol::entry_point(&function.name),
         threads = program.threads(),
+        residents = occupancy::directive(program),
         regions = memory::declare_scratch(&function.regions, writer.arena.is_some()),
         code = writer.finish(),
     ))

@@ -174,6 +174,7 @@ impl<'a> Writer<'a> {
                 scope,
             } => self.atomic(reg, op, pointer, order, scope)?,
             Op::Warp(op) => self.warp(to, op),
+            Op::Tally(vote) => put!(self, "barrier.red.popc.u32 {to}, 0, {}", self.operand(vote)),
         }
         Ok(())
     }

@@ -120,7 +120,7 @@ impl<'a> Writer<'a> {
                 order,
                 scope,
             } => return self.atomic(reg, op, pointer, order, scope),
-            Op::Warp(_) => return Err(crate::messages::no_warps()),
+            Op::Warp(_) | Op::Tally(_) => return Err(crate::messages::no_warps()),
         };
         self.bind(reg, &expression);
         Ok(())

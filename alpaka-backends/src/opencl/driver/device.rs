@@ -281,6 +281,8 @@ impl Compiler for Device {
             one_barrier: self.quirks.has(Quirk::MiscompilesBarriers),
             idle_thread: self.quirks.has(Quirk::MiscompilesSingleThreads),
             narrow_registers: self.properties.kind == DeviceKind::Gpu,
+            newton_steps: false,
+            reads_words: false,
             legalisations: self.route.legalisations(),
         }
     }

@@ -1,6 +1,6 @@
 //! The route on which a device runs code that was compiled from a kernel's IR.
 
-use crate::backend::{Argument, BlockLimit, Compiler, Step};
+use crate::backend::{Argument, BlockLimit, Compiler, PerParam, Step, Stream};
 use crate::host::args::Values;
 use crate::host::builds::{Variant, likely_launch};
 use crate::host::compile::{Build, compile};
@@ -23,6 +23,7 @@ pub struct CompiledLaunch {
 }
 
 /// A launch with the build that suits its arguments.
+#[derive(Clone)]
 pub struct BuiltLaunch {
     pub launch: Arc<CompiledLaunch>,
     pub build: Arc<Build>,
@@ -85,7 +86,7 @@ impl CompiledLaunch {
         let plan = Plan::new(
             code,
             tiles,
-            || kernels.hints(code, properties).pack,
+            || kernels.hints(code, properties),
             most_threads.min(frame_threads),
             |threads| {
                 compiler
@@ -203,18 +204,38 @@ impl BuiltLaunch {
     ///
     /// The build was picked for `values`. It is the turn of work on its device that has all its uses.
     pub unsafe fn run(&self, turn: &Turn<'_>, values: &Values) -> Result<()> {
-        let Port { stream, reports } = &mut *turn.port();
+        let Port {
+            stream, reports, ..
+        } = &mut *turn.port();
         reports.expect(&*turn.device().driver, &mut **stream, &self.build)?;
-        let step = self.step(values, reports, Some(turn.ticket));
+        // SAFETY: the caller's promise.
+        unsafe { self.issue(values, &mut **stream, reports, turn.ticket) }
+    }
+
+    /// The positions of the words in a launch's [`Values`] for which the build was picked.
+    pub fn decisive_words(&self) -> impl Iterator<Item = usize> {
+        let inputs = self.launch.variant.shaped.ranges.inputs();
+        inputs.filter_map(|position| position.checked_sub(self.launch.plan.params.len()))
+    }
+
+    /// As `run`, once [`Reports::expect`] has been called for the build.
+    ///
+    /// # Safety
+    ///
+    /// The build was picked for `values`, and the stream has all the work that must come before.
+    pub unsafe fn issue(
+        &self,
+        values: &Values,
+        stream: &mut dyn Stream,
+        reports: &Reports,
+        ticket: u64,
+    ) -> Result<()> {
+        let step = self.step(values, reports, Some(ticket));
         // SAFETY: the arguments are in the order of the program's parameters, the views' extents are
         // true, and the caller's promise.
         unsafe {
-            step.module.launch(
-                &mut **stream,
-                step.grid,
-                step.dynamic_shared,
-                &step.arguments,
-            )
+            step.module
+                .launch(stream, step.grid, step.dynamic_shared, &step.arguments)
         }
     }
 
@@ -227,14 +248,12 @@ impl BuiltLaunch {
     ) -> Step<'a> {
         let (launch, build) = (&*self.launch, &*self.build);
         let (plan, globals) = (&launch.plan, &launch.kernel.globals);
-        let scalars = (0..plan.params.len() + values.words.len() + globals.len())
-            .map(|position| plan.word(values, position));
-        let mut arguments = Vec::with_capacity(build.params.len());
-        arguments.extend(
-            scalars
-                .zip(&build.params)
-                .map(|(word, &ty)| Argument::Scalar(Const::new(ty, word))),
-        );
+        let words = (plan.params.iter().map(|&param| param as u64))
+            .chain((0..values.words.len() + globals.len()).map(|position| values.word(position)));
+        let mut arguments = PerParam::new();
+        for (word, &ty) in words.zip(&build.params) {
+            arguments.push(Argument::Scalar(Const::new(ty, word)));
+        }
         let own = &mut arguments[plan.params.len()..];
         for (position, operand) in &values.buffers {
             own[*position] = Argument::Memory(operand.used.storage.memory(), operand.offset);

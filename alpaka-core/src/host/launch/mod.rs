@@ -6,10 +6,13 @@
 //! 2. [`bind`] takes the arguments, and checks them. The first two routes now pick or compile the build
 //!    that suits them.
 //! 3. The queue's [scheduler](super::schedule) waits for the launch's turn, and calls [`Bound::run`].
+//!
+//! On a GPU, a launch that [repeats](repeat) a recent one skips all three.
 
 mod bind;
 mod compiled;
 mod portable;
+mod repeat;
 mod resolve;
 mod vector;
 
@@ -63,18 +66,32 @@ impl<A> Queue<A> {
         let code = launch.kernel().code;
         let _span = tracing::debug_span!("launch", kernel = code.name, device = self.device().id())
             .entered();
-        let Some(resolved) = self.resolve(spec.__tiling(), &code)? else {
+        let (tiling, values) = (spec.__tiling(), launch.arguments.values);
+        if self.repeat(&tiling, &code, &values)? {
+            values.recycle();
+            return Ok(());
+        }
+        let Some(resolved) = self.resolve(tiling, &code)? else {
             return Ok(());
         };
-        self.submit_launch(resolved, launch.arguments.values, author)
+        self.submit_launch(resolved, values, author, &|| SpecKey::new(tiling, &code))
     }
 
-    fn submit_launch(&self, resolved: Resolved, values: Values, author: Author) -> Result<()> {
+    fn submit_launch(
+        &self,
+        resolved: Resolved,
+        values: Values,
+        author: Author,
+        key: &dyn Fn() -> SpecKey,
+    ) -> Result<()> {
         let bound = resolved.bind(&self.device().core, values, author)?;
+        let uses = Vec::from_iter(bound.uses());
+        if self.join_run(&bound, &uses, key)? {
+            return Ok(());
+        }
         // SAFETY: the work has the launch's uses.
-        self.submit(
-            Work::on(bound.runs_on(), bound.uses().collect()),
-            move |turn| unsafe { bound.run(turn) },
-        )
+        self.submit(Work::on(bound.runs_on(), uses), move |turn| unsafe {
+            bound.run(turn)
+        })
     }
 }

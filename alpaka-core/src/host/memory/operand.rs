@@ -4,6 +4,7 @@ use crate::handles::NativeMemory;
 use crate::host::device::DeviceCore;
 use crate::host::schedule::Use;
 use crate::{ApiKind, MemoryKind};
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Operand {
@@ -14,6 +15,13 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// Whether both are the same part of one buffer, whatever is done to it.
+    #[inline]
+    pub fn is_same_memory(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.used.storage, &other.used.storage)
+            && (self.used.footprint, self.offset) == (other.used.footprint, other.offset)
+    }
+
     pub fn native(&self) -> Option<NativeMemory> {
         self.used.storage.memory().native(self.offset)
     }

@@ -2,9 +2,9 @@
 
 use super::error_log::ErrorLog;
 use super::holds::Hold;
-use super::stream::{Action, LocalAction};
-use super::stream::{Command, StreamState};
-use super::{Cause, QueueId, Role, RunsOn, Task, Turn, Work, keep_newest};
+use super::run::{Followers, Issue, Memo};
+use super::stream::{Action, Command, LocalAction, StreamState};
+use super::{Cause, QueueId, Role, RunsOn, Task, Turn, Use, Work, keep_newest};
 use crate::backend::Stream;
 use crate::handles::NativeQueue;
 use crate::host::device::DeviceCore;
@@ -39,6 +39,8 @@ pub struct Schedule {
     mode: Mode,
     pub is_timed: bool,
     is_out_of_order: bool,
+    /// Its only stream, if launches there may form [runs](super::run).
+    with_runs: Option<Arc<StreamState>>,
     order: Mutex<Order>,
     error_log: Arc<ErrorLog>,
 }
@@ -79,8 +81,11 @@ impl Schedule {
         is_timed: bool,
         is_out_of_order: bool,
     ) -> Self {
+        let has_runs = !is_out_of_order && mode != Mode::Blocking && !stream.is_immediate();
+        let stream = StreamState::new(device, stream);
+        let with_runs = has_runs.then(|| stream.clone());
         let order = Order {
-            streams: vec![StreamState::new(device, stream)],
+            streams: vec![stream],
             barrier: None,
             admitted: 0,
             is_shared: false,
@@ -91,6 +96,7 @@ impl Schedule {
             mode,
             is_timed,
             is_out_of_order,
+            with_runs,
             order: Mutex::new(order),
             error_log: Arc::default(),
         }
@@ -107,6 +113,29 @@ impl Schedule {
         let run = &mut |turn: &Turn<'_>| action.take().map_or(Ok(()), |action| action(turn));
         let boxed = &|| Some(Box::new(action.take()?) as Action);
         self.submit_erased(group, work, run, boxed)
+    }
+
+    /// Launches the member of the open run that `matches`, and says whether there was one.
+    pub fn repeat(&self, matches: &dyn Fn(&Memo) -> bool, issue: Issue<'_>) -> bool {
+        (self.with_runs.as_ref()).is_some_and(|stream| stream.repeat(matches, issue))
+    }
+
+    /// Launches work with these uses as a new member of a run, and says whether it could.
+    pub fn join_run(
+        &self,
+        uses: &[Use],
+        memo: &mut dyn FnMut() -> Box<Memo>,
+        issue: Issue<'_>,
+    ) -> bool {
+        let Some(stream) = self
+            .with_runs
+            .as_ref()
+            .filter(|stream| stream.has_in_flight())
+        else {
+            return false;
+        };
+        let _no_admission = lock(&self.order);
+        stream.join_run(uses, memo, issue)
     }
 
     /// Either calls `action`, or takes the same action from `boxed`.
@@ -276,10 +305,8 @@ impl Schedule {
             None => self.stream_for(&mut order, &after)?,
         };
         after.retain(|task| !task.is_on(&stream) && !task.is_retired());
-        let ticket = lock(&stream.progress)
-            .tail
-            .as_ref()
-            .map_or(1, |tail| tail.ticket + 1);
+        stream.close_any_run();
+        let ticket = stream.last_ticket() + 1;
         let command = Command {
             task: Task::new(&stream, ticket, self.id, order.admitted + 1),
             work,
@@ -287,9 +314,9 @@ impl Schedule {
             barrier,
             start,
             error_log: self.error_log.clone(),
-
             is_awaited: false,
             failure: None,
+            followers: Followers::default(),
         };
         Ok(Admission {
             order,

@@ -50,7 +50,7 @@ impl ErrorLog {
             None => {
                 let place = entries
                     .kept
-                    .partition_point(|&(earlier, _)| earlier < position);
+                    .partition_point(|&(earlier, _)| earlier <= position);
                 entries.kept.insert(place, (position, cause.clone()));
             }
         }

@@ -73,10 +73,7 @@ impl StreamState {
 
     /// The last ticket that no open user event holds up.
     pub(super) fn last_unheld(&self) -> u64 {
-        let last = lock(&self.progress)
-            .tail
-            .as_ref()
-            .map_or(0, |tail| tail.ticket);
+        let last = self.last_ticket();
         self.hold_through(last).map_or(last, |hold| hold.ticket - 1)
     }
 }

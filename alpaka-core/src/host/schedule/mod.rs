@@ -18,6 +18,7 @@
 //! | ticket, position | A task's number in its stream, and in its queue. Both count from one. |
 //! | tail | The newest task of a stream. |
 //! | dependency | A task that another must come after: by a conflict on a buffer, an event or a barrier. |
+//! | run | Launches that follow a task onto its stream, and for which it stands. Each has a ticket. See `run.rs`. |
 //! | backlog | The tasks of a stream that the driver does not have yet. |
 //! | checkpoint | A driver's fence, with the ticket of the last task before it. To *pass* it is to take in what happened up to there. |
 //! | held | Waiting, directly or not, for a user event that is still open. |
@@ -51,7 +52,7 @@
 //! | `using_globals` | a device | the admission of launches that use device-global variables |
 //! | `order` | a queue | its streams, its last barrier, and the admission of one task |
 //! | `passing` | a stream | the passing of its checkpoints |
-//! | `port` | a stream | calls on the driver's stream |
+//! | `port` | a stream | calls on the driver's stream, and its open run |
 //! | `progress` | a stream | its backlog, tasks in flight, checkpoints, holds and wakers |
 //! | trackers, error logs | a buffer, a queue | who uses which region; the errors |
 //!
@@ -91,6 +92,7 @@ mod pool;
 mod region;
 mod reports;
 mod retire;
+mod run;
 mod storage;
 mod stream;
 mod task;
@@ -102,6 +104,7 @@ pub use host_functions::call_host_function;
 pub use pool::{Pool, PoolState, PoolUsage, Requester};
 pub use region::{Footprint, Region};
 pub use reports::Reports;
+pub use run::Memo;
 pub use storage::{Mirror, Origin, Storage, Use};
 pub(super) use stream::once;
 pub use stream::{Port, StreamState, Turn};

@@ -2,7 +2,7 @@
 
 use super::reports::{Check, launch_id};
 use super::stream::{Command, Port, Progress, StreamState, spawn};
-use super::{Cause, Role, Task};
+use super::{Cause, Role, Task, Use};
 use crate::backend::Fence;
 use crate::host::{catch, lock};
 use crate::{Error, Result};
@@ -38,7 +38,12 @@ impl Fence for FailedFence {
 }
 
 impl Checkpoint {
-    pub fn record(Port { stream, reports }: &mut Port, ticket: u64) -> Self {
+    pub fn record(
+        Port {
+            stream, reports, ..
+        }: &mut Port,
+        ticket: u64,
+    ) -> Self {
         let check = reports.before_fence(&mut **stream, ticket);
         let fence = stream
             .fence()
@@ -71,11 +76,17 @@ impl StreamState {
         }
         drop(progress);
         let mut port = lock(&self.on_device().port);
-        let checkpoint = Checkpoint::record(&mut port, self.submitted.load(Ordering::Acquire));
+        Some(self.checkpoint_now(&mut port))
+    }
+
+    /// Records a checkpoint behind all that the driver has.
+    fn checkpoint_now(&self, port: &mut Port) -> Checkpoint {
+        self.close_run(port);
+        let checkpoint = Checkpoint::record(port, self.submitted.load(Ordering::Acquire));
         lock(&self.progress)
             .checkpoints
             .push_back(checkpoint.clone());
-        Some(checkpoint)
+        checkpoint
     }
 
     /// Waits until all tasks up to `ticket` have retired.
@@ -129,8 +140,7 @@ impl StreamState {
                 let port = &mut *lock(&self.on_device().port);
                 // Collecting waits for the whole stream. A checkpoint is recorded first, so that an
                 // error of later work is still reported for that work.
-                let later = Checkpoint::record(port, self.submitted.load(Ordering::Acquire));
-                lock(&self.progress).checkpoints.push_back(later);
+                self.checkpoint_now(port);
                 catch("printing for a kernel", || {
                     port.reports.collect(&mut *port.stream)
                 })
@@ -194,13 +204,9 @@ impl StreamState {
                 break;
             }
             let command = progress.in_flight.pop_front().expect("it was just seen");
-            let launch = launch_id(command.task.ticket);
-            let fault = progress
-                .faults
-                .extract_if(.., |fault| fault.0 == launch)
-                .last();
-            command.settle(fault.map(|(_, error)| error));
-            self.retired.store(command.task.ticket, Ordering::Release);
+            command.settle(&mut progress.faults);
+            let last = command.task.ticket + command.followers.len();
+            self.retired.store(last, Ordering::Release);
             if let Some(older) = newest.replace(command) {
                 retired.push(older);
             }
@@ -291,44 +297,57 @@ impl StreamState {
     }
 }
 
+/// Takes the fault of the launch with this ticket.
+fn take_fault(faults: &mut Vec<(u32, Error)>, ticket: u64) -> Option<Error> {
+    let own = faults.extract_if(.., |fault| fault.0 == launch_id(ticket));
+    own.last().map(|(_, error)| error)
+}
+
 impl Command {
-    /// Gives the task its outcome, marks or mends its outputs, and logs its error.
+    /// Gives the task its outcome, and settles it and its followers. `faults` are those of the stream.
+    fn settle(&self, faults: &mut Vec<(u32, Error)>) {
+        let Self {
+            task,
+            work,
+            followers,
+            ..
+        } = self;
+        let from_log =
+            (work.role == Role::Marker).then(|| self.error_log.first_before(task.position));
+        let inherited = (from_log.flatten())
+            .or_else(|| task.cancelled.get().cloned())
+            .or_else(|| work.wait_list.iter().find_map(|task| task.cause().cloned()));
+        let cause = self.settle_uses(work.uses.iter(), inherited, take_fault(faults, task.ticket));
+        if self.failure.is_some() || !faults.is_empty() || followers.meet_spoiled() {
+            for (ticket, uses) in (task.ticket + 1..).zip(followers.each()) {
+                self.settle_uses(uses, None, take_fault(faults, ticket));
+            }
+        }
+        _ = task.outcome.set(cause);
+    }
+
+    /// Finds why work with these uses failed, marks or mends its outputs, and logs its error.
     ///
-    /// An inherited failure wins over the task's own, which may be only its effect. But if the user has
-    /// already seen the failure that spoiled the input, the task's own error tells more.
-    fn settle(&self, fault: Option<Error>) {
-        let from_wait_list = || {
-            self.work
-                .wait_list
-                .iter()
-                .find_map(|task| task.cause().cloned())
-        };
-        let from_log = || {
-            self.error_log
-                .first_before(self.task.position)
-                .filter(|_| self.work.role == Role::Marker)
-        };
-        let own = || {
-            self.failure
-                .clone()
-                .or_else(|| Some(Cause::new(fault?, false)))
-        };
-        let (cancelled, spoiled) = (self.task.cancelled.get().cloned(), self.spoiled());
-        let cause = from_log()
-            .or(cancelled)
-            .or_else(from_wait_list)
+    /// An inherited failure wins over the work's own, which may be only its effect. But if the user has
+    /// already seen the failure that spoiled the input, the work's own error tells more.
+    fn settle_uses<'a>(
+        &self,
+        uses: impl Iterator<Item = &'a Use> + Clone,
+        inherited: Option<Cause>,
+        fault: Option<Error>,
+    ) -> Option<Cause> {
+        let spoiled = uses.clone().find_map(|used| used.spoiled());
+        let cause = inherited
             .or_else(|| spoiled.clone().filter(|old| !old.is_seen()))
-            .or_else(own)
+            .or_else(|| self.failure.clone())
+            .or_else(|| Some(Cause::new(fault?, false)))
             .or(spoiled);
-        self.work
-            .uses
-            .iter()
-            .for_each(|used| used.settle(cause.as_ref()));
+        uses.for_each(|used| used.settle(cause.as_ref()));
         // An event that only inherits a failure is not logged: the work that failed has logged it.
         let is_news = self.failure.is_some() || !self.work.role.is_event();
         if let Some(cause) = cause.as_ref().filter(|_| is_news) {
             self.error_log.add(self.task.position, cause);
         }
-        _ = self.task.outcome.set(cause);
+        cause
     }
 }

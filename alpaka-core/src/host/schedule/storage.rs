@@ -8,6 +8,7 @@ use crate::backend::{Base, HostSpan, Memory, Side};
 use crate::host::device::DeviceCore;
 use crate::host::{BufferOptions, lock};
 use crate::{ApiKind, Error, MemoryKind, Result};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// Whose memory it is.
@@ -35,6 +36,7 @@ pub struct Storage {
     /// only then has the work of the memory's last buffer ended.
     pub discarded: Option<OnceLock<Result<()>>>,
     tracker: Mutex<Tracker>,
+    handovers: AtomicU64,
 }
 
 /// The host's copy of mapped or unified memory, for a device that cannot share its own.
@@ -81,6 +83,7 @@ impl Storage {
             mirror: None,
             discarded: None,
             tracker: Tracker::new(strides, whole, pending).into(),
+            handovers: AtomicU64::new(0),
         }
     }
 
@@ -117,6 +120,29 @@ impl Storage {
         self.device
             .as_deref()
             .is_some_and(|own| std::ptr::eq(own, device))
+    }
+
+    /// Whether a borrow guards it, and it is ready for the device as it is.
+    pub(super) fn is_plain(&self) -> bool {
+        let is_ready =
+            (self.discarded.as_ref()).is_none_or(|told| matches!(told.get(), Some(Ok(()))));
+        is_ready && !self.is_borrowed() && !self.is_global() && self.mirror.is_none()
+    }
+
+    /// How often it has gone from one task to another, or to a replay's claim. A thread that borrows the
+    /// buffer sees each change that matters to it, since the other borrow has ended.
+    pub(super) fn handovers(&self) -> u64 {
+        self.handovers.load(Ordering::Relaxed)
+    }
+
+    /// Called with the tracker locked.
+    fn hand_over(&self) {
+        self.handovers
+            .store(self.handovers() + 1, Ordering::Relaxed);
+    }
+
+    pub(super) fn has_spoiled(&self) -> bool {
+        self.tracker().has_spoiled()
     }
 
     fn tracker(&self) -> MutexGuard<'_, Tracker> {
@@ -216,16 +242,18 @@ impl Use {
     }
 
     pub fn note(&self, task: &Arc<Task>) -> Result<bool> {
-        self.storage
-            .tracker()
-            .note(self.footprint, self.touch.writes(), task)
+        let mut tracker = self.storage.tracker();
+        if tracker.last_user.replace(task.identity()) != Some(task.identity()) {
+            self.storage.hand_over();
+        }
+        tracker.note(self.footprint, self.touch.writes(), task)
     }
 
     /// Says whether it adds to what the claim has. See [`Tracker::claim`].
     pub fn claim(&self, claim: Claim) -> Result<bool> {
-        self.storage
-            .tracker()
-            .claim(self.footprint, self.touch, claim)
+        let mut tracker = self.storage.tracker();
+        self.storage.hand_over();
+        tracker.claim(self.footprint, self.touch, claim)
     }
 
     pub fn release(&self, claim: Claim) {

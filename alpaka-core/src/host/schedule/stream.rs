@@ -4,6 +4,7 @@ use super::error_log::ErrorLog;
 use super::holds::Hold;
 use super::reports::Reports;
 use super::retire::Checkpoint;
+use super::run::{Followers, Run};
 use super::task::is_in_action;
 use super::{Cause, QueueId, Role, RunsOn, Task, Work, host_functions};
 use crate::backend::Stream;
@@ -12,17 +13,18 @@ use crate::host::lock;
 use crate::{Error, Result};
 use alpaka_ir::kernel::report::faults;
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::Waker;
 use std::time::Duration;
 
-/// The most tasks that are submitted and not retired. Each may need one of the stream's fault records.
-const MOST_IN_FLIGHT: u64 = faults::CAPACITY as u64;
+/// The most tickets before a task that have not retired. Each may need one of the stream's fault records, and so
+/// may those of a run that follows it.
+const MOST_IN_FLIGHT: u64 = faults::CAPACITY as u64 - FENCE_EVERY;
 
 /// Tasks only retire at a fence, but a fence costs about as much as a launch. So one is recorded after
 /// this many tasks, even if nobody asks.
-const FENCE_EVERY: u64 = MOST_IN_FLIGHT / 4;
+pub(super) const FENCE_EVERY: u64 = faults::CAPACITY as u64 / 4;
 
 /// A caller waits while the backlog is longer than this, unless a user event holds the backlog up.
 const MOST_QUEUED: usize = 4096;
@@ -50,6 +52,8 @@ pub struct StreamState {
     pub(super) retired: AtomicU64,
     /// Held while checkpoints are passed, so that they are passed once each, and in order.
     pub(super) passing: Mutex<()>,
+    /// Whether its port has a run.
+    pub(super) has_run: AtomicBool,
 }
 
 /// What a stream has of its device.
@@ -64,6 +68,8 @@ pub(super) struct OnDevice {
 pub struct Port {
     pub stream: Box<dyn Stream>,
     pub reports: Reports,
+    /// The run that is open.
+    pub(super) run: Option<Run>,
 }
 
 #[derive(Default)]
@@ -119,6 +125,8 @@ pub(super) struct Command {
     /// the other stream need not wait for later tasks too.
     pub is_awaited: bool,
     pub failure: Option<Cause>,
+    /// Those of its run, once that is closed.
+    pub followers: Followers,
 }
 
 pub(super) type Action = Box<dyn FnOnce(&Turn<'_>) -> Result<()> + Send>;
@@ -159,6 +167,7 @@ impl StreamState {
             port: Mutex::new(Port {
                 stream,
                 reports: Reports::default(),
+                run: None,
             }),
             device: device.clone(),
         }));
@@ -200,6 +209,7 @@ impl StreamState {
             submitted: AtomicU64::new(0),
             retired: AtomicU64::new(0),
             passing: Mutex::new(()),
+            has_run: AtomicBool::new(false),
         })
     }
 
@@ -211,6 +221,20 @@ impl StreamState {
 
     pub(super) fn has_submitted(&self, ticket: u64) -> bool {
         self.submitted.load(Ordering::Acquire) >= ticket
+    }
+
+    /// Whether some task is submitted and has not retired.
+    pub(super) fn has_in_flight(&self) -> bool {
+        self.has_submitted(self.retired.load(Ordering::Acquire) + 1)
+    }
+
+    /// The ticket of the newest task, or of its last follower if its run is closed.
+    pub(super) fn last_ticket(&self) -> u64 {
+        let tail = lock(&self.progress)
+            .tail
+            .as_ref()
+            .map_or(0, |tail| tail.ticket);
+        tail.max(self.submitted.load(Ordering::Acquire))
     }
 
     /// The newest task, until it retires.
@@ -528,7 +552,7 @@ impl Command {
     }
 
     /// The failure of work whose output it reads.
-    pub fn spoiled(&self) -> Option<Cause> {
+    fn spoiled(&self) -> Option<Cause> {
         self.work.uses.iter().find_map(|used| used.spoiled())
     }
 }

@@ -203,6 +203,11 @@ impl Task {
         (self.stream.as_ptr().addr(), self.ticket)
     }
 
+    /// What no other task has, even after it is dropped.
+    pub(super) fn identity(&self) -> (QueueId, u64) {
+        (self.queue, self.position)
+    }
+
     pub fn is_retired(&self) -> bool {
         self.outcome.get().is_some()
     }

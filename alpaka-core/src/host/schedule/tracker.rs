@@ -2,7 +2,7 @@
 
 use super::index::{Index, Ranked, Wanted};
 use super::region::{Footprint, Region};
-use super::{Cause, Task, keep_newest};
+use super::{Cause, QueueId, Task, keep_newest};
 use crate::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -86,6 +86,8 @@ pub struct Tracker {
     /// The unretired tasks that use each region. One may be left out if a later entry depends on it.
     readers: Index<Arc<Task>>,
     writers: Index<Arc<Task>>,
+    /// The [identity](Task::identity) of the last task that was recorded.
+    pub last_user: Option<(QueueId, u64)>,
     claims: Vec<Claimed>,
     /// No two overlap.
     spoiled: Index<Mark>,
@@ -250,6 +252,10 @@ impl Tracker {
         }
         keep_newest(&mut pending);
         pending
+    }
+
+    pub fn has_spoiled(&self) -> bool {
+        !self.spoiled.is_empty()
     }
 
     pub fn spoiled(&mut self, footprint: Footprint) -> Option<Cause> {

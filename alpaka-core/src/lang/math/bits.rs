@@ -1,7 +1,6 @@
 //! Selection, polynomials and exponents.
 
 use super::Real;
-use crate::ApiKind;
 use crate::ir::{BinaryOp, Value};
 use crate::lang::{Int, Primitive};
 use crate::stage::arithmetic::binary;
@@ -105,32 +104,14 @@ pub fn power_of_two<T: Real>(exponent: T) -> T {
 
 /// `x` times 2 to an integer of up to twice that. It rounds once, where the result is subnormal.
 #[device]
-pub fn scale<T: Real>(x: T, exponent: T) -> T {
-    if can_scale_at_once() {
-        return scale_at_once(x, exponent);
-    }
-    if is_scalar() && exponent.abs() < T::BIAS {
-        return x * power_of_two(exponent);
-    }
-    scale_by_halves(x, exponent)
-}
-
-#[device]
-fn scale_by_halves<T: Real>(x: T, exponent: T) -> T {
-    let half = nearest(exponent, T::HALF);
-    x * power_of_two(half) * power_of_two(exponent - half)
-}
-
-#[device]
 #[twin(|stage, args, _| binary(stage, BinaryOp::Scale, args))]
-fn scale_at_once<T: Real>(x: T, exponent: T) -> T {
-    scale_by_halves(x, exponent)
-}
-
-#[device]
-#[twin(|stage, _, _| Ok(Value::bool(stage.target.api == ApiKind::Cpu).into()))]
-fn can_scale_at_once() -> bool {
-    false
+pub fn scale<T: Real>(x: T, exponent: T) -> T {
+    if exponent.abs() < T::BIAS {
+        x * power_of_two(exponent)
+    } else {
+        let half = nearest(exponent, T::HALF);
+        x * power_of_two(half) * power_of_two(exponent - half)
+    }
 }
 
 /// Whether this is the Rust form, which runs for one element at a time, and so may branch freely.

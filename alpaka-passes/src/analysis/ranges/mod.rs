@@ -33,6 +33,8 @@ pub enum Fact {
     Narrow = 4,
     /// The loop with this index makes at most one trip.
     Once = 8,
+    /// The parameter is a multiple of the number that was asked for it.
+    Aligned = 16,
 }
 
 /// A set of `Fact`s for each register and variable of one function.
@@ -102,6 +104,8 @@ pub struct Ranges {
     wanted: Facts,
     /// The facts that hold whatever the arguments are.
     certain: Facts,
+    /// The parameters for which [`Fact::Aligned`] is wanted: each position, id and number.
+    alignments: Vec<(usize, u32, u64)>,
 }
 
 impl Ranges {
@@ -114,12 +118,13 @@ impl Ranges {
             threads,
             wanted: skeleton.no_facts(),
             certain: skeleton.no_facts(),
+            alignments: Vec::new(),
             skeleton,
         };
         let all = Facts(
             steers
                 .iter()
-                .map(|&steers| u8::MAX * u8::from(steers))
+                .map(|&steers| !(Fact::Aligned as u8) * u8::from(steers))
                 .collect(),
         );
         ranges.certain = ranges.trace(all, [u32::MAX; 3], |_, reg| Interval::all(reg.ty));
@@ -132,6 +137,14 @@ impl Ranges {
         ranges
     }
 
+    /// Also asks of each launch whether the parameters at these positions are multiples of these numbers.
+    pub(crate) fn with_alignments(mut self, function: &Function, wanted: &[(usize, u64)]) -> Self {
+        let ids =
+            |&(position, bytes): &(usize, u64)| (position, function.params[position].id, bytes);
+        self.alignments.extend(wanted.iter().map(ids));
+        self
+    }
+
     /// The facts of every launch.
     pub fn certain(&self) -> &Facts {
         &self.certain
@@ -139,14 +152,20 @@ impl Ranges {
 
     /// The positions of the parameters that the facts of a launch depend on, beside its grid.
     pub fn inputs(&self) -> impl Iterator<Item = usize> {
-        self.skeleton.inputs.iter().map(|&(position, _)| position)
+        let aligned = self.alignments.iter().map(|&(position, ..)| position);
+        (self.skeleton.inputs.iter().map(|&(position, _)| position)).chain(aligned)
     }
 
-    /// The facts of one launch. `word` gives the bits of the parameter at a position.
+    /// The facts of one launch. `word` gives the bits of the parameter at a position, or a pointer's alignment.
     pub fn of_launch(&self, grid: [u32; 3], word: impl Fn(usize) -> u64) -> Facts {
         let exact = |position, reg: Reg| Interval::of(Const::new(reg.ty, word(position)));
-        self.trace(self.wanted.clone(), grid, exact)
-            .combine(&self.certain, |a, b| a | b)
+        let mut facts = self.trace(self.wanted.clone(), grid, exact);
+        for &(position, id, bytes) in &self.alignments {
+            if word(position).is_multiple_of(bytes) {
+                facts.add(id, Fact::Aligned);
+            }
+        }
+        facts.combine(&self.certain, |a, b| a | b)
     }
 
     fn trace(

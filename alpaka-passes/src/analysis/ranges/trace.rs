@@ -16,6 +16,12 @@ use alpaka_ir::{
 /// How many definitions deep a branch condition is taken apart, through `!`, `&` and `|`.
 const DEEPEST: usize = 12;
 
+/// The sum of two such indices still fits 32 bits.
+const SMALL: Interval = Interval::new(0, i32::MAX as i128);
+
+/// How often a loop may be walked again, so that the work stays linear in the size of the kernel.
+const MOST_WRONG_GUESSES: usize = 6;
+
 /// The intervals of the variables. One that is not listed may hold anything.
 type Vars = Vec<(Var, Interval)>;
 
@@ -42,6 +48,9 @@ pub struct Trace<'a> {
     vars: Vars,
     /// For each enclosing block, the merged variables of the jumps to its end so far.
     exits: Vec<(Label, Option<Vars>)>,
+    /// The variables that were wrongly taken to stay [`SMALL`] in a loop.
+    growing: Vec<Var>,
+    guesses_left: usize,
     pub facts: Facts,
 }
 
@@ -54,6 +63,8 @@ impl<'a> Trace<'a> {
             trail: Vec::new(),
             vars: Vars::new(),
             exits: Vec::new(),
+            growing: Vec::new(),
+            guesses_left: MOST_WRONG_GUESSES,
             facts,
         }
     }
@@ -123,7 +134,8 @@ impl<'a> Trace<'a> {
             self.facts.strike(index.id, Fact::Once);
         }
         // The loop's counter must fit too. It holds `start` even if that is past `end`, and stops one step past the last index.
-        self.facts.confine(index.id, start.hull(end).plus(step));
+        let last = Interval::exactly(end.most - 1);
+        (self.facts).confine(index.id, start.hull(end).hull(start.hull(last).plus(step)));
         let most = if runs_once { start.most } else { end.most };
         if let Some(indices) =
             Interval::new(start.least, most.min(end.most - 1)).overlap(Interval::ANY)
@@ -133,14 +145,38 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// Interprets a loop's body. The variables that it assigns count as unknown, so one walk covers every trip.
+    /// Interprets a loop's body, with intervals for the variables that it assigns that cover every trip.
+    ///
+    /// An index that starts [`SMALL`] is taken to stay so, as the bounds of a binary search do. If the walk shows
+    /// that it may not, the walk is repeated without that.
     fn repeat(&mut self, body: &[Stmt]) {
+        let mut assigned = Vec::new();
         walk(body, &mut |stmt| {
             if let Stmt::Set(var, _) = stmt {
-                self.vars.retain(|(other, _)| other != var);
+                assigned.push(*var);
             }
         });
-        self.nested(|trace| trace.body(body));
+        let is_small = |vars: &Vars, var: Var| {
+            let mut intervals = vars.iter().filter(|(other, _)| *other == var);
+            intervals.any(|(_, interval)| interval.is_within(SMALL))
+        };
+        let mut guessed = Vec::from_iter(self.vars.iter().map(|&(var, _)| var).filter(|&var| {
+            var.ty == Type::U64 && is_small(&self.vars, var) && assigned.contains(&var)
+        }));
+        loop {
+            guessed.retain(|var| self.guesses_left > 0 && !self.growing.contains(var));
+            self.vars.retain(|(var, _)| !assigned.contains(var));
+            self.vars.extend(guessed.iter().map(|&var| (var, SMALL)));
+            let Some(at_end) = self.nested(|trace| trace.body(body)) else {
+                return;
+            };
+            let known = self.growing.len();
+            (self.growing).extend(guessed.iter().filter(|&&var| !is_small(&at_end, var)));
+            if self.growing.len() == known {
+                return;
+            }
+            self.guesses_left = self.guesses_left.saturating_sub(1);
+        }
     }
 
     /// Interprets a nested list with `run`, and then restores the state. Returns the variables at the list's

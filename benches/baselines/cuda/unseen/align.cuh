@@ -7,7 +7,7 @@ namespace unseen {
 
 constexpr int bases = 150, match = 2, mismatch = -3, open_gap = 7, extend_gap = 2;
 
-// A cell's score and its vertical gap share a word.
+// A cell's score and its vertical gap share a word. With `Unrolled` at `bases`, most of the row stays in registers.
 template <int Unrolled>
 __global__ void __launch_bounds__(128)
     align_kernel(const uint8_t* __restrict__ reads, const uint8_t* __restrict__ targets, int16_t* __restrict__ scores, unsigned n) {
@@ -41,6 +41,6 @@ void add_alignments(Job& job) {
      ...);
 }
 
-inline void align(Job& job) { add_alignments<5, 15, 30>(job); }
+inline void align(Job& job) { add_alignments<5, 15, bases>(job); }
 
 }  // namespace unseen

@@ -117,8 +117,14 @@ fn approximations_stay_within_their_bounds() {
 
 #[test]
 fn only_the_listed_f32_functions_are_approximated() {
-    let is_fast =
-        |kernel: alpaka::Kernel<1>| alpaka::emit::ptx(kernel).unwrap().contains(".approx.");
+    // An exact quotient or root may start from an approximation too. It then has the exact instruction to fall back on.
+    let is_fast = |kernel: alpaka::Kernel<1>| {
+        let ptx = alpaka::emit::ptx(kernel).unwrap();
+        let has_any = |names: &[&str]| names.iter().any(|name| ptx.contains(name));
+        has_any(&["ex2.", "lg2.", "sin.", "cos.", "\tsqrt.approx"])
+            || (has_any(&["rcp.approx"]) && !has_any(&["rcp.rn.f32", "div.rn.f32"]))
+            || (has_any(&["rsqrt.approx"]) && !has_any(&["sqrt.rn.f32"]))
+    };
     assert!(is_fast(approximate::kernel::<f32>(&device_closure!(
         |x: f32| x.exp()
     ))));
