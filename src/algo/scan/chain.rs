@@ -4,16 +4,20 @@
 //! for the nearest prefix, and adds the totals between to it from the left. That is how the prefixes
 //! were made, so the bits do not depend on which one it finds.
 //!
+//! An element of 32 bits travels in one word with the tile's state. A larger one is stored apart, which takes a
+//! fence and a second load.
+//!
 //! Tiles are handed out by a ticket, so a block only ever waits for blocks that have started.
 
 use super::super::fitting;
 use super::tile::after;
 use crate::prelude::*;
+use alpaka_core::lang::word::{from_word, is_word, to_word};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// The states of a tile. It starts at zero.
-const HAS_TOTAL: u32 = 1;
-const HAS_PREFIX: u32 = 2;
+/// The states of a tile, in the high half of its word. It starts at zero.
+const HAS_TOTAL: u64 = 1 << 32;
+const HAS_PREFIX: u64 = 2 << 32;
 
 /// The totals that are added in straight code.
 const BATCH: usize = 16;
@@ -31,7 +35,7 @@ pub const fn shared_bytes<T>() -> usize {
 #[derive(Views)]
 pub struct Chain<T> {
     /// That of each tile, and then the next ticket.
-    pub states: AtomicView<u32>,
+    pub states: AtomicView<u64>,
     pub totals: ViewMut<T>,
     pub prefixes: ViewMut<T>,
 }
@@ -42,7 +46,8 @@ impl<T: Element> Chain<T> {
     pub fn next_tile(&self, acc: &impl Acc<1>) -> usize {
         let mut ticket = acc.shared::<u32>();
         if acc.get_idx_within(Block, Threads) == [0] {
-            ticket.set(self.states[self.states.len() - 1].fetch_add(1, Relaxed));
+            ticket.set(self.states[self.states.len() - 1].fetch_add(1, Relaxed) as u32);
+            after_prefix(acc)[0] = 0;
         }
         acc.sync_block_threads();
         ticket.get() as usize
@@ -60,41 +65,33 @@ impl<T: Element> Chain<T> {
         let mut before = acc.shared::<T>();
         if tile == 0 {
             if let Some(total) = total {
-                self.publish_prefix(tile, after(start, total, combine));
+                self.publish(tile, HAS_PREFIX, after(start, total, combine));
             }
             acc.sync_block_threads();
             return start;
         }
-        let reach = const { reach::<T>() };
-        // `seen` ends with the tile before this one. `after_prefix` is the place after the nearest prefix.
-        let (mut seen, mut after_prefix) =
-            (acc.shared_view::<T, 1>(reach), acc.shared::<[u32; 1]>());
         if let Some(total) = total {
-            after_prefix[0] = 0;
-            self.totals[tile] = total;
-            self.states[tile].store(HAS_TOTAL, Release);
+            self.publish(tile, HAS_TOTAL, total);
         }
+        let reach = const { reach::<T>() };
+        // It ends with the tile before this one.
+        let (mut seen, mut after_prefix) = (acc.shared_view::<T, 1>(reach), after_prefix(acc));
         loop {
-            acc.sync_block_threads();
             for [back] in acc.idx_map((Block, Threads), IdxRange::new([reach.min(tile)])) {
-                let (other, at) = (tile - 1 - back, reach - 1 - back);
-                let mut state = 0;
-                while state == 0 {
-                    state = self.states[other].load(Acquire);
-                }
-                if state == HAS_PREFIX {
-                    seen[at] = self.prefixes[other];
+                let (at, (is_prefix, value)) = (reach - 1 - back, self.wait_for(tile - 1 - back));
+                seen[at] = value;
+                if is_prefix {
                     after_prefix.as_atomic()[0]
                         .within(Block)
                         .fetch_max(at as u32 + 1, Relaxed);
                     break;
                 }
-                seen[at] = self.totals[other];
             }
             acc.sync_block_threads();
             if after_prefix[0] != 0 {
                 break;
             }
+            acc.sync_block_threads();
         }
         if let Some(total) = total {
             let first = after_prefix[0] as usize;
@@ -109,14 +106,49 @@ impl<T: Element> Chain<T> {
                 }
             }
             before.set(sum);
-            self.publish_prefix(tile, combine(sum, total));
+            self.publish(tile, HAS_PREFIX, combine(sum, total));
         }
         acc.sync_block_threads();
         Some(before.get())
     }
 
-    fn publish_prefix(&mut self, tile: usize, prefix: T) {
-        self.prefixes[tile] = prefix;
-        self.states[tile].store(HAS_PREFIX, Release);
+    fn publish(&mut self, tile: usize, state: u64, value: T) {
+        if const { is_word::<T>() } {
+            self.states[tile].store(state | u64::from(to_word(value)), Relaxed);
+            return;
+        }
+        if state == HAS_PREFIX {
+            self.prefixes[tile] = value;
+        } else {
+            self.totals[tile] = value;
+        }
+        self.states[tile].store(state, Release);
     }
+
+    /// Whether a tile has its prefix, and that or else its total.
+    fn wait_for(&self, tile: usize) -> (bool, T) {
+        let (is_word, mut state) = (const { is_word::<T>() }, 0);
+        while state == 0 {
+            state = if is_word {
+                self.states[tile].load(Relaxed)
+            } else {
+                self.states[tile].load(Acquire)
+            };
+        }
+        let is_prefix = state >= HAS_PREFIX;
+        let value = if is_word {
+            from_word(state as u32)
+        } else if is_prefix {
+            self.prefixes[tile]
+        } else {
+            self.totals[tile]
+        };
+        (is_prefix, value)
+    }
+}
+
+/// The place after the nearest prefix that the block has seen, or zero.
+#[device]
+fn after_prefix(acc: &impl Acc<1>) -> Shared<[u32; 1]> {
+    acc.shared()
 }

@@ -1,13 +1,22 @@
-//! Stable radix sorts.
+//! Stable radix sorts, with a pass for each eight bits of the key.
+//!
+//! Where blocks may wait for each other, a pass is one sweep over the input, as in Adinets and Merrill's Onesweep.
+//! Elsewhere it is cut into segments, whose digits are counted first: a scan of that table tells where they go.
 
-mod kernels;
+mod chain;
+mod counts;
+mod moves;
+mod tile;
 
 use super::{check_extents, exclusive_sum_in_place, scratch};
 use crate::{
     BufferMut, DeviceKind, Element, FrameSpec, HostClosure, Properties, Queue, Result, Scalar,
     device_closure,
 };
-use kernels::{BITS, DIGITS, MovesArgs, Pass, count_digits, scatter, tile_len};
+use chain::{ChainArgs, is_chained};
+use counts::{count_passes, count_segments};
+use moves::{MovesArgs, scatter};
+use tile::{DIGITS, Pass, fitted, longest_tile};
 
 /// The least bytes in a segment, which keeps the table of counts below a thirtieth of the input.
 const SEGMENT_BYTES: usize = 64 << 10;
@@ -26,7 +35,7 @@ fn segment_len<T>(device: &Properties, len: usize) -> usize {
     let least = SEGMENT_BYTES / size_of::<T>().max(1);
     share
         .clamp(least.max(1), LONGEST)
-        .next_multiple_of(tile_len::<T>())
+        .next_multiple_of(longest_tile::<T>())
 }
 
 fn run<T: Element, K: Scalar, V: Element, A>(
@@ -39,28 +48,59 @@ fn run<T: Element, K: Scalar, V: Element, A>(
     if len < 2 {
         return Ok(());
     }
-    let segment_len = segment_len::<T>(queue.device().properties(), len);
+    let (device, passes) = (queue.device().properties(), size_of::<K>());
+    let is_chained = is_chained(device.has_forward_progress, device.api);
+    let segment_len = segment_len::<T>(device, len);
     let segments = len.div_ceil(segment_len);
+    let tiles = len.div_ceil(fitted::<T, V>(device.shared_memory_per_block).0);
     // A CPU moves each element to its place faster than its lanes could agree on their ranks.
-    let spec = FrameSpec::new(segments, tile_len::<T>()).with_cpu_lanes(1);
+    let spec = |frames| FrameSpec::new(frames, longest_tile::<T>()).with_cpu_lanes(1);
     let (mut spare, mut spare_values) = (scratch(queue, len)?, scratch(queue, values.len())?);
-    let mut table = scratch(queue, DIGITS * segments)?;
+    let (mut table, mut of_passes, mut of_tiles) = if is_chained {
+        let mut of_passes = queue.zeros(passes * (DIGITS + 1))?;
+        let count = count_passes::<T, K>(&data, key, segment_len, &mut of_passes);
+        queue.enqueue(spec(segments), count)?;
+        (scratch(queue, 0)?, of_passes, queue.zeros(tiles * DIGITS)?)
+    } else {
+        (
+            scratch(queue, DIGITS * segments)?,
+            scratch(queue, 0)?,
+            scratch(queue, 0)?,
+        )
+    };
     let mut sides = [
         (data.reborrow(), values.reborrow()),
         ((&mut spare).into(), (&mut spare_values).into()),
     ];
-    for shift in (0..u8::BITS * size_of::<K>() as u32).step_by(BITS as usize) {
-        let (pass, [(from, values_from), (to, values_to)]) =
-            (Pass { shift, segment_len }, &mut sides);
-        queue.enqueue(spec, count_digits::<T, K>(&*from, key, pass, &mut table))?;
-        exclusive_sum_in_place(queue, &mut table)?;
+    for number in 0..passes as u32 {
+        let (pass, [(from, values_from), (to, values_to)]) = (
+            Pass {
+                number,
+                segment_len,
+            },
+            &mut sides,
+        );
+        if !is_chained {
+            queue.enqueue(
+                spec(segments),
+                count_segments::<T, K>(&*from, key, pass, &mut table),
+            )?;
+            exclusive_sum_in_place(queue, &mut table)?;
+        }
         let moves = MovesArgs {
             from: &*from,
             to,
             values_from: &*values_from,
             values_to,
         };
-        queue.enqueue(spec, scatter::<T, K, V>(moves, key, pass, &table))?;
+        let chain = ChainArgs {
+            passes: &mut of_passes,
+            tiles: &mut of_tiles,
+        };
+        queue.enqueue(
+            spec(if is_chained { tiles } else { segments }),
+            scatter::<T, K, V>(moves, key, pass, &table, chain),
+        )?;
         sides.reverse();
     }
     if size_of::<K>() % 2 == 1 {

@@ -1,103 +1,17 @@
-//! One pass of a radix sort, over eight bits.
+//! Moves the elements of one pass to their places.
 //!
-//! The input is cut into segments, one for each frame. A first kernel counts each segment's digits, and a
-//! scan of that table tells where they go. The second sorts each tile of its segment in shared memory, and
-//! writes it out in runs. No block waits for another, so it is the same on every device.
+//! A block sorts a tile in shared memory, and writes it out in runs. Where tiles are [chained](super::chain), a
+//! frame is one tile. Elsewhere it is a segment of many, whose starts were counted before.
 
-use super::super::fitting;
-use crate::LaneMask;
+use super::chain::{Chain, is_chained};
+use super::tile::{BITS, DIGITS, Pass, fitted, in_steps, longest_tile};
 use crate::prelude::*;
+use crate::{Key, LaneMask};
 use alpaka_core::lang::shared_memory_limit;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub const BITS: u32 = 8;
-pub const DIGITS: usize = 1 << BITS;
-
-/// The loads that a thread has under way at once.
-const BATCH: usize = 16;
-
 /// The digits whose counts one thread adds up.
 const GROUP: usize = 16;
-
-/// The most warps that sort a tile. Each has a counter for every digit in shared memory.
-const MOST_WARPS: usize = 16;
-
-pub const fn tile_len<T>() -> usize {
-    fitting::<T>(16 << 10, 32, 4096)
-}
-
-/// The most shared memory that `scatter` takes for whole tiles, with room for a driver's padding.
-const fn shared_bytes<T>() -> usize {
-    let for_a_digit = (MOST_WARPS + 1) * size_of::<u32>() + 2 * size_of::<usize>();
-    tile_len::<T>() * (size_of::<T>() + size_of::<u16>()) + DIGITS * for_a_digit + 1024
-}
-
-/// What both kernels of a pass know.
-#[derive(Clone, Copy, Data)]
-pub struct Pass {
-    pub shift: u32,
-    pub segment_len: usize,
-}
-
-/// Shares `part` among `lanes` threads, of which this is `lane`, in steps that they take together.
-/// `visit` gets each place, with no element if that is past the end.
-#[device]
-fn in_steps<T: Element>(
-    part: View<T>,
-    (lane, lanes): (usize, usize),
-    mut visit: impl FnMut(usize, Option<T>),
-) {
-    let whole = part.len() - part.len() % (BATCH * lanes);
-    for done in (0..whole).step_by(BATCH * lanes) {
-        let batch = part.slice(done..done + BATCH * lanes);
-        let elements: [T; BATCH] = std::array::from_fn(|step| batch[step * lanes + lane]);
-        #[unroll]
-        for step in 0..BATCH {
-            visit(done + step * lanes + lane, Some(elements[step]));
-        }
-    }
-    for done in (whole..part.len()).step_by(lanes) {
-        let at = done + lane;
-        visit(at, (at < part.len()).then(|| part[at]));
-    }
-}
-
-/// Sets `counts[digit * segments + segment]`.
-#[kernel(frame = [tile_len::<T>()])]
-pub fn count_digits<T: Element, K: Scalar>(
-    acc: &impl Acc<1>,
-    from: View<T>,
-    key: impl Fn(T) -> K,
-    pass: Pass,
-    mut counts: ViewMut<usize>,
-) {
-    let ([thread], [threads]) = (
-        acc.get_idx_within(Block, Threads),
-        acc.get_extents_of(Block, Threads),
-    );
-    let ([segments], digits) = (acc.get_extents_of(Grid, Frames), IdxRange::new([DIGITS]));
-    let mut own = acc.shared::<[u32; DIGITS]>();
-    for frame in acc.frames() {
-        let [segment] = frame.index();
-        for [digit] in acc.idx_map((Block, Threads), digits) {
-            own[digit] = 0;
-        }
-        acc.sync_block_threads();
-        let part = from
-            .slice(segment * pass.segment_len..from.len().min((segment + 1) * pass.segment_len));
-        in_steps(part, (thread, threads), |_, element| {
-            if let Some(element) = element {
-                own.as_atomic()[key(element).__digit(pass.shift)]
-                    .within(Block)
-                    .fetch_add(1, Relaxed);
-            }
-        });
-        acc.sync_block_threads();
-        for [digit] in acc.idx_map((Block, Threads), digits) {
-            counts[digit * segments + segment] = own[digit] as usize;
-        }
-    }
-}
 
 /// The buffers of a pass. Without values, `V` has no size.
 #[derive(Views)]
@@ -108,20 +22,20 @@ pub struct Moves<T, V> {
     pub values_to: ViewMut<V>,
 }
 
-/// Moves each element to its place, given `starts`, the exclusive sum of the counts.
+/// Takes either a `chain`, or `starts`: the exclusive sum of the segments' counts. The other is empty.
 ///
 /// Each warp takes a slab of the tile, and has a counter of its own for each digit: that keeps the sort stable.
-#[kernel(frame = [tile_len::<T>()])]
+#[kernel(frame = [longest_tile::<T>()])]
 pub fn scatter<T: Element, K: Scalar, V: Element>(
     acc: &impl Acc<1>,
     mut moves: Moves<T, V>,
     key: impl Fn(T) -> K,
     pass: Pass,
     starts: View<usize>,
+    chain: Chain,
 ) {
-    // Half the tile and half the warps fit in 32 KiB.
-    let halvings = usize::from(const { shared_bytes::<T>() } > shared_memory_limit());
-    let tile_len = const { tile_len::<T>() } >> halvings;
+    let (tile_len, most_warps) = fitted::<T, V>(shared_memory_limit());
+    let is_chained = is_chained(acc.has_key(Key::ForwardProgress), acc.get_api());
     let has_values = std::mem::size_of::<V>() > 0;
     let [threads] = acc.get_extents_of(Block, Threads);
     let ([warp], [warps]) = (
@@ -129,14 +43,15 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
         acc.get_extents_of(Block, Warps),
     );
     let ([lane], lanes) = (acc.get_idx_within(Warp, Threads), threads / warps);
-    let warps = warps.min(MOST_WARPS >> halvings);
+    let warps = warps.min(most_warps);
     let ([segments], digits) = (acc.get_extents_of(Grid, Frames), IdxRange::new([DIGITS]));
-    let digit_of = |element: T| key(element).__digit(pass.shift) as usize;
+    let digit_of = |element: T| pass.digit(key(element));
 
     let mut counters = acc.shared_view::<u32, 2>([warps, DIGITS]);
     let mut sorted = acc.shared_view::<T, 1>(tile_len);
     let mut origins = acc.shared_view::<u16, 1>(if has_values { tile_len } else { 1 });
-    // Where each digit's next element goes, and what takes a place in `sorted` to one in the output.
+    // Where each digit's next element goes, and what takes a place in `sorted` to one in the output. In a chain,
+    // the first holds the digit's count until the tile knows its starts.
     let (mut next, mut moved_by) = (
         acc.shared::<[usize; DIGITS]>(),
         acc.shared::<[usize; DIGITS]>(),
@@ -146,14 +61,22 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
         acc.shared::<[u32; DIGITS / GROUP]>(),
     );
     for frame in acc.frames() {
-        let [segment] = frame.index();
+        let (segment, segment_len) = if is_chained {
+            (chain.next_tile(acc, pass), tile_len)
+        } else {
+            (frame.index()[0], pass.segment_len)
+        };
         for [digit] in acc.idx_map((Block, Threads), digits) {
-            next[digit] = starts[digit * segments + segment];
+            next[digit] = if is_chained {
+                0
+            } else {
+                starts[digit * segments + segment]
+            };
         }
-        let end = moves.from.len().min((segment + 1) * pass.segment_len);
+        let end = moves.from.len().min((segment + 1) * segment_len);
         // A thread that is alone needs no ranks, and has no neighbours with which to share a store.
-        if threads == 1 {
-            for at in segment * pass.segment_len..end {
+        if threads == 1 && !is_chained {
+            for at in segment * segment_len..end {
                 let element = moves.from[at];
                 let target = next[digit_of(element)];
                 next[digit_of(element)] = target + 1;
@@ -164,7 +87,13 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
             }
             continue;
         }
-        for first in (segment * pass.segment_len..end).step_by(tile_len) {
+        let tiles = if is_chained {
+            1
+        } else {
+            (end - segment * segment_len).div_ceil(tile_len)
+        };
+        for number in 0..tiles {
+            let first = segment * segment_len + number * tile_len;
             let tile = moves.from.slice(first..end.min(first + tile_len));
             let [slab_start, slab_end] =
                 [warp, warp + 1].map(|warp| tile.len().min(warp * (tile_len / warps)));
@@ -187,6 +116,9 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
             // The counts become the places in `sorted` at which each warp's digits start.
             for [digit] in acc.idx_map((Block, Threads), digits) {
                 totals[digit] = (0..warps).fold(0, |total, warp| total + counters[[warp, digit]]);
+                if is_chained {
+                    chain.publish_count(pass, (segment, digit), totals[digit] as usize);
+                }
             }
             acc.sync_block_threads();
             for [group] in acc.idx_map((Block, Threads), IdxRange::new([DIGITS / GROUP])) {
@@ -232,6 +164,13 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
                     }
                 }
             });
+            // As late as can be, so that the tiles before have had time.
+            if is_chained {
+                for [digit] in acc.idx_map((Block, Threads), digits) {
+                    let start = chain.start(pass, (segment, digit), next[digit]);
+                    moved_by[digit] = moved_by[digit].wrapping_add(start);
+                }
+            }
             acc.sync_block_threads();
 
             // A constant length, and targets that are plainly in range, leave straight code.
