@@ -306,6 +306,20 @@ fn compared_extremes(k: &mut Builder, a: &Known, b: &Known) {
     }
 }
 
+/// NVIDIA's OpenCL compiler narrows such a maximum to 16 bits again.
+fn compared_extremes_of_widened(k: &mut Builder, a: &Known) {
+    if !a.value.ty().is_int() {
+        return;
+    }
+    let (wide, least) = (k.op(Type::U64, Op::Cast(a.value)), Value::index(15));
+    let most = k.op(Type::U64, Op::Binary(BinaryOp::Max, wide, least));
+    let is_least = Op::Compare(CompareOp::Eq, most, least);
+    expect_op(k, Type::Bool, is_least, |id| {
+        let is_small = eval::cast(a.at(id), Type::U64).bits() <= 15;
+        Const::new(Type::Bool, is_small.into())
+    });
+}
+
 pub fn operations() -> Vec<Case> {
     let case = |ty: Type| {
         let (values, amounts) = (edge_values(ty), shift_amounts());
@@ -316,6 +330,7 @@ pub fn operations() -> Vec<Case> {
         let condition = Known::loaded(&mut k, &edge_values(Type::Bool), n * n);
         unary(&mut k, &a);
         binary(&mut k, &a, &b);
+        compared_extremes_of_widened(&mut k, &a);
         shifts(&mut k, &a, &amount);
         select(&mut k, &condition, &a, &b);
         // Operands of its own, as a product that has a second use is not worth fusing.

@@ -77,17 +77,23 @@ pub fn compare(op: CompareOp, ty: Type, a: &str, b: &str) -> String {
         CompareOp::Lt => "<",
         CompareOp::Le => "<=",
     };
-    if ty.is_int() && ty.size() < 4 {
-        format!("as_int(keep_wide({a})) {sign} as_int(keep_wide({b}))")
-    } else {
-        format!("{a} {sign} {b}")
-    }
+    format!("{} {sign} {}", widened(ty, a), widened(ty, b))
 }
 
 pub fn cast(value: &str, from: Type, to: Type) -> String {
+    let value = widened(from, value);
     if from.is_float() || to.is_float() {
         format!("({}){value}", name(to))
     } else {
-        from_bits(to, value)
+        from_bits(to, &value)
+    }
+}
+
+/// A narrow integer as an `int` whose origin the compiler cannot see. Any other value stays as it is.
+fn widened(ty: Type, value: &str) -> String {
+    if ty.is_int() && ty.size() < 4 {
+        format!("as_int(keep_wide({value}))")
+    } else {
+        value.into()
     }
 }

@@ -21,7 +21,7 @@
 
 // NVIDIA's compiler negates a `short` without wrapping it, so -(-32768) widens to 32768. It also
 // merges a `short`'s maximum with a later test of that, and gets the test wrong. This keeps it from
-// narrowing arithmetic and comparisons to 16 bits.
+// narrowing arithmetic and comparisons to 16 bits, also those of a value that was widened.
 static inline uint keep_wide(uint value)
 {
 #ifdef __NV_CL_C_VERSION
