@@ -18,7 +18,8 @@ fn each_rounds_correctly_around_the_ends_of_the_range() {
     let numbers = exponents.into_iter().flat_map(|exponent: u32| {
         [0, 1, 0x35_04F3, 0x7F_FFFF].map(|fraction| f32::from_bits(exponent << 23 | fraction))
     });
-    let numbers = Vec::from_iter(numbers.chain([-0.0, -3.0, f32::INFINITY, f32::NAN]));
+    let numbers = numbers.chain([f32::INFINITY, f32::NAN]);
+    let numbers = Vec::from_iter(numbers.flat_map(|number| [number, -number]));
     let pairs = Vec::from_iter(
         numbers
             .iter()
@@ -84,10 +85,10 @@ fn every_float_gives_the_cpus_bits() -> Result<()> {
     };
     let expected = all(&Cpu::device(0)?.to_any().queue()?)?;
     on_each_real_queue(|queue| {
-        for (kind, (found, expected)) in all(queue)?.iter().zip(&expected).enumerate() {
-            let differs = found.iter().zip(expected).position(|(a, b)| a != b);
-            assert_eq!(differs, None, "in sweep {kind}");
-        }
+        let found = all(queue)?;
+        let differences = (found.iter().zip(&expected))
+            .map(|(found, expected)| found.iter().zip(expected).position(|(a, b)| a != b));
+        assert_eq!(Vec::from_iter(differences), vec![None; expected.len()]);
         Ok(())
     });
     Ok(())

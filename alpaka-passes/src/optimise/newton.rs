@@ -145,11 +145,16 @@ fn number(value: f64) -> Value {
     Const::float(Type::F32, value).into()
 }
 
-/// Adds to `are_usual` that `x` is a number of at least 2 to the `exponent` in size.
-fn require(ir: &mut Builder, x: Value, exponent: i32, are_usual: &mut Value) {
-    let size = ir.unary(UnaryOp::Abs, x);
-    let is_large = ir.compare(CompareOp::Le, number(2f64.powi(exponent)), size);
+/// Adds to `are_usual` that `x` is a number of at least 2 to the `exponent`.
+fn require_at_least(ir: &mut Builder, x: Value, exponent: i32, are_usual: &mut Value) {
+    let is_large = ir.compare(CompareOp::Le, number(2f64.powi(exponent)), x);
     *are_usual = ir.and(*are_usual, is_large);
+}
+
+/// The same for the size of `x`.
+fn require_size(ir: &mut Builder, x: Value, exponent: i32, are_usual: &mut Value) {
+    let size = ir.unary(UnaryOp::Abs, x);
+    require_at_least(ir, size, exponent, are_usual);
 }
 
 /// `estimate`, corrected by `slope` times what `estimate * factor` lacks of `target`.
@@ -160,10 +165,12 @@ fn step(ir: &mut Builder, estimate: Value, factor: Value, target: Value, slope: 
 }
 
 fn root(ir: &mut Builder, x: Value, are_usual: &mut Value) -> Value {
-    let inverse = ir.unary(UnaryOp::Approximate(Approximation::Rsqrt), x);
+    // So each negative operand gives a negative root, also a subnormal that the approximation takes for zero.
+    let size = ir.unary(UnaryOp::Abs, x);
+    let inverse = ir.unary(UnaryOp::Approximate(Approximation::Rsqrt), size);
     let (estimate, slope) = (ir.mul(x, inverse), ir.mul(inverse, number(0.5)));
     let root = step(ir, estimate, estimate, x, slope);
-    require(ir, root, LEAST_OPERAND / 2, are_usual);
+    require_at_least(ir, root, LEAST_OPERAND / 2, are_usual);
     root
 }
 
@@ -172,13 +179,13 @@ fn quotient(ir: &mut Builder, a: Value, b: Value, are_usual: &mut Value) -> Valu
     let mut result = step(ir, estimate, b, number(1.0), estimate);
     // The reciprocal of a constant is folded, and may then be subnormal.
     if a == number(1.0) || b.known().is_some() {
-        require(ir, result, LEAST_RESULT, are_usual);
+        require_size(ir, result, LEAST_RESULT, are_usual);
     }
     if a != number(1.0) {
         let estimate = ir.mul(a, result);
         result = step(ir, estimate, b, a, result);
-        require(ir, a, LEAST_OPERAND, are_usual);
-        require(ir, result, LEAST_RESULT, are_usual);
+        require_size(ir, a, LEAST_OPERAND, are_usual);
+        require_size(ir, result, LEAST_RESULT, are_usual);
     }
     result
 }
