@@ -35,6 +35,27 @@ fn sums_of_any_length_stay_within_their_part() {
 }
 
 #[test]
+fn sums_of_narrow_integers_wrap() {
+    on_each_queue(|queue| {
+        let len = lengths(queue).pop().unwrap();
+        let (bytes, shorts) = (
+            random(len, |random| random.u8(..)),
+            random(len, |random| random.i16(..)),
+        );
+        let (mut in_place, mut apart) = (queue.upload(&bytes)?, queue.zeros(len)?);
+        algo::inclusive_sum_in_place(queue, &mut in_place)?;
+        algo::exclusive_sum(queue, &queue.upload(&shorts)?, &mut apart)?;
+        assert_same(
+            &queue.download(&in_place)?,
+            &scanned(&bytes, None, u8::wrapping_add),
+        );
+        let sums = scanned(&shorts[..len - 1], None, i16::wrapping_add);
+        assert_same(&queue.download(&apart)?, &[&[0], &sums[..]].concat());
+        Ok(())
+    });
+}
+
+#[test]
 fn operands_keep_their_order() {
     let compose = device_closure!(|a: Affine, b: Affine| a * b);
     on_each_queue(|queue| {

@@ -5,7 +5,7 @@
 
 use super::{Divergence, Form};
 use alpaka_ir::BinaryOp::{Add, And, Mul, Or, Shl, Shr, Sub, Xor};
-use alpaka_ir::{Const, Function, Op, Stmt, Type, Value, eval, walk};
+use alpaka_ir::{Const, Function, Op, Stmt, Type, UnaryOp, Value, eval, walk};
 use std::collections::HashMap;
 
 /// Each lane is the wrapping sum of its own part and one that the gang shares.
@@ -94,9 +94,13 @@ impl Patterns {
         let mut found = Self(HashMap::new());
         walk(&function.body, &mut |stmt| {
             if let Stmt::Let(reg, op) = *stmt
-                && is_number_or_pointer(reg.ty)
+                && !reg.ty.is_float()
                 && !divergence.form(reg.into()).is_uniform()
-                && let Some(pattern) = result(op, &|value| found.operand(value, divergence, lanes))
+                && let Some(pattern) = {
+                    let operand = |value| found.operand(value, divergence, lanes);
+                    evaluated(op, &operand, lanes)
+                        .or_else(|| result(op, &operand).filter(|_| reg.ty != Type::Bool))
+                }
                 && (divergence.form(reg.into()) == Form::Varying || pattern.shared_bits == 0)
             {
                 found.0.insert(reg.id, cut(&pattern, reg.ty));
@@ -105,7 +109,13 @@ impl Patterns {
         found
     }
 
+    /// That of a number or a pointer.
     pub fn get(&self, value: Value) -> Option<&Pattern> {
+        self.find(value)
+            .filter(|_| is_number_or_pointer(value.ty()))
+    }
+
+    fn find(&self, value: Value) -> Option<&Pattern> {
         match value {
             Value::Reg(reg) => self.0.get(&reg.id),
             Value::Const(_) => None,
@@ -113,9 +123,9 @@ impl Patterns {
     }
 
     fn operand(&self, value: Value, divergence: &Divergence, lanes: usize) -> Option<Pattern> {
-        let (None, Form::Linear { stride, align }) = (self.get(value), divergence.form(value))
+        let (None, Form::Linear { stride, align }) = (self.find(value), divergence.form(value))
         else {
-            return self.get(value).cloned();
+            return self.find(value).cloned();
         };
         let own = |lane: u64| {
             value
@@ -136,6 +146,41 @@ fn is_number_or_pointer(ty: Type) -> bool {
 
 fn cut(pattern: &Pattern, ty: Type) -> Pattern {
     pattern.map(|part| part & u64::MAX >> (64 - 8 * ty.size()))
+}
+
+/// The result of a choice, or of its condition, if all the lanes of the operands are known.
+fn evaluated(op: Op, operand: &dyn Fn(Value) -> Option<Pattern>, lanes: usize) -> Option<Pattern> {
+    let known = |value: Value| {
+        let own = operand(value)
+            .filter(|pattern| pattern.shared_bits == 0)?
+            .own;
+        Some(move |lane: usize| Const::new(value.ty(), own[lane]))
+    };
+    let each = |result: &dyn Fn(usize) -> Const| Pattern {
+        own: (0..lanes).map(|lane| result(lane).bits()).collect(),
+        shared_bits: 0,
+    };
+    Some(match op {
+        Op::Compare(op, a, b) if a.ty().is_int() => {
+            let (a, b) = (known(a)?, known(b)?);
+            each(&|lane| eval::compare(op, a(lane), b(lane)))
+        }
+        Op::Unary(UnaryOp::Not, a) => {
+            let a = known(a)?;
+            each(&|lane| eval::unary(UnaryOp::Not, a(lane)))
+        }
+        Op::Select(condition, a, b) if a.ty().is_int() => {
+            let (condition, a, b) = (known(condition)?, known(a)?, known(b)?);
+            each(&|lane| {
+                if condition(lane).bits() != 0 {
+                    a(lane)
+                } else {
+                    b(lane)
+                }
+            })
+        }
+        _ => return None,
+    })
 }
 
 /// The pattern of an operation's result, before it is cut to its type.

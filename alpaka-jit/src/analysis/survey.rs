@@ -18,6 +18,8 @@ pub struct Survey {
     waits: HashSet<Key>,
     /// The lanes that most of its arithmetic has.
     pub(crate) usual: Held,
+    /// Whether most of it is on 16-bit integers, which x86 holds two to a lane.
+    is_paired: bool,
     local_bytes: usize,
     /// Whether most of its loads are in loops that [walk a list](walks_list).
     walks_lists: bool,
@@ -28,7 +30,7 @@ impl Survey {
     pub fn of(function: &Function) -> Self {
         let definitions = Definitions::of(function);
         let (mut uses_warps, mut has_barriers, mut waits) = (false, false, HashSet::new());
-        let (mut wide, mut narrow, mut loads_in_lists) = (0, 0, 0);
+        let (mut wide, mut narrow, mut paired, mut loads_in_lists) = (0, 0, 0, 0);
         walk(&function.body, &mut |stmt| match stmt {
             Stmt::Let(_, Op::Warp(_)) | Stmt::WarpBarrier(_) => uses_warps = true,
             Stmt::Barrier => has_barriers = true,
@@ -36,6 +38,7 @@ impl Survey {
             Stmt::High(High::For(counted)) if walks_list(counted, &definitions) => {
                 loads_in_lists += count(&counted.body, is_load);
             }
+            Stmt::Let(reg, Op::Binary(..)) if reg.ty.size() == 2 => paired += 1,
             // Most `U64`s are indices, which become addresses and never fill lanes.
             Stmt::Let(reg, op) if reg.ty.is_float() || matches!(op, Op::Load(_)) => {
                 *if reg.ty.size() == 8 {
@@ -51,6 +54,7 @@ impl Survey {
             has_barriers,
             waits,
             usual: Held::of(if wide > narrow { Type::U64 } else { Type::U32 }),
+            is_paired: paired > wide + narrow,
             walks_lists: 2 * loads_in_lists > count(&function.body, is_load)
                 && !uses_warps
                 && !has_barriers,
@@ -81,7 +85,13 @@ impl Survey {
         if self.walks_lists {
             return 1;
         }
-        let two_vectors = 2 * vector_bytes(level) / self.usual.lane().size();
+        let is_paired = self.is_paired && level != Level::Neon;
+        let bytes = if is_paired {
+            2
+        } else {
+            self.usual.lane().size()
+        };
+        let two_vectors = 2 * vector_bytes(level) / bytes;
         let room = MOST_LOCAL_BYTES / self.local_bytes.max(1);
         gang_of(two_vectors.min(room).min(self.most_lanes()))
     }

@@ -1,6 +1,6 @@
 //! Moves lanes between vectors, by permutations of one vector or two.
 
-use super::{Held, Simd};
+use super::{Held, Simd, Val};
 use crate::machine::{Inst, Kind, Reg};
 use alpaka_ir::Type;
 
@@ -82,6 +82,20 @@ impl Simd {
             None => self.route_from_two(held, sources, route),
         })
         .collect()
+    }
+
+    /// [`Self::shuffle`] from sources that are known, if that takes only permutations.
+    pub fn shuffle_known(&mut self, a: &Val, sources: &[u64]) -> Option<Val> {
+        if a.is_general() || !self.can_permute(a.held) {
+            return None;
+        }
+        let (each, lanes) = (self.piece_lanes(a.held), self.lanes);
+        let place = |&source: &u64| Some((source as usize % lanes / each, source as usize % each));
+        let routes = sources
+            .chunks(each)
+            .map(|piece| piece.iter().map(place).collect());
+        let regs = self.route(a.held, &a.regs, &Vec::from_iter(routes));
+        Some(Val { regs, ..*a })
     }
 
     fn route_from_two(&mut self, held: Held, sources: &[Reg], route: &Route) -> Reg {

@@ -31,8 +31,13 @@ impl Vectoriser<'_> {
             WarpOp::Shuffle(_, value, _) if self.lanes() == 1 => self.val(value),
             WarpOp::Shuffle(mask, value, source) => {
                 self.meet(mask);
+                let known = self
+                    .patterns
+                    .get(source)
+                    .filter(|pattern| pattern.shared_bits == 0);
                 let [value, source] = [value, source].map(|operand| self.val(operand));
-                self.simd.shuffle(&value, &source)
+                let routed = known.and_then(|known| self.simd.shuffle_known(&value, &known.own));
+                routed.unwrap_or_else(|| self.simd.shuffle(&value, &source))
             }
         }
     }

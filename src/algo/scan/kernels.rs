@@ -104,7 +104,7 @@ fn add_up_tiles<T: Element>(
 
 /// Turns the totals of the tiles into their prefixes. The order leaves work for one thread only.
 #[kernel]
-fn link_tiles<T: Element>(
+pub fn link_tiles<T: Element>(
     acc: &impl Acc<1>,
     mut totals: ViewMut<T>,
     start: Option<T>,

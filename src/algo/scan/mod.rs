@@ -2,6 +2,7 @@
 
 mod chain;
 mod kernels;
+mod lanes;
 mod tile;
 
 pub(super) use kernels::prefixes_of_tiles;
@@ -9,29 +10,65 @@ pub(super) use kernels::prefixes_of_tiles;
 use super::{check_extents, is_float};
 use crate::{BufferMut, BufferRef, Element, HostClosure, Queue, Result, Scalar, device_closure};
 
-fn between<T: Element, const EXCLUSIVE: bool, const ROUNDS: bool, A>(
+fn check_lengths<T: Element>(from: &BufferRef<'_, T>, to: &BufferMut<'_, T>) -> Result<()> {
+    check_extents(
+        "the input and the output of a scan",
+        from.extents(),
+        to.extents(),
+    )
+}
+
+fn between<T: Element, const EXCLUSIVE: bool, A>(
     queue: &Queue<A>,
     from: BufferRef<'_, T>,
     to: BufferMut<'_, T>,
     start: Option<T>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    check_extents(
-        "the input and the output of a scan",
-        from.extents(),
-        to.extents(),
-    )?;
-    kernels::scan::<T, false, EXCLUSIVE, ROUNDS, A>(queue, from, to, start, combine)
+    check_lengths(&from, &to)?;
+    kernels::scan::<T, false, EXCLUSIVE, true, A>(queue, from, to, start, combine)
 }
 
-fn in_place<T: Element, const EXCLUSIVE: bool, const ROUNDS: bool, A>(
+fn in_place<T: Element, const EXCLUSIVE: bool, A>(
     queue: &Queue<A>,
     data: BufferMut<'_, T>,
     start: Option<T>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
     let (nothing, data) = data.split_at_mut(0, 0)?;
-    kernels::scan::<T, true, EXCLUSIVE, ROUNDS, A>(queue, (&nothing).into(), data, start, combine)
+    kernels::scan::<T, true, EXCLUSIVE, true, A>(queue, (&nothing).into(), data, start, combine)
+}
+
+fn sum_between<T: Scalar, const EXCLUSIVE: bool, A>(
+    queue: &Queue<A>,
+    from: BufferRef<'_, T>,
+    to: BufferMut<'_, T>,
+) -> Result<()> {
+    check_lengths(&from, &to)?;
+    sum::<T, false, EXCLUSIVE, A>(queue, from, to)
+}
+
+fn sum_in_place<T: Scalar, const EXCLUSIVE: bool, A>(
+    queue: &Queue<A>,
+    data: BufferMut<'_, T>,
+) -> Result<()> {
+    let (nothing, data) = data.split_at_mut(0, 0)?;
+    sum::<T, true, EXCLUSIVE, A>(queue, (&nothing).into(), data)
+}
+
+fn sum<T: Scalar, const IN_PLACE: bool, const EXCLUSIVE: bool, A>(
+    queue: &Queue<A>,
+    from: BufferRef<'_, T>,
+    to: BufferMut<'_, T>,
+) -> Result<()> {
+    let start = EXCLUSIVE.then_some(T::ZERO);
+    if const { is_float::<T>() } {
+        kernels::scan::<T, IN_PLACE, EXCLUSIVE, true, A>(queue, from, to, start, plus())
+    } else if const { lanes::takes::<T>() } && lanes::pays(queue, to.len()) {
+        lanes::sum::<T, IN_PLACE, EXCLUSIVE, A>(queue, from, to)
+    } else {
+        kernels::scan::<T, IN_PLACE, EXCLUSIVE, false, A>(queue, from, to, start, plus())
+    }
 }
 
 fn plus<T: Scalar>() -> impl HostClosure<(T, T), T> {
@@ -47,7 +84,7 @@ pub fn inclusive_scan<'a, 'b, T: Element, A>(
     to: impl Into<BufferMut<'b, T>>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    between::<T, false, true, A>(queue, from.into(), to.into(), None, combine)
+    between::<T, false, A>(queue, from.into(), to.into(), None, combine)
 }
 
 /// [`inclusive_scan`], in place.
@@ -56,7 +93,7 @@ pub fn inclusive_scan_in_place<'a, T: Element, A>(
     data: impl Into<BufferMut<'a, T>>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    in_place::<T, false, true, A>(queue, data.into(), None, combine)
+    in_place::<T, false, A>(queue, data.into(), None, combine)
 }
 
 /// Sets `to[i]` to `start` and the elements before `from[i]`, combined in that order.
@@ -69,7 +106,7 @@ pub fn exclusive_scan<'a, 'b, T: Element, A>(
     start: T,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    between::<T, true, true, A>(queue, from.into(), to.into(), Some(start), combine)
+    between::<T, true, A>(queue, from.into(), to.into(), Some(start), combine)
 }
 
 /// [`exclusive_scan`], in place.
@@ -79,7 +116,7 @@ pub fn exclusive_scan_in_place<'a, T: Element, A>(
     start: T,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    in_place::<T, true, true, A>(queue, data.into(), Some(start), combine)
+    in_place::<T, true, A>(queue, data.into(), Some(start), combine)
 }
 
 /// Sets `to[i]` to the sum of `from[..=i]`. Integers wrap.
@@ -90,11 +127,7 @@ pub fn inclusive_sum<'a, 'b, T: Scalar, A>(
     from: impl Into<BufferRef<'a, T>>,
     to: impl Into<BufferMut<'b, T>>,
 ) -> Result<()> {
-    if const { is_float::<T>() } {
-        between::<T, false, true, A>(queue, from.into(), to.into(), None, plus())
-    } else {
-        between::<T, false, false, A>(queue, from.into(), to.into(), None, plus())
-    }
+    sum_between::<T, false, A>(queue, from.into(), to.into())
 }
 
 /// [`inclusive_sum`], in place.
@@ -102,11 +135,7 @@ pub fn inclusive_sum_in_place<'a, T: Scalar, A>(
     queue: &Queue<A>,
     data: impl Into<BufferMut<'a, T>>,
 ) -> Result<()> {
-    if const { is_float::<T>() } {
-        in_place::<T, false, true, A>(queue, data.into(), None, plus())
-    } else {
-        in_place::<T, false, false, A>(queue, data.into(), None, plus())
-    }
+    sum_in_place::<T, false, A>(queue, data.into())
 }
 
 /// Sets `to[i]` to the sum of zero and `from[..i]`, which equals the [`inclusive_sum`] at `i - 1`. Integers wrap.
@@ -115,11 +144,7 @@ pub fn exclusive_sum<'a, 'b, T: Scalar, A>(
     from: impl Into<BufferRef<'a, T>>,
     to: impl Into<BufferMut<'b, T>>,
 ) -> Result<()> {
-    if const { is_float::<T>() } {
-        between::<T, true, true, A>(queue, from.into(), to.into(), Some(T::ZERO), plus())
-    } else {
-        between::<T, true, false, A>(queue, from.into(), to.into(), Some(T::ZERO), plus())
-    }
+    sum_between::<T, true, A>(queue, from.into(), to.into())
 }
 
 /// [`exclusive_sum`], in place.
@@ -127,9 +152,5 @@ pub fn exclusive_sum_in_place<'a, T: Scalar, A>(
     queue: &Queue<A>,
     data: impl Into<BufferMut<'a, T>>,
 ) -> Result<()> {
-    if const { is_float::<T>() } {
-        in_place::<T, true, true, A>(queue, data.into(), Some(T::ZERO), plus())
-    } else {
-        in_place::<T, true, false, A>(queue, data.into(), Some(T::ZERO), plus())
-    }
+    sum_in_place::<T, true, A>(queue, data.into())
 }
