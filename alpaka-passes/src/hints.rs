@@ -1,6 +1,7 @@
 //! Properties of a kernel that help the host to choose its frames and blocks.
 
 use crate::inspect::{contains, size};
+use crate::lower::pairs::Pairs;
 use crate::{Pack, Prepared};
 use alpaka_ir::{High, Space, Stmt, Workers};
 
@@ -15,12 +16,16 @@ const LIGHT_KERNEL: usize = 64;
 pub struct LaunchHints {
     /// See [`Prepared::pack`].
     pub pack: Pack,
+    /// Whether a thread gains from a [`Pack::PAIR`], which it takes in a frame of exactly that for each thread.
+    pub takes_pairs: bool,
     /// Whether an element loop contains a `while` or `loop`, so that elements may differ much in their work.
     /// A warp should then take a compact tile, whose elements tend to need similar numbers of trips.
     pub is_uneven: bool,
     /// Whether it does little but move a tile through shared memory. Its threads should then each take enough
     /// elements to keep the memory busy.
     pub is_light: bool,
+    /// See [`Prepared::has_busy_counter`]. A GPU should then start no more blocks than it runs at once.
+    pub has_busy_counter: bool,
     /// Whether OpenCL on a CPU runs the kernel faster with one thread a block, as loops that the runtime vectorises.
     pub suits_one_thread: bool,
 }
@@ -29,8 +34,10 @@ impl Default for LaunchHints {
     fn default() -> Self {
         Self {
             pack: Pack::SINGLE,
+            takes_pairs: false,
             is_uneven: false,
             is_light: false,
+            has_busy_counter: false,
             suits_one_thread: false,
         }
     }
@@ -51,10 +58,12 @@ impl LaunchHints {
         let gains = prepared.has_barriers || !in_element_loop(Stmt::is_loop);
         Self {
             pack: prepared.pack,
+            takes_pairs: Pairs::of(&prepared.staged).is_some(),
             is_uneven: in_element_loop(|stmt| matches!(stmt, Stmt::Loop(_))),
             is_light: prepared.has_barriers
                 && prepared.pack == Pack::SINGLE
                 && size(&function.body) <= LIGHT_KERNEL,
+            has_busy_counter: prepared.has_busy_counter,
             suits_one_thread: gains
                 && function.bytes_in(Space::Local) * threads <= MOST_LOCAL_BYTES,
         }

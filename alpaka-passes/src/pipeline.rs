@@ -14,8 +14,8 @@ use crate::legalise::{bool_comparisons, casts, divisors, min_max, rounding, shif
 use crate::lower::wide_accesses::Pack;
 use crate::lower::{faults, parallel_for, primitives, scale};
 use crate::optimise::{
-    accesses, addresses, barriers, batches, clean_up, contract, dead, facts, narrow, newton,
-    reloads, selects, single_thread, unroll,
+    accesses, addresses, barriers, batches, clean_up, contract, counters, dead, facts, jumps,
+    narrow, newton, reloads, selects, single_thread, unroll,
 };
 use crate::quirks::{idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
@@ -30,6 +30,8 @@ pub struct Prepared {
     pub staged: Staged,
     /// Whether the threads of a block wait for each other.
     pub has_barriers: bool,
+    /// Whether each thread sums a share of an atomic counter over all its frames, and adds that at its end.
+    pub has_busy_counter: bool,
     /// The neighbours that a GPU thread takes at once.
     pub pack: Pack,
     /// For each buffer, whether the kernel is seen to read it.
@@ -62,9 +64,15 @@ pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
     }
     // Before unrolling, which differs among devices, so that all refuse the same kernels.
     uniformity::check_barriers(&run.function, staged.rank)?;
+    let mut has_busy_counter = false;
     if !staged.is_for_checker && !staged.is_portable {
+        run.pass("jumps to branches", jumps::to_branches)?;
         run.pass("choose loops to unroll", unroll::mark)?;
         run.try_pass("clean up", clean_up)?;
+        run.pass("privatise counters", |mut function| {
+            (function, has_busy_counter) = counters::privatise(function);
+            function
+        })?;
         run.pass("selects", selects::flatten)?;
         run.try_pass("clean up", clean_up)?;
     }
@@ -72,6 +80,7 @@ pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
     staged.function = run.function;
     Ok(Prepared {
         has_barriers: contains(&staged.function.body, is_barrier),
+        has_busy_counter,
         pack: Pack::of(&staged),
         reads: reach::read_buffers(&staged),
         reaches: reach::of_params(&staged.function),
@@ -257,6 +266,9 @@ fn speed_up_accesses(
         run.try_pass("clean up", clean_up)?;
         run.pass("reorder addresses", addresses::reorder)?;
         run.try_pass("clean up", clean_up)?;
+    }
+    if may_batch {
+        run.pass("speculate", selects::speculate)?;
     }
     run.pass("forward loads", reloads::forward)?;
     run.try_pass("clean up", clean_up)?;

@@ -198,3 +198,40 @@ fn a_reduction_takes_two_barriers_and_a_vote_one_instruction() -> alpaka::Result
     assert_eq!(counts, [2, 1, 0], "{ptx}");
     Ok(())
 }
+
+#[test]
+fn two_elements_share_an_inner_loop_unless_one_passes_something_on() -> alpaka::Result<()> {
+    #[kernel(frame = [512])]
+    fn nearest<const CARRIES: bool>(acc: &impl Acc<1>, from: View<[f32; 2]>, mut to: ViewMut<f32>) {
+        let mut least = f32::MAX;
+        for i in acc.elements(to.len()) {
+            let mut own = if CARRIES { least } else { f32::MAX };
+            for [x, y] in from.iter() {
+                own = own.min(x * y - i as f32);
+            }
+            (to[i], least) = (own, own);
+        }
+    }
+    let stores = |ptx: String| ptx.matches("st.global.f32").count();
+    assert_eq!(stores(emit::ptx(nearest::kernel::<false>())?), 2);
+    assert_eq!(stores(emit::ptx(nearest::kernel::<true>())?), 1);
+    Ok(())
+}
+
+#[test]
+fn a_match_becomes_selects() -> alpaka::Result<()> {
+    #[kernel]
+    fn classify(acc: &impl Acc<1>, mut x: ViewMut<[u32; 3]>) {
+        for i in acc.elements(x.len()) {
+            let [a, b, _] = x[i];
+            x[i][2] = match (a.checked_sub(b), b) {
+                (Some(0), _) => 7,
+                (Some(rest), 1..) => rest,
+                _ => a,
+            };
+        }
+    }
+    let ir = classify::kernel().ir()?;
+    assert!(!ir.contains("leave") && !ir.contains(" if "), "{ir}");
+    Ok(())
+}

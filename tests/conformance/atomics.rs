@@ -171,3 +171,86 @@ fn an_ordering_that_std_refuses_is_a_fault() {
         Ok(())
     });
 }
+
+/// Each view gets one kind of update and is never read, so a thread may keep its own share of it.
+#[derive(Views)]
+struct Statistics<T> {
+    sums: AtomicView<T>,
+    least: AtomicView<T>,
+    most: AtomicView<T>,
+    common_bits: AtomicView<T>,
+}
+
+#[kernel]
+fn summarise<T: AtomicInt>(acc: &impl Acc<1>, x: View<T>, skipped: T, of_x: Statistics<T>) {
+    for i in acc.elements(x.len()) {
+        of_x.sums[0].fetch_add(x[i], Relaxed);
+        if x[i] == skipped {
+            return;
+        }
+        of_x.sums[1].fetch_add(T::ONE, Relaxed);
+        of_x.least[0].fetch_min(x[i], Relaxed);
+        of_x.most[0].fetch_max(x[i], Relaxed);
+        of_x.common_bits[0].fetch_and(x[i], Relaxed);
+    }
+}
+
+fn check_statistics<T: AtomicInt>(values: [T; 3]) {
+    on_each_queue(|queue| {
+        // On a GPU, more frames than run at once.
+        let is_gpu = queue.device().properties().kind == alpaka::DeviceKind::Gpu;
+        let len = if is_gpu { 3_000_001 } else { 3001 };
+        let mut x = Vec::from_iter((0..len).map(|i| values[i % 2]));
+        x.push(values[2]);
+        let sum = x.iter().map(|x| x.cast::<u64>()).fold(0, u64::wrapping_add);
+        let ([a, b, skipped], on_device) = (values, queue.upload(&x)?);
+        let mut sums = queue.zeros(2)?;
+        let [mut least, mut most, mut common_bits] = [
+            queue.upload(&[T::MAX])?,
+            queue.upload(&[T::MIN])?,
+            queue.upload(&[!T::ZERO])?,
+        ];
+        let of_x = StatisticsArgs {
+            sums: &mut sums,
+            least: &mut least,
+            most: &mut most,
+            common_bits: &mut common_bits,
+        };
+        let spec = FrameSpec::over(x.len());
+        queue.enqueue(spec, summarise::<T>(&on_device, skipped, of_x))?;
+        assert_eq!(queue.download(&sums)?, [sum.cast(), len.cast()]);
+        assert_eq!(queue.download(&least)?, [Ord::min(a, b)]);
+        assert_eq!(queue.download(&most)?, [Ord::max(a, b)]);
+        assert_eq!(queue.download(&common_bits)?, [a & b]);
+        Ok(())
+    });
+}
+
+#[test]
+fn counters_that_nothing_reads_get_every_update() {
+    check_statistics([-7i32, -2, 5]);
+    check_statistics([6i64, i64::MAX - 8, -1]);
+    check_statistics([u32::MAX - 1, 3 << 30, 0]);
+    check_statistics([7u64, 14, u64::MAX]);
+}
+
+#[kernel]
+fn count_above(acc: &impl Acc<1>, x: View<u32>, limit: u32, counts: AtomicView<u32>, at: usize) {
+    for i in acc.elements(x.len()) {
+        if x[i] > limit {
+            counts[at].fetch_add(1, Relaxed);
+        }
+    }
+}
+
+#[test]
+fn a_counter_out_of_bounds_is_a_fault_only_if_it_counts() {
+    on_each_queue(|queue| {
+        let (x, mut counts) = (queue.upload(&[1, 2, 3])?, queue.zeros(1)?);
+        queue.enqueue(FrameSpec::over(3), count_above(&x, 3, &mut counts, 1 << 40))?;
+        assert_eq!(queue.download(&counts)?, [0]);
+        queue.enqueue(FrameSpec::over(3), count_above(&x, 2, &mut counts, 1))?;
+        assert!(fault(queue.wait()).message.contains("index 1 "));
+        Ok(())
+    });
+}

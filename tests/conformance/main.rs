@@ -35,6 +35,7 @@ mod model;
 mod names;
 mod order;
 mod overflow;
+mod pairs;
 mod parts;
 mod places;
 mod pools;

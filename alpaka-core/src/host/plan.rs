@@ -71,6 +71,18 @@ pub fn gpu_frame(extents: &[usize], hints: LaunchHints, threads: usize) -> Vec<u
     frame
 }
 
+/// The hints with a pair for their pack, if the kernel takes those and half as many threads still fill the GPU.
+pub fn with_pairs(mut hints: LaunchHints, extents: &[usize], compute_units: usize) -> LaunchHints {
+    // Twelve warps then, each with twice the independent work.
+    const ELEMENTS_PER_UNIT: usize = 768;
+    let is_large = volume(extents).is_none_or(|all| all >= ELEMENTS_PER_UNIT * compute_units);
+    // The two differ in their first index, so a short first dimension would leave many threads only one.
+    if hints.takes_pairs && is_large && extents[0] >= BLOCK_THREADS {
+        hints.pack = Pack::PAIR;
+    }
+    hints
+}
+
 /// The block for a frame on the CPU: one gang of at most `lanes`, along the last dimension that is not tiny.
 pub fn cpu_block(frame: &[usize], lanes: usize) -> Vec<usize> {
     let mut block = vec![1; frame.len()];
@@ -255,6 +267,9 @@ fn threads_for(frame: &[usize], hints: LaunchHints, most_threads: usize) -> (Vec
         .eq(frame.iter().copied());
         (threads, is_common)
     };
+    if hints.takes_pairs && volume(frame) == Some(2 * most_threads) {
+        return in_packs(Pack::PAIR);
+    }
     // Groups of columns are only for a frame that is compiled in.
     Some(in_packs(pack.within(frame)))
         .filter(|&(_, is_common)| is_common)

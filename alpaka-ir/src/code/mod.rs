@@ -31,6 +31,8 @@ pub use function::{Function, Region, RegionId, Site};
 pub use op::{
     Approximation, AtomicOp, BinaryOp, CompareOp, Op, Order, Position, Scope, UnaryOp, WarpOp,
 };
-pub use stmt::{Check, For, High, Label, MessageId, Note, ParallelFor, Stmt, Workers, size, walk};
+pub use stmt::{
+    Check, For, High, Label, MessageId, Note, ParallelFor, Stmt, Workers, loop_depth, size, walk,
+};
 pub use types::{Const, Reg, Space, Type, Value, Var};
 pub use validate::{Invalid, Program};

@@ -133,8 +133,8 @@ pub enum BinaryOp {
     Min,
     /// As `Min`.
     Max,
-    /// A float times 2 to a whole float, rounded once. Unspecified unless the first is NaN, or stays
-    /// normal when scaled half way. It is lowered for all but the CPU's machine code.
+    /// A float times 2 to a whole float, rounded once. Unspecified unless both are NaN, or the first is from
+    /// 2⁻¹⁶ to 2¹⁶ in size and the second at most 1.5 times the bias. Only the CPU's machine code takes it.
     Scale,
     /// On integers and `Bool`s.
     And,
@@ -216,7 +216,8 @@ impl Op {
     pub fn is_cheap(&self) -> bool {
         let is_slow = matches!(
             self,
-            Self::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | Self::Unary(UnaryOp::Sqrt, _)
+            Self::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::Scale, ..)
+                | Self::Unary(UnaryOp::Sqrt, _)
         );
         self.is_pure() && !is_slow
     }

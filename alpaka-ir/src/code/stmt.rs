@@ -284,3 +284,12 @@ pub fn size(body: &[Stmt]) -> usize {
     });
     count
 }
+
+/// The most loops that are nested in each other.
+pub fn loop_depth(body: &[Stmt]) -> usize {
+    let depths = body.iter().map(|stmt| {
+        let inner = stmt.bodies().map(|body| loop_depth(body)).max();
+        usize::from(stmt.is_loop()) + inner.unwrap_or(0)
+    });
+    depths.max().unwrap_or(0)
+}

@@ -4,6 +4,7 @@ mod barriers;
 mod columns;
 pub mod faults;
 mod geometry;
+pub mod pairs;
 pub mod parallel_for;
 pub mod primitives;
 mod rows;

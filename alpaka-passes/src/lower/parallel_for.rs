@@ -6,12 +6,13 @@
 //! parallel for i in 0..n    =>    for i in (block * threads + thread)..n by (blocks * threads)
 //! ```
 //!
-//! An element loop has three other forms: [`in_packs`] and [`in_rows`] give a GPU thread several neighbouring
+//! An element loop has four other forms: [`in_packs`], [`in_rows`] and [`in_pairs`] give a GPU thread several
 //! elements, and [`in_runs`] gives whole frames to a block on a CPU.
 //!
 //! The pass also replaces the staged kernel's [`Geometry`] parameters by values computed from the thread's position.
 
 use super::columns::Columns;
+use super::pairs::Pairs;
 use super::wide_accesses::{Pack, Packs};
 use crate::edit::{reopen, rewrite};
 use crate::inspect::{contains, size};
@@ -44,7 +45,14 @@ pub fn lower(function: Function, staged: &Staged, pack: Pack, shape: &BlockShape
     let pack = pack.within(shape.frame.as_deref().unwrap_or_default());
     let is_on_host = shape.executor != Executor::Device;
     let takes_frames = shape.by_frames && (is_on_host || shape.thread_count() == 1);
+    let mut two_each = shape.threads.clone();
+    two_each[0] *= 2;
+    let has_pairs = shape.by_frames && !takes_frames && shape.frame == Some(two_each);
+    let pairs = has_pairs.then(|| Pairs::of(staged)).flatten();
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+        Stmt::High(High::ParallelFor(parallel_for)) if let Some(pairs) = &pairs => {
+            in_pairs(ir, pairs, &geometry, &parallel_for)
+        }
         Stmt::High(High::ParallelFor(parallel_for))
             if takes_frames && parallel_for.workers == Workers::GridThreads =>
         {
@@ -292,6 +300,28 @@ fn in_rows(
                 let is_wide = ir.and(fits, has_all_rows);
                 ir.push(Stmt::If(is_wide, wide, narrow));
             });
+        });
+    });
+}
+
+/// Emits loops in which each thread takes two elements, a block's extent apart along the first dimension.
+fn in_pairs(ir: &mut Builder, pairs: &Pairs<'_>, geometry: &Geometry, parallel_for: &ParallelFor) {
+    let (thread, threads) = stride(ir, geometry, Workers::BlockThreads, 0);
+    let (block, blocks) = stride(ir, geometry, Workers::GridBlocks, 0);
+    let frame = ir.add(threads, threads);
+    let (before, step) = (ir.mul(block, frame), ir.mul(blocks, frame));
+    let count = ir.count(parallel_for.start[0], parallel_for.end[0]);
+    let bounds = [ir.add(before, thread), count, step];
+    counted(ir, bounds, Pace::Usual, |ir, distance| {
+        define_index(ir, parallel_for, 0, distance);
+        let further = ir.add(distance, threads);
+        let is_inside = ir.compare(CompareOp::Lt, further, count);
+        let further = ir.select(is_inside, further, distance);
+        let further = ir.cast(further, parallel_for.index[0].ty);
+        let second = ir.add(parallel_for.start[0], further);
+        let others = 1..parallel_for.index.len();
+        nest(ir, geometry, parallel_for, others, &|ir| {
+            pairs.emit(ir, second)
         });
     });
 }

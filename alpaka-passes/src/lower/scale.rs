@@ -1,7 +1,7 @@
-//! Lowers `Scale` to products with powers of two, whose bits are built from the exponent.
+//! Lowers `Scale` to sums in the exponent's bits, and products with powers of two.
 //!
-//! One product will do where the exponent is known to be that of a normal float. Any other is applied in two
-//! halves, so that only the second rounds.
+//! A sum will do where the exponent is known to be small, and one product where it is that of a normal float.
+//! Any other is applied in two halves, so that only the second rounds.
 
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::{BinaryOp, Builder, Const, Function, Op, Stmt, Type, Value};
@@ -12,11 +12,7 @@ pub fn lower(function: Function) -> Function {
     learn(&mut ir, &body);
     rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
         Stmt::Let(reg, Op::Binary(BinaryOp::Scale, x, exponent)) => {
-            let powers = powers(ir, exponent).into_iter();
-            let product = powers.fold(x, |x, bits| {
-                let power = ir.op(reg.ty, Op::Bitcast(bits));
-                ir.mul(x, power)
-            });
+            let product = scaled(ir, x, exponent);
             ir.push(Stmt::Let(reg, Op::Cast(product)));
         }
         other => ir.push(other),
@@ -32,24 +28,32 @@ fn learn(ir: &mut Builder, body: &[Stmt]) {
     });
 }
 
-/// The bits of one or two powers of two, whose product is 2 to the `exponent`.
-fn powers(ir: &mut Builder, exponent: Value) -> Vec<Value> {
-    let (float, fraction) = (exponent.ty(), exponent.ty().fraction_bits());
+fn scaled(ir: &mut Builder, x: Value, exponent: Value) -> Value {
+    let (float, fraction) = (x.ty(), x.ty().fraction_bits());
     let (ty, bias) = (float.unsigned(), (1 << (float.bits() - fraction - 2)) - 1);
-    let is_normal = ir.is_within(exponent, (bias - 1) as f64);
-    let whole = in_low_bits(ir, exponent);
+    let (whole, one) = (in_low_bits(ir, exponent), Value::of(ty, bias << fraction));
     let shifted = |ir: &mut Builder, value: Value, bits: u32| {
         ir.binary(BinaryOp::Shl, value, Value::of(Type::U32, bits.into()))
     };
-    if is_normal {
-        let field = shifted(ir, whole, fraction);
-        return vec![ir.add(field, Value::of(ty, bias << fraction))];
+    // A `field` is an exponent in its place among a float's bits, without the bias.
+    let field = shifted(ir, whole, fraction);
+    let by_product = |ir: &mut Builder, x: Value, field: Value| {
+        let bits = ir.add(field, one);
+        let power = ir.op(float, Op::Bitcast(bits));
+        ir.mul(x, power)
+    };
+    if ir.is_within(exponent, (bias * 3 / 4) as f64) {
+        let bits = ir.op(ty, Op::Bitcast(x));
+        let bits = ir.add(bits, field);
+        return ir.op(float, Op::Bitcast(bits));
+    } else if ir.is_within(exponent, (bias - 1) as f64) {
+        return by_product(ir, x, field);
     }
-    let both = ir.add(whole, Value::of(ty, 2 * bias));
-    let half = shifted(ir, both, fraction - 1);
-    let half = ir.and(half, Value::of(ty, (2 * bias + 1) << fraction));
-    let both = shifted(ir, both, fraction);
-    vec![half, ir.sub(both, half)]
+    let half = shifted(ir, whole, fraction - 1);
+    let half = ir.and(half, Value::of(ty, u64::MAX << fraction));
+    let halfway = by_product(ir, x, half);
+    let rest = ir.sub(field, half);
+    by_product(ir, halfway, rest)
 }
 
 /// An integer whose low bits are those of the small whole float.

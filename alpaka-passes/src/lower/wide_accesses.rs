@@ -46,6 +46,12 @@ impl Pack {
         columns: 1,
     };
 
+    /// The two elements of a thread whose inner loops are [jammed](super::pairs).
+    pub const PAIR: Self = Self {
+        rows: 2,
+        columns: 1,
+    };
+
     /// The pack for this kernel: a single element if some element loop would not gain.
     pub(crate) fn of(staged: &Staged) -> Self {
         let (mut loops, mut has_others) = (Vec::new(), false);

@@ -42,6 +42,33 @@ pub fn flatten(function: Function) -> Function {
     ir.finish()
 }
 
+/// Takes the arithmetic out of each short branch that has to stay, as round an access. A GPU issues it in any
+/// case, and outside the branch its parts are shared with the neighbours'.
+pub fn speculate(function: Function) -> Function {
+    let (mut ir, body) = reopen(function);
+    rewrite(&mut ir, body, &mut |ir, mut stmt| {
+        if let Stmt::If(_, then, otherwise) = &mut stmt
+            && otherwise.is_empty()
+            && then.len() <= LONGEST
+            && then
+                .iter()
+                .all(|stmt| stmt.bodies().next().is_none() && !matches!(stmt, Stmt::Leave(_)))
+        {
+            let mut inner = Vec::<Value>::new();
+            ir.extend(then.extract_if(.., |stmt| {
+                let mut can_move = matches!(stmt, Stmt::Let(_, op) if op.is_cheap());
+                stmt.operands(|value| can_move &= !inner.contains(&value));
+                if !can_move {
+                    inner.extend(stmt.defines().iter().map(|&reg| Value::Reg(reg)));
+                }
+                can_move
+            }));
+        }
+        ir.push(stmt);
+    });
+    ir.finish()
+}
+
 fn is_cheap(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Let(_, op) => op.is_cheap() || matches!(op, Op::Get(_)),

@@ -1,6 +1,7 @@
 //! Each test runs one pass on a few lines of IR.
 
 mod barriers;
+mod counters;
 mod legalise;
 mod parse;
 
@@ -8,7 +9,7 @@ use crate::Runner;
 use crate::legalise::signs;
 use crate::lower::primitives;
 use crate::optimise::{
-    addresses, clean_up, contract, dead, newton, reloads, selects, single_thread,
+    addresses, clean_up, contract, dead, jumps, newton, reloads, selects, single_thread,
 };
 use crate::quirks::idle_thread;
 use alpaka_ir::{Function, Result, Stmt};
@@ -308,5 +309,59 @@ fn only_independent_roots_and_quotients_share_a_test() {
     assert_eq!(
         tests("%3: f32 = sqrt %1\n%4: f32 = add %3, %2\n%5: f32 = div %1, %4"),
         0
+    );
+}
+
+#[test]
+fn the_arms_of_a_match_become_a_branch() {
+    check(
+        jumps::to_branches,
+        "kernel (%0: *global, %1: u32) {
+          '2: {
+            '3: {
+              %4: bool = lt %1, 7u32
+              if %4 {
+              } else {
+                leave '3
+              }
+              store %0, 1u32
+              leave '2
+            }
+            store %0, 2u32
+          }
+        }",
+        "kernel (%0: *global, %1: u32) {
+          %2: bool = lt %1, 7u32
+          if %2 {
+            store %0, 1u32
+          } else {
+            store %0, 2u32
+          }
+        }",
+    );
+}
+
+#[test]
+fn only_the_access_stays_in_a_short_branch() {
+    check(
+        selects::speculate,
+        "kernel (%0: *global, %1: u64) {
+          %2: bool = lt %1, 7u64
+          if %2 {
+            %3: *global = %0 + %1 * 4u64
+            %4: u32 = load %3
+            %5: u32 = add %4, 1u32
+            store %3, %5
+          }
+        }",
+        "kernel (%0: *global, %1: u64) {
+          %2: bool = lt %1, 7u64
+          %3: *global = %0 + %1 * 4u64
+          if %2 {
+            %4: u32 = load %3
+            %5: u32 = add %4, 1u32
+            store %3, %5
+          }
+        }",
     );
 }

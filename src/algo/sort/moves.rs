@@ -174,25 +174,27 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
             acc.sync_block_threads();
 
             // A constant length, and targets that are plainly in range, leave straight code.
-            let mut write_out = |len: usize| {
-                #[unroll]
-                for [place] in frame.elements() {
-                    if place < len {
-                        let element = sorted[place];
-                        let target = moved_by[digit_of(element)].wrapping_add(place);
-                        let target = target.min(moves.to.len() - 1);
-                        moves.to[target] = element;
-                        if has_values {
-                            moves.values_to[target] =
-                                moves.values_from[first + usize::from(origins[place])];
-                        }
-                    }
+            let mut write_out = |place: usize| {
+                let element = sorted[place];
+                let target = moved_by[digit_of(element)].wrapping_add(place);
+                let target = target.min(moves.to.len() - 1);
+                moves.to[target] = element;
+                if has_values {
+                    moves.values_to[target] =
+                        moves.values_from[first + usize::from(origins[place])];
                 }
             };
             if tile.len() == tile_len {
-                write_out(tile_len)
+                #[unroll]
+                for [place] in frame.elements() {
+                    if place < tile_len {
+                        write_out(place);
+                    }
+                }
             } else {
-                write_out(tile.len())
+                for [place] in acc.idx_map((Block, Threads), IdxRange::new([tile.len()])) {
+                    write_out(place);
+                }
             }
         }
     }

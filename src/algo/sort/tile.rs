@@ -7,7 +7,7 @@ pub const BITS: u32 = 8;
 pub const DIGITS: usize = 1 << BITS;
 
 /// The loads that a thread has under way at once.
-const BATCH: usize = 16;
+const BATCH: usize = 8;
 
 /// The most warps that sort a tile. Each has a counter for every digit in shared memory.
 const MOST_WARPS: usize = 16;
@@ -74,8 +74,11 @@ pub fn in_steps<T: Element>(
             visit(done + step * lanes + lane, Some(elements[step]));
         }
     }
-    for done in (whole..part.len()).step_by(lanes) {
+    // Only the last tile has a rest. A `for` would be batched too, and slow to compile.
+    let mut done = whole;
+    while done < part.len() {
         let at = done + lane;
         visit(at, (at < part.len()).then(|| part[at]));
+        done += lanes;
     }
 }

@@ -7,12 +7,15 @@ use crate::host::compile::{Build, compile};
 use crate::host::device::DeviceCore;
 use crate::host::globals::LinkedKernel;
 use crate::host::kernel::Code;
-use crate::host::plan::{Plan, cpu_frame, gpu_frame};
+use crate::host::plan::{Plan, cpu_frame, gpu_frame, with_pairs};
 use crate::host::schedule::{Port, Reports, Turn};
 use crate::host::spec::{Tiles, Tiling};
 use crate::ir::Const;
 use crate::{DeviceKind, Error, Result};
 use std::sync::{Arc, OnceLock};
+
+/// The blocks of a frame spec that keep one of a GPU's compute units busy.
+const RESIDENT_BLOCKS: u32 = 4;
 
 pub struct CompiledLaunch {
     pub kernel: LinkedKernel,
@@ -52,7 +55,7 @@ impl CompiledLaunch {
             } else {
                 gpu_frame(
                     extents,
-                    hints(),
+                    with_pairs(hints(), extents, properties.compute_units),
                     most_threads.min(compiler.frame_limits().0),
                 )
             }
@@ -78,11 +81,18 @@ impl CompiledLaunch {
         most_threads: usize,
     ) -> Result<Self> {
         let (kernels, properties) = (&device.kernels, device.properties());
-        let (frame_threads, frame_blocks) = if tiles.by_frames {
+        let (frame_threads, mut frame_blocks) = if tiles.by_frames {
             compiler.frame_limits()
         } else {
             (usize::MAX, u32::MAX)
         };
+        if tiles.by_frames
+            && properties.kind == DeviceKind::Gpu
+            && kernels.hints(code, properties).has_busy_counter
+        {
+            frame_blocks =
+                frame_blocks.min(RESIDENT_BLOCKS * properties.compute_units.max(1) as u32);
+        }
         let plan = Plan::new(
             code,
             tiles,

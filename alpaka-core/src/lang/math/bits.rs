@@ -1,6 +1,7 @@
 //! Selection, polynomials and exponents.
 
 use super::Real;
+use crate::ApiKind;
 use crate::ir::{BinaryOp, Value};
 use crate::lang::{Int, Primitive};
 use crate::stage::arithmetic::binary;
@@ -119,6 +120,13 @@ pub fn scale<T: Real>(x: T, exponent: T) -> T {
 #[twin(|_, _, _| Ok(Value::bool(false).into()))]
 pub fn is_scalar() -> bool {
     true
+}
+
+/// Whether this runs on another back end than the CPU's, whose lanes all pay for a branch that one takes.
+#[device]
+#[twin(|stage, _, _| Ok(Value::bool(stage.target.api != ApiKind::Cpu).into()))]
+pub fn is_off_the_cpu() -> bool {
+    false
 }
 
 /// A finite `x` above zero as a factor from √½ to √2, and the power of two that goes with it.

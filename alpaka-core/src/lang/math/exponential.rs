@@ -1,6 +1,8 @@
 //! Exponentials. Each splits its argument into n ln 2 + r, and takes 2^n e^r.
 
-use super::bits::{at_least, at_most, nearest, polynomial, power_of_two, scale};
+use super::bits::{
+    at_least, at_most, is_off_the_cpu, is_scalar, nearest, polynomial, power_of_two, scale,
+};
 use super::pair::{ordered_sum, product};
 use super::{Real, select};
 use alpaka_macros::device;
@@ -59,8 +61,26 @@ pub fn quick_exp_parts<T: Real>(x: T) -> (T, T) {
 
 #[device]
 pub fn exp<T: Real>(x: T) -> T {
+    if is_scalar() || (T::PRECISION > f32::MANTISSA_DIGITS && is_off_the_cpu()) {
+        return exp_with_branch(x);
+    }
     let (factor, n) = quick_exp_parts(within_limit(x));
     scale(factor, n)
+}
+
+/// The same bits, with no clamps and no product for a usual argument. For `f64`, those keep a GPU's few units busy.
+#[device]
+fn exp_with_branch<T: Real>(x: T) -> T {
+    let (factor, n) = quick_exp_parts(x);
+    if x.abs() < T::EXP_OVERFLOW - T::TWO * T::TWO {
+        // The sum that gave `n` has it in its low bits.
+        let whole = x.mul_add(T::LOG2_OF_E.0, T::ROUNDER).to_bits();
+        let field = whole.wrapping_shl(const { T::PRECISION - 1 });
+        T::from_bits(factor.to_bits().wrapping_add(field))
+    } else {
+        let beyond = select(x < T::ZERO, T::ZERO, x + T::INFINITY);
+        select(x.abs() <= T::EXP_LIMIT, scale(factor, n), beyond)
+    }
 }
 
 #[device]

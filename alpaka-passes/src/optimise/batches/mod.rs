@@ -21,7 +21,8 @@ mod hoisting;
 use crate::edit::{reopen, rewrite};
 use crate::inspect::{contains, is_barrier, is_check, leaves_early, read_only_load, size};
 use alpaka_ir::{
-    BinaryOp, Builder, CompareOp, For, Function, High, Label, Op, Stmt, Type, Value, walk,
+    BinaryOp, Builder, CompareOp, For, Function, High, Label, Op, Stmt, Type, Value, loop_depth,
+    walk,
 };
 
 /// The most statements in a batch, and in a loop that is unrolled whole.
@@ -47,18 +48,43 @@ const BUSY_LOAD: u64 = 8;
 /// How long a chain of checks and loads is hoisted, each of which needs the one before.
 const MOST_ROUNDS: usize = 4;
 
+/// The most statements that the batches of a kernel's outer loops may bring it to. The driver's time to compile
+/// grows with them, and the deepest loops take most of the time to run.
+const LARGEST_KERNEL: u64 = 1024;
+
 /// Returns the function, and whether any loop was batched.
 pub fn unroll(function: Function) -> (Function, bool) {
-    let (mut ir, body) = reopen(function);
+    let (mut ir, mut body) = reopen(function);
     let mut has_changed = false;
-    rewrite(&mut ir, body, &mut |ir, stmt| match &stmt {
-        Stmt::High(High::For(counted)) if let Some(batches) = Batches::of(ir, counted) => {
-            has_changed = true;
-            batches.emit(ir);
+    for depth in (0..loop_depth(&body)).rev() {
+        if has_changed && instructions(&body) > LARGEST_KERNEL {
+            break;
         }
-        _ => ir.push(stmt),
-    });
+        body = ir.nested(|ir| has_changed |= unroll_at(ir, body, depth));
+    }
+    ir.extend(body);
     (ir.finish(), has_changed)
+}
+
+/// Batches the loops that have `depth` others around them, and says whether there were any.
+fn unroll_at(ir: &mut Builder, body: Vec<Stmt>, depth: usize) -> bool {
+    let mut has_changed = false;
+    for mut stmt in body {
+        if let (0, Stmt::High(High::For(counted))) = (depth, &stmt)
+            && let Some(batches) = Batches::of(ir, counted)
+        {
+            batches.emit(ir);
+            has_changed = true;
+            continue;
+        }
+        if let Some(depth) = depth.checked_sub(usize::from(stmt.is_loop())) {
+            for body in stmt.bodies_mut() {
+                *body = ir.nested(|ir| has_changed |= unroll_at(ir, std::mem::take(body), depth));
+            }
+        }
+        ir.push(stmt);
+    }
+    has_changed
 }
 
 /// The statements, without those that only give a value's bits another type.
@@ -136,7 +162,9 @@ impl<'a> Batches<'a> {
         } = *self.counted;
         let next = ir.function.var(index.ty);
         let is_all_done = self.total.is_some_and(|total| total % self.trips == 0);
-        let batches_rest = !is_all_done && !self.is_busy;
+        // Where the original loop has to stay in any case, it takes the rest faster than a batch of guarded checks.
+        let has_checks = contains(&self.counted.body, is_check);
+        let batches_rest = !is_all_done && !self.is_busy && !has_checks;
         ir.push(Stmt::Set(next, start));
         let batched = ir.nested(|ir| {
             let (first, last) = (ir.function.reg(index.ty), self.end_of_whole_batches(ir));
@@ -165,7 +193,7 @@ impl<'a> Batches<'a> {
             }
         });
         ir.push(Stmt::Block(self.batched, batched));
-        let may_stop = !self.bounds.is_empty() || contains(&self.counted.body, is_check);
+        let may_stop = !self.bounds.is_empty() || has_checks;
         if may_stop || !(is_all_done || batches_rest) {
             let start = ir.get(next);
             ir.push(Stmt::High(High::For(For {
