@@ -38,6 +38,15 @@ impl Run<'_> {
         name: &str,
         pass: impl FnOnce(Function) -> Result<Function>,
     ) -> Result<()> {
+        self.run(name, Box::new(pass))
+    }
+
+    /// Not generic, so that it is compiled once and not for each pass.
+    fn run(
+        &mut self,
+        name: &str,
+        pass: Box<dyn FnOnce(Function) -> Result<Function> + '_>,
+    ) -> Result<()> {
         let before = self.runner.log.is_some().then(|| self.function.clone());
         let start = Instant::now();
         self.function = pass(std::mem::take(&mut self.function))?;
