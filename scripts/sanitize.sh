@@ -46,6 +46,10 @@ on_gpu() {
     )
     # These race on purpose.
     [[ $tool == racecheck ]] && skipped+=(may_race racing_kernel)
+    # The tool loses track of the launches of its four threads.
+    [[ $tool == racecheck ]] && skipped+=(model::)
+    # The tool stops at a `System` atomic in the host's memory, which a GPU on PCIe keeps atomic only among its own threads.
+    [[ $tool == memcheck ]] && skipped+=(atomics_work_in_mapped_memory)
     # Some tests ask the driver for what it must refuse. The tool loses track of launches from several tests at once.
     ALPAKA_DEVICE=cuda compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
         --target-processes application-only "${@:2}" --test-threads 1 "${skipped[@]/#/--skip=}"

@@ -3,15 +3,16 @@
 use super::api;
 use super::stack::Stack;
 use alpaka_ir::Result;
-use cust::sys::{CUcontext, CUdevice};
+use cust::sys::{CUcontext, CUdevice, CUevent};
 use std::ptr;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// One reference to the primary context. Whatever lives in it holds this.
 pub struct Context {
     raw: CUcontext,
     device: CUdevice,
     stack: RwLock<Stack>,
+    spare_events: [Mutex<Vec<CUevent>>; 2],
 }
 
 // SAFETY: a context may be current on any number of threads at once.
@@ -29,6 +30,7 @@ impl Context {
             raw,
             device,
             stack: RwLock::default(),
+            spare_events: Default::default(),
         })
     }
 
@@ -41,6 +43,12 @@ impl Context {
     pub fn enter(&self) -> Result<()> {
         // SAFETY: our reference keeps the context alive.
         unsafe { api::cuCtxSetCurrent(self.raw) }.check("cuCtxSetCurrent")
+    }
+
+    /// The events that are free to be recorded again. Each wait would otherwise create and destroy one.
+    pub fn spare_events(&self, timed: bool) -> MutexGuard<'_, Vec<CUevent>> {
+        let spare = &self.spare_events[usize::from(timed)];
+        spare.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Its threads' stack, with the context made current. We do not shrink it while this is held.
@@ -57,6 +65,15 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        if self.enter().is_ok() {
+            for event in [false, true]
+                .into_iter()
+                .flat_map(|timed| self.spare_events(timed).clone())
+            {
+                // SAFETY: the event is ours, and nothing else holds it.
+                unsafe { api::cuEventDestroy_v2(event) }.ignore();
+            }
+        }
         // SAFETY: this gives back the reference that `retain` took.
         unsafe { api::cuDevicePrimaryCtxRelease(self.device) }.ignore();
     }

@@ -15,6 +15,7 @@ use std::time::Duration;
 pub struct Event {
     raw: CUevent,
     context: Arc<Context>,
+    is_timed: bool,
     /// Whether a wait has returned without an error, so that another need not ask the driver.
     has_passed: AtomicBool,
 }
@@ -24,22 +25,33 @@ unsafe impl Send for Event {}
 // SAFETY: as above.
 unsafe impl Sync for Event {}
 
+/// The most events of each kind that a context keeps for reuse.
+const MOST_SPARE: usize = 64;
+
+/// The context must be current.
+fn create(timed: bool) -> Result<CUevent> {
+    let flags = if timed {
+        EventFlags::DEFAULT
+    } else {
+        EventFlags::DISABLE_TIMING
+    };
+    let mut raw = ptr::null_mut();
+    // SAFETY: `raw` is writable.
+    unsafe { api::cuEventCreate(&mut raw, flags.bits()) }.check("cuEventCreate")?;
+    Ok(raw)
+}
+
 impl Event {
     /// # Safety
     ///
     /// The stream is alive, in the context, which is current.
     pub unsafe fn record(context: &Arc<Context>, stream: CUstream, timed: bool) -> Result<Self> {
-        let flags = if timed {
-            EventFlags::DEFAULT
-        } else {
-            EventFlags::DISABLE_TIMING
-        };
-        let mut raw = ptr::null_mut();
-        // SAFETY: `raw` is writable.
-        unsafe { api::cuEventCreate(&mut raw, flags.bits()) }.check("cuEventCreate")?;
+        let spare = context.spare_events(timed).pop();
+        let raw = spare.map_or_else(|| create(timed), Ok)?;
         let event = Self {
             raw,
             context: context.clone(),
+            is_timed: timed,
             has_passed: AtomicBool::new(false),
         };
         // SAFETY: the caller's promise.
@@ -82,7 +94,11 @@ impl Fence for Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
+        let mut spare = self.context.spare_events(self.is_timed);
+        if spare.len() < MOST_SPARE {
+            // A stream that still waits for it keeps to the record that it had then.
+            spare.push(self.raw);
+        } else if self.context.enter().is_ok() {
             // SAFETY: the event is ours. The driver keeps it for the streams that still wait for it.
             unsafe { api::cuEventDestroy_v2(self.raw) }.ignore();
         }

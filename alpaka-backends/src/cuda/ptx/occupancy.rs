@@ -6,7 +6,7 @@
 
 use alpaka_ir::{Op, Program, Space, Stmt, loop_depth, size};
 
-/// The fewest threads that are to be resident where some wait at barriers or work for long. Each then has up to 128 registers.
+/// The fewest threads that are to be resident where some wait at barriers. Each then has up to 128 registers.
 const FEWEST_THREADS: u32 = 512;
 
 /// With more shared memory than this, few blocks fit anyway, and none should be lost to registers.
@@ -21,15 +21,15 @@ pub fn directive(program: &Program) -> String {
     let is_barrier = |stmt: &Stmt| matches!(stmt, Stmt::Barrier | Stmt::Let(_, Op::Tally(_)));
     let is_long_loop = |stmt: &Stmt| matches!(stmt, Stmt::Loop(body) if size(body) >= LONG_LOOP);
     let has = |test: &dyn Fn(&Stmt) -> bool| function.body.iter().any(|stmt| stmt.any(test));
-    let fewest = FEWEST_THREADS / threads.next_multiple_of(32);
     let blocks = if threads >= FEWEST_THREADS || function.bytes_in(Space::Shared) > LARGE_TILE {
         None
-    } else if has(&is_barrier) {
-        Some(fewest)
-    } else if loop_depth(&function.body) > 1 {
+    } else if has(&is_long_loop) {
+        // It may hold arrays in registers, which a bound would spill.
         Some(1)
+    } else if has(&is_barrier) {
+        Some(FEWEST_THREADS / threads.next_multiple_of(32))
     } else {
-        has(&is_long_loop).then_some(fewest)
+        (loop_depth(&function.body) > 1).then_some(1)
     };
     blocks.map_or(String::new(), |blocks| format!(".minnctapersm {blocks}\n"))
 }

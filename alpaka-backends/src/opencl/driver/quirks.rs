@@ -10,7 +10,7 @@
 //! | Intel's compiler 1.0.12504 | `OpLogicalNot` ends the process | the SPIR-V writer has no such instruction |
 //! | Intel's for CPUs | a saturating conversion makes a NaN 2^31 | `Legalisations::saturate_casts` |
 //! | PoCL 3.1 and 7.1 | the rounding of some constants is undefined | `Legalisations::guard_rounding` |
-//! | NVIDIA's | a negated `short` is not wrapped | `keep_wide` in `prelude.cl`, for that compiler alone |
+//! | NVIDIA's | a negated `short` is not wrapped, and a test of a 16-bit maximum is wrong | `keep_wide` in `prelude.cl`, for that compiler alone |
 
 use super::discovery::DeviceId;
 use alpaka_ir::Result;
