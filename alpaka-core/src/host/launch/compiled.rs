@@ -53,11 +53,13 @@ impl CompiledLaunch {
             if is_single_thread() {
                 cpu_frame(extents, properties.compute_units)
             } else {
-                gpu_frame(
-                    extents,
-                    with_pairs(hints(), extents, properties.compute_units),
-                    most_threads.min(compiler.frame_limits().0),
-                )
+                // Elsewhere each division and root is a branch of its own, so that a pair's do not overlap.
+                let hints = if compiler.limits().newton_steps {
+                    with_pairs(hints(), extents, properties.compute_units)
+                } else {
+                    hints()
+                };
+                gpu_frame(extents, hints, most_threads.min(compiler.frame_limits().0))
             }
         })?;
         tiles.check_block(code, properties)?;
