@@ -6,24 +6,11 @@ from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 MEAN = "geometric mean"
-SUITE_SAMPLE = [
-    "triad-f32",
-    "dot-f32",
-    "stencil-2d-f32",
-    "stencil-3d-f32",
-    "transpose-f32",
-    "matmul-f32",
-    "nbody-f32",
-    "blackscholes-f32",
-    "mandelbrot-f32",
-    "sort-u32",
-    MEAN,
-]
-# Each panel's two lines of title, the section and the column that hold its ratios, and its rows unless it has all.
+# Each panel's two lines of title, and the section and the column that hold its ratios.
 PANELS = [
-    ("Ten real kernels", "Xeon, against OpenMP", "Ten real kernels", "AVX-512", None),
-    ("Six from other fields", "Xeon, against hand-vectorised OpenMP", "Six unseen kernels", "today", None),
-    ("The suite: ten, and the mean of 23", "H100, against tuned CUDA", "Against CUDA", "ratio", SUITE_SAMPLE),
+    ("Ten real kernels on a GPU", "H200, against CUDA", "Ten real kernels", "H200"),
+    ("The same on 16 cores", "Xeon, against OpenMP", "Ten real kernels", "Xeon"),
+    ("The same on two cores", "EPYC, against OpenMP", "Ten real kernels", "EPYC"),
 ]
 MARGIN, NAMES, TOP, PANEL, ROW, OCTAVE = 14, 105, 84, 290, 24, 26
 # Bars end at ratios of 1/4 and 8, so that they stay in their panel.
@@ -31,11 +18,11 @@ LONGEST_LEFT, LONGEST_RIGHT = 2 * OCTAVE, 3 * OCTAVE
 
 
 def cells(section: str, column: str) -> dict[str, str]:
-    """A column of the section's first table, by each row's first cell."""
+    """A column of the section's first table, by each row's first cell, less the row of the worst."""
     text = (DOCS / "performance.md").read_text().split(f"## {section}\n")[1]
     table = next(part for part in text.split("\n\n") if part.startswith("|"))
     head, _, *rows = ([cell.strip(" *") for cell in line.split("|")[1:]] for line in table.splitlines())
-    return {row[0]: row[head.index(column)] for row in rows}
+    return {row[0]: row[head.index(column)] for row in rows if row[0] != "worst"}
 
 
 def bar_length(cell: str) -> float:
@@ -50,9 +37,9 @@ def label(x: float, y: float, words: str, anchor: str = "start", weight: str = "
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" font-weight="{weight}">{words}</text>'
 
 
-def panel(left: int, title: str, subtitle: str, section: str, column: str, rows: list[str] | None) -> list[str]:
+def panel(left: int, title: str, subtitle: str, section: str, column: str) -> list[str]:
     found, one = cells(section, column), left + NAMES + 8 + LONGEST_LEFT
-    rows = rows or list(found)
+    rows = list(found)
     parts = [label(left, TOP - 30, title, weight="bold"), label(left, TOP - 13, subtitle)]
     for row, workload in enumerate(rows):
         length, y = bar_length(found[workload]), TOP + ROW * row
@@ -67,7 +54,7 @@ def panel(left: int, title: str, subtitle: str, section: str, column: str, rows:
 
 
 def main() -> None:
-    most_rows = max(len(rows or cells(section, column)) for _, _, section, column, rows in PANELS)
+    most_rows = max(len(cells(section, column)) for _, _, section, column in PANELS)
     width, height = MARGIN + PANEL * len(PANELS), TOP + ROW * most_rows + 12
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
