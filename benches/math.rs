@@ -1,6 +1,6 @@
 //! `exp`, `ln`, `sin` and `tanh` of `f32` in a plain element loop: against std on the CPU, and against
-//! CUDA's own on CUDA, which needs `nvcc`. Then device functions that the host calls, against std. It
-//! prints the tables of `docs/math.md`.
+//! CUDA's own on CUDA, which needs `nvcc`. Also device functions that the host calls, against std, and what
+//! `contract` and `fast_math` gain. It prints the tables of `docs/math.md`.
 
 use alpaka::interop::{ForeignCode, ForeignModule};
 use alpaka::prelude::*;
@@ -17,17 +17,25 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 const ROUNDS: usize = if cfg!(debug_assertions) { 1 } else { 15 };
 const LAUNCHES: usize = 10;
 
-#[kernel]
-fn apply(
-    acc: &impl Acc<1>,
-    input: View<f32>,
-    mut output: ViewMut<f32>,
-    function: impl Fn(f32) -> f32,
-) {
-    for i in acc.elements(output.len()) {
-        output[i] = function(input[i]);
-    }
+macro_rules! element_loop {
+    ($name:ident $(, $floats:ident)?) => {
+        #[kernel($($floats)?)]
+        fn $name(
+            acc: &impl Acc<1>,
+            input: View<f32>,
+            mut output: ViewMut<f32>,
+            function: impl Fn(f32) -> f32,
+        ) {
+            for i in acc.elements(output.len()) {
+                output[i] = function(input[i]);
+            }
+        }
+    };
 }
+
+element_loop!(apply);
+element_loop!(apply_contracted, contract);
+element_loop!(apply_fast, fast_math);
 
 fn seconds(queue: &Queue, mut launch: impl FnMut() -> alpaka::Result<()>) -> Outcome<f64> {
     let start = Instant::now();
@@ -147,6 +155,29 @@ impl Bench {
         );
         Ok(())
     }
+
+    /// Prints the speed with `contract` and with `fast_math` over that with neither, from the best time of each.
+    fn relax(&self, name: &str, function: impl HostClosure<(f32,), f32>) -> Outcome {
+        let (queue, spec) = (&self.queue, FrameSpec::over(self.len));
+        let mut random = fastrand::Rng::with_seed(6);
+        let input = queue.upload(&Vec::from_iter((0..self.len).map(|_| random.f32())))?;
+        let mut output = queue.zeros(self.len)?;
+        let mut best = [f64::INFINITY; 3];
+        for _ in 0..=ROUNDS {
+            for (floats, best) in best.iter_mut().enumerate() {
+                let time = seconds(queue, || match floats {
+                    0 => queue.enqueue(spec, apply(&input, &mut output, function)),
+                    1 => queue.enqueue(spec, apply_contracted(&input, &mut output, function)),
+                    _ => queue.enqueue(spec, apply_fast(&input, &mut output, function)),
+                })?;
+                *best = best.min(time);
+            }
+        }
+        let [exact, contracted, fast] = best;
+        let gains = [exact / contracted, exact / fast];
+        println!("| {name} | {:.2} | {:.2} |", gains[0], gains[1]);
+        Ok(())
+    }
 }
 
 /// The best time of one call on one thread, in nanoseconds.
@@ -236,6 +267,15 @@ fn main() -> Outcome {
             -5.0..5.0,
             device_closure!(|x: f32| x.tanh()),
             f32::tanh,
+        )?;
+        println!("\n| function | `contract` | `fast_math` |\n| --- | ---: | ---: |");
+        bench.relax(
+            "a polynomial of degree 32",
+            device_closure!(|x: f32| (0..32).fold(1.0, |sum, power| sum * x + power as f32)),
+        )?;
+        bench.relax(
+            "`x.exp() * x.sin() / (1.0 + x).ln()`",
+            device_closure!(|x: f32| x.exp() * x.sin() / (1.0 + x).ln()),
         )?;
     }
     Ok(())

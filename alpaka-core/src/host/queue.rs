@@ -236,9 +236,9 @@ impl<A> Queue<A> {
         &self.schedule
     }
 
-    /// Its schedule, unless its work belongs to a call of [`after`](Self::after).
-    pub(super) fn ungrouped_schedule(&self) -> Option<&Schedule> {
-        self.group.is_none().then(|| self.schedule())
+    /// Its schedule, if launches can form runs there and its work belongs to no call of [`after`](Self::after).
+    pub(super) fn schedule_with_runs(&self) -> Option<&Schedule> {
+        Some(self.schedule()).filter(|schedule| self.group.is_none() && schedule.has_runs())
     }
 
     pub(super) fn submit(

@@ -89,9 +89,11 @@ impl<A> Queue<A> {
         if self.join_run(&bound, &uses, key)? {
             return Ok(());
         }
-        // SAFETY: the work has the launch's uses.
-        self.submit(Work::on(bound.runs_on(), uses), move |turn| unsafe {
-            bound.run(turn)
+        self.submit(Work::on(bound.runs_on(), uses), move |turn| {
+            // SAFETY: the work has the launch's uses.
+            let outcome = unsafe { bound.run(turn) };
+            bound.values.recycle();
+            outcome
         })
     }
 }

@@ -42,11 +42,11 @@ impl<A> Queue<A> {
         code: &Code,
         values: &Values,
     ) -> Result<bool> {
-        crate::fork::check()?;
-        let has_line_info = Options::current()?.line_info;
-        let Some(schedule) = self.ungrouped_schedule() else {
+        let Some(schedule) = self.schedule_with_runs() else {
             return Ok(false);
         };
+        crate::fork::check()?;
+        let has_line_info = Options::current()?.line_info;
         Ok(schedule.repeat(
             &|memo| {
                 let joined = Joined::of(memo);
@@ -70,10 +70,10 @@ impl<A> Queue<A> {
         uses: &[Use],
         key: &dyn Fn() -> SpecKey,
     ) -> Result<bool> {
-        let has_line_info = Options::current()?.line_info;
-        let (Some(schedule), Some(built)) = (self.ungrouped_schedule(), bound.built()) else {
+        let (Some(schedule), Some(built)) = (self.schedule_with_runs(), bound.built()) else {
             return Ok(false);
         };
+        let has_line_info = Options::current()?.line_info;
         let memo = &mut || -> Box<Memo> {
             Box::new(Joined {
                 key: key(),

@@ -120,6 +120,12 @@ impl Schedule {
         (self.with_runs.as_ref()).is_some_and(|stream| stream.repeat(matches, issue))
     }
 
+    /// Whether launches can form runs here.
+    #[inline]
+    pub fn has_runs(&self) -> bool {
+        self.with_runs.is_some()
+    }
+
     /// Launches work with these uses as a new member of a run, and says whether it could.
     pub fn join_run(
         &self,
