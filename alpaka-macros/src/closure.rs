@@ -1,6 +1,6 @@
 //! `device_closure!`: a closure whose captures travel as a kernel's arguments.
 
-use crate::body::{Body, Recursion};
+use crate::body::{Body, ReceiverUse, Recursion};
 use crate::options::Options;
 use proc_macro2::TokenStream;
 use syn::parse::{Parse, ParseStream};
@@ -31,6 +31,8 @@ pub fn expand(Input(closure, options): Input) -> syn::Result<TokenStream> {
         recursion: Recursion::Unseen,
         is_operator: false,
         is_kernel: false,
+        is_of_number: false,
+        receiver: ReceiverUse::Plain,
     }
     .host_closure(&closure))
 }

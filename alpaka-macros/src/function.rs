@@ -1,12 +1,12 @@
 //! One device function becomes two: a hidden one with the body and the twin, and a plain one that calls it.
 
-use crate::body::{self, Body, Recursion};
+use crate::body::{self, Body, ReceiverUse, Recursion};
+use crate::number_names;
 use crate::options::is_in_core;
 use crate::std_traits::AddDeviceBounds;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{
     Attribute, Block, FnArg, GenericParam, Generics, Ident, Pat, ReceiverKind, ReturnType, Safety,
@@ -57,12 +57,15 @@ pub fn turbofish(generics: &Generics) -> Vec<&Ident> {
     names.collect()
 }
 
-/// Finds an `impl Trait`.
-struct FindOpaque(Option<Span>);
+/// Leaves each `impl Trait` to inference.
+struct InferOpaque;
 
-impl Visit<'_> for FindOpaque {
-    fn visit_type_impl_trait(&mut self, opaque: &syn::TypeImplTrait) {
-        self.0 = Some(opaque.impl_token.span);
+impl VisitMut for InferOpaque {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::ImplTrait(_) => *ty = parse_quote!(_),
+            _ => syn::visit_mut::visit_type_mut(self, ty),
+        }
     }
 }
 
@@ -70,13 +73,11 @@ impl Visit<'_> for FindOpaque {
 pub fn check(signature: &Signature) -> syn::Result<()> {
     let refuse =
         |tokens: &dyn ToTokens, message: &str| Err(syn::Error::new_spanned(tokens, message));
-    let mut opaque = FindOpaque(None);
-    opaque.visit_return_type(&signature.output);
     match signature {
         Signature { asyncness: Some(token), .. } => refuse(token, "device code cannot be `async`"),
         Signature { abi: Some(abi), .. } => refuse(abi, "device code cannot be `extern`"),
         Signature { output: ReturnType::Type(_, ty), .. } if matches!(**ty, Type::Never(_)) => refuse(ty, "a device function cannot return `!`; put the `panic!` in its caller"),
-        _ => opaque.0.map_or(Ok(()), |span| Err(syn::Error::new(span, "a device function cannot return `impl Trait`; name the type, or take a closure as a parameter"))),
+        _ => Ok(()),
     }
 }
 
@@ -94,6 +95,9 @@ pub struct Function<'a> {
     /// See [`Options::operator`](crate::options::Options::operator).
     pub is_operator: bool,
     pub is_kernel: bool,
+    /// Whether `Self` is one of std's numbers.
+    pub is_of_number: bool,
+    receiver: ReceiverUse,
     /// For a method of std's traits, a constant that tells whether an inherent host method hides it.
     pub host_methods: Option<TokenStream>,
 }
@@ -111,6 +115,8 @@ impl<'a> Function<'a> {
             attr.flatten().map(|attr| attr.parse_args()).transpose()
         };
         let (intrinsic, host_methods) = (of_library("twin")?, of_library("host_methods")?);
+        let spends_self = is_in_core() && take_attribute(&mut attrs, "spends_self").is_some();
+        let receiver = if spends_self { ReceiverUse::Spent } else { ReceiverUse::Plain };
         attrs.retain(|attr| !attr.path().is_ident("inline"));
         let (mut patterns, mut names) = (Vec::new(), Vec::new());
         for (position, input) in signature.inputs.iter_mut().enumerate() {
@@ -142,6 +148,8 @@ impl<'a> Function<'a> {
             intrinsic,
             is_operator: false,
             is_kernel: false,
+            is_of_number: false,
+            receiver,
             host_methods,
         })
     }
@@ -210,16 +218,8 @@ impl<'a> Function<'a> {
         recursion: Recursion,
     ) -> TokenStream {
         let runtime = self.runtime;
-        let result: Type = match &self.signature.output {
-            ReturnType::Default => parse_quote!(()),
-            ReturnType::Type(_, ty) => Type::clone(ty),
-        };
-        let signature = Signature {
-            constness: None,
-            ident: name.clone(),
-            output: parse_quote!(-> #runtime::Call<#result, impl #runtime::Twin>),
-            ..self.signature.clone()
-        };
+        let (signature, mut result) = (self.hidden_signature(name), self.result());
+        InferOpaque.visit_type_mut(&mut result);
         let attrs = body_attributes(&self.attrs);
         let allowed = body::allowed_lints();
         let head = quote!(#(#attrs)* #[doc(hidden)] #[allow(non_snake_case, clippy::too_many_arguments)] #allowed);
@@ -247,6 +247,8 @@ impl<'a> Function<'a> {
             recursion,
             is_operator: self.is_operator,
             is_kernel: self.is_kernel,
+            is_of_number: self.is_of_number,
+            receiver: self.receiver,
         };
         let (inline, run) = (
             inline(),
@@ -264,6 +266,56 @@ impl<'a> Function<'a> {
             run
         };
         quote!(#head #inline #visibility #signature { #run #named })
+    }
+
+    /// A hidden form called `name` that is the one at `path`.
+    pub fn alias(&self, visibility: &dyn ToTokens, name: &Ident, path: &TokenStream) -> TokenStream {
+        let (mut signature, attrs) = (self.hidden_signature(name), body_attributes(&self.attrs).filter(|attr| !attr.path().is_ident("expect")));
+        if self.signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Value)) {
+            signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
+        }
+        let (generics, names) = (turbofish(&self.signature.generics), &self.names);
+        let keyword = matches!(signature.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
+        quote! {
+            #(#attrs)* #[doc(hidden)] #[allow(dead_code, clippy::too_many_arguments)] #[inline(always)]
+            #visibility #signature { #keyword { #path::<#(#generics),*>(#(#names),*) } }
+        }
+    }
+
+    /// The hidden form that takes `&self`, for a method of the trait `owner` that [`number_names::clashes`].
+    pub fn borrowing(&self, owner: &TokenStream) -> syn::Result<TokenStream> {
+        let (mut signature, name) = (self.signature.clone(), &self.signature.ident);
+        signature.inputs[0] = parse_quote!(&self);
+        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Copy));
+        let (generics, names) = (turbofish(&signature.generics), &self.names[1..]);
+        let call = quote!(#owner::#name::<#(#generics),*>(*self, #(#names),*));
+        let body = if matches!(signature.safety, Safety::Unsafe(_)) { parse_quote!({ unsafe { #call } }) } else { parse_quote!({ #call }) };
+        let attrs = Vec::from_iter(body_attributes(&self.attrs).filter(|attr| !attr.path().is_ident("expect")).cloned());
+        let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let (differs, text) = (number_names::differs_name(name), name.to_string());
+        let constant = quote!(#(#conditions)* #[doc(hidden)] #[allow(non_upper_case_globals)] const #differs: bool = false;);
+        let mut function = Function::new(self.runtime, attrs, signature)?;
+        function.receiver = ReceiverUse::Copied;
+        function.host_methods = Some(quote!(if #owner::#differs { &[(#text, true)] } else { &[] }));
+        let method = function.hidden(&quote!(), &hidden_name(name), Some(&body), Recursion::Unseen);
+        Ok(quote!(#constant #[allow(dead_code)] #method))
+    }
+
+    fn result(&self) -> Type {
+        match &self.signature.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) => Type::clone(ty),
+        }
+    }
+
+    fn hidden_signature(&self, name: &Ident) -> Signature {
+        let (runtime, result) = (self.runtime, self.result());
+        Signature {
+            constness: None,
+            ident: name.clone(),
+            output: parse_quote!(-> #runtime::Call<#result, impl #runtime::Twin>),
+            ..self.signature.clone()
+        }
     }
 
     fn receiver(&self) -> TokenStream {

@@ -192,7 +192,7 @@ fn rank(signature: &Signature) -> syn::Result<GenericArgument> {
     found().ok_or_else(|| syn::Error::new_spanned(place, "a kernel's first parameter is `acc: &impl Acc<D>`, with its number of dimensions for `D`"))
 }
 
-/// Takes one parameter. For an `impl Fn`, the body starts by wrapping the host's closure in a true one.
+/// Takes one parameter. A slice travels as a view. For an `impl Fn`, the body starts by wrapping the host's closure in a true one.
 fn param(
     runtime: &TokenStream,
     position: usize,
@@ -205,6 +205,15 @@ fn param(
     } else {
         fresh.clone()
     };
+    if let Type::Reference(reference) = ungrouped_type(&typed.ty).clone()
+        && let Type::Slice(slice) = ungrouped_type(&reference.elem)
+    {
+        let (item, unique) = (&slice.elem, reference.mutability);
+        let view = if unique.is_some() { quote!(ViewMut) } else { quote!(View) };
+        let pattern = std::mem::replace(&mut *typed.pat, parse_quote!(#unique #fresh));
+        *typed.ty = parse_quote!(#runtime::#view<#item>);
+        body.insert(0, parse_quote!(let #pattern = &#unique #fresh[..];));
+    }
     let Type::ImplTrait(opaque) = ungrouped_type(&typed.ty).clone() else {
         return Param {
             name,

@@ -7,14 +7,19 @@
 
 mod body;
 mod closure;
+mod conditional;
 mod derive;
 mod device;
 mod function;
 mod kernel;
 mod lookup;
+mod number_names;
 mod options;
 mod profile;
+mod rules;
+mod source;
 mod std_traits;
+mod subscripts;
 
 use proc_macro::TokenStream;
 
@@ -72,6 +77,23 @@ fn open_blocks(tokens: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
     tokens.into_iter().map(open).collect()
 }
 
+/// Runs `expand` for the attribute `name`, once the item's bodies have no macros of the user's and no conditions.
+fn prepared(
+    name: &str,
+    arguments: TokenStream,
+    item: proc_macro2::TokenStream,
+    expand: impl FnOnce(options::Options, syn::Item) -> syn::Result<proc_macro2::TokenStream>,
+) -> syn::Result<proc_macro2::TokenStream> {
+    let arguments = proc_macro2::TokenStream::from(arguments);
+    let (options, mut item): (options::Options, _) = (syn::parse2(arguments.clone())?, syn::parse2(item)?);
+    if options::is_in_core() {
+        return expand(options, item);
+    }
+    rules::expand(&mut item)?;
+    let (runtime, name) = (options.runtime(), quote::format_ident!("{name}"));
+    conditional::split(&item, &quote::quote!(#[#runtime::#name(#arguments)])).map_or_else(|| expand(options, item), Ok)
+}
+
 fn generate<T: syn::parse::Parse>(
     input: TokenStream,
     expand: impl FnOnce(T) -> syn::Result<proc_macro2::TokenStream>,
@@ -86,7 +108,10 @@ fn generate<T: syn::parse::Parse>(
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(item, |item| {
-        kernel::expand(syn::parse(options)?, syn::parse2(item)?)
+        prepared("kernel", options, item, |options, item| match item {
+            syn::Item::Fn(function) => kernel::expand(options, function),
+            other => Err(syn::Error::new_spanned(other, "`#[kernel]` goes on a function")),
+        })
     })
 }
 
@@ -94,7 +119,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(item, |item| {
-        device::expand(&syn::parse(options)?, syn::parse2(item)?)
+        prepared("device", options, item, |options, item| device::expand(&options, item))
     })
 }
 

@@ -18,6 +18,10 @@ pub struct Options {
     pub builtin: bool,
     /// `operator`, for the library's own: `contract` and `fast_math` apply to its arithmetic.
     pub operator: bool,
+    /// `track_caller`, for the library's own: each method has that attribute.
+    pub track_caller: bool,
+    /// `extension = Name`, on the library's `impl` of a type of std's: the trait that gets its methods.
+    pub extension: Option<Ident>,
 }
 
 impl Options {
@@ -59,6 +63,11 @@ impl Parse for Options {
                 "fast_math" => options.floats = Some(name),
                 "builtin" if is_in_core() => options.builtin = true,
                 "operator" if is_in_core() => options.operator = true,
+                "track_caller" if is_in_core() => options.track_caller = true,
+                "extension" if is_in_core() => {
+                    options.builtin = true;
+                    options.extension = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
+                }
                 _ => {
                     return Err(syn::Error::new(
                         name.span(),

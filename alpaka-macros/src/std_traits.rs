@@ -1,10 +1,12 @@
 //! The std traits that kernels use. Each has a subtrait that knows the twin of its methods.
 
+use crate::options::is_in_core;
+use crate::source;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, Path, PathArguments, Token, Type, TypeParamBound, parse_quote};
+use syn::{GenericArgument, Ident, Path, PathArguments, Token, Type, TypeParamBound, parse_quote};
 
 pub const OPERATORS: [&str; 10] = [
     "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr",
@@ -13,6 +15,33 @@ pub const OPERATORS: [&str; 10] = [
 pub const EQUALITY_METHODS: &[&str] = &["eq", "ne"];
 pub const ORDER_METHODS: &[&str] = &["partial_cmp", "lt", "le", "gt", "ge"];
 
+const ITERATORS: [&str; 4] = ["Iterator", "IntoIterator", "DoubleEndedIterator", "ExactSizeIterator"];
+
+/// Whether the std trait with this name, if there is one, has a type parameter.
+pub fn has_parameter(name: &Ident) -> bool {
+    !ITERATORS.iter().chain(&["Neg", "Not", "Ord", "Eq"]).any(|known| name == known)
+}
+
+/// Whether the path, or the import of its name, goes through `module`.
+fn is_from(path: &Path, module: &str) -> bool {
+    let Some(first) = path.segments.first() else {
+        return false;
+    };
+    path.segments.iter().any(|segment| segment.ident == module) || source::imports(Some(module), &first.ident)
+}
+
+/// The library's traits that give kernels the methods of this one of `num_traits`.
+fn numeric_traits(path: &Path) -> &'static [&'static str] {
+    let name = path.segments.last().map(|last| last.ident.to_string());
+    let traits: &[&str] = match name.as_deref() {
+        Some("Float" | "Real") => &["Float", "NumCastMethods"],
+        Some("PrimInt") => &["Int", "NumCastMethods"],
+        Some("Num" | "NumAssign" | "NumCast") => &["Scalar", "NumCastMethods"],
+        _ => &[],
+    };
+    if !traits.is_empty() && is_from(path, "num_traits") { traits } else { &[] }
+}
+
 /// The subtrait for the std trait that `path` is spelled like.
 pub fn device_trait(runtime: &TokenStream, path: &Path) -> Option<TokenStream> {
     let last = path.segments.last()?;
@@ -20,7 +49,10 @@ pub fn device_trait(runtime: &TokenStream, path: &Path) -> Option<TokenStream> {
     let name = match name.as_str() {
         "Eq" => "PartialEq",
         "Ord" => "PartialOrd",
-        name @ ("Neg" | "Not" | "PartialEq" | "PartialOrd" | "From") => name,
+        name @ ("Neg" | "Not" | "PartialEq" | "PartialOrd" | "From" | "Into" | "TryFrom" | "TryInto") => name,
+        name if ITERATORS.contains(&name) => name,
+        // A user's own trait may well have such a name.
+        name @ ("Sum" | "Product") if is_from(path, "iter") => name,
         name if OPERATORS.contains(&name.strip_suffix("Assign").unwrap_or(name)) => name,
         _ => return None,
     };
@@ -48,7 +80,20 @@ impl AddDeviceBounds<'_> {
             }
             _ => None,
         });
-        bounds.extend(added.collect::<Vec<TypeParamBound>>());
+        let mut added: Vec<TypeParamBound> = added.collect();
+        let paths = Vec::from_iter(bounds.iter().filter_map(|bound| match bound {
+            TypeParamBound::Trait(bound) => Some(&bound.path),
+            _ => None,
+        }));
+        let mut names = Vec::from_iter(paths.iter().flat_map(|path| numeric_traits(path)).copied());
+        let has = |name: &str| paths.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == name));
+        // A number has `min` and `max` already.
+        if has("Ord") && names.is_empty() && !["Scalar", "Int", "Sized"].into_iter().any(has) && !is_in_core() {
+            names.push("DeviceOrd");
+        }
+        let (runtime, names) = (self.0, names.iter().map(|name| format_ident!("{name}")));
+        added.extend(names.map(|name| -> TypeParamBound { parse_quote!(#runtime::#name) }));
+        bounds.extend(added);
     }
 }
 

@@ -245,3 +245,26 @@ macro_rules! faults {
         })
     };
 }
+
+/// Makes a test of a piece of code with a `fn f(x: f32, n: u32)`. It is compiled twice: for devices, and as plain Rust.
+macro_rules! piece {
+    ($name:ident: $([$($plain:item)*])? { $($code:item)* }) => {
+        #[test]
+        fn $name() {
+            mod on_device {
+                use alpaka::prelude::*;
+                $($($plain)*)?
+                $(#[device] $code)*
+            }
+            mod in_rust {
+                #[allow(unused_imports)]
+                use alpaka::{Data, Element};
+                $($($plain)*)?
+                $($code)*
+            }
+            let inputs = Vec::from_iter((0..70u32).map(|n| ((n * 37 % 64) as f32 * 0.375 - 9.0, n * n * n % 1009)));
+            let expected = Vec::from_iter(inputs.iter().map(|&(x, n)| in_rust::f(x, n)));
+            crate::harness::check(&inputs, &expected, alpaka::device_closure!(|(x, n): (f32, u32)| on_device::f(x, n)));
+        }
+    };
+}

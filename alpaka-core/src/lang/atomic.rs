@@ -312,7 +312,7 @@ impl<T: AtomicNumber, S: Scope> Atomic<T, S> {
     #[twin(|stage, args, _| {
         let old = Self::stage(stage, args, |operands| AtomicOp::CompareExchange(operands[0], operands[1]), true)?;
         let (seen, expected) = (stage.ir.word(old), stage.ir.word(args[1].scalar()?));
-        Ok(Tree::option(stage.ir.compare(ir::CompareOp::Eq, seen, expected), old.into()))
+        Ok(Tree::result(stage.ir.compare(ir::CompareOp::Eq, seen, expected), Some(old.into()), Some(old.into())))
     })]
     fn exchange(&self, current: T, new: T, order: Ordering) -> Result<T, T> {
         let failure = match order {

@@ -8,14 +8,13 @@
 use super::lookup::HostMethods;
 use crate::ir::CompareOp;
 use crate::stage::arithmetic::compare;
-use crate::stage::{Tree, refuse};
 use alpaka_macros::device;
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 #[device(builtin)]
 #[diagnostic::on_unimplemented(
     message = "kernels cannot compare `{Self}` with `{Rhs}`",
-    note = "for a struct, write `#[device] impl PartialEq` in place of the derive"
+    note = "for a type of your own, derive `PartialEq` beside `Data` or `Element`, or put `#[device]` on its `impl`"
 )]
 #[doc(hidden)]
 pub trait DevicePartialEq<Rhs: ?Sized = Self>: PartialEq<Rhs> {
@@ -32,12 +31,12 @@ pub trait DevicePartialEq<Rhs: ?Sized = Self>: PartialEq<Rhs> {
 #[device(builtin)]
 #[diagnostic::on_unimplemented(
     message = "kernels cannot order `{Self}` and `{Rhs}`",
-    note = "for a struct, write `#[device] impl PartialOrd` in place of the derive"
+    note = "for a type of your own, derive `PartialOrd` beside `Data` or `Element`, or put `#[device]` on its `impl`"
 )]
 #[doc(hidden)]
 pub trait DevicePartialOrd<Rhs: ?Sized = Self>: PartialOrd<Rhs> + DevicePartialEq<Rhs> {
     const __HOST_METHODS: HostMethods = &[];
-    /// Whether its `Ord`, which kernels cannot run, is known to agree with this.
+    /// Whether its `Ord` is known to agree with this, so that `partial_cmp` can stand for `cmp`.
     const __AGREES_WITH_ORD: bool = false;
 
     fn partial_cmp(&self, other: &Rhs) -> Option<Ordering>;
@@ -74,24 +73,6 @@ pub trait DevicePartialOrd<Rhs: ?Sized = Self>: PartialOrd<Rhs> + DevicePartialE
         )
     }
 }
-
-/// `Ord::cmp(a, b).is_lt()`.
-#[device]
-pub(super) fn is_less<T: DevicePartialOrd>(a: &T, b: &T) -> bool {
-    check_ord::<T>();
-    *a < *b
-}
-
-#[device]
-#[twin(|_, _, _| if T::__AGREES_WITH_ORD {
-    Ok(Tree::unit())
-} else {
-    refuse(format!(
-        "Rust would call the `Ord` of `{}` here, which kernels cannot; use `min_by` or `max_by` with `partial_cmp`",
-        std::any::type_name::<T>()
-    ))
-})]
-fn check_ord<T: DevicePartialOrd>() {}
 
 /// `partial_cmp` from `<` and `==`.
 #[device]
@@ -151,7 +132,7 @@ macro_rules! primitives {
     )*};
 }
 
-primitives!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+primitives!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 
 #[device(builtin)]
 impl<'b, A: DevicePartialEq<B> + ?Sized, B: ?Sized> DevicePartialEq<&'b B> for &A {
@@ -166,6 +147,8 @@ impl<'b, A: DevicePartialEq<B> + ?Sized, B: ?Sized> DevicePartialEq<&'b B> for &
 
 #[device(builtin)]
 impl<'b, A: DevicePartialOrd<B> + ?Sized, B: ?Sized> DevicePartialOrd<&'b B> for &A {
+    const __AGREES_WITH_ORD: bool = <A as DevicePartialOrd<B>>::__AGREES_WITH_ORD;
+
     fn partial_cmp(&self, other: &&'b B) -> Option<Ordering> {
         <A as DevicePartialOrd<B>>::partial_cmp(*self, *other)
     }
@@ -188,9 +171,87 @@ impl<'b, A: DevicePartialOrd<B> + ?Sized, B: ?Sized> DevicePartialOrd<&'b B> for
 }
 
 #[device(builtin)]
-impl<T: DevicePartialEq, const N: usize> DevicePartialEq for [T; N] {
+impl<'b, A: DevicePartialEq<B> + ?Sized, B: ?Sized> DevicePartialEq<&'b mut B> for &mut A {
+    fn eq(&self, other: &&'b mut B) -> bool {
+        **self == **other
+    }
+
+    fn ne(&self, other: &&'b mut B) -> bool {
+        **self != **other
+    }
+}
+
+#[device]
+fn are_equal<T: DevicePartialEq>(a: &[T], b: &[T]) -> bool {
+    a.len() == b.len() && !a.iter().zip(b).any(|(a, b)| *a != *b)
+}
+
+macro_rules! sequences {
+    ($([$($generics:tt)*] $left:ty, $right:ty;)*) => {$(
+        #[device(builtin)]
+        #[diagnostic::do_not_recommend]
+        impl<T: DevicePartialEq, $($generics)*> DevicePartialEq<$right> for $left {
+            fn eq(&self, other: &$right) -> bool {
+                are_equal(self, other)
+            }
+        }
+    )*};
+}
+
+sequences! {
+    [] [T], [T];
+    [const N: usize] [T; N], [T; N];
+    [const N: usize] [T], [T; N];
+    [const N: usize] [T; N], [T];
+    [const N: usize] &[T], [T; N];
+    [const N: usize] [T; N], &[T];
+}
+
+#[device(builtin)]
+impl<T: DevicePartialOrd> DevicePartialOrd for [T] {
+    const __AGREES_WITH_ORD: bool = T::__AGREES_WITH_ORD;
+
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        self.iter().partial_cmp(other)
+    }
+}
+
+#[device(builtin)]
+impl<T: DevicePartialOrd, const N: usize> DevicePartialOrd for [T; N] {
+    const __AGREES_WITH_ORD: bool = T::__AGREES_WITH_ORD;
+
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        self.iter().partial_cmp(other)
+    }
+}
+
+#[device(builtin)]
+impl DevicePartialEq for () {
+    fn eq(&self, _other: &Self) -> bool {
+        true
+    }
+}
+
+#[device(builtin)]
+impl<T: DevicePartialEq, E: DevicePartialEq> DevicePartialEq for Result<T, E> {
     fn eq(&self, other: &Self) -> bool {
-        !(0..N).any(|index| self[index] != other[index])
+        match (self, other) {
+            (Ok(a), Ok(b)) => *a == *b,
+            (Err(a), Err(b)) => *a == *b,
+            _ => false,
+        }
+    }
+}
+
+#[device(builtin)]
+impl<T: DevicePartialOrd> DevicePartialOrd for Option<T> {
+    const __AGREES_WITH_ORD: bool = T::__AGREES_WITH_ORD;
+
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Some(a), Some(b)) => <T as DevicePartialOrd>::partial_cmp(a, b),
+            _ => self.is_some().partial_cmp(&other.is_some()),
+        }
     }
 }
 

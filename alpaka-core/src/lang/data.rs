@@ -2,13 +2,15 @@
 
 use super::lookup::HostMethods;
 use crate::ir::{Type, Value};
+use crate::stage::enums::RESULT;
 use crate::stage::{Kind, Layout, Place, Tree};
 use std::mem::offset_of;
+use std::ops::{Range, RangeInclusive};
 
 /// A plain value: one that can be a kernel's argument, a constant, or part of a message.
 ///
-/// Numbers, `bool`, and tuples, arrays and `Option`s of data are data. Derive it for a struct of
-/// data or a field-less enum, or derive [`Element`], which includes it.
+/// Numbers, `bool`, `char`, and tuples, arrays, `Option`s and `Result`s of data are data. Derive it for a struct or an
+/// enum of data, or derive [`Element`], which includes it.
 ///
 /// # Safety
 ///
@@ -17,7 +19,7 @@ use std::mem::offset_of;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain data, so a kernel cannot take it as a value here",
     note = "put `#[derive(Data)]` or `#[derive(Element)]` on a struct or enum, or add the bound `Data` to a type parameter",
-    note = "wrap a function in a closure, pass a buffer to a view parameter, and copy from a reference, as with `iter().copied()`"
+    note = "wrap a function in a closure, pass a buffer to a view parameter, and copy from a reference with `*`"
 )]
 pub unsafe trait Data: Copy + Send + Sync + 'static {
     /// The number of its scalars.
@@ -48,7 +50,8 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
 /// Data that can lie in a buffer or in shared memory, laid out as on the host.
 ///
 /// Numbers, `bool`, and tuples and arrays of elements are elements. Derive it for a struct of
-/// elements, or for a field-less enum that has a `repr` and a variant equal to zero.
+/// elements, for a field-less enum that has a `repr` and a variant equal to zero, or for an enum whose fields
+/// hold only numbers.
 ///
 /// # Safety
 ///
@@ -59,6 +62,14 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
     note = "put `#[derive(Element)]` on a struct or enum, or add the bound `Element` to a type parameter"
 )]
 pub unsafe trait Element: Data {
+    /// Whether it holds only numbers, in which any bits are valid.
+    #[doc(hidden)]
+    const __IS_NUMBERS: bool;
+
+    /// Whether it holds an enum with fields, whose scalars `__leaves` cannot name.
+    #[doc(hidden)]
+    const __HAS_VARIANTS: bool = false;
+
     /// Its layout.
     #[doc(hidden)]
     fn __layout() -> Layout;
@@ -71,14 +82,14 @@ pub unsafe trait Element: Data {
 /// A type that a struct expression in a kernel may build.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot build a `{Self}`",
-    note = "put `#[derive(Element)]`, `#[derive(Data)]` or `#[derive(Views)]` on the struct; enums with fields are not supported"
+    note = "put `#[derive(Element)]`, `#[derive(Data)]` or `#[derive(Views)]` on it"
 )]
 #[doc(hidden)]
 pub trait Struct: Sized {
-    /// The names of its fields, in the order of their declaration.
-    const __FIELDS: &'static [&'static str];
+    /// The names of its fields, in the order of their declaration. Those of an enum are in its kind.
+    const __FIELDS: &'static [&'static str] = &[];
 
-    /// Whether it is data, or may hold views and references.
+    /// What its record is.
     const __KIND: Kind = Kind::Struct;
 }
 
@@ -137,6 +148,34 @@ fn constant_tree(encode: &dyn Fn(&mut Vec<u64>), build: Build) -> Tree {
     build(&mut |ty| Value::of(ty, words.take()))
 }
 
+/// The value of `T` whose scalars are all zero.
+pub fn zeros<T: Data>() -> Tree {
+    constant_tree(&|_| {}, T::__build)
+}
+
+impl Constant for &str {
+    fn tree(&self) -> Tree {
+        Tree::positional(
+            Kind::Text,
+            [Tree::Array(self.as_bytes().iter().map(u8::tree).collect())],
+        )
+    }
+}
+
+impl<T: Data> Constant for Range<T> {
+    fn tree(&self) -> Tree {
+        let bounds = [("start", self.start.tree()), ("end", self.end.tree())];
+        Tree::record(Kind::Range { inclusive: false }, bounds)
+    }
+}
+
+impl<T: Data> Constant for RangeInclusive<T> {
+    fn tree(&self) -> Tree {
+        let bounds = [("start", self.start().tree()), ("end", self.end().tree())];
+        Tree::record(Kind::Range { inclusive: true }, bounds)
+    }
+}
+
 impl<T: Data> Constant for &[T] {
     fn tree(&self) -> Tree {
         Tree::Ref(Place::Value(Tree::Array(self.iter().map(T::tree).collect())).into())
@@ -170,6 +209,9 @@ unsafe impl<T: Data, const N: usize> Data for [T; N] {
 
 // SAFETY: an array's items follow each other without gaps.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    const __IS_NUMBERS: bool = T::__IS_NUMBERS;
+    const __HAS_VARIANTS: bool = T::__HAS_VARIANTS;
+
     fn __layout() -> Layout {
         Layout::Array(T::__layout().into(), N)
     }
@@ -205,6 +247,40 @@ unsafe impl<T: Data> Data for Option<T> {
     }
 }
 
+impl<T, E> Struct for Result<T, E> {
+    const __KIND: Kind = Kind::Enum(RESULT);
+}
+
+// SAFETY: each method takes a flag, an error and then a value.
+unsafe impl<T: Data, E: Data> Data for Result<T, E> {
+    const __LEAVES: usize = 1 + E::__LEAVES + T::__LEAVES;
+    const __CLONE_IS_COPY: bool = T::__CLONE_IS_COPY && E::__CLONE_IS_COPY;
+
+    fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
+        let (is_ok, error) = (leaf(Type::Bool), E::__build(leaf));
+        Tree::result(is_ok, Some(T::__build(leaf)), Some(error))
+    }
+
+    fn __encode(&self, words: &mut Vec<u64>) {
+        let end = words.len() + Self::__LEAVES;
+        words.push(self.is_ok().into());
+        match self {
+            Ok(value) => {
+                words.resize(words.len() + E::__LEAVES, 0);
+                value.__encode(words);
+            }
+            Err(error) => error.__encode(words),
+        }
+        words.resize(end, 0);
+    }
+
+    #[inline(always)]
+    fn __decode(words: &mut Words<'_>) -> Self {
+        let (is_ok, error, value) = Data::__decode(words);
+        if is_ok { Ok(value) } else { Err(error) }
+    }
+}
+
 macro_rules! tuples {
     ($(($($part:ident $position:tt)*))*) => {$(
         #[allow(unused_variables, clippy::unused_unit, reason = "for the empty tuple")]
@@ -230,6 +306,9 @@ macro_rules! tuples {
         #[allow(unused_variables, reason = "for the empty tuple")]
         // SAFETY: the offsets are rustc's.
         unsafe impl<$($part: Element),*> Element for ($($part,)*) {
+            const __IS_NUMBERS: bool = true $(&& $part::__IS_NUMBERS)*;
+            const __HAS_VARIANTS: bool = false $(|| $part::__HAS_VARIANTS)*;
+
             fn __layout() -> Layout {
                 Layout::of::<Self>(Kind::Tuple, [$((stringify!($position), offset_of!(Self, $position), $part::__layout())),*])
             }

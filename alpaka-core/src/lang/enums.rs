@@ -1,17 +1,20 @@
-//! Field-less enums. A kernel holds the discriminant.
+//! What the derives need for enums. [`crate::stage::enums`] tells how a kernel holds them.
 
 use super::unknown::{ask_host, asks_again, unknown};
 use crate::ir::{BinaryOp, Builder, CompareOp, Type, Value};
-use crate::stage::{Flow, Layout, Stage, Tree};
+use crate::stage::enums::{TAG, Variant, Variants};
+use crate::stage::{Flow, Kind, Layout, Stage, Tag, Tree};
 use crate::twin::{Call, Callee, Receiver, Twin, conjure};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::num::FpCategory;
 
-/// What the derives implement for an enum. `Data` and the comparisons follow from it.
+/// What the derives implement for an enum without fields. `Data` and the comparisons follow from it.
 #[doc(hidden)]
 pub trait Enum: Copy + 'static {
     /// The type of the discriminant.
     const TAG: Type;
+    /// The names and the discriminants of the variants.
+    const NAMES: Variants;
     /// Every variant.
     const VARIANTS: &'static [Self];
     /// Whether its comparisons are known to give the same answer each time.
@@ -45,9 +48,75 @@ pub fn decode<E: Enum>(word: u64) -> E {
         .unwrap_or(E::VARIANTS[0])
 }
 
-/// The layout of an enum with a `repr`.
+/// The layout of an enum with a `repr`, and without fields.
 pub fn layout<E: Enum>() -> Layout {
-    Layout::Enum(E::TAG, E::VARIANTS.iter().copied().map(encode).collect())
+    layout_with::<E>(E::NAMES, E::TAG, size_of::<E>(), Vec::new())
+}
+
+/// The layout of `E`, whose tag is read as `ty` and written as so many `bytes`.
+pub fn layout_with<E>(
+    variants: Variants,
+    ty: Type,
+    bytes: usize,
+    fields: Vec<(&'static str, usize, Layout)>,
+) -> Layout {
+    let tag = (
+        TAG,
+        0,
+        Layout::Tag(Tag {
+            ty,
+            bytes,
+            variants,
+        }),
+    );
+    Layout::of::<E>(Kind::Enum(variants), [vec![tag], fields].concat())
+}
+
+/// The offset of `field` in `whole`, and its size.
+///
+/// # Safety
+///
+/// It is a part of that.
+pub const unsafe fn place_in<E, F>(whole: &E, field: &F) -> (usize, usize) {
+    // SAFETY: the caller's promise.
+    (
+        unsafe { std::ptr::from_ref(field).byte_offset_from_unsigned(whole) },
+        size_of::<F>(),
+    )
+}
+
+/// The bytes before the fields of `E`, which have these offsets and sizes. They hold the tag, and then zeros or padding.
+///
+/// Without a `repr`, rustc is free to put the tag elsewhere. So `samples` has a value of each variant, and the compiler
+/// fails if the first byte of one is not its position.
+///
+/// # Safety
+///
+/// It is called only in a constant.
+pub const unsafe fn tag_bytes<E>(samples: &[E], fields: &[(usize, usize)]) -> usize {
+    let (mut bytes, mut position) = (align_of::<E>(), 0);
+    while position < fields.len() {
+        let (offset, size) = fields[position];
+        assert!(
+            offset > 0 || size == 0,
+            "in a buffer, this enum needs a tag of its own; add `#[repr(u8)]`"
+        );
+        while size > 0 && bytes > offset {
+            bytes /= 2;
+        }
+        position += 1;
+    }
+    position = 0;
+    while position < samples.len() {
+        // SAFETY: the compiler refuses to read a byte that is not set.
+        let first = unsafe { std::ptr::from_ref(&samples[position]).cast::<u8>().read() };
+        assert!(
+            first as usize == position,
+            "in a buffer, an enum with fields has at most 256 variants, and no discriminants of its own"
+        );
+        position += 1;
+    }
+    bytes
 }
 
 /// A comparison of two variants. The twin asks the host's own, so a derived and a written one both work.
@@ -78,7 +147,8 @@ pub fn order<E: Enum, F: Fn(E, E) -> Option<Ordering> + Copy>(
             let (is_none, is_less, is_equal) = (is(None)?, is(Some(Less))?, is(Some(Equal))?);
             let order = stage.ir.select(is_equal, tag(Equal), tag(Greater));
             let order = stage.ir.select(is_less, tag(Less), order);
-            Ok(Tree::option(stage.ir.not(is_none), order.into()))
+            let order = Tree::enumeration(Ordering::NAMES, order, Vec::new());
+            Ok(Tree::option(stage.ir.not(is_none), order))
         })
     })
 }
@@ -145,7 +215,7 @@ macro_rules! __enum_data {
                 $($of_data)?
 
                 fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
-                    leaf(<Self as Enum>::TAG).into()
+                    Tree::enumeration(<Self as Enum>::NAMES, leaf(<Self as Enum>::TAG), ::std::vec::Vec::new())
                 }
 
                 fn __encode(&self, words: &mut ::std::vec::Vec<u64>) {
@@ -221,6 +291,7 @@ macro_rules! enums {
     ($($name:ty: $($variant:ident)*;)*) => {$(
         impl Enum for $name {
             const TAG: Type = Type::I32;
+            const NAMES: Variants = &[$(Variant::new(stringify!($variant), Type::I32, Self::$variant as u64, &[])),*];
             const VARIANTS: &'static [Self] = &[$(Self::$variant),*];
             const IS_BUILT_IN: bool = true;
 

@@ -2,7 +2,7 @@
 
 use super::math::{Elementary, Real, outlined};
 use super::random::box_muller;
-use super::{Constant, Int, Primitive, Scalar};
+use super::{Constant, FloatConstants, Int, NumCastMethods, Primitive, Scalar};
 use crate::ir::{BinaryOp, Op, UnaryOp};
 use crate::stage::arithmetic::{bitcast, operator, unary};
 use alpaka_macros::device;
@@ -12,12 +12,14 @@ use std::num::FpCategory;
 
 /// `f32` or `f64`: the bound for generic kernels.
 ///
-/// Beyond [`Scalar`] it has negation, and the methods that `docs/kernel-language.md` and
-/// `docs/math.md` list, with the signatures of std's.
+/// Beyond [`Scalar`] it has negation, and the methods of std's floats and those of
+/// `docs/math.md`.
 ///
 /// It is sealed: no other crate can implement it.
 #[device(builtin)]
-pub trait Float: Scalar + Elementary + num_traits::Float + FloatConst {
+pub trait Float:
+    Scalar + Elementary + NumCastMethods + FloatConstants + num_traits::Float + FloatConst
+{
     /// The distance from one to the next larger value.
     const EPSILON: Self;
     /// The least positive normal value.
@@ -184,9 +186,47 @@ pub trait Float: Scalar + Elementary + num_traits::Float + FloatConst {
         Self::NAN
     }
 
-    #[allow(non_snake_case, reason = "the name in `num-traits`")]
-    fn PI() -> Self {
-        std::f64::consts::PI.cast()
+    fn neg_zero() -> Self {
+        -Self::ZERO
+    }
+
+    fn min_positive_value() -> Self {
+        Self::MIN_POSITIVE
+    }
+
+    fn to_degrees(self) -> Self {
+        self * const { 180.0 / std::f64::consts::PI }.cast()
+    }
+
+    fn to_radians(self) -> Self {
+        self * const { std::f64::consts::PI / 180.0 }.cast()
+    }
+
+    fn log(self, base: Self) -> Self {
+        self.ln() / base.ln()
+    }
+
+    fn midpoint(self, other: Self) -> Self {
+        let half: Self = 0.5.cast();
+        if self.abs().max(other.abs()) <= Self::MAX * half {
+            (self + other) * half
+        } else {
+            self * half + other * half
+        }
+    }
+
+    fn next_up(self) -> Self {
+        let (bits, one) = (self.to_bits(), 1.cast());
+        match self {
+            _ if self.is_nan() | (self == Self::INFINITY) => self,
+            _ if self == Self::ZERO => Self::from_bits(one),
+            _ if self > Self::ZERO => Self::from_bits(bits.wrapping_add(one)),
+            _ => Self::from_bits(bits.wrapping_sub(one)),
+        }
+    }
+
+    fn next_down(self) -> Self {
+        -(-self).next_up()
     }
 }
 

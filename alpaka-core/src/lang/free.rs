@@ -2,9 +2,11 @@
 
 #![allow(missing_docs, reason = "the functions mirror std's")]
 
-use super::Int;
+use super::convert::DeviceDefault;
+pub use super::iter::free as iter;
+use super::order::DeviceOrd;
 use crate::ir::Value;
-use crate::stage::{Flow, Place, Tree, mismatch};
+use crate::stage::{Flow, Stage, Tree, mismatch};
 use alpaka_macros::device;
 use std::mem::MaybeUninit;
 
@@ -20,19 +22,29 @@ pub fn replace<T>(place: &mut T, mut value: T) -> T {
 }
 
 #[device]
-#[twin(|stage, args, _| {
-    let (Tree::Ref(a), Tree::Ref(b)) = (&args[0], &args[1]) else { return mismatch() };
+pub fn take<T: DeviceDefault>(place: &mut T) -> T {
+    replace(place, T::default())
+}
+
+pub(super) fn stage_exchange(stage: &mut Stage, args: &[Tree]) -> Flow<Tree> {
+    let (Tree::Ref(a), Tree::Ref(b)) = (&args[0], &args[1]) else {
+        return mismatch();
+    };
     let (first, second) = (stage.read(a)?, stage.read(b)?);
     stage.assign(a, &second)?;
     stage.assign(b, &first).map(|()| Tree::unit())
-})]
+}
+
+#[device]
+#[twin(|stage, args, _| stage_exchange(stage, args))]
 fn exchange<T>(a: &mut T, b: &mut T) {
     std::mem::swap(a, b);
 }
 
 #[device]
 #[twin(|stage, args, _| {
-    let items = (0..N).map(|index| stage.invoke(Place::Value(args[0].clone()), vec![Value::index(index).into()]));
+    let item = stage.bind(args[0].clone(), true)?;
+    let items = (0..N).map(|index| stage.invoke(item.clone(), vec![Value::index(index).into()]));
     Ok(Tree::Array(items.collect::<Flow<_>>()?))
 })]
 pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(item: F) -> [T; N] {
@@ -47,12 +59,12 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(item: F) -> [T; N] {
 }
 
 #[device]
-pub fn min<T: Int>(a: T, b: T) -> T {
+pub fn min<T: DeviceOrd>(a: T, b: T) -> T {
     a.min(b)
 }
 
 #[device]
-pub fn max<T: Int>(a: T, b: T) -> T {
+pub fn max<T: DeviceOrd>(a: T, b: T) -> T {
     a.max(b)
 }
 

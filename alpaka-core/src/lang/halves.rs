@@ -121,6 +121,8 @@ macro_rules! halves {
 
         // SAFETY: it is a transparent `u16`, of which any value is valid.
         unsafe impl Element for $half {
+            const __IS_NUMBERS: bool = true;
+
             fn __layout() -> Layout {
                 Layout::of::<Self>(Kind::Struct, [("0", 0, u16::__layout())])
             }

@@ -34,58 +34,79 @@ impl<const D: usize> Extents<D> for [usize; D] {
     }
 }
 
-/// An index into a view of `D` dimensions: an array of `usize`, `u32` or `i32`, or one of those for one.
+/// An index into a view of `D` dimensions: an array of `D` integers, or a plain one for one dimension. In a
+/// subscript, up to four may have different types.
+///
+/// It is sealed: no other crate can implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot index a view of {D} dimensions",
-    note = "use an array of {D} `usize`, `u32` or `i32`; for one dimension, a plain number will do"
+    note = "use an array of {D} integers; for one dimension, a plain one will do"
 )]
 pub trait ViewIndex<const D: usize>: Sealed + Data {
-    /// Whether its numbers have a sign.
+    /// Its numbers, for a message.
     #[doc(hidden)]
-    const __SIGNED: bool;
+    fn __numbers(self) -> [i128; D];
 
     /// Its numbers. A negative one becomes too large for any view.
     #[doc(hidden)]
-    fn __widen(self) -> [usize; D];
+    #[inline(always)]
+    fn __widen(self) -> [usize; D] {
+        let (numbers, mut wide) = (self.__numbers(), [0; D]);
+        for d in 0..D {
+            wide[d] = numbers[d] as usize;
+        }
+        wide
+    }
 }
 
-macro_rules! view_indices {
-    ($($int:ident)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl ViewIndex<1> for $int {
-            const __SIGNED: bool = $int::MIN != 0;
+#[diagnostic::do_not_recommend]
+impl<T: Int> ViewIndex<1> for T {
+    #[inline(always)]
+    fn __numbers(self) -> [i128; 1] {
+        [self.__to_const().int()]
+    }
+}
 
-            #[inline(always)]
-            fn __widen(self) -> [usize; 1] {
-                [self as usize]
-            }
+#[diagnostic::do_not_recommend]
+impl<T: Int, const D: usize> ViewIndex<D> for [T; D] {
+    #[inline(always)]
+    fn __numbers(self) -> [i128; D] {
+        let mut numbers = [0; D];
+        for d in 0..D {
+            numbers[d] = self[d].__to_const().int();
         }
+        numbers
+    }
+}
 
+macro_rules! mixed_indices {
+    ($($rank:literal: $($int:ident $position:tt)*;)*) => {$(
+        impl<$($int),*> Sealed for ($($int,)*) {}
+
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
-        impl<const D: usize> ViewIndex<D> for [$int; D] {
-            const __SIGNED: bool = $int::MIN != 0;
-
+        impl<$($int: Int),*> ViewIndex<$rank> for ($($int,)*) {
             #[inline(always)]
-            fn __widen(self) -> [usize; D] {
-                let mut wide = [0; D];
-                for d in 0..D {
-                    wide[d] = self[d] as usize;
-                }
-                wide
+            fn __numbers(self) -> [i128; $rank] {
+                [$(self.$position.__to_const().int()),*]
             }
         }
     )*};
 }
 
-view_indices!(usize u32 i32);
+mixed_indices! {
+    2: A 0 B 1;
+    3: A 0 B 1 C 2;
+    4: A 0 B 1 C 2 D 3;
+}
 
-/// What [`Acc::elements`](super::Acc::elements) runs over: [`Extents`], a range of integers, or a
-/// range of `[usize; D]`. The loop's indices have the form in which it was given.
+/// What [`Acc::elements`](super::Acc::elements) runs over: [`Extents`], a range of integers, a
+/// range of `[usize; D]`, or an array of `D` ranges of `usize`. The loop's indices have the form in which it was given.
 ///
 /// It is sealed: no other crate can implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no set of indices in {D} dimensions",
-    note = "the kernel's `Acc<{D}>` needs `[usize; {D}]` or a range of those; for one dimension, also a `usize` or a range of integers"
+    note = "the kernel's `Acc<{D}>` needs `[usize; {D}]`, a range of those, or an array of {D} ranges; for one dimension, also a `usize` or a range of integers"
 )]
 pub trait Domain<const D: usize>: Sealed {
     /// An index.
@@ -140,6 +161,19 @@ impl<const D: usize> Domain<D> for Range<[usize; D]> {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<const D: usize> Domain<D> for [Range<usize>; D] {
+    type Index = [usize; D];
+
+    #[inline(always)]
+    fn __split(self) -> ([usize; D], [usize; D]) {
+        (
+            self.clone().map(|range| range.start),
+            self.map(|range| range.len()),
+        )
+    }
+}
+
 /// An index of a [`Domain`].
 pub trait Position<const D: usize>: Data {
     /// The index at `distance` from this one.
@@ -168,6 +202,17 @@ pub(super) fn corners(domain: &Tree) -> Flow<[Tree; 2]> {
     let zero = Value::of(Type::U64, 0);
     Ok(match domain {
         Tree::Scalar(_) => [zero.into(), domain.clone()],
+        Tree::Array(ranges) if ranges.iter().all(|range| range.get("end").is_some()) => {
+            ["start", "end"].map(|bound| {
+                Tree::Array(
+                    ranges
+                        .iter()
+                        .flat_map(|range| range.get(bound))
+                        .cloned()
+                        .collect(),
+                )
+            })
+        }
         Tree::Array(extents) => [Tree::array(&vec![zero; extents.len()]), domain.clone()],
         _ => [domain.field("start")?.clone(), domain.field("end")?.clone()],
     })

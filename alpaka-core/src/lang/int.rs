@@ -6,13 +6,12 @@ use crate::stage::{Flow, Stage, Tree, arithmetic};
 use alpaka_macros::device;
 use num_traits::PrimInt;
 use num_traits::ops::overflowing::{OverflowingAdd, OverflowingMul, OverflowingSub};
-use std::cmp::Ordering;
 use std::ops::{BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign};
 
 /// An integer of up to 64 bits: the bound for generic kernels.
 ///
-/// Beyond [`Scalar`] it has the bit operators, shifts by a `usize`, and the methods that
-/// `docs/kernel-language.md` lists, with the signatures and results of std's.
+/// Beyond [`Scalar`] it has the bit operators, shifts by a `usize`, and the methods of
+/// std's integers, with their signatures and results.
 ///
 /// It is sealed: no other crate can implement it.
 #[device(builtin)]
@@ -407,10 +406,6 @@ pub trait Int:
         self.cast()
     }
 
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.partial_cmp(other).unwrap_or(Ordering::Equal)
-    }
-
     fn count_zeros(self) -> u32 {
         (!self).count_ones()
     }
@@ -466,18 +461,18 @@ fn count_bits(stage: &mut Stage, op: UnaryOp, args: &[Tree]) -> Flow<Tree> {
 }
 
 #[device]
-fn checked<T: Int>((value, overflowed): (T, bool)) -> Option<T> {
+pub(super) fn checked<T>((value, overflowed): (T, bool)) -> Option<T> {
     (!overflowed).then_some(value)
 }
 
 #[device]
-fn saturated<T: Int>((value, overflowed): (T, bool), downwards: bool) -> T {
+pub(super) fn saturated<T: Int>((value, overflowed): (T, bool), downwards: bool) -> T {
     let limit = if downwards { T::MIN } else { T::MAX };
     if overflowed { limit } else { value }
 }
 
 #[device]
-fn quotient_overflows<T: Int>(a: T, b: T) -> bool {
+pub(super) fn quotient_overflows<T: Int>(a: T, b: T) -> bool {
     T::__SIGNED & (a == T::MIN) & (b == !T::ZERO)
 }
 
@@ -517,6 +512,6 @@ pairs!(i8 u8 i16 u16 i32 u32 i64 u64 isize usize);
 /// Whether the calling crate takes overflow for a fault.
 #[device]
 #[twin(|stage, _, _| Ok(Value::bool(stage.caller_checks).into()))]
-fn checks_overflow() -> bool {
+pub(super) fn checks_overflow() -> bool {
     crate::native::caller_checks()
 }

@@ -5,7 +5,6 @@
 
 #![allow(missing_docs, reason = "none of it can be called")]
 
-use super::lookup::Derived;
 use crate::twin::{Call, Callee, Twin};
 
 pub enum Absent {}
@@ -17,19 +16,6 @@ impl Twin for Absent {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "kernels do not have this iterator method",
-    label = "write a `for` loop with this in its body",
-    note = "they have `rev`, `step_by`, `enumerate`, `zip`, `take`, `skip` and `copied`; after those `map`; and last one such as `fold`, `sum`, `find` or `min_by`"
-)]
-pub trait HasAdaptor {}
-
-#[diagnostic::on_unimplemented(
-    message = "in a kernel, this adaptor cannot follow `map`",
-    label = "put it before the `map`"
-)]
-pub trait FollowsMap {}
-
-#[diagnostic::on_unimplemented(
     message = "kernels cannot allocate",
     label = "use an array, shared memory, or a buffer from the host"
 )]
@@ -38,16 +24,10 @@ pub trait Allocates {}
 #[diagnostic::on_unimplemented(
     message = "a kernel can only call functions that are marked `#[device]`",
     label = "this one is not",
-    note = "std's `swap`, `replace`, `size_of`, `min`, `max` and `from_fn` need their module, as in `mem::swap`",
+    note = "std's functions need their module, as in `mem::swap` and `iter::once`",
     note = "for the constructor of a tuple struct, derive `Data` or `Element`"
 )]
 pub trait DeviceFunction {}
-
-#[diagnostic::on_unimplemented(
-    message = "Rust would call this method of `Ord` on `{Self}`, and kernels do not have it",
-    label = "compare with `<`; or give a device method of your own another name, or `self` by value"
-)]
-pub trait HasOrdMethods {}
 
 /// What a call falls back to when the function's name has no struct beside it.
 pub struct NoDeviceFunction;
@@ -80,21 +60,8 @@ macro_rules! lacking {
 }
 
 lacking! {
-    OtherAdaptors needs HasAdaptor for [I: Iterator] I {
-        __device_chain(self, _: impl Sized) __device_cloned(self) __device_collect(self) __device_cycle(self)
-        __device_filter(self, _: impl Sized) __device_filter_map(self, _: impl Sized)
-        __device_find_map(self, _: impl Sized) __device_flat_map(self, _: impl Sized) __device_flatten(self)
-        __device_inspect(self, _: impl Sized) __device_next(self) __device_nth(self, _: usize)
-        __device_peekable(self) __device_scan(self, _: impl Sized, _: impl Sized)
-        __device_skip_while(self, _: impl Sized) __device_take_while(self, _: impl Sized)
-    }
-    AdaptorsAfterMap needs FollowsMap for [I, F] std::iter::Map<I, F> {
-        __device_copied(self) __device_enumerate(self) __device_rev(self) __device_skip(self, _: usize)
-        __device_step_by(self, _: usize) __device_take(self, _: usize) __device_zip(self, _: impl Sized)
-    }
-    OrdMethods needs HasOrdMethods for [T: Ord + Derived] T {
-        __device_min(self, _: impl Sized) __device_max(self, _: impl Sized)
-        __device_clamp(self, _: impl Sized, _: impl Sized)
+    Collectors needs Allocates for [I: Iterator] I {
+        __device_collect(self) __device_unzip(self) __device_partition(self, _: impl Sized)
     }
     Collections needs Allocates for [T] Vec<T>, [] String, [K, V] std::collections::HashMap<K, V> {
         __device_new() __device_with_capacity(_: usize)

@@ -2,7 +2,6 @@
 
 use super::Domain;
 use super::index::{Position, corners};
-use super::iter::{Iterable, iterates_as_in_std};
 use crate::ir::Workers;
 use crate::native::{Strips, Thread};
 use crate::stage::iterate::{Adaptor, Unkeyed, adapt};
@@ -51,9 +50,21 @@ impl<I: Position<D>, const D: usize> Iterator for Elements<I, D> {
     }
 }
 
-impl<I: Position<D>, const D: usize> Iterable for Elements<I, D> {
-    iterates_as_in_std!();
+/// Makes one of the `Acc`'s loops an iterator for kernels. Staging takes it whole, and never an item at a time.
+macro_rules! whole_loop {
+    ([$($generics:tt)*] $ty:ty) => {
+        #[alpaka_macros::device(builtin)]
+        impl<$($generics)*> crate::lang::iter::DeviceIterator for $ty {
+            #[twin(|_, _, _| crate::stage::iterate::not_by_item())]
+            fn next(&mut self) -> Option<Self::Item> {
+                Iterator::next(self)
+            }
+        }
+    };
 }
+pub(super) use whole_loop;
+
+whole_loop!([I: Position<D>, const D: usize] Elements<I, D>);
 
 /// A device function from a loop's index to its item, with what it needs to know.
 #[device(builtin)]
@@ -89,10 +100,6 @@ impl<L: Iterator, S: Transform<L::Item>> Iterator for Through<L, S> {
     }
 }
 
-impl<I: Position<D>, S: Transform<I>, const D: usize> Iterable for Through<Elements<I, D>, S> {
-    iterates_as_in_std!();
-}
-
 /// Gives a [`Through`] a public name.
 macro_rules! named_loop {
     ($(#[$doc:meta])* $name:ident<$size:ident>($inner:ty) -> $item:ty) => {
@@ -108,10 +115,7 @@ macro_rules! named_loop {
             }
         }
 
-        impl<const $size: usize> super::iter::Iterable for $name<$size> {
-            super::iter::iterates_as_in_std!();
-        }
-
+        super::loops::whole_loop!([const $size: usize] $name<$size>);
         opaque_debug!([const $size: usize] $name<$size>);
     };
 }
@@ -192,10 +196,7 @@ impl<const D: usize> Iterator for FrameIter<D> {
     }
 }
 
-impl<const D: usize> Iterable for FrameIter<D> {
-    iterates_as_in_std!();
-}
-
+whole_loop!([const D: usize] FrameIter<D>);
 opaque_debug!([I, const D: usize] Elements<I, D>);
 opaque_debug!([const D: usize] FrameIter<D>);
 

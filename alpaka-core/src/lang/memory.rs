@@ -63,7 +63,7 @@ unsafe fn spot<'a, T, const WRITABLE: bool>(
     index: usize,
 ) -> Spot<'a, T, WRITABLE> {
     if index >= len {
-        out_of_bounds([index], false, [len], Location::caller())
+        out_of_bounds([index as i128], [len], Location::caller())
     }
     // SAFETY: the caller's promise, and the index is in range.
     unsafe { Spot::new(data.add(index), racy) }

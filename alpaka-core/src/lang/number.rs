@@ -5,18 +5,43 @@ use super::ops::Operand;
 use super::sealed::Sealed;
 use super::{Data, Element, Words};
 use crate::ir::{BinaryOp, Const, Type, UnaryOp, Value};
-use crate::stage::{Layout, Tree, arithmetic};
+use crate::stage::{Layout, Number, Tree, arithmetic};
+use crate::twin::Link;
 use alpaka_macros::device;
 use num_traits::{ConstOne, ConstZero, NumAssign, NumCast};
 use std::fmt::{Debug, Display};
 
-/// A number or a `bool`.
+/// A type that has literals, and that `as` can give.
 #[diagnostic::on_unimplemented(
-    message = "kernels have no `{Self}`",
-    note = "they have `bool`, `f32`, `f64`, and the integers up to 64 bits"
+    message = "kernels cannot cast to `{Self}`",
+    note = "they cast to the integers, the floats, `bool` and `char`"
 )]
 #[doc(hidden)]
-pub trait Primitive: Sealed + Element + Operand + bytemuck::Zeroable {
+pub trait Literal: Copy {
+    #[doc(hidden)]
+    const __NUMBER: Number;
+
+    #[doc(hidden)]
+    fn __link(self) -> Link;
+
+    /// The wrapped result of `+`, `-`, `*`, `<<` or `>>` on integers of up to 64 bits.
+    #[doc(hidden)]
+    fn __wrapping(_op: BinaryOp, _a: Const, _b: Const) -> Self {
+        unreachable!("only integers wrap")
+    }
+
+    /// An operator on integers of 128 bits, with its checks.
+    #[doc(hidden)]
+    #[track_caller]
+    fn __operate_wide(_op: BinaryOp, _checks_overflow: bool, _a: u128, _b: u128) -> Self {
+        unreachable!("it is not that wide")
+    }
+}
+
+/// A number of up to 64 bits, or a `bool`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is no `bool` and no number of up to 64 bits")]
+#[doc(hidden)]
+pub trait Primitive: Sealed + Literal + Element + Operand + bytemuck::Zeroable {
     /// Its type in the IR.
     #[doc(hidden)]
     const __TYPE: Type;
@@ -28,12 +53,6 @@ pub trait Primitive: Sealed + Element + Operand + bytemuck::Zeroable {
     /// The value with the low bits of `word`.
     #[doc(hidden)]
     fn __from_word(word: u64) -> Self;
-
-    /// The wrapped result of `+`, `-`, `*`, `<<` or `>>` on integers.
-    #[doc(hidden)]
-    fn __wrapping(_op: BinaryOp, _a: Const, _b: Const) -> Self {
-        unreachable!("only integers wrap")
-    }
 }
 
 /// `as`, for generic code.
@@ -194,6 +213,15 @@ macro_rules! primitive {
             fn __from_word(word: u64) -> Self {
                 $from_word(word)
             }
+        }
+
+        impl Literal for $number {
+            const __NUMBER: Number = Number::Scalar(Type::$ty);
+
+            #[inline(always)]
+            fn __link(self) -> Link {
+                Link::Scalar(self.__to_const())
+            }
 
             $($wrapping)?
         }
@@ -227,6 +255,8 @@ macro_rules! primitive {
 
         // SAFETY: it is one scalar, and zero is valid.
         unsafe impl Element for $number {
+            const __IS_NUMBERS: bool = !matches!(Type::$ty, Type::Bool);
+
             fn __layout() -> Layout {
                 Layout::Scalar(Self::__TYPE)
             }

@@ -2,10 +2,10 @@
 
 #![allow(missing_docs, reason = "each trait mirrors the std trait in its name")]
 
-use super::Primitive;
-use crate::ir::{BinaryOp, Const, Type, UnaryOp, eval};
+use super::Literal;
+use crate::ir::{BinaryOp, Const, UnaryOp, eval};
 use crate::native::{caller_checks, raise_text};
-use crate::stage::{Flow, Place, Stage, Tree, arithmetic};
+use crate::stage::{Flow, Number, Place, Stage, Tree, arithmetic};
 use crate::twin::ast::Site;
 use crate::twin::{Call, Callee, Receiver, Twin};
 use std::ops;
@@ -83,12 +83,24 @@ pub(crate) const fn failures(
 pub trait Operand {
     #[doc(hidden)]
     fn __operand(&self) -> Const;
+
+    /// Its bits, for an operator on integers of 128 bits.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __wide(&self) -> u128 {
+        self.__operand().int().cast_unsigned()
+    }
 }
 
 impl<T: Operand> Operand for &T {
     #[inline(always)]
     fn __operand(&self) -> Const {
         T::__operand(self)
+    }
+
+    #[inline(always)]
+    fn __wide(&self) -> u128 {
+        T::__wide(self)
     }
 }
 
@@ -129,9 +141,13 @@ pub(super) fn check_negation(checks_overflow: bool, a: Const) {
 }
 
 /// Whether std's operator on this type may or may not panic, by the profile.
-const fn follows_profile(op: BinaryOp, ty: Type) -> bool {
+const fn follows_profile(op: BinaryOp, number: Number) -> bool {
     use BinaryOp::{Add, Mul, Shl, Shr, Sub};
-    ty.is_int() && matches!(op, Add | Sub | Mul | Shl | Shr)
+    matches!(number, Number::Scalar(ty) if ty.is_int()) && matches!(op, Add | Sub | Mul | Shl | Shr)
+}
+
+const fn is_wide<T: Literal>() -> bool {
+    matches!(T::__NUMBER, Number::Wide(_))
 }
 
 fn update(
@@ -163,7 +179,7 @@ macro_rules! binary_operators {
             }
 
             #[diagnostic::do_not_recommend]
-            impl<L: Operand + ops::$std<R, Output: Primitive>, R: Operand> $device<R> for L {
+            impl<L: Operand + ops::$std<R, Output: Literal>, R: Operand> $device<R> for L {
                 #[inline(always)]
                 #[track_caller]
                 fn $hidden(self, rhs: R) -> Call<Self::Output, impl Twin> {
@@ -173,11 +189,15 @@ macro_rules! binary_operators {
                 #[inline(always)]
                 #[track_caller]
                 fn $operator<P: Profile>(self, rhs: R) -> Call<Self::Output, impl Twin> {
-                    check(BinaryOp::$op, P::checks_overflow(), self.__operand(), rhs.__operand());
-                    let result = if const { follows_profile(BinaryOp::$op, L::Output::__TYPE) } {
-                        L::Output::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand())
+                    let result = if const { is_wide::<L::Output>() } {
+                        L::Output::__operate_wide(BinaryOp::$op, P::checks_overflow(), self.__wide(), rhs.__wide())
                     } else {
-                        self.$method(rhs)
+                        check(BinaryOp::$op, P::checks_overflow(), self.__operand(), rhs.__operand());
+                        if const { follows_profile(BinaryOp::$op, L::Output::__NUMBER) } {
+                            L::Output::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand())
+                        } else {
+                            self.$method(rhs)
+                        }
                     };
                     Call::with(result, || Callee::Intrinsic(Receiver::Value, |stage, args, site| arithmetic::operator(stage, BinaryOp::$op, P::checks_overflow_in(stage), [&args[0], &args[1]], site)))
                 }
@@ -196,7 +216,7 @@ macro_rules! binary_operators {
             }
 
             #[diagnostic::do_not_recommend]
-            impl<L: Primitive + ops::$std_assign<R>, R: Operand> $device_assign<R> for L {
+            impl<L: Literal + Operand + ops::$std_assign<R>, R: Operand> $device_assign<R> for L {
                 #[inline(always)]
                 #[track_caller]
                 fn $hidden_assign(&mut self, rhs: R) -> Call<(), impl Twin> {
@@ -206,11 +226,15 @@ macro_rules! binary_operators {
                 #[inline(always)]
                 #[track_caller]
                 fn $operator_assign<P: Profile>(&mut self, rhs: R) -> Call<(), impl Twin> {
-                    check(BinaryOp::$op, P::checks_overflow(), self.__operand(), rhs.__operand());
-                    if const { follows_profile(BinaryOp::$op, L::__TYPE) } {
-                        *self = L::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand());
+                    if const { is_wide::<L>() } {
+                        *self = L::__operate_wide(BinaryOp::$op, P::checks_overflow(), self.__wide(), rhs.__wide());
                     } else {
-                        self.$method_assign(rhs);
+                        check(BinaryOp::$op, P::checks_overflow(), self.__operand(), rhs.__operand());
+                        if const { follows_profile(BinaryOp::$op, L::__NUMBER) } {
+                            *self = L::__wrapping(BinaryOp::$op, self.__operand(), rhs.__operand());
+                        } else {
+                            self.$method_assign(rhs);
+                        }
                     }
                     Call::with((), || Callee::Intrinsic(Receiver::Mutable, |stage, args, site| update(stage, BinaryOp::$op, P::checks_overflow_in(stage), args, site)))
                 }
@@ -256,7 +280,7 @@ pub trait DeviceNeg: ops::Neg {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Operand + ops::Neg<Output: Primitive>> DeviceNeg for T {
+impl<T: Operand + ops::Neg<Output: Literal>> DeviceNeg for T {
     #[inline(always)]
     #[track_caller]
     fn __device_neg(self) -> Call<Self::Output, impl Twin> {
@@ -266,9 +290,15 @@ impl<T: Operand + ops::Neg<Output: Primitive>> DeviceNeg for T {
     #[inline(always)]
     #[track_caller]
     fn __neg<P: Profile>(self) -> Call<Self::Output, impl Twin> {
-        check_negation(P::checks_overflow(), self.__operand());
-        let result = if const { T::Output::__TYPE.is_int() } {
-            T::Output::__from_word(self.__operand().bits().wrapping_neg())
+        let result = if const { is_wide::<T::Output>() } {
+            if P::checks_overflow() && self.__wide().cast_signed() == i128::MIN {
+                raise_text(NEGATION_OVERFLOW, Location::caller())
+            }
+            T::Output::__operate_wide(BinaryOp::Sub, false, 0, self.__wide())
+        } else if const { follows_profile(BinaryOp::Sub, T::Output::__NUMBER) } {
+            let operand = self.__operand();
+            check_negation(P::checks_overflow(), operand);
+            T::Output::__wrapping(BinaryOp::Sub, Const::new(operand.ty(), 0), operand)
         } else {
             -self
         };

@@ -7,9 +7,9 @@ use std::fmt;
 
 use alpaka_macros::device;
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
-/// A `T` in shared memory, from [`Acc::shared`](super::Acc::shared). Index it if it is an array.
+/// A `T` in shared memory, from [`Acc::shared`](super::Acc::shared). If it is an array, index it, or use it as a slice.
 pub struct Shared<T> {
     pub(super) pointer: *mut T,
 }
@@ -49,6 +49,24 @@ impl<T: Element, const N: usize> Shared<[T; N]> {
     /// The length of the array.
     pub fn len(&self) -> usize {
         N
+    }
+}
+
+impl<T, const N: usize> Deref for Shared<[T; N]> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: staging has refused a kernel in which something else would reach the slice.
+        unsafe { &*self.pointer }
+    }
+}
+
+impl<T, const N: usize> DerefMut for Shared<[T; N]> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { &mut *self.pointer }
     }
 }
 

@@ -5,13 +5,13 @@ use super::window::Window;
 use super::{Element, Param, ViewIndex, ViewIter, Words};
 use crate::ir::Space;
 use crate::native::{At, Indexed, IndexedMut, Spot};
-use crate::stage::iterate::{Adaptor, adapt};
+use crate::stage::cursor::Cursor;
 use crate::stage::{Stage, Tree};
 use alpaka_macros::device;
 use std::fmt;
 use std::ops::{
-    Index, IndexMut, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo,
-    RangeToInclusive,
+    Bound, Deref, DerefMut, Index, IndexMut, Range, RangeBounds, RangeFrom, RangeFull,
+    RangeInclusive, RangeTo, RangeToInclusive,
 };
 
 /// A range that [`View::slice`] takes: `..`, `a..`, `..b`, `..=b`, `a..b` or `a..=b`.
@@ -36,9 +36,26 @@ slice_ranges!(
     RangeFull
 );
 
+/// The start and the end of a range in `len` items.
+#[device]
+#[twin(|stage, args, _| Ok(Tree::tuple(stage.bounds(&args[0], args[1].scalar()?)?.map(Tree::from))))]
+pub(super) fn bounds_in(range: impl SliceRange, len: usize) -> (usize, usize) {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(_) | Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    (start, end)
+}
+
 /// A buffer that a kernel reads. Pass it `&buffer`.
 ///
-/// `view[i]` and `view[[y, x]]` are checked: a bad index is a [`Fault`](crate::Fault).
+/// `view[i]` and `view[[y, x]]` are checked: a bad index is a [`Fault`](crate::Fault). A view of one dimension is also
+/// a slice, as a `Vec` is.
 #[derive(Clone, Copy)]
 pub struct View<T, const D: usize = 1> {
     pub(super) window: Window<T, D>,
@@ -99,7 +116,11 @@ macro_rules! shape_methods {
 
             /// The number of its elements.
             pub fn len(&self) -> usize {
-                self.extents().into_iter().fold(1, |len: usize, extent| len.wrapping_mul(extent))
+                let (extents, mut len) = (self.extents(), 1usize);
+                for d in 0..D {
+                    len = len.wrapping_mul(extents[d]);
+                }
+                len
             }
 
             /// Whether it has no elements.
@@ -128,9 +149,20 @@ macro_rules! views {
         #[device]
         impl<T: Element> $view<T> {
             /// Its elements in order, by value.
-            #[twin(|stage, args, _| adapt(Adaptor::IntoIter, &[stage.value(&args[0])?]))]
+            #[twin(|stage, args, _| stage.cursor(Cursor::Values, args))]
             pub fn iter(&self) -> ViewIter<'_, T> {
                 ViewIter::new(self.window, self.is_racy())
+            }
+        }
+
+        impl<T: Element> Deref for $view<T> {
+            type Target = [T];
+
+            #[inline(always)]
+            fn deref(&self) -> &[T] {
+                // SAFETY: nothing writes a `View`. For a `ViewMut`, staging has refused a kernel in which something
+                // else would reach the slice, and the kernel runs on one host thread.
+                unsafe { &*self.window.items() }
             }
         }
 
@@ -162,6 +194,24 @@ macro_rules! views {
 views! {
     View &Self;
     ViewMut &mut Self;
+}
+
+impl<T: Element> DerefMut for ViewMut<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { &mut *self.window.items() }
+    }
+}
+
+impl<'a, T: Element> IntoIterator for &'a mut ViewMut<T> {
+    type Item = &'a mut T;
+    type IntoIter = std::slice::IterMut<'a, T>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
 }
 
 impl<T: Element> IntoIterator for View<T> {

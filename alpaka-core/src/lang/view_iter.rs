@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 /// The elements of a view of one dimension, by value. See [`View::iter`](super::View::iter).
+#[derive(Clone)]
 pub struct ViewIter<'a, T> {
     data: *mut T,
     racy: bool,
@@ -40,6 +41,10 @@ impl<T: Element> ViewIter<'_, T> {
     pub fn copied(self) -> Self {
         self
     }
+
+    pub fn cloned(self) -> Self {
+        self
+    }
 }
 
 impl<T: Element> Iterator for ViewIter<'_, T> {
@@ -65,7 +70,12 @@ impl<T: Element> Iterator for ViewIter<'_, T> {
 impl<T: Element> DoubleEndedIterator for ViewIter<'_, T> {
     #[inline]
     fn next_back(&mut self) -> Option<T> {
-        let position = self.positions.next_back();
+        self.nth_back(0)
+    }
+
+    #[inline]
+    fn nth_back(&mut self, skipped: usize) -> Option<T> {
+        let position = self.positions.nth_back(skipped);
         self.at(position)
     }
 }

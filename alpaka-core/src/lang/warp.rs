@@ -296,7 +296,7 @@ fn shuffled(stage: &mut Stage, mask: Value, value: &Tree, lane: Value) -> Flow<T
             return Ok(Tree::Record(*kind, fields.collect::<Flow<_>>()?));
         }
         Tree::Array(items) => return Ok(Tree::Array(items.iter().map(part).collect::<Flow<_>>()?)),
-        Tree::Stored(_) | Tree::Ref(_) | Tree::Closure(_) => {
+        _ => {
             return refuse("a shuffle moves an array of more than 64 items; use shared memory");
         }
     };

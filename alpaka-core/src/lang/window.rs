@@ -1,8 +1,8 @@
 //! The addresses behind every kind of view.
 
-use super::{ViewIndex, Words};
+use super::view::bounds_in;
+use super::{SliceRange, ViewIndex, Words};
 use crate::native::{bad_range, out_of_bounds};
-use std::ops::{Bound, RangeBounds};
 use std::panic::Location;
 
 /// The elements and the shape of any view.
@@ -63,13 +63,13 @@ impl<T, const D: usize> Window<T, D> {
     #[inline]
     #[track_caller]
     pub(super) fn element<I: ViewIndex<D>>(self, index: I) -> *mut T {
-        let index = index.__widen();
+        let wide = index.__widen();
         for d in 0..D {
-            if index[d] >= self.extents[d] {
-                out_of_bounds(index, I::__SIGNED, self.extents, Location::caller())
+            if wide[d] >= self.extents[d] {
+                out_of_bounds(index.__numbers(), self.extents, Location::caller())
             }
         }
-        self.element_unchecked(index)
+        self.element_unchecked(wide)
     }
 
     #[inline]
@@ -83,18 +83,9 @@ impl<T, const D: usize> Window<T, D> {
 
     #[inline]
     #[track_caller]
-    pub(super) fn slice(mut self, range: impl RangeBounds<usize>) -> Self {
+    pub(super) fn slice(mut self, range: impl SliceRange) -> Self {
         let len = self.extents[0];
-        let start = if let Bound::Included(&start) = range.start_bound() {
-            start
-        } else {
-            0
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => len,
-        };
+        let (start, end) = bounds_in(range, len);
         if start > end || end > len {
             bad_range(start, end, len, Location::caller())
         }
@@ -107,13 +98,27 @@ impl<T, const D: usize> Window<T, D> {
     #[track_caller]
     pub(super) fn row<const LESS: usize>(self, index: usize) -> Window<T, LESS> {
         if index >= self.extents[0] {
-            out_of_bounds([index], false, [self.extents[0]], Location::caller())
+            out_of_bounds([index as i128], [self.extents[0]], Location::caller())
         }
         Window {
             data: self.data.wrapping_byte_add(index * self.stride(0)),
             extents: std::array::from_fn(|d| self.extents[d + 1]),
             strides: std::array::from_fn(|d| self.strides[d + 1]),
         }
+    }
+}
+
+impl<T> Window<T, 1> {
+    /// Its elements. An empty buffer may have any address, which a slice may not.
+    #[inline]
+    pub(super) fn items(self) -> *mut [T] {
+        let is_empty = self.extents[0] == 0 || size_of::<T>() == 0;
+        let data = if is_empty {
+            std::ptr::dangling_mut()
+        } else {
+            self.data
+        };
+        std::ptr::slice_from_raw_parts_mut(data, self.extents[0])
     }
 }
 

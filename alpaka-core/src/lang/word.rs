@@ -40,7 +40,7 @@ fn only_leaf(tree: &Tree) -> Option<Value> {
         Tree::Scalar(leaf) => Some(*leaf),
         Tree::Record(_, fields) => fields.iter().find_map(|(_, field)| only_leaf(field)),
         Tree::Array(items) => items.iter().find_map(only_leaf),
-        Tree::Stored(_) | Tree::Ref(_) | Tree::Closure(_) => None,
+        Tree::Stored(_) | Tree::Ref(_) => None,
     }
 }
 

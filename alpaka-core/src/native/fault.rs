@@ -137,28 +137,11 @@ pub fn out_of_bounds_text(index: &[i128], extents: &[i128]) -> String {
 /// Faults on a bad index.
 #[cold]
 #[inline(never)]
-pub fn out_of_bounds<const D: usize>(
-    index: [usize; D],
-    is_signed: bool,
-    extents: [usize; D],
-    site: Site,
-) -> ! {
-    fn report(index: &[usize], is_signed: bool, extents: &[usize], site: Site) -> ! {
-        let numbers = |values: &[usize], is_signed| {
-            Vec::from_iter(values.iter().map(|&value| {
-                if is_signed {
-                    value as isize as i128
-                } else {
-                    value as i128
-                }
-            }))
-        };
-        raise(
-            out_of_bounds_text(&numbers(index, is_signed), &numbers(extents, false)),
-            site,
-        )
-    }
-    report(&index, is_signed, &extents, site)
+pub fn out_of_bounds<const D: usize>(index: [i128; D], extents: [usize; D], site: Site) -> ! {
+    raise(
+        out_of_bounds_text(&index, &extents.map(|extent| extent as i128)),
+        site,
+    )
 }
 
 /// The message for a bad range.

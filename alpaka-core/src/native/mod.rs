@@ -3,7 +3,6 @@
 //! Each kernel is compiled once, with every check. Its accesses to writable views are relaxed atomics, so
 //! it is sound under a race.
 
-mod endless;
 mod entry;
 mod fault;
 mod fibers;
@@ -15,7 +14,6 @@ mod streaming;
 mod thread;
 
 pub use alpaka_ir::isa::Isa;
-pub use endless::Endless;
 pub use entry::{Entry, Job, KernelBody, entry};
 pub use fault::{
     Blame, Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,

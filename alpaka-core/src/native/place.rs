@@ -14,6 +14,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 /// What can be read through an index.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be indexed by `{I}`",
+    note = "a view takes an integer for each dimension, in an array if it has several; a slice takes a `usize`; and in one dimension both take a range of `usize`"
+)]
 #[doc(hidden)]
 pub trait Indexed<I> {
     /// A reference or a [`Spot`].
@@ -26,6 +30,10 @@ pub trait Indexed<I> {
 }
 
 /// What can be written through an index.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be written at an index of the type `{I}`",
+    note = "a view takes an integer for each dimension, in an array if it has several; a slice takes a `usize`; and in one dimension both take a range of `usize`"
+)]
 #[doc(hidden)]
 pub trait IndexedMut<I> {
     /// A reference or a [`Spot`].
@@ -41,7 +49,7 @@ pub trait IndexedMut<I> {
 #[track_caller]
 fn check(index: usize, len: usize) -> usize {
     if index >= len {
-        out_of_bounds([index], false, [len], Location::caller())
+        out_of_bounds([index as i128], [len], Location::caller())
     }
     index
 }
@@ -90,7 +98,7 @@ impl<F> FieldOf<F> {
 
 /// The steps of a place, on a shared reference.
 #[allow(missing_docs, reason = "see `Spot`")]
-pub trait Reference<'a, T> {
+pub trait Reference<'a, T: ?Sized> {
     fn __field<F>(
         self,
         project: impl FnOnce(*const T) -> FieldOf<F>,
@@ -102,7 +110,7 @@ pub trait Reference<'a, T> {
     fn __borrow(self) -> &'a T;
 }
 
-impl<'a, T> Reference<'a, T> for &'a T {
+impl<'a, T: ?Sized> Reference<'a, T> for &'a T {
     #[inline(always)]
     fn __field<F>(
         self,
@@ -129,18 +137,20 @@ impl<'a, T> Reference<'a, T> for &'a T {
 
 /// The steps of a place, on a mutable reference.
 #[allow(missing_docs, reason = "see `Spot`")]
-pub trait ReferenceMut<'a, T> {
+pub trait ReferenceMut<'a, T: ?Sized> {
     fn __field_mut<F>(
         self,
         project: impl FnOnce(*mut T) -> FieldOf<F>,
         _safely: impl FnOnce(&T),
     ) -> &'a mut F;
-    fn __store(self, value: T);
+    fn __store(self, value: T)
+    where
+        T: Sized;
     fn __update(self, update: impl FnOnce(&mut T));
     fn __borrow_mut(self) -> &'a mut T;
 }
 
-impl<'a, T> ReferenceMut<'a, T> for &'a mut T {
+impl<'a, T: ?Sized> ReferenceMut<'a, T> for &'a mut T {
     #[inline(always)]
     fn __field_mut<F>(
         self,
@@ -152,7 +162,10 @@ impl<'a, T> ReferenceMut<'a, T> for &'a mut T {
     }
 
     #[inline(always)]
-    fn __store(self, value: T) {
+    fn __store(self, value: T)
+    where
+        T: Sized,
+    {
         *self = value;
     }
 
@@ -223,8 +236,8 @@ impl<'a, T, const WRITABLE: bool> Spot<'a, T, WRITABLE> {
     where
         T: Element,
     {
-        if !self.racy {
-            // SAFETY: the promise of `new`.
+        if !self.racy || T::__HAS_VARIANTS {
+            // SAFETY: the promise of `new`. A kernel that may write variants runs on one host thread.
             return unsafe { self.pointer.read() };
         }
         let mut value = MaybeUninit::<T>::uninit();
@@ -280,8 +293,11 @@ impl<'a, T> Spot<'a, T, true> {
     where
         T: Element,
     {
-        if !self.racy && old.is_none() {
-            // SAFETY: the promise of `new`.
+        if T::__HAS_VARIANTS && old.is_some_and(|old| words_of(old) == words_of(new)) {
+            return;
+        }
+        if T::__HAS_VARIANTS || (!self.racy && old.is_none()) {
+            // SAFETY: as for a load.
             return unsafe { self.pointer.write(*new) };
         }
         // SAFETY: each leaf is inside the values and aligned, and is written whole.
@@ -340,6 +356,12 @@ impl<'a, T, const N: usize, const WRITABLE: bool> Spot<'a, [T; N], WRITABLE> {
     pub fn __at_mut(self, index: usize) -> Spot<'a, T, WRITABLE> {
         self.__at(index)
     }
+}
+
+fn words_of(value: &impl Element) -> Vec<u64> {
+    let mut words = Vec::new();
+    value.__encode(&mut words);
+    words
 }
 
 macro_rules! leaves {

@@ -23,8 +23,17 @@ type Home<T> = (*mut T, bool, unsafe fn(*mut T, bool, &T, &T));
 
 /// An index, with room for what it selects.
 pub struct At<I, T> {
-    pub(crate) index: I,
+    /// The index.
+    pub index: I,
     slot: NonNull<Slot<T>>,
+}
+
+impl<I: crate::lang::SliceRange, T> At<I, T> {
+    /// A range, which selects in place and so needs no slot.
+    #[inline(always)]
+    pub fn range(index: I) -> Self {
+        Self { index, slot: NonNull::dangling() }
+    }
 }
 
 impl<T> Slot<T> {

@@ -1,15 +1,27 @@
 //! Rust's operators on numbers: the IR's, after the checks that Rust makes.
 
 use super::message::Text;
-use super::{Flow, Stage, Tree};
+use super::{Flow, Stage, Tree, wide};
 use crate::ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, eval};
 use crate::lang::ops::{NEGATION_OVERFLOW, failures};
 use crate::twin::ast::Site;
 
+/// The target of a cast.
+#[derive(Clone, Copy)]
+pub enum Number {
+    /// One of the IR's types.
+    Scalar(Type),
+    /// An integer of 128 bits, whose high half has this type.
+    Wide(Type),
+}
+
 /// An intrinsic that is one unchecked unary operation.
 pub fn unary(stage: &mut Stage, op: UnaryOp, args: &[Tree]) -> Flow<Tree> {
-    let a = stage.scalar(&args[0])?;
-    Ok(stage.ir.unary(op, a).into())
+    let a = stage.value(&args[0])?;
+    if let Some(halves) = wide::halves(&a) {
+        return Ok(wide::tree(halves.map(|half| stage.ir.unary(op, half))));
+    }
+    Ok(stage.ir.unary(op, a.scalar()?).into())
 }
 
 /// An intrinsic that is one unchecked binary operation.
@@ -20,8 +32,20 @@ pub fn binary(stage: &mut Stage, op: BinaryOp, args: &[Tree]) -> Flow<Tree> {
 
 /// An intrinsic that is one comparison.
 pub fn compare(stage: &mut Stage, op: CompareOp, a: &Tree, b: &Tree) -> Flow<Tree> {
-    let (a, b) = (stage.scalar(a)?, stage.scalar(b)?);
-    Ok(stage.ir.compare(op, a, b).into())
+    let (a, b) = (stage.value(a)?, stage.value(b)?);
+    Ok(match (wide::halves(&a), wide::halves(&b)) {
+        (Some(a), Some(b)) => wide::compare(&mut stage.ir, op, a, b),
+        _ => stage.ir.compare(op, a.scalar()?, b.scalar()?),
+    }
+    .into())
+}
+
+/// `value as to`.
+pub fn convert(stage: &mut Stage, to: Number, value: &Tree) -> Flow<Tree> {
+    match (to, wide::halves(value)) {
+        (Number::Scalar(to), None) => cast(stage, to, std::slice::from_ref(value)),
+        _ => wide::convert(stage, to, value),
+    }
 }
 
 /// An intrinsic that is `as`.
@@ -41,7 +65,17 @@ pub fn bitcast(stage: &mut Stage, to: Type, args: &[Tree]) -> Flow<Tree> {
 
 /// `-a`.
 pub fn negate(stage: &mut Stage, checks_overflow: bool, a: &Tree, site: Site) -> Flow<Tree> {
-    let a = stage.scalar(a)?;
+    let a = stage.value(a)?;
+    if let Some(a) = wide::halves(&a) {
+        let zero = a.map(|half| Value::of(half.ty(), 0));
+        let (negated, overflowed) = wide::overflowing(stage, BinaryOp::Sub, zero, a)?;
+        let fits = stage.ir.not(overflowed);
+        if checks_overflow {
+            stage.check(fits, Text::Fixed(NEGATION_OVERFLOW), Vec::new(), site)?;
+        }
+        return Ok(wide::tree(negated));
+    }
+    let a = a.scalar()?;
     if checks_overflow && a.ty().is_int() {
         let fits = stage.ir.compare(CompareOp::Ne, a, least(a.ty()));
         stage.check(fits, Text::Fixed(NEGATION_OVERFLOW), Vec::new(), site)?;
@@ -57,7 +91,11 @@ pub fn operator(
     [a, b]: [&Tree; 2],
     site: Site,
 ) -> Flow<Tree> {
-    let (a, mut b) = (stage.scalar(a)?, stage.scalar(b)?);
+    let (a, b) = (stage.value(a)?, stage.value(b)?);
+    if let Some(a) = wide::halves(&a) {
+        return wide::operator(stage, op, checks_overflow, a, &b, site);
+    }
+    let (a, mut b) = (a.scalar()?, wide::shift_amount(&mut stage.ir, &b)?);
     if a.ty().is_float() && op == BinaryOp::Rem {
         return stage.call(
             crate::lang::math::remainder::twin(a.ty()),
@@ -90,7 +128,12 @@ pub fn operator(
 
 /// An intrinsic that gives the wrapped result, and whether it wrapped.
 pub fn overflowing(stage: &mut Stage, op: BinaryOp, args: &[Tree]) -> Flow<Tree> {
-    let (a, b) = (stage.scalar(&args[0])?, stage.scalar(&args[1])?);
+    let (a, b) = (stage.value(&args[0])?, stage.value(&args[1])?);
+    if let (Some(a), Some(b)) = (wide::halves(&a), wide::halves(&b)) {
+        let (result, overflowed) = wide::overflowing(stage, op, a, b)?;
+        return Ok(Tree::tuple([wide::tree(result), overflowed.into()]));
+    }
+    let (a, b) = (a.scalar()?, b.scalar()?);
     Ok(Tree::tuple([
         stage.ir.binary(op, a, b).into(),
         overflows(stage, op, a, b).into(),

@@ -1,12 +1,11 @@
-//! Calls of functions, methods and closures, all inlined.
+//! Calls of functions and methods, all inlined.
 
-use super::captures::Watch;
-use super::coerce::Depth;
+use super::coerce::Wanted;
 use super::control::Target;
 use super::tree::mismatch;
 use super::{Flow, Place, Stage, Tree, refuse};
 use crate::ir::Space;
-use crate::twin::ast::{self, Author, Expr, LinkId, Site};
+use crate::twin::ast::{ReceiverUse, self, Author, Expr, LinkId, Site};
 use crate::twin::{Callee, Link, Receiver, References};
 use std::any::TypeId;
 use std::rc::Rc;
@@ -20,26 +19,14 @@ pub struct Activation {
     /// The labelled blocks that are open.
     pub targets: Vec<Target>,
     pub function: &'static ast::Function,
+    /// Differs between the function's instantiations.
+    pub instance: TypeId,
     /// The line that called it. For a call inside the library, that is the user's line that led there.
     caller: Site,
 }
 
-/// A closure, with the locals as they were when it was made.
-pub struct Closure {
-    ast: &'static ast::Closure,
-    captured: Activation,
-    watch: Option<Watch>,
-}
-
-impl Closure {
-    /// The places outside that it names.
-    pub fn captures(&self) -> impl Iterator<Item = &Place> {
-        self.ast
-            .captures
-            .iter()
-            .flat_map(|&local| &self.captured.locals[local])
-    }
-}
+/// The functions that are being staged, each with its instantiation.
+pub type Open = Vec<(&'static ast::Function, TypeId)>;
 
 /// The calls that are open, and the rules that span them.
 ///
@@ -48,7 +35,7 @@ impl Closure {
 /// what would make either unsound, so the portable executor stages every kernel before it runs it.
 #[derive(Default)]
 pub struct Calls {
-    stack: Vec<(&'static ast::Function, TypeId)>,
+    pub open: Open,
     /// Who wrote the call of the intrinsic that is being staged.
     pub author: Option<Author>,
     /// The spaces of the elements that are lent to open method calls.
@@ -101,6 +88,16 @@ impl Calls {
 }
 
 impl Activation {
+    /// The same call, with no locals and no open blocks.
+    pub fn emptied(&self) -> Self {
+        Self {
+            links: self.links.clone(),
+            locals: vec![None; self.locals.len()],
+            targets: Vec::new(),
+            ..*self
+        }
+    }
+
     /// The line to report for an operation at `site`.
     pub fn blamed(&self, site: Site) -> Site {
         match self.function.author {
@@ -147,11 +144,14 @@ pub(super) fn check_visible(here: &Activation, link: LinkId) -> Flow<()> {
     }
 }
 
-/// The depth of a parameter's type. Of an intrinsic, only `self` is known: it reads the others at once.
-fn depth_of_param(callee: &Callee, position: usize) -> Flow<Option<Depth>> {
+/// The type of a parameter. Of an intrinsic, only `self` is known: it reads the others at once.
+fn type_of_param(callee: &Callee, position: usize) -> Flow<Wanted> {
     Ok(match callee {
-        Callee::Function { ast, links, .. } => Some(type_at(links, ast.params[position].1)?.depth),
-        Callee::Intrinsic(Receiver::Shared | Receiver::Mutable, _) if position == 0 => Some(1),
+        Callee::Function { ast, links, .. } => Some(type_at(links, ast.params[position].1)?),
+        Callee::Intrinsic(Receiver::Shared, _) if position == 0 => Some(References::of::<&()>()),
+        Callee::Intrinsic(Receiver::Mutable, _) if position == 0 => {
+            Some(References::of::<&mut ()>())
+        }
         Callee::Intrinsic(..) => None,
     })
 }
@@ -167,7 +167,7 @@ impl Stage {
     ) -> Flow<Vec<Tree>> {
         (first..)
             .zip(args)
-            .map(|(position, arg)| self.coerced(here, arg, depth_of_param(callee, position)?))
+            .map(|(position, arg)| self.coerced(here, arg, type_of_param(callee, position)?))
             .collect()
     }
 
@@ -197,11 +197,11 @@ impl Stage {
         };
         if let Some(first) = self
             .calls
-            .stack
+            .open
             .iter()
             .position(|open| std::ptr::eq(open.0, ast) && open.1 == instance)
         {
-            let cycle: Vec<_> = self.calls.stack[first..]
+            let cycle: Vec<_> = self.calls.open[first..]
                 .iter()
                 .map(|open| open.0.name)
                 .chain([ast.name])
@@ -216,21 +216,24 @@ impl Stage {
             locals: vec![None; ast.locals],
             targets: Vec::new(),
             function: ast,
+            instance,
             caller: site,
         };
+        let lent = self.contended_targets(&args);
         for ((pattern, _), arg) in ast.params.iter().zip(args) {
             self.destructure(&mut here, pattern, Place::Value(arg))?;
         }
-        self.calls.stack.push((ast, instance));
+        self.calls.open.push((ast, instance));
         let outer_checks = self.caller_checks;
         if ast.author == Author::User {
             self.caller_checks = ast.checks_overflow;
         }
         let result = self.scope(true, |stage| {
-            stage.coerced(&mut here, &ast.body, Some(result.depth))
+            stage.coerced(&mut here, &ast.body, Some(result))
         });
+        self.log_return(&lent);
         self.caller_checks = outer_checks;
-        self.calls.stack.pop();
+        self.calls.open.pop();
         result
     }
 
@@ -259,17 +262,17 @@ impl Stage {
         site: Site,
     ) -> Flow<Tree> {
         let callee = here.callee(link)?;
-        let (depth, mutable) = match &callee {
-            Callee::Intrinsic(Receiver::Value, _) => (0, false),
-            Callee::Intrinsic(Receiver::Shared, _) => (1, false),
-            Callee::Intrinsic(Receiver::Mutable, _) => (1, true),
-            Callee::Function { ast, links, .. } => {
-                type_at(links, ast.params[0].1).map(|ty| (ty.depth, ty.is_mutable))?
-            }
+        let wanted = type_of_param(&callee, 0)?;
+        let (depth, mutable) = wanted.map_or((0, false), |ty| (ty.depth, ty.is_mutable));
+        let usage = match callee {
+            Callee::Function { ast, .. } => ast.receiver,
+            Callee::Intrinsic(..) => ReceiverUse::Plain,
         };
         let (accesses, barriers) = (self.calls.shared_accesses, self.calls.barriers);
         let before = self.loans.now();
-        let mut place = self.place(here, receiver)?;
+        let mut place = self.place_for(here, receiver, mutable)?;
+        let is_element =
+            matches!(&place, Place::Memory(pointer) if pointer.element_bytes.is_some());
         // The Rust form copies the whole element, before it evaluates any further index.
         if let Place::Memory(pointer) = &place
             && place.is_contended()
@@ -285,17 +288,23 @@ impl Stage {
         let mut chain = self.chain(place)?;
         let mut lent = None;
         let this = if chain.len() > depth {
+            if let (ReceiverUse::Copied, Link::Callee(_, Some(name))) = (usage, here.links[link]) {
+                return refuse(format!("a kernel cannot tell which `{name}` is meant on a reference to a number; write `(*x).{name}(..)`"));
+            }
             self.read(&chain[chain.len() - 1 - depth])?
+        } else if let (ReceiverUse::Spent, [Place::Value(temporary)]) = (usage, &chain[..]) {
+            temporary.clone()
         } else {
             let place = chain.swap_remove(0);
             if let Place::Memory(pointer) = &place
                 && place.is_contended()
-                && indices(receiver) > 0
+                && is_element
             {
                 lent = Some(pointer.space());
             }
             self.borrow(place, mutable)?
         };
+        let this = self.unsized_as(this, wanted)?;
 
         let outer = self.calls.lent.len();
         self.calls.lent.extend(lent);
@@ -310,7 +319,9 @@ impl Stage {
         }
         let result = self.arguments(here, &callee, 1, rest).and_then(|rest| {
             self.passed(here, site);
-            check_visible(here, link)?;
+            if usage != ReceiverUse::Copied {
+                check_visible(here, link)?;
+            }
             let result = self.call_from(here, callee, [vec![this], rest].concat(), site)?;
             if lent.is_some() {
                 self.calls.check_escape(&result)?;
@@ -346,74 +357,6 @@ impl Stage {
             }
             other => Tree::Ref(other.into()),
         })
-    }
-
-    pub(super) fn closure(&mut self, here: &Activation, ast: &'static ast::Closure) -> Flow<Tree> {
-        let captured = Activation {
-            targets: Vec::new(),
-            ..here.clone()
-        };
-        let mut closure = Closure {
-            ast,
-            captured,
-            watch: None,
-        };
-        if !ast.is_move {
-            closure.watch = self.captures.watch(closure.captures(), self.loops);
-        }
-        self.copy_closure(&closure)
-    }
-
-    /// A closure with its own copies of what was moved into `closure`.
-    pub(super) fn copy_closure(&mut self, closure: &Closure) -> Flow<Tree> {
-        let mut captured = closure.captured.clone();
-        for &local in closure.ast.captures.iter().filter(|_| closure.ast.is_move) {
-            if let Some(place) = &mut captured.locals[local] {
-                let value = self.read(place)?;
-                *place = self.bind(value, matches!(place, Place::Memory(_)))?;
-            }
-        }
-        Ok(Tree::Closure(Rc::new(Closure {
-            captured,
-            ..*closure
-        })))
-    }
-
-    fn closure_at(&mut self, place: Place) -> Flow<Rc<Closure>> {
-        match self.referent(place)? {
-            Place::Value(Tree::Closure(closure)) => Ok(closure),
-            _ => mismatch(),
-        }
-    }
-
-    /// `closure(args)`.
-    pub(super) fn closure_call(
-        &mut self,
-        here: &mut Activation,
-        closure: &Expr,
-        args: &[Expr],
-    ) -> Flow<Tree> {
-        let place = self.place(here, closure)?;
-        let closure = self.closure_at(place.clone())?;
-        let args = args
-            .iter()
-            .zip(closure.ast.params)
-            .map(|(arg, &(_, ty))| self.coerced(here, arg, Some(closure.captured.ty(ty)?.depth)));
-        let args = args.collect::<Flow<_>>()?;
-        self.invoke(place, args)
-    }
-
-    /// Inlines a call of the closure at `place`.
-    pub fn invoke(&mut self, place: Place, args: Vec<Tree>) -> Flow<Tree> {
-        self.spend()?;
-        let closure = self.closure_at(place)?;
-        let mut here = closure.captured.clone();
-        let outer = self.captures.begin_call(closure.watch, &args);
-        for ((pattern, _), arg) in closure.ast.params.iter().zip(args) {
-            self.destructure(&mut here, pattern, Place::Value(arg))?;
-        }
-        let result = self.scope(true, |stage| stage.expr(&mut here, &closure.ast.body));
-        self.captures.end_call(outer, self.loops).and(result)
     }
 }
 

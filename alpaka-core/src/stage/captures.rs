@@ -45,9 +45,6 @@ impl Reach {
             Place::Memory(_) => {}
             Place::Value(Tree::Ref(target)) => self.add(target),
             Place::Value(Tree::Stored(pointer)) => self.add(&Place::Memory(pointer.clone())),
-            Place::Value(Tree::Closure(closure)) => {
-                closure.captures().for_each(|place| self.add(place))
-            }
             Place::Value(tree) => tree
                 .parts()
                 .for_each(|part| self.add(&Place::Value(part.clone()))),
@@ -69,12 +66,15 @@ fn is_assignable(pointer: &Pointer) -> bool {
 fn is_plain(layout: &Layout) -> bool {
     match layout {
         Layout::Record(record) => {
-            matches!(record.kind, Kind::Tuple | Kind::Option | Kind::Struct)
-                && record.fields.iter().all(|field| is_plain(&field.2))
+            matches!(
+                record.kind,
+                Kind::Tuple | Kind::Enum(_) | Kind::Wide | Kind::Struct
+            ) && record.fields.iter().all(|field| is_plain(&field.2))
         }
         Layout::Array(item, _) => is_plain(item),
         Layout::Ref(..) => false,
-        Layout::Scalar(_) | Layout::Enum(..) | Layout::Atomic(_) => true,
+        Layout::Vacant(vacancy) => vacancy.home().is_some_and(|home| is_plain(&home.layout)),
+        Layout::Scalar(_) | Layout::Tag(_) | Layout::Atomic(_) => true,
     }
 }
 
@@ -84,7 +84,8 @@ fn leads_on(layout: &Layout) -> bool {
         Layout::Record(record) => record.fields.iter().any(|field| leads_on(&field.2)),
         Layout::Array(item, _) => leads_on(item),
         Layout::Ref(space, target, _) => *space == Space::Local && !is_plain(target),
-        Layout::Scalar(_) | Layout::Enum(..) | Layout::Atomic(_) => false,
+        Layout::Vacant(vacancy) => vacancy.home().is_some_and(|home| leads_on(&home.layout)),
+        Layout::Scalar(_) | Layout::Tag(_) | Layout::Atomic(_) => false,
     }
 }
 

@@ -1,16 +1,20 @@
 //! rustc's coercions.
 //!
-//! Only one kind changes a value here: where `&T` is wanted, rustc takes a `&&T` and follows the outer
+//! Two kinds change a value here. A reference to a view or to shared memory becomes a slice. And where `&T` is wanted, rustc takes a `&&T` and follows the outer
 //! reference. It does so at once, and later code may then assign the variable that held the inner one.
 //! So the macro links the type of each expression that may be coerced, and every tree has exactly the
 //! references of its type.
 
 use super::call::Activation;
 use super::{Flow, Layout, Place, Stage, Tree};
+use crate::twin::References;
 use crate::twin::ast::Expr;
 
 /// How many references a type starts with.
 pub(super) type Depth = usize;
+
+/// The type that a value is coerced to, if there is one.
+pub(super) type Wanted = Option<References>;
 
 /// A value, and the places that its references led to when it was computed.
 pub(super) struct Coercible {
@@ -53,21 +57,39 @@ impl Stage {
         Ok(Coercible { value, targets })
     }
 
-    /// Stages an expression, and coerces it if there is a `depth`.
+    /// `value`, as a slice if that is `wanted`.
+    pub(super) fn unsized_as(&mut self, value: Tree, wanted: Wanted) -> Flow<Tree> {
+        match (&value, wanted) {
+            (Tree::Ref(target), Some(ty)) if ty.is_slice => Ok(Tree::Ref(
+                self.slice(Place::clone(target), ty.is_mutable)?.into(),
+            )),
+            _ => Ok(value),
+        }
+    }
+
+    /// Stages an expression, and coerces it.
     pub(super) fn coerced(
         &mut self,
         here: &mut Activation,
         expr: &Expr,
-        depth: Option<Depth>,
+        wanted: Wanted,
     ) -> Flow<Tree> {
         // Branches share one variable, so each is coerced before they meet.
-        match (expr, depth) {
-            (&Expr::Labelled(label, body), _) => self.labelled(here, label, body, depth),
+        match (expr, wanted) {
+            (&Expr::Labelled(label, body), _) => self.labelled(here, label, body, wanted),
             (&Expr::If(conditions, then, otherwise), _) => {
-                self.branch(here, conditions, [then, otherwise], depth)
+                self.branch(here, conditions, [then, otherwise], wanted)
             }
-            (&Expr::Match(subject, arms), _) => self.match_arms(here, subject, arms, depth),
-            (_, Some(depth @ 1..)) => Ok(self.coercible(here, expr)?.to(depth)),
+            (&Expr::Match(subject, arms), _) => self.match_arms(here, subject, arms, wanted),
+            (
+                _,
+                Some(References {
+                    depth: depth @ 1.., ..
+                }),
+            ) => {
+                let value = self.coercible(here, expr)?.to(depth);
+                self.unsized_as(value, wanted)
+            }
             _ => self.expr(here, expr),
         }
     }

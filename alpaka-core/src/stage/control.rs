@@ -1,7 +1,7 @@
 //! Branches, labels and loops.
 
 use super::call::Activation;
-use super::coerce::Depth;
+use super::coerce::Wanted;
 use super::tree::mismatch;
 use super::{Flow, Place, Pointer, Stage, Stop, Tree};
 use crate::ir::{Label, Stmt, Value};
@@ -13,7 +13,7 @@ pub struct Target {
     id: LabelId,
     label: Label,
     /// What the value is coerced to.
-    depth: Option<Depth>,
+    wanted: Wanted,
     /// Where the value goes, once something has left.
     result: Option<Pointer>,
 }
@@ -42,10 +42,10 @@ impl Stage {
         here: &mut Activation,
         id: LabelId,
         body: &Expr,
-        depth: Option<Depth>,
+        wanted: Wanted,
     ) -> Flow<Tree> {
-        self.with_target(here, id, depth, |stage, here| {
-            stage.coerced(here, body, depth)
+        self.with_target(here, id, wanted, |stage, here| {
+            stage.coerced(here, body, wanted)
         })
     }
 
@@ -53,14 +53,14 @@ impl Stage {
         &mut self,
         here: &mut Activation,
         id: LabelId,
-        depth: Option<Depth>,
+        wanted: Wanted,
         body: impl FnOnce(&mut Self, &mut Activation) -> Flow<Tree>,
     ) -> Flow<Tree> {
         let label = self.ir.function.label();
         here.targets.push(Target {
             id,
             label,
-            depth,
+            wanted,
             result: None,
         });
         self.ir.open();
@@ -72,6 +72,7 @@ impl Stage {
         let stmts = self.ir.close();
         match result {
             Some(result) => {
+                self.clear_vacancies(&result, false)?;
                 self.ir.push(Stmt::Block(label, stmts));
                 self.read(&Place::Memory(result))
             }
@@ -86,7 +87,7 @@ impl Stage {
         let Some(position) = here.targets.iter().rposition(|target| target.id == id) else {
             return mismatch();
         };
-        let value = self.coerced(here, value, here.targets[position].depth)?;
+        let value = self.coerced(here, value, here.targets[position].wanted)?;
         let target = &mut here.targets[position];
         self.merge(&mut target.result, &value)?;
         self.ir.push(Stmt::Leave(target.label));
@@ -174,32 +175,54 @@ impl Stage {
         here: &mut Activation,
         conditions: &[Condition],
         [then, otherwise]: [&Expr; 2],
-        depth: Option<Depth>,
+        wanted: Wanted,
     ) -> Flow<Tree> {
         let [Condition::Holds(condition)] = conditions else {
             return self.first_of(here, 2, |stage, here, position, exit| {
                 if position == 1 {
-                    return stage.coerced(here, otherwise, depth);
+                    return stage.coerced(here, otherwise, wanted);
                 }
                 stage.conditions(here, conditions, exit)?;
-                stage.coerced(here, then, depth)
+                stage.coerced(here, then, wanted)
             });
         };
         let condition = self.expr(here, condition)?.scalar()?;
         if let Some(truth) = condition.known() {
-            return self.coerced(here, if truth == 1 { then } else { otherwise }, depth);
+            return self.coerced(here, if truth == 1 { then } else { otherwise }, wanted);
         }
         let mut result = None;
         let mut arm = |stage: &mut Self, body: &Expr| {
             stage.ir.open();
-            if let Some(value) = reached(stage.coerced(here, body, depth))? {
+            if let Some(value) = reached(stage.coerced(here, body, wanted))? {
                 stage.merge(&mut result, &value)?;
             }
             Ok(stage.ir.close())
         };
         let (then, otherwise) = (arm(self, then)?, arm(self, otherwise)?);
+        if let Some(result) = &result {
+            self.clear_vacancies(result, false)?;
+        }
         self.ir.push(Stmt::If(condition, then, otherwise));
         self.read(&Place::Memory(result.ok_or(Stop::Diverged)?))
+    }
+
+    /// Stages `code`, to run only if `condition` holds.
+    pub(super) fn when(
+        &mut self,
+        condition: Value,
+        code: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        match condition.known() {
+            Some(0) => Ok(()),
+            Some(_) => code(self),
+            None => {
+                self.ir.open();
+                reached(code(self))?;
+                let then = self.ir.close();
+                self.ir.push(Stmt::If(condition, then, Vec::new()));
+                Ok(())
+            }
+        }
     }
 
     pub(super) fn match_arms(
@@ -207,7 +230,7 @@ impl Stage {
         here: &mut Activation,
         subject: &Expr,
         arms: &[Arm],
-        depth: Option<Depth>,
+        wanted: Wanted,
     ) -> Flow<Tree> {
         let subject = self.place(here, subject)?;
         // rustc has proved that the arms without a guard cover every value.
@@ -224,7 +247,7 @@ impl Stage {
                 arm.guard,
                 (position + 1 < count).then_some(exit),
             )?;
-            stage.coerced(here, &arm.body, depth)
+            stage.coerced(here, &arm.body, wanted)
         })
     }
 
@@ -270,15 +293,50 @@ impl Stage {
 
     pub(super) fn loop_body(
         &mut self,
-        body: impl FnOnce(&mut Self) -> Flow<Tree>,
+        mut body: impl FnMut(&mut Self) -> Flow<Tree>,
     ) -> Flow<Vec<Stmt>> {
-        self.loops += 1;
+        self.loops.begin();
         self.ir.open();
         let first_event = self.loans.now();
-        reached(self.scope(true, body))?;
-        self.loops -= 1;
+        reached(self.scope(true, &mut body))?;
+        if self.loops.end() {
+            self.ir.close();
+            return self.loop_body(body);
+        }
         self.log_next_trip(first_event);
-        self.captures.end_loop(self.loops)?;
+        self.captures.end_loop(self.loops.depth())?;
         Ok(self.ir.close())
+    }
+}
+
+/// The loops that are open.
+#[derive(Default)]
+pub(super) struct Loops {
+    /// How many have begun, which serves as the time.
+    pub begun: usize,
+    /// For each, when it began, and whether it must be staged again.
+    open: Vec<(usize, bool)>,
+}
+
+impl Loops {
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    fn begin(&mut self) {
+        self.begun += 1;
+        self.open.push((self.begun, false));
+    }
+
+    /// Gives whether the loop must be staged again.
+    fn end(&mut self) -> bool {
+        self.open.pop().is_some_and(|(_, is_stale)| is_stale)
+    }
+
+    /// Notes a change to a variable from the time `made`, which a later trip would have seen at the time `missed`.
+    pub fn stage_again(&mut self, made: usize, missed: usize) {
+        if let Some((begun, is_stale)) = self.open.iter_mut().find(|open| open.0 > made) {
+            *is_stale |= *begun <= missed;
+        }
     }
 }

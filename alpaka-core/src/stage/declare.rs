@@ -29,7 +29,7 @@ impl Stage {
         native_bytes: usize,
     ) -> Flow<Pointer> {
         let earlier = self.declared.iter().find(|declared| declared.key == key);
-        self.calls.shared_may_alias |= earlier.is_some() || self.loops > 0;
+        self.calls.shared_may_alias |= earlier.is_some() || self.loops.depth() > 0;
         match earlier {
             Some(earlier) if earlier.native_bytes != native_bytes => refuse(
                 "one declaration of memory is reached with two different extents; declare it in each caller",
@@ -108,6 +108,7 @@ impl Stage {
 
     /// `acc.global(..)`.
     pub fn global(&mut self, key: TypeId, element: Layout, len: usize) -> Tree {
+        self.loans.needs_one_thread |= element.has_overlaps();
         let address = self.implicit(
             Implicit::Global(key, element.size() * len),
             Type::Ptr(Space::Global),

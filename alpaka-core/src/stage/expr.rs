@@ -2,21 +2,21 @@
 
 use super::call::{Activation, check_visible, lends_element};
 use super::coerce::depth_at;
-use super::iterate::endless_at;
+use super::enums::Variant;
 use super::message::Text;
 use super::pattern::named_constant;
 use super::tree::{Field, mismatch};
-use super::{Flow, Kind, Place, Stage, Tree, arithmetic, refuse};
+use super::{Flow, Kind, Place, Stage, Tree, arithmetic, refuse, wide};
 use crate::ir::Value;
 use crate::twin::Link;
-use crate::twin::ast::{Expr, LinkId};
+use crate::twin::ast::{Author, Expr, LinkId, Site};
 use alpaka_ir::kernel::report::MOST_VALUES;
 
 impl Stage {
     /// Stages an expression for its value.
     pub(super) fn expr(&mut self, here: &mut Activation, expr: &Expr) -> Flow<Tree> {
         match *expr {
-            Expr::Constant(link) => constant(here, link),
+            Expr::Constant(link) => self.constant(here, link),
             Expr::Bool(truth) => Ok(Value::bool(truth).into()),
             Expr::Local(_)
             | Expr::Name(..)
@@ -28,16 +28,16 @@ impl Stage {
                 self.read(&place)
             }
             Expr::Borrow { place, mutable } => {
-                let place = self.place(here, place)?;
+                let place = self.place_for(here, place, mutable)?;
                 self.borrow(place, mutable)
             }
-            Expr::Typed(value, ty) => self.coerced(here, value, Some(here.ty(ty)?.depth)),
+            Expr::Typed(value, ty) => self.coerced(here, value, Some(here.ty(ty)?)),
             Expr::Cast(value, link) => {
                 let Link::Cast(to) = here.links[link] else {
                     return mismatch();
                 };
                 let value = self.expr(here, value)?;
-                arithmetic::cast(self, to, &[value])
+                arithmetic::convert(self, to, &value)
             }
             Expr::Call {
                 callee: link,
@@ -69,7 +69,7 @@ impl Stage {
                     stage.arguments(here, &callee, 1, std::slice::from_ref(value))
                 })?;
                 let (place, of_place) =
-                    self.observing(is_reordered, |stage| stage.place(here, place))?;
+                    self.observing(is_reordered, |stage| stage.place_for(here, place, true))?;
                 if !of_value.commutes_with(&of_place) {
                     self.passed(here, site);
                     return refuse(
@@ -90,7 +90,13 @@ impl Stage {
             }),
             Expr::Closure(closure) => self.closure(here, closure),
             Expr::Tuple(parts) => self.exprs(here, parts).map(Tree::tuple),
-            Expr::Struct { ty, fields, rest } => self.structure(here, ty, fields, rest),
+            Expr::Struct {
+                ty,
+                name,
+                fields,
+                rest,
+            } => self.structure(here, (ty, name), fields, rest),
+            Expr::None => Ok(Tree::none()),
             Expr::Some(payload) => Ok(Tree::option(Value::bool(true), self.expr(here, payload)?)),
             Expr::Range {
                 start,
@@ -128,16 +134,27 @@ impl Stage {
             Expr::Leave(label, value) => self.leave(here, label, value),
             Expr::Loop(body, site) => self.forever(here, body, site),
             Expr::For {
-                ref pattern,
+                pattern,
                 over,
+                protocol,
                 body,
                 unroll,
                 site,
             } => {
+                let Link::Loop(protocol) = here.links[protocol] else {
+                    return mismatch();
+                };
                 self.passed(here, site);
-                let over = endless_at(self.expr(here, over)?, here.blamed(site));
-                self.for_loop(here, pattern, over, body, unroll)
-                    .map(|()| Tree::unit())
+                let over = self.expr(here, over)?;
+                let iterator = self.call_from(here, (protocol.into_iter)(), vec![over], site)?;
+                self.for_loop(
+                    here,
+                    (pattern, body),
+                    iterator,
+                    protocol.drive,
+                    unroll,
+                    site,
+                )
             }
             Expr::Fail(link, values, site) => {
                 let (text, values) = self.formatted(here, link, values)?;
@@ -174,12 +191,22 @@ impl Stage {
         value
     }
 
-    fn exprs(&mut self, here: &mut Activation, exprs: &[Expr]) -> Flow<Vec<Tree>> {
+    pub(super) fn exprs(&mut self, here: &mut Activation, exprs: &[Expr]) -> Flow<Vec<Tree>> {
         exprs.iter().map(|expr| self.expr(here, expr)).collect()
     }
 
     /// Stages an expression for its place, without reading it.
     pub(super) fn place(&mut self, here: &mut Activation, expr: &Expr) -> Flow<Place> {
+        self.place_for(here, expr, false)
+    }
+
+    /// The same, for a place that may be written if `mutable`.
+    pub(super) fn place_for(
+        &mut self,
+        here: &mut Activation,
+        expr: &Expr,
+        mutable: bool,
+    ) -> Flow<Place> {
         match *expr {
             Expr::Local(local) => here.locals[local].clone().map_or_else(mismatch, Ok),
             Expr::Name(local, link) => match named_constant(here, link)? {
@@ -187,27 +214,52 @@ impl Stage {
                 None => self.place(here, &Expr::Local(local)),
             },
             Expr::Field(base, name) => {
-                let base = self
-                    .place(here, base)
-                    .and_then(|base| self.referent(base))?;
+                let base = self.place_for(here, base, mutable)?;
+                let base = self.referent(base)?;
                 self.field(&base, name)
             }
-            Expr::Index(base, index, site) => {
+            Expr::Index(base, index, link, site) => {
                 // The index may rebind the reference that led here.
-                let base = self
-                    .place(here, base)
-                    .and_then(|base| self.referent(base))?;
+                let base = self.place_for(here, base, mutable)?;
+                let base = self.referent(base)?;
                 let index = self.expr(here, index)?;
-                self.passed(here, site);
-                self.index(base, &index, here.blamed(site))
+                self.subscript(here, base, index, mutable, link, site)
             }
             Expr::IndicesFirst(place) => self.indices_first(here, place),
             Expr::Deref(reference) => {
-                let reference = self.place(here, reference)?;
-                self.deref(&reference)?.map_or_else(mismatch, Ok)
+                let reference = self.place_for(here, reference, mutable)?;
+                match self.deref(&reference)? {
+                    Some(target) => Ok(target),
+                    None => self.slice(reference, mutable),
+                }
             }
             _ => self.expr(here, expr).map(Place::Value),
         }
+    }
+
+    /// `base[index]`, by a user's own `Index` if the link has one.
+    fn subscript(
+        &mut self,
+        here: &Activation,
+        base: Place,
+        index: Tree,
+        mutable: bool,
+        link: Option<LinkId>,
+        site: Site,
+    ) -> Flow<Place> {
+        self.passed(here, site);
+        let Some(Link::Subscript(Some((shared, unique)))) = link.map(|link| here.links[link])
+        else {
+            return self.index(base, &index, mutable, here.blamed(site));
+        };
+        let Some(callee) = (if mutable { unique } else { Some(shared) }) else {
+            return refuse(
+                "this type's `IndexMut` has bounds that its `Index` lacks; give both the same",
+            );
+        };
+        let this = self.borrow(base, mutable)?;
+        let item = self.call_from(here, callee(), vec![this, index], site)?;
+        self.deref(&Place::Value(item))?.map_or_else(mismatch, Ok)
     }
 
     fn indices_first(&mut self, here: &mut Activation, mut root: &Expr) -> Flow<Place> {
@@ -216,17 +268,16 @@ impl Stage {
             steps.insert(0, std::mem::replace(&mut root, base));
         }
         let indices = steps.iter().map(|step| match **step {
-            Expr::Index(_, index, _) => self.expr(here, index),
+            Expr::Index(_, index, ..) => self.expr(here, index),
             _ => Ok(Tree::unit()),
         });
         let indices = indices.collect::<Flow<Vec<_>>>()?;
-        let mut place = self.place(here, root)?;
+        let mut place = self.place_for(here, root, true)?;
         for (step, index) in steps.into_iter().zip(indices) {
             let base = self.referent(place)?;
             place = match *step {
-                Expr::Index(.., site) => {
-                    self.passed(here, site);
-                    self.index(base, &index, here.blamed(site))?
+                Expr::Index(.., link, site) => {
+                    self.subscript(here, base, index, true, link, site)?
                 }
                 Expr::Field(_, name) => self.field(&base, name)?,
                 _ => return mismatch(),
@@ -251,14 +302,21 @@ impl Stage {
             here.locals[local] = variable.map(Place::Memory);
             return Ok(());
         }
-        let (value, place) = (self.coercible(here, value)?, self.place(here, target)?);
-        self.assign(&place, &value.to(depth_at(&place)))
+        let (value, place) = (
+            self.coercible(here, value)?,
+            self.place_for(here, target, true)?,
+        );
+        let value = value.to(depth_at(&place));
+        match here.function.author {
+            Author::User => self.assign(&place, &value),
+            Author::Library | Author::LibraryOperator => self.assign_private(&place, &value),
+        }
     }
 
     fn structure(
         &mut self,
         here: &mut Activation,
-        ty: LinkId,
+        (ty, name): (LinkId, &str),
         given: &'static [(&'static str, Expr)],
         rest: Option<&Expr>,
     ) -> Flow<Tree> {
@@ -277,11 +335,21 @@ impl Stage {
                     .cloned(),
             );
         }
-        let Link::Struct(kind, declared) = here.links[ty] else {
+        let Link::Struct(kind, declared, zeros) = here.links[ty] else {
             return mismatch();
         };
-        fields.sort_by_key(|field: &Field| declared.iter().position(|&name| name == field.0));
-        Ok(Tree::Record(kind, fields.into()))
+        let mut record = |kind, declared: &[&str]| {
+            fields.sort_by_key(|field: &Field| declared.iter().position(|&name| name == field.0));
+            Tree::Record(kind, fields[..].into())
+        };
+        let Kind::Enum(variants) = kind else {
+            return Ok(record(kind, declared));
+        };
+        let variant = Variant::named(variants, name)?;
+        let own =
+            (variant.has_fields()).then(|| (variant.name, record(Kind::Struct, variant.fields)));
+        let value = Tree::enumeration(variants, variant.tag.into(), Vec::from_iter(own));
+        Ok(zeros.map_or(value.clone(), |zeros| value.completed(&zeros())))
     }
 
     fn formatted(
@@ -290,7 +358,7 @@ impl Stage {
         link: LinkId,
         values: &Expr,
     ) -> Flow<(Text, Vec<Value>)> {
-        let Link::Message(format) = here.links[link] else {
+        let Link::Message(format, zeros) = here.links[link] else {
             return mismatch();
         };
         let values = self.expr(here, values)?;
@@ -300,14 +368,20 @@ impl Stage {
                 MOST_VALUES
             ));
         }
-        Ok((Text::Formatted(format), values.leaves()))
+        Ok((Text::Formatted(format), values.completed(&zeros()).leaves()))
     }
-}
 
-pub(super) fn constant(here: &Activation, link: LinkId) -> Flow<Tree> {
-    match here.links[link] {
-        Link::Scalar(value) => Ok(Tree::Scalar(value.into())),
-        Link::Constant(tree) => Ok(tree()),
-        _ => mismatch(),
+    pub(super) fn constant(&mut self, here: &Activation, link: LinkId) -> Flow<Tree> {
+        Ok(match here.links[link] {
+            Link::Scalar(value) => Tree::Scalar(value.into()),
+            Link::Wide(halves) => wide::tree(halves.map(Value::from)),
+            Link::Function(callee, ty) => self.function(callee, ty),
+            Link::Constant(tree) => match tree() {
+                // All texts are in one kind of memory, so that a variable can hold any of them.
+                text @ Tree::Record(Kind::Text, _) => Tree::reference(self.text(text.field("0")?)?),
+                other => other,
+            },
+            _ => return mismatch(),
+        })
     }
 }

@@ -1,21 +1,21 @@
 //! `for` loops.
+//!
+//! A loop over a range, over one of the `Acc`'s loops or over a [sequence](super::sequence) is a loop of the IR. Any other
+//! iterator is asked to `drive` the body, which it does in the kernel language, and mostly by a `for` over its own source.
 
 use super::call::Activation;
-use super::message::Text;
-use super::sequence::{Item, Sequence};
-use super::{Flow, Kind, Place, Stage, Tree};
-use crate::ir::{CompareOp, For, High, ParallelFor, Stmt, Type, Value, Workers};
+use super::cursor::Cursor;
+use super::sequence::Sequence;
+use super::{Flow, Kind, Place, Stage, Tree, refuse};
+use crate::ir::{For, High, ParallelFor, Stmt, Type, Value, Workers};
 use crate::twin::Callee;
-use crate::twin::ast::{Expr, Pat, Site};
+use crate::twin::ast::{Author, Expr, Pat, Site};
 
-/// What a [`Kind::Iterator`] does with its source, `0`, and its argument, `1`.
+/// What a [`Kind::Iterator`] is. An adaptor has the fields of its struct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "named after Rust's methods")]
 pub enum Adaptor {
-    /// Whatever `for` does with the source.
-    IntoIter,
-    /// The range `start..`, with the place that its overflow is reported at.
-    Endless(Unkeyed<Site>),
+    Cursor(Cursor),
     Rev,
     StepBy,
     Enumerate,
@@ -24,6 +24,8 @@ pub enum Adaptor {
     Skip,
     Copied,
     Map,
+    /// One that cannot tell how many items it has.
+    Other,
     /// A box of indices from `0` to `1`, shared out.
     ParallelFor(Workers),
     /// Such a box, all for this thread, with the steps `2` if there are any.
@@ -32,7 +34,7 @@ pub enum Adaptor {
     Through(Unkeyed<fn() -> Callee>),
 }
 
-/// A part of an adaptor or a layout that does not tell types apart, so that all compare equal.
+/// A part of an adaptor that does not tell types apart, so that all compare equal.
 #[derive(Clone, Copy, Debug)]
 pub struct Unkeyed<T>(pub T);
 
@@ -44,128 +46,133 @@ impl<T> PartialEq for Unkeyed<T> {
 
 impl<T> Eq for Unkeyed<T> {}
 
-/// An iterator over `args[0]`.
-pub fn adapt(adaptor: Adaptor, args: &[Tree]) -> Flow<Tree> {
+/// An iterator with these parts.
+pub fn adapt(adaptor: Adaptor, parts: &[Tree]) -> Flow<Tree> {
     Ok(Tree::positional(
         Kind::Iterator(adaptor),
-        args.iter().cloned(),
+        parts.iter().cloned(),
     ))
 }
 
-/// [`adapt`], for an adaptor at `site` that may take `start..`.
-pub fn adapt_at(adaptor: Adaptor, args: &[Tree], site: Site) -> Flow<Tree> {
-    let args = args.iter().map(|arg| endless_at(arg.clone(), site));
-    Ok(Tree::positional(Kind::Iterator(adaptor), args))
-}
-
-/// Makes `start..` an iterator, and leaves any other value as it is.
-pub(super) fn endless_at(source: Tree, site: Site) -> Tree {
-    match source {
-        Tree::Record(Kind::Range { .. }, _) if source.get("end").is_none() => {
-            Tree::positional(Kind::Iterator(Adaptor::Endless(Unkeyed(site))), [source])
-        }
-        other => other,
+/// Refuses an iterator whose items are shared among threads, for a use that depends on which items one thread gets.
+pub fn refuse_shared(stage: &mut Stage, iterator: &Tree) -> Flow<Tree> {
+    let is_shared = |part: &Tree| {
+        matches!(
+            part,
+            Tree::Record(Kind::Iterator(Adaptor::ParallelFor(_)), _)
+        )
+    };
+    if stage.value(iterator)?.any(&is_shared) {
+        return not_by_item();
     }
+    Ok(Tree::unit())
 }
 
-/// `step_by`, which faults on a step of zero.
-pub fn step_by(stage: &mut Stage, args: &[Tree], site: Site) -> Flow<Tree> {
-    let moves = stage
-        .ir
-        .compare(CompareOp::Ne, args[1].scalar()?, Value::index(0));
-    stage.check(moves, Text::Fixed(crate::lang::ZERO_STEP), Vec::new(), site)?;
-    adapt_at(Adaptor::StepBy, args, site)
+/// The twin of `next`, for the loops of the `Acc`.
+pub fn not_by_item<T>() -> Flow<T> {
+    refuse(
+        "the loops of the `Acc` cannot be counted, paired or taken item by item, since a thread's share depends on the device; they take `map`, `filter`, `filter_map`, `flat_map` and consumers such as `sum`, directly and not through a variable's reference",
+    )
 }
+
+type Run<'a> = &'a mut dyn FnMut(&mut Stage, Tree) -> Flow<Tree>;
 
 impl Stage {
     pub(super) fn for_loop(
         &mut self,
         here: &mut Activation,
-        pattern: &Pat,
-        over: Tree,
-        body: &Expr,
+        (pattern, body): (&'static Pat, &'static Expr),
+        iterator: Tree,
+        drive: fn() -> Callee,
         unroll: bool,
-    ) -> Flow<()> {
-        let mut run = |stage: &mut Self, item| {
-            stage.destructure(here, pattern, Place::Value(item))?;
-            stage.expr(here, body)
+        site: Site,
+    ) -> Flow<Tree> {
+        // An adaptor's own loop is the user's.
+        let is_users = here.function.author == Author::User;
+        let unroll = unroll || (self.unrolls && !is_users);
+        let outer = std::mem::replace(&mut self.unrolls, false);
+        let result = if self.is_counted(&iterator) {
+            self.iterate(&iterator, unroll, &mut |stage, item| {
+                stage.destructure(here, pattern, Place::Value(item))?;
+                stage.expr(here, body)
+            })
+        } else {
+            self.unrolls = unroll;
+            let site = here.blamed(site);
+            self.with_loop_body(here, (pattern, body), |stage, body| {
+                stage.call(drive(), vec![iterator, body], site)
+            })
         };
-        match over {
-            Tree::Record(Kind::Iterator(Adaptor::ParallelFor(workers)), _) => {
-                self.share(workers, &over, unroll, run)
-            }
-            _ => self.iterate(&over, unroll, &mut run),
-        }
+        self.unrolls = outer;
+        result
     }
 
-    fn iterate(
-        &mut self,
-        over: &Tree,
-        unroll: bool,
-        run: &mut dyn FnMut(&mut Self, Tree) -> Flow<Tree>,
-    ) -> Flow<()> {
-        let (start, end, item, advance): (_, _, Item, _) = match over {
+    /// Whether the IR has a loop for it.
+    fn is_counted(&self, iterator: &Tree) -> bool {
+        let is_box = matches!(
+            iterator,
+            Tree::Record(
+                Kind::Iterator(Adaptor::ParallelFor(_) | Adaptor::Nest | Adaptor::Through(_)),
+                _
+            )
+        );
+        is_box || self.is_sequence(iterator)
+    }
+
+    fn iterate(&mut self, over: &Tree, unroll: bool, run: Run<'_>) -> Flow<Tree> {
+        match over {
             Tree::Record(Kind::Iterator(Adaptor::Through(Unkeyed(function))), _) => {
                 let (state, site) = (
                     over.field("1")?,
                     self.site.unwrap_or(std::panic::Location::caller()),
                 );
-                return self.iterate(over.field("0")?, unroll, &mut |stage, item| {
+                self.iterate(over.field("0")?, unroll, &mut |stage, item| {
                     stage
                         .call(function(), vec![state.clone(), item], site)
                         .and_then(|item| run(stage, item))
-                });
+                })
             }
-            Tree::Record(Kind::Iterator(Adaptor::ParallelFor(workers)), _) => {
-                return self.share(*workers, over, unroll, run);
-            }
-            Tree::Record(Kind::Iterator(Adaptor::Nest), _) => {
-                return self.nest(over, &mut Vec::new(), unroll, run).map(drop);
-            }
+            Tree::Record(Kind::Iterator(Adaptor::ParallelFor(workers)), _) => self
+                .share(*workers, over, unroll, run)
+                .map(|()| Tree::unit()),
+            Tree::Record(Kind::Iterator(Adaptor::Nest), _) => self.nest(over, &[], unroll, run),
             Tree::Record(Kind::Range { inclusive: false }, _)
                 if let Some(end) = over.get("end") =>
             {
-                (
-                    over.field("start")?.scalar()?,
-                    end.scalar()?,
-                    Box::new(|_, index| Ok(index.into())),
-                    None,
-                )
+                let (start, end) = (over.field("start")?.scalar()?, end.scalar()?);
+                let step = Value::of(start.ty(), 1);
+                self.count_through([start, end, step], unroll, |stage, index| {
+                    run(stage, index.into())
+                })
+            }
+            // So that the loop has the range's own index.
+            Tree::Record(Kind::Iterator(Adaptor::Map), _) => {
+                let map = self.bind(over.field("map")?.clone(), true)?;
+                self.iterate(over.field("source")?, unroll, &mut |stage, item| {
+                    stage
+                        .invoke(map.clone(), vec![item])
+                        .and_then(|item| run(stage, item))
+                })
             }
             _ => {
                 let Sequence {
-                    any,
-                    last,
-                    item,
-                    advance,
-                    ..
+                    any, last, item, ..
                 } = self.sequence(over)?;
-                (Value::index(0), self.count_of(any, last), item, advance)
+                let count = self.count_of(any, last);
+                self.count_through(
+                    [Value::index(0), count, Value::index(1)],
+                    unroll,
+                    |stage, index| item(stage, index).and_then(|item| run(stage, item)),
+                )
             }
-        };
-        let ask_for = |stage: &mut Self, position| {
-            advance.as_ref().map_or(Ok(()), |advance| {
-                let asked = stage.ir.add(position, Value::index(1));
-                advance(stage, asked)
-            })
-        };
-        self.count_through(
-            [start, end, Value::of(start.ty(), 1)],
-            unroll,
-            |stage, index| {
-                ask_for(stage, index)?;
-                item(stage, index).and_then(|item| run(stage, item))
-            },
-        )?;
-        // A loop finds its end by asking for one more.
-        ask_for(self, end)
+        }
     }
 
     fn count_through(
         &mut self,
         [start, end, step]: [Value; 3],
         unroll: bool,
-        body: impl FnOnce(&mut Self, Value) -> Flow<Tree>,
+        mut body: impl FnMut(&mut Self, Value) -> Flow<Tree>,
     ) -> Flow<Tree> {
         if self.ir.count(start, end).known() != Some(0) {
             let index = self.ir.function.reg(start.ty());
@@ -184,13 +191,7 @@ impl Stage {
     }
 
     /// The loops of the dimensions that `outer` has no index for yet.
-    fn nest(
-        &mut self,
-        range: &Tree,
-        outer: &mut Vec<Value>,
-        unroll: bool,
-        run: &mut dyn FnMut(&mut Self, Tree) -> Flow<Tree>,
-    ) -> Flow<Tree> {
+    fn nest(&mut self, range: &Tree, outer: &[Value], unroll: bool, run: Run<'_>) -> Flow<Tree> {
         let (start, end) = (range.field("0")?.leaves(), range.field("1")?.leaves());
         let dimension = outer.len();
         if dimension == end.len() {
@@ -204,20 +205,11 @@ impl Stage {
         self.count_through(
             [start[dimension], end[dimension], step],
             unroll,
-            |stage, index| {
-                outer.push(index);
-                stage.nest(range, outer, unroll, run)
-            },
+            |stage, index| stage.nest(range, &[outer, &[index]].concat(), unroll, run),
         )
     }
 
-    fn share(
-        &mut self,
-        workers: Workers,
-        range: &Tree,
-        unroll: bool,
-        mut run: impl FnMut(&mut Self, Tree) -> Flow<Tree>,
-    ) -> Flow<()> {
+    fn share(&mut self, workers: Workers, range: &Tree, unroll: bool, run: Run<'_>) -> Flow<()> {
         let (start, end) = (range.field("0")?.leaves(), range.field("1")?.leaves());
         let index: Vec<_> = end
             .iter()
@@ -239,7 +231,7 @@ impl Stage {
             Workers::GridThreads | Workers::BlockThreads => index_like(range, &values)?,
         };
         self.element_loops += usize::from(workers != Workers::GridBlocks);
-        let body = self.loop_body(|stage| run(stage, item))?;
+        let body = self.loop_body(|stage| run(stage, item.clone()))?;
         self.frames.truncate(outer_frames);
         self.element_loops = outer_loops;
         self.ir.push(Stmt::High(High::ParallelFor(ParallelFor {

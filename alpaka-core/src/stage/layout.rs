@@ -1,31 +1,63 @@
 //! How a value lies in memory.
 
 use super::Kind;
-use super::iterate::Unkeyed;
+use super::enums::Vacancy;
 use super::loans::Source;
 use crate::ir::{Space, Type};
 use std::borrow::Cow;
 use std::rc::Rc;
 
+/// The size of a pointer or a length.
+pub(super) const WORD: usize = Type::U64.size();
+
 /// The shape of a value in memory. Elements have the host's; variables have one of our choosing.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub enum Layout {
     /// A number or a `bool`.
     Scalar(Type),
-    /// An enum's discriminant, with the values that are valid.
-    Enum(Type, Rc<[u64]>),
+    /// The tag of an enum that is an element.
+    Tag(Tag),
+    /// The fields of a variant that nothing had stored when its variable was made.
+    Vacant(Vacancy),
     /// An integer that is only ever updated atomically.
     Atomic(Type),
     /// Named parts.
     Record(Rc<Record>),
     /// Items without gaps.
     Array(Rc<Layout>, usize),
-    /// A pointer, with the source of those that are loaded from there.
-    Ref(Space, Rc<Layout>, Unkeyed<Option<Source>>),
+    /// A pointer, with the source of those that are loaded from there. One to an array has a length after it.
+    Ref(Space, Rc<Layout>, Option<Source>),
+}
+
+/// How the host holds an enum's tag.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Tag {
+    /// What is read.
+    pub ty: Type,
+    /// How many bytes are written. Those past `ty` are zeros.
+    pub bytes: usize,
+    /// The enum's variants.
+    pub variants: super::enums::Variants,
+}
+
+impl PartialEq for Layout {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar(a), Self::Scalar(b)) | (Self::Atomic(a), Self::Atomic(b)) => a == b,
+            (Self::Tag(a), Self::Tag(b)) => a == b,
+            (Self::Vacant(a), Self::Vacant(b)) => a == b,
+            (Self::Record(a), Self::Record(b)) => a == b,
+            (Self::Array(a, m), Self::Array(b, n)) => a == b && m == n,
+            (Self::Ref(first, a, _), Self::Ref(second, b, _)) => {
+                first == second && a.is_same_target(b)
+            }
+            _ => false,
+        }
+    }
 }
 
 /// The parts of a [`Layout::Record`].
-#[derive(Debug, PartialEq)]
+#[derive(PartialEq)]
 pub struct Record {
     pub kind: Kind,
     /// The name, offset and layout of each part, in the order of their declaration.
@@ -79,10 +111,12 @@ impl Layout {
     /// In bytes; a multiple of the alignment.
     pub fn size(&self) -> usize {
         match self {
-            Self::Scalar(ty) | Self::Enum(ty, _) | Self::Atomic(ty) => ty.size(),
+            Self::Scalar(ty) | Self::Tag(Tag { ty, .. }) | Self::Atomic(ty) => ty.size(),
+            Self::Vacant(_) => 0,
             Self::Record(record) => record.size,
             Self::Array(item, len) => item.size() * len,
-            Self::Ref(space, ..) => Type::Ptr(*space).size(),
+            Self::Ref(_, target, _) if matches!(**target, Self::Array(..)) => 2 * WORD,
+            Self::Ref(..) => WORD,
         }
     }
 
@@ -91,14 +125,16 @@ impl Layout {
         match self {
             Self::Record(record) => record.align,
             Self::Array(item, _) => item.align(),
-            Self::Scalar(_) | Self::Enum(..) | Self::Atomic(_) | Self::Ref(..) => self.size(),
+            Self::Scalar(_) | Self::Tag(_) | Self::Atomic(_) => self.size(),
+            Self::Vacant(_) => 1,
+            Self::Ref(..) => WORD,
         }
     }
 
     /// Sets the bytes of its numbers, in which any bits are valid. Gives whether it has no other parts.
     pub fn mark_numbers(&self, bytes: &mut [u8]) -> bool {
         match self {
-            Self::Scalar(Type::Bool) | Self::Enum(..) | Self::Ref(..) => false,
+            Self::Scalar(Type::Bool) | Self::Tag(_) | Self::Vacant(_) | Self::Ref(..) => false,
             Self::Scalar(ty) | Self::Atomic(ty) => {
                 bytes[..ty.size()].fill(u8::MAX);
                 true
@@ -116,7 +152,7 @@ impl Layout {
     pub(super) fn with_sources(&self, fresh: &mut dyn FnMut() -> Option<Source>) -> Self {
         match self {
             Self::Ref(space, target, _) => {
-                Self::Ref(*space, target.with_sources(fresh).into(), Unkeyed(fresh()))
+                Self::Ref(*space, target.with_sources(fresh).into(), fresh())
             }
             Self::Array(item, len) if self.holds_references() => {
                 Self::Array(item.with_sources(fresh).into(), *len)
@@ -139,7 +175,35 @@ impl Layout {
             Self::Record(record) => record.fields.iter().any(|field| field.2.holds_references()),
             Self::Array(item, _) => item.holds_references(),
             Self::Ref(..) => true,
-            Self::Scalar(_) | Self::Enum(..) | Self::Atomic(_) => false,
+            Self::Vacant(vacancy) => vacancy
+                .home()
+                .is_some_and(|home| home.layout.holds_references()),
+            Self::Scalar(_) | Self::Tag(_) | Self::Atomic(_) => false,
+        }
+    }
+
+    pub(super) fn has_vacancy(&self) -> bool {
+        match self {
+            Self::Record(record) => record.fields.iter().any(|field| field.2.has_vacancy()),
+            other => matches!(other, Self::Vacant(_)),
+        }
+    }
+
+    /// Whether the variants of an enum in it share their bytes.
+    pub(super) fn has_overlaps(&self) -> bool {
+        match self {
+            Self::Record(record) => record.fields.iter().any(|field| field.2.has_overlaps()),
+            Self::Array(item, _) => item.has_overlaps(),
+            Self::Tag(tag) => tag.variants.iter().any(|variant| variant.has_fields()),
+            Self::Scalar(_) | Self::Vacant(_) | Self::Atomic(_) | Self::Ref(..) => false,
+        }
+    }
+
+    /// Whether one reference can point to either. Arrays of any lengths may be slices of one type.
+    pub(super) fn is_same_target(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Array(a, _), Self::Array(b, _)) => a == b,
+            _ => self == other,
         }
     }
 }

@@ -17,6 +17,9 @@
 //! would race. The thread itself can come in only through another *handle* to the same memory, as from
 //! `slice` or `row`, because the borrow checker guards the handle that the loan came from.
 //!
+//! A slice of writable memory is too long to copy, so it is a true reference. The executor then runs the kernel on one host
+//! thread, where nothing races. The slice is stale once anything else has written its memory, or has read that of a mutable one.
+//!
 //! Staging logs what happens in the order of the source, and the log is checked at the end, when all that
 //! each variable may hold is known. Indices are not compared.
 
@@ -47,6 +50,9 @@ enum Role {
     Memory(Sharing),
     Handle,
     Loan,
+    Slice {
+        is_mutable: bool,
+    },
     /// A pointer in a variable, which may be any that is ever stored there.
     Variable,
 }
@@ -85,6 +91,10 @@ struct Live {
     is_dirty: bool,
     /// What may have written the element.
     stale_by: Option<&'static str>,
+    /// The same, for a slice that an earlier trip of a loop made.
+    carried_stale_by: Option<&'static str>,
+    /// For a slice, whether it is mutable.
+    as_slice: Option<bool>,
 }
 
 const OTHER_HANDLE: &str = "an access through a second view or handle of the same memory";
@@ -101,6 +111,9 @@ pub struct Loans {
     open: Vec<Source>,
     /// The size of all the copies.
     pub bytes: usize,
+    /// Whether the Rust form has plain accesses to writable buffers.
+    pub needs_one_thread: bool,
+    has_slices: bool,
 }
 
 impl Loans {
@@ -110,7 +123,7 @@ impl Loans {
         self.log.iter().find_map(|&(event, site)| {
             let cause = self.replay(event, &mut live).err()?;
             let reason = format!(
-                "a reference to an element of writable memory lives across {cause}, but on the portable CPU executor it refers to a copy; index the element at each use, or end the reference's block first"
+                "a reference to an element or a slice of writable memory lives across {cause}, which the portable CPU executor cannot allow; index the memory at each use, or end the reference's block first"
             );
             Some((site, reason))
         })
@@ -119,11 +132,18 @@ impl Loans {
     fn replay(&self, event: Event, live: &mut Vec<Live>) -> Result<(), &'static str> {
         match event {
             Event::Begin(loan) => {
+                let as_slice = match self.nodes[loan.0].role {
+                    Role::Slice { is_mutable } => Some(is_mutable),
+                    _ => None,
+                };
+                let earlier = live.extract_if(.., |other| other.loan == loan).last();
                 self.access(self.home(loan), false, live)?;
                 live.push(Live {
                     loan,
                     is_dirty: false,
                     stale_by: None,
+                    carried_stale_by: earlier.and_then(|earlier| earlier.stale_by),
+                    as_slice,
                 });
             }
             Event::End(loan) => live.retain(|other| other.loan != loan),
@@ -153,9 +173,10 @@ impl Loans {
             {
                 live.disturb(writes, OTHER_HANDLE)?;
             }
-            if ways.iter().any(|way| way.source == loan) {
-                live.stale_by.map_or(Ok(()), Err)?;
-                live.is_dirty |= writes;
+            for way in ways.iter().filter(|way| way.source == loan) {
+                let carried = live.carried_stale_by.filter(|_| way.is_carried);
+                live.stale_by.or(carried).map_or(Ok(()), Err)?;
+                live.is_dirty |= writes && live.as_slice.is_none();
             }
         }
         Ok(())
@@ -164,7 +185,7 @@ impl Loans {
     /// Whether `way` may lead to the memory of `loan` through another handle than the loan did.
     fn may_alias(&self, way: Instance, loan: Source) -> bool {
         let handles = match self.nodes[way.source.0].role {
-            Role::Loan => self.instances(self.home(way.source)),
+            Role::Loan | Role::Slice { .. } => self.instances(self.home(way.source)),
             Role::Memory(_) | Role::Handle | Role::Variable => vec![way],
         };
         self.instances(self.home(loan)).iter().any(|own| {
@@ -226,8 +247,8 @@ impl Loans {
     pub fn merge(&mut self, a: &Layout, b: &Layout) {
         match (a, b) {
             (Layout::Ref(_, a, first), Layout::Ref(_, b, second)) => {
-                self.store(first.0, second.0);
-                self.store(second.0, first.0);
+                self.store(*first, *second);
+                self.store(*second, *first);
                 self.merge(a, b);
             }
             (Layout::Array(a, _), Layout::Array(b, _)) => self.merge(a, b),
@@ -260,7 +281,8 @@ impl Live {
         if self.is_dirty {
             return Err(cause);
         }
-        self.stale_by = self.stale_by.or(writes.then_some(cause));
+        let is_spoiled = writes || self.as_slice == Some(true);
+        self.stale_by = self.stale_by.or(is_spoiled.then_some(cause));
         Ok(())
     }
 }
@@ -271,7 +293,7 @@ impl Stage {
             self.loans.nodes.push(Node {
                 role,
                 from: Vec::from_iter(from),
-                loops: self.loops,
+                loops: self.loops.depth(),
             });
             Source(self.loans.nodes.len() - 1)
         })
@@ -324,6 +346,40 @@ impl Stage {
     pub fn log_access(&mut self, pointer: &Pointer, writes: bool) {
         if let (Some(through), Space::Global | Space::Shared) = (pointer.source, pointer.space()) {
             self.log(Event::Access { through, writes });
+        }
+    }
+
+    /// Makes `items` a slice, if they are in writable memory.
+    pub(super) fn log_slice(&mut self, items: &mut Pointer, is_mutable: bool) {
+        if matches!(items.space(), Space::Global | Space::Shared)
+            && items.source.is_some()
+            && let Some(slice) = self.node(Role::Slice { is_mutable }, items.source)
+        {
+            items.source = Some(slice);
+            self.log(Event::Begin(slice));
+            self.loans.needs_one_thread |= items.space() == Space::Global;
+            self.loans.has_slices = true;
+        }
+    }
+
+    /// What the references among a call's arguments point to, where slices of writable memory may be among that.
+    pub(super) fn contended_targets(&self, args: &[Tree]) -> Vec<Source> {
+        let args = args.iter().filter(|_| self.loans.has_slices);
+        let sources = args.filter_map(|arg| arg.pointer().ok()?.source);
+        let is_slice =
+            |way: &Instance| matches!(self.loans.nodes[way.source.0].role, Role::Slice { .. });
+        sources
+            .filter(|&source| self.loans.instances(source).iter().any(is_slice))
+            .collect()
+    }
+
+    /// Logs the end of a call. Rust takes each reference among its arguments to be in use until then.
+    pub(super) fn log_return(&mut self, targets: &[Source]) {
+        for &through in targets {
+            self.log(Event::Access {
+                through,
+                writes: false,
+            });
         }
     }
 
@@ -385,9 +441,14 @@ impl Stage {
     pub(super) fn log_next_trip(&mut self, since: usize) {
         // A loan from outside a further loop meets this one again in that loop's second trip.
         let Loans {
-            nodes, log, open, ..
+            nodes,
+            log,
+            open,
+            has_slices,
+            ..
         } = &mut self.loans;
-        if open.iter().any(|loan| nodes[loan.0].loops == self.loops) {
+        let depth = self.loops.depth();
+        if *has_slices || open.iter().any(|loan| nodes[loan.0].loops == depth) {
             log.extend_from_within(since..);
         }
     }

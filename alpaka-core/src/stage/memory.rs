@@ -1,42 +1,22 @@
 //! Reading, writing and projecting places.
 
-use super::iterate::Unkeyed;
+use super::layout::WORD;
 use super::tree::mismatch;
+use super::variables::{closed_layout, is_long_constant, variable_layout};
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{CompareOp, For, High, Op, Space, Stmt, Type, Value};
+use crate::ir::{For, High, Op, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
-use std::rc::Rc;
 
 /// Longer arrays stay in memory and are copied by a loop, so that code does not grow with them.
-const LONGEST_SPLIT_ARRAY: usize = 64;
+pub(super) const LONGEST_SPLIT_ARRAY: usize = 64;
 
 impl Stage {
     /// The value at a place, now.
     pub fn read(&mut self, place: &Place) -> Flow<Tree> {
         match place {
-            Place::Value(tree) => self.copy(tree),
+            Place::Value(tree) => Ok(tree.clone()),
             Place::Memory(pointer) => self.load(pointer),
         }
-    }
-
-    /// The same value, in which each closure has variables of its own.
-    fn copy(&mut self, tree: &Tree) -> Flow<Tree> {
-        Ok(match tree {
-            Tree::Closure(closure) => self.copy_closure(closure)?,
-            Tree::Record(kind, fields) if tree.holds_closure() => {
-                let fields = fields
-                    .iter()
-                    .map(|(name, part)| Ok((name.clone(), self.copy(part)?)));
-                Tree::Record(*kind, fields.collect::<Flow<_>>()?)
-            }
-            Tree::Array(items) if tree.holds_closure() => Tree::Array(
-                items
-                    .iter()
-                    .map(|item| self.copy(item))
-                    .collect::<Flow<_>>()?,
-            ),
-            _ => tree.clone(),
-        })
     }
 
     /// The value behind any references.
@@ -83,7 +63,13 @@ impl Stage {
         }
     }
 
-    fn field_at(&mut self, pointer: &Pointer, name: &str) -> Flow<Pointer> {
+    /// A reference to a part of the record that `record` refers to.
+    pub fn field_reference(&mut self, record: &Tree, name: &str) -> Flow<Tree> {
+        let record = self.referent(Place::Value(record.clone()))?;
+        Ok(Tree::Ref(self.field(&record, name)?.into()))
+    }
+
+    pub(super) fn field_at(&mut self, pointer: &Pointer, name: &str) -> Flow<Pointer> {
         let Layout::Record(record) = &pointer.layout else {
             return mismatch();
         };
@@ -97,8 +83,17 @@ impl Stage {
     }
 
     /// `place[index]`, checked, for any place that can be indexed.
-    pub(super) fn index(&mut self, place: Place, index: &Tree, site: Site) -> Flow<Place> {
+    pub(super) fn index(
+        &mut self,
+        place: Place,
+        index: &Tree,
+        mutable: bool,
+        site: Site,
+    ) -> Flow<Place> {
         let place = self.referent(place)?;
+        if matches!(index, Tree::Record(Kind::Range { .. }, _)) {
+            return self.index_range(place, index, mutable, site);
+        }
         let element = |pointer: Pointer| {
             Place::Memory(Pointer {
                 element_bytes: Some(pointer.layout.size()),
@@ -120,14 +115,14 @@ impl Stage {
             }
             Some(Kind::Shared) => {
                 let memory = self.shared_memory(&place)?;
-                match self.index(memory, index, site)? {
+                match self.index(memory, index, mutable, site)? {
                     Place::Memory(item) => Ok(element(item)),
                     Place::Value(_) => mismatch(),
                 }
             }
             _ => {
                 let index = index.scalar()?;
-                self.check_index(&[index], &[Value::index(array_len(&place)?)], site)?;
+                self.check_index(&[index], &[slice_len(&place)?], site)?;
                 Ok(match self.item(&place, index)? {
                     Place::Memory(item) => Place::Memory(self.named(item, &[index])),
                     value => value,
@@ -139,8 +134,10 @@ impl Stage {
     /// The item of an array at an index that is in range.
     pub(super) fn item(&mut self, array: &Place, index: Value) -> Flow<Place> {
         match (array, index.known()) {
-            (Place::Value(Tree::Array(items)), Some(index)) => {
-                Ok(Place::Value(items[index as usize].clone()))
+            (Place::Value(Tree::Array(items)), Some(index))
+                if let Some(item) = items.get(index as usize) =>
+            {
+                Ok(Place::Value(item.clone()))
             }
             _ => {
                 let pointer = self.in_memory(array)?;
@@ -149,7 +146,7 @@ impl Stage {
         }
     }
 
-    fn item_at(&mut self, array: &Pointer, index: Value) -> Flow<Pointer> {
+    pub(super) fn item_at(&mut self, array: &Pointer, index: Value) -> Flow<Pointer> {
         let Layout::Array(item, _) = &array.layout else {
             return mismatch();
         };
@@ -159,82 +156,13 @@ impl Stage {
         Ok(array.part(address, item))
     }
 
-    /// An address for a place that is only read.
-    pub(super) fn in_memory(&mut self, place: &Place) -> Flow<Pointer> {
-        match place {
-            Place::Memory(pointer) => Ok(pointer.clone()),
-            Place::Value(tree @ Tree::Array(_)) if tree.is_constant() => self.table(tree),
-            Place::Value(tree) => self.variable(tree),
-        }
-    }
-
-    fn table(&mut self, tree: &Tree) -> Flow<Pointer> {
-        let layout = layout_of(tree)?;
-        let mut bytes = vec![0; layout.size().max(1)];
-        write_bytes(tree, &layout, &mut bytes)?;
-        let same = self
-            .ir
-            .function
-            .regions
-            .iter()
-            .position(|region| region.bytes == bytes && region.align == layout.align());
-        if let Some(region) = same {
-            return Ok(Pointer::new(self.addresses[region].into(), layout));
-        }
-        let pointer = self.allocate(Space::Table, layout);
-        self.ir.function.regions[self.addresses.len() - 1].bytes = bytes;
-        Ok(pointer)
-    }
-
-    /// A new variable that holds `tree`.
-    pub(super) fn variable(&mut self, tree: &Tree) -> Flow<Pointer> {
-        if let Tree::Stored(pointer) = tree {
-            return Ok(pointer.clone());
-        }
-        let pointer = self.allocate(Space::Local, layout_of(tree)?);
-        self.store(&pointer, tree)?;
-        Ok(pointer)
-    }
-
-    /// Stores into a variable that the first store shapes.
-    pub(super) fn merge(&mut self, variable: &mut Option<Pointer>, tree: &Tree) -> Flow<()> {
-        let pointer = match variable {
-            Some(pointer) => pointer,
-            None => variable.insert(self.allocate(Space::Local, layout_of(tree)?)),
-        };
-        self.store(pointer, tree)
-    }
-
-    /// The place of a new binding.
-    pub(super) fn bind(&mut self, tree: Tree, mutable: bool) -> Flow<Place> {
-        if tree.holds_closure() {
-            // It stays out of memory, where a write to another part would be lost, or reach its copies.
-            let may_be_written = mutable || tree.any(&|part| matches!(part, Tree::Stored(_)));
-            if may_be_written && !tree.is_only_closures() {
-                return refuse(CLOSURE_IN_MEMORY);
-            }
-            return Ok(Place::Value(tree));
-        }
-        // An array may meet a run-time index later, and should not be spilled anew at each.
-        let holds_array = tree
-            .any(&|part| matches!(part, Tree::Array(_) | Tree::Stored(_)) && !part.is_constant());
-        if mutable || holds_array {
-            self.variable(&tree).map(Place::Memory)
-        } else {
-            Ok(Place::Value(tree))
-        }
-    }
-
     /// `[item; len]`.
     pub(super) fn repeat(&mut self, item: &Tree, len: usize) -> Flow<Tree> {
         // Each item needs its own copy of a long array, which only memory gives it.
         if len <= LONGEST_SPLIT_ARRAY && !item.any(&|part| matches!(part, Tree::Stored(_))) {
-            return (0..len)
-                .map(|_| self.copy(item))
-                .collect::<Flow<_>>()
-                .map(Tree::Array);
+            return Ok(Tree::Array(vec![item.clone(); len].into()));
         }
-        let array = self.allocate(Space::Local, Layout::Array(layout_of(item)?.into(), len));
+        let array = self.allocate(Space::Local, Layout::Array(closed_layout(item).into(), len));
         self.fill(&array, len, |_, _| Ok(item.clone()))?;
         Ok(Tree::Stored(array))
     }
@@ -293,7 +221,7 @@ impl Stage {
                 })?;
                 data.clone()
             }
-            Tree::Ref(_) | Tree::Closure(_) => return mismatch(),
+            Tree::Ref(_) => return mismatch(),
         })
     }
 
@@ -315,30 +243,35 @@ impl Stage {
                 self.log_access(pointer, false);
                 self.ir.op(*ty, Op::Load(address)).into()
             }
-            Layout::Enum(ty, valid) => {
+            &Layout::Tag(tag) => {
                 self.note_access(pointer);
                 self.log_access(pointer, false);
-                let tag = self.ir.op(*ty, Op::Load(address));
-                if pointer.space() == Space::Shared {
-                    self.valid_or_zero(tag, valid)
-                } else {
-                    tag
-                }
-                .into()
+                self.load_tag(pointer, tag).into()
             }
-            Layout::Ref(space, layout, Unkeyed(source)) => {
+            Layout::Vacant(_) => return mismatch(),
+            Layout::Ref(space, layout, source) => {
                 let target = self.ir.op(Type::Ptr(*space), Op::Load(address));
+                let len = matches!(**layout, Layout::Array(..)).then(|| {
+                    let len_at = self.length_at(pointer);
+                    self.ir.op(Type::U64, Op::Load(len_at))
+                });
                 Tree::reference(Pointer {
+                    len,
                     source: *source,
                     ..Pointer::new(target, Layout::clone(layout))
                 })
             }
             Layout::Record(record) => {
-                let fields = record.fields.iter().map(|(name, ..)| {
+                let mut fields = Vec::new();
+                for (position, (name, ..)) in record.fields.iter().enumerate() {
                     let field = self.field_at(pointer, name)?;
-                    Ok((name.clone(), self.load(&field)?))
-                });
-                Tree::Record(record.kind, fields.collect::<Flow<_>>()?)
+                    let is_variant = position > 0 && matches!(record.kind, Kind::Enum(_));
+                    if let Some(field) = self.occupant(field) {
+                        let value = self.speculating(is_variant, |stage| stage.load(&field))?;
+                        fields.push((name.clone(), value));
+                    }
+                }
+                Tree::Record(record.kind, fields.into())
             }
             Layout::Array(item, len) if *len > LONGEST_SPLIT_ARRAY => {
                 let copy = self.allocate(
@@ -358,42 +291,62 @@ impl Stage {
         })
     }
 
-    /// Shared memory starts with any bits, and a bad discriminant must not reach the host.
-    fn valid_or_zero(&mut self, tag: Value, valid: &[u64]) -> Value {
-        let is_valid = valid.iter().fold(Value::bool(false), |any, &bits| {
-            let this = self
-                .ir
-                .compare(CompareOp::Eq, tag, Value::of(tag.ty(), bits));
-            self.ir.or(any, this)
-        });
-        self.ir.select(is_valid, tag, Value::of(tag.ty(), 0))
+    /// Where a reference to an array has its length.
+    fn length_at(&mut self, reference: &Pointer) -> Value {
+        (self.ir).offset(reference.address, Value::index(WORD), Value::index(1))
     }
 
     /// `*place = tree`, as the user's code does it.
     pub fn assign(&mut self, place: &Place, tree: &Tree) -> Flow<()> {
+        if let Place::Memory(pointer) = place {
+            self.captures.note_assignment(pointer);
+        }
+        self.assign_private(place, tree)
+    }
+
+    /// The same for a field of the library's own, which no closure of a user's can have captured.
+    pub fn assign_private(&mut self, place: &Place, tree: &Tree) -> Flow<()> {
         self.calls.check_escape(tree)?;
         match place {
             Place::Memory(pointer) if pointer.space() == Space::Table => {
                 refuse("an item of a constant array is written; put the array in a `let mut` first")
             }
             Place::Memory(pointer) => {
-                self.captures.note_assignment(pointer);
                 self.note_write(pointer);
                 self.store(pointer, tree)
             }
-            Place::Value(_) => refuse(CLOSURE_IN_MEMORY),
+            Place::Value(_) => refuse(
+                "a variable that holds a closure is assigned; give each closure a `let` of its own",
+            ),
         }
     }
 
-    fn store(&mut self, to: &Pointer, tree: &Tree) -> Flow<()> {
+    pub(super) fn store(&mut self, to: &Pointer, tree: &Tree) -> Flow<()> {
         self.spend()?;
         match (&to.layout, tree) {
-            (Layout::Scalar(ty) | Layout::Enum(ty, _), Tree::Scalar(value))
-                if *ty == value.ty() =>
-            {
+            (Layout::Scalar(ty), Tree::Scalar(value)) if *ty == value.ty() => {
                 self.note_access(to);
                 self.log_access(to, true);
                 self.ir.push(Stmt::Store(to.address, *value))
+            }
+            (&Layout::Tag(tag), &Tree::Scalar(value)) => {
+                self.note_access(to);
+                self.log_access(to, true);
+                self.store_tag(to, tag, value)
+            }
+            (Layout::Vacant(vacancy), _) => {
+                let home = self.occupy(vacancy, tree)?;
+                self.store(&home, tree)?
+            }
+            (Layout::Record(_), Tree::Record(Kind::Enum(_), _)) if to.layout.has_overlaps() => {
+                self.store_overlapping(to, tree)?
+            }
+            (Layout::Record(record), Tree::Record(kind @ Kind::Callable(_), _))
+                if record.kind != *kind =>
+            {
+                return refuse(
+                    "kernels have no function pointers, so one variable or array cannot hold different functions; call each in its own branch",
+                );
             }
             (Layout::Record(_), Tree::Record(_, fields)) => {
                 for (name, part) in fields.iter() {
@@ -412,28 +365,41 @@ impl Stage {
                 }
             }
             (Layout::Array(_, len), Tree::Stored(from)) => self.copy_array(to, from, *len)?,
-            (Layout::Ref(space, layout, Unkeyed(variable)), Tree::Ref(target)) => {
-                let target = match &**target {
-                    Place::Value(tree) if *space == Space::Local => self.variable(tree)?,
-                    other => self.in_memory(other)?,
-                };
-                if target.space() != *space || target.layout != **layout {
-                    return refuse(
-                        "one variable refers in turn to different kinds of memory, or to slices of different lengths; choose between the values, not the references",
-                    );
-                }
-                self.loans.store(*variable, target.source);
-                self.loans.merge(layout, &target.layout);
-                self.ir.push(Stmt::Store(to.address, target.address));
-            }
-            (_, Tree::Closure(_)) => return refuse(CLOSURE_IN_MEMORY),
+            (Layout::Ref(..), Tree::Ref(target)) => self.store_reference(to, target)?,
             _ => return mismatch(),
         }
         Ok(())
     }
-}
 
-const CLOSURE_IN_MEMORY: &str = "a closure is reassigned, chosen by a branch, or kept in a mutable value or beside a long array; give it a `let` of its own, with any branch inside it";
+    fn store_reference(&mut self, to: &Pointer, target: &Place) -> Flow<()> {
+        let Layout::Ref(space, layout, variable) = &to.layout else {
+            return mismatch();
+        };
+        let mut target = target.clone();
+        if matches!(**layout, Layout::Array(..)) {
+            target = self.slice(target, true)?;
+            let (len_at, len) = (self.length_at(to), slice_len(&target)?);
+            self.ir.push(Stmt::Store(len_at, len));
+            // `&[]` is a slice of any items, in any memory.
+            if matches!(target, Place::Value(_)) && len.known() == Some(0) {
+                return Ok(());
+            }
+        }
+        let target = match &target {
+            Place::Value(tree) if *space == Space::Local => self.temporary(tree)?,
+            other => self.in_memory(other)?,
+        };
+        if target.space() != *space || !target.layout.is_same_target(layout) {
+            return refuse(
+                "one variable refers in turn to different kinds of memory; choose between the values, not the references",
+            );
+        }
+        self.loans.store(*variable, target.source);
+        self.loans.merge(layout, &target.layout);
+        self.ir.push(Stmt::Store(to.address, target.address));
+        Ok(())
+    }
+}
 
 /// The kind of the record at a place.
 pub(super) fn kind(place: &Place) -> Option<Kind> {
@@ -459,68 +425,10 @@ pub(super) fn array_len(place: &Place) -> Flow<usize> {
     }
 }
 
-/// Whether it is an array that stays in a table, so that code does not grow with it.
-fn is_long_constant(tree: &Tree) -> bool {
-    matches!(tree, Tree::Array(items) if items.len() > LONGEST_SPLIT_ARRAY) && tree.is_constant()
-}
-
-/// The layout of a variable that holds `tree`.
-fn layout_of(tree: &Tree) -> Flow<Layout> {
-    Ok(match tree {
-        Tree::Scalar(value) => Layout::Scalar(value.ty()),
-        Tree::Record(kind, fields) => Layout::packed(
-            *kind,
-            fields
-                .iter()
-                .map(|(name, part)| Ok((name.clone(), layout_of(part)?)))
-                .collect::<Flow<_>>()?,
-        ),
-        Tree::Array(items) => Layout::Array(
-            layout_of(items.first().unwrap_or(&Tree::unit()))?.into(),
-            items.len(),
-        ),
-        Tree::Stored(pointer) => pointer.layout.clone(),
-        Tree::Ref(place) => {
-            let (space, target) = match &**place {
-                Place::Memory(pointer) => (pointer.space(), pointer.layout.clone()),
-                Place::Value(tree) if is_long_constant(tree) => (Space::Table, layout_of(tree)?),
-                Place::Value(tree) => (Space::Local, layout_of(tree)?),
-            };
-            Layout::Ref(space, target.into(), Unkeyed(None))
-        }
-        Tree::Closure(_) => return refuse(CLOSURE_IN_MEMORY),
-    })
-}
-
-/// The layout of a variable that holds what `layout` does, so that one type has one layout there.
-fn variable_layout(layout: &Layout) -> Layout {
-    match layout {
-        Layout::Scalar(ty) | Layout::Enum(ty, _) | Layout::Atomic(ty) => Layout::Scalar(*ty),
-        Layout::Record(record) => Layout::packed(
-            record.kind,
-            record
-                .fields
-                .iter()
-                .map(|(name, _, part)| (name.clone(), variable_layout(part)))
-                .collect(),
-        ),
-        Layout::Array(item, len) => Layout::Array(Rc::new(variable_layout(item)), *len),
-        Layout::Ref(..) => layout.clone(),
-    }
-}
-
-fn write_bytes(tree: &Tree, layout: &Layout, bytes: &mut [u8]) -> Flow<()> {
-    match layout {
-        Layout::Record(record) => record.fields.iter().try_for_each(|(name, offset, part)| {
-            write_bytes(tree.field(name)?, part, &mut bytes[*offset..])
-        }),
-        Layout::Array(item, _) => tree.parts().enumerate().try_for_each(|(index, part)| {
-            write_bytes(part, item, &mut bytes[index * item.size()..])
-        }),
-        _ => {
-            let bits = tree.scalar()?.known().unwrap_or_default();
-            bytes[..layout.size()].copy_from_slice(&bits.to_le_bytes()[..layout.size()]);
-            Ok(())
-        }
+/// The length of the array or the slice at a place.
+pub(super) fn slice_len(place: &Place) -> Flow<Value> {
+    match place {
+        &Place::Memory(Pointer { len: Some(len), .. }) => Ok(len),
+        _ => array_len(place).map(Value::index),
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub(super) enum Text {
     Fixed(&'static str),
+    Owned(String),
     /// The values are an index and then as many extents.
     Index,
     Formatted(fn(&mut Words<'_>) -> String),
@@ -21,6 +22,7 @@ impl Text {
     fn render(&self, types: &[Type], words: &[u64]) -> String {
         match *self {
             Text::Fixed(text) => text.into(),
+            Text::Owned(ref text) => text.clone(),
             Text::Index => {
                 let numbers: Vec<_> = types
                     .iter()
@@ -74,6 +76,11 @@ impl Stage {
         } else {
             Ok(())
         }
+    }
+
+    /// Faults with this message, unless `holds`.
+    pub fn require_that(&mut self, holds: Value, message: String, site: Site) -> Flow<()> {
+        self.check(holds, Text::Owned(message), Vec::new(), site)
     }
 
     /// Faults unless each index is below its extent, and gives them as `U64`s.

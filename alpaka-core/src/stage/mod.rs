@@ -8,11 +8,14 @@
 
 pub mod arithmetic;
 mod call;
+mod callable;
 mod captures;
 mod coerce;
 mod control;
+pub mod cursor;
 mod declare;
 mod effects;
+pub mod enums;
 mod expr;
 pub mod iterate;
 mod layout;
@@ -24,13 +27,17 @@ mod packs;
 mod pattern;
 mod relax;
 mod sequence;
+mod slices;
 mod target;
 mod tree;
+mod variables;
 pub mod view;
+pub mod wide;
 
 pub use alpaka_ir::kernel::{BlockShape, BufferParam, Floats, Geometry, Implicit, Message, Staged};
+pub use arithmetic::Number;
 pub use declare::Dynamic;
-pub use layout::Layout;
+pub use layout::{Layout, Tag};
 pub use loans::Sharing;
 pub use target::Target;
 pub use tree::{Kind, Place, Pointer, Tree, mismatch};
@@ -88,9 +95,14 @@ pub struct Stage {
     loans: loans::Loans,
     /// For the open pieces of code whose effects are wanted.
     observers: Vec<effects::Effects>,
-    /// How many loops are open, and how many of them share their indices among threads.
-    loops: usize,
+    loops: control::Loops,
+    /// How many of the open loops share their indices among threads.
     element_loops: usize,
+    /// Whether the `for` loop whose iterator is being run has `#[unroll]`.
+    unrolls: bool,
+    /// The code of each closure, function and loop body that has been a value.
+    callables: Vec<callable::Code>,
+    is_speculating: bool,
     /// The last place in the source that staging passed.
     site: Option<Site>,
 }
@@ -166,7 +178,10 @@ pub fn stage(
         captures: captures::Captures::default(),
         loans: loans::Loans::default(),
         observers: Vec::new(),
-        loops: 0,
+        loops: control::Loops::default(),
+        unrolls: false,
+        callables: Vec::new(),
+        is_speculating: false,
         element_loops: 0,
         site: None,
     };
@@ -212,6 +227,7 @@ pub fn stage(
         floats,
         is_for_checker: target.is_checker(),
         is_portable: target.is_portable,
+        needs_one_thread: stage.loans.needs_one_thread,
         implicit,
     })
 }

@@ -18,9 +18,23 @@ impl Stage {
     pub fn note_access(&mut self, pointer: &Pointer) {
         match (pointer.space(), &pointer.named) {
             (Space::Local | Space::Table, _) => {}
+            _ if self.is_speculating => {}
             (_, Some((site, index))) => self.ir.push(Stmt::Note(Note::At(site, index.clone()))),
             (_, None) => self.note_place(),
         }
+    }
+
+    /// Stages `code`, whose reads the checker does not judge if they are `speculative`: of a variant that may not be there.
+    pub(super) fn speculating<T>(
+        &mut self,
+        speculative: bool,
+        code: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.is_speculating;
+        self.is_speculating |= speculative;
+        let result = code(self);
+        self.is_speculating = outer;
+        result
     }
 
     /// To be called just before a warp operation or an endless loop.

@@ -1,41 +1,31 @@
-//! Patterns. A test reads all that it needs without a branch: the payload of a `None` is there too.
+//! Patterns. One is first tested, and then bound.
+//!
+//! A test reads what it needs without a branch, since the fields of every variant are there. It branches only where
+//! it would follow a reference in a variant, or read past the end of a slice.
 
 use super::call::Activation;
 use super::control::Exit;
-use super::expr::constant;
-use super::memory::{array_len, kind};
+use super::enums::{Variant, no_variant};
+use super::memory::{kind, slice_len};
 use super::tree::mismatch;
-use super::{Flow, Kind, Layout, Place, Pointer, Stage, Stop, Tree, refuse};
+use super::{Flow, Kind, Layout, Place, Pointer, Stage, Stop, Tree, arithmetic, refuse, wide};
 use crate::ir::{CompareOp, Stmt, Type, Value};
 use crate::twin::Link;
 use crate::twin::ast::{Bound, Condition, LinkId, LocalId, Pat};
 
-/// One way in which a pattern can match.
-#[derive(Clone)]
-struct Way {
-    holds: Value,
-    bindings: Vec<Binding>,
-}
-
-#[derive(Clone)]
-struct Binding {
-    local: LocalId,
-    place: Place,
-    mutable: bool,
-    /// Whether the pattern went through a reference on the way here.
-    by_reference: bool,
-}
+/// One way in which a pattern can match: an alternative for each `|` that binds names.
+type Way = Vec<&'static Pat>;
 
 /// Alternatives that bind names multiply. Those that bind none do not count.
 const MOST_WAYS: usize = 256;
 
-impl Way {
-    fn when(holds: Value) -> Vec<Self> {
-        vec![Self {
-            holds,
-            bindings: Vec::new(),
-        }]
-    }
+/// A value that a pattern takes apart.
+struct Split {
+    /// Whether it has these parts.
+    holds: Value,
+    /// Whether they may be read even if it does not.
+    is_safe: bool,
+    parts: Vec<(&'static Pat, Place)>,
 }
 
 impl Stage {
@@ -56,10 +46,7 @@ impl Stage {
         pattern: &Pat,
         subject: &Place,
     ) -> Flow<Value> {
-        let ways = self.ways(here, pattern, subject, false)?;
-        Ok(ways
-            .iter()
-            .fold(Value::bool(false), |any, way| self.ir.or(any, way.holds)))
+        self.matches(here, pattern, subject, &[])
     }
 
     /// Binds the pattern and runs the guard, or takes `exit`. With no exit, it is known to match.
@@ -71,9 +58,9 @@ impl Stage {
         guard: &[Condition],
         mut exit: Option<&mut Exit>,
     ) -> Flow<()> {
-        let ways = self.ways(here, pattern, subject, false)?;
+        let ways = self.ways(here, pattern)?;
         if let [way] = &ways[..] {
-            return self.take_way(here, way, guard, exit);
+            return self.take_way(here, (pattern, subject), way, guard, exit);
         }
         // Each way tries the guard anew, and hands its bindings on through variables.
         let done = self.ir.function.label();
@@ -96,7 +83,13 @@ impl Stage {
         for (position, way) in ways.iter().enumerate() {
             let must_match = exit.is_none() && position + 1 == ways.len();
             may_fail &= self.attempt(|stage, next| {
-                stage.take_way(here, way, guard, (!must_match).then_some(next))?;
+                stage.take_way(
+                    here,
+                    (pattern, subject),
+                    way,
+                    guard,
+                    (!must_match).then_some(next),
+                )?;
                 for (local, variable) in &mut merged {
                     let value =
                         stage.read(&here.locals[*local].clone().map_or_else(mismatch, Ok)?)?;
@@ -120,247 +113,309 @@ impl Stage {
     fn take_way(
         &mut self,
         here: &mut Activation,
-        way: &Way,
+        (pattern, subject): (&Pat, &Place),
+        way: &[&Pat],
         guard: &[Condition],
         mut exit: Option<&mut Exit>,
     ) -> Flow<()> {
         if let Some(exit) = &mut exit {
-            self.require(way.holds, exit)?;
+            let holds = self.matches(here, pattern, subject, way)?;
+            self.require(holds, exit)?;
         }
-        for binding in &way.bindings {
-            let value = if binding.by_reference {
-                Tree::Ref(binding.place.clone().into())
-            } else {
-                self.read(&binding.place)?
-            };
-            here.locals[binding.local] = Some(self.bind(value, binding.mutable)?);
-        }
+        self.bind_names(here, pattern, subject, way, false)?;
         exit.map_or(Ok(()), |exit| self.conditions(here, guard, exit))
     }
 
     /// The locals that a pattern binds.
     pub(super) fn bound_locals(&self, here: &Activation, pattern: &Pat) -> Vec<LocalId> {
-        let within = |parts: &mut dyn Iterator<Item = &Pat>| {
-            parts
-                .flat_map(|part| self.bound_locals(here, part))
-                .collect()
+        let own = match *pattern {
+            Pat::Bind { local, .. } => Some(local),
+            Pat::Name(local, link) => is_binding(here, link).then_some(local),
+            Pat::Or([first, ..]) => return self.bound_locals(here, first),
+            _ => None,
         };
-        match *pattern {
-            Pat::Bind { local, inner, .. } => {
-                [vec![local], self.bound_locals(here, inner)].concat()
-            }
-            Pat::Name(local, link) => {
-                Vec::from_iter(matches!(here.links[link], Link::Name(None)).then_some(local))
-            }
-            Pat::Deref(inner) | Pat::Some(inner) | Pat::Err(inner) => {
-                self.bound_locals(here, inner)
-            }
-            Pat::Fields(fields) => within(&mut fields.iter().map(|field| &field.1)),
-            Pat::Parts(before, after) => within(&mut before.iter().chain(after)),
-            Pat::Or(cases) => within(&mut cases.iter().take(1)),
-            Pat::Wild | Pat::Equals(_) | Pat::Range { .. } | Pat::None => Vec::new(),
-        }
+        let inner = subpatterns(pattern).flat_map(|part| self.bound_locals(here, part));
+        own.into_iter().chain(inner).collect()
     }
 
-    fn ways(
+    fn ways(&self, here: &Activation, pattern: &Pat) -> Flow<Vec<Way>> {
+        let mut ways = vec![Way::new()];
+        if let Pat::Or(cases) = *pattern {
+            if !self.bound_locals(here, pattern).is_empty() {
+                ways.clear();
+                for case in cases {
+                    let own = self.ways(here, case)?.into_iter();
+                    ways.extend(own.map(|way| [way, vec![case]].concat()));
+                }
+            }
+            return Ok(ways);
+        }
+        for part in subpatterns(pattern) {
+            let own = self.ways(here, part)?;
+            if ways.len() * own.len() > MOST_WAYS {
+                return refuse(format!(
+                    "a pattern binds its names in more than {MOST_WAYS} ways; split the `match`"
+                ));
+            }
+            let pairs = ways
+                .iter()
+                .flat_map(|a| own.iter().map(move |b| [&a[..], b].concat()));
+            ways = pairs.collect();
+        }
+        Ok(ways)
+    }
+
+    fn matches(
         &mut self,
         here: &Activation,
         pattern: &Pat,
         subject: &Place,
-        by_reference: bool,
-    ) -> Flow<Vec<Way>> {
-        let subject = match (pattern, subject) {
-            // A binding takes over a long array, so two need a copy each.
-            (Pat::Bind { inner, .. }, Place::Value(Tree::Stored(array)))
-                if !matches!(inner, Pat::Wild) =>
-            {
-                &Place::Memory(array.clone())
-            }
-            _ => subject,
-        };
-        let binding = |local, mutable| Binding {
-            local,
-            place: subject.clone(),
-            mutable,
-            by_reference: by_reference && !mutable,
-        };
+        way: &[&Pat],
+    ) -> Flow<Value> {
         match *pattern {
-            Pat::Wild => Ok(Way::when(Value::bool(true))),
-            Pat::Bind {
-                local,
-                mutable,
-                inner,
-            } => {
-                let mut ways = self.ways(here, inner, subject, by_reference)?;
-                ways.iter_mut()
-                    .for_each(|way| way.bindings.push(binding(local, mutable)));
-                Ok(ways)
-            }
-            Pat::Name(local, link) => match named_constant(here, link)? {
-                Some(constant) => self.equals(subject, &constant).map(Way::when),
-                None => Ok(vec![Way {
-                    holds: Value::bool(true),
-                    bindings: vec![binding(local, false)],
-                }]),
+            Pat::Wild => Ok(Value::bool(true)),
+            Pat::Bind { inner, .. } => self.matches(here, inner, subject, way),
+            Pat::Name(_, link) => match named_constant(here, link)? {
+                Some(constant) => self.equals(subject, &constant),
+                None => Ok(Value::bool(true)),
             },
             Pat::Equals(ref bound) => {
                 let expected = self.bound(here, bound, subject)?;
-                self.equals(subject, &expected).map(Way::when)
+                self.equals(subject, &expected)
             }
             Pat::Range {
                 ref start,
                 ref end,
                 inclusive,
             } => {
-                let value = self.scalar(&Tree::Ref(subject.clone().into()))?;
+                let value = self.value(&Tree::Ref(subject.clone().into()))?;
                 let mut holds = Value::bool(true);
                 if let Some(start) = start {
-                    let start = self.bound(here, start, subject)?.scalar()?;
-                    holds = self.ir.compare(CompareOp::Le, start, value);
+                    let start = self.bound(here, start, subject)?;
+                    holds = arithmetic::compare(self, CompareOp::Le, &start, &value)?.scalar()?;
                 }
                 if let Some(end) = end {
-                    let end = self.bound(here, end, subject)?.scalar()?;
-                    let below = self.ir.compare(
-                        if inclusive {
-                            CompareOp::Le
-                        } else {
-                            CompareOp::Lt
-                        },
-                        value,
-                        end,
-                    );
+                    let op = if inclusive {
+                        CompareOp::Le
+                    } else {
+                        CompareOp::Lt
+                    };
+                    let end = self.bound(here, end, subject)?;
+                    let below = arithmetic::compare(self, op, &value, &end)?.scalar()?;
                     holds = self.ir.and(holds, below);
                 }
-                Ok(Way::when(holds))
-            }
-            Pat::None => {
-                let some = self
-                    .referent(subject.clone())
-                    .and_then(|option| self.is_some(&option))?;
-                Ok(Way::when(self.ir.not(some)))
+                Ok(holds)
             }
             Pat::Deref(inner) => {
                 let target = self.deref(subject)?.map_or_else(mismatch, Ok)?;
-                self.ways(here, inner, &target, false)
+                self.matches(here, inner, &target, way)
             }
-            Pat::Fields(_) | Pat::Parts(..) | Pat::Some(_) | Pat::Err(_) => {
-                let by_reference = by_reference || self.deref(subject)?.is_some();
+            Pat::Or(cases) if let Some(case) = chosen(cases, way) => {
+                self.matches(here, case, subject, way)
+            }
+            Pat::Or(cases) => cases.iter().try_fold(Value::bool(false), |any, case| {
+                let holds = self.matches(here, case, subject, way)?;
+                Ok(self.ir.or(any, holds))
+            }),
+            Pat::Named(..) | Pat::Fields(_) | Pat::Parts(..) => {
                 let whole = self.referent(subject.clone())?;
-                let (holds, parts) = self.parts(pattern, &whole)?;
-                parts
-                    .into_iter()
-                    .try_fold(Way::when(holds), |so_far, (pattern, part)| {
-                        let next = self.ways(here, pattern, &part, by_reference)?;
-                        self.both(&so_far, &next)
-                    })
+                let Some(mut split) = self.split(pattern, &whole, true)? else {
+                    return Ok(Value::bool(false));
+                };
+                split.parts.retain(|(part, _)| may_fail(here, part));
+                self.and_then(
+                    split.holds,
+                    split.is_safe || split.parts.is_empty(),
+                    |stage| {
+                        split
+                            .parts
+                            .iter()
+                            .try_fold(Value::bool(true), |all, (pattern, part)| {
+                                let holds = stage.matches(here, pattern, part, way)?;
+                                Ok(stage.ir.and(all, holds))
+                            })
+                    },
+                )
+            }
+        }
+    }
+
+    /// `first && second`, without a branch if the second `is_safe` to evaluate anyway.
+    fn and_then(
+        &mut self,
+        first: Value,
+        is_safe: bool,
+        second: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        if first.known() == Some(0) {
+            return Ok(first);
+        }
+        if is_safe || first.known() == Some(1) {
+            let second = self.speculating(first.known().is_none(), second)?;
+            return Ok(self.ir.and(first, second));
+        }
+        let mut both = None;
+        self.merge(&mut both, &Value::bool(false).into())?;
+        self.when(first, |stage| {
+            let second = second(stage)?;
+            stage.merge(&mut both, &second.into())
+        })?;
+        self.read(&Place::Memory(both.ok_or(Stop::Diverged)?))?
+            .scalar()
+    }
+
+    /// Binds the names of a pattern that matches. They are references if the way here went `through_reference`.
+    fn bind_names(
+        &mut self,
+        here: &mut Activation,
+        pattern: &Pat,
+        subject: &Place,
+        way: &[&Pat],
+        through_reference: bool,
+    ) -> Flow<()> {
+        let (local, mutable, inner) = match *pattern {
+            Pat::Wild | Pat::Equals(_) | Pat::Range { .. } => return Ok(()),
+            Pat::Name(_, link) if !is_binding(here, link) => return Ok(()),
+            Pat::Name(local, _) => (local, false, &Pat::Wild),
+            Pat::Bind {
+                local,
+                mutable,
+                inner,
+            } => (local, mutable, inner),
+            Pat::Deref(inner) => {
+                let target = self.deref(subject)?.map_or_else(mismatch, Ok)?;
+                return self.bind_names(here, inner, &target, way, false);
             }
             Pat::Or(cases) => {
-                let ways = cases
-                    .iter()
-                    .map(|case| self.ways(here, case, subject, by_reference))
-                    .collect::<Flow<Vec<_>>>()?
-                    .concat();
-                if ways.iter().any(|way| !way.bindings.is_empty()) {
-                    return Ok(ways);
-                }
-                Ok(Way::when(
-                    ways.iter()
-                        .fold(Value::bool(false), |any, way| self.ir.or(any, way.holds)),
-                ))
+                let case = chosen(cases, way).unwrap_or(&Pat::Wild);
+                return self.bind_names(here, case, subject, way, through_reference);
             }
-        }
+            Pat::Named(..) | Pat::Fields(_) | Pat::Parts(..) => {
+                let through_reference = through_reference || self.deref(subject)?.is_some();
+                let whole = self.referent(subject.clone())?;
+                // No value gets here that has a variant whose fields are unknown.
+                let split = self.split(pattern, &whole, false)?.ok_or(Stop::Diverged)?;
+                return split.parts.iter().try_for_each(|(pattern, part)| {
+                    self.bind_names(here, pattern, part, way, through_reference)
+                });
+            }
+        };
+        let subject = match subject {
+            // A binding takes over a long array, so two need a copy each.
+            Place::Value(Tree::Stored(array)) if !matches!(inner, Pat::Wild) => {
+                &Place::Memory(array.clone())
+            }
+            _ => subject,
+        };
+        self.bind_names(here, inner, subject, way, through_reference)?;
+        let value = if through_reference && !mutable {
+            Tree::Ref(subject.clone().into())
+        } else {
+            self.read(subject)?
+        };
+        here.locals[local] = Some(self.bind(value, mutable)?);
+        Ok(())
     }
 
-    fn both(&mut self, first: &[Way], second: &[Way]) -> Flow<Vec<Way>> {
-        if first.len() * second.len() > MOST_WAYS {
-            return refuse(format!(
-                "a pattern binds its names in more than {MOST_WAYS} ways; split the `match`"
-            ));
-        }
-        let pairs = first
-            .iter()
-            .flat_map(|a| second.iter().map(move |b| (a, b)));
-        Ok(pairs
-            .map(|(a, b)| Way {
-                holds: self.ir.and(a.holds, b.holds),
-                bindings: [&a.bindings[..], &b.bindings].concat(),
-            })
-            .collect())
-    }
-
-    /// What must hold for `whole` to have parts at all, and each part with its pattern.
-    fn parts(&mut self, pattern: &Pat, whole: &Place) -> Flow<(Value, Vec<(&'static Pat, Place)>)> {
-        let (before, after) = match *pattern {
-            Pat::Fields(_) | Pat::Parts(..) if kind(whole) == Some(Kind::Option) => {
-                return refuse(
-                    "a pattern renames a variant or puts braces on it; write `Some(..)`, `Ok(..)` or `Err(..)`",
-                );
-            }
-            Pat::Fields(fields) => {
-                let parts = fields
-                    .iter()
-                    .map(|(name, pattern)| Ok((pattern, self.field(whole, name)?)));
-                return Ok((Value::bool(true), parts.collect::<Flow<_>>()?));
-            }
-            Pat::Some(inner) => {
-                return Ok((self.is_some(whole)?, vec![(inner, self.field(whole, "0")?)]));
-            }
-            Pat::Err(inner) => {
-                let is_ok = self.is_some(whole)?;
-                return Ok((self.ir.not(is_ok), vec![(inner, self.field(whole, "0")?)]));
-            }
-            Pat::Parts(before, after) => (before, after),
-            _ => return mismatch(),
+    /// Gives nothing if `whole` cannot match. It reads a tag only if `is_tested`.
+    fn split(&mut self, pattern: &Pat, whole: &Place, is_tested: bool) -> Flow<Option<Split>> {
+        let mut split = Split {
+            holds: Value::bool(true),
+            is_safe: true,
+            parts: Vec::new(),
         };
-        let len = match whole {
-            Place::Value(Tree::Record(_, fields)) => fields.len(),
-            Place::Memory(Pointer {
-                layout: Layout::Record(record),
-                ..
-            }) => record.fields.len(),
-            _ => array_len(whole)?,
-        };
-        // Only a slice can have another length than its pattern.
-        let given = before.len() + after.iter().skip(1).count();
-        if len < given || (after.is_empty() && len > given) {
-            return Ok((Value::bool(false), Vec::new()));
-        }
-        let from_end = after
-            .iter()
-            .skip(1)
-            .rev()
-            .enumerate()
-            .map(|(back, pattern)| (len - 1 - back, pattern));
-        let parts = before
-            .iter()
-            .enumerate()
-            .chain(from_end)
-            .map(|(position, pattern)| {
-                let part = if kind(whole).is_some() {
-                    self.field(whole, &position.to_string())
-                } else {
-                    self.item(whole, Value::index(position))
+        match (pattern, kind(whole)) {
+            (&Pat::Named(name, inner), Some(Kind::Enum(variants))) => {
+                let variant = Variant::named(variants, name)?;
+                let Some(fields) = self.fields_of(whole, variant)? else {
+                    return Ok(None);
                 };
-                Ok((pattern, part?))
-            });
-        Ok((Value::bool(true), parts.collect::<Flow<_>>()?))
+                if is_tested {
+                    let tag = self.tag(whole)?;
+                    split.holds = self.is_variant(tag, variant);
+                }
+                split.is_safe = !holds_references(&fields);
+                split.parts.push((inner, fields));
+            }
+            (Pat::Named(name, Pat::Wild), _) => return no_variant(name),
+            (&Pat::Named(_, inner), _) => split.parts.push((inner, whole.clone())),
+            (&Pat::Fields(fields), _) => {
+                for (name, pattern) in fields {
+                    split.parts.push((pattern, self.field(whole, name)?));
+                }
+            }
+            (&Pat::Parts(before, after), Some(_)) => {
+                let after = after.get(1..).unwrap_or_default();
+                let positions = (0..before.len()).chain(field_count(whole)? - after.len()..);
+                for (position, pattern) in positions.zip(before.iter().chain(after)) {
+                    split
+                        .parts
+                        .push((pattern, self.field(whole, &position.to_string())?));
+                }
+            }
+            (&Pat::Parts(before, after), None) => return self.split_slice(before, after, whole),
+            _ => return mismatch(),
+        }
+        Ok(Some(split))
     }
 
-    fn is_some(&mut self, option: &Place) -> Flow<Value> {
-        let some = self.field(option, "some")?;
-        self.read(&some)?.scalar()
+    fn split_slice(
+        &mut self,
+        before: &'static [Pat],
+        after: &'static [Pat],
+        whole: &Place,
+    ) -> Flow<Option<Split>> {
+        let (rest, after) = after.split_first().unzip();
+        let (len, after) = (slice_len(whole)?, after.unwrap_or_default());
+        let given = before.len() + after.len();
+        let op = rest.map_or(CompareOp::Eq, |_| CompareOp::Le);
+        let holds = self.ir.compare(op, Value::index(given), len);
+        if holds.known() == Some(0) {
+            return Ok(None);
+        }
+        let mut parts = Vec::new();
+        for (position, pattern) in before.iter().enumerate() {
+            parts.push((pattern, self.item(whole, Value::index(position))?));
+        }
+        if let Some(rest) = rest.filter(|rest| !matches!(rest, Pat::Wild)) {
+            let count = self.ir.sub(len, Value::index(given));
+            let mut middle = self.part_of(whole, Value::index(before.len()), count)?;
+            // The rest of an array is an array.
+            if let Place::Memory(Pointer {
+                layout: Layout::Array(_, items),
+                ..
+            }) = &mut middle
+            {
+                *items = super::memory::array_len(whole)?.saturating_sub(given);
+            }
+            parts.push((rest, middle));
+        }
+        for (position, pattern) in after.iter().enumerate() {
+            let index = self.ir.sub(len, Value::index(after.len() - position));
+            parts.push((pattern, self.item(whole, index)?));
+        }
+        Ok(Some(Split {
+            holds,
+            is_safe: false,
+            parts,
+        }))
     }
 
     fn bound(&mut self, here: &Activation, bound: &Bound, subject: &Place) -> Flow<Tree> {
         let digits = match *bound {
-            Bound::Constant(link) => return constant(here, link),
+            Bound::Constant(link) => return self.constant(here, link),
             Bound::Number(digits) => digits,
         };
-        let ty = self.scalar(&Tree::Ref(subject.clone().into()))?.ty();
+        let whole = (digits.parse::<u128>().ok()).or(digits.parse().ok().map(i128::cast_unsigned));
+        let value = self.value(&Tree::Ref(subject.clone().into()))?;
+        if let Some([_, high]) = wide::halves(&value) {
+            return whole.map_or_else(mismatch, |bits| Ok(wide::constant(bits, high.ty())));
+        }
+        let ty = value.scalar()?.ty();
         let bits = match ty {
             Type::F32 => digits.parse().ok().map(|value: f32| value.to_bits().into()),
             Type::F64 => digits.parse().ok().map(f64::to_bits),
-            _ => digits.parse().ok().map(|value: i128| value as u64),
+            _ => whole.map(|bits| bits as u64),
         };
         bits.map_or_else(mismatch, |bits| Ok(Value::of(ty, bits).into()))
     }
@@ -368,37 +423,114 @@ impl Stage {
     /// Structural equality with a constant.
     fn equals(&mut self, subject: &Place, expected: &Tree) -> Flow<Value> {
         let subject = self.referent(subject.clone())?;
-        let parts: Vec<(Place, &Tree)> = match expected {
+        let all_equal = |stage: &mut Self, parts: Vec<(Place, &Tree)>| {
+            parts
+                .iter()
+                .try_fold(Value::bool(true), |all, (part, expected)| {
+                    let same = stage.equals(part, expected)?;
+                    Ok(stage.ir.and(all, same))
+                })
+        };
+        match expected {
             Tree::Scalar(expected) => {
                 let value = self.read(&subject)?.scalar()?;
-                return Ok(self.ir.compare(CompareOp::Eq, value, *expected));
+                Ok(self.ir.compare(CompareOp::Eq, value, *expected))
             }
-            Tree::Record(kind, fields) => {
-                let is_none =
-                    *kind == Kind::Option && expected.field("some")?.scalar()?.known() == Some(0);
-                let compared = fields.iter().filter(|field| !is_none || field.0 == "some");
-                compared
-                    .map(|(name, part)| Ok((self.field(&subject, name)?, part)))
-                    .collect::<Flow<_>>()?
+            Tree::Record(Kind::Enum(variants), _) => {
+                let wanted = expected.scalar()?;
+                let variant = variants.iter().find(|variant| wanted == variant.tag.into());
+                let variant = variant.map_or_else(mismatch, Ok)?;
+                let Some(fields) = self.fields_of(&subject, variant)? else {
+                    return Ok(Value::bool(false));
+                };
+                let tag = self.tag(&subject)?;
+                let is_same = self.is_variant(tag, variant);
+                let parts = Vec::from_iter(
+                    expected
+                        .get(variant.name)
+                        .map(|expected| (fields, expected)),
+                );
+                self.and_then(is_same, true, |stage| all_equal(stage, parts))
             }
-            Tree::Array(items) if items.len() == array_len(&subject)? => items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| Ok((self.item(&subject, Value::index(index))?, item)))
-                .collect::<Flow<_>>()?,
+            Tree::Record(_, fields) => {
+                let parts =
+                    (fields.iter()).map(|(name, part)| Ok((self.field(&subject, name)?, part)));
+                let parts = parts.collect::<Flow<_>>()?;
+                all_equal(self, parts)
+            }
+            Tree::Array(items) => {
+                let is_as_long = (self.ir).compare(
+                    CompareOp::Eq,
+                    slice_len(&subject)?,
+                    Value::index(items.len()),
+                );
+                self.and_then(is_as_long, false, |stage| {
+                    let parts = (items.iter().enumerate()).map(|(index, item)| {
+                        Ok((stage.item(&subject, Value::index(index))?, item))
+                    });
+                    let parts = parts.collect::<Flow<_>>()?;
+                    all_equal(stage, parts)
+                })
+            }
             Tree::Ref(target) => {
-                return self
-                    .read(target)
-                    .and_then(|expected| self.equals(&subject, &expected));
+                let expected = self.read(target)?;
+                self.equals(&subject, &expected)
             }
-            Tree::Array(_) | Tree::Stored(_) | Tree::Closure(_) => return Ok(Value::bool(false)),
-        };
-        parts
-            .iter()
-            .try_fold(Value::bool(true), |all, (part, expected)| {
-                let same = self.equals(part, expected)?;
-                Ok(self.ir.and(all, same))
-            })
+            Tree::Stored(_) => refuse("a pattern has a long text; compare with `==`"),
+        }
+    }
+}
+
+fn subpatterns(pattern: &Pat) -> impl Iterator<Item = &'static Pat> + use<> {
+    let (fields, before, after): (&[_], &[Pat], &[Pat]) = match *pattern {
+        Pat::Bind { inner, .. } | Pat::Deref(inner) | Pat::Named(_, inner) => {
+            (&[], std::slice::from_ref(inner), &[])
+        }
+        Pat::Fields(fields) => (fields, &[], &[]),
+        Pat::Parts(before, after) => (&[], before, after),
+        Pat::Or(cases) => (&[], cases, &[]),
+        Pat::Wild | Pat::Name(..) | Pat::Equals(_) | Pat::Range { .. } => (&[], &[], &[]),
+    };
+    fields
+        .iter()
+        .map(|field| &field.1)
+        .chain(before)
+        .chain(after)
+}
+
+/// The alternative that `way` takes.
+fn chosen(cases: &'static [Pat], way: &[&Pat]) -> Option<&'static Pat> {
+    (cases.iter()).find(|&case| way.iter().any(|&taken| std::ptr::eq(taken, case)))
+}
+
+fn is_binding(here: &Activation, link: LinkId) -> bool {
+    matches!(here.links[link], Link::Name(None))
+}
+
+/// Whether the syntax shows that the pattern might not match.
+fn may_fail(here: &Activation, pattern: &Pat) -> bool {
+    match *pattern {
+        Pat::Name(_, link) => !is_binding(here, link),
+        Pat::Equals(_) | Pat::Range { .. } | Pat::Named(..) | Pat::Parts(..) => true,
+        _ => subpatterns(pattern).any(|part| may_fail(here, part)),
+    }
+}
+
+fn holds_references(place: &Place) -> bool {
+    match place {
+        Place::Value(tree) => tree.any(&|part| matches!(part, Tree::Ref(_) | Tree::Stored(_))),
+        Place::Memory(pointer) => pointer.layout.holds_references(),
+    }
+}
+
+fn field_count(record: &Place) -> Flow<usize> {
+    match record {
+        Place::Value(Tree::Record(_, fields)) => Ok(fields.len()),
+        Place::Memory(Pointer {
+            layout: Layout::Record(record),
+            ..
+        }) => Ok(record.fields.len()),
+        _ => mismatch(),
     }
 }
 

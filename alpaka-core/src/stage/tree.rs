@@ -1,6 +1,7 @@
 //! Values and places, as staging holds them.
 
-use super::call::Closure;
+use super::callable::Callable;
+use super::enums::{TAG, Variants};
 use super::loans::Source;
 use super::{Flow, Layout, refuse};
 use crate::ir::{Space, Value};
@@ -11,7 +12,7 @@ use std::rc::Rc;
 /// A Rust value, split into scalars.
 #[derive(Clone)]
 pub enum Tree {
-    /// A number, a `bool`, or the discriminant of an enum.
+    /// A number, a `bool` or a `char`.
     Scalar(Value),
     /// Named parts, in the order of their declaration.
     Record(Kind, Rc<[Field]>),
@@ -21,8 +22,6 @@ pub enum Tree {
     Stored(Pointer),
     /// A reference, shared or mutable.
     Ref(Rc<Place>),
-    /// A closure with what it captured.
-    Closure(Rc<Closure>),
 }
 
 /// A part of a record. Those of a tuple are named by their position.
@@ -37,8 +36,14 @@ pub enum Kind {
     Struct,
     /// A struct that derives `Views`, and so need not be `Copy`.
     Views,
-    /// `some` and `0`. The payload of `None` is there too, with any value.
-    Option,
+    /// An [enum](super::enums): its tag, and a record for each variant whose fields are known.
+    Enum(Variants),
+    /// An integer of 128 bits: its low half, and its high half, which has its sign.
+    Wide,
+    /// A `str` that is a constant, with its bytes.
+    Text,
+    /// A closure with what it captured, or a function.
+    Callable(Callable),
     /// `start` and `end`, where given.
     Range {
         /// Whether `end` is in it.
@@ -50,7 +55,7 @@ pub enum Kind {
     Shared,
     /// A view of the values that a thread keeps for its frame elements.
     PerElement,
-    /// An iterator, with its source and its argument.
+    /// One of the library's iterators.
     Iterator(super::iterate::Adaptor),
 }
 
@@ -70,6 +75,8 @@ pub struct Pointer {
     pub address: Value,
     /// What it points to.
     pub layout: Layout,
+    /// The number of items, if it may point to a slice. An array's layout then has a length only for reading it whole.
+    pub(super) len: Option<Value>,
     /// The place in the source that named it, with the subscripts. Only a checker is told.
     pub(super) named: Option<(Site, Vec<Value>)>,
     /// The start of the variable that it points into, where that is known.
@@ -86,6 +93,7 @@ impl Pointer {
         Self {
             address,
             layout,
+            len: None,
             named: None,
             variable: None,
             source: None,
@@ -98,6 +106,7 @@ impl Pointer {
         Self {
             address,
             layout: layout.clone(),
+            len: None,
             named: self.named.clone(),
             ..*self
         }
@@ -164,11 +173,6 @@ impl Tree {
         of(fields.into())
     }
 
-    /// An `Option`.
-    pub fn option(some: Value, payload: Tree) -> Self {
-        Self::record(Kind::Option, [("some", some.into()), ("0", payload)])
-    }
-
     /// An array of scalars.
     pub fn array(values: &[Value]) -> Self {
         Self::Array(values.iter().copied().map(Self::Scalar).collect())
@@ -179,10 +183,11 @@ impl Tree {
         Self::Ref(Place::Memory(pointer).into())
     }
 
-    /// The scalar that this is.
+    /// The scalar that this is, or the tag of an enum.
     pub fn scalar(&self) -> Flow<Value> {
         match self {
             Self::Scalar(value) => Ok(*value),
+            Self::Record(Kind::Enum(_), _) => self.field(TAG)?.scalar(),
             _ => mismatch(),
         }
     }
@@ -216,7 +221,7 @@ impl Tree {
         let (fields, items): (&[Field], &[Tree]) = match self {
             Self::Record(_, fields) => (fields, &[]),
             Self::Array(items) => (&[], items),
-            Self::Scalar(_) | Self::Stored(_) | Self::Ref(_) | Self::Closure(_) => (&[], &[]),
+            Self::Scalar(_) | Self::Stored(_) | Self::Ref(_) => (&[], &[]),
         };
         fields.iter().map(|field| &field.1).chain(items)
     }
@@ -233,8 +238,9 @@ impl Tree {
     pub fn is_constant(&self) -> bool {
         match self {
             Self::Scalar(value) => value.known().is_some(),
+            Self::Record(Kind::Callable(_), _) => false,
             Self::Record(..) | Self::Array(_) => self.parts().all(Self::is_constant),
-            Self::Stored(_) | Self::Ref(_) | Self::Closure(_) => false,
+            Self::Stored(_) | Self::Ref(_) => false,
         }
     }
 
@@ -243,35 +249,16 @@ impl Tree {
         test(self) || self.parts().any(|part| part.any(test))
     }
 
-    /// Whether it holds a closure, or refers to one. Memory cannot.
-    pub fn holds_closure(&self) -> bool {
-        self.any(&|part| match part {
-            Self::Ref(place) => matches!(&**place, Place::Value(target) if target.holds_closure()),
-            other => matches!(other, Self::Closure(_)),
-        })
-    }
-
-    /// Whether it has no part to write but closures, which keep their own variables.
-    pub fn is_only_closures(&self) -> bool {
-        match self {
-            Self::Closure(_) | Self::Record(Kind::Iterator(_), _) => true,
-            Self::Ref(_) => self.holds_closure(),
-            Self::Record(Kind::Option, _) => self.get("0").is_some_and(Self::is_only_closures),
-            Self::Record(..) | Self::Array(_) => self.parts().all(Self::is_only_closures),
-            Self::Scalar(_) | Self::Stored(_) => false,
-        }
-    }
-
     /// Whether it may hold a reference to an element that other threads may write.
     pub fn borrows_contended(&self) -> bool {
         match self {
             Self::Record(Kind::View | Kind::Shared, _) => false,
+            Self::Record(Kind::Callable(_), _) => true,
             Self::Ref(place) => match &**place {
                 Place::Value(tree) => tree.borrows_contended(),
                 Place::Memory(_) => place.is_contended(),
             },
             Self::Stored(pointer) => pointer.layout.holds_references(),
-            Self::Closure(_) => true,
             _ => self.parts().any(Self::borrows_contended),
         }
     }

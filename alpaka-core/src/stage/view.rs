@@ -1,11 +1,8 @@
 //! Views.
 
-use super::memory::{array_len, kind};
-use super::message::Text;
+use super::memory::{array_len, kind, slice_len};
 use super::{BufferParam, Flow, Kind, Layout, Place, Pointer, Stage, Tree};
-use crate::ir::{CompareOp, Reg, Space, Type, Value};
-use crate::lang::Words;
-use crate::native;
+use crate::ir::{Reg, Space, Type, Value};
 use crate::twin::ast::Site;
 
 /// A view's tree, taken apart.
@@ -53,6 +50,15 @@ impl ViewParts {
         )
     }
 
+    /// The elements of a view of one dimension, as a slice.
+    pub fn items(self) -> Pointer {
+        Pointer {
+            layout: Layout::Array(self.data.layout.clone().into(), 0),
+            len: Some(self.extents[0]),
+            ..self.data
+        }
+    }
+
     /// The bytes between neighbours along `dimension`.
     pub(super) fn stride(&self, dimension: usize) -> Value {
         self.strides
@@ -71,6 +77,8 @@ impl Stage {
             align: layout.align(),
             element_bytes: layout.size(),
         });
+        // The Rust form copies an enum with fields whole.
+        self.loans.needs_one_thread |= space == Space::Global && layout.has_overlaps();
         let pointer = self.param(Type::Ptr(space));
         let extents: Vec<Reg> = (0..rank).map(|_| self.param(Type::U64)).collect();
         let strides = (1..rank).map(|_| self.param(Type::U64).into()).collect();
@@ -131,32 +139,9 @@ impl Stage {
     /// `view.slice(range)`.
     pub fn view_slice(&mut self, view: &Tree, range: &Tree, site: Site) -> Flow<Tree> {
         let mut view = ViewParts::of(view)?;
-        let len = view.extents[0];
-        let start = range
-            .get("start")
-            .map_or(Ok(Value::index(0)), Tree::scalar)?;
-        let mut end = range.get("end").map_or(Ok(len), Tree::scalar)?;
-        if matches!(range, Tree::Record(Kind::Range { inclusive: true }, _)) {
-            let below_max =
-                self.ir
-                    .binary(crate::ir::BinaryOp::Min, end, Value::index(usize::MAX - 1));
-            end = self.ir.add(below_max, Value::index(1));
-        }
-        let (ordered, inside) = (
-            self.ir.compare(CompareOp::Le, start, end),
-            self.ir.compare(CompareOp::Le, end, len),
-        );
-        let holds = self.ir.and(ordered, inside);
-        let text = |words: &mut Words<'_>| {
-            native::bad_range_text(
-                words.take() as usize,
-                words.take() as usize,
-                words.take() as usize,
-            )
-        };
-        self.check(holds, Text::Formatted(text), vec![start, end, len], site)?;
+        let [start, len] = self.check_range(range, view.extents[0], site)?;
         view.data.address = self.ir.offset(view.data.address, start, view.stride(0));
-        view.extents[0] = self.ir.sub(end, start);
+        view.extents[0] = len;
         self.derive_handle(&mut view.data);
         Ok(view.tree())
     }
@@ -166,13 +151,13 @@ impl Stage {
         Ok(Tree::array(&ViewParts::of(&self.value(view)?)?.extents))
     }
 
-    /// The length of an array, a shared array or a view of one dimension.
+    /// The length of an array, a slice, a shared array or a view of one dimension.
     pub fn len(&mut self, memory: &Tree) -> Flow<Tree> {
         let place = self.referent(Place::Value(memory.clone()))?;
         Ok(match kind(&place) {
             Some(Kind::View) => ViewParts::of(&self.read(&place)?)?.extents[0],
             Some(Kind::Shared) => Value::index(array_len(&self.shared_memory(&place)?)?),
-            _ => Value::index(array_len(&place)?),
+            _ => slice_len(&place)?,
         }
         .into())
     }

@@ -19,6 +19,7 @@ pub struct Function {
     pub locals: usize,
     /// Whether its own assertions blame the caller's line.
     pub track_caller: bool,
+    pub receiver: ReceiverUse,
     pub author: Author,
     /// `overflow-checks` of its crate.
     pub checks_overflow: bool,
@@ -50,7 +51,8 @@ pub enum Expr {
     /// A use of a [`Pat::Name`].
     Name(LocalId, LinkId),
     Field(&'static Expr, &'static str),
-    Index(&'static Expr, &'static Expr, Site),
+    /// The link tells of a user's own `Index`. The library has none.
+    Index(&'static Expr, &'static Expr, Option<LinkId>, Site),
     /// A place whose indices are all evaluated before any is used, as the Rust form does where it writes.
     IndicesFirst(&'static Expr),
     Deref(&'static Expr),
@@ -87,12 +89,17 @@ pub enum Expr {
     Invoke(&'static Expr, &'static [Expr]),
     Closure(&'static Closure),
     Tuple(&'static [Expr]),
+    /// A struct, or the variant of an enum.
     Struct {
         ty: LinkId,
+        /// The end of its path.
+        name: &'static str,
         fields: &'static [(&'static str, Expr)],
         rest: Option<&'static Expr>,
     },
     Some(&'static Expr),
+    /// `None`, with nothing known of its type.
+    None,
     Range {
         start: Option<&'static Expr>,
         end: Option<&'static Expr>,
@@ -113,8 +120,10 @@ pub enum Expr {
     Match(&'static Expr, &'static [Arm]),
     Loop(&'static Expr, Site),
     For {
-        pattern: Pat,
+        pattern: &'static Pat,
         over: &'static Expr,
+        /// The link to how `over` is iterated.
+        protocol: LinkId,
         body: &'static Expr,
         unroll: bool,
         site: Site,
@@ -150,14 +159,11 @@ pub enum Pat {
         end: Option<Bound>,
         inclusive: bool,
     },
-    None,
-    /// `Some` or `Ok`.
-    Some(&'static Pat),
-    /// A `Result` is held as an `Option` whose `None` has the error for its payload.
-    Err(&'static Pat),
+    /// A struct or a variant, by the end of its path, with the pattern for its fields.
+    Named(&'static str, &'static Pat),
     Deref(&'static Pat),
     Fields(&'static [(&'static str, Pat)]),
-    /// A tuple, a tuple struct or an array: the parts before `..`, and those from it on.
+    /// A tuple, an array or a slice: the parts before `..`, and those from it on. The first of these is for the rest.
     Parts(&'static [Pat], &'static [Pat]),
     Or(&'static [Pat]),
 }
@@ -166,4 +172,14 @@ pub enum Bound {
     /// A literal in decimal, which takes the type of what it is matched with.
     Number(&'static str),
     Constant(LinkId),
+}
+
+/// What a method does with its `self`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ReceiverUse {
+    Plain,
+    /// It takes `&mut self` only to run an iterator, so a temporary can be passed by value.
+    Spent,
+    /// The user's takes `self`, and this one `&self`, so that a number's own method of that name is preferred.
+    Copied,
 }

@@ -109,7 +109,7 @@ impl<A, R, F: Fn(Option<A>) -> Result<R, Filed> + Copy> Twin for Body<A, R, F> {
     #[cold]
     fn callee() -> Callee {
         _ = conjure::<F>()(None);
-        Callee::filed(References::of::<R>(), typeid::of::<F>())
+        Callee::filed(References::of_value::<R>(), typeid::of::<F>())
     }
 }
 

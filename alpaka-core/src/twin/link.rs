@@ -1,10 +1,12 @@
 //! How a type that rustc inferred in the body reaches the twin.
 
-use super::{Call, Callee, References, Twin, conjure};
-use crate::ir::{Const, Type};
-use crate::lang::{Constant, Data, Primitive, Struct, Words};
+use super::{Call, Callee, References, Twin, conjure, never};
+use crate::ir::Const;
+use crate::lang::iter::{DeviceIntoIterator, drive_twin};
+use crate::lang::{Constant, Data, Literal, Struct, Words, zeros};
 use crate::native;
-use crate::stage::{Kind, Tree};
+use crate::stage::{Kind, Number, Tree};
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::panic::Location;
 
@@ -13,6 +15,8 @@ use std::panic::Location;
 pub enum Link {
     /// A literal, or the length of an array.
     Scalar(Const),
+    /// A literal of 128 bits: its low half, and its high half, which has its sign.
+    Wide([Const; 2]),
     /// What a path means as a value.
     Constant(fn() -> Tree),
     /// What a name in a pattern means, if it is a constant.
@@ -20,13 +24,32 @@ pub enum Link {
     /// What a call means, and its [`Twin::hidden_name`].
     Callee(fn() -> Callee, Option<&'static str>),
     /// The target of a cast.
-    Cast(Type),
+    Cast(Number),
+    /// A function that is named as a value, and its type.
+    Function(fn() -> Callee, TypeId),
+    /// A user's own `index`, and any `index_mut`. There is none for arrays, slices and views.
+    Subscript(Option<Subscripts>),
+    /// How a `for` loop runs over a type.
+    Loop(Protocol),
     /// The type of an expression.
     Type(References),
-    /// The type of a struct expression, and the names of its fields in the order of their declaration.
-    Struct(Kind, &'static [&'static str]),
-    /// Formats a message from its values.
-    Message(fn(&mut Words<'_>) -> String),
+    /// The type of a struct expression, the names of its fields in the order of their declaration, and its
+    /// zeros if it is data.
+    Struct(Kind, &'static [&'static str], Option<fn() -> Tree>),
+    /// Formats a message from its values, and gives their zeros.
+    Message(fn(&mut Words<'_>) -> String, fn() -> Tree),
+}
+
+/// The twins of `index` and `index_mut`.
+pub type Subscripts = (fn() -> Callee, Option<fn() -> Callee>);
+
+/// The twins that a `for` loop needs.
+#[derive(Clone, Copy)]
+pub struct Protocol {
+    /// That of `into_iter`.
+    pub into_iter: fn() -> Callee,
+    /// That of the iterator's `drive`.
+    pub drive: fn() -> Callee,
 }
 
 /// A type that the body infers. Declared before the body, and read in the branch beside it.
@@ -47,14 +70,14 @@ impl<T: ?Sized> Hole<T> {
     /// Fixes the type. The macro calls this in unreachable code, which the borrow checker skips:
     /// a hole lasts for the whole body, and would make the borrows in its type last as long.
     pub fn is(self, _example: &T) {}
-
-    /// Links the type itself.
-    pub fn ty(self) -> Link {
-        Link::Type(References::of::<T>())
-    }
 }
 
 impl<T> Hole<T> {
+    /// Links the type itself.
+    pub fn ty(self) -> Link {
+        Link::Type(References::of_value::<T>())
+    }
+
     /// A value of the type, for unreachable code.
     pub fn example(self) -> T {
         unreachable!("only the type is wanted")
@@ -67,17 +90,28 @@ impl<T> Hole<T> {
     }
 
     /// Links the type of a struct expression.
-    pub fn structure(self) -> Link
+    pub fn structure(self, zeros: Option<fn() -> Tree>) -> Link
     where
         T: Struct,
     {
         const {
             assert!(
-                !std::mem::needs_drop::<T>(),
+                !std::mem::needs_drop::<T>() || !matches!(T::__KIND, Kind::Struct | Kind::Views),
                 "kernels cannot hold a type that implements `Drop`"
             )
         };
-        Link::Struct(T::__KIND, T::__FIELDS)
+        Link::Struct(T::__KIND, T::__FIELDS, zeros)
+    }
+
+    /// Links the way in which a `for` loop runs over the type.
+    pub fn iterate(self) -> Link
+    where
+        T: DeviceIntoIterator,
+    {
+        Link::Loop(Protocol {
+            into_iter: || Call::callee_of(|| T::__device_into_iter(never())),
+            drive: drive_twin::<T::IntoIter>,
+        })
     }
 
     /// Makes sure that a closure which names a local does capture it.
@@ -94,9 +128,9 @@ impl<T> Hole<T> {
     /// Links the target of a cast.
     pub fn cast(self) -> Link
     where
-        T: Primitive,
+        T: Literal,
     {
-        Link::Cast(T::__TYPE)
+        Link::Cast(T::__NUMBER)
     }
 
     /// Links the value of a closure that gives a constant.
@@ -137,7 +171,7 @@ impl<R, W: Twin> Hole<Call<R, W>> {
 impl<V: Data, F: Fn(V) -> String + Copy> Hole<(V, F)> {
     /// Links the formatting of a message.
     pub fn message(self) -> Link {
-        Link::Message(|words| conjure::<F>()(V::__decode(words)))
+        Link::Message(|words| conjure::<F>()(V::__decode(words)), zeros::<V>)
     }
 
     /// `panic!` in a native body.
@@ -156,32 +190,7 @@ impl<V: Data, F: Fn(V) -> String + Copy> Hole<(V, F)> {
 
 impl Link {
     /// Links a literal.
-    pub fn literal<T: Primitive>(value: T) -> Self {
-        Self::Scalar(value.__to_const())
+    pub fn literal<T: Literal>(value: T) -> Self {
+        value.__link()
     }
 }
-
-/// Gives a tree for a value if its type has one: [`IsConstant`] comes first in method lookup.
-pub struct Probe<'a, T>(pub &'a T);
-
-/// See [`Probe`].
-pub trait IsConstant {
-    /// The value's tree.
-    fn __probe(&self) -> Option<Tree>;
-}
-
-impl<T: Data> IsConstant for Probe<'_, T> {
-    fn __probe(&self) -> Option<Tree> {
-        Some(self.0.tree())
-    }
-}
-
-/// See [`Probe`].
-pub trait IsNoConstant {
-    /// Nothing.
-    fn __probe(&self) -> Option<Tree> {
-        None
-    }
-}
-
-impl<T> IsNoConstant for &Probe<'_, T> {}

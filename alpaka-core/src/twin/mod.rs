@@ -7,14 +7,16 @@
 pub mod ast;
 mod call;
 mod link;
+pub mod named;
+pub mod probe;
 mod references;
 
 pub use call::{Call, Callee, Receiver, Twin};
-pub use link::{Hole, IsConstant, IsNoConstant, Link, Probe};
+pub use link::{Hole, Link, Protocol, Subscripts};
 pub use references::References;
 
 /// An argument for a call of which only the type is wanted.
-pub(crate) fn never<T>() -> T {
+pub fn never<T>() -> T {
     unreachable!("the call is never made")
 }
 

@@ -12,6 +12,8 @@ pub struct References {
     pub depth: usize,
     /// Whether the outermost is mutable.
     pub is_mutable: bool,
+    /// Whether it is one reference, to a slice.
+    pub is_slice: bool,
 }
 
 impl References {
@@ -20,17 +22,32 @@ impl References {
         Self::in_name(type_name::<T>())
     }
 
+    /// Those of `T`, which is the type of a value.
+    pub fn of_value<T>() -> Self {
+        Self::with_size(type_name::<T>(), size_of::<T>())
+    }
+
+    fn with_size(name: &str, size: usize) -> Self {
+        let references = Self::in_name(name);
+        Self {
+            is_slice: references.depth == 1 && size == size_of::<&[u8]>(),
+            ..references
+        }
+    }
+
     fn in_name(name: &str) -> Self {
         let Some(rest) = name.strip_prefix('&') else {
             return Self {
                 depth: 0,
                 is_mutable: false,
+                is_slice: false,
             };
         };
         let target = rest.strip_prefix("mut ");
         Self {
             depth: Self::in_name(target.unwrap_or(rest)).depth + 1,
             is_mutable: target.is_some(),
+            is_slice: false,
         }
     }
 

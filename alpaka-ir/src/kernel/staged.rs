@@ -86,6 +86,8 @@ pub struct Staged {
     pub is_for_checker: bool,
     /// Whether the portable executor runs its Rust form, so that the IR is only analysed.
     pub is_portable: bool,
+    /// Whether its Rust form has plain references to writable buffers, and so must not run on two host threads.
+    pub needs_one_thread: bool,
     /// Its last parameters.
     pub implicit: Vec<Implicit>,
 }

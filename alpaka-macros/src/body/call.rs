@@ -3,29 +3,40 @@
 use super::place::{Access, is_indexed, is_inert};
 use super::{Both, Lowering, Recursion, argument, generated, private, site, ungrouped};
 use crate::function::hidden_name;
-use crate::std_traits::device_trait;
+use crate::number_names;
+use crate::options::is_in_core;
+use crate::source;
+use crate::std_traits::{device_trait, has_parameter};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, ExprReference, Ident, PathArguments, PathSegment,
-    Token,
+    Token, Type,
 };
 
 const RECURSION: &str =
     "device functions cannot recurse, because every call is inlined; write a loop";
 
-const LOWER_CASE_TYPES: [&str; 15] = [
-    "bf16", "f16", "bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32",
-    "u64", "usize",
+const ITERATOR_SOURCES: [&str; 8] = ["empty", "from_fn", "once", "repeat", "repeat_n", "repeat_with", "successors", "zip"];
+
+const LOWER_CASE_TYPES: [&str; 19] = [
+    "bf16", "f16", "bool", "char", "str", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
+    "u64", "u128", "usize",
 ];
+
+/// Whether the name is in camel case, as a variant's is and a constant's is not.
+pub fn is_variant(name: &Ident) -> bool {
+    let name = name.to_string();
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+}
 
 /// Whether the segment before a function's name is a type.
 ///
 /// No path means both a module's function and a type's, and nothing lets rustc choose, so here alone
 /// the spelling decides. A wrong guess does not compile, and `<name>::function` overrides it.
-fn is_type(segment: &PathSegment) -> bool {
+pub fn is_type(segment: &PathSegment) -> bool {
     let name = segment.ident.to_string();
     !segment.arguments.is_none()
         || name.starts_with(char::is_uppercase)
@@ -52,7 +63,7 @@ impl Lowering<'_> {
             if let Expr::Closure(closure) = ungrouped(arg) {
                 self.closure(closure)
             } else {
-                let Both { native, ast } = self.listed(arg);
+                let Both { native, ast } = (self.function_value(arg)).unwrap_or_else(|| self.listed(arg));
                 Both {
                     native: argument(span, native),
                     ast,
@@ -90,7 +101,7 @@ impl Lowering<'_> {
                         span,
                         args,
                         &[],
-                        generated!(span=> #native(#(#natives),*)),
+                        generated!(span=> (#native)(#(#natives),*)),
                     ),
                     ast: quote!(Expr::Invoke(&#ast, &[#(#asts),*])),
                 };
@@ -101,6 +112,14 @@ impl Lowering<'_> {
         };
         if self.is_recursive(path) {
             return Both::refused(path, RECURSION);
+        }
+        // As a method, `f32::sqrt(x)` is preferred to a trait's `sqrt`.
+        if let Some(first) = args.first()
+            && number_names::has(name)
+            && let Some(number) = self.number_owner(path)
+        {
+            let rest = args.iter().skip(1);
+            return self.desugared(generated!(span=> ({ let __number: #number = #first; __number }).#name(#(#rest),*)));
         }
         if let (Some(payload), 1) = (args.first(), args.len())
             && name == "Some"
@@ -114,9 +133,16 @@ impl Lowering<'_> {
                 ast: quote!(Expr::Some(&#ast)),
             };
         }
-        let (natives, asts) = self.arguments(span, args);
         let owner = path.path.segments.iter().nth_back(1);
-        if path.qself.is_some() || owner.is_some_and(is_type) {
+        // These have no hidden form, and mean the same with braces.
+        let is_of_std = ["Ok", "Err", "Reverse", "Wrapping"].iter().any(|known| name == known);
+        let may_be_imported = is_in_core() || self.has_import && owner.is_none() && name != "Self";
+        if is_of_std || may_be_imported && is_variant(name) && !source::defines(name) {
+            let (members, args) = ((0..args.len()).map(syn::Index::from), args.iter());
+            return self.desugared(generated!(span=> #path { #(#members: #args),* }));
+        }
+        let (natives, asts) = self.arguments(span, args);
+        if path.qself.as_ref().map_or(owner.is_some_and(is_type), |qself| qself.position == 0) {
             self.called
                 .insert(name.unraw().to_string(), args.len().saturating_sub(1));
         }
@@ -126,7 +152,7 @@ impl Lowering<'_> {
                 || device_trait(&quote!(), &owner.clone().into()).is_some()
         };
         let is_by_name = !owner.is_some_and(names_trait);
-        let (function, site) = (hidden_path(path), site(name.span()));
+        let (function, site) = (hidden_path(path, "NoDeviceFunction"), site(name.span()));
         let (native, link) = self.invoke(
             name.span(),
             &quote_spanned!(name.span()=> (#function)(#(#natives),*)),
@@ -135,6 +161,12 @@ impl Lowering<'_> {
             native: written_back(span, args, &[], native),
             ast: quote!(Expr::Call { callee: #link, is_by_name: #is_by_name, args: &[#(#asts),*], site: #site }),
         }
+    }
+
+    /// The number in a path such as `f32::sqrt`.
+    fn number_owner(&self, path: &ExprPath) -> Option<Type> {
+        let ty = owner_type(path).filter(|_| !is_in_core())?;
+        (number_names::is_number(&ty) || self.body.is_of_number && ty.to_token_stream().to_string() == "Self").then_some(ty)
     }
 
     fn is_recursive(&self, path: &ExprPath) -> bool {
@@ -169,6 +201,9 @@ impl Lowering<'_> {
         {
             return Both::refused(method, RECURSION);
         }
+        let wrapped = args.last().and_then(|last| self.wrapped(method, last));
+        let wrapped = wrapped.map(|closure| Punctuated::from_iter(args.iter().take(args.len() - 1).cloned().chain([closure])));
+        let args = wrapped.as_ref().unwrap_or(args);
         let mut access = Access::Receiver(Vec::new());
         let (
             Both {
@@ -227,11 +262,24 @@ impl Lowering<'_> {
     }
 }
 
+/// The `T` of `T::name` or `<T>::name`.
+fn owner_type(path: &ExprPath) -> Option<Type> {
+    match (&path.qself, path.path.segments.first()?, path.path.segments.len()) {
+        (Some(qself), _, 1) => Some(Type::clone(&qself.ty)),
+        (None, owner, 2) => Some(syn::parse_quote!(#owner)),
+        _ => None,
+    }
+}
+
+fn is_on_number(path: &ExprPath) -> bool {
+    owner_type(path).is_some_and(|ty| number_names::is_number(&ty))
+}
+
 /// A call, after which the elements that it borrowed are written back at once.
 fn written_back(
     span: Span,
     args: &Punctuated<Expr, Token![,]>,
-    slots: &[Ident],
+    slots: &[(Ident, TokenStream)],
     call: TokenStream,
 ) -> TokenStream {
     let borrows_element = |arg: &Expr| matches!(ungrouped(arg), Expr::Reference(ExprReference { mutability: Some(_), expr, .. }) if is_indexed(expr));
@@ -240,11 +288,12 @@ fn written_back(
     }
     // Each slot serves one index and stays put. Staging checks the rest of what `Slot::new` asks.
     let new_slot = quote!(unsafe { __alpaka::Slot::new() });
-    generated!(span=> ({ #(let #slots = #new_slot;)* let __returned = #call; #(#slots.finish();)* __returned }))
+    let (slots, links): (Vec<_>, Vec<_>) = slots.iter().cloned().unzip();
+    generated!(span=> ({ #(let #slots = #new_slot; #links)* let __returned = #call; #(#slots.finish();)* __returned }))
 }
 
-/// An expression for the hidden form of the function at `path`.
-fn hidden_path(path: &ExprPath) -> TokenStream {
+/// An expression for the hidden form of the function at `path`. The type `fallback` stands in if a free one has none.
+pub fn hidden_path(path: &ExprPath, fallback: &str) -> TokenStream {
     let mut plain = path.clone();
     let segments = &mut plain.path.segments;
     let owner = segments.iter().nth_back(1).cloned();
@@ -253,7 +302,9 @@ fn hidden_path(path: &ExprPath) -> TokenStream {
     };
     let (name, span) = (last.ident.clone(), last.ident.span());
     if path.qself.is_some() || owner.as_ref().is_some_and(is_type) {
-        last.ident = hidden_name(&name);
+        let is_of_std = (owner.as_ref()).is_some_and(|owner| device_trait(&quote!(), &owner.clone().into()).is_some());
+        let has_path_form = number_names::has(&name) && !is_of_std && !is_in_core() && !is_on_number(path);
+        last.ident = if has_path_form { number_names::path_name(&name) } else { hidden_name(&name) };
         let (method, owners) = (last.clone(), plain.path.segments.len() - 1);
         let owner = syn::Path {
             leading_colon: None,
@@ -265,7 +316,7 @@ fn hidden_path(path: &ExprPath) -> TokenStream {
             Some(last) if last.ident == "Clone" => Some(quote!(__alpaka::DataMethods)),
             // In an expression, a trait's parameter that is left out is inferred, and does not default.
             Some(last)
-                if last.arguments.is_none() && last.ident != "Neg" && last.ident != "Not" =>
+                if last.arguments.is_none() && has_parameter(&last.ident) =>
             {
                 device_trait(&quote!(__alpaka), &syn::parse_quote!(#last<_>))
             }
@@ -284,11 +335,18 @@ fn hidden_path(path: &ExprPath) -> TokenStream {
         std::mem::replace(&mut last.arguments, PathArguments::None),
         Ident::new("__device_call", span),
     );
+    let fallback = Ident::new(fallback, Span::mixed_site().located_at(span));
+    // The library's iterators stand in for std's, whose fields are private.
+    let is_source = ITERATOR_SOURCES.iter().any(|source| name == source)
+        && (owner.as_ref()).map_or_else(|| source::imports(Some("iter"), &name), |owner| owner.ident == "iter");
+    if is_source {
+        return generated!(span=> { #[allow(unused_imports)] use #plain as _; __alpaka::free::iter::#name::#call #generics });
+    }
     let from_std = match (
         owner.map(|owner| owner.ident.to_string()).as_deref(),
         name.to_string().as_str(),
     ) {
-        (Some("mem"), "swap" | "replace" | "size_of") => Some(quote!(::core::mem)),
+        (Some("mem"), "swap" | "replace" | "size_of" | "take") => Some(quote!(::core::mem)),
         (Some("array"), "from_fn") => Some(quote!(::core::array)),
         (Some("cmp"), "min" | "max") => Some(quote!(::core::cmp)),
         _ => None,
@@ -305,7 +363,7 @@ fn hidden_path(path: &ExprPath) -> TokenStream {
         None if name == "Self" => quote!(#name::#call),
         // The import brings the struct beside a device function. For any other, the outer name shows through.
         None => {
-            generated!(span=> { #[allow(unused_imports)] use __alpaka::NoDeviceFunction as __Function; { use #plain as __Function; __Function::#call #generics } })
+            generated!(span=> { #[allow(unused_imports)] use __alpaka::#fallback as __Function; { use #plain as __Function; __Function::#call #generics } })
         }
     }
 }

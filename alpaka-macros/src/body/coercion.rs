@@ -53,12 +53,12 @@ fn is_no_reference(result: &Expr) -> bool {
         Expr::Call(call) => matches!(&*call.func, Expr::Path(path) if path.path.is_ident("Some")),
         Expr::Path(path) => path.path.is_ident("None"),
         Expr::Unary(unary) => matches!(ungrouped(&unary.expr), Expr::Lit(_)),
+        Expr::Lit(literal) => !matches!(literal.lit, syn::Lit::Str(_) | syn::Lit::ByteStr(_)),
         Expr::Array(_)
         | Expr::Assign(_)
         | Expr::Cast(_)
         | Expr::Closure(_)
         | Expr::ForLoop(_)
-        | Expr::Lit(_)
         | Expr::Macro(_)
         | Expr::Range(_)
         | Expr::Repeat(_)

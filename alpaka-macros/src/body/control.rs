@@ -118,7 +118,10 @@ impl Lowering<'_> {
             }) => {
                 self.scopes.names.push((ident.clone(), Meaning::Item));
             }
-            Item::Use(import) => self.import(&import.tree),
+            Item::Use(import) => {
+                self.has_import = true;
+                self.import(&import.tree)
+            }
             _ => {}
         }
     }
@@ -223,7 +226,7 @@ impl Lowering<'_> {
         {
             let is_coerced = ty.is_some_and(may_be_reference) && may_give_reference(expr);
             let Both { native, mut ast } = self.extending(expr, |lowering| match untyped {
-                Pat::Ident(_) => lowering.expr(expr),
+                Pat::Ident(_) => (lowering.function_value(expr)).unwrap_or_else(|| lowering.expr(expr)),
                 Pat::Wild(_) => lowering.subject(expr),
                 _ if is_coerced => lowering.coerced(expr),
                 _ => lowering.subject(expr),

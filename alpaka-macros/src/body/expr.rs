@@ -6,8 +6,10 @@ use super::place::Access;
 use super::{Both, Lowering, generated, optional, private, self_name, ungrouped};
 use crate::derive::member_name;
 use crate::function::inline;
+use crate::options::is_in_core;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
     Attribute, Expr, ExprArray, ExprCast, ExprClosure, ExprLit, ExprPath, ExprRange, ExprReference,
@@ -18,7 +20,7 @@ use syn::{
 /// Whether it is a literal, under any signs. rustc gives such a one its type from a cast around it.
 fn is_literal(expr: &Expr) -> bool {
     match ungrouped(expr) {
-        Expr::Lit(_) => true,
+        Expr::Lit(literal) => !matches!(literal.lit, Lit::Str(_) | Lit::ByteStr(_) | Lit::CStr(_)),
         Expr::Unary(ExprUnary {
             op: UnOp::Neg(_) | UnOp::Not(_),
             expr,
@@ -44,13 +46,12 @@ impl Lowering<'_> {
 
     fn untyped(&mut self, expr: &Expr) -> Both {
         match expr {
-            Expr::Lit(ExprLit {
-                lit: lit @ (Lit::Str(_) | Lit::CStr(_) | Lit::ByteStr(_) | Lit::Char(_)),
-                attrs: _,
-            }) => Both::refused(
-                lit,
-                "kernels have no text outside `assert!`, `panic!` and `println!`; for a character, use a byte such as `b'a'`",
-            ),
+            Expr::Lit(ExprLit { lit, attrs: _ }) if matches!(lit, Lit::Str(_) | Lit::ByteStr(_)) => {
+                self.constant(lit, lit.span())
+            }
+            Expr::Lit(ExprLit { lit: Lit::CStr(lit), attrs: _ }) => {
+                Both::refused(lit, "kernels have no C strings; write a byte string such as `b\"text\"`")
+            }
             _ if is_literal(expr) => self.literal(expr),
             Expr::Cast(cast) if is_literal(&cast.expr) => self.literal(expr),
             Expr::Group(group) => self.expr(&group.expr),
@@ -154,7 +155,12 @@ impl Lowering<'_> {
             Expr::Return(exit) => self.return_from(exit),
             Expr::Try(attempt) => {
                 let (operand, span) = (&attempt.expr, attempt.question_token.span);
-                self.desugared(generated!(span=> match #operand { ::core::option::Option::Some(__some) => __some, None => return None }))
+                self.desugared(generated! {span=>
+                    match <_ as __alpaka::Try>::branch(#operand) {
+                        ::core::result::Result::Ok(__output) => __output,
+                        ::core::result::Result::Err(__residual) => return <_ as __alpaka::FromResidual<_>>::from_residual(__residual),
+                    }
+                })
             }
             Expr::Unsafe(ExprUnsafe {
                 attrs: _,
@@ -181,13 +187,13 @@ impl Lowering<'_> {
         syn::parse2(code).map_or_else(Both::from, |expr| self.expr(&expr))
     }
 
-    /// Refuses `#[cfg]`: the macro sees the code that it would remove, and the twin would keep it.
+    /// Refuses a `#[cfg]` that [`crate::conditional`] has left: the macro sees the code that it would remove, and the twin would keep it.
     pub(super) fn check_attributes(&mut self, attrs: &[Attribute]) {
         let names = ["cfg", "cfg_attr", "r#cfg", "r#cfg_attr"];
         let conditional = attrs
             .iter()
             .filter(|attr| names.iter().any(|name| attr.path().is_ident(name)));
-        self.errors.extend(conditional.map(|attr| syn::Error::new_spanned(attr, "a kernel's body cannot hold `#[cfg]`; write `if cfg!(..)`, or put it on a whole device function")));
+        self.errors.extend(conditional.map(|attr| syn::Error::new_spanned(attr, "a kernel cannot have `#[cfg]` here; put it on a statement of a `#[device]` function, or write `if cfg!(..)`")));
     }
 
     /// A literal is bound before the body, so that both forms share it and its later use types it.
@@ -276,7 +282,23 @@ impl Lowering<'_> {
         }
     }
 
+    /// `None`, whose payload need not be data.
+    fn none(&mut self, path: &ExprPath) -> Both {
+        if is_in_core() {
+            return Both { native: path.to_token_stream(), ast: quote!(Expr::None) };
+        }
+        let span = path.span();
+        let (closure, link) = self.linked("__none", span, &generated!(span=> || #path));
+        Both {
+            native: generated!(span=> (#closure)()),
+            ast: quote!(Expr::Constant(#link)),
+        }
+    }
+
     fn path(&mut self, path: &ExprPath) -> Both {
+        if super::ends_in(&path.path, "None") {
+            return self.none(path);
+        }
         self.local(path).unwrap_or_else(|| {
             self.constant(
                 path,
@@ -288,7 +310,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn structure(
+    pub(super) fn structure(
         &mut self,
         source: &Expr,
         ExprStruct {
@@ -327,11 +349,12 @@ impl Lowering<'_> {
             },
             optional(rest_ast),
         );
+        let name = (path.path.segments.last()).map(|last| last.ident.unraw().to_string());
         let literal = generated!(brace_token.span.join()=> (#path { #(#natives,)* #dot2_token #rest_native }));
         let (native, link) = self.expected("structure", (source, path.span()), &literal);
         Both {
             native,
-            ast: quote!(Expr::Struct { ty: #link, fields: &[#(#asts),*], rest: #rest_ast }),
+            ast: quote!(Expr::Struct { ty: #link, name: #name, fields: &[#(#asts),*], rest: #rest_ast }),
         }
     }
 
@@ -425,6 +448,8 @@ impl Lowering<'_> {
         captures.sort_unstable();
         captures.dedup();
         let (inline, is_move) = (inline(), capture.is_some());
+        // Natively it would borrow its literals, and so could not be returned.
+        let capture = (is_move || captures.is_empty() && self.scopes.captures.is_none()).then(|| generated!(inputs_begin.span=> move));
         Both {
             native: generated!(inputs_begin.span=> #inline #lifetimes #capture #inputs_begin #inputs #inputs_end #output { #prologue #native }),
             ast: quote!(Expr::Closure(&Closure { params: &[#(#params),*], body: #ast, captures: &[#(#captures),*], is_move: #is_move })),

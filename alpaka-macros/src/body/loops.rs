@@ -86,11 +86,15 @@ impl Lowering<'_> {
         } = self.expr(expr);
         let unroll = attrs.iter().any(|attr| attr.path().is_ident("unroll"));
         let site = site(for_token.span);
+        let span = super::place::last_span(expr);
+        let (over, protocol) = self.linked("iterate", span, &over);
+        let (over, iterate) = (super::argument(for_token.span, over), generated!(for_token.span=> __alpaka));
+        let over = quote::quote_spanned!(for_token.span=> (#iterate::iterate)(#over));
         self.repeating(label.as_ref(), |lowering, next, _| {
             let (pattern, Both { native, ast }) = (lowering.pattern(pat, None), lowering.block(body));
             Both {
-                native: generated!(for_token.span=> #label for #pat in __alpaka::Iterable::__iterate(#over) #native),
-                ast: quote!(Expr::For { pattern: #pattern, over: &#over_ast, body: &Expr::Labelled(#next, &#ast), unroll: #unroll, site: #site }),
+                native: generated!(for_token.span=> #label for #pat in #over #native),
+                ast: quote!(Expr::For { pattern: &#pattern, over: &#over_ast, protocol: #protocol, body: &Expr::Labelled(#next, &#ast), unroll: #unroll, site: #site }),
             }
         })
     }

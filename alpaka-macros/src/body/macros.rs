@@ -148,7 +148,7 @@ impl Lowering<'_> {
                 return Err(syn::Error::new_spanned(
                     &call.path,
                     format!(
-                        "a kernel cannot expand this macro; write a `#[device]` function. Kernels have {KNOWN}"
+                        "a kernel can expand a `macro_rules!` only if it is defined in the same file; move it here, or write a `#[device]` function. Of std, kernels have {KNOWN}"
                     ),
                 ));
             }

@@ -18,6 +18,7 @@ mod pattern;
 mod place;
 mod scope;
 mod std_methods;
+mod values;
 
 use crate::function::inline;
 use crate::options::is_in_core;
@@ -132,6 +133,14 @@ pub enum Recursion {
     Unseen,
 }
 
+/// See `alpaka_core::twin::ast::ReceiverUse`.
+#[derive(Clone, Copy, Debug)]
+pub enum ReceiverUse {
+    Plain,
+    Spent,
+    Copied,
+}
+
 /// The two forms of a piece of code.
 struct Both {
     native: TokenStream,
@@ -177,6 +186,9 @@ pub struct Body<'a> {
     pub recursion: Recursion,
     pub is_operator: bool,
     pub is_kernel: bool,
+    /// Whether `Self` is one of std's numbers.
+    pub is_of_number: bool,
+    pub receiver: ReceiverUse,
 }
 
 /// A body that is being written.
@@ -192,6 +204,8 @@ struct Lowering<'a> {
     called: BTreeMap<String, usize>,
     /// The expressions whose temporaries the open `let`s keep alive, by their addresses.
     extending: Vec<*const Expr>,
+    /// Whether a block so far has a `use`, which may bring an enum's variants.
+    has_import: bool,
     /// The mistakes in patterns and attributes, where no expression can stand for them.
     errors: Vec<syn::Error>,
 }
@@ -287,6 +301,7 @@ impl<'a> Lowering<'a> {
             scopes: Scopes::default(),
             called: BTreeMap::new(),
             extending: Vec::new(),
+            has_import: false,
             errors: Vec::new(),
         }
     }
@@ -310,7 +325,13 @@ impl<'a> Lowering<'a> {
         );
         self.preamble
             .extend(generated!(span=> let #hole = __alpaka::Hole::OPEN;));
-        self.links.push(generated!(span=> #hole.#link()));
+        // The traits of `alpaka_core::twin::probe` answer on a reference.
+        self.links.push(match link.to_string().as_str() {
+            "structure" if is_in_core() => generated!(span=> #hole.#link(::core::option::Option::None)),
+            "structure" => generated!(span=> #hole.#link((&#hole).__zeros())),
+            "__none" | "__subscript" => generated!(span=> (&#hole).#link()),
+            _ => generated!(span=> #hole.#link()),
+        });
         (hole, self.links.len() - 1)
     }
 
@@ -358,6 +379,8 @@ impl<'a> Lowering<'a> {
                     recursion,
                     is_operator,
                     is_kernel,
+                    is_of_number: _,
+                    receiver,
                 },
             preamble,
             hoisted,
@@ -365,10 +388,12 @@ impl<'a> Lowering<'a> {
             scopes,
             called,
             extending: _,
+            has_import: _,
             errors,
         } = self;
         let fallbacks = called
             .iter()
+            .filter(|_| !is_in_core())
             .map(|(name, &arity)| missing::fallback(name, arity));
         // The `impl` of an operator has its trait in scope.
         let implemented = matches!(recursion, Recursion::Unseen).then_some(&name);
@@ -383,6 +408,7 @@ impl<'a> Lowering<'a> {
             if is_kernel { "run_kernel" } else { "run" },
             Span::mixed_site(),
         );
+        let receiver = format_ident!("{}", format!("{receiver:?}"));
         let checks_overflow = crate::profile::checks_overflow();
         let profile = if is_in_core() && track_caller {
             quote!(Inherited)
@@ -429,7 +455,7 @@ impl<'a> Lowering<'a> {
                         #[allow(unused_variables, non_snake_case)]
                         const TWIN: &__alpaka::ast::Function = {
                             use __alpaka::ast::*;
-                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller, author: Author::#author, checks_overflow: #checks_overflow }
+                            &Function { name: #name, params: &[#((#asts, #types)),*], body: #ast, locals: #locals, track_caller: #track_caller, receiver: ReceiverUse::#receiver, author: Author::#author, checks_overflow: #checks_overflow }
                         };
                         ::core::result::Result::Err(__alpaka::Callee::function(TWIN, &[#(#twin_links),*]))
                     }

@@ -1,5 +1,8 @@
 //! Patterns. The native form is the user's own, so only the twin's is written here.
 
+use super::call::{is_type, is_variant};
+use crate::options::is_in_core;
+use syn::ext::IdentExt;
 use super::scope::Meaning;
 use super::{Lowering, ends_in, generated, optional, ungrouped};
 use crate::derive::member_name;
@@ -39,6 +42,9 @@ impl Lowering<'_> {
 
     /// Has rustc check that a path which ends in `Some`, `None`, `Ok` or `Err` is that variant of std's.
     pub(super) fn check_variant(&mut self, path: &Path) {
+        if is_in_core() {
+            return;
+        }
         let mut path = path.clone();
         for segment in &mut path.segments {
             segment.arguments = PathArguments::None;
@@ -78,16 +84,10 @@ impl Lowering<'_> {
             Pat::Paren(paren) => self.subpattern(&paren.pat, names),
             Pat::Ident(name) => self.name(name, names),
             Pat::Path(path)
-                if ends_in(&path.path, "None")
-                    && path
-                        .path
-                        .segments
-                        .iter()
-                        .nth_back(1)
-                        .is_some_and(|owner| owner.ident == "Option") =>
+                if path.path.segments.iter().nth_back(1).is_some_and(is_type)
+                    && path.path.segments.last().is_some_and(|last| is_variant(&last.ident)) =>
             {
-                self.check_variant(&path.path);
-                quote!(Pat::None)
+                self.named(&path.path, &quote!(Pat::Wild))
             }
             // Where nothing can fail, a path is a unit struct.
             Pat::Path(_) | Pat::Lit(_) | Pat::Range(_) if names.probes.is_none() => {
@@ -96,6 +96,8 @@ impl Lowering<'_> {
             Pat::Path(path) => self
                 .bound(&Expr::Path(path.clone()), names)
                 .map_or(quote!(Pat::Wild), |bound| quote!(Pat::Equals(#bound))),
+            Pat::Lit(syn::ExprLit { lit: Lit::ByteStr(text), attrs: _ }) => bytes(&text.value()),
+            Pat::Lit(syn::ExprLit { lit: Lit::Str(text), attrs: _ }) => bytes(text.value().as_bytes()),
             Pat::Lit(literal) => self
                 .bound(&Expr::Lit(literal.clone()), names)
                 .map_or(quote!(Pat::Wild), |bound| quote!(Pat::Equals(#bound))),
@@ -116,23 +118,12 @@ impl Lowering<'_> {
                 quote!(Pat::Deref(&#inner))
             }
             Pat::Tuple(tuple) => self.parts(&tuple.elems, names),
-            Pat::TupleStruct(tuple)
-                if tuple.elems.len() == 1
-                    && ["Some", "Ok", "Err"]
-                        .iter()
-                        .any(|name| ends_in(&tuple.path, name)) =>
-            {
-                self.check_variant(&tuple.path);
-                let inner = self.subpattern(&tuple.elems[0], names);
-                if ends_in(&tuple.path, "Err") {
-                    quote!(Pat::Err(&#inner))
-                } else {
-                    quote!(Pat::Some(&#inner))
-                }
+            Pat::TupleStruct(tuple) => {
+                let parts = self.parts(&tuple.elems, names);
+                self.named(&tuple.path, &parts)
             }
-            Pat::TupleStruct(tuple) => self.parts(&tuple.elems, names),
             Pat::Slice(slice) => self.parts(&slice.elems, names),
-            Pat::Struct(structure) if !structure.fields.is_empty() => {
+            Pat::Struct(structure) => {
                 let fields = structure.fields.iter().map(|field| {
                     self.check_attributes(&field.attrs);
                     let (name, inner) = (
@@ -142,11 +133,7 @@ impl Lowering<'_> {
                     quote!((#name, #inner))
                 });
                 let fields: Vec<_> = fields.collect();
-                quote!(Pat::Fields(&[#(#fields),*]))
-            }
-            Pat::Struct(_) if names.probes.is_none() => quote!(Pat::Wild),
-            Pat::Struct(_) => {
-                self.refuse_pattern(pattern, "write this pattern without braces, or as `_`")
+                self.named(&structure.path, &quote!(Pat::Fields(&[#(#fields),*])))
             }
             Pat::Or(or) if names.probes.is_none() => self.refuse_pattern(
                 or,
@@ -166,10 +153,19 @@ impl Lowering<'_> {
         }
     }
 
+    /// A struct or a variant. Staging has the value, and so tells which by the name.
+    fn named(&mut self, path: &Path, inner: &TokenStream) -> TokenStream {
+        let name = path.segments.last().map(|last| last.ident.unraw().to_string());
+        if path.segments.len() == 1 && matches!(name.as_deref(), Some("Some" | "None" | "Ok" | "Err")) {
+            self.check_variant(path);
+        }
+        quote!(Pat::Named(#name, &#inner))
+    }
+
     fn parts(&mut self, parts: &Punctuated<Pat, Token![,]>, names: &mut Names<'_>) -> TokenStream {
         let rest = parts
             .iter()
-            .position(|part| matches!(part, Pat::Rest(_)))
+            .position(is_rest)
             .unwrap_or(parts.len());
         let parts: Vec<_> = parts
             .iter()
@@ -188,8 +184,7 @@ impl Lowering<'_> {
             subpat,
         } = pattern;
         if ident == "None" {
-            self.check_variant(&ident.clone().into());
-            return quote!(Pat::None);
+            return self.named(&ident.clone().into(), &quote!(Pat::Wild));
         }
         if let Some(keyword) = by_ref {
             self.refuse_pattern(
@@ -197,15 +192,9 @@ impl Lowering<'_> {
                 "kernels have no `ref` bindings; match on `&value` or `&mut value`",
             );
         }
-        if subpat
-            .as_ref()
-            .is_some_and(|(_, inner)| matches!(**inner, Pat::Rest(_)))
-        {
-            self.refuse_pattern(
-                pattern,
-                "kernels cannot bind the rest of an array; index it",
-            );
-        }
+        // Spares the probe where the name is known to be no constant.
+        let is_binding = ident.to_string().starts_with(|c: char| c == '_' || c.is_lowercase())
+            && (is_in_core() || ident.to_string().starts_with("__"));
         let earlier = names
             .repeated
             .iter()
@@ -217,7 +206,7 @@ impl Lowering<'_> {
             });
         let local = earlier.unwrap_or_else(|| self.scopes.new_local());
         let (meaning, ast) = match &mut names.probes {
-            Some(probes) if mutability.is_none() && subpat.is_none() => {
+            Some(probes) if mutability.is_none() && subpat.is_none() && !is_binding => {
                 let span = ident.span();
                 let (probe, link) = self.link(
                     "name",
@@ -268,6 +257,20 @@ impl Lowering<'_> {
     }
 }
 
+/// Whether it is `..`, with or without a name.
+fn is_rest(part: &Pat) -> bool {
+    match part {
+        Pat::Ident(name) => name.subpat.as_ref().is_some_and(|(_, inner)| is_rest(inner)),
+        other => matches!(other, Pat::Rest(_)),
+    }
+}
+
+/// The pattern for a text with these bytes.
+fn bytes(text: &[u8]) -> TokenStream {
+    let digits = text.iter().map(u8::to_string);
+    quote!(Pat::Parts(&[#(Pat::Equals(Bound::Number(#digits))),*], &[]))
+}
+
 /// A literal in decimal.
 fn digits(literal: &Expr) -> Option<String> {
     match ungrouped(literal) {
@@ -275,6 +278,7 @@ fn digits(literal: &Expr) -> Option<String> {
             Lit::Int(int) => Some(int.base10_digits().into()),
             Lit::Float(float) => Some(float.base10_digits().into()),
             Lit::Byte(byte) => Some(byte.value().to_string()),
+            Lit::Char(character) => Some(u32::from(character.value()).to_string()),
             Lit::Bool(truth) => Some(u8::from(truth.value).to_string()),
             _ => None,
         },

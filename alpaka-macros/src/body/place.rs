@@ -1,7 +1,8 @@
 //! Places, and assignment. See `alpaka_core::native::place` for why an index becomes a chain of calls.
 
 use super::order::rebinds;
-use super::{Both, Lowering, argument, generated, private, site, ungrouped};
+use super::{Both, Lowering, argument, generated, optional, private, site, ungrouped};
+use crate::options::is_in_core;
 use crate::derive::member_name;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -12,8 +13,8 @@ use syn::{Expr, ExprAssign, ExprField, ExprIndex, ExprUnary, Ident, UnOp};
 pub enum Access {
     Read,
     Write,
-    /// A method is called on it. Each index needs one of these slots around the call.
-    Receiver(Vec<Ident>),
+    /// A method is called on it. Each index needs one of these slots around the call, and a statement that links it.
+    Receiver(Vec<(Ident, TokenStream)>),
 }
 
 /// Whether the place is an element, or a field of one.
@@ -22,6 +23,11 @@ pub fn is_indexed(place: &Expr) -> bool {
         Expr::Field(field) => is_indexed(&field.base),
         other => matches!(other, Expr::Index(_)),
     }
+}
+
+/// Whether the place is a range of elements.
+fn is_range(place: &Expr) -> bool {
+    matches!(ungrouped(place), Expr::Index(index) if matches!(ungrouped(&index.index), Expr::Range(_)))
 }
 
 /// Whether it is a place or a literal, so that evaluating it changes nothing.
@@ -87,6 +93,7 @@ impl Lowering<'_> {
             Expr::Unary(ExprUnary {
                 op: UnOp::Deref(_), ..
             }) => self.place(subject, &mut Access::Read),
+            _ if is_range(subject) => self.place(subject, &mut Access::Read),
             // A guard may change the element, and the native arms go on with the value that was read.
             _ if is_indexed(subject) => {
                 let Both { native, ast } = self.expr(subject);
@@ -103,6 +110,19 @@ impl Lowering<'_> {
     pub(super) fn place(&mut self, place: &Expr, access: &mut Access) -> Both {
         let place = ungrouped(place);
         match (place, &mut *access) {
+            // A true subscript, so that `let part = &[a, b][..n]` keeps the array alive.
+            (Expr::Index(range), Access::Read | Access::Write)
+                if is_range(place) && matches!(ungrouped(&range.expr), Expr::Array(_) | Expr::Repeat(_)) =>
+            {
+                let span = range.bracket_token.span.open();
+                let ([base, index], site) = ([self.place(&range.expr, access), self.expr(&range.index)], site(span));
+                let (at, array, base, index) = (index.native, base.native, base.ast, index.ast);
+                let at = generated!(span=> __alpaka::At::range(#at));
+                Both {
+                    native: quote_spanned!(span=> (#array)[#at]),
+                    ast: quote!(Expr::Index(&#base, &#index, ::core::option::Option::None, #site)),
+                }
+            }
             (_, Access::Read | Access::Write) if is_indexed(place) => {
                 let (writes, span) = (matches!(access, Access::Write), last_span(place));
                 let chain = self.chain(place, writes);
@@ -132,7 +152,9 @@ impl Lowering<'_> {
                     private("slot", self.scopes.new_label()),
                     bracket_token.span.open(),
                 );
-                slots.push(slot.clone());
+                let (statement, link) = (!is_in_core()).then(|| self.link("__subscript", span, &slot)).unzip();
+                slots.push((slot.clone(), statement.unwrap_or_default()));
+                let link = optional(link);
                 let (
                     Both {
                         native: base,
@@ -146,7 +168,7 @@ impl Lowering<'_> {
                 let (at, site) = (generated!(span=> #slot.at(#index)), site(span));
                 Both {
                     native: quote_spanned!(span=> (#base)[#at]),
-                    ast: quote!(Expr::Index(&#base_ast, &#index_ast, #site)),
+                    ast: quote!(Expr::Index(&#base_ast, &#index_ast, #link, #site)),
                 }
             }
             (
@@ -216,12 +238,26 @@ impl Lowering<'_> {
                 index,
                 "this index assigns to what it indexes; do that in a statement of its own",
             ),
-            Expr::Range(_) => Both::refused(
-                index,
-                "kernels cannot index with a range; for a view, write `view.slice(a..b)`",
-            ),
+            Expr::Array(subscripts) if (2..=4).contains(&subscripts.elems.len()) && !is_in_core() => {
+                let (native, ast) = Both::unzip(subscripts.elems.iter().map(|number| self.listed(number)));
+                Both {
+                    native: generated!(subscripts.bracket_token.span.join()=> __alpaka::Subscripts((#(#native),*)).__joined()),
+                    ast: quote!(Expr::Array(&[#(#ast),*])),
+                }
+            }
             Expr::Array(subscripts) => self.array(subscripts, false),
             _ => self.expr(index),
+        }
+    }
+
+    /// A chain that starts anew from a reference to the place, as a range of an element needs.
+    fn borrowed(&mut self, place: &Expr, writes: bool) -> Chain {
+        let Both { native, ast } = self.place(place, &mut if writes { Access::Write } else { Access::Read });
+        Chain {
+            early: Vec::new(),
+            may_evaluate_early: false,
+            calls: native,
+            ast: quote!(Expr::Deref(&Expr::Borrow { place: &#ast, mutable: #writes })),
         }
     }
 
@@ -239,7 +275,11 @@ impl Lowering<'_> {
                     may_evaluate_early,
                     calls,
                     ast,
-                } = self.chain(expr, writes);
+                } = if is_range(place) && is_indexed(expr) {
+                    self.borrowed(expr, writes)
+                } else {
+                    self.chain(expr, writes)
+                };
                 let (
                     Both {
                         native: mut index,
@@ -266,11 +306,16 @@ impl Lowering<'_> {
                     Ident::new(if writes { "__at_mut" } else { "__at" }, span),
                     site(span),
                 );
+                let (linked, link) = (!is_in_core()).then(|| {
+                    let (hole, link) = self.hole("__subscript", span);
+                    (generated!(span=> .__linked(if false { #[allow(unreachable_code)] { loop {} #hole } } else { __alpaka::Hole::OPEN })), link)
+                }).unzip();
+                let link = optional(link);
                 Chain {
                     early,
                     may_evaluate_early,
-                    calls: quote_spanned!(span=> #calls.#method(#index)),
-                    ast: quote!(Expr::Index(&#ast, &#index_ast, #site)),
+                    calls: quote_spanned!(span=> #calls.#method(#index) #linked),
+                    ast: quote!(Expr::Index(&#ast, &#index_ast, #link, #site)),
                 }
             }
             Expr::Field(ExprField {

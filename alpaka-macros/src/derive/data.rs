@@ -1,27 +1,35 @@
 //! `#[derive(Data)]` and `#[derive(Element)]`.
 
 use super::siblings::Siblings;
-use super::{bounded, constructors, derived, forbid_implicit_calls, host_methods, member_name};
+use super::{bounded, compare, constructors, derived, forbid_implicit_calls, host_methods, member_name, variants};
 use crate::options::Options;
 use crate::std_traits::{EQUALITY_METHODS, ORDER_METHODS};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Meta};
 
 /// The methods that the library gives to all data, or to all elements.
-const DATA_METHODS: &[&str] = &["clone", "default", "zeroed"];
+pub const DATA_METHODS: &[&str] = &["clone", "default", "zeroed"];
 
 pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream> {
     let runtime = Options::of_derive(&input.attrs)?.runtime();
     let mut output = match &input.data {
         Data::Struct(data) => structure(&runtime, input, &data.fields, is_element),
+        Data::Enum(data) if data.variants.iter().any(|variant| !matches!(variant.fields, Fields::Unit)) => {
+            variants::expand(&runtime, input, data, is_element)
+        }
         Data::Enum(data) => enumeration(&runtime, input, data, is_element),
         Data::Union(data) => Err(syn::Error::new_spanned(
             data.union_token,
             "kernels have no unions; use `to_bits` and `from_bits`",
         )),
     }?;
+    if Siblings::of(input).has("Ord") {
+        let (name, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+        output.extend(quote!(impl #generics #runtime::Ordered for #name #arguments #bounds {}));
+    }
     output.extend([forbid_implicit_calls(input), derived(&runtime, input)]);
     Ok(output)
 }
@@ -76,6 +84,7 @@ fn structure(
     let generics = bounded(&input.generics, &quote!(#runtime::Data));
     let (declared, arguments, bounds) = generics.split_for_impl();
     let mut output = constructors(runtime, input, fields, &TokenStream::new())?;
+    output.extend(compare::expand(runtime, input, &[(quote!(Self), fields)])?);
     let hidden = host_methods(runtime, input, DATA_METHODS);
     let derives_clone = Siblings::of(input).has("Clone");
     output.extend(quote! {
@@ -107,6 +116,9 @@ fn structure(
             #[allow(unused_variables)]
             // SAFETY: the offsets are rustc's, and each field is an element.
             unsafe impl #declared #runtime::Element for #name #arguments #bounds {
+                const __IS_NUMBERS: bool = true #(&& #element::__IS_NUMBERS)*;
+                const __HAS_VARIANTS: bool = false #(|| #element::__HAS_VARIANTS)*;
+
                 fn __layout() -> #runtime::Layout {
                     #runtime::Layout::of::<Self>(#runtime::Kind::Struct, [#((#names, ::core::mem::offset_of!(Self, #members), #element::__layout())),*])
                 }
@@ -128,16 +140,6 @@ fn enumeration(
     is_element: bool,
 ) -> syn::Result<TokenStream> {
     let name = &input.ident;
-    if let Some(variant) = data
-        .variants
-        .iter()
-        .find(|variant| !matches!(variant.fields, Fields::Unit))
-    {
-        return Err(syn::Error::new_spanned(
-            &variant.fields,
-            "kernels have only enums without fields, and `Option`; use a struct with a field-less enum as its tag",
-        ));
-    }
     if data.variants.is_empty() {
         return Err(syn::Error::new_spanned(
             name,
@@ -173,6 +175,7 @@ fn enumeration(
         None => quote!(i32),
     };
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+    let names = variants.iter().map(|variant| variant.unraw().to_string());
     let has_zero = quote_spanned!(name.span()=> ::core::assert!(#(#name::#variants as u64 == 0)||*, "an enum in a buffer needs a variant that equals zero, for `zeros`"));
     let element = is_element.then(|| {
         quote! {
@@ -180,6 +183,8 @@ fn enumeration(
 
             // SAFETY: it is one integer of its `repr`, and zero is valid.
             unsafe impl #runtime::Element for #name {
+                const __IS_NUMBERS: bool = false;
+
                 fn __layout() -> #runtime::Layout {
                     #runtime::enums::layout::<Self>()
                 }
@@ -199,6 +204,7 @@ fn enumeration(
     Ok(quote! {
         impl #runtime::Enum for #name {
             const TAG: #runtime::Type = <#tag as #runtime::Primitive>::__TYPE;
+            const NAMES: &'static [#runtime::Variant] = &[#(#runtime::Variant::new(#names, Self::TAG, Self::#variants as u64, &[])),*];
             const VARIANTS: &'static [Self] = &[#(Self::#variants),*];
             const DERIVES_CLONE: bool = #derives_clone;
             const DERIVES_ORDER: bool = #derives_order;

@@ -1,7 +1,9 @@
 //! The derives.
 
+mod compare;
 pub mod data;
 mod siblings;
+mod variants;
 pub mod views;
 
 use crate::body::Recursion;
@@ -10,7 +12,7 @@ use crate::lookup;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{DeriveInput, Fields, Generics, Member, Visibility, parse_quote};
+use syn::{DeriveInput, Fields, Generics, Ident, Member, Visibility, parse_quote};
 
 /// A field's name as staging knows it.
 pub fn member_name(member: &Member) -> String {
@@ -84,25 +86,24 @@ fn constructors(
     if !matches!(fields, Fields::Unnamed(_)) {
         return Ok(marker);
     }
-    let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
-    let args: Vec<_> = (0..fields.len())
-        .map(|position| format_ident!("field{position}"))
-        .collect();
     let visibility = fields
         .iter()
         .map(|field| &field.vis)
         .find(|vis| !matches!(vis, Visibility::Public(_)))
         .unwrap_or(&input.vis);
+    let call = constructor(runtime, visibility, &format_ident!("__device_call"), &quote!(Self), fields)?;
+    Ok(quote!(#marker impl #generics #name #arguments #bounds { #call }))
+}
+
+/// The hidden form, called `name`, of the function that builds the tuple struct or the variant at `path`.
+fn constructor(runtime: &TokenStream, visibility: &Visibility, name: &Ident, path: &TokenStream, fields: &Fields) -> syn::Result<TokenStream> {
+    let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
+    let args = Vec::from_iter((0..fields.len()).map(|position| format_ident!("field{position}")));
     let function = Function::new(
         runtime,
         vec![parse_quote!(#[allow(dead_code, clippy::init_numbered_fields)])],
-        parse_quote!(fn #name(#(#args: #types),*) -> Self),
+        parse_quote!(fn new(#(#args: #types),*) -> Self),
     )?;
-    let call = function.hidden(
-        visibility,
-        &format_ident!("__device_call"),
-        Some(&parse_quote!({ Self { #(#members: #args),* } })),
-        Recursion::Unseen,
-    );
-    Ok(quote!(#marker impl #generics #name #arguments #bounds { #call }))
+    let body = parse_quote!({ #path { #(#members: #args),* } });
+    Ok(function.hidden(visibility, name, Some(&body), Recursion::Unseen))
 }

@@ -46,7 +46,12 @@ impl Work<'_> {
                 outcome.fail(error);
             }
         };
-        history.run(workers, tiles.frames.iter().product(), &tiles.frame, &task);
+        let blocks = tiles.frames.iter().product();
+        if self.variant.prepared.staged.needs_one_thread {
+            history.run(workers, 1, &tiles.frame, &|_| task(0..blocks));
+        } else {
+            history.run(workers, blocks, &tiles.frame, &task);
+        }
         outcome.result()
     }
 

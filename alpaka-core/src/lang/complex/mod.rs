@@ -35,6 +35,9 @@ unsafe impl<T: Data> Data for Complex<T> {
 
 // SAFETY: the offsets are rustc's, and both fields are elements.
 unsafe impl<T: Element> Element for Complex<T> {
+    const __IS_NUMBERS: bool = T::__IS_NUMBERS;
+    const __HAS_VARIANTS: bool = T::__HAS_VARIANTS;
+
     fn __layout() -> Layout {
         let fields = [("re", offset_of!(Self, re)), ("im", offset_of!(Self, im))];
         Layout::of::<Self>(

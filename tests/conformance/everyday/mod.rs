@@ -1,0 +1,6 @@
+//! Short pieces of everyday code from many fields, each against itself as plain Rust.
+
+mod engineering;
+mod games;
+mod records;
+mod text;
