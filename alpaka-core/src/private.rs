@@ -47,6 +47,8 @@ pub mod methods {
         DeviceDefault as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _,
         DeviceTryInto as _, ElementMethods as _,
     };
+    #[cfg(feature = "glam")]
+    pub use crate::lang::glam_vectors::methods::*;
     #[cfg(feature = "half")]
     pub use crate::lang::halves::Half as _;
     pub use crate::lang::int_rare::RareIntMethods as _;

@@ -12,11 +12,19 @@ use syn::{Attribute, Block, Expr, Item, Meta, Token, parse_quote};
 
 /// The two forms of the item, if a body in it has a condition. Each gets `attribute`.
 pub fn split(item: &Item, attribute: &TokenStream) -> Option<TokenStream> {
-    let mut first = Settle { condition: None, holds: true, is_in_body: false };
+    let mut first = Settle {
+        condition: None,
+        holds: true,
+        is_in_body: false,
+    };
     let [mut with, mut without] = [item.clone(), item.clone()];
     first.visit_item_mut(&mut with);
     let condition = first.condition.clone()?;
-    Settle { holds: false, ..first }.visit_item_mut(&mut without);
+    Settle {
+        holds: false,
+        ..first
+    }
+    .visit_item_mut(&mut without);
     Some(quote!(#[cfg(#condition)] #attribute #with #[cfg(not(#condition))] #attribute #without))
 }
 
@@ -30,8 +38,12 @@ struct Settle {
 /// The condition of such an attribute, and for `cfg_attr` the attributes after it.
 fn parts(attr: &Attribute) -> Option<(TokenStream, Option<Punctuated<Meta, Token![,]>>)> {
     let mut tokens = attr.meta.require_list().ok()?.tokens.clone().into_iter();
-    let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
-    let condition = tokens.by_ref().take_while(|token| !is_comma(token)).collect();
+    let is_comma =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
+    let condition = tokens
+        .by_ref()
+        .take_while(|token| !is_comma(token))
+        .collect();
     if attr.path().is_ident("cfg_attr") {
         let attrs = Punctuated::parse_terminated.parse2(tokens.collect()).ok()?;
         return Some((condition, Some(attrs)));
@@ -65,12 +77,17 @@ impl VisitMut for Settle {
         }
         for attr in std::mem::take(attrs) {
             let asked = parts(&attr).filter(|(condition, _)| {
-                self.condition.get_or_insert_with(|| condition.clone()).to_string() == condition.to_string()
+                self.condition
+                    .get_or_insert_with(|| condition.clone())
+                    .to_string()
+                    == condition.to_string()
             });
             match (asked, self.holds) {
                 (None, _) => attrs.push(attr),
                 (Some((_, None)), false) => attrs.push(parse_quote!(#[cfg(false)])),
-                (Some((_, Some(metas))), true) => attrs.extend(metas.iter().map(|meta| parse_quote!(#[#meta]))),
+                (Some((_, Some(metas))), true) => {
+                    attrs.extend(metas.iter().map(|meta| parse_quote!(#[#meta])))
+                }
                 (Some(_), _) => {}
             }
         }

@@ -11,8 +11,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, ReceiverKind, Signature, TraitItem, TraitItemType, Type,
-    Visibility, parse_quote,
+    Attribute, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, ReceiverKind, Signature,
+    TraitItem, TraitItemType, Type, Visibility, parse_quote,
 };
 
 pub fn expand(options: &Options, item: Item) -> syn::Result<TokenStream> {
@@ -85,23 +85,39 @@ fn free_function(
 /// A function's attributes, with those that the options give to each.
 fn attributes(options: &Options, own: &[Attribute]) -> Vec<Attribute> {
     let adds = options.track_caller && !own.iter().any(|attr| attr.path().is_ident("track_caller"));
-    Vec::from_iter(own.iter().cloned().chain(adds.then(|| parse_quote!(#[track_caller]))))
+    Vec::from_iter(
+        own.iter()
+            .cloned()
+            .chain(adds.then(|| parse_quote!(#[track_caller]))),
+    )
 }
 
 /// Gives kernels methods of a type of std's, through a trait with the parameters of the `impl`.
 fn extension(options: &Options, name: &Ident, mut block: ItemImpl) -> syn::Result<TokenStream> {
     let (generics, arguments, bounds) = block.generics.split_for_impl();
     let methods = block.items.iter().filter_map(|item| {
-        let ImplItem::Fn(method) = item else { return None };
-        let attrs = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let ImplItem::Fn(method) = item else {
+            return None;
+        };
+        let attrs = method
+            .attrs
+            .iter()
+            .filter(|attr| attr.path().is_ident("cfg"));
         let signature = &method.sig;
         Some(quote!(#(#attrs)* #signature;))
     });
-    let is_sized = !matches!(*block.self_ty, Type::Slice(_)) && block.self_ty.to_token_stream().to_string() != "str";
+    let is_sized = !matches!(*block.self_ty, Type::Slice(_))
+        && block.self_ty.to_token_stream().to_string() != "str";
     let sized = is_sized.then(|| quote!(: Sized));
-    let definition = trait_definition(options, parse_quote!(pub trait #name #generics #sized #bounds { #(#methods)* }))?;
+    let definition = trait_definition(
+        options,
+        parse_quote!(pub trait #name #generics #sized #bounds { #(#methods)* }),
+    )?;
     block.trait_ = Some((parse_quote!(#name #arguments), Default::default()));
-    Ok(TokenStream::from_iter([definition, implementation(options, block)?]))
+    Ok(TokenStream::from_iter([
+        definition,
+        implementation(options, block)?,
+    ]))
 }
 
 /// An `impl` without `#[device]` could override a default method for the host alone, so it must not compile.
@@ -121,8 +137,7 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         {
             return Ok(block.into_token_stream());
         }
-        Some(last) if last.ident == "Deref" || last.ident == "DerefMut" || last.ident == "Drop" =>
-        {
+        Some(last) if last.ident == "Deref" || last.ident == "DerefMut" || last.ident == "Drop" => {
             return Err(syn::Error::new_spanned(
                 last,
                 format!(
@@ -138,12 +153,17 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
     }
     let last = path.as_ref().and_then(|path| path.segments.last());
     let is = |name: &str| !options.builtin && last.is_some_and(|last| last.ident == name);
-    let subscript = last.filter(|_| is("Index") || is("IndexMut")).map(|last| Subscript::new(&runtime, &block, last)).transpose()?;
+    let subscript = last
+        .filter(|_| is("Index") || is("IndexMut"))
+        .map(|last| Subscript::new(&runtime, &block, last))
+        .transpose()?;
     // All data has a `clone`, and all that is ordered a `cmp`. So a type's own is inherent, which lookup prefers.
     let is_inherent = is("Clone") || is("Ord");
     let subtrait = match &subscript {
         Some(subscript) => Some(subscript.subtrait.clone()),
-        None => (path.as_ref()).filter(|_| !is_inherent).and_then(|path| device_trait(&runtime, path)),
+        None => (path.as_ref())
+            .filter(|_| !is_inherent)
+            .and_then(|path| device_trait(&runtime, path)),
     };
     let owner = match (&subtrait, &path) {
         (Some(subtrait), _) => quote!(<Self as #subtrait>),
@@ -155,7 +175,10 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
 
     let mut hidden = TokenStream::new();
     if is("Ord") {
-        hidden.extend(quote!(#[doc(hidden)] pub const __HAS_DEVICE_ORD: bool = true;));
+        hidden.extend(quote!(
+            #[doc(hidden)]
+            pub const __HAS_DEVICE_ORD: bool = true;
+        ));
     }
     if is("PartialOrd") && !is_in_core() {
         hidden.extend(quote! {
@@ -174,7 +197,11 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         // The library's own, for a method that only the subtrait has.
         let is_hidden = is_in_core() && take_attribute(&mut method.attrs, "hidden").is_some();
         check_receiver(&block.self_ty, &method.sig)?;
-        let mut function = Function::new(&runtime, attributes(options, &method.attrs), method.sig.clone())?;
+        let mut function = Function::new(
+            &runtime,
+            attributes(options, &method.attrs),
+            method.sig.clone(),
+        )?;
         function.is_operator = options.operator;
         function.is_of_number = number_names::is_number(&block.self_ty);
         // An operator does not mind such a method, so only a call by its name is refused.
@@ -185,7 +212,11 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         }
         let is_of_own_trait = path.is_some() && subtrait.is_none() && !is_inherent && !is_in_core();
         let has_path_form = is_of_own_trait && clashes(&method.sig);
-        let name = if has_path_form { path_name(&method.sig.ident) } else { hidden_name(&method.sig.ident) };
+        let name = if has_path_form {
+            path_name(&method.sig.ident)
+        } else {
+            hidden_name(&method.sig.ident)
+        };
         let recursion = if path.is_none() {
             Recursion::Method(method.sig.ident.clone())
         } else {
@@ -198,13 +229,18 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
         };
         hidden.extend(function.hidden(&visibility, &name, Some(&method.block), recursion));
         if (path.is_none() || is_inherent) && number_names::has(&method.sig.ident) {
-            hidden.extend(function.alias(&visibility, &path_name(&method.sig.ident), &quote!(Self::#name)));
+            hidden.extend(function.alias(
+                &visibility,
+                &path_name(&method.sig.ident),
+                &quote!(Self::#name),
+            ));
         }
         let is_marked = path.is_none() && !options.builtin;
         let constants = [
             is_marked.then(|| lookup::mark(&method.vis, &method.sig.ident)),
             number_names::mark_borrowing(&method.sig).filter(|_| is_marked),
-            has_path_form.then(|| number_names::impl_items(&block.self_ty, &method.sig, &method.block)),
+            has_path_form
+                .then(|| number_names::impl_items(&block.self_ty, &method.sig, &method.block)),
         ];
         for constant in constants.into_iter().flatten() {
             let conditions = (method.attrs.iter()).filter(|attr| attr.path().is_ident("cfg"));
@@ -291,15 +327,20 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
                 if take_attribute(&mut method.attrs, "host").is_some() {
                     continue;
                 }
-                let mut function =
-                    Function::new(&runtime, attributes(options, &method.attrs), method.sig.clone())?;
+                let mut function = Function::new(
+                    &runtime,
+                    attributes(options, &method.attrs),
+                    method.sig.clone(),
+                )?;
                 function.is_operator = options.operator;
                 let (own, inherited) = (&method.sig.ident, Visibility::Inherited);
                 let (name, second) = if clashes(&method.sig) && !is_in_core() {
                     (path_name(own), Some(function.borrowing(&owner)?))
                 } else {
                     let name = hidden_name(own);
-                    let alias = number_names::has(own).then(|| function.alias(&inherited, &path_name(own), &quote!(#owner::#name)));
+                    let alias = number_names::has(own).then(|| {
+                        function.alias(&inherited, &path_name(own), &quote!(#owner::#name))
+                    });
                     (name, alias)
                 };
                 let hidden = function.hidden(

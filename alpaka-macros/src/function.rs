@@ -74,9 +74,18 @@ pub fn check(signature: &Signature) -> syn::Result<()> {
     let refuse =
         |tokens: &dyn ToTokens, message: &str| Err(syn::Error::new_spanned(tokens, message));
     match signature {
-        Signature { asyncness: Some(token), .. } => refuse(token, "device code cannot be `async`"),
+        Signature {
+            asyncness: Some(token),
+            ..
+        } => refuse(token, "device code cannot be `async`"),
         Signature { abi: Some(abi), .. } => refuse(abi, "device code cannot be `extern`"),
-        Signature { output: ReturnType::Type(_, ty), .. } if matches!(**ty, Type::Never(_)) => refuse(ty, "a device function cannot return `!`; put the `panic!` in its caller"),
+        Signature {
+            output: ReturnType::Type(_, ty),
+            ..
+        } if matches!(**ty, Type::Never(_)) => refuse(
+            ty,
+            "a device function cannot return `!`; put the `panic!` in its caller",
+        ),
         _ => Ok(()),
     }
 }
@@ -116,7 +125,11 @@ impl<'a> Function<'a> {
         };
         let (intrinsic, host_methods) = (of_library("twin")?, of_library("host_methods")?);
         let spends_self = is_in_core() && take_attribute(&mut attrs, "spends_self").is_some();
-        let receiver = if spends_self { ReceiverUse::Spent } else { ReceiverUse::Plain };
+        let receiver = if spends_self {
+            ReceiverUse::Spent
+        } else {
+            ReceiverUse::Plain
+        };
         attrs.retain(|attr| !attr.path().is_ident("inline"));
         let (mut patterns, mut names) = (Vec::new(), Vec::new());
         for (position, input) in signature.inputs.iter_mut().enumerate() {
@@ -269,10 +282,26 @@ impl<'a> Function<'a> {
     }
 
     /// A hidden form called `name` that is the one at `path`.
-    pub fn alias(&self, visibility: &dyn ToTokens, name: &Ident, path: &TokenStream) -> TokenStream {
-        let (mut signature, attrs) = (self.hidden_signature(name), body_attributes(&self.attrs).filter(|attr| !attr.path().is_ident("expect")));
-        if self.signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Value)) {
-            signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
+    pub fn alias(
+        &self,
+        visibility: &dyn ToTokens,
+        name: &Ident,
+        path: &TokenStream,
+    ) -> TokenStream {
+        let (mut signature, attrs) = (
+            self.hidden_signature(name),
+            body_attributes(&self.attrs).filter(|attr| !attr.path().is_ident("expect")),
+        );
+        if self
+            .signature
+            .receiver()
+            .is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Value))
+        {
+            signature
+                .generics
+                .make_where_clause()
+                .predicates
+                .push(parse_quote!(Self: Sized));
         }
         let (generics, names) = (turbofish(&self.signature.generics), &self.names);
         let keyword = matches!(signature.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
@@ -286,18 +315,35 @@ impl<'a> Function<'a> {
     pub fn borrowing(&self, owner: &TokenStream) -> syn::Result<TokenStream> {
         let (mut signature, name) = (self.signature.clone(), &self.signature.ident);
         signature.inputs[0] = parse_quote!(&self);
-        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Copy));
+        signature
+            .generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(Self: Copy));
         let (generics, names) = (turbofish(&signature.generics), &self.names[1..]);
         let call = quote!(#owner::#name::<#(#generics),*>(*self, #(#names),*));
-        let body = if matches!(signature.safety, Safety::Unsafe(_)) { parse_quote!({ unsafe { #call } }) } else { parse_quote!({ #call }) };
-        let attrs = Vec::from_iter(body_attributes(&self.attrs).filter(|attr| !attr.path().is_ident("expect")).cloned());
+        let body = if matches!(signature.safety, Safety::Unsafe(_)) {
+            parse_quote!({ unsafe { #call } })
+        } else {
+            parse_quote!({ #call })
+        };
+        let attrs = Vec::from_iter(
+            body_attributes(&self.attrs)
+                .filter(|attr| !attr.path().is_ident("expect"))
+                .cloned(),
+        );
         let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         let (differs, text) = (number_names::differs_name(name), name.to_string());
         let constant = quote!(#(#conditions)* #[doc(hidden)] #[allow(non_upper_case_globals)] const #differs: bool = false;);
         let mut function = Function::new(self.runtime, attrs, signature)?;
         function.receiver = ReceiverUse::Copied;
         function.host_methods = Some(quote!(if #owner::#differs { &[(#text, true)] } else { &[] }));
-        let method = function.hidden(&quote!(), &hidden_name(name), Some(&body), Recursion::Unseen);
+        let method = function.hidden(
+            &quote!(),
+            &hidden_name(name),
+            Some(&body),
+            Recursion::Unseen,
+        );
         Ok(quote!(#constant #[allow(dead_code)] #method))
     }
 

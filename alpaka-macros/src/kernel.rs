@@ -209,7 +209,11 @@ fn param(
         && let Type::Slice(slice) = ungrouped_type(&reference.elem)
     {
         let (item, unique) = (&slice.elem, reference.mutability);
-        let view = if unique.is_some() { quote!(ViewMut) } else { quote!(View) };
+        let view = if unique.is_some() {
+            quote!(ViewMut)
+        } else {
+            quote!(View)
+        };
         let pattern = std::mem::replace(&mut *typed.pat, parse_quote!(#unique #fresh));
         *typed.ty = parse_quote!(#runtime::#view<#item>);
         body.insert(0, parse_quote!(let #pattern = &#unique #fresh[..];));

@@ -85,13 +85,15 @@ fn prepared(
     expand: impl FnOnce(options::Options, syn::Item) -> syn::Result<proc_macro2::TokenStream>,
 ) -> syn::Result<proc_macro2::TokenStream> {
     let arguments = proc_macro2::TokenStream::from(arguments);
-    let (options, mut item): (options::Options, _) = (syn::parse2(arguments.clone())?, syn::parse2(item)?);
+    let (options, mut item): (options::Options, _) =
+        (syn::parse2(arguments.clone())?, syn::parse2(item)?);
     if options::is_in_core() {
         return expand(options, item);
     }
     rules::expand(&mut item)?;
     let (runtime, name) = (options.runtime(), quote::format_ident!("{name}"));
-    conditional::split(&item, &quote::quote!(#[#runtime::#name(#arguments)])).map_or_else(|| expand(options, item), Ok)
+    conditional::split(&item, &quote::quote!(#[#runtime::#name(#arguments)]))
+        .map_or_else(|| expand(options, item), Ok)
 }
 
 fn generate<T: syn::parse::Parse>(
@@ -110,7 +112,10 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(item, |item| {
         prepared("kernel", options, item, |options, item| match item {
             syn::Item::Fn(function) => kernel::expand(options, function),
-            other => Err(syn::Error::new_spanned(other, "`#[kernel]` goes on a function")),
+            other => Err(syn::Error::new_spanned(
+                other,
+                "`#[kernel]` goes on a function",
+            )),
         })
     })
 }
@@ -119,7 +124,9 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(item, |item| {
-        prepared("device", options, item, |options, item| device::expand(&options, item))
+        prepared("device", options, item, |options, item| {
+            device::expand(&options, item)
+        })
     })
 }
 

@@ -27,7 +27,10 @@ pub fn path_name(name: &Ident) -> Ident {
 
 /// Whether a trait's method with this signature would clash with a number's.
 pub fn clashes(signature: &Signature) -> bool {
-    has(&signature.ident) && signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Value))
+    has(&signature.ident)
+        && signature
+            .receiver()
+            .is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Value))
 }
 
 pub fn is_number(ty: &Type) -> bool {
@@ -48,8 +51,14 @@ pub fn delegates(signature: &Signature, body: &Block) -> bool {
         return false;
     };
     let (name, args) = match call {
-        Expr::MethodCall(call) => (&call.method, Vec::from_iter([&*call.receiver].into_iter().chain(&call.args))),
-        Expr::Call(call) if let Expr::Path(path) = &*call.func && let Some(last) = path.path.segments.last() => {
+        Expr::MethodCall(call) => (
+            &call.method,
+            Vec::from_iter([&*call.receiver].into_iter().chain(&call.args)),
+        ),
+        Expr::Call(call)
+            if let Expr::Path(path) = &*call.func
+                && let Some(last) = path.path.segments.last() =>
+        {
             (&last.ident, Vec::from_iter(&call.args))
         }
         _ => return false,
@@ -63,7 +72,9 @@ pub fn delegates(signature: &Signature, body: &Block) -> bool {
 
 /// The constant of an inherent method that borrows `self`. Rust would prefer the trait's, and lookup would not.
 pub fn mark_borrowing(signature: &Signature) -> Option<TokenStream> {
-    let borrows = signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(_, _, None)));
+    let borrows = signature
+        .receiver()
+        .is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(_, _, None)));
     let name = format_ident!("__borrows_{}", signature.ident);
     (has(&signature.ident) && borrows).then(|| quote!(#[doc(hidden)] #[allow(non_upper_case_globals, dead_code)] pub const #name: bool = true;))
 }
@@ -73,7 +84,9 @@ pub fn impl_items(ty: &Type, signature: &Signature, body: &Block) -> TokenStream
     let name = &signature.ident;
     let (differs, borrows) = (differs_name(name), format_ident!("__borrows_{name}"));
     let may_differ = is_number(ty) && !delegates(signature, body);
-    let message = format!("a kernel cannot tell this `{name}(self)` from the type's own `{name}(&self)`; let both take `self`");
+    let message = format!(
+        "a kernel cannot tell this `{name}(self)` from the type's own `{name}(&self)`; let both take `self`"
+    );
     quote::quote_spanned! {name.span()=>
         const #differs: bool = {
             #[allow(non_upper_case_globals, dead_code)]

@@ -66,7 +66,8 @@ impl Parse for Options {
                 "track_caller" if is_in_core() => options.track_caller = true,
                 "extension" if is_in_core() => {
                     options.builtin = true;
-                    options.extension = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
+                    options.extension =
+                        Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
                 }
                 _ => {
                     return Err(syn::Error::new(

@@ -38,7 +38,8 @@ fn after<'a>(text: &'a str, keyword: &'a str) -> impl Iterator<Item = &'a str> {
 /// Whether a `use` in the name's file has it, and the `module` if one is given.
 pub fn imports(module: Option<&str>, name: &Ident) -> bool {
     after(&text(name), "use ").any(|import| {
-        words(import).any(|word| name == word) && module.is_none_or(|module| words(import).any(|word| word == module))
+        words(import).any(|word| name == word)
+            && module.is_none_or(|module| words(import).any(|word| word == module))
     })
 }
 

@@ -15,11 +15,19 @@ pub const OPERATORS: [&str; 10] = [
 pub const EQUALITY_METHODS: &[&str] = &["eq", "ne"];
 pub const ORDER_METHODS: &[&str] = &["partial_cmp", "lt", "le", "gt", "ge"];
 
-const ITERATORS: [&str; 4] = ["Iterator", "IntoIterator", "DoubleEndedIterator", "ExactSizeIterator"];
+const ITERATORS: [&str; 4] = [
+    "Iterator",
+    "IntoIterator",
+    "DoubleEndedIterator",
+    "ExactSizeIterator",
+];
 
 /// Whether the std trait with this name, if there is one, has a type parameter.
 pub fn has_parameter(name: &Ident) -> bool {
-    !ITERATORS.iter().chain(&["Neg", "Not", "Ord", "Eq"]).any(|known| name == known)
+    !ITERATORS
+        .iter()
+        .chain(&["Neg", "Not", "Ord", "Eq"])
+        .any(|known| name == known)
 }
 
 /// Whether the path, or the import of its name, goes through `module`.
@@ -27,7 +35,8 @@ fn is_from(path: &Path, module: &str) -> bool {
     let Some(first) = path.segments.first() else {
         return false;
     };
-    path.segments.iter().any(|segment| segment.ident == module) || source::imports(Some(module), &first.ident)
+    path.segments.iter().any(|segment| segment.ident == module)
+        || source::imports(Some(module), &first.ident)
 }
 
 /// The library's traits that give kernels the methods of this one of `num_traits`.
@@ -39,7 +48,11 @@ fn numeric_traits(path: &Path) -> &'static [&'static str] {
         Some("Num" | "NumAssign" | "NumCast") => &["Scalar", "NumCastMethods"],
         _ => &[],
     };
-    if !traits.is_empty() && is_from(path, "num_traits") { traits } else { &[] }
+    if !traits.is_empty() && is_from(path, "num_traits") {
+        traits
+    } else {
+        &[]
+    }
 }
 
 /// The subtrait for the std trait that `path` is spelled like.
@@ -49,7 +62,8 @@ pub fn device_trait(runtime: &TokenStream, path: &Path) -> Option<TokenStream> {
     let name = match name.as_str() {
         "Eq" => "PartialEq",
         "Ord" => "PartialOrd",
-        name @ ("Neg" | "Not" | "PartialEq" | "PartialOrd" | "From" | "Into" | "TryFrom" | "TryInto") => name,
+        name @ ("Neg" | "Not" | "PartialEq" | "PartialOrd" | "From" | "Into" | "TryFrom"
+        | "TryInto") => name,
         name if ITERATORS.contains(&name) => name,
         // A user's own trait may well have such a name.
         name @ ("Sum" | "Product") if is_from(path, "iter") => name,
@@ -86,9 +100,17 @@ impl AddDeviceBounds<'_> {
             _ => None,
         }));
         let mut names = Vec::from_iter(paths.iter().flat_map(|path| numeric_traits(path)).copied());
-        let has = |name: &str| paths.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == name));
+        let has = |name: &str| {
+            paths
+                .iter()
+                .any(|path| path.segments.last().is_some_and(|last| last.ident == name))
+        };
         // A number has `min` and `max` already.
-        if has("Ord") && names.is_empty() && !["Scalar", "Int", "Sized"].into_iter().any(has) && !is_in_core() {
+        if has("Ord")
+            && names.is_empty()
+            && !["Scalar", "Int", "Sized"].into_iter().any(has)
+            && !is_in_core()
+        {
             names.push("DeviceOrd");
         }
         let (runtime, names) = (self.0, names.iter().map(|name| format_ident!("{name}")));

@@ -17,20 +17,43 @@ pub struct Subscript {
 impl Subscript {
     pub fn new(runtime: &TokenStream, block: &ItemImpl, name: &PathSegment) -> syn::Result<Self> {
         let PathArguments::AngleBracketed(index) = &name.arguments else {
-            return Err(syn::Error::new_spanned(name, "expected the type of the index"));
+            return Err(syn::Error::new_spanned(
+                name,
+                "expected the type of the index",
+            ));
         };
-        let (index, ty, (generics, _, bounds)) = (&index.args, &block.self_ty, block.generics.split_for_impl());
-        let (own, output) = (quote!(#runtime::Own<#ty, #index>), quote!(<Self as ::core::ops::Index<#index>>::Output));
+        let (index, ty, (generics, _, bounds)) =
+            (&index.args, &block.self_ty, block.generics.split_for_impl());
+        let (own, output) = (
+            quote!(#runtime::Own<#ty, #index>),
+            quote!(<Self as ::core::ops::Index<#index>>::Output),
+        );
         let (subtrait, indexed, at, std, method, unique) = if name.ident == "Index" {
-            (quote!(DeviceIndex), quote!(Indexed), quote!(__at), quote!(Index), quote!(index), None)
+            (
+                quote!(DeviceIndex),
+                quote!(Indexed),
+                quote!(__at),
+                quote!(Index),
+                quote!(index),
+                None,
+            )
         } else {
-            (quote!(DeviceIndexMut), quote!(IndexedMut), quote!(__at_mut), quote!(IndexMut), quote!(index_mut), Some(quote!(mut)))
+            (
+                quote!(DeviceIndexMut),
+                quote!(IndexedMut),
+                quote!(__at_mut),
+                quote!(IndexMut),
+                quote!(index_mut),
+                Some(quote!(mut)),
+            )
         };
         let declared = unique.is_none().then(|| quote!(type Output = #output;));
-        let items = unique.is_none().then(|| quote! {
-            fn __index_mut_twin() -> ::core::option::Option<fn() -> #runtime::Callee> {
-                use #runtime::methods::*;
-                (&#runtime::Hole::<#own>::OPEN).__index_mut()
+        let items = unique.is_none().then(|| {
+            quote! {
+                fn __index_mut_twin() -> ::core::option::Option<fn() -> #runtime::Callee> {
+                    use #runtime::methods::*;
+                    (&#runtime::Hole::<#own>::OPEN).__index_mut()
+                }
             }
         });
         Ok(Self {

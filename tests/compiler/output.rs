@@ -235,3 +235,59 @@ fn a_match_becomes_selects() -> alpaka::Result<()> {
     assert!(!ir.contains("leave") && !ir.contains(" if "), "{ir}");
     Ok(())
 }
+
+/// The instructions of a kernel's PTX, without their operands.
+fn opcodes(kernel: alpaka::Kernel<1>) -> alpaka::Result<Vec<String>> {
+    let ptx = emit::ptx(kernel)?;
+    let instructions = ptx
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.ends_with(';') && !line.starts_with('.'));
+    let opcode = |line: &str| {
+        line.split_whitespace()
+            .find(|word| !word.starts_with('@'))
+            .map(String::from)
+    };
+    Ok(instructions.filter_map(opcode).collect())
+}
+
+#[test]
+fn a_chain_of_adaptors_gives_the_code_of_its_loop() -> alpaka::Result<()> {
+    #[kernel]
+    fn chained(acc: &impl Acc<1>, x: &[f32], mut y: ViewMut<f32>) {
+        for i in acc.elements(y.len()) {
+            let scale = y[i];
+            y[i] = x
+                .iter()
+                .map(|v| v * scale)
+                .filter(|&v| v > 1.0)
+                .fold(0.0, f32::max);
+        }
+    }
+    #[kernel]
+    fn looped(acc: &impl Acc<1>, x: View<f32>, mut y: ViewMut<f32>) {
+        for i in acc.elements(y.len()) {
+            let (scale, mut most) = (y[i], 0f32);
+            for k in 0..x.len() {
+                let v = x[k] * scale;
+                if v > 1.0 {
+                    most = most.max(v);
+                }
+            }
+            y[i] = most;
+        }
+    }
+    let expected = opcodes(looped::kernel())?;
+    assert!(
+        expected.iter().any(|opcode| opcode.starts_with("mul")),
+        "{expected:?}"
+    );
+    assert_eq!(
+        opcodes(chained::kernel())?,
+        expected,
+        "{}{}",
+        chained::kernel().ir()?,
+        looped::kernel().ir()?
+    );
+    Ok(())
+}

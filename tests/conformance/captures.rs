@@ -127,21 +127,15 @@ fn each_copy_of_a_closure_has_its_own_state() {
 
 #[test]
 fn data_beside_a_closure_is_written_like_any_other() {
-    same_as_rust!(
-        [0, 7],
-        |x: u32| {
-            let mut pair = (|| 1u32, x);
-            pair.1 += 1;
-            pair.1
-        }
-    );
-    same_as_rust!(
-        [0, 64],
-        |k: usize| {
-            let pair = (|| 1u32, [k; 65]);
-            let mut copy = pair.1;
-            copy[k] = 9;
-            pair.1[k]
-        }
-    );
+    same_as_rust!([0, 7], |x: u32| {
+        let mut pair = (|| 1u32, x);
+        pair.1 += 1;
+        pair.1
+    });
+    same_as_rust!([0, 64], |k: usize| {
+        let pair = (|| 1u32, [k; 65]);
+        let mut copy = pair.1;
+        copy[k] = 9;
+        pair.1[k]
+    });
 }

@@ -22,18 +22,33 @@ const SHAPES: [Shape; 6] = [
     Shape::Circle(2.0),
     Shape::Circle(f32::NAN),
     Shape::Circle(-1.0),
-    Shape::Box { sides: [1, 2, 3], depth: 0.5 },
-    Shape::Box { sides: [1, 3, 0], depth: 0.25 },
+    Shape::Box {
+        sides: [1, 2, 3],
+        depth: 0.5,
+    },
+    Shape::Box {
+        sides: [1, 3, 0],
+        depth: 0.25,
+    },
 ];
 
 #[test]
 fn a_buffer_holds_every_variant() {
     same_as_rust!(SHAPES, |shape: Shape| match shape {
-        Shape::Point => Shape::Box { sides: [9; 3], depth: -1.0 },
+        Shape::Point => Shape::Box {
+            sides: [9; 3],
+            depth: -1.0
+        },
         Shape::Circle(_) => Shape::Point,
-        Shape::Box { sides: [a, .., b], depth } => Shape::Circle((a + b) as f32 + depth as f32),
+        Shape::Box {
+            sides: [a, .., b],
+            depth,
+        } => Shape::Circle((a + b) as f32 + depth as f32),
     });
-    same_as_rust!([Either::Left(7), Either::Right(-3)], |value: Either<u8, i64>| match value {
+    same_as_rust!([Either::Left(7), Either::Right(-3)], |value: Either<
+        u8,
+        i64,
+    >| match value {
         Either::Left(a) => Either::<i64, u8>::Right(a),
         Either::Right(b) => Either::Left(b),
     });
@@ -42,7 +57,10 @@ fn a_buffer_holds_every_variant() {
 #[test]
 fn zeros_are_the_first_variant() {
     on_each_queue(|queue| {
-        assert_eq!(queue.download(&queue.zeros::<Shape, 1>(3)?)?, [Shape::Point; 3]);
+        assert_eq!(
+            queue.download(&queue.zeros::<Shape, 1>(3)?)?,
+            [Shape::Point; 3]
+        );
         Ok(())
     });
 }
@@ -62,7 +80,14 @@ fn a_variant_is_changed_in_place() {
     on_each_queue(|queue| {
         let mut shapes = queue.upload(&[SHAPES[0], SHAPES[1], SHAPES[4]])?;
         queue.enqueue(FrameSpec::over(3), grow(&mut shapes))?;
-        let grown = [Shape::Circle(1.0), Shape::Circle(5.0), Shape::Box { sides: [1, 3, 3], depth: 0.5 }];
+        let grown = [
+            Shape::Circle(1.0),
+            Shape::Circle(5.0),
+            Shape::Box {
+                sides: [1, 3, 3],
+                depth: 0.5,
+            },
+        ];
         assert_eq!(queue.download(&shapes)?, grown);
         Ok(())
     });
@@ -77,9 +102,24 @@ fn an_argument_keeps_its_variant() {
 
 #[test]
 fn derived_comparisons_go_by_variant_and_then_by_field() {
-    same_as_rust!(pairs(&SHAPES), |(a, b): (Shape, Shape)| [a == b, a != b, a < b, a <= b, a > b, a >= b]);
-    let sides = [Either::Left(2), Either::Left(9), Either::Right(-4), Either::Right(0)];
-    same_as_rust!(pairs(&sides), |(a, b): (Either<u8, i32>, Either<u8, i32>)| (a.cmp(&b) as i8, a.max(b), a.min(b)));
+    same_as_rust!(pairs(&SHAPES), |(a, b): (Shape, Shape)| [
+        a == b,
+        a != b,
+        a < b,
+        a <= b,
+        a > b,
+        a >= b
+    ]);
+    let sides = [
+        Either::Left(2),
+        Either::Left(9),
+        Either::Right(-4),
+        Either::Right(0),
+    ];
+    same_as_rust!(pairs(&sides), |(a, b): (
+        Either<u8, i32>,
+        Either<u8, i32>
+    )| (a.cmp(&b) as i8, a.max(b), a.min(b)));
 }
 
 #[test]
@@ -122,9 +162,20 @@ piece!(a_question_mark_converts_its_error: [
 #[test]
 fn unwrapping_an_error_faults() {
     faults!(300, |n: u32| u8::try_from(n).unwrap(), "unwrap");
-    faults!(0, |n: u32| n.checked_sub(1).expect("a count above zero"), "a count above zero");
+    faults!(
+        0,
+        |n: u32| n.checked_sub(1).expect("a count above zero"),
+        "a count above zero"
+    );
     on_each_queue(|queue| {
-        assert_eq!(mapped(queue, &[3], device_closure!(|n: u32| u8::try_from(n).unwrap()))?, [3]);
+        assert_eq!(
+            mapped(
+                queue,
+                &[3],
+                device_closure!(|n: u32| u8::try_from(n).unwrap())
+            )?,
+            [3]
+        );
         Ok(())
     });
 }

@@ -70,7 +70,11 @@ fn an_iterator_goes_on_after_a_search() {
     same_as_rust!([0, 4, 5, 20], |wanted: u32| {
         let mut squares = (0..6u32).map(|k| k * k);
         let found = squares.any(|square| square >= wanted);
-        (found, squares.by_ref().take(1).sum::<u32>(), squares.count())
+        (
+            found,
+            squares.by_ref().take(1).sum::<u32>(),
+            squares.count(),
+        )
     });
 }
 
@@ -78,7 +82,11 @@ fn an_iterator_goes_on_after_a_search() {
 fn closures_run_as_often_as_in_rust() {
     same_as_rust!([0, 2, 9], |n: usize| {
         let mut calls = 0;
-        let last = (0..6).inspect(|_| calls += 1).skip(1).take(n).fold(0, |_, k| k);
+        let last = (0..6)
+            .inspect(|_| calls += 1)
+            .skip(1)
+            .take(n)
+            .fold(0, |_, k| k);
         (last, calls)
     });
 }
@@ -122,13 +130,24 @@ piece!(functions_are_values: {
 fn the_loops_of_the_acc_take_adaptors_and_consumers() {
     #[kernel]
     fn sum_of_odd_squares(acc: &impl Acc<1>, values: View<u32>, mut total: ViewMut<u32>) {
-        let own: u32 = acc.elements(values.len()).map(|i| values[i]).filter(|v| v % 2 == 1).map(|v| v * v).sum();
+        let own: u32 = acc
+            .elements(values.len())
+            .map(|i| values[i])
+            .filter(|v| v % 2 == 1)
+            .map(|v| v * v)
+            .sum();
         total.as_atomic()[0].fetch_add(own, Relaxed);
     }
     on_each_queue(|queue| {
         let (values, mut total) = (queue.upload(&Vec::from_iter(0..1000))?, queue.zeros(1)?);
-        queue.enqueue(FrameSpec::over(1000), sum_of_odd_squares(&values, &mut total))?;
-        assert_eq!(queue.download(&total)?, [(1..1000).step_by(2).map(|v| v * v).sum::<u32>()]);
+        queue.enqueue(
+            FrameSpec::over(1000),
+            sum_of_odd_squares(&values, &mut total),
+        )?;
+        assert_eq!(
+            queue.download(&total)?,
+            [(1..1000).step_by(2).map(|v| v * v).sum::<u32>()]
+        );
         Ok(())
     });
 }

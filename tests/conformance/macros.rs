@@ -40,7 +40,14 @@ fn a_macro_keeps_its_operands_whole_and_its_names_apart() {
     fn expanded(v: i32) -> [i32; 6] {
         let (mut a, mut b) = (v, 64);
         update!(a += 2, b >>= v);
-        [squared!(v + 1) + squared!(squared!(v)), horner!(v - 1; 1, 2, 3,), plus_ten!(v), nested!(), a, b]
+        [
+            squared!(v + 1) + squared!(squared!(v)),
+            horner!(v - 1; 1, 2, 3,),
+            plus_ten!(v),
+            nested!(),
+            a,
+            b,
+        ]
     }
     gives!(|v: i32| expanded(v); 3 => [97, 17, 13, 11, 5, 8]);
 }
@@ -58,7 +65,12 @@ fn conditions_remove_statements_arms_and_items() {
             #[cfg(not(test))]
             return 0;
         }
-        let items = [1, #[cfg(not(test))] 2, 3];
+        let items = [
+            1,
+            #[cfg(not(test))]
+            2,
+            3,
+        ];
         match n {
             #[cfg(all(unix, windows))]
             1 => 0,

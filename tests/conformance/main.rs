@@ -25,6 +25,7 @@ mod floats;
 mod forks;
 mod functions;
 mod gigabytes;
+mod glam;
 mod hosting;
 mod integers;
 mod interop;

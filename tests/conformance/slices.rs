@@ -10,8 +10,19 @@ fn parts_of_an_array_are_those_of_std() {
         let part = items.get(n..).unwrap_or(&[]);
         let or = |item: Option<&u32>| item.copied().unwrap_or(0);
         (
-            [or(part.first()), or(part.last()), or(part.get(2)), part.split_last().map_or(0, |(_, rest)| rest.iter().sum())],
-            [part.is_empty(), part.contains(&13), part.starts_with(&[8, 13]), part.ends_with(&[55]), part == [21, 34, 55]],
+            [
+                or(part.first()),
+                or(part.last()),
+                or(part.get(2)),
+                part.split_last().map_or(0, |(_, rest)| rest.iter().sum()),
+            ],
+            [
+                part.is_empty(),
+                part.contains(&13),
+                part.starts_with(&[8, 13]),
+                part.ends_with(&[55]),
+                part == [21, 34, 55],
+            ],
         )
     });
 }
@@ -35,12 +46,24 @@ fn a_bad_range_faults() {
     faults!(1, |n: usize| [1u8, 2, 3][2..n].len(), "2");
     faults!(2, |n: usize| [1u8, 2, 3][1..][n], "out of bounds");
     faults!(4, |n: usize| [1u8, 2, 3].split_at(n).0.len(), "");
-    faults!(1, |n: usize| { let mut to = [0u8; 2]; to.copy_from_slice(&[1, 2, 3][..n]); to }, "cannot copy 1 items to 2");
+    faults!(
+        1,
+        |n: usize| {
+            let mut to = [0u8; 2];
+            to.copy_from_slice(&[1, 2, 3][..n]);
+            to
+        },
+        "cannot copy 1 items to 2"
+    );
 }
 
 #[device]
 fn spread(values: &[i32]) -> i32 {
-    values.iter().max().zip(values.iter().min()).map_or(0, |(most, least)| most - least)
+    values
+        .iter()
+        .max()
+        .zip(values.iter().min())
+        .map_or(0, |(most, least)| most - least)
 }
 
 #[test]
@@ -52,10 +75,15 @@ fn one_function_serves_views_arrays_and_the_host() {
         }
     }
     let values = Vec::from_iter((0..100).map(|k| k * k * 7 % 101));
-    let expected = Vec::from_iter((0..100).map(|i| spread(&values[..i]) + spread(&values) + (values[i] - 1).abs()));
+    let expected = Vec::from_iter(
+        (0..100).map(|i| spread(&values[..i]) + spread(&values) + (values[i] - 1).abs()),
+    );
     on_each_queue(|queue| {
         let (on_device, mut out) = (queue.upload(&values)?, queue.zeros(100)?);
-        queue.enqueue(FrameSpec::over(100), spreads(&on_device, &on_device, &mut out))?;
+        queue.enqueue(
+            FrameSpec::over(100),
+            spreads(&on_device, &on_device, &mut out),
+        )?;
         assert_eq!(queue.download(&out)?, expected);
         Ok(())
     });
@@ -107,7 +135,10 @@ fn shared_memory_has_slices() {
     on_each_queue(|queue| {
         let mut out = queue.zeros(64)?;
         queue.enqueue(FrameSpec::over(64), prefix_sums(&mut out))?;
-        assert_eq!(queue.download(&out)?, Vec::from_iter((0..64u32).map(|i| (i / 32 * 32..=i).sum::<u32>())));
+        assert_eq!(
+            queue.download(&out)?,
+            Vec::from_iter((0..64u32).map(|i| (i / 32 * 32..=i).sum::<u32>()))
+        );
         Ok(())
     });
 }
@@ -123,7 +154,10 @@ fn subscripts_mix_integer_types_and_loops_take_ranges() {
     on_each_queue(|queue| {
         let mut grid = queue.zeros([3, 5])?;
         queue.enqueue(FrameSpec::over([2, 2]), mark_interior(&mut grid))?;
-        assert_eq!(queue.download(&grid)?, [0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 1, 1, 0]);
+        assert_eq!(
+            queue.download(&grid)?,
+            [0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 1, 1, 0]
+        );
         Ok(())
     });
 }

@@ -51,7 +51,10 @@ fn a_reference_to_a_number_never_takes_another_method_of_its_name() {
         }
     }
     gives!(|x: f32| [x.floor(), Rough::floor(x)]; 2.5 => [2.0, 1.5]);
-    refused!(|x: f32| [x].iter().map(|x| x.floor()).sum::<f32>(), "write `(*x).floor(..)`");
+    refused!(
+        |x: f32| [x].iter().map(|x| x.floor()).sum::<f32>(),
+        "write `(*x).floor(..)`"
+    );
 }
 
 piece!(own_subscripts_read_write_and_call: [

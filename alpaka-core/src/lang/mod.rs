@@ -31,6 +31,8 @@ mod declare;
 pub mod enums;
 mod float;
 pub mod free;
+#[cfg(feature = "glam")]
+pub(crate) mod glam_vectors;
 mod halo;
 #[cfg(feature = "half")]
 pub mod halves;

@@ -32,7 +32,10 @@ impl<I: crate::lang::SliceRange, T> At<I, T> {
     /// A range, which selects in place and so needs no slot.
     #[inline(always)]
     pub fn range(index: I) -> Self {
-        Self { index, slot: NonNull::dangling() }
+        Self {
+            index,
+            slot: NonNull::dangling(),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::control::Target;
 use super::tree::mismatch;
 use super::{Flow, Place, Stage, Tree, refuse};
 use crate::ir::Space;
-use crate::twin::ast::{ReceiverUse, self, Author, Expr, LinkId, Site};
+use crate::twin::ast::{self, Author, Expr, LinkId, ReceiverUse, Site};
 use crate::twin::{Callee, Link, Receiver, References};
 use std::any::TypeId;
 use std::rc::Rc;
@@ -289,7 +289,9 @@ impl Stage {
         let mut lent = None;
         let this = if chain.len() > depth {
             if let (ReceiverUse::Copied, Link::Callee(_, Some(name))) = (usage, here.links[link]) {
-                return refuse(format!("a kernel cannot tell which `{name}` is meant on a reference to a number; write `(*x).{name}(..)`"));
+                return refuse(format!(
+                    "a kernel cannot tell which `{name}` is meant on a reference to a number; write `(*x).{name}(..)`"
+                ));
             }
             self.read(&chain[chain.len() - 1 - depth])?
         } else if let (ReceiverUse::Spent, [Place::Value(temporary)]) = (usage, &chain[..]) {

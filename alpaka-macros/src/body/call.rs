@@ -19,11 +19,20 @@ use syn::{
 const RECURSION: &str =
     "device functions cannot recurse, because every call is inlined; write a loop";
 
-const ITERATOR_SOURCES: [&str; 8] = ["empty", "from_fn", "once", "repeat", "repeat_n", "repeat_with", "successors", "zip"];
+const ITERATOR_SOURCES: [&str; 8] = [
+    "empty",
+    "from_fn",
+    "once",
+    "repeat",
+    "repeat_n",
+    "repeat_with",
+    "successors",
+    "zip",
+];
 
 const LOWER_CASE_TYPES: [&str; 19] = [
-    "bf16", "f16", "bool", "char", "str", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
-    "u64", "u128", "usize",
+    "bf16", "f16", "bool", "char", "str", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize",
+    "u8", "u16", "u32", "u64", "u128", "usize",
 ];
 
 /// Whether the name is in camel case, as a variant's is and a constant's is not.
@@ -63,7 +72,8 @@ impl Lowering<'_> {
             if let Expr::Closure(closure) = ungrouped(arg) {
                 self.closure(closure)
             } else {
-                let Both { native, ast } = (self.function_value(arg)).unwrap_or_else(|| self.listed(arg));
+                let Both { native, ast } =
+                    (self.function_value(arg)).unwrap_or_else(|| self.listed(arg));
                 Both {
                     native: argument(span, native),
                     ast,
@@ -119,7 +129,9 @@ impl Lowering<'_> {
             && let Some(number) = self.number_owner(path)
         {
             let rest = args.iter().skip(1);
-            return self.desugared(generated!(span=> ({ let __number: #number = #first; __number }).#name(#(#rest),*)));
+            return self.desugared(
+                generated!(span=> ({ let __number: #number = #first; __number }).#name(#(#rest),*)),
+            );
         }
         if let (Some(payload), 1) = (args.first(), args.len())
             && name == "Some"
@@ -135,14 +147,20 @@ impl Lowering<'_> {
         }
         let owner = path.path.segments.iter().nth_back(1);
         // These have no hidden form, and mean the same with braces.
-        let is_of_std = ["Ok", "Err", "Reverse", "Wrapping"].iter().any(|known| name == known);
+        let is_of_std = ["Ok", "Err", "Reverse", "Wrapping"]
+            .iter()
+            .any(|known| name == known);
         let may_be_imported = is_in_core() || self.has_import && owner.is_none() && name != "Self";
         if is_of_std || may_be_imported && is_variant(name) && !source::defines(name) {
             let (members, args) = ((0..args.len()).map(syn::Index::from), args.iter());
             return self.desugared(generated!(span=> #path { #(#members: #args),* }));
         }
         let (natives, asts) = self.arguments(span, args);
-        if path.qself.as_ref().map_or(owner.is_some_and(is_type), |qself| qself.position == 0) {
+        if path
+            .qself
+            .as_ref()
+            .map_or(owner.is_some_and(is_type), |qself| qself.position == 0)
+        {
             self.called
                 .insert(name.unraw().to_string(), args.len().saturating_sub(1));
         }
@@ -166,7 +184,9 @@ impl Lowering<'_> {
     /// The number in a path such as `f32::sqrt`.
     fn number_owner(&self, path: &ExprPath) -> Option<Type> {
         let ty = owner_type(path).filter(|_| !is_in_core())?;
-        (number_names::is_number(&ty) || self.body.is_of_number && ty.to_token_stream().to_string() == "Self").then_some(ty)
+        (number_names::is_number(&ty)
+            || self.body.is_of_number && ty.to_token_stream().to_string() == "Self")
+            .then_some(ty)
     }
 
     fn is_recursive(&self, path: &ExprPath) -> bool {
@@ -202,7 +222,9 @@ impl Lowering<'_> {
             return Both::refused(method, RECURSION);
         }
         let wrapped = args.last().and_then(|last| self.wrapped(method, last));
-        let wrapped = wrapped.map(|closure| Punctuated::from_iter(args.iter().take(args.len() - 1).cloned().chain([closure])));
+        let wrapped = wrapped.map(|closure| {
+            Punctuated::from_iter(args.iter().take(args.len() - 1).cloned().chain([closure]))
+        });
         let args = wrapped.as_ref().unwrap_or(args);
         let mut access = Access::Receiver(Vec::new());
         let (
@@ -264,7 +286,11 @@ impl Lowering<'_> {
 
 /// The `T` of `T::name` or `<T>::name`.
 fn owner_type(path: &ExprPath) -> Option<Type> {
-    match (&path.qself, path.path.segments.first()?, path.path.segments.len()) {
+    match (
+        &path.qself,
+        path.path.segments.first()?,
+        path.path.segments.len(),
+    ) {
         (Some(qself), _, 1) => Some(Type::clone(&qself.ty)),
         (None, owner, 2) => Some(syn::parse_quote!(#owner)),
         _ => None,
@@ -302,9 +328,15 @@ pub fn hidden_path(path: &ExprPath, fallback: &str) -> TokenStream {
     };
     let (name, span) = (last.ident.clone(), last.ident.span());
     if path.qself.is_some() || owner.as_ref().is_some_and(is_type) {
-        let is_of_std = (owner.as_ref()).is_some_and(|owner| device_trait(&quote!(), &owner.clone().into()).is_some());
-        let has_path_form = number_names::has(&name) && !is_of_std && !is_in_core() && !is_on_number(path);
-        last.ident = if has_path_form { number_names::path_name(&name) } else { hidden_name(&name) };
+        let is_of_std = (owner.as_ref())
+            .is_some_and(|owner| device_trait(&quote!(), &owner.clone().into()).is_some());
+        let has_path_form =
+            number_names::has(&name) && !is_of_std && !is_in_core() && !is_on_number(path);
+        last.ident = if has_path_form {
+            number_names::path_name(&name)
+        } else {
+            hidden_name(&name)
+        };
         let (method, owners) = (last.clone(), plain.path.segments.len() - 1);
         let owner = syn::Path {
             leading_colon: None,
@@ -315,9 +347,7 @@ pub fn hidden_path(path: &ExprPath, fallback: &str) -> TokenStream {
             Some(last) if last.ident == "Default" => Some(quote!(__alpaka::DeviceDefault)),
             Some(last) if last.ident == "Clone" => Some(quote!(__alpaka::DataMethods)),
             // In an expression, a trait's parameter that is left out is inferred, and does not default.
-            Some(last)
-                if last.arguments.is_none() && has_parameter(&last.ident) =>
-            {
+            Some(last) if last.arguments.is_none() && has_parameter(&last.ident) => {
                 device_trait(&quote!(__alpaka), &syn::parse_quote!(#last<_>))
             }
             _ => device_trait(&quote!(__alpaka), &owner),
@@ -338,7 +368,10 @@ pub fn hidden_path(path: &ExprPath, fallback: &str) -> TokenStream {
     let fallback = Ident::new(fallback, Span::mixed_site().located_at(span));
     // The library's iterators stand in for std's, whose fields are private.
     let is_source = ITERATOR_SOURCES.iter().any(|source| name == source)
-        && (owner.as_ref()).map_or_else(|| source::imports(Some("iter"), &name), |owner| owner.ident == "iter");
+        && (owner.as_ref()).map_or_else(
+            || source::imports(Some("iter"), &name),
+            |owner| owner.ident == "iter",
+        );
     if is_source {
         return generated!(span=> { #[allow(unused_imports)] use #plain as _; __alpaka::free::iter::#name::#call #generics });
     }

@@ -226,7 +226,9 @@ impl Lowering<'_> {
         {
             let is_coerced = ty.is_some_and(may_be_reference) && may_give_reference(expr);
             let Both { native, mut ast } = self.extending(expr, |lowering| match untyped {
-                Pat::Ident(_) => (lowering.function_value(expr)).unwrap_or_else(|| lowering.expr(expr)),
+                Pat::Ident(_) => {
+                    (lowering.function_value(expr)).unwrap_or_else(|| lowering.expr(expr))
+                }
                 Pat::Wild(_) => lowering.subject(expr),
                 _ if is_coerced => lowering.coerced(expr),
                 _ => lowering.subject(expr),

@@ -46,12 +46,18 @@ impl Lowering<'_> {
 
     fn untyped(&mut self, expr: &Expr) -> Both {
         match expr {
-            Expr::Lit(ExprLit { lit, attrs: _ }) if matches!(lit, Lit::Str(_) | Lit::ByteStr(_)) => {
+            Expr::Lit(ExprLit { lit, attrs: _ })
+                if matches!(lit, Lit::Str(_) | Lit::ByteStr(_)) =>
+            {
                 self.constant(lit, lit.span())
             }
-            Expr::Lit(ExprLit { lit: Lit::CStr(lit), attrs: _ }) => {
-                Both::refused(lit, "kernels have no C strings; write a byte string such as `b\"text\"`")
-            }
+            Expr::Lit(ExprLit {
+                lit: Lit::CStr(lit),
+                attrs: _,
+            }) => Both::refused(
+                lit,
+                "kernels have no C strings; write a byte string such as `b\"text\"`",
+            ),
             _ if is_literal(expr) => self.literal(expr),
             Expr::Cast(cast) if is_literal(&cast.expr) => self.literal(expr),
             Expr::Group(group) => self.expr(&group.expr),
@@ -285,7 +291,10 @@ impl Lowering<'_> {
     /// `None`, whose payload need not be data.
     fn none(&mut self, path: &ExprPath) -> Both {
         if is_in_core() {
-            return Both { native: path.to_token_stream(), ast: quote!(Expr::None) };
+            return Both {
+                native: path.to_token_stream(),
+                ast: quote!(Expr::None),
+            };
         }
         let span = path.span();
         let (closure, link) = self.linked("__none", span, &generated!(span=> || #path));
@@ -443,13 +452,14 @@ impl Lowering<'_> {
         self.scopes.names.truncate(outer_names);
         let mut captures: Vec<_> = self.scopes.used[outer_uses..]
             .iter()
-            .filter(|&&local| local < outer_locals)
+            .filter(|&&local| local < outer_locals || self.scopes.is_capture(local))
             .collect();
         captures.sort_unstable();
         captures.dedup();
         let (inline, is_move) = (inline(), capture.is_some());
         // Natively it would borrow its literals, and so could not be returned.
-        let capture = (is_move || captures.is_empty() && self.scopes.captures.is_none()).then(|| generated!(inputs_begin.span=> move));
+        let capture =
+            (is_move || captures.is_empty()).then(|| generated!(inputs_begin.span=> move));
         Both {
             native: generated!(inputs_begin.span=> #inline #lifetimes #capture #inputs_begin #inputs #inputs_end #output { #prologue #native }),
             ast: quote!(Expr::Closure(&Closure { params: &[#(#params),*], body: #ast, captures: &[#(#captures),*], is_move: #is_move })),

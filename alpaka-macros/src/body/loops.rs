@@ -88,7 +88,10 @@ impl Lowering<'_> {
         let site = site(for_token.span);
         let span = super::place::last_span(expr);
         let (over, protocol) = self.linked("iterate", span, &over);
-        let (over, iterate) = (super::argument(for_token.span, over), generated!(for_token.span=> __alpaka));
+        let (over, iterate) = (
+            super::argument(for_token.span, over),
+            generated!(for_token.span=> __alpaka),
+        );
         let over = quote::quote_spanned!(for_token.span=> (#iterate::iterate)(#over));
         self.repeating(label.as_ref(), |lowering, next, _| {
             let (pattern, Both { native, ast }) = (lowering.pattern(pat, None), lowering.block(body));

@@ -327,7 +327,9 @@ impl<'a> Lowering<'a> {
             .extend(generated!(span=> let #hole = __alpaka::Hole::OPEN;));
         // The traits of `alpaka_core::twin::probe` answer on a reference.
         self.links.push(match link.to_string().as_str() {
-            "structure" if is_in_core() => generated!(span=> #hole.#link(::core::option::Option::None)),
+            "structure" if is_in_core() => {
+                generated!(span=> #hole.#link(::core::option::Option::None))
+            }
             "structure" => generated!(span=> #hole.#link((&#hole).__zeros())),
             "__none" | "__subscript" => generated!(span=> (&#hole).#link()),
             _ => generated!(span=> #hole.#link()),

@@ -1,13 +1,13 @@
 //! Patterns. The native form is the user's own, so only the twin's is written here.
 
 use super::call::{is_type, is_variant};
-use crate::options::is_in_core;
-use syn::ext::IdentExt;
 use super::scope::Meaning;
 use super::{Lowering, ends_in, generated, optional, ungrouped};
 use crate::derive::member_name;
+use crate::options::is_in_core;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
@@ -85,7 +85,11 @@ impl Lowering<'_> {
             Pat::Ident(name) => self.name(name, names),
             Pat::Path(path)
                 if path.path.segments.iter().nth_back(1).is_some_and(is_type)
-                    && path.path.segments.last().is_some_and(|last| is_variant(&last.ident)) =>
+                    && path
+                        .path
+                        .segments
+                        .last()
+                        .is_some_and(|last| is_variant(&last.ident)) =>
             {
                 self.named(&path.path, &quote!(Pat::Wild))
             }
@@ -96,8 +100,14 @@ impl Lowering<'_> {
             Pat::Path(path) => self
                 .bound(&Expr::Path(path.clone()), names)
                 .map_or(quote!(Pat::Wild), |bound| quote!(Pat::Equals(#bound))),
-            Pat::Lit(syn::ExprLit { lit: Lit::ByteStr(text), attrs: _ }) => bytes(&text.value()),
-            Pat::Lit(syn::ExprLit { lit: Lit::Str(text), attrs: _ }) => bytes(text.value().as_bytes()),
+            Pat::Lit(syn::ExprLit {
+                lit: Lit::ByteStr(text),
+                attrs: _,
+            }) => bytes(&text.value()),
+            Pat::Lit(syn::ExprLit {
+                lit: Lit::Str(text),
+                attrs: _,
+            }) => bytes(text.value().as_bytes()),
             Pat::Lit(literal) => self
                 .bound(&Expr::Lit(literal.clone()), names)
                 .map_or(quote!(Pat::Wild), |bound| quote!(Pat::Equals(#bound))),
@@ -155,18 +165,20 @@ impl Lowering<'_> {
 
     /// A struct or a variant. Staging has the value, and so tells which by the name.
     fn named(&mut self, path: &Path, inner: &TokenStream) -> TokenStream {
-        let name = path.segments.last().map(|last| last.ident.unraw().to_string());
-        if path.segments.len() == 1 && matches!(name.as_deref(), Some("Some" | "None" | "Ok" | "Err")) {
+        let name = path
+            .segments
+            .last()
+            .map(|last| last.ident.unraw().to_string());
+        if path.segments.len() == 1
+            && matches!(name.as_deref(), Some("Some" | "None" | "Ok" | "Err"))
+        {
             self.check_variant(path);
         }
         quote!(Pat::Named(#name, &#inner))
     }
 
     fn parts(&mut self, parts: &Punctuated<Pat, Token![,]>, names: &mut Names<'_>) -> TokenStream {
-        let rest = parts
-            .iter()
-            .position(is_rest)
-            .unwrap_or(parts.len());
+        let rest = parts.iter().position(is_rest).unwrap_or(parts.len());
         let parts: Vec<_> = parts
             .iter()
             .map(|part| self.subpattern(part, names))
@@ -193,7 +205,9 @@ impl Lowering<'_> {
             );
         }
         // Spares the probe where the name is known to be no constant.
-        let is_binding = ident.to_string().starts_with(|c: char| c == '_' || c.is_lowercase())
+        let is_binding = ident
+            .to_string()
+            .starts_with(|c: char| c == '_' || c.is_lowercase())
             && (is_in_core() || ident.to_string().starts_with("__"));
         let earlier = names
             .repeated
@@ -260,7 +274,10 @@ impl Lowering<'_> {
 /// Whether it is `..`, with or without a name.
 fn is_rest(part: &Pat) -> bool {
     match part {
-        Pat::Ident(name) => name.subpat.as_ref().is_some_and(|(_, inner)| is_rest(inner)),
+        Pat::Ident(name) => name
+            .subpat
+            .as_ref()
+            .is_some_and(|(_, inner)| is_rest(inner)),
         other => matches!(other, Pat::Rest(_)),
     }
 }

@@ -2,8 +2,8 @@
 
 use super::order::rebinds;
 use super::{Both, Lowering, argument, generated, optional, private, site, ungrouped};
-use crate::options::is_in_core;
 use crate::derive::member_name;
+use crate::options::is_in_core;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -112,10 +112,14 @@ impl Lowering<'_> {
         match (place, &mut *access) {
             // A true subscript, so that `let part = &[a, b][..n]` keeps the array alive.
             (Expr::Index(range), Access::Read | Access::Write)
-                if is_range(place) && matches!(ungrouped(&range.expr), Expr::Array(_) | Expr::Repeat(_)) =>
+                if is_range(place)
+                    && matches!(ungrouped(&range.expr), Expr::Array(_) | Expr::Repeat(_)) =>
             {
                 let span = range.bracket_token.span.open();
-                let ([base, index], site) = ([self.place(&range.expr, access), self.expr(&range.index)], site(span));
+                let ([base, index], site) = (
+                    [self.place(&range.expr, access), self.expr(&range.index)],
+                    site(span),
+                );
                 let (at, array, base, index) = (index.native, base.native, base.ast, index.ast);
                 let at = generated!(span=> __alpaka::At::range(#at));
                 Both {
@@ -152,7 +156,9 @@ impl Lowering<'_> {
                     private("slot", self.scopes.new_label()),
                     bracket_token.span.open(),
                 );
-                let (statement, link) = (!is_in_core()).then(|| self.link("__subscript", span, &slot)).unzip();
+                let (statement, link) = (!is_in_core())
+                    .then(|| self.link("__subscript", span, &slot))
+                    .unzip();
                 slots.push((slot.clone(), statement.unwrap_or_default()));
                 let link = optional(link);
                 let (
@@ -238,8 +244,11 @@ impl Lowering<'_> {
                 index,
                 "this index assigns to what it indexes; do that in a statement of its own",
             ),
-            Expr::Array(subscripts) if (2..=4).contains(&subscripts.elems.len()) && !is_in_core() => {
-                let (native, ast) = Both::unzip(subscripts.elems.iter().map(|number| self.listed(number)));
+            Expr::Array(subscripts)
+                if (2..=4).contains(&subscripts.elems.len()) && !is_in_core() =>
+            {
+                let (native, ast) =
+                    Both::unzip(subscripts.elems.iter().map(|number| self.listed(number)));
                 Both {
                     native: generated!(subscripts.bracket_token.span.join()=> __alpaka::Subscripts((#(#native),*)).__joined()),
                     ast: quote!(Expr::Array(&[#(#ast),*])),
@@ -252,7 +261,10 @@ impl Lowering<'_> {
 
     /// A chain that starts anew from a reference to the place, as a range of an element needs.
     fn borrowed(&mut self, place: &Expr, writes: bool) -> Chain {
-        let Both { native, ast } = self.place(place, &mut if writes { Access::Write } else { Access::Read });
+        let Both { native, ast } = self.place(
+            place,
+            &mut if writes { Access::Write } else { Access::Read },
+        );
         Chain {
             early: Vec::new(),
             may_evaluate_early: false,

@@ -116,6 +116,14 @@ impl Scopes {
         })
     }
 
+    /// Whether the local holds a value that a closure for the host has captured.
+    pub fn is_capture(&self, local: usize) -> bool {
+        self.captures
+            .iter()
+            .flatten()
+            .any(|&(_, other)| other == local)
+    }
+
     fn capture(&mut self, name: &Ident) -> Option<Both> {
         // `None` has a type only where it stands.
         if self.captures.is_none()
@@ -127,6 +135,7 @@ impl Scopes {
         // Each use captures anew, since equal spellings may be different variables.
         let local = self.new_local();
         self.captures.as_mut()?.push((name.clone(), local));
+        self.used.push(local);
         Some(Both {
             native: private("captured", local).into_token_stream(),
             ast: quote!(Expr::Local(#local)),

@@ -25,7 +25,8 @@ impl Lowering<'_> {
         let Expr::Path(path) = ungrouped(arg) else {
             return None;
         };
-        let arity = (HIGHER_ORDER.iter()).position(|names| names.split_whitespace().any(|name| method == name))?;
+        let arity = (HIGHER_ORDER.iter())
+            .position(|names| names.split_whitespace().any(|name| method == name))?;
         let name = &path.path.segments.last()?.ident;
         let is_function = if is_variant(name) {
             (method == "map" || method == "map_err") && !self.scopes.is_local(name)
@@ -42,7 +43,8 @@ impl Lowering<'_> {
             return None;
         };
         let name = &path.path.segments.last()?.ident;
-        let is_local = path.path.get_ident().is_some() && (name == "self" || self.scopes.is_local(name));
+        let is_local =
+            path.path.get_ident().is_some() && (name == "self" || self.scopes.is_local(name));
         if is_in_core() || is_local || !is_lower_case(name) {
             return None;
         }

@@ -1,7 +1,10 @@
 //! `#[derive(Data)]` and `#[derive(Element)]`.
 
 use super::siblings::Siblings;
-use super::{bounded, compare, constructors, derived, forbid_implicit_calls, host_methods, member_name, variants};
+use super::{
+    bounded, compare, constructors, derived, forbid_implicit_calls, host_methods, member_name,
+    variants,
+};
 use crate::options::Options;
 use crate::std_traits::{EQUALITY_METHODS, ORDER_METHODS};
 use proc_macro2::{TokenStream, TokenTree};
@@ -17,7 +20,12 @@ pub fn expand(input: &DeriveInput, is_element: bool) -> syn::Result<TokenStream>
     let runtime = Options::of_derive(&input.attrs)?.runtime();
     let mut output = match &input.data {
         Data::Struct(data) => structure(&runtime, input, &data.fields, is_element),
-        Data::Enum(data) if data.variants.iter().any(|variant| !matches!(variant.fields, Fields::Unit)) => {
+        Data::Enum(data)
+            if data
+                .variants
+                .iter()
+                .any(|variant| !matches!(variant.fields, Fields::Unit)) =>
+        {
             variants::expand(&runtime, input, data, is_element)
         }
         Data::Enum(data) => enumeration(&runtime, input, data, is_element),

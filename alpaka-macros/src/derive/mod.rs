@@ -91,12 +91,24 @@ fn constructors(
         .map(|field| &field.vis)
         .find(|vis| !matches!(vis, Visibility::Public(_)))
         .unwrap_or(&input.vis);
-    let call = constructor(runtime, visibility, &format_ident!("__device_call"), &quote!(Self), fields)?;
+    let call = constructor(
+        runtime,
+        visibility,
+        &format_ident!("__device_call"),
+        &quote!(Self),
+        fields,
+    )?;
     Ok(quote!(#marker impl #generics #name #arguments #bounds { #call }))
 }
 
 /// The hidden form, called `name`, of the function that builds the tuple struct or the variant at `path`.
-fn constructor(runtime: &TokenStream, visibility: &Visibility, name: &Ident, path: &TokenStream, fields: &Fields) -> syn::Result<TokenStream> {
+fn constructor(
+    runtime: &TokenStream,
+    visibility: &Visibility,
+    name: &Ident,
+    path: &TokenStream,
+    fields: &Fields,
+) -> syn::Result<TokenStream> {
     let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
     let args = Vec::from_iter((0..fields.len()).map(|position| format_ident!("field{position}")));
     let function = Function::new(

@@ -28,32 +28,63 @@ impl<'a> Variant<'a> {
             name: ident.unraw().to_string(),
             fields: members.iter().map(member_name).collect(),
             types: variant.fields.iter().map(|field| &field.ty).collect(),
-            locals: (0..members.len()).map(|field| format_ident!("__field{position}_{field}")).collect(),
+            locals: (0..members.len())
+                .map(|field| format_ident!("__field{position}_{field}"))
+                .collect(),
             members,
         }
     }
 
     /// Its pattern, or its expression, with the locals for the fields.
     fn whole(&self) -> TokenStream {
-        let Self { path, members, locals, .. } = self;
+        let Self {
+            path,
+            members,
+            locals,
+            ..
+        } = self;
         quote!(#path { #(#members: #locals),* })
     }
 }
 
-pub fn expand(runtime: &TokenStream, input: &DeriveInput, data: &DataEnum, is_element: bool) -> syn::Result<TokenStream> {
-    if let Some((_, value)) = data.variants.iter().find_map(|variant| variant.discriminant.as_ref()) {
-        return Err(syn::Error::new_spanned(value, "in a kernel, an enum with fields has no discriminants of its own"));
+pub fn expand(
+    runtime: &TokenStream,
+    input: &DeriveInput,
+    data: &DataEnum,
+    is_element: bool,
+) -> syn::Result<TokenStream> {
+    if let Some((_, value)) = data
+        .variants
+        .iter()
+        .find_map(|variant| variant.discriminant.as_ref())
+    {
+        return Err(syn::Error::new_spanned(
+            value,
+            "in a kernel, an enum with fields has no discriminants of its own",
+        ));
     }
     let variants = Vec::from_iter(data.variants.iter().enumerate().map(Variant::new));
     let names = variants.iter().zip(0u64..).map(|(Variant { name, fields, .. }, tag)| {
         quote!(#runtime::Variant::new(#name, #runtime::Type::U32, #tag, &[#(#fields),*]))
     });
-    let tuples = data.variants.iter().filter(|variant| matches!(variant.fields, Fields::Unnamed(_)));
+    let tuples = data
+        .variants
+        .iter()
+        .filter(|variant| matches!(variant.fields, Fields::Unnamed(_)));
     let constructors = tuples.map(|syn::Variant { ident, fields, .. }| {
-        constructor(runtime, &input.vis, &hidden_name(ident), &quote!(Self::#ident), fields)
+        constructor(
+            runtime,
+            &input.vis,
+            &hidden_name(ident),
+            &quote!(Self::#ident),
+            fields,
+        )
     });
     let constructors = constructors.collect::<syn::Result<TokenStream>>()?;
-    let cases = variants.iter().zip(&data.variants).map(|(variant, source)| (variant.path.clone(), &source.fields));
+    let cases = variants
+        .iter()
+        .zip(&data.variants)
+        .map(|(variant, source)| (variant.path.clone(), &source.fields));
     let comparisons = compare::expand(runtime, input, &Vec::from_iter(cases))?;
     let as_data = as_data(runtime, input, &variants);
     let as_element = is_element.then(|| as_element(runtime, input, &variants));
@@ -93,9 +124,15 @@ fn as_data(runtime: &TokenStream, input: &DeriveInput, variants: &[Variant<'_>])
             }
         }
     });
-    let (wholes, tags) = (Vec::from_iter(variants.iter().map(Variant::whole)), Vec::from_iter(0..variants.len() as u64));
+    let (wholes, tags) = (
+        Vec::from_iter(variants.iter().map(Variant::whole)),
+        Vec::from_iter(0..variants.len() as u64),
+    );
     let (first, later, later_tags) = (&wholes[0], &wholes[1..], &tags[1..]);
-    let (hidden, derives_clone) = (host_methods(runtime, input, DATA_METHODS), Siblings::of(input).has("Clone"));
+    let (hidden, derives_clone) = (
+        host_methods(runtime, input, DATA_METHODS),
+        Siblings::of(input).has("Clone"),
+    );
     quote! {
         #[automatically_derived]
         #[allow(unreachable_patterns, clippy::all)]
@@ -130,14 +167,26 @@ fn as_element(runtime: &TokenStream, input: &DeriveInput, variants: &[Variant<'_
     let (name, (declared, arguments, bounds)) = (&input.ident, generics.split_for_impl());
     let types = Vec::from_iter(variants.iter().flat_map(|variant| &variant.types));
     let locals = Vec::from_iter(variants.iter().flat_map(|variant| &variant.locals));
-    let (wholes, positions) = (Vec::from_iter(variants.iter().map(Variant::whole)), 0..variants.len());
-    let samples = Vec::from_iter(variants.iter().enumerate().flat_map(|(position, variant)| std::iter::repeat_n(position, variant.types.len())));
+    let (wholes, positions) = (
+        Vec::from_iter(variants.iter().map(Variant::whole)),
+        0..variants.len(),
+    );
+    let samples = Vec::from_iter(
+        variants
+            .iter()
+            .enumerate()
+            .flat_map(|(position, variant)| std::iter::repeat_n(position, variant.types.len())),
+    );
     let (count, mut indices) = (types.len(), 0..types.len());
     let layouts = variants.iter().filter(|variant| !variant.types.is_empty()).map(|Variant { name, fields, types, .. }| {
         let indices = indices.by_ref().take(types.len());
         quote!((#name, 0, #runtime::Layout::of::<Self>(#runtime::Kind::Struct, [#((#fields, __places[#indices].0, <#types as #runtime::Element>::__layout())),*])))
     });
-    let check = input.generics.params.is_empty().then(|| quote!(const _: usize = #name::__PLACES.0;));
+    let check = input
+        .generics
+        .params
+        .is_empty()
+        .then(|| quote!(const _: usize = #name::__PLACES.0;));
     quote! {
         #[automatically_derived]
         #[allow(irrefutable_let_patterns, clippy::all)]

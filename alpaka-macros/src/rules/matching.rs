@@ -21,15 +21,29 @@ pub type Bindings = BTreeMap<String, Binding>;
 /// The bindings, if the rule with this matcher takes the arguments.
 pub fn bind(matcher: &TokenStream, args: TokenStream) -> Option<Bindings> {
     let matcher = Vec::from_iter(matcher.clone());
-    (|input: ParseStream<'_>| sequence(&matcher, input)).parse2(args).ok()
+    (|input: ParseStream<'_>| sequence(&matcher, input))
+        .parse2(args)
+        .ok()
 }
 
 /// What follows a `$(..)`: the separator, the operator, and the tokens after that.
 pub fn repetition(after: &[TokenTree]) -> Option<(&[TokenTree], char, &[TokenTree])> {
-    let operator = |position: usize| "*+?".chars().find(|&known| is_punct(after.get(position), known));
+    let operator = |position: usize| {
+        "*+?"
+            .chars()
+            .find(|&known| is_punct(after.get(position), known))
+    };
     // In `$(..)+*`, the `+` is the separator.
-    let position = if operator(0).is_some() && operator(1).is_some() { 1 } else { (0..after.len()).find(|&position| operator(position).is_some())? };
-    Some((&after[..position], operator(position)?, &after[position + 1..]))
+    let position = if operator(0).is_some() && operator(1).is_some() {
+        1
+    } else {
+        (0..after.len()).find(|&position| operator(position).is_some())?
+    };
+    Some((
+        &after[..position],
+        operator(position)?,
+        &after[position + 1..],
+    ))
 }
 
 /// The names after each `$` in the tokens.
@@ -37,7 +51,9 @@ pub fn names(tokens: TokenStream) -> Vec<String> {
     let tokens = Vec::from_iter(tokens);
     let of = |(position, token): (usize, &TokenTree)| match token {
         TokenTree::Group(group) => names(group.stream()),
-        TokenTree::Ident(name) if is_punct(tokens[..position].last(), '$') => vec![name.to_string()],
+        TokenTree::Ident(name) if is_punct(tokens[..position].last(), '$') => {
+            vec![name.to_string()]
+        }
         _ => Vec::new(),
     };
     tokens.iter().enumerate().flat_map(of).collect()
@@ -49,8 +65,19 @@ fn sequence(mut matcher: &[TokenTree], input: ParseStream<'_>) -> syn::Result<Bi
     while let [first, later @ ..] = matcher {
         matcher = later;
         match (first, later) {
-            (_, [TokenTree::Ident(name), _, TokenTree::Ident(kind), after @ ..]) if is_punct(Some(first), '$') => {
-                bindings.insert(name.to_string(), Binding::One(fragment(&kind.to_string(), input)?));
+            (
+                _,
+                [
+                    TokenTree::Ident(name),
+                    _,
+                    TokenTree::Ident(kind),
+                    after @ ..,
+                ],
+            ) if is_punct(Some(first), '$') => {
+                bindings.insert(
+                    name.to_string(),
+                    Binding::One(fragment(&kind.to_string(), input)?),
+                );
                 matcher = after;
             }
             (_, [TokenTree::Group(group), after @ ..]) if is_punct(Some(first), '$') => {
@@ -76,7 +103,9 @@ fn sequence(mut matcher: &[TokenTree], input: ParseStream<'_>) -> syn::Result<Bi
                 matcher = after;
             }
             _ => match (first, input.parse::<TokenTree>()?) {
-                (TokenTree::Group(wanted), TokenTree::Group(found)) if wanted.delimiter() == found.delimiter() => {
+                (TokenTree::Group(wanted), TokenTree::Group(found))
+                    if wanted.delimiter() == found.delimiter() =>
+                {
                     bindings.extend(bind(&wanted.stream(), found.stream()).ok_or_else(mismatch)?);
                 }
                 (_, TokenTree::Group(_)) => return Err(mismatch()),
@@ -96,7 +125,9 @@ fn fragment(kind: &str, input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let grouped = |tokens| Group::new(Delimiter::None, tokens).into_token_stream();
     match kind {
         "expr" | "expr_2021" => parsed::<syn::Expr>(input).map(grouped),
-        "literal" => parsed::<syn::Lit>(input).map(ToTokens::into_token_stream).map(grouped),
+        "literal" => parsed::<syn::Lit>(input)
+            .map(ToTokens::into_token_stream)
+            .map(grouped),
         "ty" => parsed::<syn::Type>(input).map(grouped),
         "block" => parsed::<syn::Block>(input),
         "ident" => syn::Ident::parse_any(input).map(ToTokens::into_token_stream),
@@ -126,18 +157,28 @@ fn statement(input: ParseStream<'_>) -> syn::Result<TokenStream> {
 
 /// One token as rustc counts them: an operator such as `+=` is one, and so is a lifetime.
 fn token(input: ParseStream<'_>) -> syn::Result<TokenStream> {
-    const OPERATORS: &str = "<<= >>= ..= :: -> => == != <= >= && || << >> += -= *= /= %= ^= &= |= ..";
+    const OPERATORS: &str =
+        "<<= >>= ..= :: -> => == != <= >= && || << >> += -= *= /= %= ^= &= |= ..";
     if input.peek(syn::Lifetime) {
-        return input.parse::<syn::Lifetime>().map(ToTokens::into_token_stream);
+        return input
+            .parse::<syn::Lifetime>()
+            .map(ToTokens::into_token_stream);
     }
     let is_next = |operator: &&str| {
         let step = |cursor: syn::buffer::Cursor<'_>, (position, wanted): (usize, char)| {
             let (punct, _) = cursor.punct()?;
-            let is_joined = position + 1 == operator.len() || punct.spacing() == proc_macro2::Spacing::Joint;
+            let is_joined =
+                position + 1 == operator.len() || punct.spacing() == proc_macro2::Spacing::Joint;
             (punct.as_char() == wanted && is_joined).then_some(())
         };
-        let mut cursors = std::iter::successors(Some(input.cursor()), |cursor| Some(cursor.token_tree()?.1));
-        operator.char_indices().all(|wanted| cursors.next().and_then(|cursor| step(cursor, wanted)).is_some())
+        let mut cursors =
+            std::iter::successors(Some(input.cursor()), |cursor| Some(cursor.token_tree()?.1));
+        operator.char_indices().all(|wanted| {
+            cursors
+                .next()
+                .and_then(|cursor| step(cursor, wanted))
+                .is_some()
+        })
     };
     let length = OPERATORS.split(' ').find(is_next).map_or(1, str::len);
     (0..length).map(|_| input.parse::<TokenTree>()).collect()

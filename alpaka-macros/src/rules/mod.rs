@@ -21,7 +21,8 @@ pub fn expand(item: &mut Item) -> syn::Result<()> {
     let mut called = Vec::new();
     find_calls(item.to_token_stream(), &mut called);
     let mut files = called.iter().map(|name| (name, source::text(name)));
-    let Some((_, text)) = files.find(|(name, text)| text.contains(&format!("macro_rules! {name}"))) else {
+    let Some((_, text)) = files.find(|(name, text)| text.contains(&format!("macro_rules! {name}")))
+    else {
         return Ok(());
     };
     let mut expander = Expander::default();
@@ -43,7 +44,9 @@ fn find_calls(tokens: TokenStream, called: &mut Vec<Ident>) {
     for (position, token) in tokens.iter().enumerate() {
         match token {
             TokenTree::Group(group) => find_calls(group.stream(), called),
-            TokenTree::Ident(name) if is_punct(tokens.get(position + 1), '!') => called.push(name.clone()),
+            TokenTree::Ident(name) if is_punct(tokens.get(position + 1), '!') => {
+                called.push(name.clone())
+            }
             _ => {}
         }
     }
@@ -66,9 +69,13 @@ impl Expander {
     fn read(&mut self, tokens: TokenStream) {
         let tokens = Vec::from_iter(tokens);
         for (position, token) in tokens.iter().enumerate() {
-            let TokenTree::Group(group) = token else { continue };
+            let TokenTree::Group(group) = token else {
+                continue;
+            };
             match &tokens[..position] {
-                [.., keyword, _, TokenTree::Ident(name)] if is_word(Some(keyword), "macro_rules") => {
+                [.., keyword, _, TokenTree::Ident(name)]
+                    if is_word(Some(keyword), "macro_rules") =>
+                {
                     let known = self.definitions.entry(name.to_string()).or_default();
                     known.retain(|rules| rules.to_string() != group.stream().to_string());
                     known.push(group.stream());
@@ -85,36 +92,51 @@ impl Expander {
         while let [first, later @ ..] = rest {
             rest = later;
             match (first, later) {
-                (keyword, [_, _, TokenTree::Group(_), after @ ..]) if is_word(Some(keyword), "macro_rules") => {
+                (keyword, [_, _, TokenTree::Group(_), after @ ..])
+                    if is_word(Some(keyword), "macro_rules") =>
+                {
                     output.extend(quote!(#[allow(unused_macros)]));
                     self.count += 1;
                     output.extend([first].into_iter().chain(&later[..3]).cloned());
                     rest = after;
                 }
                 (TokenTree::Ident(name), [bang, TokenTree::Group(args), after @ ..])
-                    if is_punct(Some(bang), '!') && !is_punct(output.last(), ':') && self.definitions.contains_key(&name.to_string()) =>
+                    if is_punct(Some(bang), '!')
+                        && !is_punct(output.last(), ':')
+                        && self.definitions.contains_key(&name.to_string()) =>
                 {
                     let code = self.call(name, args)?;
                     let starts = output.last().is_none_or(|last| {
                         is_punct(Some(last), ';') || matches!(last, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
                     });
-                    let ends = after.is_empty() || is_punct(after.first(), ';') || args.delimiter() == Delimiter::Brace;
+                    let ends = after.is_empty()
+                        || is_punct(after.first(), ';')
+                        || args.delimiter() == Delimiter::Brace;
                     if is_block && starts && ends {
                         output.extend(code);
                     } else {
                         // A block at the start of a statement would end it.
-                        let delimiter = if is_block && starts { Delimiter::Parenthesis } else { Delimiter::None };
+                        let delimiter = if is_block && starts {
+                            Delimiter::Parenthesis
+                        } else {
+                            Delimiter::None
+                        };
                         output.push(Group::new(delimiter, code).into());
                     }
                     rest = after;
                 }
                 (TokenTree::Group(group), _) => {
                     let before = self.count;
-                    let inner = self.expanded(group.stream(), group.delimiter() == Delimiter::Brace)?;
+                    let inner =
+                        self.expanded(group.stream(), group.delimiter() == Delimiter::Brace)?;
                     let mut rebuilt = Group::new(group.delimiter(), inner);
                     rebuilt.set_span(group.span());
                     // A group that is made anew loses the spans of its two ends.
-                    output.push(if self.count == before { first.clone() } else { rebuilt.into() });
+                    output.push(if self.count == before {
+                        first.clone()
+                    } else {
+                        rebuilt.into()
+                    });
                 }
                 _ => output.push(first.clone()),
             }
@@ -125,22 +147,29 @@ impl Expander {
     fn call(&mut self, name: &Ident, args: &Group) -> syn::Result<TokenStream> {
         let refuse = |message: String| Err(syn::Error::new(name.span(), message));
         let [rules] = &self.definitions[&name.to_string()][..] else {
-            return refuse(format!("this file defines `{name}!` in several ways, and a kernel cannot tell which is meant; rename one"));
+            return refuse(format!(
+                "this file defines `{name}!` in several ways, and a kernel cannot tell which is meant; rename one"
+            ));
         };
         if self.depth == RECURSION_LIMIT {
-            return refuse(format!("`{name}!` recurses more than {RECURSION_LIMIT} times"));
+            return refuse(format!(
+                "`{name}!` recurses more than {RECURSION_LIMIT} times"
+            ));
         }
         let groups = Vec::from_iter(rules.clone().into_iter().filter_map(|token| match token {
             TokenTree::Group(group) => Some(group.stream()),
             _ => None,
         }));
         let (rules, _) = groups.as_chunks();
-        let found = rules.iter().find_map(|[matcher, body]| Some((matching::bind(matcher, args.stream())?, body)));
+        let found = rules
+            .iter()
+            .find_map(|[matcher, body]| Some((matching::bind(matcher, args.stream())?, body)));
         let Some((bindings, body)) = found else {
             return refuse(format!("no rule of `{name}!` matches these arguments"));
         };
         self.count += 1;
-        self.used.extend((!self.used.contains(name)).then(|| name.clone()));
+        self.used
+            .extend((!self.used.contains(name)).then(|| name.clone()));
         let code = template::fill(body, &bindings, name.span(), self.count)?;
         self.depth += 1;
         let code = self.expanded(code, true);
@@ -157,7 +186,10 @@ impl VisitMut for Expander {
         body.read(code.clone());
         let expanded = self.expanded(code, true).and_then(|code| {
             // The import has rustc check that the macro is in scope.
-            let used = self.used.drain(..).filter(|name| !body.definitions.contains_key(&name.to_string()));
+            let used = self
+                .used
+                .drain(..)
+                .filter(|name| !body.definitions.contains_key(&name.to_string()));
             Block::parse_within.parse2(quote!(#(#[allow(unused_imports)] use #used as _;)* #code))
         });
         match expanded {

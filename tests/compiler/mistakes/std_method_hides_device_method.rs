@@ -1,40 +1,25 @@
 use alpaka::prelude::*;
 
 #[device]
-trait Root: Sized {
-    fn isqrt(self) -> Self;
+trait Shift: Sized {
+    fn strict_shl(self, bits: u32) -> Self;
 }
 
 #[device]
-impl Root for u32 {
-    fn isqrt(self) -> Self {
-        self / 2
+impl Shift for u32 {
+    fn strict_shl(self, bits: u32) -> Self {
+        self >> bits
     }
 }
 
 #[device]
-fn root(number: u32) -> u32 {
-    number.isqrt()
+fn shifted(number: u32) -> u32 {
+    number.strict_shl(1)
 }
 
 #[device]
-fn lacking(items: [u32; 4]) -> bool {
-    items.contains(&1)
-}
-
-#[derive(Clone, Copy, Data, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank(u32);
-
-#[device]
-impl Rank {
-    fn max(&self, _: Self) -> Self {
-        *self
-    }
-}
-
-#[device]
-fn greater(a: Rank, b: Rank) -> Rank {
-    a.max(b)
+fn lacking(items: [u8; 4]) -> bool {
+    items.is_ascii()
 }
 
 fn main() {}

@@ -1,8 +1,0 @@
-use alpaka::prelude::*;
-
-#[device]
-fn count(x: u8) -> usize {
-    [x, #[cfg(any())] x].len()
-}
-
-fn main() {}

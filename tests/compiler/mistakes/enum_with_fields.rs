@@ -1,8 +1,0 @@
-use alpaka::prelude::*;
-
-#[derive(Clone, Copy, Data)]
-enum Shape {
-    Circle(f32),
-}
-
-fn main() {}

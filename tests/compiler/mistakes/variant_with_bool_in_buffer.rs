@@ -1,0 +1,10 @@
+use alpaka::prelude::*;
+
+#[derive(Clone, Copy, Element)]
+#[repr(u8)]
+enum Cell {
+    Empty,
+    Wall(bool),
+}
+
+fn main() {}
