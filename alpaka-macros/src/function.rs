@@ -176,7 +176,7 @@ impl<'a> Function<'a> {
         // Kernels call the hidden form, so this one may well be unused.
         match body {
             Some(body) => {
-                quote!(#(#attrs)* #[inline] #[allow(dead_code)] #visibility #signature #body)
+                quote!(#(#attrs)* #[inline] #[allow(dead_code, clippy::implied_bounds_in_impls)] #visibility #signature #body)
             }
             None => quote!(#(#attrs)* #[allow(dead_code)] #signature;),
         }
@@ -235,7 +235,7 @@ impl<'a> Function<'a> {
         InferOpaque.visit_type_mut(&mut result);
         let attrs = body_attributes(&self.attrs);
         let allowed = body::allowed_lints();
-        let head = quote!(#(#attrs)* #[doc(hidden)] #[allow(non_snake_case, clippy::too_many_arguments)] #allowed);
+        let head = quote!(#(#attrs)* #[doc(hidden)] #[allow(non_snake_case, clippy::too_many_arguments, clippy::implied_bounds_in_impls)] #allowed);
         let Some(block) = block else {
             return quote!(#head #signature;);
         };

@@ -54,7 +54,7 @@ fn consumers_give_what_std_gives() {
         [
             or(keyed().max_by_key(|pair| pair.1)),
             or(keyed().min_by_key(|pair| pair.1)),
-            or(keyed().last()),
+            or(keyed().take_while(|pair| pair.1 > 1).last()),
             or(keyed().rfind(|pair| pair.1 == 9)),
             items.iter().product(),
             keyed().len(),

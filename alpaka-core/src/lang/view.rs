@@ -116,9 +116,10 @@ macro_rules! shape_methods {
 
             /// The number of its elements.
             pub fn len(&self) -> usize {
-                let (extents, mut len) = (self.extents(), 1usize);
-                for d in 0..D {
-                    len = len.wrapping_mul(extents[d]);
+                let mut len = 1usize;
+                #[unroll]
+                for extent in self.extents() {
+                    len = len.wrapping_mul(extent);
                 }
                 len
             }

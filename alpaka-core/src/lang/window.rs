@@ -64,6 +64,10 @@ impl<T, const D: usize> Window<T, D> {
     #[track_caller]
     pub(super) fn element<I: ViewIndex<D>>(self, index: I) -> *mut T {
         let wide = index.__widen();
+        #[allow(
+            clippy::needless_range_loop,
+            reason = "an iterator is slow in a debug build"
+        )]
         for d in 0..D {
             if wide[d] >= self.extents[d] {
                 out_of_bounds(index.__numbers(), self.extents, Location::caller())
