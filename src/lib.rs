@@ -5,8 +5,8 @@
 //! ```
 //!
 //! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers,
-//! `half` its two floats as elements, and `ndarray` conversions to and from its arrays. `bench`, `hwloc`
-//! and `mpi` each add the module of that name.
+//! `half` its two floats as elements, `glam` its plain float vectors, and `ndarray` conversions to and from
+//! its arrays. `bench`, `hwloc` and `mpi` each add the module of that name.
 
 #![deny(unsafe_code)]
 
@@ -115,10 +115,10 @@ pub use alpaka_macros::device;
 /// ```
 pub use alpaka_macros::device_closure;
 
-/// Implements [`Data`](trait@Data) for a struct or a field-less enum, which must not implement `Deref`.
+/// Implements [`Data`](trait@Data) for a struct or an enum, which must not implement `Deref`.
 pub use alpaka_macros::Data;
 
-/// Implements [`Element`](trait@Element) and [`Data`](trait@Data) for a struct or a field-less enum.
+/// Implements [`Element`](trait@Element) and [`Data`](trait@Data) for a struct or an enum.
 pub use alpaka_macros::Element;
 
 /// Makes a struct of views a kernel parameter. Its fields may also be data, and other such structs.

@@ -122,7 +122,18 @@ impl Generator {
         );
         let place = self.borrowable(code, &is_array, fallback, access);
         let item = place.ty.parts()[0].1;
-        let (code, item) = match (self.below(5), access) {
+        let (code, item) = match (self.below(7), access) {
+            (5 | 6, _) => {
+                let method = if access == Access::Write {
+                    "iter_mut"
+                } else {
+                    "iter"
+                };
+                (
+                    format!("{}.{method}()", self.part(&place.code, place.ty)),
+                    Item::Reference(item, access),
+                )
+            }
             (0, Access::Read) if place.ty.is_sized() => {
                 (format!("{}.into_iter()", place.code), Item::Value(item))
             }
@@ -152,7 +163,10 @@ impl Generator {
     }
 
     fn adapt(&mut self, code: &mut String, mut chain: Chain) -> Chain {
-        let adaptor = self.below(8);
+        let adaptor = self.below(12);
+        if adaptor >= 8 && chain.is_short && !chain.has_endless_source {
+            return self.select(chain);
+        }
         if adaptor < 2 && chain.is_double_ended {
             chain.code += ".rev()";
             return chain;
@@ -188,6 +202,69 @@ impl Generator {
         chain
     }
 
+    /// An adaptor whose length is not known. Its closure has a state, which shows how often it is called.
+    fn select(&mut self, mut chain: Chain) -> Chain {
+        let state = format!("let mut state = w{} as u8;", self.below(4));
+        let test = "state = state.wrapping_mul(5).wrapping_add(1); state & 12 != 0";
+        chain.has_exact_size = false;
+        match self.below(6) {
+            0 | 1 => chain.code += &format!(".filter({{ {state} move |_: &_| {{ {test} }} }})"),
+            2 => {
+                let method = self.pick(&["take_while", "skip_while"]);
+                chain.code += &format!(".{method}({{ {state} move |_: &_| {{ {test} }} }})");
+                chain.is_double_ended = false;
+            }
+            3 => chain.code += ".flat_map(|item| [item]).fuse()",
+            4 => {
+                chain.code +=
+                    &format!(".filter_map({{ {state} move |item| {{ {test} }}.then_some(item) }})")
+            }
+            _ => {
+                chain.code += &format!(
+                    ".map(|_| 3usize).chain(0..{}).flat_map(|end| 1..end)",
+                    self.few()
+                );
+                chain.item = Item::Value(USIZE);
+            }
+        }
+        chain
+    }
+
+    /// A range of the array or the slice at `place`, which is now and then out of bounds.
+    fn part(&mut self, place: &str, ty: Ty) -> String {
+        let (Ty::Array(_, len) | Ty::Slice(_, len)) = ty else {
+            unreachable!("only those have ranges")
+        };
+        let bound = format!(
+            "w{} as usize % {}",
+            self.below(4),
+            len + 1 + usize::from(self.below(6) == 0)
+        );
+        format!(
+            "{place}[{}]",
+            self.pick(&[format!("{bound}.."), format!("..{bound}")])
+        )
+    }
+
+    /// A method that moves the items in a part of an array.
+    pub fn slice_method(&mut self) -> String {
+        let (is_array, mut code) = (
+            |ty| matches!(ty, Ty::Array(..) | Ty::Slice(..)),
+            String::new(),
+        );
+        let fallback = self.nested_type(&|ty| ty.contains(&is_array));
+        let place = self.borrowable(&mut code, &is_array, fallback, Access::Write);
+        let part = self.part(&place.code, place.ty);
+        let call = match (self.below(4), place.ty.parts()[0].1) {
+            (0 | 1, Ty::Int(_)) => "part.sort_by_key(|item| *item as u8 & 3)",
+            (0, _) => "part.reverse()",
+            (1, _) => "part.rotate_left(part.len() / 2)",
+            (2, _) => "part.chunks_exact_mut(2).for_each(|pair| pair.swap(0, 1))",
+            _ => "if let [first, .., last] = part { std::mem::swap(first, last) }",
+        };
+        format!("{code}{{ let part = &mut {part}; {call}; }}\n")
+    }
+
     fn item_pattern(&mut self, item: &Item, bound: &mut Vec<Variable>) -> String {
         let name = self.name("v");
         match *item {
@@ -205,7 +282,7 @@ impl Generator {
     }
 
     /// Assigns through each mutable reference among an item's variables.
-    fn writes(&mut self, bound: &[Variable]) -> String {
+    pub fn writes(&mut self, bound: &[Variable]) -> String {
         let is_mutable =
             |variable: &&Variable| variable.reference.is_some() && variable.access == Access::Write;
         bound

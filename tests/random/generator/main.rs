@@ -12,6 +12,7 @@ mod seeds;
 mod state;
 mod stmt;
 mod types;
+mod variants;
 
 use state::Generator;
 use std::fmt::Write;

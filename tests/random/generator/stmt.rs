@@ -6,7 +6,7 @@ use crate::types::{F32, I32, I64, INTS, MAYBE, TABLE, Ty, USIZE};
 impl Generator {
     /// A statement of any family, in which blocks nest `depth` deep at most.
     pub fn statement(&mut self, depth: usize) -> String {
-        match self.below(if depth == 0 { 10 } else { 32 }) {
+        match self.below(if depth == 0 { 10 } else { 37 }) {
             0 => {
                 let ty = self.any_type();
                 let value = self.expr(ty, 2);
@@ -40,6 +40,8 @@ impl Generator {
             20..23 => self.closure(depth - 1),
             23..28 => self.iteration(depth - 1),
             28..31 => self.destructuring(),
+            31..34 => self.variants(),
+            34..36 => self.slice_method(),
             _ => self.array_method(),
         }
     }

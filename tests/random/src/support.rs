@@ -29,6 +29,13 @@ pub struct Record<V, K> {
     pub key: K,
 }
 
+#[derive(Clone, Copy, Data)]
+pub enum Choice<A, B> {
+    Neither,
+    One(A),
+    Both { first: A, second: B },
+}
+
 /// None of its operators commutes, so each shows the order of its operands.
 #[derive(Clone, Copy, Debug, Data)]
 pub struct Count(pub u32);
