@@ -1,6 +1,4 @@
 //! The source file around an attribute. A macro sees only its item, and some names mean what the file's imports say.
-//!
-//! A wrong guess from the text does not compile, so it cannot change a result.
 
 use proc_macro2::Ident;
 use std::cell::RefCell;
@@ -40,6 +38,16 @@ pub fn imports(module: Option<&str>, name: &Ident) -> bool {
     after(&text(name), "use ").any(|import| {
         words(import).any(|word| name == word)
             && module.is_none_or(|module| words(import).any(|word| word == module))
+    })
+}
+
+/// Whether a `use` in the name's file gives it to something that has another.
+pub fn renames_to(name: &Ident) -> bool {
+    after(&text(name), "use ").any(|import| {
+        import
+            .split(" as ")
+            .skip(1)
+            .any(|rest| words(rest).next().is_some_and(|word| name == word))
     })
 }
 

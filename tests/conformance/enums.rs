@@ -160,6 +160,22 @@ piece!(a_question_mark_converts_its_error: [
 });
 
 #[test]
+fn a_variant_under_the_name_of_another_is_refused() {
+    #[derive(Clone, Copy, Data)]
+    enum Turn {
+        Port(u32),
+        Starboard(u32),
+    }
+    refused!(
+        |x: u32| {
+            use Turn::Port as Starboard;
+            matches!([Turn::Port(x), Turn::Starboard(x)], [Starboard(_), _])
+        },
+        "not the variant's own name"
+    );
+}
+
+#[test]
 fn unwrapping_an_error_faults() {
     faults!(300, |n: u32| u8::try_from(n).unwrap(), "unwrap");
     faults!(

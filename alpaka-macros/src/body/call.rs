@@ -19,17 +19,6 @@ use syn::{
 const RECURSION: &str =
     "device functions cannot recurse, because every call is inlined; write a loop";
 
-const ITERATOR_SOURCES: [&str; 8] = [
-    "empty",
-    "from_fn",
-    "once",
-    "repeat",
-    "repeat_n",
-    "repeat_with",
-    "successors",
-    "zip",
-];
-
 const LOWER_CASE_TYPES: [&str; 19] = [
     "bf16", "f16", "bool", "char", "str", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize",
     "u8", "u16", "u32", "u64", "u128", "usize",
@@ -318,6 +307,21 @@ fn written_back(
     generated!(span=> ({ #(let #slots = #new_slot; #links)* let __returned = #call; #(#slots.finish();)* __returned }))
 }
 
+/// If the library stands in for std's `module::name`, generic arguments with which rustc can check that a path means that.
+fn std_arguments(module: &str, name: &Ident) -> Option<TokenStream> {
+    Some(match (module, name.to_string().as_str()) {
+        ("mem", "swap" | "replace" | "size_of" | "take")
+        | ("cmp", "min" | "max")
+        | ("iter", "empty" | "once" | "repeat" | "repeat_n") => quote!(u8),
+        ("array", "from_fn") => quote!(u8, 0, fn(usize) -> u8),
+        ("iter", "from_fn") => quote!(u8, fn() -> ::core::option::Option<u8>),
+        ("iter", "repeat_with") => quote!(u8, fn() -> u8),
+        ("iter", "successors") => quote!(u8, fn(&u8) -> ::core::option::Option<u8>),
+        ("iter", "zip") => quote!([u8; 0], [u8; 0]),
+        _ => return None,
+    })
+}
+
 /// An expression for the hidden form of the function at `path`. The type `fallback` stands in if a free one has none.
 pub fn hidden_path(path: &ExprPath, fallback: &str) -> TokenStream {
     let mut plain = path.clone();
@@ -366,32 +370,15 @@ pub fn hidden_path(path: &ExprPath, fallback: &str) -> TokenStream {
         Ident::new("__device_call", span),
     );
     let fallback = Ident::new(fallback, Span::mixed_site().located_at(span));
-    // The library's iterators stand in for std's, whose fields are private.
-    let is_source = ITERATOR_SOURCES.iter().any(|source| name == source)
-        && (owner.as_ref()).map_or_else(
-            || source::imports(Some("iter"), &name),
-            |owner| owner.ident == "iter",
-        );
-    if is_source {
-        return generated!(span=> { #[allow(unused_imports)] use #plain as _; __alpaka::free::iter::#name::#call #generics });
-    }
-    let from_std = match (
-        owner.map(|owner| owner.ident.to_string()).as_deref(),
-        name.to_string().as_str(),
-    ) {
-        (Some("mem"), "swap" | "replace" | "size_of" | "take") => Some(quote!(::core::mem)),
-        (Some("array"), "from_fn") => Some(quote!(::core::array)),
-        (Some("cmp"), "min" | "max") => Some(quote!(::core::cmp)),
-        _ => None,
-    };
-    match from_std {
-        Some(module) => {
-            let example = if name == "from_fn" {
-                quote!(u8, 0, fn(usize) -> u8)
-            } else {
-                quote!(u8)
-            };
-            generated!(span=> { __alpaka::same_function(#plain::<#example>, #module::#name); __alpaka::free::#name::#call #generics })
+    // An iterator's source is often imported.
+    let module = owner.map(|owner| owner.ident.to_string());
+    let module = module.or_else(|| source::imports(Some("iter"), &name).then(|| "iter".into()));
+    match module
+        .and_then(|module| Some((std_arguments(&module, &name)?, Ident::new(&module, span))))
+    {
+        Some((example, module)) => {
+            let own = (module == "iter").then(|| quote!(iter::));
+            generated!(span=> { __alpaka::same_function(#plain::<#example>, ::core::#module::#name); __alpaka::free::#own #name::#call #generics })
         }
         None if name == "Self" => quote!(#name::#call),
         // The import brings the struct beside a device function. For any other, the outer name shows through.

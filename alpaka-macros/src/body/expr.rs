@@ -9,7 +9,6 @@ use crate::function::inline;
 use crate::options::is_in_core;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
     Attribute, Expr, ExprArray, ExprCast, ExprClosure, ExprLit, ExprPath, ExprRange, ExprReference,
@@ -358,7 +357,8 @@ impl Lowering<'_> {
             },
             optional(rest_ast),
         );
-        let name = (path.path.segments.last()).map(|last| last.ident.unraw().to_string());
+        let name = (path.path.segments.last())
+            .map(|last| super::pattern::variant_name(&path.path, &last.ident));
         let literal = generated!(brace_token.span.join()=> (#path { #(#natives,)* #dot2_token #rest_native }));
         let (native, link) = self.expected("structure", (source, path.span()), &literal);
         Both {

@@ -5,6 +5,7 @@ use super::scope::Meaning;
 use super::{Lowering, ends_in, generated, optional, ungrouped};
 use crate::derive::member_name;
 use crate::options::is_in_core;
+use crate::source;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -168,9 +169,10 @@ impl Lowering<'_> {
         let name = path
             .segments
             .last()
-            .map(|last| last.ident.unraw().to_string());
-        if path.segments.len() == 1
-            && matches!(name.as_deref(), Some("Some" | "None" | "Ok" | "Err"))
+            .map(|last| variant_name(path, &last.ident));
+        if ["Some", "None", "Ok", "Err"]
+            .iter()
+            .any(|known| path.is_ident(known))
         {
             self.check_variant(path);
         }
@@ -268,6 +270,15 @@ impl Lowering<'_> {
             self.refuse_pattern(bound, "kernels match only numbers, `bool`s and constants");
         }
         digits.map(|digits| quote!(Bound::Number(#digits)))
+    }
+}
+
+/// What staging looks for among an enum's variants. For an import under a new name, that is one which no variant has.
+pub fn variant_name(path: &Path, last: &Ident) -> String {
+    if path.segments.len() == 1 && !is_in_core() && source::renames_to(last) {
+        format!("_ as {last}")
+    } else {
+        last.unraw().to_string()
     }
 }
 
