@@ -22,12 +22,12 @@ check() {
     grep -q triad-f32 "$crate/page.html"
 }
 
-rm -f "$CARGO_TARGET_DIR"/package/*.crate
-cargo package --quiet --workspace --locked --allow-dirty --manifest-path "$checkout/Cargo.toml"
+# Cargo caches a package's siblings by their version and this folder's path, so an old path would give it old code.
+cargo package --quiet --workspace --locked --allow-dirty --manifest-path "$checkout/Cargo.toml" --target-dir "$scratch/target"
 
 mkdir -p "$scratch/packages/.cargo"
 cd "$scratch/packages"
-for package in "$CARGO_TARGET_DIR"/package/*.crate; do
+for package in "$scratch"/target/package/*.crate; do
     # Cargo goes by the files' times, and those in a package never change.
     tar --extract --touch --file "$package"
 done
