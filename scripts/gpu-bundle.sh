@@ -12,7 +12,7 @@ bundle=gpu-bundle
 
 # One line for each program or library: its kind, its name and its path.
 programs=$(
-    cargo build --release --features cuda,ndarray,opencl,alpaka-rs/glam,alpaka-rs/hwloc,alpaka-rs/mpi --message-format json-render-diagnostics \
+    cargo build --release --features cuda,ndarray,opencl,alpaka-rs/glam,alpaka-rs/nalgebra,alpaka-rs/hwloc,alpaka-rs/mpi --message-format json-render-diagnostics \
         -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-jit -p alpaka-math-tests -p alpaka-openacc \
         --lib --test openacc --test from_c --test locality --test mpi \
         --bins --examples --test ir --test random --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench queues |

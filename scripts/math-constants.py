@@ -12,6 +12,8 @@ from __future__ import annotations
 import struct
 import subprocess
 from dataclasses import dataclass
+from fractions import Fraction
+from math import comb, factorial, prod
 
 # The functions below have removable singularities at zero, which the intervals step around.
 NEAR_ZERO = "2^-80"
@@ -52,6 +54,32 @@ class Polynomial:
     bound: str
 
 
+def bernoulli_numbers(count: int) -> list[Fraction]:
+    numbers = [Fraction(1)]
+    for n in range(1, count):
+        numbers.append(-sum(comb(n + 1, k) * numbers[k] for k in range(n)) / (n + 1))
+    return numbers
+
+
+BERNOULLI = bernoulli_numbers(42)
+# The terms of a slow series that are summed one by one. Euler and Maclaurin's formula gives the rest.
+TERMS = 40
+
+
+def zeta_less_one(s: int) -> Fraction:
+    head = sum(Fraction(1, n**s) for n in range(2, TERMS))
+    rest = sum(BERNOULLI[k] * prod(range(s, s + k - 1)) / factorial(k) / TERMS ** (s + k - 1) for k in range(2, 42, 2))
+    return head + Fraction(1, (s - 1) * TERMS ** (s - 1)) + Fraction(1, 2 * TERMS**s) + rest
+
+
+def series(coefficients: list[Fraction]) -> str:
+    """A polynomial from its lowest coefficient. Sollya has no gamma function, so it gets long series."""
+    return " + ".join(f"({round(value * 2**200)} * 2^-200) * x^{power}" for power, value in enumerate(coefficients))
+
+
+# The slope of ln Γ at 2 follows from ln Γ(3) = ln 2.
+LN_GAMMA_TERMS = [(-1) ** k * zeta_less_one(k) / k for k in range(2, 130)]
+STIRLING_TERMS = [BERNOULLI[k] / (k * (k - 1)) for k in range(2, 42, 2)]
 ERFC_PIVOT, ERFC_LIMIT = ("2", "4"), ("10.5", "28")
 ERFC_ARGUMENTS = [f"({pivot} * (1 + x) / (1 - x))" for pivot in ERFC_PIVOT]
 ROOT = "sqrt(x)"
@@ -83,6 +111,10 @@ NUMBERS = [
     Number("HYPOT_SCALE", "Brings any other number between those.", "2^floor(0.7 * bias)"),
     Number("ERFC_PIVOT", "The k of `ERFC`.", ERFC_PIVOT),
     Number("ERFC_LIMIT", "erfc underflows before this.", ERFC_LIMIT),
+    Number("LN_GAMMA_SLOPE", "The slope of ln Γ at 2, in two parts.", f"log(2) - {round(sum(LN_GAMMA_TERMS) * 2**200)} * 2^-200", 2),
+    Number("LN_GAMMA_BEND", "Half its second derivative there, in two parts.", "(pi^2 / 6 - 1) / 2", 2),
+    Number("STIRLING_START", "Where `STIRLING` takes over from `LN_GAMMA`.", "15/2"),
+    Number("STIRLING_OFFSET", "(ln 2π - 1) / 2, in two parts.", "(log(2 * pi) - 1) / 2", 2),
 ]
 
 POLYNOMIALS = [
@@ -106,6 +138,8 @@ POLYNOMIALS = [
         tuple(f"({limit} - {pivot}) / ({limit} + {pivot})" for pivot, limit in zip(ERFC_PIVOT, ERFC_LIMIT)),
         "u / 2",
     ),
+    Polynomial("LN_GAMMA", "What ln Γ(2 + x) has beyond its slope and bend, over x³, for |x| ≤ 1/2.", series(LN_GAMMA_TERMS[1:60]), "-1/2", "1/2", "u / 4"),
+    Polynomial("STIRLING", "x times what ln Γ(x) has beyond Stirling's formula, in 1 / x².", series(STIRLING_TERMS), "0", "4/225", "u / 4"),
 ]
 
 # Zeros before the bits of 2/π, so that the window of the least huge angle starts within the table.

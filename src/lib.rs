@@ -5,8 +5,8 @@
 //! ```
 //!
 //! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers,
-//! `half` its two floats as elements, `glam` its plain float vectors, and `ndarray` conversions to and from
-//! its arrays. `bench`, `hwloc` and `mpi` each add the module of that name.
+//! `half` its two floats, `glam` and `nalgebra` their vectors, matrices and quaternions, and `ndarray` conversions
+//! to and from its arrays. `bench`, `hwloc` and `mpi` each add the module of that name.
 
 #![deny(unsafe_code)]
 
@@ -41,9 +41,9 @@ pub use alpaka_core::lang::closure::HostClosure;
 pub use alpaka_core::lang::{
     Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Block, BlockOps, Blocks, Cast, Data,
     DeviceGlobal, Domain, Element, Elements, Extents, Float, Frame, FrameIter, Frames, Grid, Halo,
-    HaloPart, IdxMap, IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut, Pack,
-    Packs, PerElement, Scalar, Scope, Shared, Simd, SliceRange, System, Thread, Threads, View,
-    ViewIndex, ViewIter, ViewMut, Warp, WarpOps, Warps, indices, offset,
+    HaloPart, IdxMap, IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut,
+    Opaque, Pack, Packs, PerElement, Scalar, Scope, Shared, Simd, SliceRange, System, Thread,
+    Threads, View, ViewIndex, ViewIter, ViewMut, Warp, WarpOps, Warps, indices, offset,
 };
 pub use alpaka_core::{
     ApiKind, DeviceKind, Error, Executor, Fault, MemoryKind, Options, PciBusId, Platform,

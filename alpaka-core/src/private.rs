@@ -47,11 +47,13 @@ pub mod methods {
         DeviceDefault as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _,
         DeviceTryInto as _, ElementMethods as _,
     };
-    #[cfg(feature = "glam")]
-    pub use crate::lang::glam_vectors::methods::*;
     #[cfg(feature = "half")]
     pub use crate::lang::halves::Half as _;
     pub use crate::lang::int_rare::RareIntMethods as _;
+    #[cfg(feature = "glam")]
+    pub use crate::lang::linear::glam::methods::*;
+    #[cfg(feature = "nalgebra")]
+    pub use crate::lang::linear::nalgebra::methods::*;
     pub use crate::lang::math::Elementary as _;
     pub use crate::lang::order::{Cmp as _, OrdMethods as _, OrderingMethods as _};
     pub use crate::lang::result::{

@@ -39,7 +39,7 @@ impl Level {
                 macro_rules! has {
                     ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
                 }
-                has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt")
+                has!("avx2" "f16c" "fma" "bmi1" "bmi2" "lzcnt" "popcnt")
                     && (self == Self::Avx2
                         || has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"))
             }

@@ -272,7 +272,7 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
 
 /// Refuses a float's method that lookup would pass over for one that only kernels have.
 fn check_receiver(ty: &Type, method: &Signature) -> syn::Result<()> {
-    const NOT_IN_STD: [&str; 4] = ["erf", "erfc", "remainder", "rsqrt"];
+    const NOT_IN_STD: [&str; 6] = ["erf", "erfc", "gamma", "ln_gamma", "remainder", "rsqrt"];
     let is_float = matches!(ty.to_token_stream().to_string().as_str(), "f32" | "f64");
     let borrows = (method.receiver())
         .is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..)));

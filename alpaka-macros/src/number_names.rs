@@ -14,7 +14,7 @@ const NAMES: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp 
     min mul_add pow powf powi recip rem_euclid round signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc
     wrapping_add wrapping_mul wrapping_sub";
 
-const NUMBERS: &str = "f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize";
+const NUMBERS: &str = "bf16 f16 f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize";
 
 pub fn has(name: &Ident) -> bool {
     NAMES.split_whitespace().any(|known| name == known)

@@ -117,7 +117,7 @@ pub fn iota<'a, T: Scalar, const D: usize, A>(
     let extents = to.extents();
     let number = device_closure!(|index: [usize; D], _: ()| {
         let position = (0..D).fold(0, |position: usize, d| position * extents[d] + index[d]);
-        advanced(start, position)
+        advanced(start.cast::<T::__Total>(), position).cast::<T>()
     });
     queue.enqueue(
         FrameSpec::over(extents),

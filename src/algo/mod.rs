@@ -40,7 +40,10 @@ pub use scan::{
 pub use select::{select, select_into};
 pub use sort::{sort, sort_by_key, sort_pairs};
 
-use crate::{Buffer, BufferMut, BufferOptions, Element, Error, Queue, Result, Scalar};
+use crate::{
+    Buffer, BufferMut, BufferOptions, Element, Error, HostClosure, Queue, Result, Scalar,
+    device_closure,
+};
 
 /// Memory from the pool, which goes back there once the work that uses it is queued.
 fn scratch<T: Element, A>(queue: &Queue<A>, len: usize) -> Result<Buffer<T, 1, A>> {
@@ -76,7 +79,16 @@ fn check_single<T>(result: &BufferMut<'_, T>) -> Result<()> {
 }
 
 const fn is_float<T: Scalar>() -> bool {
-    T::__TYPE.is_float()
+    T::__NUMBER.is_float()
+}
+
+/// Whether many of these are summed in a wider type.
+const fn is_half<T: Scalar>() -> bool {
+    size_of::<T>() < size_of::<T::__Total>()
+}
+
+fn cast<T: Scalar, U: Scalar>() -> impl HostClosure<(T,), U> {
+    device_closure!(|value: T| value.cast::<U>())
 }
 
 /// How many elements of `T` fit in `bytes`, as a power of two within `least..=most`.

@@ -171,7 +171,7 @@ fn a_variant_under_the_name_of_another_is_refused() {
             use Turn::Port as Starboard;
             matches!([Turn::Port(x), Turn::Starboard(x)], [Starboard(_), _])
         },
-        "not the variant's own name"
+        "not be the variant's own name"
     );
 }
 
@@ -194,4 +194,25 @@ fn unwrapping_an_error_faults() {
         );
         Ok(())
     });
+}
+
+mod relay {
+    #[derive(Clone, Copy, alpaka::Data)]
+    pub enum Reading {
+        Low(u32),
+        High(u32),
+    }
+
+    pub use Reading::{High as Low, Low as High};
+}
+
+#[test]
+fn a_variant_that_a_module_may_have_renamed_is_refused() {
+    refused!(
+        |x: u32| match relay::Reading::Low(x) {
+            relay::Low(x) => x + 1,
+            relay::High(x) => x + 2,
+        },
+        "`Low` may not be the variant's own name"
+    );
 }

@@ -203,6 +203,28 @@ macro_rules! same_as_rust {
     }};
 }
 
+/// The same within rounding, for a closure that gives rows of floats. The devices must still agree exactly.
+#[allow(unused_macros, reason = "only the tests of some features use it")]
+macro_rules! near_to_rust {
+    ($inputs:expr, |$input:tt: $ty:ty| $body:expr) => {{
+        let (inputs, closure): (&[$ty], _) =
+            (&$inputs, alpaka::device_closure!(|$input: $ty| $body));
+        let queue = crate::devices::all()[0].queue().unwrap();
+        let first = crate::harness::mapped(&queue, inputs, closure).unwrap();
+        for (input @ &$input, ours) in inputs.iter().zip(&first) {
+            for (row, (ours, theirs)) in ours.iter().zip($body).enumerate() {
+                let is_near = (ours.iter().zip(theirs))
+                    .all(|(ours, theirs)| (ours - theirs).abs() <= 2e-5 * (1.0 + theirs.abs()));
+                assert!(
+                    is_near,
+                    "row {row} for {input:?} is {ours:?}, against {theirs:?}"
+                );
+            }
+        }
+        crate::harness::check(inputs, &first, closure);
+    }};
+}
+
 /// Checks a closure against a stated result, on an input from a buffer and on the same as literals.
 macro_rules! gives {
     (|$input:tt: $ty:ty| $body:expr; $($value:expr => $expected:expr),+ $(,)?) => {{

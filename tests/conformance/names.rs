@@ -177,7 +177,7 @@ fn a_pattern_that_only_rustc_can_read_is_refused() {
             use Option::Some as Just;
             matches!(x.checked_sub(1), Just(_))
         },
-        "not the variant's own name"
+        "not be the variant's own name"
     );
     gives!(|x: u32| matches!(x.checked_sub(1), Some { 0: _ }); 0 => false, 1 => true);
     gives!(|x: u32| matches!(Option::<u32>::Some(x), Option::<u32>::Some(1)); 1 => true, 2 => false);

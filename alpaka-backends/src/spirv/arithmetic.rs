@@ -32,6 +32,7 @@ impl Writer<'_> {
                 };
                 self.call(function, ty, &[a])
             }
+            UnaryOp::Half(_) => unreachable!("`LEGALISATIONS` expands it"),
             UnaryOp::CountOnes => self.op(ty, Expr::Unary(Unary::BitCount, a)),
             UnaryOp::LeadingZeros => self.call(Std::clz, ty, &[a]),
         }

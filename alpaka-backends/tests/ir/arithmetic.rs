@@ -2,7 +2,9 @@
 
 use crate::builder::{Builder, NUMBERS, bytes_of};
 use crate::case::Case;
-use alpaka_ir::{BinaryOp, CompareOp, Const, Op, Space, Type, UnaryOp, Value, eval};
+use alpaka_ir::{
+    BinaryOp, CompareOp, Const, HalfConversion, Op, Space, Type, UnaryOp, Value, eval,
+};
 
 const THREADS: u32 = 32;
 
@@ -195,6 +197,51 @@ fn unary(k: &mut Builder, a: &Known) {
         expect_op(k, ty, Op::Unary(op, a.value), |id| {
             eval::unary(op, a.at(id))
         });
+    }
+    if ty == Type::U32 {
+        convert_halves(k, a);
+    }
+}
+
+/// Which NaN comes out is open, so all count as one.
+fn convert_halves(k: &mut Builder, a: &Known) {
+    let word = |bits: u32| Value::of(Type::U32, bits.into());
+    for conversion in HalfConversion::ALL {
+        let [operand_mask, magnitude_mask, infinity] = match conversion {
+            HalfConversion::FromF16 => [0xFFFF, u32::MAX >> 1, 0xFF << 23],
+            HalfConversion::ToF16 => [u32::MAX, 0x7FFF, 0x7C00],
+            HalfConversion::ToBf16 => [u32::MAX, 0x7FFF, 0x7F80],
+        };
+        let operand = k.op(
+            Type::U32,
+            Op::Binary(BinaryOp::And, a.value, word(operand_mask)),
+        );
+        let result = k.op(Type::U32, Op::Unary(UnaryOp::Half(conversion), operand));
+        let magnitude = k.op(
+            Type::U32,
+            Op::Binary(BinaryOp::And, result, word(magnitude_mask)),
+        );
+        let is_nan = k.op(
+            Type::Bool,
+            Op::Compare(CompareOp::Lt, word(infinity), magnitude),
+        );
+        expect_op(
+            k,
+            Type::U32,
+            Op::Select(is_nan, word(u32::MAX), result),
+            |id| {
+                let bits = conversion.apply(a.at(id).bits() as u32 & operand_mask);
+                Const::new(
+                    Type::U32,
+                    if bits & magnitude_mask > infinity {
+                        u32::MAX
+                    } else {
+                        bits
+                    }
+                    .into(),
+                )
+            },
+        );
     }
 }
 

@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, Weak};
 pub enum Any {}
 
 /// A device of the back end `A`. Clones are the same device, and share its kernels and its pool.
+#[repr(transparent)]
 pub struct Device<A = Any> {
     pub(super) core: ParentOwned<Arc<DeviceCore>>,
     api: PhantomData<fn() -> A>,

@@ -192,7 +192,11 @@ impl<'a, const D: usize> Launch<'a, D> {
 
     /// How the CPU would run it with this spec. The text is for people, and may change. `docs/cpu.md` explains it.
     pub fn cpu_report(&self, spec: impl Spec<D>) -> Result<String> {
-        super::vector::report(&self.kernel.code, spec.__tiling(), &self.arguments.values)
+        super::vector::report(
+            &self.kernel.code,
+            spec.__tiling().borrowed(),
+            &self.arguments.values,
+        )
     }
 }
 

@@ -65,6 +65,7 @@ impl QueueOptions {
 /// [`download`](Self::download), or work on a slice. The queue works afterwards.
 ///
 /// Dropping it waits for its work, unless a user event holds that up. The work then goes on without it.
+#[repr(C)]
 pub struct Queue<A = Any> {
     device: Device<A>,
     schedule: ParentOwned<Arc<Schedule>>,
@@ -101,6 +102,12 @@ impl<A> Queue<A> {
     /// The same queue, with its back end no longer in the type.
     pub fn into_any(self) -> Queue {
         self.__retyped()
+    }
+
+    /// The library's work is done on this, so that it is compiled once, and not in each program.
+    pub(super) fn as_any(&self) -> &Queue {
+        // SAFETY: `A` is only a marker in `Device`, and the `repr`s keep it from changing the layout.
+        unsafe { &*std::ptr::from_ref(self).cast() }
     }
 
     #[doc(hidden)]

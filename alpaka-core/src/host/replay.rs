@@ -172,11 +172,12 @@ impl<A> Sequence<'_, A> {
         launch: Launch<'_, D>,
     ) -> Result<()> {
         fork::check()?;
-        let (tiling, code, position) = (spec.__tiling(), launch.kernel().code, self.launches.len());
+        let spec = spec.__tiling();
+        let (tiling, code, position) = (spec.borrowed(), launch.kernel().code, self.launches.len());
         let recorded = self.recording.launches.get(position);
-        let resolved = match recorded.filter(|recorded| recorded.key.matches(&tiling, &code)) {
+        let resolved = match recorded.filter(|recorded| recorded.key.matches(tiling, &code)) {
             Some(recorded) => Some(recorded.resolved.clone()),
-            None => self.queue.resolve(tiling, &code)?,
+            None => self.queue.as_any().resolve(tiling, &code)?,
         };
         let Some(resolved) = resolved else {
             return Ok(());
@@ -209,7 +210,7 @@ impl<A> fmt::Debug for Sequence<'_, A> {
 }
 
 impl Recording {
-    fn record<const D: usize>(&mut self, position: usize, tiling: Tiling<D>, launch: &Bound) {
+    fn record(&mut self, position: usize, tiling: Tiling<&[usize]>, launch: &Bound) {
         let tag = launch.built().map(|built| built.build.tag);
         let recorded = || Recorded {
             key: SpecKey::new(tiling, &launch.kernel().code),

@@ -11,7 +11,7 @@ use crate::{Error, Properties, Result};
 /// It is an offer. The back end picks the blocks and the threads, and always picks a valid shape.
 /// A launch with no frames does nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FrameSpec<const D: usize>(Tiling<D>);
+pub struct FrameSpec<const D: usize>(Tiling<[usize; D]>);
 
 /// Exactly these blocks and threads. If the device cannot run them, that is an error.
 ///
@@ -32,21 +32,25 @@ pub struct ThreadSpec<const D: usize> {
 pub trait Spec<const D: usize>: Copy {
     /// What it asks for.
     #[doc(hidden)]
-    fn __tiling(self) -> Tiling<D>;
+    fn __tiling(self) -> Tiling<[usize; D]>;
 }
 
+/// A spec of either kind, whose extents are `E`s. With slices for those, the library is compiled once for all ranks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Tiling<const D: usize> {
+pub enum Tiling<E> {
     Over {
-        extents: [usize; D],
+        extents: E,
         cpu_lanes: Option<usize>,
     },
     Frames {
-        frames: [usize; D],
-        frame: [usize; D],
+        frames: E,
+        frame: E,
         cpu_lanes: Option<usize>,
     },
-    Threads(ThreadSpec<D>),
+    Threads {
+        blocks: E,
+        threads: E,
+    },
 }
 
 /// The frames of a launch.
@@ -105,7 +109,7 @@ impl<const D: usize> FrameSpec<D> {
     pub fn frame(&self) -> Option<[usize; D]> {
         match self.0 {
             Tiling::Frames { frame, .. } => Some(frame),
-            Tiling::Over { .. } | Tiling::Threads(_) => None,
+            Tiling::Over { .. } | Tiling::Threads { .. } => None,
         }
     }
 
@@ -121,7 +125,7 @@ impl<const D: usize> FrameSpec<D> {
 
     /// What [`with_cpu_lanes`](Self::with_cpu_lanes) has set.
     pub fn cpu_lanes(&self) -> Option<usize> {
-        self.0.cpu_lanes()
+        self.0.borrowed().cpu_lanes()
     }
 }
 
@@ -141,22 +145,60 @@ impl<const D: usize> ThreadSpec<D> {
 }
 
 impl<const D: usize> Spec<D> for FrameSpec<D> {
-    fn __tiling(self) -> Tiling<D> {
+    fn __tiling(self) -> Tiling<[usize; D]> {
         self.0
     }
 }
 
 impl<const D: usize> Spec<D> for ThreadSpec<D> {
-    fn __tiling(self) -> Tiling<D> {
-        Tiling::Threads(self)
+    fn __tiling(self) -> Tiling<[usize; D]> {
+        Tiling::Threads {
+            blocks: self.blocks,
+            threads: self.threads,
+        }
     }
 }
 
-impl<const D: usize> Tiling<D> {
+impl<E: AsRef<[usize]>> Tiling<E> {
+    pub(super) fn map<'a, F>(&'a self, change: impl Fn(&'a [usize]) -> F) -> Tiling<F> {
+        let change = |extents: &'a E| change(extents.as_ref());
+        match *self {
+            Self::Over {
+                ref extents,
+                cpu_lanes,
+            } => Tiling::Over {
+                extents: change(extents),
+                cpu_lanes,
+            },
+            Self::Frames {
+                ref frames,
+                ref frame,
+                cpu_lanes,
+            } => Tiling::Frames {
+                frames: change(frames),
+                frame: change(frame),
+                cpu_lanes,
+            },
+            Self::Threads {
+                ref blocks,
+                ref threads,
+            } => Tiling::Threads {
+                blocks: change(blocks),
+                threads: change(threads),
+            },
+        }
+    }
+
+    pub(super) fn borrowed(&self) -> Tiling<&[usize]> {
+        self.map(|extents| extents)
+    }
+}
+
+impl Tiling<&[usize]> {
     pub(super) fn cpu_lanes(self) -> Option<usize> {
         match self {
             Self::Over { cpu_lanes, .. } | Self::Frames { cpu_lanes, .. } => cpu_lanes,
-            Self::Threads(_) => None,
+            Self::Threads { .. } => None,
         }
     }
 
@@ -166,10 +208,10 @@ impl<const D: usize> Tiling<D> {
         code: &Code,
         choose: impl Fn(&[usize]) -> Vec<usize>,
     ) -> Result<Tiles> {
-        match &self {
+        match self {
             Self::Over { extents, .. } => Tiles::over(code, extents, &choose),
             Self::Frames { frames, frame, .. } => Tiles::new(code, frames, frame, true),
-            Self::Threads(spec) => Tiles::new(code, &spec.blocks, &spec.threads, false),
+            Self::Threads { blocks, threads } => Tiles::new(code, blocks, threads, false),
         }
     }
 }

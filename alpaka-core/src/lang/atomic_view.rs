@@ -1,5 +1,6 @@
 //! Views whose elements threads update together.
 
+use super::param::declare_view;
 use super::view::shape_methods;
 use super::window::Window;
 use super::{Atomic, AtomicNumber, Element, Param, Shared, ViewIndex, ViewMut, Words};
@@ -58,7 +59,7 @@ impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
 
 impl<T: AtomicNumber, const D: usize> Param for AtomicView<T, D> {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
-        trees.push(stage.view_param(Space::Global, Layout::Atomic(T::__TYPE), D));
+        declare_view(stage, trees, Space::Global, || Layout::Atomic(T::__TYPE), D);
     }
 
     #[inline(always)]

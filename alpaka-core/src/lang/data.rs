@@ -129,7 +129,7 @@ impl<T: Data> Constant for T {
 }
 
 /// [`Data::__build`].
-type Build = fn(&mut dyn FnMut(Type) -> Value) -> Tree;
+pub(super) type Build = fn(&mut dyn FnMut(Type) -> Value) -> Tree;
 
 // These are not generic, so that each type adds little to a program's build.
 

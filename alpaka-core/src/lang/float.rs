@@ -1,7 +1,7 @@
 //! The methods of the floats. Each gives the same bits on every device.
 
 use super::math::{Elementary, Real, outlined};
-use super::random::box_muller;
+use super::random::{Philox, box_muller};
 use super::{Constant, FloatConstants, Int, NumCastMethods, Primitive, Scalar};
 use crate::ir::{BinaryOp, Op, UnaryOp};
 use crate::stage::arithmetic::{bitcast, operator, unary};
@@ -10,7 +10,7 @@ use num_traits::FloatConst;
 use std::cmp::Ordering;
 use std::num::FpCategory;
 
-/// `f32` or `f64`: the bound for generic kernels.
+/// `f32`, `f64` or, with the feature `half`, `f16` or `bf16`: the bound for generic kernels.
 ///
 /// Beyond [`Scalar`] it has negation, and the methods of std's floats and those of
 /// `docs/math.md`.
@@ -36,8 +36,8 @@ pub trait Float:
     #[doc(hidden)]
     const __PRECISION: u32;
 
-    // Only the two types have the library's constants, so generic code comes through here.
-    fn box_muller(for_radius: Self::Bits, for_angle: Self::Bits) -> (Self, Self);
+    // Only `f32` and `f64` have the library's constants, so generic code comes through here.
+    fn __normal_pair(generator: &mut Philox) -> (Self, Self);
 
     #[twin(|stage, args, _| Ok(stage.square_root(args[0].scalar()?).into()))]
     fn sqrt(self) -> Self {
@@ -242,8 +242,9 @@ macro_rules! floats {
             const __PRECISION: u32 = <$float as Real>::PRECISION;
             type Bits = $bits;
 
-            fn box_muller(for_radius: $bits, for_angle: $bits) -> (Self, Self) {
-                outlined((for_radius, for_angle), |(a, b)| box_muller::<Self>(a, b))
+            fn __normal_pair(generator: &mut Philox) -> (Self, Self) {
+                let words = (generator.next_bits::<Self>(), generator.next_bits::<Self>());
+                outlined(words, |(a, b)| box_muller::<Self>(a, b))
             }
 
             #[twin(|stage, args, _| unary(stage, UnaryOp::RoundEven, args))]

@@ -5,6 +5,7 @@
 
 #![allow(missing_docs, reason = "none of it can be called")]
 
+use super::{Atomic, AtomicView, Literal};
 use crate::twin::{Call, Callee, Twin};
 
 pub enum Absent {}
@@ -28,6 +29,63 @@ pub trait Allocates {}
     note = "for the constructor of a tuple struct, derive `Data` or `Element`"
 )]
 pub trait DeviceFunction {}
+
+#[diagnostic::on_unimplemented(
+    message = "an atomic element cannot be assigned",
+    label = "write `view[i].fetch_add(value, Relaxed)` for `+=`, or another `fetch_` method, or `store`"
+)]
+pub trait Assignable {}
+
+#[diagnostic::on_unimplemented(
+    message = "an atomic element is no number",
+    label = "read it with `.load(Relaxed)`"
+)]
+pub trait Readable {}
+
+#[diagnostic::on_unimplemented(message = "`{Self}` is a number, and cannot be indexed")]
+pub trait Indexable {}
+
+impl<T, S> Atomic<T, S> {
+    #[doc(hidden)]
+    pub fn __load(&self) -> T
+    where
+        Self: Readable,
+    {
+        unreachable!("no type has the bound")
+    }
+}
+
+impl<T, const D: usize> AtomicView<T, D> {
+    #[doc(hidden)]
+    #[allow(
+        clippy::mut_from_ref,
+        reason = "the mistake is the same for a view that is not `mut`"
+    )]
+    pub fn __at_mut<I>(&self, _: I) -> &mut T
+    where
+        Self: Assignable,
+    {
+        unreachable!("no type has the bound")
+    }
+}
+
+pub trait Numbers {
+    fn __at<I>(&self, _: I) -> &Self
+    where
+        Self: Indexable,
+    {
+        self
+    }
+
+    fn __at_mut<I>(&mut self, _: I) -> &mut Self
+    where
+        Self: Indexable,
+    {
+        self
+    }
+}
+
+impl<T: Literal> Numbers for T {}
 
 /// What a call falls back to when the function's name has no struct beside it.
 pub struct NoDeviceFunction;
@@ -54,7 +112,7 @@ macro_rules! lacking {
         )*
 
         pub mod methods {
-            pub use super::{Unmarked as _, $($name as _),*};
+            pub use super::{Numbers as _, Unmarked as _, $($name as _),*};
         }
     };
 }

@@ -13,6 +13,8 @@
 
 #![allow(missing_docs, reason = "only the macros' output names these")]
 
+use std::num::NonZero;
+
 use std::marker::PhantomData;
 use std::ops;
 
@@ -138,6 +140,11 @@ macro_rules! families {
 
 families! {
     Integers: [] i8, [] i16, [] i32, [] i64, [] isize, [] u8, [] u16, [] u32, [] u64, [] usize;
+    WideIntegers: [] i128, [] u128;
+    NonZeros: [] NonZero<i8>, [] NonZero<i16>, [] NonZero<i32>, [] NonZero<i64>, [] NonZero<isize>,
+        [] NonZero<u8>, [] NonZero<u16>, [] NonZero<u32>, [] NonZero<u64>, [] NonZero<usize>;
+    Characters: [] char;
+    Texts: [] str;
     Floats: [] f32, [] f64;
     #[cfg(feature = "half")]
     Halves: [] half::f16, [] half::bf16;

@@ -31,8 +31,6 @@ mod declare;
 pub mod enums;
 mod float;
 pub mod free;
-#[cfg(feature = "glam")]
-pub(crate) mod glam_vectors;
 mod halo;
 #[cfg(feature = "half")]
 pub mod halves;
@@ -42,6 +40,8 @@ mod int;
 pub mod int_rare;
 pub mod iter;
 pub mod lacking;
+#[cfg(any(feature = "glam", feature = "nalgebra"))]
+pub(crate) mod linear;
 pub mod lookup;
 mod loops;
 #[allow(missing_docs, reason = "`functions` documents them")]
@@ -50,6 +50,7 @@ mod measure;
 mod memory;
 mod num_cast;
 mod number;
+mod opaque;
 pub mod ops;
 pub mod option;
 pub mod order;
@@ -90,6 +91,7 @@ pub use measure::{Block, Blocks, Frames, Grid, Measure, Thread, Threads, Warp, W
 pub use memory::{Memory, MemoryMut};
 pub use num_cast::{FloatConstants, NumCastMethods};
 pub use number::{Cast, Literal, Primitive, Scalar};
+pub use opaque::Opaque;
 pub use packs::{Pack, Packs};
 pub use param::{End, Param, ParamList, Params};
 pub(crate) use per_element::NOT_OWN_ELEMENT;

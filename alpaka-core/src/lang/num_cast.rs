@@ -51,10 +51,16 @@ impl FloatConstants for f64 {}
 /// `number`, rounded towards zero, if that is in the range of `U`. A float takes any.
 #[device]
 pub(super) fn num_cast<T: Scalar, U: Scalar>(number: T) -> Option<U> {
+    // The limits of an integer may be too large for a half float.
+    within_range(number.cast::<T::__Total>())
+}
+
+#[device]
+fn within_range<T: Scalar, U: Scalar>(number: T) -> Option<U> {
     let cast: U = number.cast();
-    let fits = if const { U::__TYPE.is_float() } {
+    let fits = if const { U::__NUMBER.is_float() } {
         true
-    } else if const { T::__TYPE.is_float() } {
+    } else if const { T::__NUMBER.is_float() } {
         // Both limits are exact, though the least may be too large to take one from.
         let (least, beyond) = (
             U::MIN.cast::<T>(),

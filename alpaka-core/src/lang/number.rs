@@ -8,7 +8,7 @@ use crate::ir::{BinaryOp, Const, Type, UnaryOp, Value};
 use crate::stage::{Layout, Number, Tree, arithmetic};
 use crate::twin::Link;
 use alpaka_macros::device;
-use num_traits::{ConstOne, ConstZero, NumAssign, NumCast};
+use num_traits::{NumAssign, NumCast};
 use std::fmt::{Debug, Display};
 
 /// A type that has literals, and that `as` can give.
@@ -42,7 +42,7 @@ pub trait Literal: Copy {
 #[diagnostic::on_unimplemented(message = "`{Self}` is no `bool` and no number of up to 64 bits")]
 #[doc(hidden)]
 pub trait Primitive: Sealed + Literal + Element + Operand + bytemuck::Zeroable {
-    /// Its type in the IR.
+    /// Its type in the IR. That of a half float is that of its bits.
     #[doc(hidden)]
     const __TYPE: Type;
 
@@ -61,7 +61,7 @@ pub trait Primitive: Sealed + Literal + Element + Operand + bytemuck::Zeroable {
 #[device]
 pub trait Cast: Primitive {
     /// `self as U`. `0.5.cast::<T>()` is a literal of a generic type.
-    #[twin(|stage, args, _| arithmetic::cast(stage, U::__TYPE, args))]
+    #[twin(|stage, args, _| arithmetic::convert(stage, U::__NUMBER, &args[0]))]
     fn cast<U: Scalar>(self) -> U {
         U::__convert(self)
     }
@@ -73,26 +73,25 @@ impl<T: Primitive> Cast for T {}
 /// An integer or a float: the bound for a kernel that is generic over its numbers.
 ///
 /// It has the arithmetic and comparison operators, `min`, `max`, `clamp`, `abs` and [`Cast::cast`],
-/// and from `num-traits` `zero`, `one`, `ZERO`, `ONE`, `is_zero`, `min_value` and `max_value`.
+/// and from `num-traits` `zero`, `one`, `is_zero`, `min_value` and `max_value`.
 ///
 /// It is sealed: no other crate can implement it.
 #[device(builtin)]
 pub trait Scalar:
-    Cast
-    + NumAssign
-    + NumCast
-    + ConstZero
-    + ConstOne
-    + DevicePartialOrd
-    + bytemuck::Pod
-    + Default
-    + Debug
-    + Display
+    Cast + NumAssign + NumCast + DevicePartialOrd + bytemuck::Pod + Default + Debug + Display
 {
+    /// Zero.
+    const ZERO: Self;
+    /// One.
+    const ONE: Self;
     /// The least finite value.
     const MIN: Self;
     /// The greatest finite value.
     const MAX: Self;
+
+    /// The type in which the library sums and multiplies many of these: `f32` for a half float, and else itself.
+    #[doc(hidden)]
+    type __Total: Scalar;
 
     /// The sum of nothing. For floats that is `-0.0`, as in std.
     #[doc(hidden)]
@@ -273,8 +272,11 @@ macro_rules! scalar {
     ($number:ident { $($items:tt)* }) => {
         #[device(builtin)]
         impl Scalar for $number {
+            const ZERO: Self = 0 as Self;
+            const ONE: Self = 1 as Self;
             const MIN: Self = $number::MIN;
             const MAX: Self = $number::MAX;
+            type __Total = Self;
 
             $($items)*
 
@@ -282,6 +284,9 @@ macro_rules! scalar {
             #[host]
             fn __convert<S: Primitive>(source: S) -> Self {
                 let bits = source.__to_const().bits();
+                if let Number::Half(format) = S::__NUMBER {
+                    return format.value_of(bits as u16) as Self;
+                }
                 match S::__TYPE {
                     Type::I8 => bits as i8 as Self,
                     Type::I16 => bits as i16 as Self,

@@ -1,7 +1,9 @@
 //! The types of a kernel's parameters.
 
+use super::data::Build;
 use super::{Data, Words};
-use crate::stage::{Stage, Tree};
+use crate::ir::Space;
+use crate::stage::{Layout, Stage, Tree};
 
 /// A type that a kernel can take: data, a view, or a struct of views.
 #[diagnostic::on_unimplemented(
@@ -26,13 +28,29 @@ pub trait Param: Sized + 'static {
 #[diagnostic::do_not_recommend]
 impl<T: Data> Param for T {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
-        trees.push(T::__build(&mut |ty| stage.scalar_param(ty)));
+        declare_data(stage, trees, T::__build);
     }
 
     #[inline]
     unsafe fn __read(words: &mut Words<'_>) -> Self {
         T::__decode(words)
     }
+}
+
+// These two are not generic, so that each parameter adds little to a program's build.
+
+fn declare_data(stage: &mut Stage, trees: &mut Vec<Tree>, build: Build) {
+    trees.push(build(&mut |ty| stage.scalar_param(ty)));
+}
+
+pub(super) fn declare_view(
+    stage: &mut Stage,
+    trees: &mut Vec<Tree>,
+    space: Space,
+    layout: fn() -> Layout,
+    rank: usize,
+) {
+    trees.push(stage.view_param(space, layout(), rank));
 }
 
 /// A parameter and those after it.

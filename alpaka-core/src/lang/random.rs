@@ -1,9 +1,8 @@
 //! Random numbers that are the same on every device, and on the host.
 
 use super::math::{logarithm, multiply_high, select, trigonometric};
-use super::{Float, Int};
+use super::{Float, Int, Scalar};
 use alpaka_macros::{Data, Element, device};
-use num_traits::ConstOne;
 use rand_core::{Infallible, SeedableRng, TryRng};
 
 /// Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011): a generator that computes any part of its
@@ -54,7 +53,7 @@ impl Interval {
             const { <T::Bits as Int>::BITS - T::__PRECISION },
             T::EPSILON * 0.5.cast(),
         );
-        let one = <T::Bits as ConstOne>::ONE;
+        let one = <T::Bits as Scalar>::ONE;
         let steps = match self {
             Self::ClosedOpen => bits.wrapping_shr(spare),
             Self::OpenClosed => bits.wrapping_shr(spare).wrapping_add(one),
@@ -157,12 +156,11 @@ impl Philox {
 
     /// Two independent normal draws, by Box and Muller's method. They reach 6.7 for `f32`, and 9.4 for `f64`.
     pub fn normal_pair<T: Float>(&mut self) -> (T, T) {
-        let (for_radius, for_angle) = (self.next_bits::<T>(), self.next_bits::<T>());
-        T::box_muller(for_radius, for_angle)
+        T::__normal_pair(self)
     }
 
-    fn next_bits<T: Float>(&mut self) -> T::Bits {
-        if const { size_of::<T>() == 4 } {
+    pub(super) fn next_bits<T: Float>(&mut self) -> T::Bits {
+        if const { size_of::<T>() <= 4 } {
             self.next_u32().cast()
         } else {
             self.next_u64().cast()

@@ -74,16 +74,16 @@ impl<T: Scalar, const N: usize> Simd<T, N> {
         self.0[0]
     }
 
-    /// The sum of the lanes, by [`reduce`](Self::reduce).
+    /// The sum of the lanes, by [`reduce`](Self::reduce). Half floats are summed in `f32`.
     #[track_caller]
     pub fn reduce_sum(self) -> T {
-        self.reduce(|a, b| a + b)
+        self.cast::<T::__Total>().reduce(|a, b| a + b).cast()
     }
 
     /// The product of the lanes, by [`reduce`](Self::reduce).
     #[track_caller]
     pub fn reduce_product(self) -> T {
-        self.reduce(|a, b| a * b)
+        self.cast::<T::__Total>().reduce(|a, b| a * b).cast()
     }
 
     /// The least lane.

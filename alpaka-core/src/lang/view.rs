@@ -1,5 +1,6 @@
 //! Buffers, as a kernel sees them.
 
+use super::param::declare_view;
 use super::sealed::Sealed;
 use super::window::Window;
 use super::{Element, Param, ViewIndex, ViewIter, Words};
@@ -227,7 +228,7 @@ impl<T: Element> IntoIterator for View<T> {
 
 impl<T: Element, const D: usize> Param for View<T, D> {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
-        trees.push(stage.view_param(Space::ReadOnly, T::__layout(), D));
+        declare_view(stage, trees, Space::ReadOnly, T::__layout, D);
     }
 
     #[inline(always)]
@@ -240,7 +241,7 @@ impl<T: Element, const D: usize> Param for View<T, D> {
 
 impl<T: Element, const D: usize> Param for ViewMut<T, D> {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
-        trees.push(stage.view_param(Space::Global, T::__layout(), D));
+        declare_view(stage, trees, Space::Global, T::__layout, D);
     }
 
     #[inline(always)]

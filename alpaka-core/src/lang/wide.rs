@@ -211,6 +211,114 @@ pub trait WideMethods: num_traits::PrimInt + Literal + Operand + Data + DevicePa
         }
     }
 
+    #[track_caller]
+    fn div_euclid(&self, other: Self) -> Self {
+        let quotient = *self / other;
+        if *self % other < Self::__ZERO {
+            quotient.wrapping_sub(other.signum())
+        } else {
+            quotient
+        }
+    }
+
+    #[track_caller]
+    fn div_ceil(&self, other: Self) -> Self {
+        (*self / other).wrapping_add(widened(u8::from(*self % other != Self::__ZERO)))
+    }
+
+    fn checked_div(&self, other: Self) -> Option<Self> {
+        can_divide(*self, other).then(|| *self / other)
+    }
+
+    fn checked_rem(&self, other: Self) -> Option<Self> {
+        can_divide(*self, other).then(|| *self % other)
+    }
+
+    fn checked_neg(&self) -> Option<Self> {
+        Self::__ZERO.checked_sub(*self)
+    }
+
+    fn checked_pow(&self, exponent: u32) -> Option<Self> {
+        let mut power = Self::__ONE;
+        for bit in (0..32 - exponent.leading_zeros()).rev() {
+            power = power.checked_mul(if exponent >> bit & 1 == 1 {
+                power.checked_mul(*self)?
+            } else {
+                power
+            })?;
+        }
+        Some(power)
+    }
+
+    fn wrapping_shl(&self, amount: u32) -> Self {
+        *self << (amount % 128) as usize
+    }
+
+    fn wrapping_shr(&self, amount: u32) -> Self {
+        *self >> (amount % 128) as usize
+    }
+
+    fn signum(&self) -> Self {
+        widened(i8::from(self.is_positive()) - i8::from(self.is_negative()))
+    }
+
+    fn is_negative(&self) -> bool {
+        *self < Self::__ZERO
+    }
+
+    fn is_positive(&self) -> bool {
+        *self > Self::__ZERO
+    }
+
+    fn is_power_of_two(&self) -> bool {
+        self.count_ones() == 1
+    }
+
+    #[track_caller]
+    fn ilog2(&self) -> u32 {
+        assert!(
+            self.is_positive(),
+            "argument of integer logarithm must be positive"
+        );
+        127 - self.leading_zeros()
+    }
+
+    #[track_caller]
+    fn isqrt(&self) -> Self {
+        assert!(
+            !self.is_negative(),
+            "argument of integer square root cannot be negative"
+        );
+        let (square, mut root): (u128, u64) = (widened(*self), 0);
+        for bit in (0..64u32).rev() {
+            let larger = root | 1 << bit;
+            if u128::from(larger).wrapping_mul(larger.into()) <= square {
+                root = larger;
+            }
+        }
+        widened(root)
+    }
+
+    fn swap_bytes(&self) -> Self {
+        exchanged(*self, |half| half.swap_bytes())
+    }
+
+    fn reverse_bits(&self) -> Self {
+        exchanged(*self, |half| half.reverse_bits())
+    }
+
+    fn to_le_bytes(&self) -> [u8; 16] {
+        std::array::from_fn(|nth| (widened::<Self, u128>(*self) >> (8 * nth)) as u8)
+    }
+
+    fn from_le_bytes(bytes: [u8; 16]) -> Self {
+        widened(
+            bytes
+                .into_iter()
+                .rfold(0u128, |bits, byte| bits << 8 | u128::from(byte)),
+        )
+    }
+
     fn min(&self, other: Self) -> Self {
         if other < *self { other } else { *self }
     }
@@ -246,6 +354,19 @@ pub trait WideMethods: num_traits::PrimInt + Literal + Operand + Data + DevicePa
     fn rotate_right(&self, amount: u32) -> Self {
         self.rotate_left(amount.wrapping_neg())
     }
+}
+
+#[device]
+fn can_divide<T: WideMethods>(a: T, b: T) -> bool {
+    let overflows = (a == T::__LIMITS.0) & a.is_negative() & (b == !T::__ZERO);
+    (b != T::__ZERO) & !overflows
+}
+
+/// `number` with each half put through `change`, and in the other's place.
+#[device]
+fn exchanged<T: WideMethods>(number: T, change: impl Fn(u64) -> u64) -> T {
+    let bits: u128 = widened(number);
+    widened(u128::from(change(bits as u64)) << 64 | u128::from(change((bits >> 64) as u64)))
 }
 
 #[device]

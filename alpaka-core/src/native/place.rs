@@ -220,6 +220,38 @@ impl<'a, T, const WRITABLE: bool> Spot<'a, T, WRITABLE> {
         }
     }
 
+    /// The same place, as a `U`.
+    ///
+    /// # Safety
+    ///
+    /// The `T` starts with a `U`, and any `U` there leaves it valid.
+    #[cfg(any(feature = "glam", feature = "nalgebra"))]
+    #[inline(always)]
+    pub(crate) unsafe fn retyped<U>(self) -> Spot<'a, U, WRITABLE> {
+        self.part(self.pointer.cast())
+    }
+
+    /// The field that `project` names.
+    ///
+    /// glam and nalgebra reach fields through `Deref`, which takes a reference to the whole. So a type that
+    /// may be one of theirs shows its offset on a private value.
+    #[inline]
+    fn projected<F>(self, project: impl FnOnce(*mut T) -> FieldOf<F>) -> Spot<'a, F, WRITABLE> {
+        const LARGEST_WITH_DEREF: usize = size_of::<[[f64; 6]; 6]>();
+        if const {
+            cfg!(any(feature = "glam", feature = "nalgebra"))
+                && size_of::<T>() <= LARGEST_WITH_DEREF
+        } {
+            // A spot holds an element, for which zeros are valid.
+            let mut sample = MaybeUninit::<T>::zeroed();
+            let start = sample.as_mut_ptr();
+            let offset = project(start).0.addr() - start.addr();
+            self.part(self.pointer.wrapping_byte_add(offset).cast())
+        } else {
+            self.part(project(self.pointer).0)
+        }
+    }
+
     /// `.field`, to read.
     #[inline(always)]
     pub fn __field<F>(
@@ -227,7 +259,7 @@ impl<'a, T, const WRITABLE: bool> Spot<'a, T, WRITABLE> {
         project: impl FnOnce(*const T) -> FieldOf<F>,
         _safely: impl FnOnce(&T),
     ) -> Spot<'a, F, WRITABLE> {
-        self.part(project(self.pointer).0)
+        self.projected(|whole| project(whole))
     }
 
     /// The value.
@@ -275,7 +307,7 @@ impl<'a, T> Spot<'a, T, true> {
         project: impl FnOnce(*mut T) -> FieldOf<F>,
         _safely: impl FnOnce(&T),
     ) -> Spot<'a, F, true> {
-        self.part(project(self.pointer).0)
+        self.projected(project)
     }
 
     /// `place = value`.

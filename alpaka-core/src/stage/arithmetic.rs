@@ -1,7 +1,7 @@
 //! Rust's operators on numbers: the IR's, after the checks that Rust makes.
 
 use super::message::Text;
-use super::{Flow, Stage, Tree, wide};
+use super::{Flow, Stage, Tree, halves, wide};
 use crate::ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, eval};
 use crate::lang::ops::{NEGATION_OVERFLOW, failures};
 use crate::twin::ast::Site;
@@ -13,6 +13,19 @@ pub enum Number {
     Scalar(Type),
     /// An integer of 128 bits, whose high half has this type.
     Wide(Type),
+    /// A float of 16 bits.
+    Half(halves::Format),
+}
+
+impl Number {
+    /// Whether it is a float of any width.
+    pub const fn is_float(self) -> bool {
+        match self {
+            Self::Scalar(ty) => ty.is_float(),
+            Self::Wide(_) => false,
+            Self::Half(_) => true,
+        }
+    }
 }
 
 /// An intrinsic that is one unchecked unary operation.
@@ -42,19 +55,24 @@ pub fn compare(stage: &mut Stage, op: CompareOp, a: &Tree, b: &Tree) -> Flow<Tre
 
 /// `value as to`.
 pub fn convert(stage: &mut Stage, to: Number, value: &Tree) -> Flow<Tree> {
-    match (to, wide::halves(value)) {
-        (Number::Scalar(to), None) => cast(stage, to, std::slice::from_ref(value)),
-        _ => wide::convert(stage, to, value),
+    if let Some((format, bits)) = halves::parts(value) {
+        if matches!(to, Number::Half(to) if to == format) {
+            return Ok(value.clone());
+        }
+        let single = format.widen(&mut stage.ir, bits);
+        return convert(stage, to, &single.into());
     }
-}
-
-/// An intrinsic that is `as`.
-pub fn cast(stage: &mut Stage, to: Type, args: &[Tree]) -> Flow<Tree> {
-    let mut a = stage.scalar(&args[0])?;
+    if matches!(to, Number::Wide(_)) || wide::halves(value).is_some() {
+        return wide::convert(stage, to, value);
+    }
+    let mut a = stage.scalar(value)?;
     if a.ty() == Type::Bool && to.is_float() {
         a = stage.ir.cast(a, Type::U32);
     }
-    Ok(stage.ir.cast(a, to).into())
+    match to {
+        Number::Scalar(to) | Number::Wide(to) => Ok(stage.ir.cast(a, to).into()),
+        Number::Half(format) => Ok(format.nearest(&mut stage.ir, a)),
+    }
 }
 
 /// An intrinsic that keeps the bits.
@@ -66,6 +84,10 @@ pub fn bitcast(stage: &mut Stage, to: Type, args: &[Tree]) -> Flow<Tree> {
 /// `-a`.
 pub fn negate(stage: &mut Stage, checks_overflow: bool, a: &Tree, site: Site) -> Flow<Tree> {
     let a = stage.value(a)?;
+    if let Some((format, bits)) = halves::parts(&a) {
+        let sign = Value::of(Type::U16, 0x8000);
+        return Ok(format.tree(stage.ir.binary(BinaryOp::Xor, bits, sign)));
+    }
     if let Some(a) = wide::halves(&a) {
         let zero = a.map(|half| Value::of(half.ty(), 0));
         let (negated, overflowed) = wide::overflowing(stage, BinaryOp::Sub, zero, a)?;
@@ -94,6 +116,11 @@ pub fn operator(
     let (a, b) = (stage.value(a)?, stage.value(b)?);
     if let Some(a) = wide::halves(&a) {
         return wide::operator(stage, op, checks_overflow, a, &b, site);
+    }
+    if let (Some((format, a)), Some((_, b))) = (halves::parts(&a), halves::parts(&b)) {
+        let [a, b] = [a, b].map(|bits| Tree::from(format.widen(&mut stage.ir, bits)));
+        let exact = operator(stage, op, checks_overflow, [&a, &b], site)?.scalar()?;
+        return Ok(format.nearest(&mut stage.ir, exact));
     }
     let (a, mut b) = (a.scalar()?, wide::shift_amount(&mut stage.ir, &b)?);
     if a.ty().is_float() && op == BinaryOp::Rem {

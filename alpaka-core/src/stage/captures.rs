@@ -68,7 +68,12 @@ fn is_plain(layout: &Layout) -> bool {
         Layout::Record(record) => {
             matches!(
                 record.kind,
-                Kind::Tuple | Kind::Enum(_) | Kind::Wide | Kind::Struct
+                Kind::Tuple
+                    | Kind::Enum(_)
+                    | Kind::Wide
+                    | Kind::Half(_)
+                    | Kind::Matrix
+                    | Kind::Struct
             ) && record.fields.iter().all(|field| is_plain(&field.2))
         }
         Layout::Array(item, _) => is_plain(item),

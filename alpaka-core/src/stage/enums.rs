@@ -65,7 +65,8 @@ impl Variant {
 
 pub(super) fn no_variant<T>(name: &str) -> Flow<T> {
     refuse(format!(
-        "`{name}` is not the variant's own name; write that, with its enum, or name a constant in capitals"
+        "`{}` may not be the variant's own name; write that, with its enum, or name a constant in capitals",
+        name.trim_start_matches("_ as ")
     ))
 }
 

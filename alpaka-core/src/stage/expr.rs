@@ -230,6 +230,7 @@ impl Stage {
                 let reference = self.place_for(here, reference, mutable)?;
                 match self.deref(&reference)? {
                     Some(target) => Ok(target),
+                    None if super::memory::kind(&reference) == Some(Kind::Matrix) => Ok(reference),
                     None => self.slice(reference, mutable),
                 }
             }

@@ -1,6 +1,7 @@
 //! Reading, writing and projecting places.
 
 use super::layout::WORD;
+use super::matrices::components;
 use super::tree::mismatch;
 use super::variables::{closed_layout, is_long_constant, variable_layout};
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
@@ -58,6 +59,7 @@ impl Stage {
     /// A part of the record at `place`.
     pub(super) fn field(&mut self, place: &Place, name: &str) -> Flow<Place> {
         match place {
+            _ if kind(place) == Some(Kind::Matrix) && name != "0" => self.matrix_field(place, name),
             Place::Value(tree) => Ok(Place::Value(tree.field(name)?.clone())),
             Place::Memory(pointer) => self.field_at(pointer, name).map(Place::Memory),
         }
@@ -113,6 +115,8 @@ impl Stage {
                     ..self.per_element(&values, index, site)?
                 }))
             }
+            Some(Kind::Matrix) => self.matrix_subscript(&place, index, site),
+            Some(Kind::Struct) => self.index(components(&place)?, index, mutable, site),
             Some(Kind::Shared) => {
                 let memory = self.shared_memory(&place)?;
                 match self.index(memory, index, mutable, site)? {

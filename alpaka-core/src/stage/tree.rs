@@ -40,6 +40,10 @@ pub enum Kind {
     Enum(Variants),
     /// An integer of 128 bits: its low half, and its high half, which has its sign.
     Wide,
+    /// An `f16` or a `bf16`, with its bits.
+    Half(super::halves::Format),
+    /// One of nalgebra's types, with an array of its [columns](super::matrices).
+    Matrix,
     /// A `str` that is a constant, with its bytes.
     Text,
     /// A closure with what it captured, or a function.

@@ -87,7 +87,7 @@ pub(super) fn convert(stage: &mut Stage, to: Number, value: &Tree) -> Flow<Tree>
             };
             tree([ir.cast(narrow, Type::U64), ir.cast(high, to)])
         }
-        (None, Number::Scalar(_)) => return mismatch(),
+        (None, Number::Scalar(_)) | (_, Number::Half(_)) => return mismatch(),
     })
 }
 

@@ -41,6 +41,7 @@ pub fn unary(op: UnaryOp, a: Const) -> Const {
             Approximation::Rsqrt => a.sqrt().recip(),
             Approximation::Recip => a.recip(),
         }),
+        UnaryOp::Half(conversion) => Const::new(ty, conversion.apply(bits as u32).into()),
         UnaryOp::CountOnes => Const::new(ty, bits.count_ones().into()),
         UnaryOp::LeadingZeros => Const::new(ty, (bits.leading_zeros() + ty.bits() - 64).into()),
     }

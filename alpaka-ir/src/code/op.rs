@@ -4,7 +4,7 @@
 //! Nothing is fused. Only the sign and payload of a computed NaN are unspecified. A back end may
 //! count `Neg` and `Abs` as computing: lowering replaces them wherever that would show.
 
-use super::{RegionId, Value, Var};
+use super::{HalfConversion, RegionId, Value, Var};
 
 /// An operation with one result. "The result type" is that of the register being defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +99,8 @@ pub enum UnaryOp {
     CountOnes,
     /// Counts the leading zeros of a `U32` or `U64`; all its bits for zero.
     LeadingZeros,
+    /// Converts the bits in a `U32` from or to those of a half float.
+    Half(HalfConversion),
 }
 
 /// A function that GPUs have an instruction for.

@@ -237,6 +237,7 @@ impl<'a> Validator<'a> {
                         | UnaryOp::Trunc
                         | UnaryOp::RoundEven => ty.is_float(),
                         UnaryOp::Approximate(_) => ty == Type::F32,
+                        UnaryOp::Half(_) => ty == Type::U32,
                         UnaryOp::CountOnes | UnaryOp::LeadingZeros => is_word && !ty.is_signed(),
                     }
             }

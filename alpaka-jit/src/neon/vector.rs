@@ -3,7 +3,7 @@
 use super::scalar::width;
 use super::{Neon, SCRATCH, VECTOR_SCRATCH};
 use crate::machine::{Assembler, Class, Inst, Kind, Location, Operands};
-use alpaka_ir::{BinaryOp, CompareOp, Type, UnaryOp};
+use alpaka_ir::{BinaryOp, CompareOp, HalfConversion, Type, UnaryOp};
 
 /// The bit that picks the unsigned form, or another relative, of an instruction.
 const UNSIGNED: u32 = 1 << 29;
@@ -87,6 +87,14 @@ impl Neon {
             Kind::MulAdd => self.overwriting(of_two(ty, 0b11001), result, c, a, b),
             Kind::Select if result == c => self.emit(0x6EA0_1C00, result, b, a),
             Kind::Select => self.overwriting(0x6E60_1C00, result, a, b, c),
+            Kind::Unary(UnaryOp::Half(HalfConversion::FromF16)) => {
+                self.narrow(2, result, a);
+                self.emit(0x0E21_7800, result, result, 0);
+            }
+            Kind::Unary(UnaryOp::Half(HalfConversion::ToF16)) => {
+                self.emit(0x0E21_6800, result, a, 0);
+                self.widen(Type::U16, 16, result, result);
+            }
             Kind::Unary(op) => self.emit(unary(op, ty), result, a, 0),
             // There are only "greater" and "not less".
             Kind::Compare(op) => self.emit(greater(op, ty), result, b, a),

@@ -60,6 +60,17 @@ impl Simd {
         }
     }
 
+    /// The CPUs' own instructions for this are rare, and those of x86 flush subnormals.
+    pub(super) fn round_to_bf16(&mut self, bits: &Val) -> Val {
+        let upper = self.with(Shr, bits, 16);
+        let (is_odd, below_half) = (self.with(And, &upper, 1), self.with(Add, bits, 0x7FFF));
+        let carried = self.binary(Add, &below_half, &is_odd);
+        let (rounded, quiet) = (self.with(Shr, &carried, 16), self.with(Or, &upper, 0x40));
+        let float = self.bitcast(bits, F32);
+        let is_number = self.compare(CompareOp::Eq, &float, &float);
+        self.select(&is_number, &rounded, &quiet)
+    }
+
     pub fn bitcast(&mut self, a: &Val, to: Type) -> Val {
         match plain(to) {
             F32 | F64 => self.spread(a).retyped(to),

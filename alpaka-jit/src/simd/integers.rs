@@ -5,7 +5,7 @@ use crate::machine::Kind;
 use alpaka_ir::BinaryOp::{
     self, Add, And, Div, Max, Min, Mul, MulHigh, Or, Rem, Shl, Shr, Sub, Xor,
 };
-use alpaka_ir::{CompareOp, Type, UnaryOp};
+use alpaka_ir::{CompareOp, HalfConversion, Type, UnaryOp};
 
 impl Simd {
     /// The low bits of a 32-bit integer, as a `ty` of at most so many.
@@ -30,6 +30,8 @@ impl Simd {
                 self.binary(Sub, &zero, a)
             }
             UnaryOp::Not => self.with(Xor, a, u64::MAX),
+            UnaryOp::Half(HalfConversion::ToBf16) => self.round_to_bf16(a),
+            UnaryOp::Half(_) => self.apply(Kind::Unary(op), &[a]),
             _ if a.is_general() => {
                 Val::general(a.ty, self.code.scalar(Kind::Unary(op), a.ty, &a.regs))
             }

@@ -5,7 +5,7 @@ use super::encoding::{Map, Prefix, Rm, Vex};
 use super::scalar::EQUAL;
 use super::{MASK_SCRATCH, RCX, X86};
 use crate::machine::{Assembler, Class, Inst, Kind, Label, Location, Operands, TruthTable};
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, Type, UnaryOp};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, HalfConversion, Type, UnaryOp};
 
 /// `vpblendmd`.
 const BLEND: u8 = 0x64;
@@ -185,6 +185,19 @@ impl X86 {
                 self.emit(shift, operation, result, a);
             }
             Kind::MulAdd | Kind::MulSub => self.mul_add(inst, operands),
+            Kind::Unary(UnaryOp::Half(HalfConversion::FromF16)) => self.widen_f16(bytes, result, a),
+            Kind::Unary(UnaryOp::Half(HalfConversion::ToF16)) => {
+                const TO_NEAREST: u8 = 0;
+                let a = self.vector_in(inst, a, 1);
+                let round = x66(X0F3A, 0x1D).bytes(bytes).immediate(TO_NEAREST);
+                self.emit(round, a, 0, Rm::Register(result));
+                self.emit(
+                    x66(X0F38, 0x33).bytes(bytes),
+                    result,
+                    0,
+                    Rm::Register(result),
+                );
+            }
             Kind::Unary(op) => {
                 self.one_operand(self.on_lanes(self.unary(op, inst.ty), inst), result, a);
             }
@@ -318,6 +331,33 @@ impl X86 {
         };
         let op = Vex::new(prefix, map, opcode).w(self.is_avx512 && from.size() == 8);
         self.one_operand(op.bytes(bytes), result, a);
+    }
+
+    /// Packs the lower halves of 32-bit lanes, and converts those.
+    fn widen_f16(&mut self, bytes: usize, result: u8, a: Location) {
+        const EVEN_PARTS: u8 = 0b1000;
+        let scratch = self.vector_scratch(1);
+        let a = self.in_register(Class::Vector, bytes.max(16), a, scratch);
+        if self.is_avx512 {
+            self.emit(
+                Vex::new(Prefix::XF3, X0F38, 0x33).bytes(bytes),
+                a,
+                0,
+                Rm::Register(result),
+            );
+        } else {
+            self.emit(x66(X0F38, 0x2B).bytes(bytes), result, a, Rm::Register(a));
+            if bytes == 32 {
+                let across = x66(X0F3A, 0).w(true).bytes(bytes).immediate(EVEN_PARTS);
+                self.emit(across, result, 0, Rm::Register(result));
+            }
+        }
+        self.emit(
+            x66(X0F38, 0x13).bytes(bytes),
+            result,
+            0,
+            Rm::Register(result),
+        );
     }
 
     /// Keeps the lower half of each 64-bit lane.

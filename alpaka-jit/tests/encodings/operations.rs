@@ -2,8 +2,8 @@
 
 use alpaka_ir::Type::{self, Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
 use alpaka_ir::{
-    Approximation, AtomicOp, BinaryOp, CompareOp, Function, High, MessageId, Op, Order, Position,
-    Scope, Space, Stmt, UnaryOp, Value, WarpOp,
+    Approximation, AtomicOp, BinaryOp, CompareOp, Function, HalfConversion, High, MessageId, Op,
+    Order, Position, Scope, Space, Stmt, UnaryOp, Value, WarpOp,
 };
 
 pub const TYPES: [Type; 11] = [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64];
@@ -118,7 +118,14 @@ impl Writer {
 
     fn arithmetic(&mut self, ty: Type, index: Value) {
         let [a, b, c, amount, condition] = [ty, ty, ty, U32, Bool].map(|ty| self.load(ty, index));
-        for op in (UNARY.into_iter()).chain(APPROXIMATIONS.map(UnaryOp::Approximate)) {
+        let approximations = APPROXIMATIONS.map(UnaryOp::Approximate);
+        for op in [
+            &UNARY[..],
+            &approximations,
+            &HalfConversion::ALL.map(UnaryOp::Half),
+        ]
+        .concat()
+        {
             self.try_op(ty, Op::Unary(op, a));
         }
         for op in BINARY {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 /// `ibt` is for `endbr64`, which does nothing on older CPUs.
-const AVX2: &str = "-march=generic64+avx2+fma+bmi+bmi2+lzcnt+popcnt+ibt";
+const AVX2: &str = "-march=generic64+avx2+f16c+fma+bmi+bmi2+lzcnt+popcnt+ibt";
 const AVX512: &str = "+avx512f+avx512bw+avx512cd+avx512dq+avx512vl";
 const NEON: &str = "-march=armv8-a+lse";
 

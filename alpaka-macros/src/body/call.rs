@@ -12,8 +12,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{
-    Expr, ExprCall, ExprMethodCall, ExprPath, ExprReference, Ident, PathArguments, PathSegment,
-    Token, Type,
+    Expr, ExprCall, ExprMethodCall, ExprPath, ExprReference, Ident, PathSegment, Token, Type,
 };
 
 const RECURSION: &str =
@@ -159,7 +158,7 @@ impl Lowering<'_> {
                 || device_trait(&quote!(), &owner.clone().into()).is_some()
         };
         let is_by_name = !owner.is_some_and(names_trait);
-        let (function, site) = (hidden_path(path, "NoDeviceFunction"), site(name.span()));
+        let (function, site) = (hidden_path(path, Fallback::Error), site(name.span()));
         let (native, link) = self.invoke(
             name.span(),
             &quote_spanned!(name.span()=> (#function)(#(#natives),*)),
@@ -286,10 +285,6 @@ fn owner_type(path: &ExprPath) -> Option<Type> {
     }
 }
 
-fn is_on_number(path: &ExprPath) -> bool {
-    owner_type(path).is_some_and(|ty| number_names::is_number(&ty))
-}
-
 /// A call, after which the elements that it borrowed are written back at once.
 fn written_back(
     span: Span,
@@ -322,54 +317,90 @@ fn std_arguments(module: &str, name: &Ident) -> Option<TokenStream> {
     })
 }
 
-/// An expression for the hidden form of the function at `path`. The type `fallback` stands in if a free one has none.
-pub fn hidden_path(path: &ExprPath, fallback: &str) -> TokenStream {
-    let mut plain = path.clone();
-    let segments = &mut plain.path.segments;
-    let owner = segments.iter().nth_back(1).cloned();
-    let Some(last) = segments.last_mut() else {
-        return TokenStream::new();
-    };
-    let (name, span) = (last.ident.clone(), last.ident.span());
-    if path.qself.is_some() || owner.as_ref().is_some_and(is_type) {
-        let is_of_std = (owner.as_ref())
-            .is_some_and(|owner| device_trait(&quote!(), &owner.clone().into()).is_some());
-        let has_path_form =
-            number_names::has(&name) && !is_of_std && !is_in_core() && !is_on_number(path);
-        last.ident = if has_path_form {
-            number_names::path_name(&name)
-        } else {
-            hidden_name(&name)
-        };
-        let (method, owners) = (last.clone(), plain.path.segments.len() - 1);
-        let owner = syn::Path {
-            leading_colon: None,
-            segments: plain.path.segments.iter().take(owners).cloned().collect(),
-        };
-        // A method of a std trait, named through the trait, is on its subtrait.
-        let subtrait = match owner.segments.last() {
-            Some(last) if last.ident == "Default" => Some(quote!(__alpaka::DeviceDefault)),
-            Some(last) if last.ident == "Clone" => Some(quote!(__alpaka::DataMethods)),
-            // In an expression, a trait's parameter that is left out is inferred, and does not default.
-            Some(last) if last.arguments.is_none() && has_parameter(&last.ident) => {
-                device_trait(&quote!(__alpaka), &syn::parse_quote!(#last<_>))
-            }
-            _ => device_trait(&quote!(__alpaka), &owner),
-        };
-        let this = path
-            .qself
-            .as_ref()
-            .map_or(quote!(_), |qself| qself.ty.to_token_stream());
-        return subtrait.map_or(
-            quote!(#plain),
-            |subtrait| quote!(<#this as #subtrait>::#method),
-        );
+/// What a path means if it names no device function.
+#[derive(Clone, Copy)]
+pub enum Fallback {
+    /// It is called, so that is an error.
+    Error,
+    /// It may be a constant.
+    Value,
+}
+
+/// Whether the path leads through a type or a trait.
+pub fn has_owner(path: &ExprPath) -> bool {
+    path.qself.is_some() || path.path.segments.iter().nth_back(1).is_some_and(is_type)
+}
+
+/// An expression for the hidden form of the function at `path`.
+pub fn hidden_path(path: &ExprPath, fallback: Fallback) -> TokenStream {
+    let mut owners = path.path.segments.iter().cloned();
+    match owners.next_back() {
+        Some(last) if has_owner(path) => hidden_method(path, owners.collect(), last),
+        Some(last) => hidden_function(path, owners.next_back(), last, fallback),
+        None => TokenStream::new(),
     }
-    let (generics, call) = (
-        std::mem::replace(&mut last.arguments, PathArguments::None),
-        Ident::new("__device_call", span),
-    );
-    let fallback = Ident::new(fallback, Span::mixed_site().located_at(span));
+}
+
+fn hidden_method(
+    path: &ExprPath,
+    owners: Punctuated<PathSegment, Token![::]>,
+    mut method: PathSegment,
+) -> TokenStream {
+    let is_of_std = (owners.last())
+        .is_some_and(|owner| device_trait(&quote!(), &owner.clone().into()).is_some());
+    let is_on_number = owner_type(path).is_some_and(|ty| number_names::is_number(&ty));
+    method.ident =
+        if number_names::has(&method.ident) && !is_of_std && !is_in_core() && !is_on_number {
+            number_names::path_name(&method.ident)
+        } else {
+            hidden_name(&method.ident)
+        };
+    // A method of a std trait, named through the trait, is on its subtrait.
+    let subtrait = match owners.last() {
+        Some(last) if last.ident == "Default" => Some(quote!(__alpaka::DeviceDefault)),
+        Some(last) if last.ident == "Clone" => Some(quote!(__alpaka::DataMethods)),
+        // In an expression, a trait's parameter that is left out is inferred, and does not default.
+        Some(last) if last.arguments.is_none() && has_parameter(&last.ident) => {
+            device_trait(&quote!(__alpaka), &syn::parse_quote!(#last<_>))
+        }
+        _ => device_trait(
+            &quote!(__alpaka),
+            &syn::Path {
+                leading_colon: None,
+                segments: owners,
+            },
+        ),
+    };
+    if let Some(subtrait) = subtrait {
+        let this = (path.qself.as_ref()).map_or(quote!(_), |qself| qself.ty.to_token_stream());
+        return quote!(<#this as #subtrait>::#method);
+    }
+    with_last(path, method).into_token_stream()
+}
+
+fn with_last(path: &ExprPath, last: PathSegment) -> ExprPath {
+    let mut path = path.clone();
+    path.path.segments.pop();
+    path.path.segments.push(last);
+    path
+}
+
+fn hidden_function(
+    path: &ExprPath,
+    owner: Option<PathSegment>,
+    last: PathSegment,
+    fallback: Fallback,
+) -> TokenStream {
+    let PathSegment {
+        ident: name,
+        arguments: generics,
+    } = last;
+    let (span, plain) = (name.span(), with_last(path, name.clone().into()));
+    let call = Ident::new("__device_call", span);
+    let fallback = match fallback {
+        Fallback::Error => generated!(span=> NoDeviceFunction),
+        Fallback::Value => generated!(span=> NoFunction),
+    };
     // An iterator's source is often imported.
     let module = owner.map(|owner| owner.ident.to_string());
     let module = module.or_else(|| source::imports(Some("iter"), &name).then(|| "iter".into()));

@@ -21,12 +21,14 @@ pub fn fallback(name: &str, arity: usize) -> TokenStream {
         hidden_name(&format_ident!("{name}")),
     );
     let obstacles = families_with(name).map(|family| {
+        // As the methods of these do, so that lookup comes to the other integers' first where a type is still open.
+        let receiver = if family == "WideIntegers" { quote!(&self) } else { quote!(self) };
         let (obstacle, family) = (format_ident!("{name}_of_std_for_{family}"), format_ident!("{family}"));
         let params = std::iter::repeat_n(quote!(_: impl Sized), arity);
         quote! {
             #[allow(non_camel_case_types, non_snake_case, dead_code)]
             trait #obstacle: Sized {
-                fn #method<R>(self, #(#params),*) -> __alpaka::Call<R, __alpaka::Absent> where Self: #bound {
+                fn #method<R>(#receiver, #(#params),*) -> __alpaka::Call<R, __alpaka::Absent> where Self: #bound {
                     ::core::unreachable!()
                 }
             }

@@ -114,9 +114,9 @@ fn argument(span: Span, native: TokenStream) -> TokenStream {
     tokens.into_iter().collect()
 }
 
-/// The lints that take the macro's tokens for the user's, because of [`argument`].
+/// The lints that take the macro's tokens for the user's, because of [`argument`]. The first is for a field behind `Deref`.
 pub fn allowed_lints() -> TokenStream {
-    quote!(#[allow(unused_parens, unused_braces, clippy::double_parens, clippy::match_single_binding, clippy::redundant_field_names)])
+    quote!(#[allow(dangerous_implicit_autorefs, unused_parens, unused_braces, clippy::double_parens, clippy::match_single_binding, clippy::redundant_field_names)])
 }
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {

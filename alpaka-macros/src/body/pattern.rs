@@ -273,13 +273,20 @@ impl Lowering<'_> {
     }
 }
 
-/// What staging looks for among an enum's variants. For an import under a new name, that is one which no variant has.
+/// What staging looks for among an enum's variants. If the variant may have been renamed on its way here, that is a name which none has.
 pub fn variant_name(path: &Path, last: &Ident) -> String {
-    if path.segments.len() == 1 && !is_in_core() && source::renames_to(last) {
-        format!("_ as {last}")
-    } else {
-        last.unraw().to_string()
-    }
+    let is_certain = match path.segments.iter().nth_back(1) {
+        _ if is_in_core()
+            || ["Some", "None", "Ok", "Err"]
+                .iter()
+                .any(|known| last == known) =>
+        {
+            true
+        }
+        Some(owner) => super::call::is_type(owner),
+        None => source::imports_from_enum(last),
+    };
+    format!("{}{}", if is_certain { "" } else { "_ as " }, last.unraw())
 }
 
 /// Whether it is `..`, with or without a name.

@@ -1,12 +1,12 @@
 //! Functions as values, as in `fold(0.0, f32::max)`.
 
-use super::call::{hidden_path, is_type, is_variant};
+use super::call::{Fallback, has_owner, hidden_path, is_variant};
 use super::{Both, Lowering, generated, private, ungrouped};
 use crate::options::is_in_core;
 use crate::source;
 use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprPath, Ident};
+use syn::{Expr, Ident};
 
 /// The methods whose last argument is a function, by the number of its parameters.
 const HIGHER_ORDER: [&str; 3] = [
@@ -48,7 +48,7 @@ impl Lowering<'_> {
         if is_in_core() || is_local || !is_lower_case(name) {
             return None;
         }
-        let (span, hidden) = (name.span(), hidden_path(path, "NoFunction"));
+        let (span, hidden) = (name.span(), hidden_path(path, Fallback::Value));
         let plain = if has_owner(path) {
             generated!(span=> __alpaka::AsPlain::to_plain(#hidden))
         } else if path.path.segments.len() > 1
@@ -69,8 +69,4 @@ impl Lowering<'_> {
 
 fn is_lower_case(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_lowercase)
-}
-
-fn has_owner(path: &ExprPath) -> bool {
-    path.qself.is_some() || path.path.segments.iter().nth_back(1).is_some_and(is_type)
 }

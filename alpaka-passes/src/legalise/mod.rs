@@ -8,6 +8,7 @@ pub mod bool_comparisons;
 pub mod casts;
 pub mod divisors;
 mod expansion;
+pub mod halves;
 pub mod min_max;
 pub mod rounding;
 pub mod shifts;

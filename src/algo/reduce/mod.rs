@@ -3,7 +3,7 @@
 mod kernel;
 
 use super::operands::{Inputs, len_of, on_row};
-use super::{check_single, fetch};
+use super::{cast, check_single, fetch, is_half, scratch, transform};
 use crate::{
     BufferMut, BufferRef, Element, Error, HostClosure, Queue, Result, Scalar, device_closure,
 };
@@ -139,13 +139,21 @@ macro_rules! totals {
             input: impl Into<BufferRef<'a, T, D>>,
             result: impl Into<BufferMut<'b, T>>,
         ) -> Result<()> {
-            reduce_into(queue, input, T::$start, device_closure!(|a: T, b: T| a.$method(b)), result)
+            if const { is_half::<T>() } {
+                let (result, mut total) = (result.into(), scratch(queue, 1)?);
+                check_single(&result)?;
+                let combine = device_closure!(|a: T::__Total, b: T::__Total| a.$method(b));
+                transform_reduce_into(queue, input.into(), Scalar::$start, cast(), combine, &mut total)?;
+                transform(queue, &total, result, cast())
+            } else {
+                reduce_into(queue, input, T::$start, device_closure!(|a: T, b: T| a.$method(b)), result)
+            }
         }
     )*};
 }
 
 totals! {
-    /// The sum of the elements. Integers wrap. That of no floats is `-0.0`, as in std.
+    /// The sum of the elements. Integers wrap, and half floats are summed in `f32`. That of no floats is `-0.0`, as in std.
     sum sum_into __EMPTY_SUM __plus;
     /// The product of the elements. Integers wrap.
     product product_into ONE __times;

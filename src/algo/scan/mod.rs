@@ -7,7 +7,7 @@ mod tile;
 
 pub(super) use kernels::prefixes_of_tiles;
 
-use super::{check_extents, is_float};
+use super::{cast, check_extents, is_float, is_half, scratch, transform};
 use crate::{BufferMut, BufferRef, Element, HostClosure, Queue, Result, Scalar, device_closure};
 
 fn check_lengths<T: Element>(from: &BufferRef<'_, T>, to: &BufferMut<'_, T>) -> Result<()> {
@@ -62,13 +62,27 @@ fn sum<T: Scalar, const IN_PLACE: bool, const EXCLUSIVE: bool, A>(
     to: BufferMut<'_, T>,
 ) -> Result<()> {
     let start = EXCLUSIVE.then_some(T::ZERO);
-    if const { is_float::<T>() } {
+    if const { is_half::<T>() } {
+        sum_of_halves::<T, EXCLUSIVE, A>(queue, (!IN_PLACE).then_some(from), to)
+    } else if const { is_float::<T>() } {
         kernels::scan::<T, IN_PLACE, EXCLUSIVE, true, A>(queue, from, to, start, plus())
     } else if const { lanes::takes::<T>() } && lanes::pays(queue, to.len()) {
         lanes::sum::<T, IN_PLACE, EXCLUSIVE, A>(queue, from, to)
     } else {
         kernels::scan::<T, IN_PLACE, EXCLUSIVE, false, A>(queue, from, to, start, plus())
     }
+}
+
+/// Sums a copy in `f32`. Without `from`, it is in place.
+fn sum_of_halves<T: Scalar, const EXCLUSIVE: bool, A>(
+    queue: &Queue<A>,
+    from: Option<BufferRef<'_, T>>,
+    to: BufferMut<'_, T>,
+) -> Result<()> {
+    let mut wide = scratch::<f32, A>(queue, to.len())?;
+    transform(queue, from.unwrap_or((&to).into()), &mut wide, cast())?;
+    in_place::<f32, EXCLUSIVE, A>(queue, (&mut wide).into(), EXCLUSIVE.then_some(0.0), plus())?;
+    transform(queue, &wide, to, cast())
 }
 
 fn plus<T: Scalar>() -> impl HostClosure<(T, T), T> {

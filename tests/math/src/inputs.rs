@@ -66,6 +66,9 @@ fn thresholds<T: Float>() -> Vec<T> {
         .chain(powers)
         .chain(quarters)
         .chain(nearest)
+        // The poles of the gamma function, where its steps change, and where it overflows.
+        .chain((0..400).map(|halves| f64::from(halves) / 2.0))
+        .chain([35.04, 171.624, 4.085e36, 2.556e305])
         .chain([0.625, 10.5, 20.0, 28.0, LN_2 / 2.0])
         .map(|mark| mark.cast())
         .collect()

@@ -111,7 +111,7 @@ macro_rules! measured {
                 measured!(@list $float;
                     exp 2.0 exp2 2.0 exp_m1 2.0 ln 2.0 log2 2.0 log10 2.0 ln_1p 2.0 sqrt 0.5 cbrt 2.0 rsqrt 2.0
                     sin 2.0 cos 2.0 tan 2.0 asin 2.0 acos 2.0 atan 2.0 sinh 2.0 cosh 2.0 tanh 2.0
-                    asinh 2.0 acosh 2.0 atanh 2.0 erf 2.0 erfc 4.0;
+                    asinh 2.0 acosh 2.0 atanh 2.0 erf 2.0 erfc 4.0 gamma 2.0;
                     powf $float 2.0 powi i32 2.0 hypot $float 2.0 atan2 $float 2.0 rem $float 0.0 remainder $float 0.0)
             }
 
@@ -134,6 +134,12 @@ macro_rules! measured {
                 bound: $unary_bound,
                 run: |queue, Arguments { x, .. }| run(queue, x, &queue.zeros(x.len())?, device_closure!(|x: $float, _: ()| x.$unary())),
             },)*
+            Function {
+                name: "ln_gamma",
+                is_binary: false,
+                bound: 2.0,
+                run: |queue, Arguments { x, .. }| run(queue, x, &queue.zeros(x.len())?, device_closure!(|x: $float, _: ()| x.ln_gamma().0)),
+            },
             $(Function {
                 name: stringify!($binary),
                 is_binary: true,

@@ -13,7 +13,8 @@ int reference_precision(void) { return LDBL_MANT_DIG; }
     X(exp, exp(x)) X(exp2, exp2(x)) X(exp_m1, expm1(x)) X(ln, log(x)) X(log2, log2(x)) X(log10, log10(x)) \
     X(ln_1p, log1p(x)) X(sqrt, sqrt(x)) X(cbrt, cbrt(x)) X(rsqrt, rsqrt(x)) X(sin, sin(x)) X(cos, cos(x)) \
     X(tan, tan(x)) X(asin, asin(x)) X(acos, acos(x)) X(atan, atan(x)) X(sinh, sinh(x)) X(cosh, cosh(x)) \
-    X(tanh, tanh(x)) X(asinh, asinh(x)) X(acosh, acosh(x)) X(atanh, atanh(x)) X(erf, erf(x)) X(erfc, erfc(x))
+    X(tanh, tanh(x)) X(asinh, asinh(x)) X(acosh, acosh(x)) X(atanh, atanh(x)) X(erf, erf(x)) X(erfc, erfc(x)) \
+    X(gamma, tgamma(x)) X(ln_gamma, lgamma(x))
 #define BINARY(X) \
     X(powf, pow(x, y)) X(powi, pow(x, y)) X(hypot, hypot(x, y)) X(atan2, atan2(x, y)) X(rem, fmod(x, y)) \
     X(remainder, remainder(x, y))
@@ -33,12 +34,18 @@ int reference_precision(void) { return LDBL_MANT_DIG; }
 ERROR(double, error_f32, FLT, 0x1p128)
 ERROR(long double, error_f64, DBL, 0x1p1024L)
 
+// ln_gamma has zeros below -2, near which its error is in ulp of 1. This is what to add for that.
+static int away_from_zero(const char* name, double x, double exact) {
+    return x < -2 && fabs(exact) < 1 && !strcmp(name, "ln_gamma") ? (exact < 0 ? -1 : 1) : 0;
+}
+
 #define MEASURE(function, exact) \
     if (!strcmp(name, #function)) { \
         for (size_t i = 0; i < len; i++) { \
             Wide x = xs[i], y = ys[i]; \
             (void)y; \
-            errors[i] = error(exact, got[i]); \
+            Wide value = exact, beside = away_from_zero(#function, x, value); \
+            errors[i] = beside ? error(value + beside, got[i] + beside) : error(value, got[i]); \
         } \
         return 1; \
     }

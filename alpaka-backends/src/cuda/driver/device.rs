@@ -152,7 +152,7 @@ impl Gpu {
                 narrow_registers: true,
                 newton_steps: true,
                 reads_words: true,
-                legalisations: ptx::LEGALISATIONS,
+                legalisations: ptx::legalisations_for(capability),
             },
             context: Lazy::new(),
         })

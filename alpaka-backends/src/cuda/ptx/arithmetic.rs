@@ -1,8 +1,11 @@
 //! Arithmetic, logic and comparisons.
 
+use super::BF16_COMPUTE_CAPABILITY;
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, Const, Result, UnaryOp, Value};
+use alpaka_ir::{
+    Approximation, BinaryOp, CompareOp, Const, HalfConversion, Result, UnaryOp, Value,
+};
 
 impl Writer<'_> {
     pub fn unary(&mut self, to: Operand, op: UnaryOp, a: Value) {
@@ -30,10 +33,24 @@ impl Writer<'_> {
                 };
                 put!(self, "{mnemonic}.approx.ftz.f32 {to}, {a}");
             }
+            UnaryOp::Half(conversion) => self.convert_half(to, conversion, a),
             UnaryOp::CountOnes => self.count("popc", to, class, a),
             UnaryOp::LeadingZeros => self.count("clz", to, class, a),
         }
         self.wrap(to, ty);
+    }
+
+    /// A register of bits may stand for a float of its size, but there is no class of 16-bit ones.
+    fn convert_half(&mut self, to: Operand, conversion: HalfConversion, a: Operand) {
+        let steps = match conversion {
+            HalfConversion::FromF16 => format!("cvt.u16.u32 %half, {a}; cvt.f32.f16 {to}, %half"),
+            HalfConversion::ToF16 => format!("cvt.rn.f16.f32 %half, {a}; cvt.u32.u16 {to}, %half"),
+            HalfConversion::ToBf16 => {
+                self.capability = self.capability.max(BF16_COMPUTE_CAPABILITY);
+                format!("cvt.rn.bf16.f32 %half, {a}; cvt.u32.u16 {to}, %half")
+            }
+        };
+        self.scoped(&format!(".reg .b16 %half; {steps};"));
     }
 
     /// PTX's counts have 32 bits, whatever they count.

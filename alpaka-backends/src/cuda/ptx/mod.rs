@@ -31,8 +31,20 @@ pub const MIN_COMPUTE_CAPABILITY: (i32, i32) = (7, 0);
 pub const LEGALISATIONS: Legalisations = Legalisations {
     mask_shifts: true,
     expand_bool_comparisons: true,
+    expand_bf16: true,
     ..Legalisations::NONE
 };
+
+/// The first with an instruction that rounds to a `bf16`.
+const BF16_COMPUTE_CAPABILITY: (i32, i32) = (8, 0);
+
+/// [`LEGALISATIONS`], less those that a device of this compute capability does not need.
+pub fn legalisations_for(capability: (i32, i32)) -> Legalisations {
+    Legalisations {
+        expand_bf16: capability < BF16_COMPUTE_CAPABILITY,
+        ..LEGALISATIONS
+    }
+}
 
 /// A PTX module whose one entry point is the program.
 pub fn emit(program: &Program) -> Result<String> {
@@ -41,7 +53,7 @@ pub fn emit(program: &Program) -> Result<String> {
     let params = writer.load_params(&function.params);
     writer.kernel_body(&function.body)?;
 
-    let (major, minor) = MIN_COMPUTE_CAPABILITY;
+    let (major, minor) = writer.capability;
     Ok(format!(
         ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{files}{tables}{arena}\
          .visible .entry {name}({params}\n)\n.reqntid {threads}, 1, 1\n{residents}{{\n{regions}{code}}}\n",

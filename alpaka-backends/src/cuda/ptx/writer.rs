@@ -29,6 +29,8 @@ pub struct Writer<'a> {
     /// The blocks after which the thread ends.
     pub final_blocks: HashSet<Label>,
     pub arena: Option<Arena>,
+    /// The least compute capability that has all the instructions so far.
+    pub capability: (i32, i32),
 }
 
 impl<'a> Writer<'a> {
@@ -43,6 +45,7 @@ impl<'a> Writer<'a> {
             widened: HashMap::new(),
             final_blocks: HashSet::new(),
             arena: Arena::of(function),
+            capability: super::MIN_COMPUTE_CAPABILITY,
         }
     }
 
@@ -70,6 +73,11 @@ impl<'a> Writer<'a> {
 
     pub fn instruction(&mut self, text: &str) {
         self.code.extend(["\t", text, ";\n"]);
+    }
+
+    /// Appends statements whose declarations end with them.
+    pub fn scoped(&mut self, text: &str) {
+        self.code.extend(["\t{ ", text, " }\n"]);
     }
 
     /// A new name to jump to.

@@ -1,7 +1,7 @@
 //! Arithmetic, logic, comparisons and casts, as expressions over operands that have no effects.
 
 use super::types::{from_bits, name, wrapping};
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, Result, Type, UnaryOp};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, HalfConversion, Result, Type, UnaryOp};
 
 pub fn unary(op: UnaryOp, ty: Type, a: &str) -> String {
     match op {
@@ -27,6 +27,9 @@ pub fn unary(op: UnaryOp, ty: Type, a: &str) -> String {
             };
             format!("native_{name}({a})")
         }
+        UnaryOp::Half(HalfConversion::FromF16) => format!("from_f16({a})"),
+        UnaryOp::Half(HalfConversion::ToF16) => format!("to_f16({a})"),
+        UnaryOp::Half(HalfConversion::ToBf16) => unreachable!("`LEGALISATIONS` expands it"),
         UnaryOp::CountOnes => format!("popcount({a})"),
         UnaryOp::LeadingZeros => format!("clz({a})"),
     }

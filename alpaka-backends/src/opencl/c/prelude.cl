@@ -29,3 +29,17 @@ static inline uint keep_wide(uint value)
 #endif
 	return value;
 }
+
+// Without an extension, OpenCL C converts an `f16` only on its way from or to memory.
+static inline uint from_f16(uint bits)
+{
+	ushort stored = bits;
+	return as_uint(vload_half(0, (const half *)&stored));
+}
+
+static inline uint to_f16(uint bits)
+{
+	ushort stored;
+	vstore_half_rte(as_float(bits), 0, (half *)&stored);
+	return stored;
+}

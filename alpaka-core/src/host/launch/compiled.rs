@@ -34,10 +34,10 @@ pub struct BuiltLaunch {
 
 impl CompiledLaunch {
     /// Picks the frames and blocks, and stages the kernel for them. Gives `None` if there are no frames.
-    pub fn new<const D: usize>(
+    pub fn new(
         device: &Arc<DeviceCore>,
         compiler: &dyn Compiler,
-        tiling: Tiling<D>,
+        tiling: Tiling<&[usize]>,
         code: &Code,
     ) -> Result<Option<Self>> {
         let properties = device.properties();

@@ -20,7 +20,9 @@ pub(super) use bind::{Author, Bound};
 pub(super) use resolve::{RecentLaunches, Resolved, SpecKey};
 
 use super::args::Values;
+use super::kernel::Code;
 use super::schedule::Work;
+use super::spec::Tiling;
 use super::{Kernel, Launch, Queue, Spec};
 use crate::Result;
 
@@ -30,7 +32,12 @@ impl<A> Queue<A> {
     /// That code leaves out the checks that the launch's extents and integers cannot fail. A launch that
     /// needs one of them compiles again, which happens at most twice.
     pub fn enqueue<const D: usize>(&self, spec: impl Spec<D>, launch: Launch<'_, D>) -> Result<()> {
-        self.launch(spec, launch, Author::User)
+        self.as_any().launch(
+            spec.__tiling().borrowed(),
+            launch.kernel().code,
+            launch.arguments.values,
+            Author::User,
+        )
     }
 
     /// Compiles a kernel now, for all of this device's queues, and returns what a launch would refuse
@@ -40,7 +47,10 @@ impl<A> Queue<A> {
     /// With [`FrameSpec::over`](super::FrameSpec::over), all extents share that code if they are at
     /// least 256 in each dimension.
     pub fn compile<const D: usize>(&self, spec: impl Spec<D>, kernel: Kernel<D>) -> Result<()> {
-        match self.resolve(spec.__tiling(), &kernel.code)? {
+        match self
+            .as_any()
+            .resolve(spec.__tiling().borrowed(), &kernel.code)?
+        {
             Some(Resolved::Compiled(launch)) => launch.build_ahead(&self.device().core),
             Some(Resolved::Vector(launch)) => launch.build_ahead(),
             Some(Resolved::Portable(_)) | None => Ok(()),
@@ -54,39 +64,35 @@ impl<A> Queue<A> {
         spec: impl Spec<D>,
         launch: Launch<'_, D>,
     ) -> Result<()> {
-        self.launch(spec, launch, Author::Library)
+        self.as_any().launch(
+            spec.__tiling().borrowed(),
+            launch.kernel().code,
+            launch.arguments.values,
+            Author::Library,
+        )
     }
+}
 
-    fn launch<const D: usize>(
+impl Queue {
+    fn launch(
         &self,
-        spec: impl Spec<D>,
-        launch: Launch<'_, D>,
+        tiling: Tiling<&[usize]>,
+        code: Code,
+        values: Values,
         author: Author,
     ) -> Result<()> {
-        let code = launch.kernel().code;
         let _span = tracing::debug_span!("launch", kernel = code.name, device = self.device().id())
             .entered();
-        let (tiling, values) = (spec.__tiling(), launch.arguments.values);
-        if self.repeat(&tiling, &code, &values)? {
+        if self.repeat(tiling, &code, &values)? {
             values.recycle();
             return Ok(());
         }
         let Some(resolved) = self.resolve(tiling, &code)? else {
             return Ok(());
         };
-        self.submit_launch(resolved, values, author, &|| SpecKey::new(tiling, &code))
-    }
-
-    fn submit_launch(
-        &self,
-        resolved: Resolved,
-        values: Values,
-        author: Author,
-        key: &dyn Fn() -> SpecKey,
-    ) -> Result<()> {
         let bound = resolved.bind(&self.device().core, values, author)?;
         let uses = Vec::from_iter(bound.uses());
-        if self.join_run(&bound, &uses, key)? {
+        if self.join_run(&bound, &uses, &|| SpecKey::new(tiling, &code))? {
             return Ok(());
         }
         self.submit(Work::on(bound.runs_on(), uses), move |turn| {

@@ -34,11 +34,11 @@ impl Joined {
     }
 }
 
-impl<A> Queue<A> {
+impl Queue {
     /// Launches the kernel if the open run has the same launch, and says whether it did.
-    pub(super) fn repeat<const D: usize>(
+    pub(super) fn repeat(
         &self,
-        tiling: &Tiling<D>,
+        tiling: Tiling<&[usize]>,
         code: &Code,
         values: &Values,
     ) -> Result<bool> {

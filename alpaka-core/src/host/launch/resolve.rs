@@ -12,7 +12,7 @@ use crate::host::recent::Recent;
 use crate::host::spec::Tiling;
 use crate::{Options, Result};
 use alpaka_ir::isa::Level;
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::sync::Arc;
 
 /// A launch on its route, without arguments.
@@ -45,19 +45,19 @@ impl Resolved {
 /// A kernel with a spec of any rank. A launch that was resolved before is found by this.
 pub struct SpecKey {
     kernel: TypeId,
-    tiling: Box<dyn Any + Send + Sync>,
+    tiling: Tiling<Vec<usize>>,
 }
 
 impl SpecKey {
-    pub fn new<const D: usize>(tiling: Tiling<D>, code: &Code) -> Self {
+    pub fn new(tiling: Tiling<&[usize]>, code: &Code) -> Self {
         Self {
             kernel: code.id,
-            tiling: Box::new(tiling),
+            tiling: tiling.map(Vec::from),
         }
     }
 
-    pub fn matches<const D: usize>(&self, tiling: &Tiling<D>, code: &Code) -> bool {
-        self.kernel == code.id && self.tiling.downcast_ref() == Some(tiling)
+    pub fn matches(&self, tiling: Tiling<&[usize]>, code: &Code) -> bool {
+        self.kernel == code.id && self.tiling.borrowed() == tiling
     }
 }
 
@@ -65,17 +65,17 @@ impl SpecKey {
 /// anew would take a good part of a launch's time.
 pub type RecentLaunches = Recent<(SpecKey, bool), Option<Resolved>>;
 
-impl<A> Queue<A> {
+impl Queue {
     /// Gives `None` for a launch that has no frames.
-    pub(in crate::host) fn resolve<const D: usize>(
+    pub(in crate::host) fn resolve(
         &self,
-        tiling: Tiling<D>,
+        tiling: Tiling<&[usize]>,
         code: &Code,
     ) -> Result<Option<Resolved>> {
         crate::fork::check()?;
         let line_info = Options::current()?.line_info;
         self.recent.get(
-            |(key, has_lines)| *has_lines == line_info && key.matches(&tiling, code),
+            |(key, has_lines)| *has_lines == line_info && key.matches(tiling, code),
             || {
                 let resolved = self.resolve_anew(tiling, code)?;
                 Ok(((SpecKey::new(tiling, code), line_info), resolved))
@@ -84,9 +84,9 @@ impl<A> Queue<A> {
     }
 
     /// Decides the route. The later steps only follow it.
-    pub(in crate::host) fn resolve_anew<const D: usize>(
+    pub(in crate::host) fn resolve_anew(
         &self,
-        tiling: Tiling<D>,
+        tiling: Tiling<&[usize]>,
         code: &Code,
     ) -> Result<Option<Resolved>> {
         let device = &self.device().core;

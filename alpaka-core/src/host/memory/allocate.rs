@@ -41,15 +41,50 @@ impl<A> Queue<A> {
         extents: impl Extents<D>,
         options: BufferOptions,
     ) -> Result<Buffer<T, D, A>> {
-        let (shape, bytes) = shape::<T, D>(&self.device().core, extents.to_array(), options)?;
-        let request = Request {
-            extents: &shape.extents,
-            strides: &shape.strides,
-            bytes,
+        let (owner, shape) = self.as_any().allocate_shaped(
+            element_bytes::<T>(),
+            T::__layout,
+            extents.to_array(),
             options,
-        };
-        Ok(Buffer::new(
-            self.allocate_storage(request, T::__layout)?,
+        )?;
+        Ok(Buffer::new(owner, shape))
+    }
+
+    /// A new buffer of one dimension, with a copy of `data`. It is not ordered behind the queue's work.
+    pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T, 1, A>> {
+        self.upload_shaped(data, data.len())
+    }
+
+    /// As [`upload`](Self::upload), for extents whose product is the length of `data`.
+    pub fn upload_shaped<T: Element, const D: usize>(
+        &self,
+        data: &[T],
+        extents: impl Extents<D>,
+    ) -> Result<Buffer<T, D, A>> {
+        // SAFETY: that is the slice.
+        let (owner, shape) = unsafe {
+            self.as_any().upload_bytes(
+                element_bytes::<T>(),
+                (data.as_ptr().cast(), data.len()),
+                extents.to_array(),
+            )
+        }?;
+        Ok(Buffer::new(owner, shape))
+    }
+}
+
+impl Queue {
+    #[inline(never)]
+    fn allocate_shaped<const D: usize>(
+        &self,
+        size: usize,
+        layout: fn() -> Layout,
+        extents: [usize; D],
+        options: BufferOptions,
+    ) -> Result<(Owner, Shape<D>)> {
+        let (shape, bytes) = shape(&self.device().core, size, extents, options)?;
+        Ok((
+            self.allocate_storage(Request::new(&shape, bytes, options), layout)?,
             shape,
         ))
     }
@@ -96,29 +131,24 @@ impl<A> Queue<A> {
         Ok(owner)
     }
 
-    /// A new buffer of one dimension, with a copy of `data`. It is not ordered behind the queue's work.
-    pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T, 1, A>> {
-        self.upload_shaped(data, data.len())
-    }
-
-    /// As [`upload`](Self::upload), for extents whose product is the length of `data`.
-    pub fn upload_shaped<T: Element, const D: usize>(
+    /// # Safety
+    ///
+    /// `data` has `len` elements of this size.
+    #[inline(never)]
+    unsafe fn upload_bytes<const D: usize>(
         &self,
-        data: &[T],
-        extents: impl Extents<D>,
-    ) -> Result<Buffer<T, D, A>> {
-        let (extents, options) = (extents.to_array(), BufferOptions::default());
-        Shape::dense::<T>(data.len(), extents)?;
-        let (shape, bytes) = shape::<T, D>(&self.device().core, extents, options)?;
-        let request = Request {
-            extents: &shape.extents,
-            strides: &shape.strides,
-            bytes,
-            options,
-        };
+        size: usize,
+        (data, len): (*const u8, usize),
+        extents: [usize; D],
+    ) -> Result<(Owner, Shape<D>)> {
+        let options = BufferOptions::default();
+        Shape::dense_of(size, len, extents)?;
+        let (shape, bytes) = shape(&self.device().core, size, extents, options)?;
         // SAFETY: the shape is dense, and has the length of `data`.
-        let owner = unsafe { self.upload_storage(request, data.as_ptr().cast()) }?;
-        Ok(Buffer::new(owner, shape))
+        Ok((
+            unsafe { self.upload_storage(Request::new(&shape, bytes, options), data) }?,
+            shape,
+        ))
     }
 
     /// # Safety
@@ -170,13 +200,8 @@ impl Storage {
     pub fn global(device: &Arc<DeviceCore>, bytes: usize) -> Result<Self> {
         // Reserved first, so that a size that is too large is an error before the host tries it.
         let options = BufferOptions::default();
-        let (shape, _) = shape::<u8, 1>(device, [bytes], options)?;
-        let request = Request {
-            extents: &shape.extents,
-            strides: &shape.strides,
-            bytes,
-            options,
-        };
+        let (shape, _) = shape(device, 1, [bytes], options)?;
+        let request = Request::new(&shape, bytes, options);
         let mut storage = reserve(device, request, &Requester::default())?;
         if bytes > 0 {
             // SAFETY: the memory is new and idle, and has so many bytes.
@@ -219,25 +244,42 @@ struct Request<'a> {
     options: BufferOptions,
 }
 
-/// The shape and the size of a new buffer.
-fn shape<T, const D: usize>(
-    device: &DeviceCore,
-    extents: [usize; D],
-    options: BufferOptions,
-) -> Result<(Shape<D>, usize)> {
+impl<'a> Request<'a> {
+    fn new<const D: usize>(shape: &'a Shape<D>, bytes: usize, options: BufferOptions) -> Self {
+        Self {
+            extents: &shape.extents,
+            strides: &shape.strides,
+            bytes,
+            options,
+        }
+    }
+}
+
+/// The size of `T`, if a buffer can align it.
+const fn element_bytes<T>() -> usize {
     const {
         assert!(
             align_of::<T>() <= ALIGNMENT,
             "an element cannot be aligned to more than 128 bytes"
         )
     };
+    size_of::<T>()
+}
+
+/// The shape and the size of a new buffer.
+fn shape<const D: usize>(
+    device: &DeviceCore,
+    size: usize,
+    extents: [usize; D],
+    options: BufferOptions,
+) -> Result<(Shape<D>, usize)> {
     let pitch = if options.is_pitched { ALIGNMENT } else { 1 };
-    match Shape::padded(extents, size_of::<T>(), pitch) {
+    match Shape::padded(extents, size, pitch) {
         Some(padded) => Ok(padded),
         None => Err(refusal(
             device,
             &extents,
-            size_of::<T>(),
+            size,
             "the size does not fit in an address",
         )),
     }

@@ -107,7 +107,7 @@ impl<const D: usize> Shape<D> {
         Self::dense_of(size_of::<T>(), len, extents)
     }
 
-    fn dense_of(size: usize, len: usize, extents: [usize; D]) -> Result<Self> {
+    pub fn dense_of(size: usize, len: usize, extents: [usize; D]) -> Result<Self> {
         let shape = Self::padded(extents, size, 1).filter(|_| volume(&extents) == Some(len));
         let mismatch = || {
             Error::Invalid(format!(

@@ -3,7 +3,7 @@
 use super::borrow::{Home, Shape};
 use super::boxes::{Boxes, pieces};
 use super::{BufferMut, BufferRef, Operand};
-use crate::backend::{Base, Side};
+use crate::backend::{Base, HostSpan, Side};
 use crate::host::native::Copiers;
 use crate::host::schedule::{RunsOn, Storage, Touch, Turn, Work};
 use crate::host::{FrameSpec, Queue, volume};
@@ -34,22 +34,8 @@ impl<A> Queue<A> {
         to: impl Into<BufferMut<'b, T, E>>,
     ) -> Result<()> {
         let (from, to) = (from.into(), to.into());
-        self.copy_shapes((from.home, &from.shape), (to.0.home, &to.0.shape))
-    }
-
-    /// It has no element type, so that a program has few copies of it.
-    fn copy_shapes<const D: usize, const E: usize>(
-        &self,
-        (source, from): (Home<'_>, &Shape<D>),
-        (target, to): (Home<'_>, &Shape<E>),
-    ) -> Result<()> {
-        let len = volume(&from.extents);
-        let boxes = align(from, to, len == volume(&to.extents))?;
-        let operands = [
-            source.operand(from.offset, &from.extents, &from.strides, Touch::Read),
-            target.operand(to.offset, &to.extents, &to.strides, Touch::Overwrite),
-        ];
-        self.copy_boxes(boxes, operands, len.unwrap_or(0) * from.strides[D - 1])
+        self.as_any()
+            .copy_shapes((from.home, &from.shape), (to.0.home, &to.0.shape))
     }
 
     /// Waits for the work so far, and gives a buffer's elements, the last index fastest.
@@ -58,17 +44,16 @@ impl<A> Queue<A> {
         buffer: impl Into<BufferRef<'a, T, D>>,
     ) -> Result<Vec<T>> {
         let buffer = buffer.into();
-        let mut data = Vec::<T>::new();
-        data.try_reserve_exact(buffer.len())
-            .map_err(|error| no_room(buffer.len(), &error))?;
-        let shape = Shape::dense::<T>(buffer.len(), buffer.extents())?;
-        self.copy(
-            buffer,
-            // SAFETY: `data` has room for the shape, and a copy only writes its target.
-            unsafe { BufferRef::from_raw(data.as_mut_ptr(), shape) }.into_mut(),
-        )?;
-        // SAFETY: a copy to borrowed memory has ended, and a buffer only ever holds valid elements.
-        unsafe { data.set_len(buffer.len()) };
+        let (len, mut data) = (buffer.len(), Vec::<T>::new());
+        if let Err(error) = data.try_reserve_exact(len) {
+            return Err(no_room(len, &error));
+        }
+        // SAFETY: `data` has the room. A copy to borrowed memory ends within the call, and a buffer only ever holds valid elements.
+        unsafe {
+            self.as_any()
+                .download_to((buffer.home, &buffer.shape), data.as_mut_ptr().cast())?;
+            data.set_len(len);
+        }
         Ok(data)
     }
 
@@ -125,6 +110,38 @@ impl<A> Queue<A> {
     {
         let used = buffer.into().operand(Touch::Overwrite).used;
         self.submit(Work::on(RunsOn::Stream, vec![used]), |_| Ok(()))
+    }
+}
+
+impl Queue {
+    /// It has no element type, so that a program has few copies of it.
+    #[inline(never)]
+    fn copy_shapes<const D: usize, const E: usize>(
+        &self,
+        (source, from): (Home<'_>, &Shape<D>),
+        (target, to): (Home<'_>, &Shape<E>),
+    ) -> Result<()> {
+        let len = volume(&from.extents);
+        let boxes = align(from, to, len == volume(&to.extents))?;
+        let operands = [
+            source.operand(from.offset, &from.extents, &from.strides, Touch::Read),
+            target.operand(to.offset, &to.extents, &to.strides, Touch::Overwrite),
+        ];
+        self.copy_boxes(boxes, operands, len.unwrap_or(0) * from.strides[D - 1])
+    }
+
+    /// # Safety
+    ///
+    /// `to` has room for all the elements.
+    #[inline(never)]
+    unsafe fn download_to<const D: usize>(
+        &self,
+        (home, shape): (Home<'_>, &Shape<D>),
+        to: *mut u8,
+    ) -> Result<()> {
+        let len = volume(&shape.extents).unwrap_or(usize::MAX);
+        let dense = Shape::dense_of(shape.strides[D - 1], len, shape.extents)?;
+        self.copy_shapes((home, shape), (Home::Slice(HostSpan(to)), &dense))
     }
 
     fn copy_boxes(&self, boxes: Boxes, operands: [Operand; 2], bytes: usize) -> Result<()> {

@@ -67,6 +67,8 @@ impl StandIn {
     /// Queues a copy of the original's elements. Its gaps are not read: other work may be writing them.
     pub fn refresh(&self, queue: &Queue) -> Result<()> {
         let operands = [self.original.clone(), self.operand(Touch::Overwrite)];
-        queue.submit_copy(self.boxes.clone(), operands, self.bytes)
+        queue
+            .as_any()
+            .submit_copy(self.boxes.clone(), operands, self.bytes)
     }
 }

@@ -60,8 +60,10 @@ impl<'a> Trial<'a> {
     ) -> Result<Self> {
         // Resolved anew, because other launches must not get the stand-ins for its variables.
         let unusable = || Error::Internal("a candidate has no frames, or is shared".into());
-        let mut resolved =
-            (queue.resolve_anew(spec.__tiling(), &launch.kernel().code)?).ok_or_else(unusable)?;
+        let mut resolved = (queue
+            .as_any()
+            .resolve_anew(spec.__tiling().borrowed(), &launch.kernel().code)?)
+        .ok_or_else(unusable)?;
         let kernel = resolved.kernel_mut().ok_or_else(unusable)?;
         let prepared = kernel.prepared.clone();
         let staged = &prepared.staged;

@@ -12,7 +12,7 @@ use alpaka_ir::isa::Isa;
 use alpaka_jit::{Cost, CostKind};
 
 /// The text of [`Launch::cpu_report`](crate::host::Launch::cpu_report).
-pub fn report<const D: usize>(code: &Code, tiling: Tiling<D>, values: &Values) -> Result<String> {
+pub fn report(code: &Code, tiling: Tiling<&[usize]>, values: &Values) -> Result<String> {
     let workers = std::thread::available_parallelism().map_or(1, usize::from);
     let tiles = tiling.resolve(code, |extents| cpu_frame(extents, workers))?;
     if tiles.frames.contains(&0) {

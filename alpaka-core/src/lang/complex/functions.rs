@@ -199,6 +199,7 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
     }
 
     fn sqrt(self) -> Self {
+        const { super::range::require_range::<T>() };
         // Scaled by an even power of two, so that the sum neither overflows nor is subnormal.
         let scale: T = select(self.l1_norm() < T::ONE, T::EPSILON.recip(), 0.5.cast());
         let scaled = self * (scale * scale);
@@ -268,6 +269,7 @@ impl<T: Float> ComplexFunctions<T> for Complex<T> {
     }
 
     fn tanh(self) -> Self {
+        const { super::range::require_range::<T>() };
         // The sum formula, whose terms cannot overflow.
         let (along, across, cosh) = (self.re.tanh(), self.im.tan(), self.re.cosh());
         let both = along * across;

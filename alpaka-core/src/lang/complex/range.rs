@@ -2,8 +2,18 @@
 
 use crate::lang::math::select;
 use crate::lang::{Float, Scalar};
+use crate::stage::Number;
+use crate::stage::halves::Format;
 use alpaka_macros::device;
 use num_complex::Complex;
+
+/// Does not compile for `f16`, whose few exponents leave no room to scale.
+pub const fn require_range<T: Float>() {
+    assert!(
+        !matches!(T::__NUMBER, Number::Half(Format::F16)),
+        "this function of a `Complex<f16>` would overflow; convert its parts to `f32`"
+    );
+}
 
 /// The larger magnitude of the two parts.
 #[device]
@@ -20,6 +30,7 @@ pub fn max_exponent<T: Float>() -> T {
 /// Whether `z` is near the largest float, where its norm may overflow, and its inverse be subnormal.
 #[device]
 pub fn is_huge<T: Float>(z: Complex<T>) -> bool {
+    const { require_range::<T>() };
     largest_part(z) > <T as Scalar>::MAX * T::EPSILON
 }
 

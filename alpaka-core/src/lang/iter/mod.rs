@@ -38,7 +38,7 @@ pub use free::{ChunkBy, Optional, Split, chunk_by, optional, split};
 pub use protocol::{
     DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceIntoIterator, DeviceIterator,
 };
-pub use sums::{DeviceProduct, DeviceSum};
+pub use sums::{DeviceProduct, DeviceSum, Term};
 
 use crate::native::Blame;
 use crate::twin::ast::Site;

@@ -7,14 +7,49 @@ use alpaka_macros::device;
 use num_complex::Complex;
 use std::num::Wrapping;
 
+/// A `T`, or a reference to one.
+#[device(builtin)]
+#[doc(hidden)]
+pub trait Term<T> {
+    fn __value(self) -> T;
+}
+
+#[device(builtin)]
+impl<T: Copy> Term<T> for T {
+    #[twin(|_, args, _| Ok(args[0].clone()))]
+    fn __value(self) -> T {
+        self
+    }
+}
+
+#[device(builtin)]
+impl<T: Copy> Term<T> for &T {
+    fn __value(self) -> T {
+        *self
+    }
+}
+
 macro_rules! totals {
-    ($($total:ident $method:ident $assign:ident $op:tt $note:literal { $([$($generics:tt)*] $ty:ty = $start:expr;)* })*) => {$(
+    ($($total:ident $method:ident $assign:ident $op:tt $identity:ident $note:literal { $([$($generics:tt)*] $ty:ty = $start:expr;)* })*) => {$(
         #[device(builtin)]
         #[diagnostic::on_unimplemented(message = "kernels cannot make a `{Self}` of items of the type `{A}`", note = $note)]
         #[doc(hidden)]
         pub trait $total<A = Self>: Sized {
             #[track_caller]
             fn $method<I: DeviceIterator<Item = A>>(items: I) -> Self;
+        }
+
+        #[device(builtin)]
+        #[diagnostic::do_not_recommend]
+        impl<A: Term<T>, T: Scalar> $total<A> for T {
+            #[track_caller]
+            fn $method<I: DeviceIterator<Item = A>>(items: I) -> Self {
+                let mut total = <T::__Total as Scalar>::$identity;
+                for item in items {
+                    total $op item.__value().cast::<T::__Total>();
+                }
+                total.cast()
+            }
         }
 
         $(
@@ -38,15 +73,13 @@ macro_rules! totals {
 }
 
 totals! {
-    DeviceSum sum DeviceAddAssign += "for a type of your own, put `#[device]` on its `impl Sum`" {
-        [T: Scalar] T = T::__EMPTY_SUM;
+    DeviceSum sum DeviceAddAssign += __EMPTY_SUM "for a type of your own, put `#[device]` on its `impl Sum`" {
         [T: Float] Complex<T> = Complex { re: T::ZERO, im: T::ZERO };
         [T: Int] Wrapping<T> = Wrapping(T::ZERO);
         [] u128 = 0;
         [] i128 = 0;
     }
-    DeviceProduct product DeviceMulAssign *= "for a type of your own, put `#[device]` on its `impl Product`" {
-        [T: Scalar] T = T::ONE;
+    DeviceProduct product DeviceMulAssign *= ONE "for a type of your own, put `#[device]` on its `impl Product`" {
         [T: Float] Complex<T> = Complex { re: T::ONE, im: T::ZERO };
         [T: Int] Wrapping<T> = Wrapping(T::ONE);
         [] u128 = 1;

@@ -5,7 +5,7 @@ use crate::ApiKind;
 use crate::ir::{BinaryOp, Value};
 use crate::lang::{Int, Primitive};
 use crate::stage::arithmetic::binary;
-use crate::stage::{Flow, Stage, Tree};
+use crate::stage::{Flow, Stage, Tree, halves};
 use alpaka_macros::device;
 
 /// `if`, with no branch.
@@ -28,7 +28,11 @@ pub fn select_rare<T: Primitive>(condition: bool, a: T, b: T) -> T {
 }
 
 fn stage_selection(stage: &mut Stage, args: &[Tree]) -> Flow<Tree> {
-    let [condition, a, b] = [args[0].scalar()?, args[1].scalar()?, args[2].scalar()?];
+    let condition = args[0].scalar()?;
+    if let (Some((format, a)), Some((_, b))) = (halves::parts(&args[1]), halves::parts(&args[2])) {
+        return Ok(format.tree(stage.ir.select(condition, a, b)));
+    }
+    let [a, b] = [args[1].scalar()?, args[2].scalar()?];
     Ok(stage.ir.select(condition, a, b).into())
 }
 

@@ -61,6 +61,14 @@ pub trait Real: Float {
     const ERFC_PIVOT: Self;
     /// erfc underflows before this.
     const ERFC_LIMIT: Self;
+    /// The slope of ln Γ at 2, in two parts.
+    const LN_GAMMA_SLOPE: (Self, Self);
+    /// Half its second derivative there, in two parts.
+    const LN_GAMMA_BEND: (Self, Self);
+    /// Where `STIRLING` takes over from `LN_GAMMA`.
+    const STIRLING_START: Self;
+    /// (ln 2π - 1) / 2, in two parts.
+    const STIRLING_OFFSET: (Self, Self);
     /// (e^x - 1 - x) / x², for |x| ≤ ln 2 / 2.
     const EXP: &'static [Self];
     /// (ln(1 + x) - x) / x², from √½ - 1 to √2 - 1.
@@ -87,6 +95,10 @@ pub trait Real: Float {
     const ERF: &'static [Self];
     /// (1 + 2x) e^(x²) erfc x - 1, in (x - k) / (x + k), for x ≥ 0.
     const ERFC: &'static [Self];
+    /// What ln Γ(2 + x) has beyond its slope and bend, over x³, for |x| ≤ 1/2.
+    const LN_GAMMA: &'static [Self];
+    /// x times what ln Γ(x) has beyond Stirling's formula, in 1 / x².
+    const STIRLING: &'static [Self];
 }
 
 impl Real for f32 {
@@ -124,6 +136,10 @@ impl Real for f32 {
     const HYPOT_SCALE: Self = 3.0948501e+26;
     const ERFC_PIVOT: Self = 2.0;
     const ERFC_LIMIT: Self = 10.5;
+    const LN_GAMMA_SLOPE: (Self, Self) = (0.42278433, 6.637774e-09);
+    const LN_GAMMA_BEND: (Self, Self) = (0.32246703, 4.3294173e-09);
+    const STIRLING_START: Self = 7.5;
+    const STIRLING_OFFSET: (Self, Self) = (0.41893855, -1.4168145e-08);
     const EXP: &'static [Self] = &[0.001393581, 0.008363282, 0.04166646, 0.16666576, 0.5]; // within 2^-23.9
     const LN: &'static [Self] = &[
         0.07086391,
@@ -200,6 +216,17 @@ impl Real for f32 {
         -0.09276399,
         0.2769784,
     ]; // within 2^-25.2
+    const LN_GAMMA: &'static [Self] = &[
+        0.000113730464,
+        -0.00024571366,
+        0.00050649093,
+        -0.0011896059,
+        0.0028907768,
+        -0.007385656,
+        0.020580802,
+        -0.0673523,
+    ]; // within 2^-28.5
+    const STIRLING: &'static [Self] = &[0.00080443145, -0.002778258, 0.083333336]; // within 2^-28.6
 }
 
 impl Real for f64 {
@@ -253,6 +280,10 @@ impl Real for f64 {
     const HYPOT_SCALE: Self = 3.447282664438742e+215;
     const ERFC_PIVOT: Self = 4.0;
     const ERFC_LIMIT: Self = 28.0;
+    const LN_GAMMA_SLOPE: (Self, Self) = (0.42278433509846713, 4.942915152430645e-18);
+    const LN_GAMMA_BEND: (Self, Self) = (0.3224670334241132, 1.520336175199238e-17);
+    const STIRLING_START: Self = 7.5;
+    const STIRLING_OFFSET: (Self, Self) = (0.4189385332046727, 1.6728209650585413e-17);
     const EXP: &'static [Self] = &[
         2.5110576782760087e-08,
         2.7620350896127823e-07,
@@ -435,4 +466,32 @@ impl Real for f64 {
         -0.1396211168405632,
         0.23299511862555256,
     ]; // within 2^-54.0
+    const LN_GAMMA: &'static [Self] = &[
+        -1.3356214683229692e-07,
+        2.708789706137104e-07,
+        -4.3119778153386564e-07,
+        9.28160184824486e-07,
+        -2.044424148680338e-06,
+        4.381280321500778e-06,
+        -9.438610839225957e-06,
+        2.0506352711868474e-05,
+        -4.492632464910818e-05,
+        9.94575778967042e-05,
+        -0.00022315475338284196,
+        0.0005096695221360695,
+        -0.00119275391185693,
+        0.002890510330788296,
+        -0.007385551028671979,
+        0.020580808427784304,
+        -0.0673523010531981,
+    ]; // within 2^-56.3
+    const STIRLING: &'static [Self] = &[
+        0.004886923298134584,
+        -0.0018817971732719642,
+        0.0008413140215270565,
+        -0.0005952352496579886,
+        0.0007936507843526714,
+        -0.002777777777764993,
+        0.08333333333333333,
+    ]; // within 2^-57.6
 }

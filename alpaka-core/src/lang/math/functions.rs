@@ -30,6 +30,7 @@ macro_rules! with_unary_functions {
             atanh in hyperbolic "The inverse hyperbolic tangent";
             erf in error_function "The error function";
             erfc in error_function "1 - erf x, also accurate for large x";
+            gamma in gamma "The gamma function, which is (x - 1)! for a whole x";
         }
     };
 }
@@ -67,6 +68,12 @@ binary! {
 #[device]
 pub fn sin_cos<T: Float>(x: T) -> (T, T) {
     x.sin_cos()
+}
+
+/// ln |Γ(x)|, and the sign of Γ(x) as 1 or -1.
+#[device]
+pub fn ln_gamma<T: Float>(x: T) -> (T, i32) {
+    x.ln_gamma()
 }
 
 /// `x` to an integer power.

@@ -2,7 +2,7 @@
 
 use super::functions::with_unary_functions;
 use super::{
-    approximate, error_function, exponential, hyperbolic, inverse_trigonometric, logarithm,
+    approximate, error_function, exponential, gamma, hyperbolic, inverse_trigonometric, logarithm,
     outlined, power, remainder, trigonometric,
 };
 use crate::lang::{Float, Simd};
@@ -16,6 +16,7 @@ macro_rules! methods {
         pub trait Elementary: Sized {
             $(fn $name(self) -> Self;)*
             fn sin_cos(self) -> (Self, Self);
+            fn ln_gamma(self) -> (Self, i32);
             fn powi(self, n: i32) -> Self;
             fn powf(self, y: Self) -> Self;
             fn hypot(self, y: Self) -> Self;
@@ -49,6 +50,10 @@ macro_rules! methods {
                     return approximate::sin_cos(self);
                 }
                 outlined(self, |x| trigonometric::sin_cos(x))
+            }
+
+            fn ln_gamma(self) -> (Self, i32) {
+                outlined(self, |x| gamma::ln_gamma(x))
             }
 
             fn powi(self, n: i32) -> Self {
@@ -96,6 +101,15 @@ impl<T: Float, const N: usize> Simd<T, N> {
         (
             Self::from_fn(|lane| both[lane].0),
             Self::from_fn(|lane| both[lane].1),
+        )
+    }
+
+    /// ln |Γ| and the sign of Γ, in each lane.
+    pub fn ln_gamma(self) -> (Self, Simd<i32, N>) {
+        let both = self.0.map(|value| value.ln_gamma());
+        (
+            Self::from_fn(|lane| both[lane].0),
+            Simd::from_fn(|lane| both[lane].1),
         )
     }
 

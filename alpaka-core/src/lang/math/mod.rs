@@ -2,7 +2,7 @@
 //!
 //! Each function is written once for both float types, with the constants of [`Real`]. Both sides of a
 //! choice are computed and one is selected, so that lanes stay in step. Only a huge angle, a large
-//! integer power and a remainder take a branch. `docs/math.md` has the measured errors.
+//! integer power, a remainder and the gamma function take a branch. `docs/math.md` has the measured errors.
 
 pub mod approximate;
 mod bits;
@@ -10,6 +10,7 @@ mod constants;
 pub mod error_function;
 pub mod exponential;
 pub mod functions;
+pub mod gamma;
 pub mod hyperbolic;
 pub mod inverse_trigonometric;
 pub mod logarithm;

@@ -5,6 +5,7 @@ use super::exponential::exp_of_sum;
 use super::logarithm::ln_pair;
 use super::pair::{multiply, normalise, product};
 use super::{Real, outlined, select};
+use crate::lang::Scalar;
 use alpaka_macros::device;
 
 /// |x| to a power in two parts.
@@ -42,8 +43,28 @@ pub fn powi<T: Real>(x: T, n: i32) -> T {
         -2 | 2 => square,
         3 => square * base,
         4 => square * square,
+        _ if is_scalar()
+            && let Some(power) = from_double(x, n) =>
+        {
+            power
+        }
         _ => outlined((x, n), |(x, n)| large_power(x, n)),
     }
+}
+
+/// The Rust form's short way to the bits of [`by_squaring`], for an `f32`.
+///
+/// That is within 2⁻³⁹ of the power before it rounds, unless its rests underflow. So it rounds as a
+/// power in `f64` does, if that is not as near to a tie.
+#[device]
+#[twin(|_, _, _| Ok(crate::stage::Tree::none()))]
+fn from_double<T: Real>(x: T, n: i32) -> Option<T> {
+    const SPARE_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let power = f64::__convert(x).powi(n);
+    let from_tie = (power.to_bits() % (1 << SPARE_BITS)).abs_diff(1 << (SPARE_BITS - 1));
+    let applies = T::PRECISION == f32::MANTISSA_DIGITS && n.unsigned_abs() < 64;
+    (applies && from_tie > 1 << 15 && (1e-27..1e36).contains(&power.abs()))
+        .then(|| T::__convert(power))
 }
 
 #[device]

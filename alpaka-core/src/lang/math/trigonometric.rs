@@ -4,8 +4,8 @@ use super::bits::{odd_polynomial, polynomial, times_sign};
 use super::pair::{divide, multiply, normalise, ordered_sum, product, rounded};
 use super::{Real, multiply_high, select};
 use crate::lang::Int;
+use crate::lang::Scalar;
 use alpaka_macros::device;
-use num_traits::ConstOne;
 
 /// The q of a magnitude below [`Real::HUGE_ANGLE`]: in the low bits of a word, and negated.
 #[device]
@@ -53,7 +53,7 @@ fn reduce_huge<T: Real>(angle: T) -> (T::Bits, (T, T)) {
     let field = angle.to_bits().wrapping_shr(shift);
     let significand = angle.to_bits().wrapping_sub(
         field
-            .wrapping_sub(<T::Bits as ConstOne>::ONE)
+            .wrapping_sub(<T::Bits as Scalar>::ONE)
             .wrapping_shl(shift),
     );
     let start = field
@@ -77,7 +77,7 @@ fn reduce_huge<T: Real>(angle: T) -> (T::Bits, (T, T)) {
         .wrapping_add((low < carried).cast());
     let quadrant = high
         .wrapping_shr(width - 3)
-        .wrapping_add(<T::Bits as ConstOne>::ONE)
+        .wrapping_add(<T::Bits as Scalar>::ONE)
         .wrapping_shr(1);
     let (high, low) = (
         high.wrapping_shl(2) | low.wrapping_shr(width - 2),
@@ -152,7 +152,7 @@ pub fn on_circle<T: Real>(quadrant: T::Bits, r: T) -> (T, T) {
         times_sign(select(is_odd(quadrant), cosine, sine), sign(quadrant)),
         times_sign(
             select(is_odd(quadrant), sine, cosine),
-            sign(quadrant.wrapping_add(<T::Bits as ConstOne>::ONE)),
+            sign(quadrant.wrapping_add(<T::Bits as Scalar>::ONE)),
         ),
     )
 }

@@ -1,6 +1,6 @@
 //! The IR's integer arithmetic, on intervals.
 
-use alpaka_ir::{BinaryOp, CompareOp, Const, Type, UnaryOp, eval};
+use alpaka_ir::{BinaryOp, CompareOp, Const, HalfConversion, Type, UnaryOp, eval};
 
 /// The numbers from `least` to `most`. A `Bool` is 0 or 1, and a float or a pointer is [`Self::ANY`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +90,7 @@ pub fn unary(op: UnaryOp, ty: Type, a: Interval) -> Interval {
         UnaryOp::Not if ty == Type::Bool => a.negated().plus(Interval::exactly(1)),
         UnaryOp::Not => a.negated().plus(Interval::exactly(-1)).wrapped(ty),
         UnaryOp::Neg => a.negated().wrapped(ty),
+        UnaryOp::Half(HalfConversion::ToF16 | HalfConversion::ToBf16) => Interval::all(Type::U16),
         UnaryOp::CountOnes | UnaryOp::LeadingZeros => Interval::new(0, ty.bits().into()),
         _ => Interval::all(ty),
     }

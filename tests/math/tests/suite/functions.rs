@@ -194,3 +194,22 @@ fn the_usual_f32_functions_keep_wide_accesses_and_a_constant_power_is_its_produc
     );
     assert!(!code[0].contains("fma") && !code[0].contains("div.rn"));
 }
+
+#[test]
+fn gamma_gives_factorials_exactly() {
+    let factorials = Vec::from_iter((0..23).map(|n| (1..=n).map(f64::from).product::<f64>()));
+    let arguments = Vec::from_iter((1..24).map(f64::from));
+    crate::harness::check(
+        &arguments,
+        &factorials,
+        alpaka::device_closure!(|x: f64| x.gamma()),
+    );
+    for (x, factorial) in arguments.into_iter().zip(factorials).take(14) {
+        assert_eq!(alpaka::math::gamma(x as f32), factorial as f32);
+    }
+}
+
+#[test]
+fn ln_gamma_gives_the_sign_of_gamma() {
+    gives!(|x: f32| x.ln_gamma().1; 0.0 => 1, -0.0 => -1, 3.5 => 1, -0.5 => -1, -1.5 => 1, -2.5 => -1, -3.0 => 1, f32::NEG_INFINITY => 1);
+}
