@@ -12,16 +12,16 @@ pub use crate::lang::enums::{self, Enum};
 pub use crate::lang::free::{self, same_function};
 pub use crate::lang::iter::{
     DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceIntoIterator, DeviceIterator,
-    DeviceProduct, DeviceSum, iterate,
+    DeviceProduct, DeviceSum, GenericClone, iterate,
 };
 pub use crate::lang::lacking::{Absent, NoDeviceFunction};
-pub use crate::lang::lookup;
 pub use crate::lang::ops::*;
 pub use crate::lang::order::{DeviceOrd, HasNoDeviceOrd, Ordered};
 pub use crate::lang::result::{FromResidual, Try};
 pub use crate::lang::subscripts::{DeviceIndex, DeviceIndexMut, Own, OwnPlace, Subscripts};
 pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
 pub use crate::lang::{Float, Int, NumCastMethods, Scalar};
+pub use crate::lang::{lookup, tables};
 pub use crate::native::{
     At, Blame, FieldOf, Indexed, IndexedMut, KernelBody, Slot, Thread, replace_caller_checks,
 };
@@ -38,15 +38,18 @@ pub use alpaka_macros::{check_lookup, device, device_closure, kernel};
 pub mod methods {
     pub use crate::lang::arrays::ArrayMethods as _;
     pub use crate::lang::bytes::Bytes as _;
+    pub use crate::lang::characters::{Ascii as _, CharMethods as _};
     pub use crate::lang::clone::{DataMethods as _, ReferenceMethods as _};
     pub use crate::lang::compare::{DevicePartialEq as _, DevicePartialOrd as _};
     pub use crate::lang::complex::{
         arithmetic::ComplexArithmetic as _, functions::ComplexFunctions as _,
     };
+    pub use crate::lang::control_flow::ControlFlowMethods as _;
     pub use crate::lang::convert::{
         DeviceDefault as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _,
         DeviceTryInto as _, ElementMethods as _,
     };
+    pub use crate::lang::duration::DurationMethods as _;
     #[cfg(feature = "half")]
     pub use crate::lang::halves::Half as _;
     pub use crate::lang::int_rare::RareIntMethods as _;
@@ -65,7 +68,7 @@ pub mod methods {
         SortMethods as _,
     };
     pub use crate::lang::subscripts::{Linked as _, Mixed as _};
-    pub use crate::lang::text::{Ascii as _, CharMethods as _, TextMethods as _};
+    pub use crate::lang::text::{ByteSliceMethods as _, TextMethods as _};
     pub use crate::lang::wide::WideMethods as _;
     pub use crate::lang::wrappers::{
         NonZeroMethods as _, ReverseMethods as _, WrappingMethods as _,
@@ -84,9 +87,9 @@ pub mod methods {
     };
     pub use crate::native::{Indexed as _, IndexedMut as _, Reference as _, ReferenceMut as _};
     pub use crate::twin::probe::{
-        GivesConstant as _, GivesOtherOption as _, HasIndexMut as _, HasNoIndexMut as _,
-        IsConstant as _, IsData as _, IsNoConstant as _, IsNoData as _, IsOtherSubscript as _,
-        IsOwnSubscript as _,
+        GivesConstant as _, GivesOtherOption as _, GivesTable as _, HasIndexMut as _,
+        HasNoIndexMut as _, IsConstant as _, IsData as _, IsNoConstant as _, IsNoData as _,
+        IsOtherSubscript as _, IsOwnSubscript as _,
     };
 }
 

@@ -273,10 +273,20 @@ fn implementation(options: &Options, mut block: ItemImpl) -> syn::Result<TokenSt
 /// Refuses a float's method that lookup would pass over for one that only kernels have.
 fn check_receiver(ty: &Type, method: &Signature) -> syn::Result<()> {
     const NOT_IN_STD: [&str; 6] = ["erf", "erfc", "gamma", "ln_gamma", "remainder", "rsqrt"];
-    let is_float = matches!(ty.to_token_stream().to_string().as_str(), "f32" | "f64");
+    const OF_HALF: [&str; 6] = ["clamp", "copysign", "max", "min", "signum", "to_bits"];
+    let name = method.ident.to_string();
     let borrows = (method.receiver())
         .is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..)));
-    if is_float && borrows && NOT_IN_STD.iter().any(|name| method.ident == name) {
+    // Taken by value, such a call is ambiguous, which rustc reports.
+    let borrows_new_name = borrows && NOT_IN_STD.contains(&&*name);
+    let half_lacks =
+        number_names::has(&method.ident) && !OF_HALF.contains(&&*name) && !name.starts_with("is_");
+    let is_passed_over = match ty.to_token_stream().to_string().rsplit(' ').next() {
+        Some("f32" | "f64") => borrows_new_name,
+        Some("f16" | "bf16") => borrows_new_name || half_lacks,
+        _ => false,
+    };
+    if is_passed_over && !is_in_core() {
         return Err(syn::Error::new_spanned(
             &method.ident,
             "in kernels, floats have a method of this name that would be preferred; rename this one",

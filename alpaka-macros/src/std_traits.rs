@@ -113,6 +113,16 @@ impl AddDeviceBounds<'_> {
         {
             names.push("DeviceOrd");
         }
+        if has("Default") && has("Copy") && !is_in_core() {
+            names.push("DeviceDefault");
+        }
+        if has("Clone")
+            && ITERATORS.into_iter().any(has)
+            && !["Data", "Element"].into_iter().any(has)
+            && !is_in_core()
+        {
+            names.push("GenericClone");
+        }
         let (runtime, names) = (self.0, names.iter().map(|name| format_ident!("{name}")));
         added.extend(names.map(|name| -> TypeParamBound { parse_quote!(#runtime::#name) }));
         bounds.extend(added);

@@ -10,9 +10,7 @@
 use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{reach, uniformity};
 use crate::inspect::{contains, is_barrier};
-use crate::legalise::{
-    bool_comparisons, casts, divisors, halves, min_max, rounding, shifts, signs,
-};
+use crate::legalise::{bf16, bool_comparisons, casts, divisors, min_max, rounding, shifts, signs};
 use crate::lower::wide_accesses::Pack;
 use crate::lower::{faults, parallel_for, primitives, scale};
 use crate::optimise::{
@@ -304,11 +302,8 @@ fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
     if wanted.saturate_casts {
         run.pass("saturate casts", casts::saturate)?;
     }
-    if wanted.expand_f16 {
-        run.pass("expand f16", halves::expand_f16)?;
-    }
     if wanted.expand_bf16 {
-        run.pass("expand bf16", halves::expand_bf16)?;
+        run.pass("expand bf16", bf16::to_integers)?;
     }
     if let Some(guard) = wanted.guard_rounding {
         run.pass("guard rounding", |function| {

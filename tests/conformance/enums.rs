@@ -216,3 +216,22 @@ fn a_variant_that_a_module_may_have_renamed_is_refused() {
         "`Low` may not be the variant's own name"
     );
 }
+
+#[test]
+fn the_fields_of_an_absent_variant_may_be_computed_with() {
+    same_as_rust!([(1.5, 0), (-7.0, 1), (0.25, 5)], |(x, n): (f32, usize)| {
+        let mut slots = [None, None, Some(-2.0)];
+        slots[n % 2] = Some(x);
+        let larger = |a: f32, b: f32| if b.abs() > a.abs() { b } else { a };
+        let in_array = (0..3)
+            .map(|k| slots[(k + n) % 3].map_or(1.0, |value| larger(value, 3.0)))
+            .sum::<f32>();
+        (
+            in_array,
+            (0..17u8)
+                .map(|k| x - f32::from(k))
+                .reduce(|a, b| larger(a, b))
+                .unwrap(),
+        )
+    });
+}

@@ -2,9 +2,12 @@
 
 use crate::harness::pairs;
 use std::num::Wrapping;
+use std::ops::{ControlFlow, RangeInclusive};
+use std::time::Duration;
 
 const SIGNED: [i16; 7] = [i16::MIN, -300, -1, 0, 7, 1000, i16::MAX];
 const UNSIGNED: [u32; 6] = [0, 1, 9, 1000, 1 << 31, u32::MAX];
+const WORDS: &[&str] = &["", "größer", "a€𝄞", "öl"];
 
 #[test]
 fn of_signed_integers() {
@@ -286,4 +289,183 @@ fn of_generic_floats() {
         ]
     }
     gives!(|x: f32| limits(x); 8.0 => [f32::EPSILON, f32::MIN_POSITIVE, f32::NAN, f32::NEG_INFINITY, -0.0, 1.0]);
+}
+
+#[test]
+fn of_texts() {
+    same_as_rust!(pairs(&[0, 1, 2, 3]), |(a, b): (usize, usize)| {
+        let (word, letter) = (self::WORDS[a], ['r', 'ö', '€', '𝄞'][b]);
+        (
+            [
+                word.chars()
+                    .fold(0, |hash: u32, c| hash.wrapping_mul(31) ^ c as u32),
+                word.chars().nth_back(b).map_or(0, u32::from),
+            ],
+            [
+                word.starts_with(letter),
+                word.ends_with(letter),
+                word.contains(self::WORDS[b]),
+                word.ends_with("er"),
+                word.starts_with(self::WORDS[b]),
+            ],
+            [
+                word.find(letter).unwrap_or(99),
+                word.find("ß").unwrap_or(99),
+            ],
+        )
+    });
+    same_as_rust!(
+        [*b"  Ab c\n", *b"       ", *b"aB\xFFc   "],
+        |line: [u8; 7]| {
+            let (mut lower, mut upper) = (line, line);
+            lower.make_ascii_lowercase();
+            upper[1..].make_ascii_uppercase();
+            (
+                lower,
+                upper,
+                line.is_ascii(),
+                line.trim_ascii().eq_ignore_ascii_case(b"aB C"),
+                line.trim_ascii_end().len(),
+            )
+        }
+    );
+}
+
+#[test]
+fn of_arrays_in_slices() {
+    same_as_rust!([0, 1, 2, 5], |n: usize| {
+        let mut items = [3, 1, 4, 1, 5];
+        if let Some([a, b]) = items[..n].first_chunk_mut() {
+            *a += *b;
+        }
+        if let Some([_, b]) = items[..n].last_chunk_mut() {
+            *b *= 10;
+        }
+        let part = &items[..n];
+        [
+            part.array_windows()
+                .rev()
+                .fold(0, |all, &[a, b]| all * 3 + a - b),
+            part.split_first_chunk()
+                .map_or(-1, |([a, b], rest)| a + b + rest.len() as i32),
+            part.split_last_chunk()
+                .map_or(-1, |(rest, [a, b])| a - b + rest.len() as i32),
+            part.as_array().map_or(-1, |[a, b]| a * b),
+        ]
+    });
+}
+
+#[test]
+fn sums_stop_at_the_first_failure() {
+    same_as_rust!([0, 2, 9], |n: u32| {
+        let mut seen = 0;
+        let sum: Result<u32, u32> = (1..5)
+            .inspect(|_| seen += 1)
+            .map(|k| if k == n { Err(k * 7) } else { Ok(k) })
+            .sum();
+        let product: Option<u32> = (1..5u32).map(|k| n.checked_sub(k)).product();
+        (
+            sum.is_ok(),
+            sum.unwrap_or_else(|error| error),
+            seen,
+            product.unwrap_or(0),
+        )
+    });
+}
+
+const LINES: [(&str, Option<&[u8]>, RangeInclusive<u32>); 4] = [
+    ("", None, 0..=0),
+    (" a\u{2003}b,,ü ", Some(&[]), 2..=5),
+    ("key=a,b", Some(&[7, 9]), 3..=3),
+    ("\t", None, 1..=9),
+];
+
+#[test]
+fn of_texts_in_a_table() {
+    same_as_rust!([0, 1, 2, 3], |row: usize| {
+        let (line, extra, range) = &self::LINES[row];
+        let hash = |all: usize, word: &str| all * 11 + word.len() + 1;
+        (
+            [
+                line.split(',').fold(0, hash),
+                line.split_whitespace().fold(0, hash),
+                line.split_ascii_whitespace().fold(0, hash),
+                line.trim().len(),
+            ],
+            [
+                line.strip_prefix("key").map_or(99, |rest| rest.len()),
+                line.strip_suffix(' ').map_or(99, |rest| rest.len()),
+            ],
+            line.split_once('=')
+                .map_or(99, |(key, value)| hash(key.len(), value)),
+            line.char_indices().fold(0, |all, (at, _)| all * 3 + at),
+            (
+                extra.map_or(99, |bytes| bytes.iter().sum()),
+                range.contains(&3),
+            ),
+        )
+    });
+}
+
+#[test]
+fn of_durations() {
+    same_as_rust!(
+        pairs(&[(0, 0), (1, 999_999_999), (7, 2_500_000_001), (1 << 40, 3)]),
+        |(a, b): ((u64, u32), (u64, u32))| {
+            let (first, second) = (
+                Duration::new(a.0, a.1),
+                Duration::from_micros(b.0) + Duration::from_nanos(b.1.into()),
+            );
+            let mut scaled = first * 1001;
+            scaled /= 7;
+            let all = [
+                scaled,
+                first.abs_diff(second),
+                first.saturating_sub(second),
+                first.max(second),
+                [first, second].iter().sum(),
+                first + second - first,
+            ];
+            (
+                all.map(|duration| duration.as_nanos()),
+                (
+                    first.as_micros(),
+                    first.subsec_millis(),
+                    first.as_secs_f32(),
+                    second.as_secs_f64(),
+                ),
+                [
+                    first < second,
+                    first.is_zero(),
+                    first.checked_mul(b.1).is_some(),
+                    first.checked_div(b.1).is_some(),
+                ],
+            )
+        }
+    );
+}
+
+#[test]
+fn of_control_flow() {
+    same_as_rust!(pairs(&[0, 2, 3, 4]), |(a, b): (usize, usize)| {
+        let mut items = [3, 1, 4, 1];
+        if let Ok([x, y]) = items.get_disjoint_mut([a, b]) {
+            *x += 2 * *y;
+            *y -= 5;
+        }
+        let found = items.iter().try_for_each(|&item| {
+            if item > 4 {
+                ControlFlow::Break(item)
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        let (Ok(position) | Err(position)) = [1, 3, 4].binary_search(&a);
+        (
+            items,
+            found.is_continue(),
+            found.break_value().unwrap_or(-1),
+            position,
+        )
+    });
 }

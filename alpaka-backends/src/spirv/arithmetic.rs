@@ -3,7 +3,7 @@
 use super::instruction::{Binary, Expr, Id, Unary};
 use super::writer::Writer;
 use crate::messages::not_legalised;
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, Result, Type, UnaryOp, Value};
+use alpaka_ir::{Approximation, BinaryOp, CompareOp, HalfConversion, Result, Type, UnaryOp, Value};
 use spirv::OpenclStd100Op as Std;
 
 impl Writer<'_> {
@@ -32,7 +32,9 @@ impl Writer<'_> {
                 };
                 self.call(function, ty, &[a])
             }
-            UnaryOp::Half(_) => unreachable!("`LEGALISATIONS` expands it"),
+            UnaryOp::Half(HalfConversion::FromF16) => self.widen_f16(a),
+            UnaryOp::Half(HalfConversion::ToF16) => self.round_to_f16(a),
+            UnaryOp::Half(HalfConversion::ToBf16) => unreachable!("`LEGALISATIONS` expands it"),
             UnaryOp::CountOnes => self.op(ty, Expr::Unary(Unary::BitCount, a)),
             UnaryOp::LeadingZeros => self.call(Std::clz, ty, &[a]),
         }

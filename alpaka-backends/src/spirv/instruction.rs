@@ -90,6 +90,8 @@ pub enum Expr<'a> {
     Constant32(u32),
     Constant64(u64),
     ConstantComposite(&'a [Id]),
+    /// The zeros of any type.
+    ConstantNull,
     /// With its first contents, if any.
     Variable(StorageClass, Option<Id>),
     FunctionParameter,
@@ -272,6 +274,7 @@ impl Section {
             Expr::Constant64(bits) => {
                 put(Opcode::Constant, &[bits as Word, (bits >> 32) as Word], &[])
             }
+            Expr::ConstantNull => put(Opcode::ConstantNull, &[], &[]),
             Expr::ConstantComposite(parts) => put(Opcode::ConstantComposite, &ids(parts), &[]),
             Expr::Variable(class, contents) => put(
                 Opcode::Variable,

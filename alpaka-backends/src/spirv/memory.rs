@@ -53,7 +53,7 @@ impl Writer<'_> {
                 Space::Table => self.table(region),
                 Space::Local => {
                     let array = self.array_type(Type::U8, region.size);
-                    self.local(array)
+                    self.local(array, region.is_read_unwritten)
                 }
                 Space::Shared => {
                     let array = self.array_type(Type::U8, region.size);

@@ -8,6 +8,7 @@
 mod arithmetic;
 mod cast;
 mod control;
+mod halves;
 mod instruction;
 mod memory;
 mod module;
@@ -26,7 +27,6 @@ pub const LEGALISATIONS: Legalisations = Legalisations {
     guard_divisors: true,
     expand_min_max: true,
     saturate_casts: true,
-    expand_f16: true,
     expand_bf16: true,
     guard_rounding: Some(RoundingGuard::Nan),
 };

@@ -106,7 +106,7 @@ impl Writer<'_> {
     /// Compares bits, not floats, or a NaN would never let the loop end.
     fn add_float(&mut self, cell: Cell, order: Order, addend: Value) -> Id {
         let (ty, bits_type) = (addend.ty(), self.type_of(cell.ty));
-        let guess = self.local(bits_type);
+        let guess = self.local(bits_type, false);
         let first = self.atomic_load(cell, Order::Relaxed);
         self.set(guess, first);
 

@@ -16,7 +16,7 @@ pub struct Writer<'a> {
     /// The name of each source file.
     files: HashMap<&'static str, Id>,
     pub module: Module,
-    opencl_std: Id,
+    pub opencl_std: Id,
     /// The type and the id of each parameter.
     pub params: Vec<(TypeId, Id)>,
     /// The function's variables, which must come first in its first block.
@@ -138,10 +138,13 @@ impl<'a> Writer<'a> {
     }
 
     /// A pointer to new storage of the thread's own.
-    pub fn local(&mut self, ty: TypeId) -> Id {
+    ///
+    /// If it `is_read_unwritten`, it starts as zeros. LLVM would take such a value for undefined, and drop the code that computes with it.
+    pub fn local(&mut self, ty: TypeId, is_read_unwritten: bool) -> Id {
         let (class, id) = (StorageClass::Function, self.module.id());
         let pointer = self.module.pointer(class, ty);
-        self.locals.expr(id, pointer, Expr::Variable(class, None));
+        let zeros = is_read_unwritten.then(|| self.module.declare(ty, Expr::ConstantNull));
+        self.locals.expr(id, pointer, Expr::Variable(class, zeros));
         id
     }
 
@@ -150,7 +153,7 @@ impl<'a> Writer<'a> {
             return id;
         }
         let ty = self.type_of(var.ty);
-        let id = self.local(ty);
+        let id = self.local(ty, true);
         self.variables.insert(var, id);
         id
     }

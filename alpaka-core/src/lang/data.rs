@@ -1,6 +1,7 @@
 //! Plain data: what can be a constant, an argument or an element.
 
 use super::lookup::HostMethods;
+use super::tables::Entry;
 use crate::ir::{Type, Value};
 use crate::stage::enums::RESULT;
 use crate::stage::{Kind, Layout, Place, Tree};
@@ -155,10 +156,7 @@ pub fn zeros<T: Data>() -> Tree {
 
 impl Constant for &str {
     fn tree(&self) -> Tree {
-        Tree::positional(
-            Kind::Text,
-            [Tree::Array(self.as_bytes().iter().map(u8::tree).collect())],
-        )
+        Entry::entry(Some(self))
     }
 }
 

@@ -228,6 +228,12 @@ macro_rules! __enum_data {
                 }
             }
 
+            impl $crate::__private::tables::Entry for $name {
+                fn entry(value: ::core::option::Option<&Self>) -> Tree {
+                    $crate::__private::tables::data_entry(value)
+                }
+            }
+
             // The unused lifetime makes the bound a condition, where a plain one would be an error.
             impl DevicePartialEq for $name
             where

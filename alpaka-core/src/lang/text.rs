@@ -1,205 +1,37 @@
-//! `char`, ASCII, and constants of `str`. A `char` is its number, and a `&str` is a slice of bytes.
+//! Constants of `str`, and slices of bytes as text. A `&str` is such a slice.
 
 #![allow(missing_docs, reason = "the methods mirror std's")]
 
 use super::compare::DevicePartialEq;
-use super::convert::{DeviceInto, DeviceTryFrom, or_empty_error};
-use super::iter::Copied;
-use super::{Data, Literal, Words};
-use crate::ir::{Const, Type, Value};
-use crate::stage::{Number, Tree};
-use crate::twin::{Call, Link};
+use super::iter::{Chars, Copied, DeviceIterator, chars};
 use alpaka_macros::device;
 
-impl Literal for char {
-    const __NUMBER: Number = Number::Scalar(Type::U32);
-
-    fn __link(self) -> Link {
-        Link::Scalar(Const::new(Type::U32, self.into()))
-    }
-}
-
-// SAFETY: it is one scalar.
-unsafe impl Data for char {
-    const __LEAVES: usize = 1;
-    const __CLONE_IS_COPY: bool = true;
-
-    fn __build(leaf: &mut dyn FnMut(Type) -> Value) -> Tree {
-        u32::__build(leaf)
-    }
-
-    fn __encode(&self, words: &mut Vec<u64>) {
-        words.push((*self).into());
-    }
-
-    fn __decode(words: &mut Words<'_>) -> Self {
-        Self::from_u32(u32::__decode(words)).unwrap_or_default()
-    }
-}
-
-/// The `char` of a number that has one.
+/// `bytes` are whole characters of a text.
 #[device]
 #[twin(|_, args, _| Ok(args[0].clone()))]
-fn character(code: u32) -> char {
-    char::from_u32(code).unwrap_or_default()
+fn text_of(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).unwrap_or_default()
 }
 
-#[device(builtin)]
-pub trait Ascii: Copy + DeviceInto<char> {
-    fn __of_ascii(code: u8) -> Self;
-
-    fn is_ascii(&self) -> bool {
-        matches!((*self).into(), '\0'..='\x7F')
-    }
-
-    fn is_ascii_digit(&self) -> bool {
-        matches!((*self).into(), '0'..='9')
-    }
-
-    fn is_ascii_hexdigit(&self) -> bool {
-        matches!((*self).into(), '0'..='9' | 'a'..='f' | 'A'..='F')
-    }
-
-    fn is_ascii_lowercase(&self) -> bool {
-        matches!((*self).into(), 'a'..='z')
-    }
-
-    fn is_ascii_uppercase(&self) -> bool {
-        matches!((*self).into(), 'A'..='Z')
-    }
-
-    fn is_ascii_alphabetic(&self) -> bool {
-        self.is_ascii_lowercase() | self.is_ascii_uppercase()
-    }
-
-    fn is_ascii_alphanumeric(&self) -> bool {
-        self.is_ascii_alphabetic() | self.is_ascii_digit()
-    }
-
-    fn is_ascii_graphic(&self) -> bool {
-        matches!((*self).into(), '!'..='~')
-    }
-
-    fn is_ascii_punctuation(&self) -> bool {
-        self.is_ascii_graphic() & !self.is_ascii_alphanumeric()
-    }
-
-    fn is_ascii_whitespace(&self) -> bool {
-        matches!((*self).into(), ' ' | '\t' | '\n' | '\x0C' | '\r')
-    }
-
-    fn is_ascii_control(&self) -> bool {
-        matches!((*self).into(), '\0'..' ' | '\x7F')
-    }
-
-    fn to_ascii_lowercase(&self) -> Self {
-        if self.is_ascii_uppercase() {
-            other_case(*self)
-        } else {
-            *self
-        }
-    }
-
-    fn to_ascii_uppercase(&self) -> Self {
-        if self.is_ascii_lowercase() {
-            other_case(*self)
-        } else {
-            *self
-        }
-    }
-
-    fn make_ascii_lowercase(&mut self) {
-        *self = self.to_ascii_lowercase();
-    }
-
-    fn make_ascii_uppercase(&mut self) {
-        *self = self.to_ascii_uppercase();
-    }
-
-    fn eq_ignore_ascii_case(&self, other: &Self) -> bool {
-        let (a, b): (char, char) = (
-            self.to_ascii_lowercase().into(),
-            other.to_ascii_lowercase().into(),
-        );
-        a == b
-    }
-}
-
+/// The parts of `text` between the characters for which `is_separator` holds.
 #[device]
-fn other_case<T: Ascii>(letter: T) -> T {
-    let letter: char = letter.into();
-    T::__of_ascii(letter as u8 ^ 0x20)
-}
-
-#[device(builtin)]
-impl Ascii for u8 {
-    fn __of_ascii(code: u8) -> Self {
-        code
-    }
-}
-
-#[device(builtin)]
-impl Ascii for char {
-    fn __of_ascii(code: u8) -> Self {
-        code as char
-    }
-}
-
-#[device(extension = CharMethods)]
-impl char {
-    fn from_u32(code: u32) -> Option<char> {
-        matches!(code, 0..0xD800 | 0xE000..=0x10_FFFF).then_some(character(code))
-    }
-
-    #[track_caller]
-    fn from_digit(digit: u32, radix: u32) -> Option<char> {
-        assert!(radix <= 36, "a radix is at most 36, and this is {radix}");
-        let zero = if digit < 10 {
-            '0' as u32
-        } else {
-            'a' as u32 - 10
-        };
-        (digit < radix).then_some(character(zero.wrapping_add(digit)))
-    }
-
-    #[track_caller]
-    fn to_digit(self, radix: u32) -> Option<u32> {
-        assert!(
-            matches!(radix, 2..=36),
-            "a radix is from 2 to 36, and this is {radix}"
-        );
-        let digit = match self.to_ascii_lowercase() {
-            digit @ '0'..='9' => (digit as u32).wrapping_sub('0' as u32),
-            letter @ 'a'..='z' => (letter as u32).wrapping_sub('a' as u32 - 10),
-            _ => radix,
-        };
-        (digit < radix).then_some(digit)
-    }
-
-    #[track_caller]
-    fn is_digit(self, radix: u32) -> bool {
-        self.to_digit(radix).is_some()
-    }
-
-    fn len_utf8(self) -> usize {
-        match self as u32 {
-            0..0x80 => 1,
-            0x80..0x800 => 2,
-            0x800..0x1_0000 => 3,
-            _ => 4,
+fn pieces(
+    text: &str,
+    is_separator: impl Fn(char) -> bool + Clone,
+) -> impl DeviceIterator<Item = &str> + Clone {
+    let (mut rest, mut has_ended) = (text.as_bytes(), false);
+    std::iter::from_fn(move || {
+        let (piece, mut len) = (rest, 0);
+        for character in chars(piece) {
+            if is_separator(character) {
+                rest = &piece[len + character.len_utf8()..];
+                return Some(text_of(&piece[..len]));
+            }
+            len += character.len_utf8();
         }
-    }
-}
-
-#[device(builtin)]
-impl DeviceTryFrom<u32> for char {
-    #[twin(|stage, args, site| {
-        let callee = Call::callee_of(|| char::__device_from_u32(0));
-        or_empty_error(&stage.call(callee, args.to_vec(), site)?)
-    })]
-    fn try_from(code: u32) -> Result<Self, Self::Error> {
-        code.try_into()
-    }
+        rest = &piece[len..];
+        (!std::mem::replace(&mut has_ended, true)).then_some(text_of(piece))
+    })
 }
 
 #[device(extension = TextMethods)]
@@ -219,6 +51,152 @@ impl str {
 
     fn bytes(&self) -> Copied<std::slice::Iter<'_, u8>> {
         self.as_bytes().iter().copied()
+    }
+
+    fn chars(&self) -> Chars<'_, u8> {
+        chars(self.as_bytes())
+    }
+
+    fn starts_with(&self, pattern: impl TextPattern) -> bool {
+        pattern.__starts(self.as_bytes())
+    }
+
+    fn ends_with(&self, pattern: impl TextPattern) -> bool {
+        let start = self.len().checked_sub(pattern.__bytes());
+        start.is_some_and(|start| pattern.__starts(&self.as_bytes()[start..]))
+    }
+
+    fn find(&self, pattern: impl TextPattern) -> Option<usize> {
+        (0..=self.len()).find(|&start| pattern.__starts(&self.as_bytes()[start..]))
+    }
+
+    fn contains(&self, pattern: impl TextPattern) -> bool {
+        self.find(pattern).is_some()
+    }
+
+    fn char_indices(&self) -> impl DeviceIterator<Item = (usize, char)> + Clone {
+        self.chars().scan(0, |end: &mut usize, character| {
+            *end += character.len_utf8();
+            Some((*end - character.len_utf8(), character))
+        })
+    }
+
+    fn strip_prefix(&self, pattern: impl TextPattern) -> Option<&str> {
+        self.starts_with(pattern)
+            .then(|| text_of(&self.as_bytes()[pattern.__bytes()..]))
+    }
+
+    fn strip_suffix(&self, pattern: impl TextPattern) -> Option<&str> {
+        self.ends_with(pattern)
+            .then(|| text_of(&self.as_bytes()[..self.len() - pattern.__bytes()]))
+    }
+
+    fn split_once(&self, pattern: impl TextPattern) -> Option<(&str, &str)> {
+        let (before, rest) = self.as_bytes().split_at(self.find(pattern)?);
+        Some((text_of(before), text_of(&rest[pattern.__bytes()..])))
+    }
+
+    fn split(&self, separator: char) -> impl DeviceIterator<Item = &str> + Clone {
+        pieces(self, move |character| character == separator)
+    }
+
+    fn split_whitespace(&self) -> impl DeviceIterator<Item = &str> + Clone {
+        pieces(self, |character| character.is_whitespace()).filter(|word| !word.is_empty())
+    }
+
+    fn split_ascii_whitespace(&self) -> impl DeviceIterator<Item = &str> + Clone {
+        pieces(self, |character| character.is_ascii_whitespace()).filter(|word| !word.is_empty())
+    }
+
+    fn trim(&self) -> &str {
+        let is_blank = |character: &char| character.is_whitespace();
+        let start: usize = self
+            .chars()
+            .take_while(is_blank)
+            .map(|blank| blank.len_utf8())
+            .sum();
+        let rest = &self.as_bytes()[start..];
+        let excess: usize = chars(rest)
+            .rev()
+            .take_while(is_blank)
+            .map(|blank| blank.len_utf8())
+            .sum();
+        text_of(&rest[..rest.len() - excess])
+    }
+}
+
+#[device(builtin)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can search a text only for a `char` or a `&str`"
+)]
+pub trait TextPattern: Copy {
+    fn __bytes(self) -> usize;
+
+    /// `rest` is the end of a text, and may start inside a character.
+    fn __starts(self, rest: &[u8]) -> bool;
+}
+
+#[device(builtin)]
+impl TextPattern for &str {
+    fn __bytes(self) -> usize {
+        self.len()
+    }
+
+    fn __starts(self, rest: &[u8]) -> bool {
+        rest.starts_with(self.as_bytes())
+    }
+}
+
+#[device(builtin)]
+impl TextPattern for char {
+    fn __bytes(self) -> usize {
+        self.len_utf8()
+    }
+
+    fn __starts(self, rest: &[u8]) -> bool {
+        rest.first().is_some_and(|byte| byte.leading_ones() != 1)
+            && chars(rest).next() == Some(self)
+    }
+}
+
+#[device(extension = ByteSliceMethods)]
+impl [u8] {
+    fn is_ascii(&self) -> bool {
+        self.iter().all(|byte| byte.is_ascii())
+    }
+
+    fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
+        self.len() == other.len()
+            && self
+                .iter()
+                .zip(other)
+                .all(|(a, b)| a.eq_ignore_ascii_case(b))
+    }
+
+    fn make_ascii_lowercase(&mut self) {
+        self.iter_mut().for_each(|byte| byte.make_ascii_lowercase());
+    }
+
+    fn make_ascii_uppercase(&mut self) {
+        self.iter_mut().for_each(|byte| byte.make_ascii_uppercase());
+    }
+
+    fn trim_ascii_start(&self) -> &[u8] {
+        &self[self
+            .iter()
+            .take_while(|byte| byte.is_ascii_whitespace())
+            .count()..]
+    }
+
+    fn trim_ascii_end(&self) -> &[u8] {
+        &self[..self
+            .iter()
+            .rposition(|byte| !byte.is_ascii_whitespace())
+            .map_or(0, |last| last + 1)]
+    }
+
+    fn trim_ascii(&self) -> &[u8] {
+        self.trim_ascii_start().trim_ascii_end()
     }
 }
 

@@ -240,6 +240,7 @@ impl Stage {
             self.loops.stage_again(room.made, missed);
         }
         let home = self.allocate(Space::Local, self.layout_of(fields));
+        self.ir.function.regions[self.addresses.len() - 1].is_read_unwritten = true;
         Ok(room.home.get_or_init(|| home).clone())
     }
 

@@ -377,11 +377,7 @@ impl Stage {
             Link::Scalar(value) => Tree::Scalar(value.into()),
             Link::Wide(halves) => wide::tree(halves.map(Value::from)),
             Link::Function(callee, ty) => self.function(callee, ty),
-            Link::Constant(tree) => match tree() {
-                // All texts are in one kind of memory, so that a variable can hold any of them.
-                text @ Tree::Record(Kind::Text, _) => Tree::reference(self.text(text.field("0")?)?),
-                other => other,
-            },
+            Link::Constant(tree) => self.with_tables(tree())?,
             _ => return mismatch(),
         })
     }

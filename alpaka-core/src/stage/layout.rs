@@ -189,6 +189,16 @@ impl Layout {
         }
     }
 
+    /// Whether it holds an enum with fields. A store writes only those of one variant.
+    pub(super) fn holds_variants(&self) -> bool {
+        match self {
+            Self::Record(record) if matches!(record.kind, Kind::Enum(_)) => record.fields.len() > 1,
+            Self::Record(record) => record.fields.iter().any(|field| field.2.holds_variants()),
+            Self::Array(item, _) => item.holds_variants(),
+            _ => false,
+        }
+    }
+
     /// Whether the variants of an enum in it share their bytes.
     pub(super) fn has_overlaps(&self) -> bool {
         match self {

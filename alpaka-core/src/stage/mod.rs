@@ -283,9 +283,11 @@ impl Stage {
 
     /// A pointer to a new region that holds `layout`.
     fn allocate(&mut self, space: Space, layout: Layout) -> Pointer {
-        self.ir
+        let region = self
+            .ir
             .function
             .region(space, layout.size(), layout.align());
+        self.ir.function.regions[region.0].is_read_unwritten = layout.holds_variants();
         let address = self.ir.function.reg(Type::Ptr(space));
         self.addresses.push(address);
         Pointer {

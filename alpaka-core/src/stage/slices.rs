@@ -5,7 +5,7 @@ use super::message::Text;
 use super::tree::mismatch;
 use super::view::ViewParts;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree};
-use crate::ir::{BinaryOp, CompareOp, Type, Value};
+use crate::ir::{BinaryOp, CompareOp, Value};
 use crate::lang::Words;
 use crate::native;
 use crate::twin::ast::Site;
@@ -91,6 +91,30 @@ impl Stage {
         self.item_reference(&slice, args[1].scalar()?)
     }
 
+    /// `get_disjoint_mut`. Kernels cannot look into its error.
+    pub fn disjoint_items(&mut self, slice: &Tree, indices: &Tree) -> Flow<Tree> {
+        let slice = self.slice(Place::Value(slice.clone()), true)?;
+        let (len, indices) = (slice_len(&slice)?, self.value(indices)?.leaves());
+        let mut holds = Value::bool(true);
+        for (nth, &index) in indices.iter().enumerate() {
+            let tests = indices[..nth]
+                .iter()
+                .map(|&earlier| (CompareOp::Ne, earlier));
+            for (op, other) in tests.chain([(CompareOp::Lt, len)]) {
+                let test = self.ir.compare(op, index, other);
+                holds = self.ir.and(holds, test);
+            }
+        }
+        let items = indices
+            .iter()
+            .map(|&index| self.item_reference(&slice, index));
+        Ok(Tree::result(
+            holds,
+            Some(Tree::Array(items.collect::<Flow<_>>()?)),
+            Some(Tree::unit()),
+        ))
+    }
+
     pub(super) fn item_reference(&mut self, slice: &Place, index: Value) -> Flow<Tree> {
         Ok(match self.item(slice, index)? {
             Place::Memory(item) => Tree::reference(self.named(item, &[index])),
@@ -124,14 +148,6 @@ impl Stage {
             len,
             ..whole
         }))
-    }
-
-    /// The bytes of a `str`, in a table.
-    pub(super) fn text(&mut self, bytes: &Tree) -> Flow<Pointer> {
-        Ok(Pointer {
-            layout: Layout::Array(Layout::Scalar(Type::U8).into(), bytes.parts().count()),
-            ..self.table(bytes)?
-        })
     }
 
     /// The text of a `&str`, if it is a constant.

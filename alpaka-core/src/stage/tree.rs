@@ -44,8 +44,8 @@ pub enum Kind {
     Half(super::halves::Format),
     /// One of nalgebra's types, with an array of its [columns](super::matrices).
     Matrix,
-    /// A `str` that is a constant, with its bytes.
-    Text,
+    /// A constant reference to a `str` or a slice, with its items and their number. Staging puts it in a table at once.
+    Table,
     /// A closure with what it captured, or a function.
     Callable(Callable),
     /// `start` and `end`, where given.

@@ -34,6 +34,36 @@ impl Stage {
         Ok(pointer)
     }
 
+    /// A constant, with a reference for each [`Kind::Table`]. Those of one type are in one kind of memory, so that a variable can hold any.
+    pub(super) fn with_tables(&mut self, constant: Tree) -> Flow<Tree> {
+        Ok(match &constant {
+            _ if !constant.any(&|part| matches!(part, Tree::Record(Kind::Table, _))) => constant,
+            Tree::Record(Kind::Table, _) => {
+                let (items, len) = (
+                    self.with_tables(constant.field("0")?.clone())?,
+                    constant.field("1")?.scalar()?,
+                );
+                // A table cannot hold addresses.
+                let items = self.in_memory(&Place::Value(items))?;
+                Tree::reference(Pointer {
+                    len: Some(len),
+                    ..items
+                })
+            }
+            Tree::Record(kind, fields) => {
+                let fields = (fields.iter())
+                    .map(|(name, part)| Ok((name.clone(), self.with_tables(part.clone())?)));
+                Tree::Record(*kind, fields.collect::<Flow<_>>()?)
+            }
+            _ => Tree::Array(
+                constant
+                    .parts()
+                    .map(|item| self.with_tables(item.clone()))
+                    .collect::<Flow<_>>()?,
+            ),
+        })
+    }
+
     /// The layout of a variable that starts as `tree`.
     pub(super) fn layout_of(&self, tree: &Tree) -> Layout {
         layout_of(tree, Some(self.loops.begun))

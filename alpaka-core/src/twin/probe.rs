@@ -5,8 +5,9 @@
 
 #![allow(missing_docs, reason = "only the macros' output names these")]
 
-use super::{Call, Callee, Hole, Link, never};
+use super::{Call, Callee, Hole, Link, conjure, never};
 use crate::lang::subscripts::{DeviceIndex, DeviceIndexMut, Own};
+use crate::lang::tables::Entry;
 use crate::lang::{Constant, Data, zeros};
 use crate::native::Slot;
 use crate::stage::Tree;
@@ -51,14 +52,33 @@ pub trait IsNoData {
 
 impl<T> IsNoData for &Hole<T> {}
 
-/// Links a closure that gives `None`.
+/// Links a closure that gives a constant, or `None`.
 pub trait GivesConstant {
-    fn __none(&self) -> Link;
+    fn __constant(&self) -> Link;
+
+    fn __none(&self) -> Link {
+        self.__constant()
+    }
 }
 
 impl<F: Fn() -> C + Copy, C: Constant> GivesConstant for Hole<F> {
-    fn __none(&self) -> Link {
+    fn __constant(&self) -> Link {
         self.constant()
+    }
+}
+
+pub trait GivesTable<C> {
+    fn __constant(&self) -> Link
+    where
+        C: Entry;
+}
+
+impl<F: Fn() -> C + Copy, C> GivesTable<C> for &Hole<F> {
+    fn __constant(&self) -> Link
+    where
+        C: Entry,
+    {
+        Link::Constant(|| C::entry(Some(&conjure::<F>()())))
     }
 }
 

@@ -15,8 +15,6 @@ pub struct Legalisations {
     pub expand_min_max: bool,
     /// A float that is cast to an integer is a number within that integer's range.
     pub saturate_casts: bool,
-    /// There is no conversion from or to an `f16`.
-    pub expand_f16: bool,
     /// There is no conversion to a `bf16`.
     pub expand_bf16: bool,
     /// Which operands bypass `Floor`, `Ceil`, `Trunc` and `RoundEven`.
@@ -31,7 +29,6 @@ impl Legalisations {
         guard_divisors: false,
         expand_min_max: false,
         saturate_casts: false,
-        expand_f16: false,
         expand_bf16: false,
         guard_rounding: None,
     };

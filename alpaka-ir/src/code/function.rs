@@ -19,6 +19,8 @@ pub struct Region {
     pub size: usize,
     /// Whether this is the one `Shared` region that each launch gives a size, of at least `size`.
     pub is_dynamic: bool,
+    /// Whether a load may come before any store, as one of an enum's absent variant does. It gives some value, and is no fault.
+    pub is_read_unwritten: bool,
     /// A power of two.
     pub align: usize,
     /// The `size` little-endian bytes of a `Table`. Empty in the other spaces.
@@ -78,6 +80,7 @@ impl Function {
     /// A new `Shared` or `Local` region.
     pub fn region(&mut self, space: Space, size: usize, align: usize) -> RegionId {
         self.regions.push(Region {
+            is_read_unwritten: false,
             space,
             size: size.max(1),
             is_dynamic: false,

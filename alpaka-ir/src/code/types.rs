@@ -156,7 +156,7 @@ pub struct Reg {
     pub ty: Type,
 }
 
-/// A mutable scalar of one thread. It needs no declaration, and is unspecified until it is set.
+/// A mutable scalar of one thread. It needs no declaration, and holds some value until it is set, which code may compute with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Var {
     /// Unique in the function, and below [`Function::ids`](super::Function::ids).

@@ -135,7 +135,7 @@ impl Lowering<'_> {
         }
         let owner = path.path.segments.iter().nth_back(1);
         // These have no hidden form, and mean the same with braces.
-        let is_of_std = ["Ok", "Err", "Reverse", "Wrapping"]
+        let is_of_std = ["Ok", "Err", "Break", "Continue", "Reverse", "Wrapping"]
             .iter()
             .any(|known| name == known);
         let may_be_imported = is_in_core() || self.has_import && owner.is_none() && name != "Self";

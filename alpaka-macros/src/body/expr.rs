@@ -231,7 +231,11 @@ impl Lowering<'_> {
     /// A constant that is borrowed or indexed stays as it is, so that the borrow can be `'static`.
     pub(super) fn constant_place(&mut self, path: &ExprPath) -> Both {
         let (statement, link) = self.link(
-            "constant",
+            if is_in_core() {
+                "constant"
+            } else {
+                "__constant"
+            },
             path.span(),
             generated!(path.span()=> (|| #path)),
         );

@@ -331,7 +331,7 @@ impl<'a> Lowering<'a> {
                 generated!(span=> #hole.#link(::core::option::Option::None))
             }
             "structure" => generated!(span=> #hole.#link((&#hole).__zeros())),
-            "__none" | "__subscript" => generated!(span=> (&#hole).#link()),
+            "__constant" | "__none" | "__subscript" => generated!(span=> (&#hole).#link()),
             _ => generated!(span=> #hole.#link()),
         });
         (hole, self.links.len() - 1)

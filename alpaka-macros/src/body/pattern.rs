@@ -146,9 +146,9 @@ impl Lowering<'_> {
                 let fields: Vec<_> = fields.collect();
                 self.named(&structure.path, &quote!(Pat::Fields(&[#(#fields),*])))
             }
-            Pat::Or(or) if names.probes.is_none() => self.refuse_pattern(
+            Pat::Or(or) if names.probes.is_none() && !or.cases.iter().all(only_takes_apart) => self.refuse_pattern(
                 or,
-                "in a kernel, alternatives need a `match`, an `if let` or a `let else`",
+                "in a kernel, alternatives that test for values need a `match`, an `if let` or a `let else`",
             ),
             Pat::Or(or) => {
                 let (outer, first_name) = (names.repeated.len(), names.bound.len());
@@ -287,6 +287,24 @@ pub fn variant_name(path: &Path, last: &Ident) -> String {
         None => source::imports_from_enum(last),
     };
     format!("{}{}", if is_certain { "" } else { "_ as " }, last.unraw())
+}
+
+/// Whether it holds no literal, range or constant, each of which needs a link.
+fn only_takes_apart(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Wild(_) | Pat::Rest(_) => true,
+        Pat::Ident(name) => {
+            name.subpat.is_none() && !name.ident.to_string().starts_with(char::is_uppercase)
+        }
+        Pat::Reference(reference) => only_takes_apart(&reference.pat),
+        Pat::Tuple(syn::PatTuple { elems, .. })
+        | Pat::TupleStruct(syn::PatTupleStruct { elems, .. }) => elems.iter().all(only_takes_apart),
+        Pat::Struct(structure) => structure
+            .fields
+            .iter()
+            .all(|field| only_takes_apart(&field.pat)),
+        _ => false,
+    }
 }
 
 /// Whether it is `..`, with or without a name.

@@ -40,22 +40,20 @@ const LACKING: [(&str, &str); 12] = [
     (
         "Characters",
         "decode_utf16 encode_utf16 encode_utf8 escape_debug escape_default escape_unicode from_u32_unchecked
-         is_alphabetic is_alphanumeric is_control is_lowercase is_numeric is_uppercase is_whitespace
-         len_utf16 to_lowercase to_uppercase",
+         is_alphabetic is_alphanumeric is_control is_lowercase is_numeric is_uppercase len_utf16 to_lowercase
+         to_uppercase",
     ),
     (
         "Texts",
-        "as_bytes_mut as_mut_ptr as_ptr ceil_char_boundary char_indices chars contains encode_utf16 ends_with
-         eq_ignore_ascii_case escape_debug escape_default escape_unicode find floor_char_boundary from_utf8
-         from_utf8_mut from_utf8_unchecked from_utf8_unchecked_mut get get_mut get_unchecked
-         get_unchecked_mut into_boxed_bytes into_string is_ascii is_char_boundary lines lines_any
-         make_ascii_lowercase make_ascii_uppercase match_indices matches parse repeat replace replacen rfind
-         rmatch_indices rmatches rsplit rsplit_once rsplit_terminator rsplitn slice_mut_unchecked
-         slice_unchecked split split_ascii_whitespace split_at split_at_checked split_at_mut
-         split_at_mut_checked split_inclusive split_once split_terminator split_whitespace splitn starts_with
-         strip_prefix strip_suffix to_ascii_lowercase to_ascii_uppercase to_lowercase to_uppercase trim
-         trim_ascii trim_ascii_end trim_ascii_start trim_end trim_end_matches trim_left trim_left_matches
-         trim_matches trim_right trim_right_matches trim_start trim_start_matches",
+        "as_bytes_mut as_mut_ptr as_ptr ceil_char_boundary encode_utf16 eq_ignore_ascii_case escape_debug
+         escape_default escape_unicode floor_char_boundary from_utf8 from_utf8_mut from_utf8_unchecked
+         from_utf8_unchecked_mut get get_mut get_unchecked get_unchecked_mut into_boxed_bytes into_string
+         is_ascii is_char_boundary lines lines_any make_ascii_lowercase make_ascii_uppercase match_indices
+         matches parse repeat replace replacen rfind rmatch_indices rmatches rsplit rsplit_once
+         rsplit_terminator rsplitn slice_mut_unchecked slice_unchecked split_at split_at_checked split_at_mut
+         split_at_mut_checked split_inclusive split_terminator splitn to_ascii_lowercase to_ascii_uppercase
+         to_lowercase to_uppercase trim_ascii trim_ascii_end trim_ascii_start trim_end trim_end_matches
+         trim_left trim_left_matches trim_matches trim_right trim_right_matches trim_start trim_start_matches",
     ),
     (
         "Floats",
@@ -85,16 +83,13 @@ const LACKING: [(&str, &str); 12] = [
     ),
     (
         "Slices",
-        "align_to align_to_mut array_windows as_array as_chunks_unchecked as_chunks_unchecked_mut
-         as_mut_array as_mut_ptr as_mut_ptr_range as_ptr as_ptr_range as_rchunks as_rchunks_mut chunk_by_mut
-         concat connect element_offset eq_ignore_ascii_case escape_ascii first_chunk_mut get_disjoint_mut
-         get_disjoint_unchecked_mut get_unchecked get_unchecked_mut is_ascii join last_chunk_mut
-         make_ascii_lowercase make_ascii_uppercase repeat rsplit rsplit_mut rsplitn rsplitn_mut
-         sort_by_cached_key split_at_mut_unchecked split_at_unchecked split_first_chunk split_first_chunk_mut
-         split_inclusive split_inclusive_mut split_last_chunk split_last_chunk_mut split_mut split_off
+        "align_to align_to_mut as_chunks_unchecked as_chunks_unchecked_mut as_mut_array as_mut_ptr
+         as_mut_ptr_range as_ptr as_ptr_range as_rchunks as_rchunks_mut chunk_by_mut concat connect
+         element_offset escape_ascii get_disjoint_unchecked_mut get_unchecked get_unchecked_mut join repeat
+         rsplit rsplit_mut rsplitn rsplitn_mut sort_by_cached_key split_at_mut_unchecked split_at_unchecked
+         split_first_chunk_mut split_inclusive split_inclusive_mut split_last_chunk_mut split_mut split_off
          split_off_first split_off_first_mut split_off_last split_off_last_mut split_off_mut splitn
-         splitn_mut to_ascii_lowercase to_ascii_uppercase trim_ascii trim_ascii_end trim_ascii_start
-         utf8_chunks",
+         splitn_mut to_ascii_lowercase to_ascii_uppercase utf8_chunks",
     ),
 ];
 

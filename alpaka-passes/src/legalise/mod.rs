@@ -4,11 +4,11 @@
 //! [`Legalisations`](alpaka_ir::backend::Legalisations). No clean-up may follow them: it knows only
 //! the IR's meaning, by which their guards are redundant.
 
+pub mod bf16;
 pub mod bool_comparisons;
 pub mod casts;
 pub mod divisors;
 mod expansion;
-pub mod halves;
 pub mod min_max;
 pub mod rounding;
 pub mod shifts;

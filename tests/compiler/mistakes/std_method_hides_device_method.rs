@@ -18,8 +18,8 @@ fn shifted(number: u32) -> u32 {
 }
 
 #[device]
-fn lacking(items: [u8; 4]) -> bool {
-    items.is_ascii()
+fn lacking(items: [u8; 4]) -> usize {
+    items.escape_ascii().count()
 }
 
 fn main() {}

@@ -47,7 +47,14 @@ impl Writer<'_> {
     pub fn declare_scratch(&mut self, regions: &[Region]) {
         for (id, region) in regions.iter().enumerate() {
             if region.space != Space::Table && !region.is_dynamic {
-                put!(self, "{};", declaration(id, region));
+                // The compiler may drop code that computes with an undefined value.
+                let is_zeroed = region.space == Space::Local && region.is_read_unwritten;
+                put!(
+                    self,
+                    "{}{};",
+                    declaration(id, region),
+                    if is_zeroed { " = {0}" } else { "" }
+                );
             }
         }
     }

@@ -27,7 +27,6 @@ pub const LEGALISATIONS: Legalisations = Legalisations {
     guard_divisors: true,
     expand_min_max: true,
     saturate_casts: true,
-    expand_f16: false,
     expand_bf16: true,
     guard_rounding: Some(RoundingGuard::NanAndLarge),
 };

@@ -12,6 +12,7 @@ iterator! {
     FromFn<F> as Other { item: F }
     Successors<T, F> as Other { item: Option<T>, next: F }
     Split<'a, T, F> as Other { rest: &'a [T], is_separator: F, has_ended: bool }
+    Chars<'a, T> as Other { rest: &'a [T] }
     ChunkBy<'a, T, F> as Other { rest: &'a [T], are_together: F }
 }
 
@@ -174,5 +175,42 @@ impl<'a, T, F: FnMut(&T, &T) -> bool> Iterator for ChunkBy<'a, T, F> {
         let (chunk, after) = rest.split_at_checked(len)?;
         self.rest = after;
         Some(chunk)
+    }
+}
+
+/// `rest` is UTF-8.
+#[device]
+pub fn chars(rest: &[u8]) -> Chars<'_, u8> {
+    Chars { rest }
+}
+
+#[device]
+impl Iterator for Chars<'_, u8> {
+    type Item = char;
+
+    fn next(&mut self) -> Option<char> {
+        let first = *self.rest.first()?;
+        let len = first.leading_ones().max(1);
+        let (bytes, rest) = self.rest.split_at(len as usize);
+        self.rest = rest;
+        let leading = u32::from(first & 0x7F >> first.leading_ones());
+        char::from_u32(
+            bytes[1..]
+                .iter()
+                .fold(leading, |code, byte| code << 6 | u32::from(byte & 0x3F)),
+        )
+    }
+}
+
+#[device]
+impl DoubleEndedIterator for Chars<'_, u8> {
+    fn next_back(&mut self) -> Option<char> {
+        let (rest, last) = self.rest.split_at(
+            self.rest
+                .iter()
+                .rposition(|byte| byte.leading_ones() != 1)?,
+        );
+        self.rest = rest;
+        chars(last).next()
     }
 }

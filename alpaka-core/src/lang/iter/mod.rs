@@ -33,11 +33,12 @@ mod ranges;
 mod sources;
 mod sums;
 
-pub use counting::Copied;
-pub use free::{ChunkBy, Optional, Split, chunk_by, optional, split};
+pub use counting::{Copied, Map};
+pub use free::{Chars, ChunkBy, Optional, Split, chars, chunk_by, optional, split};
 pub use protocol::{
     DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceIntoIterator, DeviceIterator,
 };
+pub use sources::GenericClone;
 pub use sums::{DeviceProduct, DeviceSum, Term};
 
 use crate::native::Blame;

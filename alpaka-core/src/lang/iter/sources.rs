@@ -54,6 +54,17 @@ pub trait CloneIterator: Clone {
 #[device(builtin)]
 impl<I: Duplicable + Clone> CloneIterator for I {}
 
+/// What a type parameter with the bounds `Iterator` and `Clone` gets. No body imports it.
+#[device(builtin)]
+#[doc(hidden)]
+pub trait GenericClone: Clone {
+    fn clone(&self) -> Self {
+        duplicate(self)
+    }
+}
+
+impl<I: Clone> GenericClone for I {}
+
 /// The iterators that staging holds as a start and an end.
 macro_rules! cursors {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(

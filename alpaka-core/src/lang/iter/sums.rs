@@ -52,6 +52,26 @@ macro_rules! totals {
             }
         }
 
+        #[device(builtin)]
+        #[diagnostic::do_not_recommend]
+        impl<A, T: $total<A>> $total<Option<A>> for Option<T> {
+            #[track_caller]
+            fn $method<I: DeviceIterator<Item = Option<A>>>(items: I) -> Self {
+                <Result<T, ()> as $total<_>>::$method(items.map(|item| item.ok_or(()))).ok()
+            }
+        }
+
+        #[device(builtin)]
+        #[diagnostic::do_not_recommend]
+        impl<A, E, T: $total<A>> $total<Result<A, E>> for Result<T, E> {
+            #[track_caller]
+            fn $method<I: DeviceIterator<Item = Result<A, E>>>(items: I) -> Self {
+                let mut failure = None;
+                let total = T::$method(items.map_while(|item| item.map_err(|error| failure = Some(error)).ok()));
+                failure.map_or(Ok(total), |error| Err(error))
+            }
+        }
+
         $(
             #[device(builtin)]
             #[diagnostic::do_not_recommend]

@@ -1,7 +1,8 @@
 //! Slices as slices or arrays of their items, and the other way round.
 
-use super::parts::{arrays, arrays_mut, halves_mut, part};
+use super::parts::{arrays, arrays_mut, halves_mut, item, part};
 use crate::ir::{CompareOp, Value};
+use crate::lang::iter::Map;
 use crate::native::raise_text;
 use crate::stage::cursor::Cursor;
 use crate::stage::{Flow, Layout, Stage, Tree, mismatch};
@@ -39,6 +40,33 @@ macro_rules! chunk_methods {
 
             fn last_chunk<const N: usize>(&self) -> Option<&[T; N]> {
                 self.get(self.len().wrapping_sub(N)..)?.try_into().ok()
+            }
+
+            fn first_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
+                self.get_mut(..N)?.try_into().ok()
+            }
+
+            fn last_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
+                let start = self.len().wrapping_sub(N);
+                self.get_mut(start..)?.try_into().ok()
+            }
+
+            fn split_first_chunk<const N: usize>(&self) -> Option<(&[T; N], &[T])> {
+                Some((self.first_chunk()?, part(self, N, self.len() - N)))
+            }
+
+            fn split_last_chunk<const N: usize>(&self) -> Option<(&[T], &[T; N])> {
+                let last = self.last_chunk()?;
+                Some((part(self, 0, self.len() - N), last))
+            }
+
+            fn as_array<const N: usize>(&self) -> Option<&[T; N]> {
+                self.try_into().ok()
+            }
+
+            #[track_caller]
+            fn array_windows<'a, const N: usize>(&'a self) -> Map<slice::Windows<'a, T>, impl FnMut(&'a [T]) -> &'a [T; N] + Clone> where T: 'a {
+                self.windows(N).map(|window: &'a [T]| item(arrays::<T, N>(window), 0))
             }
 
             fn as_chunks<const N: usize>(&self) -> (&[[T; N]], &[T]) {

@@ -128,6 +128,14 @@ impl<T> [T] {
         exchange(self, a, b);
     }
 
+    #[twin(|stage, args, _| stage.disjoint_items(&args[0], &args[1]))]
+    fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        indices: [usize; N],
+    ) -> Result<[&mut T; N], slice::GetDisjointMutError> {
+        self.get_disjoint_mut(indices)
+    }
+
     fn reverse(&mut self) {
         for front in 0..self.len() / 2 {
             exchange(self, front, self.len() - 1 - front);
