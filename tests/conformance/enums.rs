@@ -228,10 +228,7 @@ fn the_fields_of_an_absent_variant_may_be_computed_with() {
             .sum::<f32>();
         (
             in_array,
-            (0..17u8)
-                .map(|k| x - f32::from(k))
-                .reduce(|a, b| larger(a, b))
-                .unwrap(),
+            (0..17u8).map(|k| x - f32::from(k)).reduce(larger).unwrap(),
         )
     });
 }

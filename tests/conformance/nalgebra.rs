@@ -117,7 +117,7 @@ fn matrices_are_near_to_nalgebras() {
                 0.0,
             ),
         ];
-        rows.map(|row| <[f64; 3]>::from(row))
+        rows.map(<[f64; 3]>::from)
     });
 }
 
@@ -145,7 +145,7 @@ fn rotations_are_near_to_nalgebras() {
                 .push(axis.dot(&b) + axis.y),
             (Rotation3::from_axis_angle(&Vector::y_axis(), b.z).matrix() * *axis).push(flat.x),
         ]
-        .map(|row| <[f64; 4]>::from(row))
+        .map(<[f64; 4]>::from)
     });
 }
 

@@ -1,5 +1,12 @@
 //! The methods of std that few kernels call, each against std's own.
 
+#![allow(
+    clippy::unnecessary_lazy_evaluations,
+    clippy::unnecessary_result_map_or_else,
+    clippy::type_complexity,
+    reason = "each method is to be called"
+)]
+
 use crate::harness::pairs;
 use std::num::Wrapping;
 use std::ops::{ControlFlow, RangeInclusive};

@@ -25,7 +25,7 @@ pub trait Allocates {}
 #[diagnostic::on_unimplemented(
     message = "a kernel can only call functions that are marked `#[device]`",
     label = "this one is not",
-    note = "std's functions need their module, as in `mem::swap` and `iter::once`",
+    note = "of std's functions, kernels have a few in `array`, `cmp`, `iter` and `mem`",
     note = "for the constructor of a tuple struct, derive `Data` or `Element`"
 )]
 pub trait DeviceFunction {}

@@ -401,9 +401,15 @@ fn hidden_function(
         Fallback::Error => generated!(span=> NoDeviceFunction),
         Fallback::Value => generated!(span=> NoFunction),
     };
-    // An iterator's source is often imported.
+    let is_imported_from =
+        |module: &&str| source::imports(Some(module), &name) && !source::defines(&name);
     let module = owner.map(|owner| owner.ident.to_string());
-    let module = module.or_else(|| source::imports(Some("iter"), &name).then(|| "iter".into()));
+    let module = module.or_else(|| {
+        ["array", "cmp", "iter", "mem"]
+            .into_iter()
+            .find(is_imported_from)
+            .map(String::from)
+    });
     match module
         .and_then(|module| Some((std_arguments(&module, &name)?, Ident::new(&module, span))))
     {

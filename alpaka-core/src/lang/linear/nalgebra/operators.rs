@@ -1,5 +1,10 @@
 //! The operators, comparisons and conversions of nalgebra's types.
 
+#![allow(
+    clippy::needless_borrow,
+    reason = "one body serves values and references"
+)]
+
 use super::super::arrays::{product, scaled, times_vector, zip};
 use super::super::rotations::compose;
 use super::Columns;
