@@ -271,3 +271,12 @@ fn matrices_are_near_to_glams() {
         ]
     });
 }
+
+#[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn a_spare_lane_has_no_bytes_to_give() {
+    refused!(
+        |x: f32| alpaka::Opaque::<[u32; 4]>::cast_from(Vec3A::splat(x)),
+        "a spare lane"
+    );
+}

@@ -2,7 +2,7 @@
 
 use super::{Data, Element, Words};
 use crate::ir::{Type, Value};
-use crate::stage::{Kind, Layout, Tree};
+use crate::stage::{Kind, Layout, Tree, refuse};
 use alpaka_macros::device;
 use bytemuck::{Pod, Zeroable};
 
@@ -69,7 +69,14 @@ impl<T: Pod + Send + Sync> Opaque<T> {
     }
 
     /// The reverse of [`cast`](Self::cast). Any padding of `U` gives zeros.
-    #[twin(|stage, args, _| stage.reinterpret(&args[0], &U::__layout(), &Self::__layout()))]
+    #[twin(|stage, args, _| {
+        let mut leaves = 0;
+        U::__leaves(0, &mut |_, _| leaves += 1);
+        if leaves != U::__LEAVES {
+            return refuse("an `Opaque` cannot be made from a type with a spare lane, such as `Vec3A`; convert that to a `Vec4`");
+        }
+        stage.reinterpret(&args[0], &U::__layout(), &Self::__layout())
+    })]
     pub fn cast_from<U: Element>(value: U) -> Self {
         const { check_cast::<T, U>() };
         let mut bytes = <Self as Zeroable>::zeroed();
