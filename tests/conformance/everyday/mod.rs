@@ -1,6 +1,10 @@
 //! Short pieces of everyday code from many fields, each against itself as plain Rust.
 
-#![allow(clippy::style, reason = "they stay as they were written")]
+#![allow(
+    clippy::style,
+    clippy::complexity,
+    reason = "they stay as they were written"
+)]
 
 mod astronomy;
 mod biology;
