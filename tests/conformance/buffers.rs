@@ -348,10 +348,9 @@ fn arrays_convert_in_any_order() {
             queue.download(BufferRef::try_from(wide.slice(s![.., 2..]))?)?,
             [4, 0, 5, 0, 6]
         );
-        refusal(BufferRef::try_from(matrix.t()), "not in row-major order");
         refusal(
-            BufferRef::try_from(matrix.row(0).broadcast((2, 3)).unwrap()),
-            "not in row-major order",
+            BufferRef::try_from(matrix.slice(s![.., ..;-1])),
+            "has a reversed axis",
         );
         Cpu::device(0)?.queue()?.enqueue(
             FrameSpec::over([1, 2]),

@@ -4,6 +4,7 @@ use super::memory::Operand;
 use super::schedule::Touch;
 use super::{Buffer, BufferMut, BufferRef};
 use crate::lang::{AtomicNumber, AtomicView, Data, Element, View, ViewMut};
+use crate::stage::StridedBuffers;
 use std::cell::Cell;
 use std::marker::PhantomData;
 
@@ -42,6 +43,7 @@ pub struct Values {
     pub dynamic_shared: usize,
     /// Each with the position of the word that stands for its address.
     pub buffers: Vec<(usize, Operand)>,
+    pub strided: StridedBuffers,
 }
 
 thread_local! {
@@ -58,6 +60,7 @@ impl Default for Values {
             words: Vec::with_capacity(USUAL_WORDS),
             dynamic_shared: 0,
             buffers: Vec::new(),
+            strided: StridedBuffers::default(),
         })
     }
 }
@@ -68,6 +71,7 @@ impl Values {
         self.words.clear();
         self.buffers.clear();
         self.dynamic_shared = 0;
+        self.strided = StridedBuffers::default();
         _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
 
@@ -97,12 +101,17 @@ impl Values {
         pitches: [usize; D],
         operand: Operand,
     ) {
+        let number = self.buffers.len();
+        if pitches[D - 1] != operand.element_bytes && extents[D - 1] > 1 {
+            self.strided.insert(number);
+        }
+        let strides = D - usize::from(!self.strided.contains(number));
         self.buffers.push((self.words.len(), operand));
         self.words.push(0);
         self.words.extend(
             extents
                 .iter()
-                .chain(&pitches[..D - 1])
+                .chain(&pitches[..strides])
                 .map(|&number| number as u64),
         );
     }

@@ -10,7 +10,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 /// A buffer of any type, borrowed for foreign code. `&buffer` converts to one that is read, and
-/// `&mut buffer` to one that may be written; so do their parts.
+/// `&mut buffer` to one that may be written; so do their parts and shapes.
+///
+/// Foreign code gets the address of the first element. The view's `pitches()` tell where the others are.
 pub struct NativeBuffer<'a> {
     pub(super) operand: Operand,
     borrow: PhantomData<&'a ()>,

@@ -9,7 +9,7 @@ use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Prepared};
-use crate::stage::{self, BlockShape, Floats, Source, Stage, Target, Tree};
+use crate::stage::{self, BlockShape, Floats, Source, Stage, StridedBuffers, Target, Tree};
 use crate::twin::{Call, Callee, never};
 use crate::{ApiKind, Error, Options, Result};
 use std::any::TypeId;
@@ -24,10 +24,17 @@ pub struct Kernel<const D: usize> {
     pub(super) code: Code,
 }
 
+/// All that staging needs to know of a kernel and its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KernelId {
+    body: TypeId,
+    strided: StridedBuffers,
+}
+
 /// A kernel of any rank.
 #[derive(Clone, Copy)]
 pub struct Code {
-    pub id: TypeId,
+    pub id: KernelId,
     pub name: &'static str,
     pub site: crate::twin::ast::Site,
     pub rank: usize,
@@ -51,7 +58,10 @@ impl<const D: usize> Kernel<D> {
         let callee = || Call::callee_of(|| K::run(never(), never()));
         Self {
             code: Code {
-                id: TypeId::of::<K>(),
+                id: KernelId {
+                    body: TypeId::of::<K>(),
+                    strided: StridedBuffers::default(),
+                },
                 name: K::NAME,
                 site: K::SITE,
                 rank: D,
@@ -130,8 +140,9 @@ impl Code {
                 name: self.name,
                 has_fixed_frame: (self.frame)().is_some(),
                 floats: self.floats,
-                callee: (self.callee)(),
+                callee: self.callee,
                 declare: self.declare,
+                strided: self.id.strided,
             };
             let staged = stage::stage(source, target, shape)
                 .map_err(|reason| Error::unsupported(self.name, reason))?;
@@ -175,7 +186,8 @@ impl<'a, const D: usize> Launch<'a, D> {
     ///
     /// The arguments were pushed for the kernel's parameters, in order.
     #[doc(hidden)]
-    pub unsafe fn __new(kernel: Kernel<D>, arguments: Arguments<'a>) -> Self {
+    pub unsafe fn __new(mut kernel: Kernel<D>, arguments: Arguments<'a>) -> Self {
+        kernel.code.id.strided = arguments.values.strided;
         Self { kernel, arguments }
     }
 
@@ -185,7 +197,7 @@ impl<'a, const D: usize> Launch<'a, D> {
         self
     }
 
-    /// The kernel.
+    /// The kernel, in the form for these arguments: one with a stride in its last dimension needs other code.
     pub fn kernel(&self) -> Kernel<D> {
         self.kernel
     }

@@ -7,7 +7,7 @@
 use super::builds::{Builds, Variant};
 use super::compile::check_memory;
 use super::dump::{dump, next_tag, run_passes};
-use super::kernel::{Code, on_deep_stack};
+use super::kernel::{Code, KernelId, on_deep_stack};
 use super::memo::Memo;
 use super::plan::{Plan, cpu_block};
 use super::{native, vector};
@@ -17,19 +17,18 @@ use crate::stage::{BlockShape, Target};
 use crate::{Executor, Options, Properties, Result};
 use alpaka_ir::isa::Level;
 use alpaka_jit::Survey;
-use std::any::TypeId;
 use std::sync::Arc;
 
 /// A kernel, a shape of block, and whether the code has line information.
-type VariantKey = (TypeId, BlockShape, bool);
+type VariantKey = (KernelId, BlockShape, bool);
 
 /// The kernels that a device has met. It uses only the tables of its own route.
 #[derive(Default)]
 pub struct Kernels {
     portable: Memo<VariantKey, native::Variant>,
-    surveyed: Memo<(TypeId, Executor), Surveyed>,
+    surveyed: Memo<(KernelId, Executor), Surveyed>,
     vector: Memo<VariantKey, vector::Variant>,
-    typical: Memo<TypeId, Typical>,
+    typical: Memo<KernelId, Typical>,
     compiled: Memo<VariantKey, Variant>,
 }
 

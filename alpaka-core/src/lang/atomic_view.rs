@@ -48,7 +48,7 @@ impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
         let mut data = Tree::Ref(memory.into()).pointer()?.clone();
         data.layout = Layout::Atomic(T::__TYPE);
         stage.derive_handle(&mut data);
-        Ok(ViewParts::dense(data, &[N]).tree())
+        Ok(stage.new_view(ViewParts::dense(data, &[N])))
     })]
     pub fn as_atomic(&mut self) -> AtomicView<T> {
         AtomicView {

@@ -80,6 +80,15 @@ pub unsafe trait Element: Data {
     fn __leaves(base: usize, visit: &mut impl FnMut(usize, usize));
 }
 
+/// Whether `T` is all numbers, with no padding: any bytes are a `T`, and a `T` has a value in each of its bytes.
+pub(crate) fn is_plain<T: Element>() -> bool {
+    let mut bytes = 0;
+    if T::__IS_NUMBERS {
+        T::__leaves(0, &mut |_, size| bytes += size);
+    }
+    T::__IS_NUMBERS && bytes == size_of::<T>()
+}
+
 /// A type that a struct expression in a kernel may build.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot build a `{Self}`",

@@ -18,12 +18,14 @@ pub trait Memory<T: Element>: Row<T> {}
 /// It is sealed: no other crate can implement it.
 pub trait MemoryMut<T: Element>: Memory<T> + RowMut<T> {}
 
+/// The first element, the length, the stride in bytes, and whether accesses must be atomic.
+type RowParts<T> = (*mut T, usize, usize, bool);
+
 /// The methods are on traits that nobody imports, so that they are found only through the bound.
 #[device(builtin)]
 pub trait Row<T: Element>: Index<At<usize, T>, Output = T> {
-    /// The first element, the length, and whether accesses must be atomic.
     #[host]
-    fn __row(&self) -> (*mut T, usize, bool);
+    fn __row(&self) -> RowParts<T>;
 
     #[twin(|stage, args, _| stage.len(&args[0]))]
     fn len(&self) -> usize {
@@ -41,7 +43,7 @@ pub trait Row<T: Element>: Index<At<usize, T>, Output = T> {
 
 pub trait RowMut<T: Element>: Row<T> + IndexMut<At<usize, T>> {
     #[inline(always)]
-    fn __row_mut(&mut self) -> (*mut T, usize, bool) {
+    fn __row_mut(&mut self) -> RowParts<T> {
         self.__row()
     }
 
@@ -59,14 +61,14 @@ pub trait RowMut<T: Element>: Row<T> + IndexMut<At<usize, T>> {
 #[inline(always)]
 #[track_caller]
 unsafe fn spot<'a, T, const WRITABLE: bool>(
-    (data, len, racy): (*mut T, usize, bool),
+    (data, len, stride, racy): RowParts<T>,
     index: usize,
 ) -> Spot<'a, T, WRITABLE> {
     if index >= len {
         out_of_bounds([index as i128], [len], Location::caller())
     }
     // SAFETY: the caller's promise, and the index is in range.
-    unsafe { Spot::new(data.add(index), racy) }
+    unsafe { Spot::new(data.byte_add(index * stride), racy) }
 }
 
 macro_rules! rows {
@@ -77,7 +79,7 @@ macro_rules! rows {
         impl<T: Element, $($generics)*> Row<T> for $ty {
             #[host]
             #[inline(always)]
-            fn __row(&self) -> (*mut T, usize, bool) {
+            fn __row(&self) -> RowParts<T> {
                 let $this = self;
                 $row
             }
@@ -86,16 +88,16 @@ macro_rules! rows {
 }
 
 rows! {
-    [const N: usize] [T; N], |array| (array.as_ptr().cast_mut(), N, false);
-    [const N: usize] Shared<[T; N]>, |shared| (shared.pointer.cast(), N, false);
-    [] View<T>, |view| (view.window.data, view.window.extents[0], false);
-    [] ViewMut<T>, |view| (view.window.data, view.window.extents[0], true);
+    [const N: usize] [T; N], |array| (array.as_ptr().cast_mut(), N, size_of::<T>(), false);
+    [const N: usize] Shared<[T; N]>, |shared| (shared.pointer.cast(), N, size_of::<T>(), false);
+    [] View<T>, |view| (view.window.data, view.window.extents[0], view.window.strides[0], false);
+    [] ViewMut<T>, |view| (view.window.data, view.window.extents[0], view.window.strides[0], true);
 }
 
 impl<T: Element, const N: usize> RowMut<T> for [T; N] {
     #[inline(always)]
-    fn __row_mut(&mut self) -> (*mut T, usize, bool) {
-        (self.as_mut_ptr(), N, false)
+    fn __row_mut(&mut self) -> RowParts<T> {
+        (self.as_mut_ptr(), N, size_of::<T>(), false)
     }
 }
 

@@ -72,6 +72,7 @@ mod unchecked;
 mod unknown;
 mod view;
 mod view_iter;
+mod view_shapes;
 mod warp;
 pub mod wide;
 mod window;
@@ -83,6 +84,7 @@ pub use acc::{Acc, Key, current_api};
 pub use atomic::{Atomic, AtomicInt, AtomicNumber, Scope, System};
 pub use atomic_view::AtomicView;
 pub use block::{BlockOps, shared_memory_limit};
+pub(crate) use data::is_plain;
 pub use data::{Constant, Data, Element, Struct, Words, zeros};
 pub use declare::DeviceGlobal;
 pub use float::Float;
@@ -105,6 +107,7 @@ pub use simd::{Mask, Simd};
 pub use view::{SliceRange, View, ViewMut};
 pub use view_iter::ViewIter;
 pub use warp::{LaneMask, Lanes, WarpOps};
+pub(crate) use window::NOT_A_SLICE;
 
 /// Keeps a public trait closed to other crates.
 mod sealed {

@@ -91,9 +91,9 @@ macro_rules! loads {
                 Ok(Tree::structure([("0", stage.load_lanes(&args[0], &args[1], N, site)?)]))
             })]
             pub fn load<const N: usize>(&self, start: usize) -> Simd<T, N> {
-                let first = self.window.slice(start..start.wrapping_add(N)).data;
+                let lanes = self.window.slice(start..start.wrapping_add(N));
                 // SAFETY: the lanes are in range, and the flag is the view's.
-                Simd(from_fn(|lane| unsafe { Spot::<T, false>::new(first.add(lane), self.is_racy()) }.__load()))
+                Simd(from_fn(|lane| unsafe { Spot::<T, false>::new(lanes.element_unchecked([lane]), self.is_racy()) }.__load()))
             }
 
             /// The elements of a pack. Lanes past its end repeat the first, so that they cause no fault.
@@ -120,10 +120,11 @@ impl<T: Scalar> ViewMut<T> {
         stage.store_lanes(&args[0], &args[1], args[2].field("0")?, N, site)
     })]
     pub fn store<const N: usize>(&mut self, start: usize, values: Simd<T, N>) {
-        let first = self.window.slice(start..start.wrapping_add(N)).data;
+        let lanes = self.window.slice(start..start.wrapping_add(N));
         for lane in 0..N {
             // SAFETY: the lanes are in range, and the flag is the view's.
-            unsafe { Spot::<T, true>::new(first.add(lane), true) }.__store(values.0[lane]);
+            unsafe { Spot::<T, true>::new(lanes.element_unchecked([lane]), true) }
+                .__store(values.0[lane]);
         }
     }
 

@@ -56,7 +56,7 @@ pub(super) fn bounds_in(range: impl SliceRange, len: usize) -> (usize, usize) {
 /// A buffer that a kernel reads. Pass it `&buffer`.
 ///
 /// `view[i]` and `view[[y, x]]` are checked: a bad index is a [`Fault`](crate::Fault). A view of one dimension is also
-/// a slice, as a `Vec` is.
+/// a slice, as a `Vec` is, unless it has a stride, as a column does.
 #[derive(Clone, Copy)]
 pub struct View<T, const D: usize = 1> {
     pub(super) window: Window<T, D>,
@@ -161,6 +161,7 @@ macro_rules! views {
             type Target = [T];
 
             #[inline(always)]
+            #[track_caller]
             fn deref(&self) -> &[T] {
                 // SAFETY: nothing writes a `View`. For a `ViewMut`, staging has refused a kernel in which something
                 // else would reach the slice, and the kernel runs on one host thread.
@@ -200,6 +201,7 @@ views! {
 
 impl<T: Element> DerefMut for ViewMut<T> {
     #[inline(always)]
+    #[track_caller]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `deref`.
         unsafe { &mut *self.window.items() }

@@ -10,7 +10,7 @@ use std::ops::Range;
 /// The elements of a view of one dimension, by value. See [`View::iter`](super::View::iter).
 #[derive(Clone)]
 pub struct ViewIter<'a, T> {
-    data: *mut T,
+    window: Window<T, 1>,
     racy: bool,
     positions: Range<usize>,
     view: PhantomData<&'a T>,
@@ -21,7 +21,7 @@ impl<T: Element> ViewIter<'_, T> {
     #[inline]
     pub(super) fn new(window: Window<T, 1>, racy: bool) -> Self {
         Self {
-            data: window.data,
+            window,
             racy,
             positions: 0..window.extents[0],
             view: PhantomData,
@@ -31,7 +31,10 @@ impl<T: Element> ViewIter<'_, T> {
     #[inline]
     fn at(&self, position: Option<usize>) -> Option<T> {
         // SAFETY: the positions are those of the view's elements, and the flag is the view's.
-        Some(unsafe { Spot::<T, false>::new(self.data.add(position?), self.racy) }.__load())
+        Some(
+            unsafe { Spot::<T, false>::new(self.window.element_unchecked([position?]), self.racy) }
+                .__load(),
+        )
     }
 }
 

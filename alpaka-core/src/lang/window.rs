@@ -2,15 +2,18 @@
 
 use super::view::bounds_in;
 use super::{SliceRange, ViewIndex, Words};
-use crate::native::{bad_range, out_of_bounds};
+use crate::native::{bad_range, out_of_bounds, raise_text};
 use std::panic::Location;
+
+/// The fault of a strided view that is used as a slice.
+pub const NOT_A_SLICE: &str = "a view whose elements do not follow each other is no slice; index it, or use its `iter` or `slice`";
 
 /// The elements and the shape of any view.
 pub(super) struct Window<T, const D: usize> {
     pub(super) data: *mut T,
     pub(super) extents: [usize; D],
-    /// In bytes. The last is not used: there, elements follow each other.
-    strides: [usize; D],
+    /// In bytes.
+    pub(super) strides: [usize; D],
 }
 
 impl<T, const D: usize> Clone for Window<T, D> {
@@ -28,7 +31,7 @@ impl<T, const D: usize> Window<T, D> {
         let data = std::ptr::with_exposed_provenance_mut(words.take() as usize);
         let (mut extents, mut strides) = ([0; D], [0; D]);
         read_all(words, &mut extents);
-        read_all(words, &mut strides[..D - 1]);
+        read_all(words, &mut strides);
         Self {
             data,
             extents,
@@ -47,15 +50,6 @@ impl<T, const D: usize> Window<T, D> {
             data: data.cast(),
             extents,
             strides,
-        }
-    }
-
-    #[inline]
-    fn stride(self, d: usize) -> usize {
-        if d + 1 < D {
-            self.strides[d]
-        } else {
-            size_of::<T>()
         }
     }
 
@@ -78,11 +72,12 @@ impl<T, const D: usize> Window<T, D> {
 
     #[inline]
     pub(super) fn element_unchecked(self, index: [usize; D]) -> *mut T {
-        let mut row = self.data;
-        for d in 1..D {
-            row = row.wrapping_byte_add(index[d - 1].wrapping_mul(self.strides[d - 1]));
+        let mut element = self.data;
+        #[allow(clippy::needless_range_loop, reason = "as in `element`")]
+        for d in 0..D {
+            element = element.wrapping_byte_add(index[d].wrapping_mul(self.strides[d]));
         }
-        row.wrapping_add(index[D - 1])
+        element
     }
 
     #[inline]
@@ -93,7 +88,7 @@ impl<T, const D: usize> Window<T, D> {
         if start > end || end > len {
             bad_range(start, end, len, Location::caller())
         }
-        self.data = self.data.wrapping_byte_add(start * self.stride(0));
+        self.data = self.data.wrapping_byte_add(start * self.strides[0]);
         self.extents[0] = end - start;
         self
     }
@@ -105,7 +100,7 @@ impl<T, const D: usize> Window<T, D> {
             out_of_bounds([index as i128], [self.extents[0]], Location::caller())
         }
         Window {
-            data: self.data.wrapping_byte_add(index * self.stride(0)),
+            data: self.data.wrapping_byte_add(index * self.strides[0]),
             extents: std::array::from_fn(|d| self.extents[d + 1]),
             strides: std::array::from_fn(|d| self.strides[d + 1]),
         }
@@ -115,7 +110,11 @@ impl<T, const D: usize> Window<T, D> {
 impl<T> Window<T, 1> {
     /// Its elements. An empty buffer may have any address, which a slice may not.
     #[inline]
+    #[track_caller]
     pub(super) fn items(self) -> *mut [T] {
+        if self.strides[0] != size_of::<T>() && self.extents[0] > 1 {
+            raise_text(NOT_A_SLICE, Location::caller())
+        }
         let is_empty = self.extents[0] == 0 || size_of::<T>() == 0;
         let data = if is_empty {
             std::ptr::dangling_mut()

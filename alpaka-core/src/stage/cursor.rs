@@ -1,12 +1,12 @@
 //! The iterators over arrays, slices and views.
 //!
-//! Each is its memory, the range of the positions that are left, and the size of an item if that is a slice.
+//! Each is its memory, the range of the positions that are left, and the size of an item if that is a slice, or its stride.
 
 use super::iterate::Adaptor;
 use super::memory::{kind, slice_len};
 use super::tree::mismatch;
 use super::view::ViewParts;
-use super::{Flow, Kind, Place, Stage, Tree};
+use super::{Flow, Kind, Layout, Place, Stage, Tree};
 use crate::ir::{BinaryOp, CompareOp, Value};
 
 /// What an iterator over memory gives.
@@ -15,6 +15,8 @@ use crate::ir::{BinaryOp, CompareOp, Value};
 pub enum Cursor {
     References,
     Values,
+    /// The values of a view that has a stride.
+    Strided,
     Windows,
     Chunks,
     ChunksExact,
@@ -32,11 +34,17 @@ pub enum End {
 
 impl Stage {
     /// An iterator over `args[0]`, with items of the size `args[1]` if they are slices. A size is not zero.
-    pub fn cursor(&mut self, cursor: Cursor, args: &[Tree]) -> Flow<Tree> {
+    pub fn cursor(&mut self, mut cursor: Cursor, args: &[Tree]) -> Flow<Tree> {
+        let one = Value::index(1);
+        let mut size = args.get(1).map_or(Ok(one), Tree::scalar)?;
         let place = self.referent(Place::Value(args[0].clone()))?;
         let (memory, len) = match (kind(&place), &args[0]) {
             (Some(Kind::View), _) if cursor == Cursor::Values => {
-                let items = Place::Memory(ViewParts::of(&self.read(&place)?)?.items());
+                let view = ViewParts::of(&self.read(&place)?)?;
+                if let Some(stride) = view.last_stride() {
+                    (cursor, size) = (Cursor::Strided, stride);
+                }
+                let items = Place::Memory(view.items());
                 (Tree::Ref(items.clone().into()), slice_len(&items)?)
             }
             (_, array @ (Tree::Array(_) | Tree::Stored(_))) => (array.clone(), slice_len(&place)?),
@@ -45,10 +53,8 @@ impl Stage {
                 (Tree::Ref(slice.clone().into()), slice_len(&slice)?)
             }
         };
-        let one = Value::index(1);
-        let size = args.get(1).map_or(Ok(one), Tree::scalar)?;
         let count = match cursor {
-            Cursor::References | Cursor::Values => len,
+            Cursor::References | Cursor::Values | Cursor::Strided => len,
             Cursor::Windows => {
                 let overlap = self.ir.sub(size, one);
                 self.ir.count(overlap, len)
@@ -98,6 +104,14 @@ impl Stage {
                     return mismatch();
                 };
                 return self.read(&item);
+            }
+            Cursor::Strided => {
+                let items = self.in_memory(slice)?;
+                let Layout::Array(layout, _) = &items.layout else {
+                    return mismatch();
+                };
+                let item = items.part(self.ir.offset(items.address, position, size), layout);
+                return self.read(&Place::Memory(self.named(item, &[position])));
             }
             Cursor::Chunks | Cursor::RChunks => self.ir.binary(BinaryOp::Min, size, left),
             Cursor::Windows | Cursor::ChunksExact | Cursor::RChunksExact => size,
@@ -150,7 +164,7 @@ impl Stage {
         let (slice, size) = self.cursor_parts(&iterator)?;
         let item = |stage: &mut Self| stage.cursor_item(cursor, (&slice, size), position);
         match cursor {
-            Cursor::Values => self.optional(is_some, item),
+            Cursor::Values | Cursor::Strided => self.optional(is_some, item),
             _ => Ok(Tree::option(is_some, item(self)?)),
         }
     }

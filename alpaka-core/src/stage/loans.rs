@@ -23,7 +23,8 @@
 //! Staging logs what happens in the order of the source, and the log is checked at the end, when all that
 //! each variable may hold is known. Indices are not compared.
 
-use super::{Flow, Layout, Place, Pointer, Stage, Tree};
+use super::view::ViewParts;
+use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree};
 use crate::ir::{Order, Space};
 use crate::twin::ast::Site;
 use std::any::TypeId;
@@ -321,7 +322,11 @@ impl Stage {
         if let Tree::Record(kind, fields) = handle {
             let mut fields = fields.to_vec();
             fields[0].1 = self.declared_handle(&fields[0].1, key, sharing)?;
-            return Ok(Tree::Record(*kind, fields.into()));
+            let handle = Tree::Record(*kind, fields.into());
+            return Ok(match kind {
+                Kind::View => self.new_view(ViewParts::of(&handle)?),
+                _ => handle,
+            });
         }
         let mut pointer = handle.pointer()?.clone();
         pointer.source = (self.loans.declared.get(&key).copied())

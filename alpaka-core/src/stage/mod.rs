@@ -37,7 +37,9 @@ mod variables;
 pub mod view;
 pub mod wide;
 
-pub use alpaka_ir::kernel::{BlockShape, BufferParam, Floats, Geometry, Implicit, Message, Staged};
+pub use alpaka_ir::kernel::{
+    BlockShape, BufferParam, Floats, Geometry, Implicit, Message, Staged, StridedBuffers,
+};
 pub use arithmetic::Number;
 pub use declare::Dynamic;
 pub use layout::{Layout, Tag};
@@ -88,6 +90,8 @@ pub struct Stage {
     pub caller_checks: bool,
     floats: Floats,
     buffers: Vec<BufferParam>,
+    strided: StridedBuffers,
+    strides: view::Strides,
     messages: Vec<Message>,
     declared: Vec<declare::Declared>,
     implicit: Vec<(Implicit, Value)>,
@@ -111,6 +115,7 @@ pub struct Stage {
 }
 
 /// What staging needs of a kernel.
+#[derive(Clone, Copy)]
 pub struct Source<'a> {
     /// Its name.
     pub name: &'a str,
@@ -119,23 +124,32 @@ pub struct Source<'a> {
     /// What it allows its floats.
     pub floats: Floats,
     /// Its twin.
-    pub callee: Callee,
+    pub callee: fn() -> Callee,
     /// Adds its arguments after the `Acc`.
     pub declare: fn(&mut Stage, &mut Vec<Tree>),
+    /// Which of its buffers have a stride in their last dimension.
+    pub strided: StridedBuffers,
 }
 
 /// Stages a kernel, or tells why it cannot be.
-pub fn stage(
-    Source {
+pub fn stage(source: Source<'_>, target: Target, shape: &BlockShape) -> Result<Staged, String> {
+    stage_with(source, target, shape, view::Strides::Outer)
+}
+
+fn stage_with(
+    source: Source<'_>,
+    target: Target,
+    shape: &BlockShape,
+    strides: view::Strides,
+) -> Result<Staged, String> {
+    let Source {
         name,
         has_fixed_frame,
         floats,
         callee,
         declare,
-    }: Source<'_>,
-    target: Target,
-    shape: &BlockShape,
-) -> Result<Staged, String> {
+        strided,
+    } = source;
     if !References::are_legible() {
         return Err(
             "this version of Rust names its types in a form that alpaka cannot read; update alpaka"
@@ -173,6 +187,8 @@ pub fn stage(
         caller_checks: false,
         floats,
         buffers: Vec::new(),
+        strided,
+        strides,
         messages: Vec::new(),
         declared: Vec::new(),
         implicit: Vec::new(),
@@ -190,7 +206,10 @@ pub fn stage(
     };
     let mut args = vec![Tree::Ref(Place::Value(Tree::unit()).into())];
     declare(&mut stage, &mut args);
-    let outcome = stage.call(callee, args, std::panic::Location::caller());
+    let outcome = stage.call(callee(), args, std::panic::Location::caller());
+    if stage.strides == view::Strides::Missing {
+        return stage_with(source, target, shape, view::Strides::All);
+    }
     // A kernel that ends in an endless loop diverges, and is still checked.
     if let Err(Stop::Refused(reason)) =
         control::reached(outcome).and_then(|_| stage.check_references())

@@ -107,20 +107,16 @@ impl Stage {
         mut access: impl FnMut(&mut Self, usize, usize, Value),
     ) {
         let Lanes {
-            view:
-                ViewParts {
-                    data: data @ Pointer { address: base, .. },
-                    ..
-                },
+            view,
             start,
             ty,
             count,
         } = lanes;
-        let size = Value::index(ty.size());
+        let (data @ Pointer { address: base, .. }, size) = (&view.data, Value::index(ty.size()));
         self.ir.open();
         for lane in 0..*count {
             let index = self.ir.add(*start, Value::index(lane));
-            let pointer = self.ir.item(*base, index, size);
+            let pointer = self.step(view, 0, *base, index);
             let element = self.named(data.part(pointer, &data.layout), &[index]);
             self.note_access(&element);
             access(self, lane, 1, pointer);
@@ -140,9 +136,13 @@ impl Stage {
         let address = self.ir.op(Type::U64, Op::Bitcast(first));
         let misalignment = self.ir.and(address, Value::index(width * ty.size() - 1));
         // The rare arm comes first. Drivers run both under a predicate, and the second waits for the first's loads.
-        let is_misaligned = self
+        let mut is_scattered = self
             .ir
             .compare(CompareOp::Lt, Value::index(0), misalignment);
+        if let Some(stride) = view.last_stride() {
+            let has_gaps = self.ir.compare(CompareOp::Ne, stride, size);
+            is_scattered = self.ir.or(is_scattered, has_gaps);
+        }
         self.ir.open();
         for lane in (0..*count).step_by(width) {
             let pointer = self.ir.offset(first, Value::index(lane), size);
@@ -151,6 +151,6 @@ impl Stage {
             access(self, lane, width, pointer);
         }
         let wide = self.ir.close();
-        self.ir.push(Stmt::If(is_misaligned, one_by_one, wide));
+        self.ir.push(Stmt::If(is_scattered, one_by_one, wide));
     }
 }

@@ -3,7 +3,6 @@
 use super::memory::{kind, slice_len};
 use super::message::Text;
 use super::tree::mismatch;
-use super::view::ViewParts;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree};
 use crate::ir::{BinaryOp, CompareOp, Value};
 use crate::lang::Words;
@@ -15,7 +14,10 @@ impl Stage {
     pub fn slice(&mut self, place: Place, mutable: bool) -> Flow<Place> {
         let place = self.referent(place)?;
         let mut items = match kind(&place) {
-            Some(Kind::View) => ViewParts::of(&self.read(&place)?)?.items(),
+            Some(Kind::View) => {
+                let view = self.read(&place)?;
+                self.view_items(&view)?
+            }
             Some(Kind::Shared) => {
                 let memory = self.shared_memory(&place)?;
                 self.in_memory(&memory)?

@@ -8,4 +8,6 @@ pub mod report;
 mod staged;
 
 pub use geometry::{BlockShape, Geometry, MOST_CPU_THREADS, MOST_DIMENSIONS, coordinates};
-pub use staged::{BufferParam, Floats, Implicit, Message, Render, SIZE_LIMIT, Staged, too_large};
+pub use staged::{
+    BufferParam, Floats, Implicit, Message, Render, SIZE_LIMIT, Staged, StridedBuffers, too_large,
+};

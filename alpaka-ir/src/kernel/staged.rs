@@ -45,6 +45,37 @@ pub struct BufferParam {
     pub align: usize,
     /// The size of an element.
     pub element_bytes: usize,
+    /// Whether its last dimension has a stride too. If not, its elements follow each other there.
+    pub is_strided: bool,
+}
+
+impl BufferParam {
+    /// The number of its strides that are parameters.
+    pub fn strides(&self) -> usize {
+        self.rank - usize::from(!self.is_strided)
+    }
+}
+
+/// The buffers of a launch that have a stride in their last dimension, by their number. A kernel is staged for each such set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct StridedBuffers(u128);
+
+impl StridedBuffers {
+    /// Adds a buffer.
+    pub fn insert(&mut self, number: usize) {
+        self.0 |= Self::bit(number).unwrap_or(0);
+    }
+
+    /// Whether it has this buffer. Those past the 128th always count as strided, which suits any buffer.
+    #[inline]
+    pub fn contains(self, number: usize) -> bool {
+        Self::bit(number).is_none_or(|bit| self.0 & bit != 0)
+    }
+
+    #[inline]
+    fn bit(number: usize) -> Option<u128> {
+        1u128.checked_shl(number.try_into().ok()?)
+    }
 }
 
 /// The text of one fault or print. The device records numbers, and the host makes the text.

@@ -49,7 +49,7 @@ pub struct Columns<'a> {
 }
 
 /// Where the loaded elements of one row of the loop are, by their row and their column in the group.
-type Held = HashMap<(Value, i64), Var>;
+type Held = HashMap<(Value, i64, Type), Var>;
 
 impl<'a> Columns<'a> {
     /// For a loop without branches, whose checks do not depend on what it loads.
@@ -286,7 +286,7 @@ impl<'a> Columns<'a> {
             ir.push(Stmt::LoadPack(regs.clone(), pointer));
             for (column, reg) in (0..).zip(regs) {
                 let var = *held
-                    .entry((row, column))
+                    .entry((row, column, reg.ty))
                     .or_insert_with(|| ir.function.var(reg.ty));
                 ir.push(Stmt::Set(var, reg.into()));
             }
@@ -294,7 +294,7 @@ impl<'a> Columns<'a> {
         let wanted = Vec::from_iter(self.loads().flat_map(|(result, Access { row, distance })| {
             (distance..)
                 .zip(lanes)
-                .map(move |(column, lane)| ((row, column), result, lane.is_visited))
+                .map(move |(column, lane)| ((row, column, result.ty), result, lane.is_visited))
         }));
         for &(place, result, _) in &wanted {
             if held.contains_key(&place) {
@@ -325,7 +325,7 @@ impl<'a> Columns<'a> {
                     accessed(stmt).and_then(|pointer| self.accesses.get(&pointer)),
                 ) {
                     (&Stmt::Let(reg, _), Some(access)) => {
-                        let var = held[&(access.row, column + access.distance)];
+                        let var = held[&(access.row, column + access.distance, reg.ty)];
                         ir.push(Stmt::Let(reg, Op::Get(var)));
                     }
                     (&Stmt::Store(_, value), Some(access)) => {
@@ -382,8 +382,6 @@ fn buffer_of(
     let buffer = *(staged.buffers.iter()).find(|buffer| row == params[buffer.position].into())?;
     let strides = &params[buffer.position + 1 + buffer.rank..][..buffer.rank - 1];
     let is_stride = |term: &Value| matches!(term, Value::Reg(reg) if strides.contains(reg));
-    terms
-        .iter()
-        .all(is_stride)
+    (!buffer.is_strided && terms.iter().all(is_stride))
         .then(|| (buffer, [terms, vec![row]].concat()))
 }

@@ -136,7 +136,9 @@ impl<'a> Packs<'a> {
             views: Vec::new(),
             bounds: vec![parallel_for.end[0]],
         };
-        for buffer in staged.buffers.iter().filter(|buffer| buffer.rank == 1) {
+        for buffer in
+            (staged.buffers.iter()).filter(|buffer| buffer.rank == 1 && !buffer.is_strided)
+        {
             let [base, len] =
                 [0, 1].map(|next| Value::Reg(staged.function.params[buffer.position + next]));
             let mut always = body.iter().filter(|stmt| packs.base(stmt) == Some(base));
@@ -199,8 +201,8 @@ impl<'a> Packs<'a> {
     }
 
     fn view_of(&self, stmt: &Stmt) -> Option<usize> {
-        let base = self.base(stmt)?;
-        self.views.iter().position(|view| view.base == base)
+        let access = (self.base(stmt)?, moved(stmt)?);
+        (self.views.iter()).position(|view| (view.base, view.ty) == access)
     }
 
     /// Emits the test of whether the pack that ends before index `next` is aligned and within all bounds.

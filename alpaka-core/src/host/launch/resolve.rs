@@ -6,13 +6,12 @@ use super::vector::VectorLaunch;
 use crate::backend::Engine;
 use crate::host::Queue;
 use crate::host::globals::LinkedKernel;
-use crate::host::kernel::Code;
+use crate::host::kernel::{Code, KernelId};
 use crate::host::plan::cpu_frame;
 use crate::host::recent::Recent;
 use crate::host::spec::Tiling;
 use crate::{Options, Result};
 use alpaka_ir::isa::Level;
-use std::any::TypeId;
 use std::sync::Arc;
 
 /// A launch on its route, without arguments.
@@ -44,7 +43,7 @@ impl Resolved {
 
 /// A kernel with a spec of any rank. A launch that was resolved before is found by this.
 pub struct SpecKey {
-    kernel: TypeId,
+    kernel: KernelId,
     tiling: Tiling<Vec<usize>>,
 }
 

@@ -1,8 +1,8 @@
 //! New buffers.
 
 use super::Buffer;
-use super::borrow::Shape;
 use super::buffer::Owner;
+use super::shape::Shape;
 use crate::backend::{ALIGNMENT, Base, Side, freeze};
 use crate::host::device::DeviceCore;
 use crate::host::native::Copiers;

@@ -1,6 +1,6 @@
 //! Conversions to and from `ndarray`.
 
-use super::borrow::Shape;
+use super::shape::Shape;
 use super::{Buffer, BufferMut, BufferRef};
 use crate::host::Queue;
 use crate::lang::Element;
@@ -14,34 +14,21 @@ where
     std::array::from_fn(|d| array.shape()[d])
 }
 
-/// The shape of an array in row-major order, which may have gaps between its rows.
 fn shape_of<T, const D: usize>(array: &ArrayRef<T, Dim<[usize; D]>>) -> Result<Shape<D>>
 where
     Dim<[usize; D]>: Dimension,
 {
-    let mut shape = Shape::dense::<T>(array.len(), extents(array))?;
-    let mut least = 1;
-    for d in (0..D).rev().filter(|_| !array.is_empty()) {
-        // A dimension of one element may have any stride.
-        let stride = if shape.extents[d] == 1 {
-            least
-        } else {
-            array.strides()[d]
-        };
-        if stride < least || d + 1 == D && stride != 1 {
-            return Err(Error::Invalid(format!(
-                "an array of shape {:?} and strides {:?} is not in row-major order; use `as_standard_layout` or `Queue::upload_array`",
-                array.shape(),
-                array.strides()
-            )));
-        }
-        shape.strides[d] = stride.cast_unsigned() * size_of::<T>();
-        least = stride * shape.extents[d].cast_signed();
+    let (extents, strides) = (extents(array), array.strides());
+    if !array.is_empty() && (0..D).any(|d| strides[d] < 0 && extents[d] > 1) {
+        return Err(Error::Invalid(format!(
+            "an array of shape {extents:?} and strides {strides:?} has a reversed axis; use `as_standard_layout` or `Queue::upload_array`"
+        )));
     }
-    Ok(shape)
+    let strides = std::array::from_fn(|d| strides[d].unsigned_abs());
+    Shape::strided(size_of::<T>(), usize::MAX, extents, strides)
 }
 
-/// With no copy. The array must be in row-major order, and may have gaps between its rows.
+/// With no copy, for any order, steps and gaps. Only a reversed axis is an error.
 impl<'a, T, const D: usize> TryFrom<ArrayView<'a, T, Dim<[usize; D]>>> for BufferRef<'a, T, D>
 where
     Dim<[usize; D]>: Dimension,

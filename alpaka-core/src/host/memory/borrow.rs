@@ -1,11 +1,13 @@
 //! The borrows of buffers and slices that work takes.
 
+use super::shape::Shape;
 use super::{Buffer, Operand};
-use crate::backend::HostSpan;
+use crate::Result;
+use crate::backend::{ALIGNMENT, HostSpan};
+use crate::handles::NativeMemory;
 use crate::host::schedule::{Footprint, Origin, Region, Storage, Touch, Use};
 use crate::host::{BufferOptions, volume};
 use crate::lang::Extents;
-use crate::{Error, Result};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -32,15 +34,35 @@ pub(super) enum Home<'a> {
 }
 
 impl Home<'_> {
+    /// The address of its first byte, or a number that is aligned as well.
+    pub fn address(self) -> usize {
+        match self {
+            Home::Slice(start) => start.0.addr(),
+            Home::Storage(storage) => match (
+                storage.host_address(),
+                storage.memory().native(storage.start),
+            ) {
+                (Some(address), _) => address.addr(),
+                (None, Some(NativeMemory::Cuda { pointer })) => pointer as usize,
+                (None, _) => ALIGNMENT + storage.start,
+            },
+        }
+    }
+
+    /// `size` is that of an element.
     pub fn operand(
         self,
         offset: usize,
         extents: &[usize],
         strides: &[usize],
+        size: usize,
         touch: Touch,
     ) -> Operand {
         let (storage, footprint) = match self {
-            Home::Storage(storage) => (storage.clone(), Footprint::of(offset, extents, strides)),
+            Home::Storage(storage) => (
+                storage.clone(),
+                Footprint::of(offset, extents, strides, size, &storage.strides),
+            ),
             // No other work can conflict with a borrow, so there is nothing to keep track of.
             Home::Slice(start) => {
                 let storage = Storage::new(
@@ -56,71 +78,13 @@ impl Home<'_> {
         };
         Operand {
             offset: storage.start + offset,
-            element_bytes: strides[strides.len() - 1],
+            element_bytes: size,
             used: Use {
                 storage,
                 footprint,
                 touch,
             },
         }
-    }
-}
-
-/// Where a view's elements lie, in bytes.
-#[derive(Clone, Copy)]
-pub(super) struct Shape<const D: usize> {
-    pub offset: usize,
-    pub extents: [usize; D],
-    /// The last is the size of an element. Each spans all that the next steps over.
-    pub strides: [usize; D],
-}
-
-impl<const D: usize> Shape<D> {
-    /// Rows that start at multiples of `pitch`, and the bytes that they take, if that fits an address.
-    pub fn padded(extents: [usize; D], size: usize, pitch: usize) -> Option<(Self, usize)> {
-        const { assert!(D > 0, "a buffer has at least one dimension") };
-        // Nothing is ever reached through the strides of an empty buffer, and they might overflow.
-        let counted = if volume(&extents)? == 0 {
-            [0; D]
-        } else {
-            extents
-        };
-        let (mut strides, mut bytes) = ([0; D], size);
-        for d in (0..D).rev() {
-            strides[d] = bytes;
-            bytes = bytes
-                .checked_mul(counted[d])?
-                .checked_next_multiple_of(if d > 0 { pitch } else { 1 })?;
-        }
-        isize::try_from(bytes).is_ok().then_some((
-            Self {
-                offset: 0,
-                extents,
-                strides,
-            },
-            bytes,
-        ))
-    }
-
-    /// The shape of `len` elements without gaps.
-    pub fn dense<T>(len: usize, extents: [usize; D]) -> Result<Self> {
-        Self::dense_of(size_of::<T>(), len, extents)
-    }
-
-    pub fn dense_of(size: usize, len: usize, extents: [usize; D]) -> Result<Self> {
-        let shape = Self::padded(extents, size, 1).filter(|_| volume(&extents) == Some(len));
-        let mismatch = || {
-            Error::Invalid(format!(
-                "cannot take {len} elements as a buffer of extents {extents:?}"
-            ))
-        };
-        shape.map(|(shape, _)| shape).ok_or_else(mismatch)
-    }
-
-    pub fn is_dense(&self) -> bool {
-        let region = Region::of(0, &self.extents, &self.strides);
-        Self::padded(self.extents, self.strides[D - 1], 1)
-            .is_some_and(|(dense, _)| region == Region::of(0, &dense.extents, &dense.strides))
     }
 }
 
@@ -140,20 +104,39 @@ impl<'a, T, const D: usize> BufferRef<'a, T, D> {
         Ok(unsafe { Self::from_raw(data.as_ptr().cast_mut(), shape) })
     }
 
+    /// A slice as an array whose neighbours in dimension `d` are `strides[d]` elements apart.
+    ///
+    /// A Fortran matrix with the leading dimension `lda` has the strides `[1, lda]`.
+    pub fn from_strided(
+        data: &'a [T],
+        extents: impl Extents<D>,
+        strides: impl Extents<D>,
+    ) -> Result<Self> {
+        let shape = Shape::strided(
+            size_of::<T>(),
+            data.len(),
+            extents.to_array(),
+            strides.to_array(),
+        )?;
+        // SAFETY: as for `from_slice`.
+        Ok(unsafe { Self::from_raw(data.as_ptr().cast_mut(), shape) })
+    }
+
     /// # Safety
     ///
     /// The shape's elements are valid for `'a`, for whatever the result is used to do.
     pub(super) unsafe fn from_raw(start: *mut T, shape: Shape<D>) -> Self {
-        Self {
-            home: Home::Slice(HostSpan(start.cast())),
-            shape,
-            marker: PhantomData,
-        }
+        Self::at(Home::Slice(HostSpan(start.cast())), shape)
     }
 
     pub(super) fn of(storage: &'a Arc<Storage>, shape: Shape<D>) -> Self {
+        Self::at(Home::Storage(storage), shape)
+    }
+
+    /// The caller answers for the shape.
+    pub(super) fn at(home: Home<'a>, shape: Shape<D>) -> Self {
         Self {
-            home: Home::Storage(storage),
+            home,
             shape,
             marker: PhantomData,
         }
@@ -170,8 +153,9 @@ impl<'a, T, const D: usize> BufferRef<'a, T, D> {
             offset,
             extents,
             strides,
+            size,
         } = &self.shape;
-        self.home.operand(*offset, extents, strides, touch)
+        self.home.operand(*offset, extents, strides, *size, touch)
     }
 }
 
@@ -181,6 +165,22 @@ impl<'a, T, const D: usize> BufferMut<'a, T, D> {
         let shape = Shape::dense::<T>(data.len(), extents.to_array())?;
         // SAFETY: the unique borrow covers the shape.
         Ok(unsafe { BufferRef::from_raw(data.as_mut_ptr(), shape) }.into_mut())
+    }
+
+    /// As [`BufferRef::from_strided`]. Each dimension must step over all those with lesser strides, so that no elements overlap.
+    pub fn from_strided(
+        data: &'a mut [T],
+        extents: impl Extents<D>,
+        strides: impl Extents<D>,
+    ) -> Result<Self> {
+        let shape = Shape::strided(
+            size_of::<T>(),
+            data.len(),
+            extents.to_array(),
+            strides.to_array(),
+        )?;
+        // SAFETY: as for `from_slice`.
+        Ok(unsafe { BufferRef::from_raw(data.as_mut_ptr(), shape.writable()?) }.into_mut())
     }
 
     /// A shorter borrow, so that this one can be used again. `&mut` of it converts to the same.
@@ -201,7 +201,7 @@ macro_rules! shape {
                 self.$($shape).*.extents
             }
 
-            /// The bytes between neighbours in each dimension. The last is the size of an element.
+            /// The bytes between neighbours in each dimension. In a whole buffer, the last is the size of an element.
             pub fn pitches(&self) -> [usize; D] {
                 self.$($shape).*.strides
             }

@@ -23,38 +23,30 @@ pub struct Boxes {
 }
 
 impl Boxes {
-    /// As few as will do for elements of `size` bytes, in dimensions that are not empty, the last fastest.
-    pub fn new(size: usize, mut dimensions: impl DoubleEndedIterator<Item = Dimension>) -> Self {
+    /// As few as will do for elements of `size` bytes, in dimensions that are not empty.
+    pub fn new(size: usize, mut dimensions: impl Iterator<Item = Dimension>) -> Self {
         Self::of_any(size, &mut dimensions)
     }
 
-    fn of_any(size: usize, dimensions: &mut dyn DoubleEndedIterator<Item = Dimension>) -> Self {
-        let mut merged = vec![(size, [1; 2])];
-        for (extent, strides) in dimensions.rev().filter(|&(extent, _)| extent > 1) {
-            match merged.last_mut() {
-                Some((inner, steps)) if strides == steps.map(|step| step * *inner) => {
-                    *inner *= extent
-                }
-                _ => merged.push((extent, strides)),
-            }
-        }
-        let (bytes, _) = merged.remove(0);
+    fn of_any(size: usize, dimensions: &mut dyn Iterator<Item = Dimension>) -> Self {
+        let (bytes, outer) = merged(size, dimensions);
         let mut boxes = Self {
             extent: [bytes, 1, 1],
             pitches: [[bytes; 2]; 2],
-            outer: merged,
+            outer,
         };
-        let Some(&(rows, row)) = boxes
-            .outer
-            .first()
-            .filter(|rows| rows.1.iter().all(|&pitch| pitch <= LARGEST_PITCH))
-        else {
+        let Some(&(rows, row)) = boxes.outer.first().filter(|rows| {
+            rows.1
+                .iter()
+                .all(|pitch| (bytes..=LARGEST_PITCH).contains(pitch))
+        }) else {
             return boxes;
         };
         boxes.outer.remove(0);
         let has_planes = boxes.outer.first().is_some_and(|(_, plane)| {
             (0..2).all(|side| {
-                plane[side] % row[side] == 0 && plane[side] / row[side] <= TALLEST_PLANE
+                plane[side] % row[side] == 0
+                    && (rows..=TALLEST_PLANE).contains(&(plane[side] / row[side]))
             })
         });
         let (planes, plane) = if has_planes {
@@ -73,19 +65,43 @@ impl Boxes {
     pub fn sides<'a>(&self, starts: [(Base<'a>, usize); 2]) -> impl Iterator<Item = [Side<'a>; 2]> {
         let count: usize = self.outer.iter().map(|dimension| dimension.0).product();
         (0..count).map(move |number| {
+            let offsets = offsets(&self.outer, number);
             [0, 1].map(|side| {
                 let (base, start) = starts[side];
-                let step = |(offset, rest): (usize, usize), &(extent, strides): &Dimension| {
-                    (offset + rest % extent * strides[side], rest / extent)
-                };
                 Side {
                     base,
-                    offset: self.outer.iter().fold((start, number), step).0,
+                    offset: start + offsets[side],
                     pitches: self.pitches[side],
                 }
             })
         })
     }
+}
+
+/// The bytes that follow each other on both sides, and the fewest dimensions that repeat them, the target's fastest first.
+pub fn merged(
+    size: usize,
+    dimensions: &mut dyn Iterator<Item = Dimension>,
+) -> (usize, Vec<Dimension>) {
+    let mut merged = vec![(size, [1; 2])];
+    merged.extend(dimensions.filter(|&(extent, _)| extent > 1));
+    merged[1..].sort_by_key(|&(_, [_, stride])| stride);
+    merged.dedup_by(|(extent, strides), (inner, steps)| {
+        let continues = *strides == steps.map(|step| step * *inner);
+        *inner *= if continues { *extent } else { 1 };
+        continues
+    });
+    (merged.remove(0).0, merged)
+}
+
+/// On each side, the offset of the point with this number, where the first dimension is the fastest.
+pub fn offsets(dimensions: &[Dimension], mut number: usize) -> [usize; 2] {
+    let mut offsets = [0; 2];
+    for &(extent, strides) in dimensions {
+        offsets = [0, 1].map(|side| offsets[side] + number % extent * strides[side]);
+        number /= extent;
+    }
+    offsets
 }
 
 /// Visits pieces of a box that have at most `most` bytes each.

@@ -1,6 +1,6 @@
 //! Buffers.
 
-use super::borrow::Shape;
+use super::shape::Shape;
 use crate::MemoryKind;
 use crate::fork::ParentOwned;
 use crate::host::schedule::Storage;

@@ -1,12 +1,13 @@
 //! Copies and fills.
 
-use super::borrow::{Home, Shape};
-use super::boxes::{Boxes, pieces};
-use super::{BufferMut, BufferRef, Operand};
+use super::borrow::Home;
+use super::boxes::{Boxes, Dimension, pieces};
+use super::shape::Shape;
+use super::{Buffer, BufferMut, BufferRef, Operand};
 use crate::backend::{Base, HostSpan, Side};
 use crate::host::native::Copiers;
 use crate::host::schedule::{RunsOn, Storage, Touch, Turn, Work};
-use crate::host::{FrameSpec, Queue, volume};
+use crate::host::{BufferOptions, FrameSpec, Queue, volume};
 use crate::lang::{Acc, Element, ViewMut};
 use crate::{ApiKind, Error, MemoryKind, Result};
 use alpaka_macros::kernel;
@@ -24,7 +25,7 @@ fn fill<T: Element, const D: usize>(acc: &impl Acc<D>, mut to: ViewMut<T, D>, va
 }
 
 impl<A> Queue<A> {
-    /// Queues a copy. Each side may be on the host or on any device, and may be a part with gaps.
+    /// Queues a copy. Each side may be on the host or on any device, and may have gaps, steps or any order.
     ///
     /// The extents must be equal. Where the numbers of dimensions differ, it is enough that the lengths
     /// are equal and one side has no gaps: a column goes into a plain slice.
@@ -36,6 +37,16 @@ impl<A> Queue<A> {
         let (from, to) = (from.into(), to.into());
         self.as_any()
             .copy_shapes((from.home, &from.shape), (to.0.home, &to.0.shape))
+    }
+
+    /// A new buffer of this device, without gaps and with the last index fastest. It queues a copy into that.
+    pub fn duplicate<'a, T: Element, const D: usize>(
+        &self,
+        from: impl Into<BufferRef<'a, T, D>>,
+    ) -> Result<Buffer<T, D, A>> {
+        let from = from.into();
+        let mut buffer = self.allocate(from.extents(), BufferOptions::default())?;
+        self.copy(from, &mut buffer).map(|()| buffer)
     }
 
     /// Waits for the work so far, and gives a buffer's elements, the last index fastest.
@@ -63,7 +74,8 @@ impl<A> Queue<A> {
         to: impl Into<BufferMut<'a, T, D>>,
         value: T,
     ) -> Result<()> {
-        let (to, device) = (to.into(), &self.device().core);
+        let (mut to, device) = (to.into(), &self.device().core);
+        to.0.shape = to.0.shape.in_memory_order();
         let (shape, operand) = (to.0.shape, to.0.operand(Touch::Overwrite));
         let storage = operand.used.storage.clone();
         if storage.is_on_host() && device.properties().api != ApiKind::Cpu {
@@ -101,6 +113,8 @@ impl<A> Queue<A> {
 
     /// Queues the removal of the mark that failed work left on a buffer. Its elements are then
     /// unspecified, but valid, and work may read them.
+    ///
+    /// Marks cover boxes of a buffer, so a view with steps, or a part with gaps of a reshaped buffer, is an error.
     pub fn clear_error<'a, T, const D: usize>(
         &self,
         buffer: impl Into<BufferMut<'a, T, D>>,
@@ -109,6 +123,9 @@ impl<A> Queue<A> {
         T: Element,
     {
         let used = buffer.into().operand(Touch::Overwrite).used;
+        if !used.footprint.is_exact {
+            return Err(Error::Invalid("cannot clear the error of a view that is no box of its buffer; clear the buffer, or a part of that".into()));
+        }
         self.submit(Work::on(RunsOn::Stream, vec![used]), |_| Ok(()))
     }
 }
@@ -121,13 +138,30 @@ impl Queue {
         (source, from): (Home<'_>, &Shape<D>),
         (target, to): (Home<'_>, &Shape<E>),
     ) -> Result<()> {
-        let len = volume(&from.extents);
-        let boxes = align(from, to, len == volume(&to.extents))?;
-        let operands = [
-            source.operand(from.offset, &from.extents, &from.strides, Touch::Read),
-            target.operand(to.offset, &to.extents, &to.strides, Touch::Overwrite),
-        ];
-        self.copy_boxes(boxes, operands, len.unwrap_or(0) * from.strides[D - 1])
+        let places = [(source, from.offset), (target, to.offset)];
+        let copy = |extents: &[usize], strides: [&[usize]; 2]| {
+            self.copy_strided(places, from.size, extents, strides)
+        };
+        if from.extents[..] == to.extents[..] {
+            return copy(&from.extents, [&from.strides, &to.strides]);
+        }
+        let may_reshape = D != E && volume(&from.extents) == volume(&to.extents);
+        if may_reshape && to.is_dense() {
+            copy(
+                &from.extents,
+                [&from.strides, &to.reshaped(from.extents)?.strides],
+            )
+        } else if may_reshape && from.is_dense() {
+            copy(
+                &to.extents,
+                [&from.reshaped(to.extents)?.strides, &to.strides],
+            )
+        } else {
+            Err(Error::Invalid(format!(
+                "cannot copy extents {:?} to extents {:?}; they must be equal, or else of different ranks and one length, with no gaps on one side",
+                from.extents, to.extents
+            )))
+        }
     }
 
     /// # Safety
@@ -140,11 +174,19 @@ impl Queue {
         to: *mut u8,
     ) -> Result<()> {
         let len = volume(&shape.extents).unwrap_or(usize::MAX);
-        let dense = Shape::dense_of(shape.strides[D - 1], len, shape.extents)?;
+        let dense = Shape::dense_of(shape.size, len, shape.extents)?;
         self.copy_shapes((home, shape), (Home::Slice(HostSpan(to)), &dense))
     }
 
-    fn copy_boxes(&self, boxes: Boxes, operands: [Operand; 2], bytes: usize) -> Result<()> {
+    /// Checks a copy of elements of `size` bytes, and picks the way for it.
+    fn copy_strided(
+        &self,
+        places: [(Home<'_>, usize); 2],
+        size: usize,
+        extents: &[usize],
+        strides: [&[usize]; 2],
+    ) -> Result<()> {
+        let operands = operands(places, size, extents, strides);
         let [from, to] = operands.each_ref().map(|operand| &*operand.used.storage);
         for (operand, other) in operands.iter().zip([to, from]) {
             let own = &operand.used.storage;
@@ -156,7 +198,74 @@ impl Queue {
                 operand.used.check_host_access()?;
             }
         }
-        self.submit_copy(boxes, operands, bytes)
+        let bytes = volume(extents).unwrap_or(0) * size;
+        let mut dimensions = dimensions(extents, strides);
+        dimensions.retain(|&(extent, _)| extent > 1 && bytes > 0);
+        dimensions.sort_by_key(|&(_, [_, stride])| stride);
+        let has_one_order = dimensions.is_sorted_by_key(|&(_, [stride, _])| stride)
+            && dimensions.iter().all(|&(_, [stride, _])| stride > 0);
+        let has_rows = dimensions
+            .first()
+            .is_none_or(|&(_, strides)| strides == [size; 2]);
+        if from.is_on_host() && to.is_on_host() && !(has_one_order && has_rows) {
+            return self.reorder_on_host(operands, size, &dimensions);
+        }
+        // A kernel would make Sim report the padding and the unwritten elements that a copy may move.
+        let device = &self.device().core;
+        let is_own = [from, to].map(|storage| {
+            storage.is_on(device)
+                && !storage.is_on_host()
+                && device.properties().api != ApiKind::Sim
+        });
+        let has_steps = |side: usize| is_own[side] && !operands[side].used.footprint.is_exact;
+        match is_own {
+            _ if has_one_order && !has_steps(0) && !has_steps(1) => {}
+            [true, true] => return self.reorder_on_device(places, size, &dimensions),
+            [true, false] => return self.copy_through_scratch(places, 1, size, dimensions),
+            [false, true] => return self.copy_through_scratch(places, 0, size, dimensions),
+            [false, false] => {}
+        }
+        self.submit_copy(Boxes::new(size, dimensions.into_iter()), operands, bytes)
+    }
+
+    /// A copy whose side `far` is not this device's. It crosses in that side's order, and a kernel reorders it here.
+    fn copy_through_scratch(
+        &self,
+        places: [(Home<'_>, usize); 2],
+        far: usize,
+        size: usize,
+        mut dimensions: Vec<Dimension>,
+    ) -> Result<()> {
+        dimensions.sort_by_key(|(_, strides)| strides[far]);
+        let (mut bytes, mut extents, mut strides) = (size, Vec::new(), [Vec::new(), Vec::new()]);
+        // What a broadcast repeats crosses only once.
+        for (extent, own) in dimensions
+            .iter_mut()
+            .filter(|(_, strides)| strides[far] > 0)
+        {
+            extents.push(*extent);
+            strides[far].push(own[far]);
+            strides[1 - far].push(bytes);
+            own[far] = bytes;
+            bytes *= *extent;
+        }
+        let scratch = self.allocate::<u8, 1>(bytes, BufferOptions::default())?;
+        let [crossing, near] = [1 - far, far].map(|side| {
+            let mut places = places;
+            places[side] = (BufferRef::from(&scratch).home, 0);
+            places
+        });
+        let strides = strides.each_ref().map(Vec::as_slice);
+        let cross = || {
+            let boxes = Boxes::new(size, self::dimensions(&extents, strides).into_iter());
+            self.submit_copy(boxes, operands(crossing, size, &extents, strides), bytes)
+        };
+        let reorder = || self.reorder_on_device(near, size, &dimensions);
+        if far == 0 {
+            cross().and_then(|()| reorder())
+        } else {
+            reorder().and_then(|()| cross())
+        }
     }
 
     /// Queues a copy of boxes that lie within both operands, whatever their access modes.
@@ -201,42 +310,31 @@ impl Queue {
     }
 }
 
-/// The boxes that take each element of `from` to its place in `to`.
-fn align<const D: usize, const E: usize>(
-    from: &Shape<D>,
-    to: &Shape<E>,
-    same_len: bool,
-) -> Result<Boxes> {
-    let size = from.strides[D - 1];
-    let boxes = |extents: &[usize], from: &[usize], to: &[usize]| boxes(size, extents, [from, to]);
-    if from.extents[..] == to.extents[..] {
-        return Ok(boxes(&from.extents, &from.strides, &to.strides));
-    }
-    match (
-        Shape::padded(from.extents, size, 1),
-        Shape::padded(to.extents, size, 1),
-    ) {
-        (Some((dense, _)), _) if D != E && same_len && to.is_dense() => {
-            Ok(boxes(&from.extents, &from.strides, &dense.strides))
-        }
-        (_, Some((dense, _))) if D != E && same_len && from.is_dense() => {
-            Ok(boxes(&to.extents, &dense.strides, &to.strides))
-        }
-        _ => Err(Error::Invalid(format!(
-            "cannot copy extents {:?} to extents {:?}; they must be equal, or else of different ranks and one length, with no gaps on one side",
-            from.extents, to.extents
-        ))),
-    }
+/// The source and the target of a copy.
+fn operands(
+    places: [(Home<'_>, usize); 2],
+    size: usize,
+    extents: &[usize],
+    strides: [&[usize]; 2],
+) -> [Operand; 2] {
+    [0, 1].map(|side| {
+        let (home, offset) = places[side];
+        home.operand(
+            offset,
+            extents,
+            strides[side],
+            size,
+            [Touch::Read, Touch::Overwrite][side],
+        )
+    })
+}
+
+fn dimensions(extents: &[usize], [from, to]: [&[usize]; 2]) -> Vec<Dimension> {
+    Vec::from_iter((0..extents.len()).map(|d| (extents[d], [from[d], to[d]])))
 }
 
 fn no_room(len: usize, error: &TryReserveError) -> Error {
     Error::allocation(format!("{len} elements"), "the host", error.to_string())
-}
-
-fn boxes(size: usize, extents: &[usize], [from, to]: [&[usize]; 2]) -> Boxes {
-    let has_bytes = size > 0 && !extents.contains(&0);
-    let dimensions = (0..extents.len()).filter(|_| has_bytes);
-    Boxes::new(size, dimensions.map(|d| (extents[d], [from[d], to[d]])))
 }
 
 impl Storage {

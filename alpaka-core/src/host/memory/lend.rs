@@ -1,7 +1,7 @@
 //! Memory that stays the user's.
 
-use super::borrow::Shape;
 use super::buffer::Owner;
+use super::shape::Shape;
 use super::{Buffer, BufferMut, BufferRef};
 use crate::backend::{HostSpan, Memory};
 use crate::fork::{self, ParentOwned};

@@ -1,4 +1,4 @@
-//! Buffers: their allocation, their parts, and copies between them.
+//! Buffers: their allocation, their parts and shapes, and copies between them.
 //!
 //! This folder builds on `schedule`, which imports nothing from here. That has the memory behind a buffer,
 //! and the pool, because both keep track of the tasks that use them.
@@ -11,8 +11,13 @@ mod boxes;
 mod buffer;
 mod copy;
 mod lend;
+#[cfg(feature = "nalgebra")]
+mod matrices;
 mod operand;
 mod parts;
+mod reorder;
+mod reshape;
+mod shape;
 mod slices;
 mod stand_in;
 

@@ -1,6 +1,6 @@
 //! Parts of buffers.
 
-use super::borrow::Shape;
+use super::shape::Shape;
 use super::{Buffer, BufferMut, BufferRef};
 use crate::{Error, Result};
 use std::ops::{Bound, Range, RangeBounds};
@@ -52,7 +52,7 @@ ranges!(
 );
 
 impl<const D: usize> Shape<D> {
-    fn narrow(mut self, d: usize, range: Range<usize>) -> Result<Self> {
+    pub fn narrow(mut self, d: usize, range: Range<usize>) -> Result<Self> {
         if self
             .extents
             .get(d)
@@ -64,7 +64,7 @@ impl<const D: usize> Shape<D> {
             )));
         }
         // The start of an empty part may be past the end of the memory.
-        if !range.is_empty() {
+        if !range.is_empty() && !self.extents.contains(&0) {
             self.offset += range.start * self.strides[d];
         }
         self.extents[d] = range.len();
@@ -118,18 +118,10 @@ impl<T, const D: usize, A> Buffer<T, D, A> {
 }
 
 impl<'a, T, const D: usize> BufferRef<'a, T, D> {
-    /// Its elements in one dimension, the last index fastest, unless it has gaps.
+    /// Its elements in one dimension, the last index fastest, unless it has several and they do not lie so, without gaps.
     pub fn flattened(self) -> Option<BufferRef<'a, T>> {
-        let shape = Shape {
-            offset: self.shape.offset,
-            extents: [self.len()],
-            strides: [size_of::<T>()],
-        };
-        (D == 1 || self.is_empty() || self.shape.is_dense()).then_some(BufferRef {
-            home: self.home,
-            shape,
-            marker: self.marker,
-        })
+        let is_flat = D == 1 || self.shape.is_dense();
+        is_flat.then(|| self.reshaped(self.len()).ok())?
     }
 
     /// A part of it. A range that is not within it is an error.
@@ -189,8 +181,8 @@ macro_rules! rows {
         impl<'a, T> BufferRef<'a, T, $rank> {
             /// The part at `index` in the first dimension. It has one dimension less.
             pub fn row(self, index: usize) -> Result<BufferRef<'a, T, $less>> {
-                let Shape { offset, extents: [_, extents @ ..], strides: [_, strides @ ..] } = self.shape.select(&(index..=index))?;
-                Ok(BufferRef { home: self.home, shape: Shape { offset, extents, strides }, marker: self.marker })
+                let Shape { offset, extents: [_, extents @ ..], strides: [_, strides @ ..], size } = self.shape.select(&(index..=index))?;
+                Ok(self.with_shape(Shape { offset, extents, strides, size }))
             }
         }
 

@@ -26,7 +26,9 @@ impl<T: Element, const D: usize> BufferRef<'_, T, D> {
             );
         };
         if !self.shape.is_dense() {
-            return refuse("it has gaps; take it row by row, or download it");
+            return refuse(
+                "it has gaps, or another order than the last index fastest; take it row by row, or download it",
+            );
         }
         let bounds = used.footprint.bounds;
         if storage.mirror.is_some() && bounds != storage.whole && !bounds.is_empty() {

@@ -21,7 +21,7 @@ impl StandIn {
     ///
     /// # Safety
     ///
-    /// These are the view's extents, and its pitches for all dimensions but the last. Its borrow outlives this.
+    /// These are the view's extents, and its pitches for all dimensions but perhaps the last. Its borrow outlives this.
     pub unsafe fn new(
         queue: &Queue,
         original: &Operand,
@@ -35,9 +35,8 @@ impl StandIn {
         let steps = dimensions().map(|(extent, [stride, _])| (extent - 1) * stride);
         let bytes = steps.sum::<usize>() + size;
         // NVIDIA's OpenCL copies no box into a buffer that ends before the last pitch does.
-        let room = pitches
-            .first()
-            .map_or(bytes, |pitch| bytes.max(extents[0] * pitch));
+        let room = (extents.iter().zip(pitches))
+            .fold(bytes, |room, (extent, pitch)| room.max(extent * pitch));
         let start = storage.memory().host_address().map_or(0, <*mut u8>::addr);
         let offset = (start + original.offset) % ALIGNMENT;
         let kind = if storage.is_on_host() {

@@ -66,9 +66,14 @@ impl Copiers {
             // SAFETY: the caller's promise.
             unsafe { start.plus(first).write_bytes(value, end - first) }
         };
-        match (self.workers(bytes), bytes.div_ceil(PIECE_BYTES)) {
-            (Some((workers, work)), pieces) => workers.run(pieces, work, &fill),
-            (None, pieces) => fill(0..pieces),
+        self.share(bytes.div_ceil(PIECE_BYTES), bytes, &fill);
+    }
+
+    /// Calls `task` with ranges that cover the pieces of a job of so many bytes.
+    pub fn share(&self, pieces: usize, bytes: usize, task: &(dyn Fn(Range<usize>) + Sync)) {
+        match self.workers(bytes) {
+            Some((workers, work)) => workers.run(pieces, work, task),
+            None => task(0..pieces),
         }
     }
 

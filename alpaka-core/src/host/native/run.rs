@@ -36,6 +36,11 @@ impl Work<'_> {
     pub unsafe fn run(&self, workers: &dyn Workers) -> Result<()> {
         let mut words = self.values.words.clone();
         put_addresses(self.values, &mut words)?;
+        // The Rust form is compiled once, so each of its views reads a stride for every dimension.
+        let buffers = (self.values.buffers.iter()).zip(&self.variant.prepared.staged.buffers);
+        for ((position, _), view) in buffers.rev().filter(|(_, view)| !view.is_strided) {
+            words.insert(position + 2 * view.rank, view.element_bytes as u64);
+        }
         let (history, tiles, outcome) = (&self.variant.history, self.tiles, Outcome::default());
         let task = |blocks| {
             if outcome.has_failed() {

@@ -13,10 +13,15 @@ pub struct Region {
 impl Region {
     pub const EMPTY: Self = Self { first: 1, last: 0 };
 
-    /// The bytes of a view, whose last stride is the size of an element.
+    /// The bytes of a box, whose last stride is the size of an element.
     #[inline]
     pub fn of(offset: usize, extents: &[usize], strides: &[usize]) -> Self {
-        let size = strides[strides.len() - 1];
+        Self::spanning(offset, extents, strides, strides[strides.len() - 1])
+    }
+
+    /// The first and the last byte of any view, with elements of this size.
+    #[inline]
+    fn spanning(offset: usize, extents: &[usize], strides: &[usize], size: usize) -> Self {
         if size == 0 || extents.contains(&0) {
             return Self::EMPTY;
         }
@@ -130,15 +135,49 @@ pub struct Footprint {
     /// Whether it has all the bytes between those. A part of a flattened view does, and may be no box:
     /// it can start in the middle of one row and end in the middle of another.
     is_run: bool,
+    /// Whether the view has all the bytes of that box or run. One with steps does not, so a write to it mends nothing.
+    pub is_exact: bool,
 }
 
 impl Footprint {
-    /// As [`Region::of`].
+    /// That of a view with elements of `size` bytes, in a buffer whose strides, less the last, are `outer`.
+    ///
+    /// It is the box around the view, unless a row of the view runs on into the buffer's next row.
     #[inline]
-    pub fn of(offset: usize, extents: &[usize], strides: &[usize]) -> Self {
+    pub fn of(
+        offset: usize,
+        extents: &[usize],
+        strides: &[usize],
+        size: usize,
+        outer: &[usize],
+    ) -> Self {
+        let bounds = Region::spanning(offset, extents, strides, size);
+        if bounds.is_empty() {
+            return bounds.into();
+        }
+        let bytes = extents.iter().product::<usize>() * size;
+        if bytes == bounds.last + 1 - bounds.first {
+            return Self {
+                bounds,
+                is_run: true,
+                is_exact: true,
+            };
+        }
+        let is_boxed = outer.iter().all(|&row| {
+            let steps =
+                (extents.iter().zip(strides)).map(|(extent, stride)| (extent - 1) * (stride % row));
+            offset % row + steps.sum::<usize>() + size <= row
+        });
+        let boxed = || {
+            bounds
+                .sides(outer)
+                .map(|(first, last, _)| last + 1 - first)
+                .product()
+        };
         Self {
-            bounds: Region::of(offset, extents, strides),
-            is_run: extents.len() == 1,
+            bounds,
+            is_run: !is_boxed,
+            is_exact: is_boxed && bytes == boxed(),
         }
     }
 
@@ -170,6 +209,7 @@ impl From<Region> for Footprint {
         Self {
             bounds,
             is_run: false,
+            is_exact: true,
         }
     }
 }
@@ -195,10 +235,33 @@ mod tests {
     #[test]
     fn a_run_is_cut_into_boxes_with_just_its_bytes() {
         for (first, end) in (0..=64).flat_map(|first| (first..=64).map(move |end| (first, end))) {
-            let run = Footprint::of(first, &[end - first], &[1]);
+            let run = Footprint::of(first, &[end - first], &[1], 1, &STRIDES[..2]);
             let boxes = Vec::from_iter(run.boxes(&STRIDES[..2]));
             assert!(boxes.len() <= 5, "{boxes:?}");
             assert!(boxes.into_iter().flat_map(bytes).eq(first..end));
+        }
+    }
+
+    #[test]
+    fn a_footprint_covers_any_view_and_is_exact_only_with_no_other_byte() {
+        let dimensions =
+            || (1..5).flat_map(|extent| (1..20).map(move |stride| (extent, 2 * stride)));
+        for ((rows, down), (columns, across)) in
+            dimensions().flat_map(|a| dimensions().map(move |b| (a, b)))
+        {
+            for offset in [0, 2, 6, 10] {
+                let starts = (0..rows)
+                    .flat_map(|y| (0..columns).map(move |x| offset + y * down + x * across));
+                let own: BTreeSet<_> = starts.flat_map(|start| start..start + 2).collect();
+                if own.len() == rows * columns * 2 && own.last() < Some(&64) {
+                    let footprint =
+                        Footprint::of(offset, &[rows, columns], &[down, across], 2, &STRIDES[..2]);
+                    let covered: BTreeSet<_> =
+                        footprint.boxes(&STRIDES[..2]).flat_map(bytes).collect();
+                    assert!(covered.is_superset(&own));
+                    assert_eq!(footprint.is_exact, covered == own);
+                }
+            }
         }
     }
 

@@ -31,6 +31,8 @@ pub struct Storage {
     /// The bytes before the buffer's first.
     pub start: usize,
     pub whole: Region,
+    /// The buffer's strides, without the last.
+    pub strides: Box<[usize]>,
     pub mirror: Option<Mirror>,
     /// For memory that starts unwritten. The device is told so at the first use, and no earlier, because
     /// only then has the work of the memory's last buffer ended.
@@ -80,6 +82,7 @@ impl Storage {
             options,
             start: 0,
             whole,
+            strides: strides[..strides.len() - 1].into(),
             mirror: None,
             discarded: None,
             tracker: Tracker::new(strides, whole, pending).into(),
@@ -253,7 +256,12 @@ impl Use {
     pub fn claim(&self, claim: Claim) -> Result<bool> {
         let mut tracker = self.storage.tracker();
         self.storage.hand_over();
-        tracker.claim(self.footprint, self.touch, claim)
+        // A write with steps must not cover a later read of the bytes between them.
+        let touch = match self.touch {
+            Touch::Write if !self.footprint.is_exact => Touch::Overwrite,
+            touch => touch,
+        };
+        tracker.claim(self.footprint, touch, claim)
     }
 
     pub fn release(&self, claim: Claim) {
@@ -287,9 +295,13 @@ impl Use {
 
     pub fn settle(&self, cause: Option<&Cause>) {
         if self.touch.writes() {
-            self.storage
-                .tracker()
-                .settle(self.footprint, self.touch, cause);
+            // The bytes between a view's steps keep their old values.
+            let touch = if self.footprint.is_exact {
+                self.touch
+            } else {
+                Touch::Update
+            };
+            self.storage.tracker().settle(self.footprint, touch, cause);
         }
     }
 

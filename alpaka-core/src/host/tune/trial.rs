@@ -85,7 +85,7 @@ impl<'a> Trial<'a> {
         let values = launch.arguments.values.clone();
         let mut bound = resolved.bind(&queue.device().core, values, Author::User)?;
         for ((position, operand), param) in bound.values.buffers.iter_mut().zip(&staged.buffers) {
-            let words = &bound.values.words[*position + 1..][..2 * param.rank - 1];
+            let words = &bound.values.words[*position + 1..][..param.rank + param.strides()];
             let shape: Vec<_> = words.iter().map(|&word| word as usize).collect();
             let (extents, pitches) = shape.split_at(param.rank);
             if operand.used.touch.writes() && operand.element_bytes > 0 && !extents.contains(&0) {

@@ -48,17 +48,22 @@ impl Footprint {
             .zip(&staged.buffers)
             .map(|((position, _), view)| {
                 let (extents, strides) = values.words[position + 1..].split_at(view.rank);
-                let strides = strides[..view.rank - 1].iter().copied();
+                let strides = strides[..view.strides()].iter().copied();
                 let strides = strides.chain([view.element_bytes as u64]);
-                let spans = extents
-                    .iter()
-                    .zip(strides)
-                    .map(|(extent, stride)| extent.saturating_mul(stride));
+                let dimensions = extents.iter().zip(strides);
                 let bytes = extents
                     .iter()
                     .copied()
                     .fold(view.element_bytes as u64, u64::saturating_mul);
-                (bytes, spans.fold(0, u64::max))
+                // The strides may come in any order, and rows may overlap.
+                let (span, last) = dimensions.fold((0, 0u64), |(span, last), (extent, stride)| {
+                    let step = extent.saturating_sub(1).saturating_mul(stride);
+                    (
+                        extent.saturating_mul(stride).max(span),
+                        last.saturating_add(step),
+                    )
+                });
+                (bytes, span.max(last))
             });
         let globals = staged.implicit.iter().map(|implicit| match *implicit {
             Implicit::Global(_, bytes) => (0, bytes as u64),

@@ -20,7 +20,7 @@ pub struct Alignments(Vec<Aligned>);
 impl Alignments {
     pub fn of(staged: &Staged) -> Self {
         let params = staged.buffers.iter().flat_map(|buffer| {
-            let strides = buffer.position + 1 + buffer.rank..buffer.position + 2 * buffer.rank;
+            let strides = (buffer.position + 1 + buffer.rank..).take(buffer.strides());
             strides.chain([buffer.position]).map(|position| Aligned {
                 from_end: staged.function.params.len() - position,
                 certain: buffer.align,
