@@ -16,6 +16,7 @@
 //! Sums and products of integers wrap, in every build.
 //! `docs/algorithms.md` has the orders, the scratch memory and the speed.
 
+mod axis;
 mod elementwise;
 mod even_bins;
 mod histogram;
@@ -25,6 +26,10 @@ mod scan;
 mod select;
 mod sort;
 
+pub use axis::{
+    exclusive_scan_axis, exclusive_sum_axis, inclusive_scan_axis, inclusive_sum_axis, reduce_axis,
+    sum_axis,
+};
 pub use elementwise::{for_each, iota, transform};
 pub use histogram::{histogram, histogram_even};
 pub use operands::{Inputs, Outputs};

@@ -3,12 +3,15 @@
 #[path = "../conformance/devices.rs"]
 mod devices;
 
+mod axes;
 mod collectives;
 mod elementwise;
 mod even_bins;
 mod reductions;
 mod scans;
 mod selections;
+mod shapes;
+mod shapes_program;
 mod sharing;
 mod small_devices;
 mod sorts;
