@@ -3,9 +3,9 @@
 use super::shape::Shape;
 use super::{BufferMut, BufferRef};
 use crate::{Error, Result};
-use nalgebra::{Dim, Matrix, Storage, StorageMut};
+use nalgebra::{Dim, Matrix, Scalar, Storage, StorageMut};
 
-fn shape_of<T, R: Dim, C: Dim, S: Storage<T, R, C>>(
+fn shape_of<T: Scalar, R: Dim, C: Dim, S: Storage<T, R, C>>(
     matrix: &Matrix<T, R, C, S>,
 ) -> Result<Shape<2>> {
     Shape::strided(
@@ -17,7 +17,7 @@ fn shape_of<T, R: Dim, C: Dim, S: Storage<T, R, C>>(
 }
 
 /// With no copy, for a matrix of any size, or a view of one.
-impl<'a, T, R: Dim, C: Dim, S: Storage<T, R, C>> TryFrom<&'a Matrix<T, R, C, S>>
+impl<'a, T: Scalar, R: Dim, C: Dim, S: Storage<T, R, C>> TryFrom<&'a Matrix<T, R, C, S>>
     for BufferRef<'a, T, 2>
 {
     type Error = Error;
@@ -29,7 +29,7 @@ impl<'a, T, R: Dim, C: Dim, S: Storage<T, R, C>> TryFrom<&'a Matrix<T, R, C, S>>
 }
 
 /// As for a [`BufferRef`].
-impl<'a, T, R: Dim, C: Dim, S: StorageMut<T, R, C>> TryFrom<&'a mut Matrix<T, R, C, S>>
+impl<'a, T: Scalar, R: Dim, C: Dim, S: StorageMut<T, R, C>> TryFrom<&'a mut Matrix<T, R, C, S>>
     for BufferMut<'a, T, 2>
 {
     type Error = Error;
