@@ -16,10 +16,12 @@ use std::path::Path;
 use std::time::Instant;
 
 mod basics;
+mod segments;
 
 /// Each has a name, the source of its peers, and a function that gives its cases to [`Bench::compare`].
 const GROUPS: &[Group] = &[
-    ("basics", include_str!("basics.cu"), basics::run), //
+    ("basics", include_str!("basics.cu"), basics::run),
+    ("segments", include_str!("segments.cu"), segments::run),
 ];
 
 type Group = (&'static str, &'static str, fn(&Bench) -> Outcome);

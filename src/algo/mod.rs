@@ -20,9 +20,11 @@ mod axis;
 mod elementwise;
 mod even_bins;
 mod histogram;
+mod marks;
 mod operands;
 mod reduce;
 mod scan;
+mod segments;
 mod select;
 mod sort;
 
@@ -42,7 +44,12 @@ pub use scan::{
     exclusive_scan, exclusive_scan_in_place, exclusive_sum, exclusive_sum_in_place, inclusive_scan,
     inclusive_scan_in_place, inclusive_sum, inclusive_sum_in_place,
 };
-pub use select::{select, select_into};
+pub use segments::{
+    reduce_by_key, reduce_by_key_into, run_lengths, run_lengths_into, segmented_exclusive_scan,
+    segmented_exclusive_sum, segmented_inclusive_scan, segmented_inclusive_sum, segmented_reduce,
+    segmented_sum,
+};
+pub use select::{Equatable, partition, partition_into, select, select_into, unique, unique_into};
 pub use sort::{sort, sort_by_key, sort_pairs};
 
 use crate::{

@@ -9,6 +9,7 @@ mod elementwise;
 mod even_bins;
 mod reductions;
 mod scans;
+mod segments;
 mod selections;
 mod shapes;
 mod shapes_program;

@@ -26,6 +26,26 @@ fn select_keeps_the_order_and_leaves_the_rest_alone() {
 }
 
 #[test]
+fn a_partition_keeps_the_order_of_both_sides() {
+    on_each_queue(|queue| {
+        for (len, limit) in [(0, 9), (1, 0), (33, 255), (257, 30), (17_001, 128)] {
+            let data = random(len + 1, |random| random.u8(..255));
+            let (from, mut to) = (queue.upload(&data)?, queue.zeros(len)?);
+            let is_small = device_closure!(|x: u8| x < limit);
+            let count = algo::partition(queue, from.view(1..)?, &mut to, is_small)?;
+            let (small, large): (Vec<u8>, _) = data[1..].iter().partition(|&&x| x < limit);
+            assert_eq!(count, small.len());
+            assert_same(&queue.download(&to)?, &[small, large].concat());
+            assert_refused(
+                algo::partition(queue, &from, &mut to, is_small),
+                "equal extents",
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn select_needs_room_only_for_what_it_keeps() {
     on_each_queue(|queue| {
         let (from, is_odd) = (

@@ -1,5 +1,6 @@
 //! Devices with 32 KiB of shared memory, which is the least that OpenCL allows.
 
+use crate::segments::float_sums;
 use crate::{assert_refused, assert_same, random, rough_floats};
 use alpaka::prelude::*;
 use alpaka::{Result, algo};
@@ -22,7 +23,15 @@ fn sums_have_the_bits_of_a_large_device() {
         let total = algo::sum(queue, &from)?;
         algo::inclusive_sum(queue, &from, &mut to)?;
         algo::exclusive_sum_in_place(queue, &mut from)?;
-        Ok([vec![total], queue.download(&to)?, queue.download(&from)?].concat())
+        let (totals, sums) = float_sums(queue, &data[..6500])?;
+        Ok([
+            vec![total],
+            queue.download(&to)?,
+            queue.download(&from)?,
+            totals,
+            sums,
+        ]
+        .concat())
     };
     let expected = sums(&Sim::with_seed(0).to_any().queue().unwrap()).unwrap();
     on_each_small_queue(|queue| sums(queue).map(|found| assert_same(&found, &expected)));
@@ -40,6 +49,14 @@ fn sorts_selections_and_histograms_fit() {
         assert_eq!(queue.download(&counts)?, [small as u32]);
         let is_small = device_closure!(|key: u8| key < 9);
         assert_eq!(algo::select(queue, &keys, &mut kept, is_small)?, small);
+
+        // Elements of 8 bytes have the largest tiles.
+        let (ones, mut lengths) = (queue.upload(&[1u64; 3000])?, queue.zeros::<u64, 1>(1)?);
+        assert_eq!(
+            algo::run_lengths(queue, &ones, &mut queue.zeros(1)?, &mut lengths)?,
+            1
+        );
+        assert_eq!(queue.download(&lengths)?, [3000]);
 
         let mut expected = places;
         expected.sort_by_key(|&place| data[place as usize]);

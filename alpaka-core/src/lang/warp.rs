@@ -33,6 +33,11 @@ impl LaneMask {
         self.0.count_ones() as usize
     }
 
+    /// A bit for each lane, with lane 0 as the lowest.
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
     /// Its lowest lane.
     pub fn lowest(self) -> Option<usize> {
         (self.0 != 0).then_some(self.0.trailing_zeros() as usize)

@@ -9,9 +9,10 @@
 //!
 //! Tiles are handed out by a ticket, so a block only ever waits for blocks that have started.
 
-use super::super::fitting;
+use super::super::{fitting, scratch};
 use super::tile::after;
 use crate::prelude::*;
+use crate::{Arg, Result};
 use alpaka_core::lang::word::{from_word, is_word, to_word};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -40,6 +41,37 @@ pub struct Chain<T> {
     pub prefixes: ViewMut<T>,
 }
 
+/// Without forward progress it has only the prefixes, which earlier launches must fill.
+pub struct ChainBuffers<T: Element, A> {
+    states: Buffer<u64, 1, A>,
+    totals: Buffer<T, 1, A>,
+    pub prefixes: Buffer<T, 1, A>,
+}
+
+impl<T: Element, A> ChainBuffers<T, A> {
+    pub fn new(queue: &Queue<A>, tiles: usize) -> Result<Self> {
+        let (states, totals, prefixes) = if queue.device().properties().has_forward_progress {
+            let apart = if is_word::<T>() { 0 } else { tiles };
+            (queue.zeros(tiles + 1)?, apart, apart)
+        } else {
+            (scratch(queue, 0)?, 0, tiles)
+        };
+        Ok(Self {
+            states,
+            totals: scratch(queue, totals)?,
+            prefixes: scratch(queue, prefixes)?,
+        })
+    }
+
+    pub fn arg(&mut self) -> impl Arg<'_, Chain<T>> {
+        ChainArgs {
+            states: &mut self.states,
+            totals: &mut self.totals,
+            prefixes: &mut self.prefixes,
+        }
+    }
+}
+
 #[device]
 impl<T: Element> Chain<T> {
     /// The tile for this block. It holds a barrier, and there must be another before the next call.
@@ -54,11 +86,13 @@ impl<T: Element> Chain<T> {
     }
 
     /// Publishes a tile, whose `total` only the first thread has. Gives all of them what comes before it.
+    ///
+    /// If a segment begins in the tile, its total is from there on, and so is its prefix already.
     pub fn link(
         &mut self,
         acc: &impl Acc<1>,
         tile: usize,
-        total: Option<T>,
+        (total, has_head): (Option<T>, bool),
         start: Option<T>,
         combine: &impl Fn(T, T) -> T,
     ) -> Option<T> {
@@ -71,7 +105,7 @@ impl<T: Element> Chain<T> {
             return start;
         }
         if let Some(total) = total {
-            self.publish(tile, HAS_TOTAL, total);
+            self.publish(tile, if has_head { HAS_PREFIX } else { HAS_TOTAL }, total);
         }
         let reach = const { reach::<T>() };
         // It ends with the tile before this one.
@@ -106,7 +140,9 @@ impl<T: Element> Chain<T> {
                 }
             }
             before.set(sum);
-            self.publish(tile, HAS_PREFIX, combine(sum, total));
+            if !has_head {
+                self.publish(tile, HAS_PREFIX, combine(sum, total));
+            }
         }
         acc.sync_block_threads();
         Some(before.get())

@@ -2,7 +2,7 @@
 //! prefixes of the tiles, with the same bits.
 
 use super::super::scratch;
-use super::chain::{Chain, ChainArgs};
+use super::chain::{Chain, ChainBuffers};
 use super::tile::{Tile, after, tile_len};
 use crate::prelude::*;
 use crate::{BufferMut, BufferRef, HostClosure, Key, Result};
@@ -55,7 +55,7 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
         };
         let total = if is_whole { add_up(full) } else { add_up(len) };
         let before = if is_chained {
-            chain.link(acc, number, total, start, &combine)
+            chain.link(acc, number, (total, false), start, &combine)
         } else {
             acc.sync_block_threads();
             if number > 0 {
@@ -155,29 +155,13 @@ pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUND
     if tiles == 0 {
         return Ok(());
     }
-    let is_chained = queue.device().properties().has_forward_progress;
-    let mut prefixes = if is_chained || tiles == 1 {
-        scratch(queue, tiles)?
-    } else {
-        prefixes_of_tiles(
-            queue,
-            if IN_PLACE { (&to).into() } else { from },
-            start,
-            combine,
-        )?
-    };
-    let (mut states, mut totals) = if is_chained {
-        (queue.zeros(tiles + 1)?, scratch(queue, tiles)?)
-    } else {
-        (scratch(queue, 0)?, scratch(queue, 0)?)
-    };
-    let chain = ChainArgs {
-        states: &mut states,
-        totals: &mut totals,
-        prefixes: &mut prefixes,
-    };
+    let mut chain = ChainBuffers::new(queue, tiles)?;
+    if !queue.device().properties().has_forward_progress && tiles > 1 {
+        let input = if IN_PLACE { (&to).into() } else { from };
+        chain.prefixes = prefixes_of_tiles(queue, input, start, combine)?;
+    }
     queue.enqueue(
         spec,
-        scan_tiles::<T, IN_PLACE, EXCLUSIVE, ROUNDS>(from, to, start, combine, chain),
+        scan_tiles::<T, IN_PLACE, EXCLUSIVE, ROUNDS>(from, to, start, combine, chain.arg()),
     )
 }

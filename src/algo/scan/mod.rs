@@ -5,7 +5,9 @@ mod kernels;
 mod lanes;
 mod tile;
 
+pub(super) use chain::{Chain, ChainBuffers};
 pub(super) use kernels::prefixes_of_tiles;
+pub(super) use tile::after;
 
 use super::{cast, check_extents, is_float, is_half, scratch, transform};
 use crate::{BufferMut, BufferRef, Element, HostClosure, Queue, Result, Scalar, device_closure};
@@ -85,7 +87,7 @@ fn sum_of_halves<T: Scalar, const EXCLUSIVE: bool, A>(
     transform(queue, &wide, to, cast())
 }
 
-fn plus<T: Scalar>() -> impl HostClosure<(T, T), T> {
+pub(super) fn plus<T: Scalar>() -> impl HostClosure<(T, T), T> {
     device_closure!(|a: T, b: T| a.__plus(b))
 }
 

@@ -1,0 +1,143 @@
+//! Checks the offsets of segments, and finds those that begin in each tile.
+//!
+//! The tiles start at the first offset, so no element outside the segments is looked at.
+
+use super::super::marks::Marks;
+use super::super::scratch;
+use crate::prelude::*;
+use crate::{BufferRef, Error, Result};
+
+#[derive(Views)]
+pub struct Segments<I> {
+    pub offsets: View<I>,
+    /// For each tile, the segments that begin before its end. It is zero for a tile past the last offset.
+    pub begun: View<usize>,
+}
+
+/// The first element of a tile, and how many of its `full` ones lie in segments.
+#[device]
+fn span<I: Int>(offsets: View<I>, tile: usize, full: usize) -> (usize, usize) {
+    let first = offsets[0].cast::<usize>().saturating_add(tile * full);
+    let end = offsets[offsets.len() - 1].cast::<usize>();
+    (first, end.saturating_sub(first).min(full))
+}
+
+/// The first of the segments `low..high` that begins at `place` or later, or else `high`.
+#[device]
+fn first_from<I: Int>(
+    offsets: View<I>,
+    (mut low, mut high): (usize, usize),
+    place: usize,
+) -> usize {
+    while low < high {
+        let middle = low + (high - low) / 2;
+        if offsets[middle].cast::<usize>() < place {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    low
+}
+
+#[device]
+impl<I: Int> Segments<I> {
+    pub fn span(&self, tile: usize, full: usize) -> (usize, usize) {
+        span(self.offsets, tile, full)
+    }
+
+    /// Shares out a tile's heads. `visit` gets the first segment that begins at each, which may be empty, and the
+    /// place in the tile.
+    pub fn for_each_head(
+        &self,
+        acc: &impl Acc<1>,
+        tile: usize,
+        (first, len): (usize, usize),
+        mut visit: impl FnMut(usize, usize),
+    ) {
+        let offsets = self.offsets;
+        let low = if tile > 0 { self.begun[tile - 1] } else { 0 };
+        let high = self.begun[tile];
+        // Any number of empty segments may lie in one tile. A search for each place then bounds its work.
+        let is_crowded = high - low > 4 * len;
+        let steps = if is_crowded { len } else { high - low };
+        for [step] in acc.idx_map((Block, Threads), IdxRange::new([steps])) {
+            let segment = if is_crowded {
+                first_from(offsets, (low, high), first + step)
+            } else {
+                low + step
+            };
+            let (previous, offset) = (offsets[segment.saturating_sub(1)], offsets[segment]);
+            let at = offset.cast::<usize>() - first;
+            if (segment == 0 || previous != offset) && (!is_crowded || at == step) {
+                visit(segment, at);
+            }
+        }
+    }
+
+    /// It holds a barrier, and ends with one.
+    pub fn mark_heads(
+        &self,
+        acc: &impl Acc<1>,
+        tile: usize,
+        span: (usize, usize),
+        heads: &mut Marks,
+    ) {
+        heads.clear(acc);
+        acc.sync_block_threads();
+        self.for_each_head(acc, tile, span, |_, at| heads.set(at));
+        acc.sync_block_threads();
+    }
+}
+
+#[kernel]
+fn find_segments<I: Int>(
+    acc: &impl Acc<1>,
+    offsets: View<I>,
+    len: usize,
+    full: usize,
+    mut begun: ViewMut<usize>,
+) {
+    for tile in acc.elements(begun.len()) {
+        let (first, len) = span(offsets, tile, full);
+        begun[tile] = if len > 0 {
+            first_from(offsets, (0, offsets.len() - 1), first + len)
+        } else {
+            0
+        };
+    }
+    for at in acc.elements(offsets.len()) {
+        let (previous, offset) = (offsets[at.saturating_sub(1)], offsets[at]);
+        assert!(
+            offset >= I::ZERO && offset.cast::<usize>() <= len,
+            "the offsets of segments must lie within the input's {len} elements, and offset {at} is {offset}"
+        );
+        assert!(
+            previous <= offset,
+            "the offsets of segments must not fall, and offset {at} is {offset} after {previous}"
+        );
+    }
+}
+
+pub fn count_segments<I>(offsets: &BufferRef<'_, I>) -> Result<usize> {
+    offsets.len().checked_sub(1).ok_or_else(|| {
+        Error::Invalid(
+            "n segments need n + 1 offsets, and there are none; pass `[0]` for no segments".into(),
+        )
+    })
+}
+
+/// [`Segments::begun`] for `tiles` of `full` elements. Offsets that fall or pass `len` are a fault.
+pub fn find_begun<I: Int, A>(
+    queue: &Queue<A>,
+    offsets: BufferRef<'_, I>,
+    len: usize,
+    (tiles, full): (usize, usize),
+) -> Result<Buffer<usize, 1, A>> {
+    let mut begun = scratch(queue, tiles)?;
+    queue.enqueue(
+        FrameSpec::over(tiles.max(offsets.len())),
+        find_segments::<I>(offsets, len, full, &mut begun),
+    )?;
+    Ok(begun)
+}
