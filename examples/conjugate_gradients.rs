@@ -1,8 +1,8 @@
-//! Conjugate gradients on a sparse matrix from a file: one kernel of its own, and `algo` for the rest.
+//! Conjugate gradients on a sparse matrix from a file: three kernels with reducers, replayed.
 
 mod matrix_file;
 
-use alpaka::{algo, prelude::*};
+use alpaka::{Recording, prelude::*, reduce::Sum};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use matrix_file::Matrix;
@@ -26,46 +26,105 @@ struct Sparse {
     entries: View<(usize, f64)>,
 }
 
+/// The next direction of search, from the last two values of r·r / diagonal.
 #[kernel]
-fn multiply(acc: &impl Acc<1>, a: Sparse, x: View<f64>, mut y: ViewMut<f64>) {
-    for row in acc.elements(y.len()) {
+fn turn(
+    acc: &impl Acc<1>,
+    rho: View<f64>,
+    last_rho: View<f64>,
+    diagonal: View<f64>,
+    r: View<f64>,
+    mut p: ViewMut<f64>,
+) {
+    let beta = rho[0] / last_rho[0];
+    for i in acc.elements(p.len()) {
+        p[i] = r[i] / diagonal[i] + beta * p[i];
+    }
+}
+
+#[kernel]
+fn multiply(
+    acc: &impl Acc<1>,
+    a: Sparse,
+    p: View<f64>,
+    mut ap: ViewMut<f64>,
+    mut curvature: Sum<f64>,
+) {
+    for row in acc.elements(ap.len()) {
         let entries = a.entries.slice(a.starts[row]..a.starts[row + 1]);
-        y[row] = entries
-            .iter()
-            .map(|(column, value)| value * x[column])
-            .sum();
+        let terms = entries.iter().map(|(column, value)| value * p[column]);
+        ap[row] = terms.sum();
+        curvature.add(p[row] * ap[row]);
+    }
+}
+
+/// The solution so far, its residual, and what steers the next step.
+#[derive(Views)]
+struct Progress {
+    x: ViewMut<f64>,
+    r: ViewMut<f64>,
+    square: Sum<f64>,
+    rho: Sum<f64>,
+}
+
+#[kernel]
+fn step(
+    acc: &impl Acc<1>,
+    rho: View<f64>,
+    curvature: View<f64>,
+    diagonal: View<f64>,
+    p: View<f64>,
+    ap: View<f64>,
+    mut next: Progress,
+) {
+    let alpha = rho[0] / curvature[0];
+    for i in acc.elements(p.len()) {
+        next.x[i] += alpha * p[i];
+        next.r[i] -= alpha * ap[i];
+        let square = next.r[i] * next.r[i];
+        next.square.add(square);
+        next.rho.add(square / diagonal[i]);
     }
 }
 
 /// The solution and the iterations that it took, with the diagonal as the preconditioner.
 fn solve(queue: &Queue, a: &Matrix, b: &[f64]) -> Result<(Vec<f64>, usize)> {
-    let n = b.len();
+    let (n, first_square) = (b.len(), b.iter().map(|b| b * b).sum::<f64>());
+    let first_rho = b.iter().zip(&a.diagonal).map(|(b, d)| b * b / d).sum();
     let (starts, entries) = (queue.upload(&a.starts)?, queue.upload(&a.entries)?);
-    let diagonal = queue.upload(&a.diagonal)?;
+    let (a, diagonal) = (
+        SparseArgs {
+            starts: &starts,
+            entries: &entries,
+        },
+        queue.upload(&a.diagonal)?,
+    );
     // The solution, the residual, the direction of search, and A times that.
     let (mut x, mut r) = (queue.zeros(n)?, queue.upload(b)?);
     let (mut p, mut ap) = (queue.zeros(n)?, queue.zeros(n)?);
+    // The solver's numbers stay on the device. The host reads two, to know when to stop.
+    let (mut rho, mut other_rho) = (queue.upload(&[first_rho])?, queue.upload(&[1.0])?);
+    let (mut watched, mut recording) = (queue.zeros(2)?, Recording::new());
 
-    let add = device_closure!(|a: f64, b: f64| a + b);
-    let product = device_closure!(|(a, b): (f64, f64)| a * b);
-    // One pass gives both r·r, which tells when to stop, and its preconditioned form, which steers.
-    let norms = |r: &Buffer<f64>| {
-        let squares = device_closure!(|(r, d): (f64, f64)| (r * r, r * r / d));
-        let add = device_closure!(|a: (f64, f64), b: (f64, f64)| (a.0 + b.0, a.1 + b.1));
-        algo::transform_reduce(queue, (r, &diagonal), (0.0, 0.0), squares, add)
-    };
-    let ((first_square, mut rho), mut beta) = (norms(&r)?, 0.0);
     // Without rounding, n would be enough.
-    let most_iterations = 100 + 10 * n;
+    let (spec, most_iterations) = (FrameSpec::over(n), 100 + 10 * n);
     for iteration in 1..=most_iterations {
-        let turn = device_closure!(|_, (r, d): (f64, f64), p: f64| r / d + beta * p);
-        algo::for_each(queue, (&r, &diagonal), &mut p, turn)?;
-        let a = SparseArgs {
-            starts: &starts,
-            entries: &entries,
-        };
-        queue.enqueue(FrameSpec::over(n), multiply(a, &p, &mut ap))?;
-        let curvature = algo::transform_reduce(queue, (&p, &ap), 0.0, product, add)?;
+        queue.replay(&mut recording, |launches| {
+            let (mut curvature, square) = watched.split_at_mut(0, 1)?;
+            launches.enqueue(spec, turn(&rho, &other_rho, &diagonal, &r, &mut p))?;
+            launches.enqueue(spec, multiply(a, &p, &mut ap, &mut curvature))?;
+            let next = ProgressArgs {
+                x: &mut x,
+                r: &mut r,
+                square,
+                rho: &mut other_rho,
+            };
+            launches.enqueue(spec, step(&rho, &curvature, &diagonal, &p, &ap, next))
+        })?;
+        std::mem::swap(&mut rho, &mut other_rho);
+
+        let watched: Vec<f64> = queue.download(&watched)?;
+        let (curvature, square) = (watched[0], watched[1]);
         ensure!(
             curvature.is_finite(),
             "iteration {iteration} overflowed: the matrix is singular or badly scaled"
@@ -74,18 +133,9 @@ fn solve(queue: &Queue, a: &Matrix, b: &[f64]) -> Result<(Vec<f64>, usize)> {
             curvature > 0.0,
             "the matrix is not positive definite: iteration {iteration} found a p with p·Ap = {curvature:.1e}"
         );
-
-        let alpha = rho / curvature;
-        let step = device_closure!(|_, (p, ap): (f64, f64), (x, r): (f64, f64)| (
-            x + alpha * p,
-            r - alpha * ap
-        ));
-        algo::for_each(queue, (&p, &ap), (&mut x, &mut r), step)?;
-        let (square, next_rho) = norms(&r)?;
         if square <= GOAL * GOAL * first_square {
             return Ok((queue.download(&x)?, iteration));
         }
-        (rho, beta) = (next_rho, next_rho / rho);
     }
     bail!("no solution in {most_iterations} iterations: the matrix is singular, or nearly so")
 }

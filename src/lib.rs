@@ -27,6 +27,7 @@ pub mod mpi;
 pub mod openacc;
 mod plain;
 pub mod random;
+pub mod reduce;
 mod select;
 
 /// rayon's pool of threads, for [`Cpu::queue_in`].
@@ -39,7 +40,7 @@ pub use alpaka_core::host::{
 };
 pub use alpaka_core::lang::closure::HostClosure;
 pub use alpaka_core::lang::{
-    Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Block, BlockOps, Blocks, Cast, Data,
+    Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Atomics, Block, BlockOps, Blocks, Cast, Data,
     DeviceGlobal, Domain, Element, Elements, Extents, Float, Frame, FrameIter, Frames, Grid, Halo,
     HaloPart, IdxMap, IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut,
     Opaque, Pack, Packs, PerElement, Scalar, Scope, Shared, Simd, SliceRange, System, Thread,
@@ -121,6 +122,9 @@ pub use alpaka_macros::Data;
 /// Implements [`Element`](trait@Element) and [`Data`](trait@Data) for a struct or an enum.
 pub use alpaka_macros::Element;
 
+/// Implements [`Atomics`](trait@Atomics) for a struct that derives [`Element`](macro@Element), so that an [`AtomicView`] can hold it.
+pub use alpaka_macros::Atomics;
+
 /// Makes a struct of views a kernel parameter. Its fields may also be data, and other such structs.
 ///
 /// For a struct `S`, the host passes an `SArgs` with the same field names. `S` must implement neither
@@ -195,11 +199,11 @@ macro_rules! device_global {
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Acc, Any, Api, AtomicView, Block, BlockOps, Blocks, Buffer, BufferOptions, Cast, Cpu, Cuda,
-        Data, Device, Element, Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory, MemoryKind,
-        MemoryMut, OpenCl, Queue, QueueOptions, Scalar, Shared, Sim, Simd, Thread, ThreadSpec,
-        Threads, View, ViewMut, Views, Warp, WarpOps, Warps, device, device_closure, device_global,
-        kernel,
+        Acc, Any, Api, AtomicView, Atomics, Block, BlockOps, Blocks, Buffer, BufferOptions, Cast,
+        Cpu, Cuda, Data, Device, Element, Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory,
+        MemoryKind, MemoryMut, OpenCl, Queue, QueueOptions, Scalar, Shared, Sim, Simd, Thread,
+        ThreadSpec, Threads, View, ViewMut, Views, Warp, WarpOps, Warps, device, device_closure,
+        device_global, kernel,
     };
 }
 

@@ -11,6 +11,7 @@ use alpaka::mpi::rsmpi::{
 };
 use alpaka::mpi::{Decomposition, HaloExchange, Link};
 use alpaka::prelude::*;
+use alpaka::reduce::{PartialSum, Subtotal};
 use std::env::current_exe;
 use std::fmt::Debug;
 use std::path::Path;
@@ -157,6 +158,36 @@ fn parts_with_gaps_are_sent_and_reduced() {
             },
         );
         _ = queue.wait();
+        Ok(())
+    });
+}
+
+#[kernel]
+fn add_up(acc: &impl Acc<1>, terms: View<f64>, mut sum: PartialSum<f64>) {
+    for i in acc.elements(terms.len()) {
+        sum.add(terms[i]);
+    }
+}
+
+#[test]
+fn a_sum_does_not_depend_on_how_its_terms_are_cut() {
+    on_ranks(|world, queue| {
+        let (link, rank) = (Link::new(world, queue), world.rank() as usize);
+        // Integers, whose exact sum is known and has more digits than a float.
+        let mut random = fastrand::Rng::with_seed(1);
+        let exact = Vec::from_iter((0..900).map(|_| (random.i32(..) as i128) << random.u32(..60)));
+        let terms = queue.upload(&Vec::from_iter(exact.iter().map(|&term| term as f64)))?;
+        let mut own = queue.zeros(1)?;
+        for cuts in [[0, 225, 450, 675, 900], [0, 0, 1, 899, 900]] {
+            let part = terms.view(cuts[rank]..cuts[rank + 1])?;
+            queue.enqueue(FrameSpec::over(part.len()), add_up(part, &mut own))?;
+            assert_eq!(link.sum(&own)?, exact.iter().sum::<i128>() as f64);
+        }
+        let mixed = match rank {
+            2 => link.sum(&[Subtotal::<f32>::empty()]).map(drop),
+            _ => link.sum(&own).map(drop),
+        };
+        refusal(mixed, "another type of number");
         Ok(())
     });
 }

@@ -19,7 +19,7 @@ pub use crate::lang::ops::*;
 pub use crate::lang::order::{DeviceOrd, HasNoDeviceOrd, Ordered};
 pub use crate::lang::result::{FromResidual, Try};
 pub use crate::lang::subscripts::{DeviceIndex, DeviceIndexMut, Own, OwnPlace, Subscripts};
-pub use crate::lang::{Data, Element, End, Param, Params, Primitive, Struct, Words};
+pub use crate::lang::{Atomics, Data, Element, End, Param, Params, Primitive, Struct, Words};
 pub use crate::lang::{Float, Int, NumCastMethods, Scalar};
 pub use crate::lang::{lookup, tables};
 pub use crate::native::{

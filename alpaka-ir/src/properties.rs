@@ -155,6 +155,8 @@ pub struct Properties {
     /// Whether a block that has started goes on while others wait for it, under a frame spec. Nothing is
     /// ever promised of one that has not started.
     pub has_forward_progress: bool,
+    /// Whether kernels may have a barrier for the whole grid.
+    pub has_grid_barrier: bool,
     /// Whether `f32` division and square root round correctly, and subnormals are kept. Only then
     /// does it give the same bits as other devices.
     pub has_exact_floats: bool,
@@ -184,6 +186,7 @@ impl Properties {
             warp_size: 1,
             has_atomics_64: true,
             has_forward_progress: false,
+            has_grid_barrier: false,
             has_exact_floats: true,
             has_f64: true,
         }

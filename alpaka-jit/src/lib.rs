@@ -21,7 +21,7 @@ mod vectorise;
 mod x86;
 
 pub use analysis::Survey;
-pub use run::{Kernel, Launch, Stop};
+pub use run::{Kernel, Launch, Resident, Stop};
 
 use alpaka_ir::isa::Level;
 use alpaka_ir::{Function, MessageId, Reg, Site};

@@ -143,6 +143,23 @@ impl Frame {
         unsafe { self.0.add(offset).cast::<u64>().write(word as u64) }
     }
 
+    /// Gives it `count` neighbours along x to run, from the block with the linear index `first`.
+    ///
+    /// # Safety
+    ///
+    /// The frame is alive.
+    unsafe fn set_blocks(self, grid: [u32; 3], first: usize, count: usize) {
+        let [width, height, _] = grid.map(|blocks| blocks as usize);
+        let (x, row) = (first % width, first / width);
+        // SAFETY: the caller's promise, and every frame has these words.
+        unsafe {
+            self.set(frame::FIRST_BLOCK, x);
+            self.set(frame::END_BLOCK, x + count);
+            self.set(frame::BLOCK_Y, row % height);
+            self.set(frame::BLOCK_Z, row / height);
+        }
+    }
+
     /// # Safety
     ///
     /// As for `set`.
@@ -159,7 +176,51 @@ enum Turn {
     Ready(usize),
     /// It can, once all the others are here or done.
     AtBarrier(usize),
+    /// It can, once all the blocks are here.
+    AtGridBarrier(usize),
     Done,
+}
+
+/// A block that keeps its state from one barrier of the grid to the next.
+pub struct Resident {
+    /// Its linear index.
+    block: usize,
+    /// `None` until it has started.
+    state: Option<(MmapMut, Vec<Turn>)>,
+}
+
+impl Resident {
+    /// One that has yet to start.
+    pub fn new(block: usize) -> Self {
+        Self { block, state: None }
+    }
+
+    /// Whether all its threads have.
+    pub fn has_ended(&self) -> bool {
+        (self.state.as_ref()).is_some_and(|(_, turns)| turns.iter().all(|&turn| turn == Turn::Done))
+    }
+}
+
+/// How a block's memory is divided: its shared memory comes first, and then the frames.
+#[derive(Clone, Copy)]
+struct Division {
+    shared: usize,
+    each: usize,
+    frames: usize,
+}
+
+impl Division {
+    fn bytes(self) -> usize {
+        self.shared + self.frames * self.each
+    }
+
+    fn allocate(self) -> Result<MmapMut, Stop> {
+        MmapMut::map_anon(self.bytes()).map_err(|error| Stop::NoMemory(self.bytes(), error))
+    }
+
+    fn frame(self, start: *mut u8, nth: usize) -> Frame {
+        Frame(start.wrapping_add(self.shared + nth * self.each))
+    }
 }
 
 impl Kernel {
@@ -198,27 +259,61 @@ impl Kernel {
     /// The CPU has the instruction set. The words match the function's parameters, and keep its accesses
     /// in memory that is alive. All that the [`Request`](crate::Request) promised is true of the launch.
     pub unsafe fn run(&self, launch: &Launch<'_>, blocks: Range<usize>) -> Result<(), Stop> {
-        let shared = (self.sizes.shared + launch.dynamic_shared).next_multiple_of(ALIGNMENT);
-        let each = self.frame_bytes + (self.sizes.local * self.lanes).next_multiple_of(ALIGNMENT);
-        let frames = if self.takes_turns { self.gangs } else { 1 };
-        let bytes = shared + frames * each;
-        let spare = SPARE_MEMORY.try_with(Cell::take).ok().flatten();
-        let mut memory = match spare.filter(|memory| memory.len() >= bytes) {
-            Some(memory) => memory,
-            None => MmapMut::map_anon(bytes).map_err(|error| Stop::NoMemory(bytes, error))?,
-        };
+        let (division, spare) = (
+            self.division(launch),
+            SPARE_MEMORY.try_with(Cell::take).ok().flatten(),
+        );
+        let spare = spare.filter(|memory| memory.len() >= division.bytes());
+        let mut memory = spare.map_or_else(|| division.allocate(), Ok)?;
         let start = memory.as_mut_ptr();
-        let frame = |nth: usize| Frame(start.wrapping_add(shared + nth * each));
+        let frame = |nth: usize| division.frame(start, nth);
         refetch();
         // SAFETY: the memory holds the frames, and the caller's promise.
         let outcome = unsafe {
-            (0..frames).for_each(|nth| self.prepare(frame(nth), launch, start, nth));
+            (0..division.frames).for_each(|nth| self.prepare(frame(nth), launch, start, nth));
             self.run_rows(launch, blocks, &frame)
         };
         if memory.len() <= MOST_KEPT_BYTES {
             _ = SPARE_MEMORY.try_with(|spare| spare.set(Some(memory)));
         }
         outcome
+    }
+
+    /// Runs a block to its next barrier of the grid, or to its end.
+    ///
+    /// # Safety
+    ///
+    /// As for [`run`](Self::run). The block has only ever been given this kernel and this launch.
+    pub unsafe fn advance(&self, launch: &Launch<'_>, block: &mut Resident) -> Result<(), Stop> {
+        let (division, is_new) = (self.division(launch), block.state.is_none());
+        let (memory, turns) = match &mut block.state {
+            Some(state) => state,
+            state => state.insert((division.allocate()?, vec![Turn::Ready(0); division.frames])),
+        };
+        for turn in turns.iter_mut() {
+            if let Turn::AtGridBarrier(entry) = *turn {
+                *turn = Turn::Ready(entry);
+            }
+        }
+        let start = memory.as_mut_ptr();
+        let frame = |nth: usize| division.frame(start, nth);
+        refetch();
+        // SAFETY: the memory holds the frames, each entry is where its frame stopped, and the caller's promise.
+        unsafe {
+            for nth in (0..division.frames).filter(|_| is_new) {
+                self.prepare(frame(nth), launch, start, nth);
+                frame(nth).set_blocks(launch.grid, block.block, 1);
+            }
+            self.take_turns(launch, turns, &frame)
+        }
+    }
+
+    fn division(&self, launch: &Launch<'_>) -> Division {
+        Division {
+            shared: (self.sizes.shared + launch.dynamic_shared).next_multiple_of(ALIGNMENT),
+            each: self.frame_bytes + (self.sizes.local * self.lanes).next_multiple_of(ALIGNMENT),
+            frames: if self.takes_turns { self.gangs } else { 1 },
+        }
     }
 
     /// Writes what stays the same for all blocks.
@@ -257,48 +352,42 @@ impl Kernel {
         mut blocks: Range<usize>,
         frame: &dyn Fn(usize) -> Frame,
     ) -> Result<(), Stop> {
-        let [width, height, _] = launch.grid.map(|blocks| blocks as usize);
+        let width = launch.grid[0] as usize;
         let mut turns = vec![Turn::Done; if self.takes_turns { self.gangs } else { 0 }];
         while !blocks.is_empty() {
-            let (x, row) = (blocks.start % width, blocks.start / width);
             let count = if self.takes_turns {
                 1
             } else {
-                blocks.len().min(width - x)
+                blocks.len().min(width - blocks.start % width)
             };
-            blocks.start += count;
-            let place = [
-                (frame::FIRST_BLOCK, x),
-                (frame::END_BLOCK, x + count),
-                (frame::BLOCK_Y, row % height),
-                (frame::BLOCK_Z, row / height),
-            ];
+            turns.fill(Turn::Ready(0));
             // SAFETY: the caller's promise.
             unsafe {
                 for nth in 0..turns.len().max(1) {
-                    place
-                        .iter()
-                        .for_each(|&(offset, word)| frame(nth).set(offset, word));
+                    frame(nth).set_blocks(launch.grid, blocks.start, count);
                 }
                 match &mut turns[..] {
-                    [] => self.take_turns(launch, &mut [Turn::Done], frame),
+                    [] => self.take_turns(launch, &mut [Turn::Ready(0)], frame),
                     turns => self.take_turns(launch, turns, frame),
                 }?;
             }
+            blocks.start += count;
         }
         Ok(())
     }
 
-    /// Runs the frames from their start, each until it must wait, again and again until all are done.
+    /// Runs each frame until it must wait, again and again until all are done or at a barrier of the grid.
     unsafe fn take_turns(
         &self,
         launch: &Launch<'_>,
         turns: &mut [Turn],
         frame: &dyn Fn(usize) -> Frame,
     ) -> Result<(), Stop> {
-        turns.fill(Turn::Ready(0));
         let mut is_barrier_open = false;
-        while turns.iter().any(|&turn| turn != Turn::Done) {
+        while turns
+            .iter()
+            .any(|turn| matches!(turn, Turn::Ready(_) | Turn::AtBarrier(_)))
+        {
             for (nth, turn) in turns.iter_mut().enumerate() {
                 let entry = match *turn {
                     Turn::Ready(entry) => entry,
@@ -335,6 +424,7 @@ impl Kernel {
                 match &exit.0 {
                     Exit::Done => return Ok(Turn::Done),
                     Exit::Barrier => return Ok(Turn::AtBarrier(entry)),
+                    Exit::GridBarrier => return Ok(Turn::AtGridBarrier(entry)),
                     Exit::Wait if (launch.has_failed)() => return Err(Stop::Abandoned),
                     Exit::Wait => return Ok(Turn::Ready(entry)),
                     Exit::OutOfStep => return Err(Stop::OutOfStep),

@@ -376,6 +376,7 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
     // `#[cfg]` may give one name twice.
     methods.sort();
     methods.dedup();
-    let namesake = (!is_in_core()).then(|| lookup::namesake_macro(&definition, &methods));
+    let namesake =
+        (!is_in_core() || options.open).then(|| lookup::namesake_macro(&definition, &methods));
     Ok(quote!(#definition #namesake))
 }

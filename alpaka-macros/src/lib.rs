@@ -154,6 +154,12 @@ pub fn derive_views(input: TokenStream) -> TokenStream {
     generate(input, |input| derive::views::expand(&input))
 }
 
+#[allow(missing_docs, reason = "documented where it is exported")]
+#[proc_macro_derive(Atomics, attributes(alpaka))]
+pub fn derive_atomics(input: TokenStream) -> TokenStream {
+    generate(input, |input| derive::atomics::expand(&input))
+}
+
 /// Whether the calling crate's arithmetic panics on overflow.
 #[doc(hidden)]
 #[proc_macro]

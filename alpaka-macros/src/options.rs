@@ -16,6 +16,8 @@ pub struct Options {
     pub floats: Option<Ident>,
     /// `builtin`, for the library's own traits: emit only the hidden form of each method.
     pub builtin: bool,
+    /// `open`, for a trait of the library's that users implement.
+    pub open: bool,
     /// `operator`, for the library's own: `contract` and `fast_math` apply to its arithmetic.
     pub operator: bool,
     /// `track_caller`, for the library's own: each method has that attribute.
@@ -62,6 +64,7 @@ impl Parse for Options {
                 "contract" => _ = options.floats.get_or_insert(name),
                 "fast_math" => options.floats = Some(name),
                 "builtin" if is_in_core() => options.builtin = true,
+                "open" if is_in_core() => options.open = true,
                 "operator" if is_in_core() => options.operator = true,
                 "track_caller" if is_in_core() => options.track_caller = true,
                 "extension" if is_in_core() => {

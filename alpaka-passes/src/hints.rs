@@ -26,6 +26,8 @@ pub struct LaunchHints {
     pub is_light: bool,
     /// See [`Prepared::has_busy_counter`]. A GPU should then start no more blocks than it runs at once.
     pub has_busy_counter: bool,
+    /// Whether each block has a cost of its own for reducers, so that there should be few.
+    pub has_reducers: bool,
     /// Whether OpenCL on a CPU runs the kernel faster with one thread a block, as loops that the runtime vectorises.
     pub suits_one_thread: bool,
 }
@@ -38,6 +40,7 @@ impl Default for LaunchHints {
             is_uneven: false,
             is_light: false,
             has_busy_counter: false,
+            has_reducers: false,
             suits_one_thread: false,
         }
     }
@@ -64,6 +67,7 @@ impl LaunchHints {
                 && prepared.pack == Pack::SINGLE
                 && size(&function.body) <= LIGHT_KERNEL,
             has_busy_counter: prepared.has_busy_counter,
+            has_reducers: prepared.staged.has_reducers,
             suits_one_thread: gains
                 && function.bytes_in(Space::Local) * threads <= MOST_LOCAL_BYTES,
         }

@@ -14,6 +14,10 @@ pub fn is_barrier(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Barrier | Stmt::Let(_, Op::Tally(_)))
 }
 
+pub fn is_grid_barrier(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::High(High::GridBarrier))
+}
+
 pub fn is_check(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::High(High::Check(_)))
 }

@@ -8,11 +8,11 @@
 //! | [`shape_for_cpu`], [`lower_for_cpu`] | as those two | the CPU |
 
 use crate::analysis::ranges::{Facts, Ranges};
-use crate::analysis::{reach, uniformity};
-use crate::inspect::{contains, is_barrier};
+use crate::analysis::{leftovers, reach, uniformity};
+use crate::inspect::{contains, is_barrier, is_grid_barrier};
 use crate::legalise::{bf16, bool_comparisons, casts, divisors, min_max, rounding, shifts, signs};
 use crate::lower::wide_accesses::Pack;
-use crate::lower::{faults, parallel_for, primitives, scale};
+use crate::lower::{faults, grid_barriers, parallel_for, primitives, scale};
 use crate::optimise::{
     accesses, addresses, barriers, batches, clean_up, contract, counters, dead, facts, jumps,
     narrow, newton, reloads, selects, single_thread, unroll,
@@ -30,6 +30,8 @@ pub struct Prepared {
     pub staged: Staged,
     /// Whether the threads of a block wait for each other.
     pub has_barriers: bool,
+    /// Whether the blocks do too, and so must all run at once.
+    pub has_grid_barriers: bool,
     /// Whether each thread sums a share of an atomic counter over all its frames, and adds that at its end.
     pub has_busy_counter: bool,
     /// The neighbours that a GPU thread takes at once.
@@ -80,6 +82,7 @@ pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
     staged.function = run.function;
     Ok(Prepared {
         has_barriers: contains(&staged.function.body, is_barrier),
+        has_grid_barriers: contains(&staged.function.body, is_grid_barrier),
         has_busy_counter,
         pack: Pack::of(&staged),
         reads: reach::read_buffers(&staged),
@@ -107,6 +110,9 @@ pub fn shape(
     runner: &mut Runner,
 ) -> Result<Shaped> {
     let (staged, threads) = (&prepared.staged, shape.thread_count());
+    if staged.is_for_checker && shape.by_frames {
+        leftovers::check(&staged.function)?;
+    }
     let mut run = runner.start(staged.function.clone());
     run.pass("lower parallel loops", |function| {
         parallel_for::lower(function, staged, prepared.pack, shape)
@@ -171,8 +177,10 @@ pub fn lower_for_cpu(shaped: &Shaped, facts: &Facts, runner: &mut Runner) -> Res
 
 /// A kernel in the form that back ends take.
 pub struct Lowered {
-    /// Its parameters are those of [`BlockShape`], the kernel's own, and then the two below.
+    /// Its parameters are those of [`BlockShape`], the kernel's own, and then the three below.
     pub program: Program,
+    /// Whether it takes a counter for barriers of the grid.
+    pub has_grid_barriers: bool,
     /// Whether it takes the fault record, and a tag to put there.
     pub may_fault: bool,
     /// Whether it takes the log, and a tag to put there.
@@ -213,6 +221,12 @@ pub fn lower(
     }
     run.pass("lower scaling", scale::lower)?;
 
+    let has_grid_barriers = contains(&run.function.body, is_grid_barrier);
+    if has_grid_barriers {
+        run.pass("lower grid barriers", |function| {
+            grid_barriers::lower(function, shape.threads.len())
+        })?;
+    }
     let (mut may_fault, mut prints) = (false, false);
     run.pass("lower faults", |mut function| {
         let context = faults::Context {
@@ -240,6 +254,7 @@ pub fn lower(
     }
     Ok(Lowered {
         program: finish(run, threads)?,
+        has_grid_barriers,
         may_fault,
         prints,
     })

@@ -16,11 +16,13 @@ use std::path::Path;
 use std::time::Instant;
 
 mod basics;
+mod reducers;
 mod segments;
 
 /// Each has a name, the source of its peers, and a function that gives its cases to [`Bench::compare`].
 const GROUPS: &[Group] = &[
     ("basics", include_str!("basics.cu"), basics::run),
+    ("reducers", include_str!("reducers.cu"), reducers::run),
     ("segments", include_str!("segments.cu"), segments::run),
 ];
 

@@ -6,7 +6,9 @@ use super::rsmpi::topology::{Process, SimpleCommunicator};
 use super::rsmpi::traits::{Communicator, Destination, Source};
 use super::rsmpi::{Rank, Tag};
 use super::wire::{Wire, takes_device_pointers};
-use crate::{BufferMut, BufferRef, Element, Error, Queue, Result};
+use crate::reduce::Subtotal;
+use crate::{BufferMut, BufferRef, Data, Element, Error, Queue, Result, Scalar};
+use alpaka_core::lang::Words;
 use std::fmt;
 
 /// The largest tag that every MPI takes.
@@ -86,7 +88,7 @@ impl<'a> Link<'a> {
     /// Replaces each element by that of all the ranks, combined by an operation such as `SystemOperation::sum()`.
     ///
     /// All the ranks must call it. If their sizes differ or one fails, all get an error, and keep their data.
-    /// MPI chooses the order, so a sum of floats may change with the number of ranks.
+    /// MPI chooses the order, so a sum of floats may change with the number of ranks. That of [`sum`](Self::sum) does not.
     pub fn all_reduce<'b, T, const D: usize>(
         &self,
         data: impl Into<BufferMut<'b, T, D>>,
@@ -130,6 +132,45 @@ impl<'a> Link<'a> {
                 .all_reduce_into(&own.downgrade(), &mut all, operation),
         }
         self.queue.copy(&wires?.1.0, data)
+    }
+
+    /// The sum of the terms in all the ranks' subtotals, which come from [`PartialSum`](crate::reduce::PartialSum)s.
+    ///
+    /// Its bits do not depend on how the terms are cut among ranks, launches and devices. All the ranks must
+    /// call it. If their types differ or one fails, all get an error.
+    pub fn sum<'b, T: Scalar, const D: usize>(
+        &self,
+        subtotals: impl Into<BufferRef<'b, Subtotal<T>, D>>,
+    ) -> Result<T> {
+        // One size for every type, so that a mismatch is no error of MPI's.
+        const WORDS: usize = 16;
+        const FAILED: u64 = 0;
+        const { assert!(Subtotal::<T>::__LEAVES < WORDS) };
+        let kind = 1 + T::__TYPE.bits() as u64 * 2 + u64::from(T::__NUMBER.is_float());
+        let own = self.queue.download(subtotals.into());
+        let mut message = vec![FAILED];
+        if let Ok(own) = &own {
+            message[0] = kind;
+            let own = own.iter().copied().fold(Subtotal::empty(), Subtotal::merge);
+            own.__encode(&mut message);
+        }
+        message.resize(WORDS, 0);
+        let mut all = vec![0; WORDS * self.communicator.size() as usize];
+        self.communicator
+            .all_gather_into(&message[..], &mut all[..]);
+        own?;
+        let mut total = Subtotal::<T>::empty();
+        for (rank, message) in all.chunks(WORDS).enumerate() {
+            if message[0] != kind {
+                let cause = match message[0] {
+                    FAILED => "has failed before",
+                    _ => "has another type of number in",
+                };
+                return Err(Error::Invalid(format!("rank {rank} {cause} a sum")));
+            }
+            total = total.merge(Subtotal::__decode(&mut Words::new(&message[1..])));
+        }
+        Ok(total.value())
     }
 }
 

@@ -11,8 +11,7 @@ use super::table::Place;
 use super::{Async, DevicePtr, refuse};
 use crate::__private::Arguments;
 use crate::{
-    Arg, AtomicNumber, AtomicView, BufferMut, BufferRef, Element, Extents, Result, View, ViewMut,
-    plain,
+    Arg, AtomicView, Atomics, BufferMut, BufferRef, Element, Extents, Result, View, ViewMut, plain,
 };
 use alpaka_core::host::volume;
 use std::marker::PhantomData;
@@ -183,7 +182,7 @@ arguments! {
     View<Element>: &'b Present<'_, T, D> as BufferRef;
     View<Element>: &'b PresentMut<'_, T, D> as BufferRef;
     ViewMut<Element>: &'b mut PresentMut<'_, T, D> as BufferMut;
-    AtomicView<AtomicNumber>: &'b mut PresentMut<'_, T, D> as BufferMut;
+    AtomicView<Atomics>: &'b mut PresentMut<'_, T, D> as BufferMut;
 }
 
 impl<T, const D: usize> fmt::Debug for Present<'_, T, D> {

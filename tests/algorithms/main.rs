@@ -4,9 +4,12 @@
 mod devices;
 
 mod axes;
+mod blocks;
 mod collectives;
 mod elementwise;
 mod even_bins;
+mod reducers;
+mod reducers_program;
 mod reductions;
 mod scans;
 mod segments;

@@ -12,6 +12,7 @@ mod devices;
 mod between_blocks;
 mod divergence;
 mod launch_shapes;
+mod leftovers;
 mod reports;
 mod unwritten;
 mod within_blocks;

@@ -48,6 +48,7 @@ fn properties(isa: Isa) -> Properties {
     properties.max_threads_per_block = MOST_CPU_THREADS;
     properties.shared_memory_per_block = SHARED_BYTES;
     if isa != Isa::BASELINE {
+        properties.has_grid_barrier = true;
         properties.warp_size = alpaka_jit::WARP_SIZE;
         properties.max_grid_extents = [u32::MAX as usize; 3];
     }

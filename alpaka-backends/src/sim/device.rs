@@ -33,6 +33,8 @@ impl Simulator {
         properties.total_memory = Some(TOTAL_MEMORY);
         properties.shared_memory_per_block = SHARED_BYTES_PER_BLOCK;
         properties.has_forward_progress = variation.has_forward_progress;
+        // It runs one block at a time, so such a launch gets one.
+        properties.has_grid_barrier = true;
         properties.warp_size = variation.lanes;
         properties.max_threads_per_block = 1024;
         properties.max_block_extents = [1024; 3];

@@ -1,9 +1,10 @@
 //! What the host passes for a kernel's parameters.
 
+use super::launch::Reducers;
 use super::memory::Operand;
 use super::schedule::Touch;
 use super::{Buffer, BufferMut, BufferRef};
-use crate::lang::{AtomicNumber, AtomicView, Data, Element, View, ViewMut};
+use crate::lang::{AtomicView, Atomics, Data, Element, View, ViewMut};
 use crate::stage::StridedBuffers;
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -15,6 +16,7 @@ use std::marker::PhantomData;
 /// | plain [`Data`] | the value |
 /// | [`View`] | `&buffer`, or whatever else converts to a [`BufferRef`] |
 /// | [`ViewMut`], [`AtomicView`] | `&mut buffer`, or whatever else converts to a [`BufferMut`] |
+/// | a [`Reducer`](crate::lang::reduce::Reducer), or an array of them | the same, with one element for each |
 /// | a struct `S` with `#[derive(Views)]` | `SArgs`, with one of these for each field |
 ///
 /// # Safety
@@ -22,7 +24,7 @@ use std::marker::PhantomData;
 /// Only this crate and its derives implement it. It must push just the words that `P` reads.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a kernel parameter of type `{P}`",
-    note = "a `View` takes `&buffer`, and a `ViewMut` or an `AtomicView` takes `&mut buffer`, with the same element type and number of dimensions"
+    note = "a `View` takes `&buffer`, and a `ViewMut`, an `AtomicView` or a reducer takes `&mut buffer`, with the same element type and number of dimensions"
 )]
 pub unsafe trait Arg<'a, P> {
     /// Appends the value.
@@ -44,6 +46,7 @@ pub struct Values {
     /// Each with the position of the word that stands for its address.
     pub buffers: Vec<(usize, Operand)>,
     pub strided: StridedBuffers,
+    pub reducers: Vec<Reducers>,
 }
 
 thread_local! {
@@ -61,6 +64,7 @@ impl Default for Values {
             dynamic_shared: 0,
             buffers: Vec::new(),
             strided: StridedBuffers::default(),
+            reducers: Vec::new(),
         })
     }
 }
@@ -70,6 +74,7 @@ impl Values {
     pub fn recycle(mut self) {
         self.words.clear();
         self.buffers.clear();
+        self.reducers.clear();
         self.dynamic_shared = 0;
         self.strided = StridedBuffers::default();
         _ = SPARE.try_with(|spare| spare.set(Some(self)));
@@ -148,4 +153,4 @@ macro_rules! buffers {
 
 buffers!(View<Element>, Read, BufferRef,);
 buffers!(ViewMut<Element>, Update, BufferMut, mut);
-buffers!(AtomicView<AtomicNumber>, Update, BufferMut, mut);
+buffers!(AtomicView<Atomics>, Update, BufferMut, mut);

@@ -21,6 +21,7 @@ pub struct Build {
     pub params: Vec<Type>,
     pub threads: Vec<usize>,
     pub messages: Vec<Message>,
+    pub has_grid_barriers: bool,
     pub may_fault: bool,
     pub prints: bool,
 }
@@ -59,6 +60,7 @@ pub fn compile(
             params,
             threads: shaped.shape.threads.clone(),
             messages: staged.messages.clone(),
+            has_grid_barriers: lowered.has_grid_barriers,
             may_fault: lowered.may_fault,
             prints: lowered.prints,
         })

@@ -14,6 +14,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 /// A staged kernel, with the memory of the device-global variables that it uses.
+#[derive(Clone)]
 pub struct LinkedKernel {
     pub code: Code,
     pub prepared: Arc<Prepared>,

@@ -146,9 +146,17 @@ impl Code {
             };
             let staged = stage::stage(source, target, shape)
                 .map_err(|reason| Error::unsupported(self.name, reason))?;
-            run_passes(self.name, "prepare", |runner| {
+            let prepared = run_passes(self.name, "prepare", |runner| {
                 passes::prepare(staged, runner)
-            })
+            })?;
+            // Only now is a branch on `has_key` gone.
+            if prepared.has_grid_barriers && !target.has_grid_barrier {
+                return Err(Error::unsupported(
+                    self.name,
+                    "this device cannot promise a barrier for the whole grid, as CUDA and the CPU's vector code can; end the kernel there and launch another, or ask `acc.has_key(Key::GridBarrier)`",
+                ));
+            }
+            Ok(prepared)
         })
     }
 }

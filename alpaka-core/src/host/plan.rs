@@ -6,7 +6,7 @@ use super::spec::{Tiles, refusal};
 use super::{coordinates, volume};
 use crate::passes::{LaunchHints, Pack};
 use crate::stage::BlockShape;
-use crate::{Executor, Result};
+use crate::{Executor, Properties, Result};
 use alpaka_jit::{FEWEST_LANES, MOST_LANES, gang_of};
 use std::ops::RangeInclusive;
 
@@ -94,6 +94,7 @@ pub fn cpu_block(frame: &[usize], lanes: usize) -> Vec<usize> {
 }
 
 /// The blocks and the grid of a launch that runs a kernel's IR.
+#[derive(Clone)]
 pub struct Plan {
     pub shape: BlockShape,
     /// The values of the parameters that [`BlockShape`] names.
@@ -159,6 +160,39 @@ impl Plan {
             grid,
             most_blocks,
         })
+    }
+
+    /// The number of its blocks.
+    pub fn blocks(&self) -> usize {
+        self.grid.iter().map(|&blocks| blocks as usize).product()
+    }
+
+    /// Makes a frame spec do with `most` blocks in all, which then take several frames each.
+    pub fn limit_blocks(&mut self, most: usize) {
+        let mut left = u32::try_from(most).unwrap_or(u32::MAX);
+        for (limit, used) in self.most_blocks.iter_mut().zip(self.grid) {
+            *limit = left.min(*limit);
+            left /= used.min(*limit);
+        }
+        let rank = self.shape.threads.len();
+        let (blocks, grid) = blocks_for(&self.params[2 * rank..], self.most_blocks);
+        self.params[..rank].copy_from_slice(&blocks);
+        self.grid = grid;
+    }
+
+    /// Keeps to the `most` blocks that can wait at a barrier of the grid. A thread spec with more is refused.
+    pub fn keep_resident(&mut self, code: &Code, most: usize, device: &Properties) -> Result<()> {
+        if self.shape.by_frames {
+            self.limit_blocks(most);
+        } else if self.blocks() > most {
+            let reason = format!(
+                "it has a barrier for the whole grid, and {} holds {most} of its blocks at once, not {}; use fewer, or a frame spec",
+                device.name,
+                self.blocks()
+            );
+            return Err(refusal(code, reason));
+        }
+        Ok(())
     }
 
     /// The bits of a lowered kernel's parameter that is no part of its reports. For an address, its alignment.

@@ -1,6 +1,7 @@
 //! Sequences of launches that are recorded once and replayed.
 
-use super::launch::{Author, Bound, Resolved, SpecKey};
+use super::kernel::Code;
+use super::launch::{Bound, Reducing, Resolved, Scratch, SpecKey};
 use super::schedule::{Claim, Port, Turn, Use, Work};
 use super::spec::{Tiling, refusal};
 use super::{Any, Device, Launch, Queue, Spec, lock};
@@ -55,6 +56,7 @@ pub struct Sequence<'a, A = Any> {
     recording: &'a mut Recording,
     launches: Vec<Bound>,
     claims: Claims,
+    scratch: Scratch,
 }
 
 /// Stands in for the launches' borrows until they are queued.
@@ -132,6 +134,7 @@ impl<A> Queue<A> {
             launches: Vec::with_capacity(recording.launches.len()),
             recording,
             claims,
+            scratch: Scratch::new(),
         };
         fork::check()?;
         describe(&mut sequence)?;
@@ -139,6 +142,7 @@ impl<A> Queue<A> {
             recording,
             launches,
             claims,
+            scratch: _kept_until_queued,
             ..
         } = sequence;
         if launches.len() < recording.launches.len() {
@@ -179,19 +183,23 @@ impl<A> Sequence<'_, A> {
             Some(recorded) => Some(recorded.resolved.clone()),
             None => self.queue.as_any().resolve(tiling, &code)?,
         };
-        let Some(resolved) = resolved else {
-            return Ok(());
-        };
-        let bound = resolved.bind(
-            &self.queue.device().core,
-            launch.arguments.values,
-            Author::User,
-        )?;
-        self.recording.record(position, tiling, &bound);
+        let (queue, values) = (self.queue.as_any(), launch.arguments.values);
+        let Reducing { first, merges } =
+            queue.bind_with_reducers(&code, resolved, values, &mut self.scratch)?;
+        if let Some(first) = first {
+            self.add(&code, tiling, first)?;
+        }
+        (merges.into_iter())
+            .try_for_each(|(spec, merge)| self.add(&code, spec.__tiling().borrowed(), merge))
+    }
+
+    /// `code` is the user's kernel, which `bound` is or serves.
+    fn add(&mut self, code: &Code, tiling: Tiling<&[usize]>, bound: Bound) -> Result<()> {
+        self.recording.record(self.launches.len(), tiling, &bound);
         let mut operands = bound.values.buffers.iter();
         if operands.any(|(_, operand)| operand.used.storage.is_borrowed()) {
             return Err(refusal(
-                &code,
+                code,
                 "a replay cannot borrow a slice; use a buffer, or `Device::with_pinned`".into(),
             ));
         }
@@ -240,8 +248,10 @@ unsafe fn run(turn: &Turn<'_>, launches: &[Bound], graph: &Graph) -> Result<()> 
     let built = launches
         .iter()
         .filter_map(|launch| Some((launch.built()?, &launch.values)));
-    // The launches are of one device, so all of them take the same route.
-    if launches.first().and_then(Bound::built).is_none() {
+    // The launches are of one device, so all of them take the same route. A graph's blocks need not run at once.
+    if launches.first().and_then(Bound::built).is_none()
+        || (built.clone()).any(|(launch, _)| launch.build.has_grid_barriers)
+    {
         // A fault does not stop the later launches, because it cannot on a GPU.
         // SAFETY: the caller's promise.
         return launches

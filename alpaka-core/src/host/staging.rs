@@ -113,6 +113,7 @@ impl Kernels {
         self.portable.get(&(code.id, shape.clone(), line_info), || {
             let target = Target {
                 is_portable: true,
+                has_grid_barrier: false,
                 ..Target::of(properties)
             };
             let prepared = stage(code, shape, properties, target, None)?;

@@ -9,7 +9,7 @@ use super::sealed::Sealed;
 use super::window::Window;
 use super::{
     Constant, Domain, Element, Elements, Extents, FrameIter, IdxMap, IdxRange, Packs, PerElement,
-    Scalar, Scope, Shared, ViewMut,
+    Scope, Shared, ViewMut,
 };
 use crate::ir::{Stmt, Value, Workers};
 use crate::stage::iterate::{Adaptor, adapt};
@@ -34,6 +34,8 @@ pub enum Key {
     Warps,
     /// A block may wait for one that has started: [`Properties::has_forward_progress`](crate::Properties).
     ForwardProgress,
+    /// [`Acc::sync_grid_threads`].
+    GridBarrier,
 }
 
 /// The first parameter of every kernel, as `&impl Acc<D>` for a launch in `D` dimensions.
@@ -128,9 +130,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
             return tally(predicate) as usize;
         }
         let mut votes = self.shared::<[u32; 1]>();
-        if self.get_idx_within(Block, Threads) == [0; D] {
-            votes[0] = 0;
-        }
+        self.once_per_block(|| votes[0] = 0);
         self.sync_block_threads();
         if predicate {
             votes.as_atomic()[0].fetch_add(1, Relaxed);
@@ -149,6 +149,22 @@ pub trait Acc<const D: usize>: Sized + Sealed {
     /// A barrier that tells each thread whether `predicate` held for any of the block's threads.
     fn sync_block_threads_or(&self, predicate: bool) -> bool {
         self.sync_block_threads_count(predicate) > 0
+    }
+
+    /// Waits for all the threads of the launch, and makes their writes visible to each other.
+    ///
+    /// All of them must reach it, so it cannot stand in a loop over [`frames`](Self::frames). A device
+    /// without [`Key::GridBarrier`] refuses the kernel, and so does one that cannot hold all the blocks of a thread spec at once.
+    #[twin(|stage, _, site| stage.grid_barrier(site))]
+    fn sync_grid_threads(&self) {
+        // The portable executor never gets here: staging has refused the kernel.
+    }
+
+    /// Runs `work` in one thread of each block. It has no barrier: add one before the others use what it has written.
+    fn once_per_block(&self, work: impl FnOnce()) {
+        if self.get_idx_within(Block, Threads) == [0; D] {
+            work();
+        }
     }
 
     /// Orders this thread's accesses as [`std::sync::atomic::fence`] does, for the threads of `scope`:
@@ -220,12 +236,23 @@ pub trait Acc<const D: usize>: Sized + Sealed {
 
     /// The shared memory whose size the launch gives, by [`Launch::with_dynamic_shared`](crate::host::Launch::with_dynamic_shared).
     ///
-    /// Every call sees the same bytes, which hold unspecified values at first.
+    /// Every call sees the same bytes, which hold unspecified valid values at first. A kernel may take them as
+    /// several types only if each is all numbers, with no padding.
     #[twin(|stage, _, _| {
-        let view = stage.declare_dynamic_shared(T::__layout())?;
+        let view = stage.declare_dynamic_shared(T::__layout(), (TypeId::of::<T>(), super::is_plain::<T>()))?;
         stage.declared_handle(&view, TypeId::of::<Dynamic>(), Sharing::Block)
     })]
-    fn dynamic_shared<T: Scalar>(&self) -> ViewMut<T> {
+    fn dynamic_shared<T: Element>(&self) -> ViewMut<T> {
+        const {
+            assert!(
+                size_of::<T>() > 0,
+                "dynamic shared memory needs elements that have a size"
+            );
+            assert!(
+                align_of::<T>() <= crate::backend::ALIGNMENT,
+                "an element cannot be aligned to more than 128 bytes"
+            );
+        };
         let (address, bytes) = self.__thread().memory(TypeId::of::<Dynamic>());
         ViewMut {
             window: Window::dense(address, [bytes / size_of::<T>()]),
@@ -297,12 +324,13 @@ pub trait Acc<const D: usize>: Sized + Sealed {
 
     /// Whether the device has a facility. What stands in a branch on this needs it only if that is taken.
     fn has_key(&self, key: Key) -> bool {
-        let (has_f64, has_atomics_64, has_forward_progress) = facilities();
+        let (has_f64, has_atomics_64, has_forward_progress, has_grid_barrier) = facilities();
         match key {
             Key::DynamicSharedMemory => true,
             Key::F64 => has_f64,
             Key::Atomics64 => has_atomics_64,
             Key::ForwardProgress => has_forward_progress,
+            Key::GridBarrier => has_grid_barrier,
             Key::Warps => self.get_warp_size() > 1,
         }
     }
@@ -316,9 +344,9 @@ pub fn current_api() -> ApiKind {
 }
 
 #[device]
-#[twin(|stage, _, _| Ok((stage.target.has_f64, stage.target.has_atomics_64, stage.target.has_forward_progress).tree()))]
-fn facilities() -> (bool, bool, bool) {
-    (true, true, true)
+#[twin(|stage, _, _| Ok((stage.target.has_f64, stage.target.has_atomics_64, stage.target.has_forward_progress, stage.target.has_grid_barrier).tree()))]
+fn facilities() -> (bool, bool, bool, bool) {
+    (true, true, true, false)
 }
 
 impl<const D: usize> Sealed for native::Thread<'_, D> {}

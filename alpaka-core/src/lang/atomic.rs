@@ -1,7 +1,7 @@
 //! An element that threads update together.
 
 use super::measure::{Block, Grid};
-use super::{Data, Int, Scalar, enums};
+use super::{Data, Element, Int, Scalar, enums};
 use crate::ir::{self, AtomicOp, BinaryOp, Const, Op, Order, Space, Value, eval};
 use crate::stage::{Flow, Stage, Tree};
 use alpaka_macros::{Data, device};
@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 /// A number of 32 or 64 bits.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no atomic operations",
-    note = "they are for numbers of 32 and 64 bits; for an array, give the buffer another dimension, as in `AtomicView<f32, 2>`"
+    note = "they are for numbers of 32 and 64 bits"
 )]
 pub trait AtomicNumber: Scalar {}
 
@@ -29,6 +29,37 @@ impl AtomicNumber for u64 {}
 impl AtomicNumber for isize {}
 impl AtomicNumber for usize {}
 impl<T: AtomicNumber + Int> AtomicInt for T {}
+
+/// What an [`AtomicView`](super::AtomicView) can hold: numbers of 32 and 64 bits, and arrays and structs of those. Derive it for a struct.
+///
+/// # Safety
+///
+/// Only this crate and its derive implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no atomic operations",
+    note = "they are for numbers of 32 and 64 bits, and for arrays of those; put `#[derive(Atomics)]` on a struct of such"
+)]
+pub unsafe trait Atomics: Element {
+    /// The same, with an [`Atomic`] in place of each number.
+    type Atomic: 'static;
+
+    /// Whether each of those lies where its number does. rustc does not promise that for two structs.
+    #[doc(hidden)]
+    const __HAS_SAME_LAYOUT: bool;
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: it is a transparent cell.
+unsafe impl<T: AtomicNumber> Atomics for T {
+    type Atomic = Atomic<T>;
+    const __HAS_SAME_LAYOUT: bool = true;
+}
+
+// SAFETY: an array's items follow each other without gaps.
+unsafe impl<T: Atomics, const N: usize> Atomics for [T; N] {
+    type Atomic = [T::Atomic; N];
+    const __HAS_SAME_LAYOUT: bool = T::__HAS_SAME_LAYOUT;
+}
 
 /// As a scope: the host and all devices.
 #[derive(Clone, Copy, Debug, Data)]

@@ -3,32 +3,32 @@
 use super::param::declare_view;
 use super::view::shape_methods;
 use super::window::Window;
-use super::{Atomic, AtomicNumber, Element, Param, Shared, ViewIndex, ViewMut, Words};
+use super::{Atomics, Element, Param, Shared, ViewIndex, ViewMut, Words};
 use crate::ir::Space;
 use crate::native::{At, Indexed};
 use crate::stage::view::ViewParts;
-use crate::stage::{Layout, Place, Stage, Tree};
+use crate::stage::{Place, Stage, Tree};
 use alpaka_macros::device;
 use std::fmt;
 use std::ops::Index;
 
-/// Memory whose elements are [`Atomic`]. As a parameter, pass it `&mut buffer`.
+/// Memory whose numbers are [`Atomic`](super::Atomic). As a parameter, pass it `&mut buffer`.
 ///
-/// It is indexed like a [`View`](super::View). An element that is an array or a struct has no atomics:
-/// give the buffer another dimension instead.
+/// It is indexed like a [`View`](super::View). In an element that is an array or a struct, each number is an atomic
+/// of its own: `forces[i][axis].fetch_add(..)`, `cells[i].mass.fetch_add(..)`.
 #[derive(Clone, Copy)]
 pub struct AtomicView<T, const D: usize = 1> {
     window: Window<T, D>,
 }
 
-shape_methods!(AtomicView: AtomicNumber);
+shape_methods!(AtomicView: Atomics);
 
 #[device]
-impl<T: AtomicNumber, const D: usize> ViewMut<T, D> {
+impl<T: Atomics, const D: usize> ViewMut<T, D> {
     /// The same elements, for atomic access.
     #[twin(|stage, args, _| {
         let mut view = ViewParts::of(&stage.value(&args[0])?)?;
-        view.data.layout = Layout::Atomic(T::__TYPE);
+        view.data.layout = T::__layout().atomic();
         stage.derive_handle(&mut view.data);
         Ok(view.tree())
     })]
@@ -40,13 +40,13 @@ impl<T: AtomicNumber, const D: usize> ViewMut<T, D> {
 }
 
 #[device]
-impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
+impl<T: Atomics, const N: usize> Shared<[T; N]> {
     /// The same elements, for atomic access.
     #[twin(|stage, args, _| {
         stage.alias_shared();
         let memory = stage.referent(Place::Value(args[0].clone())).and_then(|handle| stage.shared_memory(&handle))?;
         let mut data = Tree::Ref(memory.into()).pointer()?.clone();
-        data.layout = Layout::Atomic(T::__TYPE);
+        data.layout = T::__layout().atomic();
         stage.derive_handle(&mut data);
         Ok(stage.new_view(ViewParts::dense(data, &[N])))
     })]
@@ -57,9 +57,9 @@ impl<T: AtomicNumber, const N: usize> Shared<[T; N]> {
     }
 }
 
-impl<T: AtomicNumber, const D: usize> Param for AtomicView<T, D> {
+impl<T: Atomics, const D: usize> Param for AtomicView<T, D> {
     fn __declare(stage: &mut Stage, trees: &mut Vec<Tree>) {
-        declare_view(stage, trees, Space::Global, || Layout::Atomic(T::__TYPE), D);
+        declare_view(stage, trees, Space::Global, || T::__layout().atomic(), D);
     }
 
     #[inline(always)]
@@ -70,24 +70,30 @@ impl<T: AtomicNumber, const D: usize> Param for AtomicView<T, D> {
     }
 }
 
-impl<T: AtomicNumber, I: ViewIndex<D>, const D: usize> Indexed<I> for AtomicView<T, D> {
-    type Place<'a> = &'a Atomic<T>;
+impl<T: Atomics, I: ViewIndex<D>, const D: usize> Indexed<I> for AtomicView<T, D> {
+    type Place<'a> = &'a T::Atomic;
 
     #[inline(always)]
     #[track_caller]
-    fn __at(&self, index: I) -> &Atomic<T> {
-        // SAFETY: the element is in range, and `Atomic` is a cell with its layout.
+    fn __at(&self, index: I) -> &T::Atomic {
+        const {
+            assert!(
+                T::__HAS_SAME_LAYOUT,
+                "put `#[repr(C)]` on this struct, so that its atomic form has its layout"
+            )
+        };
+        // SAFETY: the element is in range, and its atomic form is cells in its layout.
         unsafe { &*self.window.element(index).cast() }
     }
 }
 
 #[doc(hidden)]
-impl<T: AtomicNumber, I: ViewIndex<D>, const D: usize> Index<At<I, T>> for AtomicView<T, D> {
-    type Output = Atomic<T>;
+impl<T: Atomics, I: ViewIndex<D>, const D: usize> Index<At<I, T>> for AtomicView<T, D> {
+    type Output = T::Atomic;
 
     #[inline(always)]
     #[track_caller]
-    fn index(&self, at: At<I, T>) -> &Atomic<T> {
+    fn index(&self, at: At<I, T>) -> &T::Atomic {
         self.__at(at.index)
     }
 }

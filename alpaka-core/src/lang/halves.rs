@@ -175,6 +175,7 @@ macro_rules! halves {
                 const MAX: Self = $half::MAX;
                 const __EMPTY_SUM: Self = $half::NEG_ZERO;
                 type __Total = f32;
+                type __Sum = super::reduce::Binning<Self, f32>;
 
                 #[inline(always)]
                 #[host]

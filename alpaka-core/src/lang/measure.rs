@@ -1,7 +1,7 @@
 //! Origins and units: the ways to count a thread's place in the launch.
 
 use super::{Acc, Memory};
-use crate::ir::Value;
+use crate::ir::{Builder, Value};
 use crate::stage::{Flow, Stage, Tree};
 use alpaka_macros::{Data, device};
 
@@ -149,12 +149,19 @@ pub(super) fn linear<I: AsRef<[usize]>>(place: (I, I)) -> (usize, usize) {
 
 fn stage_linear(stage: &mut Stage, args: &[Tree]) -> Flow<Tree> {
     let (index, extents) = (args[0].field("0")?.leaves(), args[0].field("1")?.leaves());
+    Ok(Tree::tuple(
+        linear_position(&mut stage.ir, &index, &extents).map(Tree::from),
+    ))
+}
+
+/// The position of an index among all those of a box, and their number.
+pub(crate) fn linear_position(ir: &mut Builder, index: &[Value], extents: &[Value]) -> [Value; 2] {
     let (mut position, mut count) = (Value::index(0), Value::index(1));
-    for (index, extent) in index.into_iter().zip(extents) {
-        let before = stage.ir.mul(position, extent);
-        (position, count) = (stage.ir.add(before, index), stage.ir.mul(count, extent));
+    for (&index, &extent) in index.iter().zip(extents) {
+        let before = ir.mul(position, extent);
+        (position, count) = (ir.add(before, index), ir.mul(count, extent));
     }
-    Ok(Tree::tuple([position.into(), count.into()]))
+    [position, count]
 }
 
 #[device(builtin)]

@@ -2,6 +2,7 @@
 
 use super::compare::DevicePartialOrd;
 use super::ops::Operand;
+use super::reduce::{Adding, Binning, Reduction};
 use super::sealed::Sealed;
 use super::{Data, Element, Words};
 use crate::ir::{BinaryOp, Const, Type, UnaryOp, Value};
@@ -92,6 +93,10 @@ pub trait Scalar:
     /// The type in which the library sums and multiplies many of these: `f32` for a half float, and else itself.
     #[doc(hidden)]
     type __Total: Scalar;
+
+    /// How a reducer sums these.
+    #[doc(hidden)]
+    type __Sum: Reduction<Term = Self, Output = Self>;
 
     /// The sum of nothing. For floats that is `-0.0`, as in std.
     #[doc(hidden)]
@@ -318,6 +323,7 @@ macro_rules! integers {
         );
         scalar!($number {
             const __EMPTY_SUM: Self = 0;
+            type __Sum = Adding<Self>;
 
             fn __plus(self, other: Self) -> Self {
                 self.wrapping_add(other)
@@ -338,6 +344,7 @@ macro_rules! floats {
     ($($number:ident $int:ident),*) => {$(
         scalar!($number {
             const __EMPTY_SUM: Self = -0.0;
+            type __Sum = Binning<Self, Self>;
 
             fn __plus(self, other: Self) -> Self {
                 self + other

@@ -8,7 +8,7 @@ use crate::stage::{Layout, Stage, Tree};
 /// A type that a kernel can take: data, a view, or a struct of views.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take a parameter of type `{Self}`",
-    note = "kernels take plain data by value, `View`, `ViewMut`, `AtomicView`, structs with `#[derive(Views)]`, and `impl Fn`"
+    note = "kernels take plain data by value, `View`, `ViewMut`, `AtomicView`, reducers, structs with `#[derive(Views)]`, and `impl Fn`"
 )]
 #[doc(hidden)]
 pub trait Param: Sized + 'static {

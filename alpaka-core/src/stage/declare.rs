@@ -4,7 +4,7 @@ use super::Implicit;
 use super::message::Text;
 use super::view::ViewParts;
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{BinaryOp, CompareOp, Note, Op, RegionId, Space, Stmt, Type, Value};
+use crate::ir::{BinaryOp, CompareOp, High, Note, Op, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use std::any::TypeId;
 
@@ -80,8 +80,14 @@ impl Stage {
         Ok(ViewParts::dense(Pointer::new(address, element), &extents).tree())
     }
 
-    /// `acc.dynamic_shared()`.
-    pub fn declare_dynamic_shared(&mut self, element: Layout) -> Flow<Tree> {
+    /// `acc.dynamic_shared()`, for a type and whether that is all numbers with no padding.
+    pub fn declare_dynamic_shared(&mut self, element: Layout, ty: (TypeId, bool)) -> Flow<Tree> {
+        let first = *self.dynamic_type.get_or_insert(ty);
+        if first.0 != ty.0 && !(first.1 && ty.1) {
+            return refuse(
+                "dynamic shared memory is taken as two types, and one has padding, a `bool` or an enum; put both in one struct, or give one a `shared_view`",
+            );
+        }
         let address = self
             .declare(
                 TypeId::of::<Dynamic>(),
@@ -206,6 +212,13 @@ impl Stage {
     pub fn barrier(&mut self, site: Site) -> Flow<Tree> {
         self.synchronise(site, Stmt::Barrier)?;
         Ok(Tree::unit())
+    }
+
+    /// A barrier for the grid.
+    pub fn grid_barrier(&mut self, site: Site) -> Flow<Tree> {
+        self.barrier(site)?;
+        self.ir.push(Stmt::High(High::GridBarrier));
+        self.barrier(site)
     }
 
     /// A barrier that gives the number of threads for which `vote` holds.

@@ -44,7 +44,7 @@ impl Effects {
             Stmt::Barrier
             | Stmt::WarpBarrier(_)
             | Stmt::Fence(..)
-            | Stmt::High(High::Print(..)) => {
+            | Stmt::High(High::Print(..) | High::GridBarrier) => {
                 self.writes_outside = true;
             }
             Stmt::Set(..)

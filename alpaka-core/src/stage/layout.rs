@@ -108,6 +108,33 @@ impl Layout {
         Self::Record(Rc::new(record))
     }
 
+    /// The same, with each number atomic.
+    pub fn atomic(&self) -> Self {
+        match self {
+            &Self::Scalar(ty) => Self::Atomic(ty),
+            Self::Array(item, len) => Self::Array(item.atomic().into(), *len),
+            Self::Record(record) => {
+                let fields = (record.fields.iter())
+                    .map(|(name, offset, part)| (name.clone(), *offset, part.atomic()));
+                Self::Record(Rc::new(Record {
+                    fields: fields.collect(),
+                    ..**record
+                }))
+            }
+            Self::Tag(_) | Self::Vacant(_) | Self::Atomic(_) | Self::Ref(..) => self.clone(),
+        }
+    }
+
+    /// Whether its numbers are atomic. All are, or none.
+    pub(super) fn is_atomic(&self) -> bool {
+        match self {
+            Self::Atomic(_) => true,
+            Self::Array(item, _) => item.is_atomic(),
+            Self::Record(record) => record.fields.iter().any(|field| field.2.is_atomic()),
+            Self::Scalar(_) | Self::Tag(_) | Self::Vacant(_) | Self::Ref(..) => false,
+        }
+    }
+
     /// In bytes; a multiple of the alignment.
     pub fn size(&self) -> usize {
         match self {

@@ -27,6 +27,7 @@ mod message;
 mod notes;
 mod packs;
 mod pattern;
+mod reducers;
 mod reinterpret;
 mod relax;
 mod sequence;
@@ -92,8 +93,11 @@ pub struct Stage {
     buffers: Vec<BufferParam>,
     strided: StridedBuffers,
     strides: view::Strides,
+    reducers: Vec<reducers::Reducers>,
     messages: Vec<Message>,
     declared: Vec<declare::Declared>,
+    /// The first type that dynamic shared memory was taken as, and whether it is plain.
+    dynamic_type: Option<(std::any::TypeId, bool)>,
     implicit: Vec<(Implicit, Value)>,
     /// The start of each region. Defined on entry, so that any branch may be the first to need it.
     addresses: Vec<Reg>,
@@ -189,8 +193,10 @@ fn stage_with(
         buffers: Vec::new(),
         strided,
         strides,
+        reducers: Vec::new(),
         messages: Vec::new(),
         declared: Vec::new(),
+        dynamic_type: None,
         implicit: Vec::new(),
         addresses: Vec::new(),
         calls: call::Calls::default(),
@@ -206,14 +212,18 @@ fn stage_with(
     };
     let mut args = vec![Tree::Ref(Place::Value(Tree::unit()).into())];
     declare(&mut stage, &mut args);
-    let outcome = stage.call(callee(), args, std::panic::Location::caller());
+    let has_reducers = !stage.reducers.is_empty();
+    let outcome = (stage.start_reducers())
+        .and_then(|()| stage.call(callee(), args, std::panic::Location::caller()));
     if stage.strides == view::Strides::Missing {
         return stage_with(source, target, shape, view::Strides::All);
     }
     // A kernel that ends in an endless loop diverges, and is still checked.
-    if let Err(Stop::Refused(reason)) =
-        control::reached(outcome).and_then(|_| stage.check_references())
-    {
+    let outcome = control::reached(outcome).and_then(|end| {
+        stage.check_references()?;
+        end.map_or(Ok(()), |_| stage.end_reducers())
+    });
+    if let Err(Stop::Refused(reason)) = outcome {
         return Err(match stage.site {
             Some(site) => format!("{reason} (near {site})"),
             None => reason,
@@ -243,6 +253,7 @@ fn stage_with(
         threads: shape.threads.clone(),
         depends_on_threads: stage.depends_on_threads,
         buffers: stage.buffers,
+        has_reducers,
         messages: stage.messages,
         declared,
         value_bytes,

@@ -13,6 +13,7 @@ pub struct Target {
     pub has_f64: bool,
     pub has_atomics_64: bool,
     pub has_forward_progress: bool,
+    pub has_grid_barrier: bool,
     /// Whether the portable executor will run the kernel's Rust form. Its IR is then only analysed.
     pub is_portable: bool,
     /// Whether the code names its source lines.
@@ -30,6 +31,7 @@ impl Target {
             has_f64,
             has_atomics_64,
             has_forward_progress,
+            has_grid_barrier,
             ..
         } = properties;
         Self {
@@ -40,6 +42,7 @@ impl Target {
             has_f64,
             has_atomics_64,
             has_forward_progress,
+            has_grid_barrier,
             is_portable: false,
             line_info: false,
         }
@@ -56,6 +59,7 @@ impl Target {
             kind: DeviceKind::Cpu,
             warp_size: alpaka_jit::WARP_SIZE,
             has_forward_progress: true,
+            has_grid_barrier: true,
             ..Self::gpu(ApiKind::Cpu)
         }
     }
@@ -70,6 +74,7 @@ impl Target {
             has_f64: true,
             has_atomics_64: true,
             has_forward_progress: api == ApiKind::Cuda,
+            has_grid_barrier: api == ApiKind::Cuda,
             is_portable: false,
             line_info: false,
         }

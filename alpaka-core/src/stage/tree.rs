@@ -125,7 +125,7 @@ impl Pointer {
 impl Place {
     /// Whether other threads may write here.
     pub fn is_contended(&self) -> bool {
-        matches!(self, Self::Memory(pointer) if matches!(pointer.space(), Space::Global | Space::Shared) && !matches!(pointer.layout, Layout::Atomic(_)))
+        matches!(self, Self::Memory(pointer) if matches!(pointer.space(), Space::Global | Space::Shared) && !pointer.layout.is_atomic())
     }
 }
 

@@ -168,6 +168,28 @@ pub trait Module: Any + Send + Sync {
         None
     }
 
+    /// How many of its blocks one compute unit holds at once, with so much dynamic shared memory each.
+    fn resident_blocks(&self, _dynamic_shared: usize) -> Result<usize> {
+        Ok(1)
+    }
+
+    /// As [`launch`](Self::launch), and all the blocks run at once.
+    ///
+    /// # Safety
+    ///
+    /// As for `launch`. The device [has a barrier for the grid](crate::Properties::has_grid_barrier), and holds so
+    /// many [blocks](Self::resident_blocks).
+    unsafe fn launch_together(
+        &self,
+        stream: &mut dyn Stream,
+        grid: [u32; 3],
+        dynamic_shared: usize,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.launch(stream, grid, dynamic_shared, arguments) }
+    }
+
     /// Queues a launch of `grid` blocks along x, y and z: at least one each, within the limits.
     ///
     /// `dynamic_shared` is the size of the program's dynamic region, if it has one. With the other

@@ -146,6 +146,7 @@ fn head(stmt: &Stmt) -> String {
         Stmt::Loop(_) => "loop".into(),
         Stmt::Leave(label) => format!("leave '{}", label.0),
         Stmt::Barrier => "barrier".into(),
+        Stmt::High(High::GridBarrier) => "grid barrier".into(),
         Stmt::WarpBarrier(mask) => format!("warp_barrier {mask}"),
         Stmt::Fence(order, scope) => format!("fence {} {}", lower(order), lower(scope)),
         Stmt::High(High::For(For {

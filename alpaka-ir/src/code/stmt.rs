@@ -67,6 +67,9 @@ pub enum High {
     Check(Check),
     /// Logs the values for the host to format.
     Print(MessageId, Vec<Value>),
+    /// Waits for all the blocks, and shows them each other's global writes. All the threads of the grid reach it,
+    /// and it stands between two [`Barrier`](Stmt::Barrier)s.
+    GridBarrier,
 }
 
 /// Runs `body` for `start`, `start + step` and so on below `end`. The index never wraps.
@@ -149,7 +152,7 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -173,7 +176,7 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..)) => [None, None],
+            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -207,6 +210,7 @@ impl Stmt {
             | Self::Leave(_)
             | Self::Barrier
             | Self::Fence(..)
+            | Self::High(High::GridBarrier)
             | Self::Note(Note::Failure) => {}
         }
     }
@@ -249,7 +253,7 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..)) => &[],
+            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier) => &[],
         }
     }
 

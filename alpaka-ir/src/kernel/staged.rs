@@ -105,6 +105,8 @@ pub struct Staged {
     pub depends_on_threads: bool,
     /// The parameters that are buffers.
     pub buffers: Vec<BufferParam>,
+    /// Whether each thread ends by leaving the partial results of reducers.
+    pub has_reducers: bool,
     /// The texts of its faults and prints.
     pub messages: Vec<Message>,
     /// Its declarations of memory, with the bytes that the portable executor sets aside for each in a block.

@@ -11,6 +11,8 @@ pub enum Exit {
     Done,
     /// The gang has reached a barrier.
     Barrier,
+    /// It has reached one for the whole grid.
+    GridBarrier,
     /// The gang may be waiting for another thread.
     Wait,
     Print(Report),

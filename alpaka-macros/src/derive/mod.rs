@@ -1,5 +1,6 @@
 //! The derives.
 
+pub mod atomics;
 mod compare;
 pub mod data;
 mod siblings;

@@ -14,35 +14,49 @@
 //!
 //! OpenCL may hang on a divergent barrier, so every back end refuses a kernel that has one.
 
-use crate::inspect::is_barrier;
+use crate::inspect::{contains, is_barrier, is_grid_barrier};
 use alpaka_ir::kernel::Geometry;
 use alpaka_ir::{
     Error, Function, High, Label, Note, Op, Result, Site, Space, Stmt, Type, Value, Workers,
 };
 use std::collections::HashSet;
 
-/// Refuses a kernel that has a divergent barrier.
+/// Refuses a kernel that has a divergent barrier, for a block or for the grid.
 pub fn check_barriers(function: &Function, rank: usize) -> Result<()> {
-    let Some(site) = divergent_barrier(function, rank) else {
-        return Ok(());
-    };
-    let advice = "let all threads reach it, and put the condition around the work instead; `sync_block_threads_or` makes a condition the same for all";
-    Err(Error::unsupported(
-        &function.name,
-        format!("whether a thread reaches the barrier at {site} depends on the thread; {advice}"),
-    ))
+    let (body, Geometry { thread, block, .. }) = (&function.body, Geometry::of(function, rank));
+    let refusal = |reason| Err(Error::unsupported(&function.name, reason));
+    if let Some(site) = Variation::of(body, &thread, &differs_by_thread).barrier {
+        let advice = "let all threads reach it, and put the condition around the work instead; `sync_block_threads_or` makes a condition the same for all";
+        return refusal(format!(
+            "whether a thread reaches the barrier at {site} depends on the thread; {advice}"
+        ));
+    }
+    if contains(body, is_grid_barrier)
+        && let Some(site) =
+            Variation::of(body, &[thread, block].concat(), &differs_by_block).grid_barrier
+    {
+        return refusal(format!(
+            "whether a block reaches the grid's barrier at {site} depends on its index, its frames or its shared memory; let all blocks reach it, or decide by a value that all read from one buffer"
+        ));
+    }
+    Ok(())
 }
 
-/// The source location of the first divergent barrier, if there is one.
-fn divergent_barrier(function: &Function, rank: usize) -> Option<Site> {
-    let threads = Geometry::of(function, rank).thread;
-    let differs = |stmt: &Stmt| match stmt {
+fn differs_by_thread(stmt: &Stmt) -> bool {
+    match stmt {
         Stmt::Let(_, Op::Load(pointer)) => pointer.ty() == Type::Ptr(Space::Local),
         Stmt::Let(_, op) => op.has_effect() && !is_barrier(stmt),
         Stmt::High(High::ParallelFor(parallel_for)) => parallel_for.workers != Workers::GridBlocks,
         _ => false,
-    };
-    Variation::of(&function.body, &threads, &differs).barrier
+    }
+}
+
+fn differs_by_block(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Let(_, Op::Load(pointer)) if pointer.ty() == Type::Ptr(Space::Shared) => true,
+        Stmt::Let(_, Op::Tally(_)) | Stmt::High(High::ParallelFor(_)) => true,
+        _ => differs_by_thread(stmt),
+    }
 }
 
 fn id(value: Value) -> Option<u32> {
@@ -65,6 +79,8 @@ pub struct Variation<'a> {
     place: Option<Site>,
     /// The source location of the first barrier in code that varies.
     barrier: Option<Site>,
+    /// The same for a barrier of the grid.
+    grid_barrier: Option<Site>,
 }
 
 impl<'a> Variation<'a> {
@@ -76,6 +92,7 @@ impl<'a> Variation<'a> {
             varying_loops: HashSet::new(),
             place: None,
             barrier: None,
+            grid_barrier: None,
         };
         loop {
             let before = found.varying.len() + found.varying_loops.len();
@@ -123,6 +140,9 @@ impl<'a> Variation<'a> {
             Stmt::Set(var, _) if varies || code_varies => _ = self.varying.insert(var.id),
             Stmt::Note(Note::At(place, _)) => self.place = Some(place),
             _ if is_barrier(stmt) && code_varies => self.barrier = self.barrier.or(self.place),
+            _ if is_grid_barrier(stmt) && code_varies => {
+                self.grid_barrier = self.grid_barrier.or(self.place)
+            }
             Stmt::Leave(label) if code_varies => return vec![*label],
             _ => {}
         }

@@ -4,6 +4,7 @@ mod barriers;
 mod columns;
 pub mod faults;
 mod geometry;
+pub mod grid_barriers;
 pub mod pairs;
 pub mod parallel_for;
 pub mod primitives;

@@ -177,6 +177,24 @@ unsafe extern "C" {
         value: c_int,
     ) -> Status;
     pub fn cuModuleUnload(module: CUmodule) -> Status;
+    pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut c_int,
+        function: CUfunction,
+        threads: c_int,
+        dynamic_shared_bytes: usize,
+    ) -> Status;
+    pub fn cuLaunchCooperativeKernel(
+        function: CUfunction,
+        grid_x: c_uint,
+        grid_y: c_uint,
+        grid_z: c_uint,
+        block_x: c_uint,
+        block_y: c_uint,
+        block_z: c_uint,
+        dynamic_shared_bytes: c_uint,
+        stream: CUstream,
+        params: *mut *mut c_void,
+    ) -> Status;
     pub fn cuLaunchKernel(
         function: CUfunction,
         grid_x: c_uint,

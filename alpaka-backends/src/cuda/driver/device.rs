@@ -84,13 +84,12 @@ fn unavailable(reason: String) -> Error {
     Error::unavailable(ApiKind::Cuda, reason)
 }
 
-/// The most shared memory that a kernel can be allowed. `cust` has no name for this attribute.
-fn opt_in_shared_memory(device: Device) -> Option<i32> {
-    let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-    let mut bytes = 0;
-    // SAFETY: the driver listed the device, and `bytes` is writable.
-    let status = unsafe { api::cuDeviceGetAttribute(&mut bytes, attribute, device.as_raw()) };
-    (status == Status::SUCCESS && bytes > 0).then_some(bytes)
+/// An attribute that `cust` has no name for, if the device has it and it is not zero.
+fn raw_attribute(device: Device, attribute: CUdevice_attribute) -> Option<i32> {
+    let mut value = 0;
+    // SAFETY: the driver listed the device, and `value` is writable.
+    let status = unsafe { api::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) };
+    (status == Status::SUCCESS && value > 0).then_some(value)
 }
 
 struct Gpu {
@@ -105,6 +104,10 @@ struct Gpu {
 
 impl Gpu {
     fn new(device: Device) -> CudaResult<Self> {
+        use CUdevice_attribute::{
+            CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH as COOPERATIVE_LAUNCH,
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN as OPT_IN_SHARED_MEMORY,
+        };
         use DeviceAttribute::*;
         let get = |attribute: DeviceAttribute| device.get_attribute(attribute);
         let capability = (get(ComputeCapabilityMajor)?, get(ComputeCapabilityMinor)?);
@@ -126,10 +129,12 @@ impl Gpu {
         });
         properties.compute_units = get(MultiprocessorCount)? as usize;
         properties.total_memory = Some(device.total_memory()? as u64);
-        properties.shared_memory_per_block =
-            opt_in_shared_memory(device).unwrap_or(get(MaxSharedMemoryPerBlock)?) as usize;
+        properties.shared_memory_per_block = raw_attribute(device, OPT_IN_SHARED_MEMORY)
+            .unwrap_or(get(MaxSharedMemoryPerBlock)?)
+            as usize;
         // Since Volta, a thread that is resident runs sooner or later.
         properties.has_forward_progress = true;
+        properties.has_grid_barrier = raw_attribute(device, COOPERATIVE_LAUNCH).is_some();
         properties.warp_size = get(WarpSize)? as usize;
         properties.max_threads_per_block = get(MaxThreadsPerBlock)? as usize;
         properties.shares_host_memory = get(Integrated)? != 0;

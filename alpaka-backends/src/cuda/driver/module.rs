@@ -99,7 +99,7 @@ impl Loaded {
         self.context.stack_mut()?.expect(local as usize)?;
         Ok(Function {
             raw,
-            _module: self.clone(),
+            module: self.clone(),
         })
     }
 }
@@ -115,7 +115,7 @@ impl Drop for Loaded {
 
 pub struct Function {
     pub raw: CUfunction,
-    _module: Arc<Loaded>,
+    module: Arc<Loaded>,
 }
 
 // SAFETY: the handle belongs to no thread, and a launch does not change it.
@@ -224,6 +224,31 @@ impl Kernel {
 }
 
 impl Module for Kernel {
+    fn resident_blocks(&self, dynamic_shared: usize) -> Result<usize> {
+        let (mut blocks, bytes) = (0, self.call([1; 3], dynamic_shared, &[])?.shared_bytes);
+        self.function.module.context.enter()?;
+        // SAFETY: the function is loaded, and the result is writable.
+        unsafe {
+            let (function, threads) = (self.function.raw, self.threads as i32);
+            api::cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function, threads, bytes)
+        }
+        .check("cuOccupancyMaxActiveBlocksPerMultiprocessor")?;
+        Ok(blocks as usize)
+    }
+
+    unsafe fn launch_together(
+        &self,
+        stream: &mut dyn Stream,
+        grid: [u32; 3],
+        dynamic_shared: usize,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        let queue = Queue::of(stream)?;
+        // SAFETY: as for `launch`.
+        self.call(grid, dynamic_shared, arguments)?
+            .with(|call| unsafe { queue.launch_cooperatively(call) })
+    }
+
     unsafe fn launch(
         &self,
         stream: &mut dyn Stream,

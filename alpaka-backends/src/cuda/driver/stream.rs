@@ -93,6 +93,28 @@ impl Queue {
         }
         .check_launch("cuLaunchKernel")
     }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch). The driver refuses more blocks than run at once.
+    pub unsafe fn launch_cooperatively(&self, launch: &CUDA_KERNEL_NODE_PARAMS) -> Result<()> {
+        // SAFETY: as there.
+        unsafe {
+            api::cuLaunchCooperativeKernel(
+                launch.func,
+                launch.gridDimX,
+                launch.gridDimY,
+                launch.gridDimZ,
+                launch.blockDimX,
+                launch.blockDimY,
+                launch.blockDimZ,
+                launch.sharedMemBytes,
+                self.enter()?,
+                launch.kernelParams,
+            )
+        }
+        .check_launch("cuLaunchCooperativeKernel")
+    }
 }
 
 impl Stream for Queue {

@@ -17,6 +17,9 @@ use std::sync::{Arc, OnceLock};
 /// The blocks of a frame spec that keep one of a GPU's compute units busy.
 const RESIDENT_BLOCKS: u32 = 4;
 
+/// The most blocks of a frame spec with reducers, for each compute unit. Most numbers of resident blocks divide it.
+const REDUCING_BLOCKS: usize = 12;
+
 pub struct CompiledLaunch {
     pub kernel: LinkedKernel,
     plan: Plan,
@@ -95,7 +98,7 @@ impl CompiledLaunch {
             frame_blocks =
                 frame_blocks.min(RESIDENT_BLOCKS * properties.compute_units.max(1) as u32);
         }
-        let plan = Plan::new(
+        let mut plan = Plan::new(
             code,
             tiles,
             || kernels.hints(code, properties),
@@ -106,6 +109,9 @@ impl CompiledLaunch {
                     .map(|blocks| blocks.min(frame_blocks))
             },
         )?;
+        if plan.shape.by_frames && kernels.hints(code, properties).has_reducers {
+            plan.limit_blocks(REDUCING_BLOCKS * properties.compute_units.max(1));
+        }
         let variant = kernels.compiled(code, &plan.shape, properties, compiler.limits())?;
         Ok(Self {
             kernel: LinkedKernel::new(device, code, &variant.prepared)?,
@@ -115,17 +121,40 @@ impl CompiledLaunch {
         })
     }
 
+    pub fn blocks(&self) -> usize {
+        self.plan.blocks()
+    }
+
     /// Picks the build for these arguments, and compiles it if it is missing.
     pub fn build_for(
         self: Arc<Self>,
         device: &Arc<DeviceCore>,
         values: &Values,
     ) -> Result<BuiltLaunch> {
-        self.build_within_limits(device, |launch| {
+        let built = self.build_within_limits(device, |launch| {
             launch.build(device, launch.plan.grid, |position| {
                 launch.plan.word(values, position)
             })
+        })?;
+        if !built.build.has_grid_barriers {
+            return Ok(built);
+        }
+        let (launch, properties) = (&built.launch, device.properties());
+        let each = built.build.module.resident_blocks(values.dynamic_shared)?;
+        let resident = each * properties.compute_units.max(1);
+        // With none, it has too much shared memory, and binding says so.
+        if launch.blocks() <= resident || resident == 0 {
+            return Ok(built);
+        }
+        let mut plan = launch.plan.clone();
+        plan.keep_resident(&launch.kernel.code, resident, properties)?;
+        Arc::new(Self {
+            kernel: launch.kernel.clone(),
+            plan,
+            variant: launch.variant.clone(),
+            fallback: OnceLock::new(),
         })
+        .build_for(device, values)
     }
 
     /// Compiles the build that a likely launch will want, before there are arguments.
@@ -246,8 +275,13 @@ impl BuiltLaunch {
         // SAFETY: the arguments are in the order of the program's parameters, the views' extents are
         // true, and the caller's promise.
         unsafe {
-            step.module
-                .launch(stream, step.grid, step.dynamic_shared, &step.arguments)
+            let (module, grid, bytes) = (step.module, step.grid, step.dynamic_shared);
+            if self.build.has_grid_barriers {
+                reports.reset_arrivals(stream)?;
+                module.launch_together(stream, grid, bytes, &step.arguments)
+            } else {
+                module.launch(stream, grid, bytes, &step.arguments)
+            }
         }
     }
 

@@ -7,21 +7,24 @@
 //!    that suits them.
 //! 3. The queue's [scheduler](super::schedule) waits for the launch's turn, and calls [`Bound::run`].
 //!
-//! On a GPU, a launch that [repeats](repeat) a recent one skips all three.
+//! On a GPU, a launch that [repeats](repeat) a recent one skips all three. One with [`reducers`] is followed by
+//! launches of the library's own.
 
 mod bind;
 mod compiled;
 mod portable;
+mod reducers;
 mod repeat;
 mod resolve;
 mod vector;
 
 pub(super) use bind::{Author, Bound};
+pub(super) use reducers::{Reducers, Reducing, Scratch};
 pub(super) use resolve::{RecentLaunches, Resolved, SpecKey};
 
 use super::args::Values;
 use super::kernel::Code;
-use super::schedule::Work;
+use super::schedule::{Use, Work};
 use super::spec::Tiling;
 use super::{Kernel, Launch, Queue, Spec};
 use crate::Result;
@@ -83,6 +86,9 @@ impl Queue {
     ) -> Result<()> {
         let _span = tracing::debug_span!("launch", kernel = code.name, device = self.device().id())
             .entered();
+        if !values.reducers.is_empty() {
+            return self.launch_with_reducers(tiling, code, values);
+        }
         if self.repeat(tiling, &code, &values)? {
             values.recycle();
             return Ok(());
@@ -95,6 +101,29 @@ impl Queue {
         if self.join_run(&bound, &uses, &|| SpecKey::new(tiling, &code))? {
             return Ok(());
         }
+        self.submit_launch(bound, uses)
+    }
+
+    fn launch_with_reducers(
+        &self,
+        tiling: Tiling<&[usize]>,
+        code: Code,
+        values: Values,
+    ) -> Result<()> {
+        let (resolved, mut scratch) = (self.resolve(tiling, &code)?, Scratch::new());
+        let Reducing { first, merges } =
+            self.bind_with_reducers(&code, resolved, values, &mut scratch)?;
+        let merges = merges.into_iter().map(|(_, merge)| merge);
+        // A launch that borrows a slice reports its fault at once. The merges must still run, to spoil the results.
+        (first.into_iter().chain(merges))
+            .map(|bound| {
+                let uses = Vec::from_iter(bound.uses());
+                self.submit_launch(bound, uses)
+            })
+            .fold(Ok(()), Result::and)
+    }
+
+    fn submit_launch(&self, bound: Bound, uses: Vec<Use>) -> Result<()> {
         self.submit(Work::on(bound.runs_on(), uses), move |turn| {
             // SAFETY: the work has the launch's uses.
             let outcome = unsafe { bound.run(turn) };

@@ -31,6 +31,15 @@ impl Resolved {
         }
     }
 
+    /// How many partial results the launch leaves for each reducer.
+    pub fn reducer_slots(&self) -> usize {
+        match self {
+            Self::Portable(_) => 1,
+            Self::Vector(launch) => launch.reducer_slots(),
+            Self::Compiled(launch) => launch.blocks(),
+        }
+    }
+
     /// Gives nothing once the launch has been cloned.
     pub fn kernel_mut(&mut self) -> Option<&mut LinkedKernel> {
         Some(match self {

@@ -3,7 +3,6 @@
 use crate::backend::Workers;
 use crate::host::args::Values;
 use crate::host::builds::likely_launch;
-use crate::host::coordinates;
 use crate::host::device::DeviceCore;
 use crate::host::globals::LinkedKernel;
 use crate::host::kernel::Code;
@@ -11,11 +10,19 @@ use crate::host::native::{address, put_addresses};
 use crate::host::plan::Plan;
 use crate::host::spec::Tiles;
 use crate::host::vector::{self, Footprint, Stores, Variant};
+use crate::host::{coordinates, lock};
 use crate::native::Outcome;
 use crate::{Error, Fault, Result};
 use alpaka_ir::isa::Level;
-use alpaka_jit::{Kernel, Launch, Stop};
-use std::sync::Arc;
+use alpaka_jit::{Kernel, Launch, Resident, Stop};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+/// The most blocks of a frame spec with reducers, for each worker: enough for uneven work to balance.
+const REDUCING_BLOCKS: usize = 16;
+
+/// The most blocks of a launch with a barrier for the grid, each of which keeps its memory meanwhile.
+const MOST_RESIDENT_BLOCKS: usize = 4096;
 
 pub struct VectorLaunch {
     pub kernel: LinkedKernel,
@@ -46,10 +53,8 @@ impl VectorLaunch {
         asked: Option<usize>,
     ) -> Result<Self> {
         let (kernels, properties) = (&device.kernels, device.properties());
-        let executor = queue_workers
-            .as_deref()
-            .unwrap_or(device.workers()?)
-            .executor();
+        let workers = queue_workers.as_deref().unwrap_or(device.workers()?);
+        let executor = workers.executor();
         let surveyed = tiles
             .by_frames
             .then(|| kernels.surveyed(code, properties, level, executor));
@@ -57,8 +62,19 @@ impl VectorLaunch {
         let lanes = surveyed
             .as_ref()
             .map_or(1, |surveyed| surveyed.lanes(asked));
-        let plan = vector::plan(code, tiles, lanes, executor)?;
+        let mut plan = vector::plan(code, tiles, lanes, executor)?;
         let variant = kernels.vector(code, &plan.shape, properties, level, surveyed.as_deref())?;
+        if plan.shape.by_frames && variant.prepared.staged.has_reducers {
+            plan.limit_blocks(REDUCING_BLOCKS * workers.count());
+        }
+        if variant.prepared.has_grid_barriers {
+            let most = if plan.shape.by_frames {
+                workers.count()
+            } else {
+                MOST_RESIDENT_BLOCKS
+            };
+            plan.keep_resident(code, most, properties)?;
+        }
         Ok(Self {
             kernel: LinkedKernel::new(device, code, &variant.prepared)?,
             static_shared: crate::host::compile::static_shared(&variant.prepared.staged.function),
@@ -67,6 +83,17 @@ impl VectorLaunch {
             stores: Stores::default(),
             queue_workers,
         })
+    }
+
+    /// Under a frame spec each thread has one, and else each block.
+    pub fn reducer_slots(&self) -> usize {
+        let shape = &self.plan.shape;
+        self.plan.blocks()
+            * if shape.by_frames {
+                shape.thread_count()
+            } else {
+                1
+            }
     }
 
     /// Picks the code for these arguments, and makes it if it is missing.
@@ -152,7 +179,9 @@ impl BuiltVectorLaunch {
             queue_workers.as_deref().unwrap_or(device.workers()?),
             Outcome::default(),
         );
-        let may_stream = self.bytes > workers.cache_bytes();
+        // A store past the cache is not ordered before a barrier.
+        let has_grid_barriers = kernel.prepared.has_grid_barriers;
+        let may_stream = self.bytes > workers.cache_bytes() && !has_grid_barriers;
         let launch = Launch {
             words: &self.launch.words(values)?,
             grid: plan.grid,
@@ -164,26 +193,41 @@ impl BuiltVectorLaunch {
             },
             has_failed: &|| outcome.has_failed(),
         };
-        let blocks = plan.grid.iter().map(|&blocks| blocks as usize).product();
-        let took = variant
-            .history
-            .run(workers, blocks, plan.frame(), &|blocks| {
-                // SAFETY: the code is for this CPU, the words are in the order of its parameters, the views'
-                // extents are true, and the caller's promise.
-                let run = || unsafe { self.code.run(&launch, blocks) };
-                // A print panics if it fails, and a worker must not unwind.
-                let ran = (!outcome.has_failed())
-                    .then(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)));
-                let error = match ran {
-                    Some(Ok(Err(stop))) => self.launch.error(stop),
-                    Some(Err(_)) => Some(Error::Invalid(format!(
-                        "`{}` cannot print",
-                        kernel.code.name
-                    ))),
-                    Some(Ok(Ok(()))) | None => None,
-                };
-                error.into_iter().for_each(|error| outcome.fail(error));
-            });
+        let attempt = |run: &mut dyn FnMut() -> Result<(), Stop>| {
+            // A print panics if it fails, and a worker must not unwind.
+            let ran = (!outcome.has_failed())
+                .then(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)));
+            let error = match ran {
+                Some(Ok(Err(stop))) => self.launch.error(stop),
+                Some(Err(_)) => Some(Error::Invalid(format!(
+                    "`{}` cannot print",
+                    kernel.code.name
+                ))),
+                Some(Ok(Ok(()))) | None => None,
+            };
+            error.into_iter().for_each(|error| outcome.fail(error));
+        };
+        let share = |task: &(dyn Fn(Range<usize>) + Sync)| {
+            (variant.history).run(workers, plan.blocks(), plan.frame(), task)
+        };
+        if has_grid_barriers {
+            // Each round takes every block to its next barrier, so no worker ever waits for another.
+            let blocks = Vec::from_iter((0..plan.blocks()).map(Resident::new).map(Mutex::new));
+            while !outcome.has_failed() && blocks.iter().any(|block| !lock(block).has_ended()) {
+                share(&|own| {
+                    for block in &blocks[own] {
+                        // SAFETY: as below, and the block has only ever run this code for this launch.
+                        attempt(&mut || unsafe { self.code.advance(&launch, &mut lock(block)) });
+                    }
+                });
+            }
+            return outcome.result();
+        }
+        let took = share(&|blocks| {
+            // SAFETY: the code is for this CPU, the words are in the order of its parameters, the views'
+            // extents are true, and the caller's promise.
+            attempt(&mut || unsafe { self.code.run(&launch, blocks.clone()) })
+        });
         if may_stream {
             stores.note(took);
         }

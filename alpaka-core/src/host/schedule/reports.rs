@@ -15,6 +15,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 pub struct Reports {
     faults: Option<(Box<dyn Memory>, Arc<Counts>)>,
     log: Option<Box<dyn Memory>>,
+    /// Where blocks count their arrivals at a barrier of the grid.
+    arrivals: Option<Box<dyn Memory>>,
     modules: HashMap<u32, Arc<Build>>,
     /// What the launches since the last fence may have done.
     may_fault: bool,
@@ -124,12 +126,20 @@ impl Reports {
         if build.prints && self.log.is_none() {
             self.log = Some(allocate(log::WORDS, log::ENTRIES)?);
         }
+        if build.has_grid_barriers && self.arrivals.is_none() {
+            self.arrivals = Some(allocate(1, 1)?);
+        }
         self.may_fault |= build.may_fault;
         self.prints |= build.prints;
         Ok(())
     }
 
-    /// The last arguments of a launch: the fault records and the log, each with a tag that names the
+    /// Call this before each launch that has barriers of the grid. The last may have failed halfway through one.
+    pub fn reset_arrivals(&self, stream: &mut dyn Stream) -> Result<()> {
+        (self.arrivals.iter()).try_for_each(|arrivals| clear(stream, &**arrivals, 0, 1))
+    }
+
+    /// The last arguments of a launch: the counter of arrivals, and then the fault records and the log, each with a tag that names the
     /// launch and its build. A launch in a replay has no ticket; see [`Self::begin_replay`].
     pub fn arguments(
         &self,
@@ -145,12 +155,14 @@ impl Reports {
         let channels = faults
             .into_iter()
             .chain(self.log.iter().filter(|_| build.prints));
-        channels.flat_map(move |memory| {
+        let arrivals = self.arrivals.iter().filter(|_| build.has_grid_barriers);
+        let arrivals = arrivals.map(|memory| Argument::Memory(&**memory, 0));
+        arrivals.chain(channels.flat_map(move |memory| {
             [
                 Argument::Memory(&**memory, 0),
                 Argument::Scalar(Const::new(Type::U64, tag)),
             ]
-        })
+        }))
     }
 
     /// Tells the device which task the following launches belong to. A replay's graph is reused, so its

@@ -1,7 +1,7 @@
 //! A launch that writes to stand-ins.
 
 use crate::host::clock::time_batch;
-use crate::host::launch::{Author, Bound};
+use crate::host::launch::{self, Bound};
 use crate::host::memory::{Operand, StandIn};
 use crate::host::schedule::{Touch, Use, Work};
 use crate::host::{FrameSpec, Launch, Queue, Spec};
@@ -47,6 +47,7 @@ impl Scratch {
 pub struct Trial<'a> {
     bound: Arc<Bound>,
     inputs: Vec<Rc<StandIn>>,
+    _partials: launch::Scratch,
     borrow: PhantomData<&'a ()>,
 }
 
@@ -83,8 +84,15 @@ impl<'a> Trial<'a> {
 
         // Bound first, so that the user's own buffers meet the checks of a launch.
         let values = launch.arguments.values.clone();
-        let mut bound = resolved.bind(&queue.device().core, values, Author::User)?;
-        for ((position, operand), param) in bound.values.buffers.iter_mut().zip(&staged.buffers) {
+        // Each candidate has partial results of its own. Nothing merges them, so the user's results stay as they are.
+        let own = Vec::from_iter(values.reducers.iter().map(|reducers| reducers.buffer));
+        let (code, mut partials) = (launch.kernel().code, Vec::new());
+        let bound = queue.bind_with_reducers(&code, Some(resolved), values, &mut partials)?;
+        let mut bound = bound.first.ok_or_else(unusable)?;
+        let buffers = bound.values.buffers.iter_mut().zip(&staged.buffers);
+        for (_, ((position, operand), param)) in
+            (buffers.enumerate()).filter(|(buffer, _)| !own.contains(buffer))
+        {
             let words = &bound.values.words[*position + 1..][..param.rank + param.strides()];
             let shape: Vec<_> = words.iter().map(|&word| word as usize).collect();
             let (extents, pitches) = shape.split_at(param.rank);
@@ -98,6 +106,7 @@ impl<'a> Trial<'a> {
         Ok(Self {
             inputs: scratch.read_by(&bound),
             bound: bound.into(),
+            _partials: partials,
             borrow: PhantomData,
         })
     }
