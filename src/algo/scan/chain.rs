@@ -82,7 +82,8 @@ impl<T: Element> Chain<T> {
             after_prefix(acc)[0] = 0;
         }
         acc.sync_block_threads();
-        ticket.get() as usize
+        // The bound lets the compiler compute the tile's indices in 32 bits.
+        (ticket.get() as usize).min(self.states.len() - 2)
     }
 
     /// Publishes a tile, whose `total` only the first thread has. Gives all of them what comes before it.

@@ -37,7 +37,7 @@ fn reduce_runs<K: Element, V: Element, T: Element>(
         let number = ends.next_tile(acc, frame);
         let first = number * full;
         let len = full.min(keys.len() - first);
-        tile.load(frame, values, (first, len), &map);
+        tile.load(acc, frame, values, (first, len), &map);
         sieve.mark::<K, true>(acc, keys, first, &differ);
         ends.publish_count(acc, number, sieve.count);
         if let Some(whole) = tile.add_up(acc, &sieve.marks, len, None, &combine) {
@@ -58,10 +58,14 @@ fn reduce_runs<K: Element, V: Element, T: Element>(
         }
         // Only the last tile knows the number for the message.
         if end <= room {
+            let mut own_keys = to.keys.slice(start..end);
+            // Each head ends the run before it. The very first has none.
+            let mut totals = to.totals.slice(start.saturating_sub(1)..end - 1);
+            let skipped = u32::from(start == 0);
             sieve.for_each(acc, keys.slice(first..first + len), |rank, at, key| {
-                to.keys[start + rank] = key;
+                own_keys[rank] = key;
                 if at > 0 {
-                    to.totals[start + rank - 1] = tile.elements[at - 1];
+                    totals[rank - skipped] = tile.elements[at - 1];
                 }
             });
         }

@@ -14,12 +14,23 @@ pub struct Segments<I> {
     pub begun: View<usize>,
 }
 
-/// The first element of a tile, and how many of its `full` ones lie in segments.
+/// A tile's place among the elements and the segments.
+#[derive(Clone, Copy, Data)]
+pub struct Span {
+    pub first: usize,
+    /// Its elements before the last offset.
+    pub len: usize,
+    /// The segments `low..high` begin in it.
+    low: usize,
+    high: usize,
+}
+
+/// The first element of a tile of `full` elements, and the end of those that lie in segments.
 #[device]
-fn span<I: Int>(offsets: View<I>, tile: usize, full: usize) -> (usize, usize) {
-    let first = offsets[0].cast::<usize>().saturating_add(tile * full);
-    let end = offsets[offsets.len() - 1].cast::<usize>();
-    (first, end.saturating_sub(first).min(full))
+fn bounds<I: Int>(offsets: View<I>, len: usize, tile: usize, full: usize) -> (usize, usize) {
+    let offset = |at: usize| offsets[at].cast::<usize>().min(len);
+    let first = offset(0) + tile * full;
+    (first, offset(offsets.len() - 1).min(first + full))
 }
 
 /// The first of the segments `low..high` that begins at `place` or later, or else `high`.
@@ -42,8 +53,17 @@ fn first_from<I: Int>(
 
 #[device]
 impl<I: Int> Segments<I> {
-    pub fn span(&self, tile: usize, full: usize) -> (usize, usize) {
-        span(self.offsets, tile, full)
+    /// The input has `len` elements.
+    pub fn span(&self, len: usize, tile: usize, full: usize) -> Span {
+        let (first, end) = bounds(self.offsets, len, tile, full);
+        // The bounds let the compiler compute indices in 32 bits.
+        let begun = |tile: usize| self.begun[tile].min(self.offsets.len());
+        Span {
+            first,
+            len: end.saturating_sub(first).min(full),
+            low: if tile > 0 { begun(tile - 1) } else { 0 },
+            high: begun(tile),
+        }
     }
 
     /// Shares out a tile's heads. `visit` gets the first segment that begins at each, which may be empty, and the
@@ -51,13 +71,18 @@ impl<I: Int> Segments<I> {
     pub fn for_each_head(
         &self,
         acc: &impl Acc<1>,
-        tile: usize,
-        (first, len): (usize, usize),
+        span: Span,
         mut visit: impl FnMut(usize, usize),
     ) {
-        let offsets = self.offsets;
-        let low = if tile > 0 { self.begun[tile - 1] } else { 0 };
-        let high = self.begun[tile];
+        let (
+            offsets,
+            Span {
+                first,
+                len,
+                low,
+                high,
+            },
+        ) = (self.offsets, span);
         // Any number of empty segments may lie in one tile. A search for each place then bounds its work.
         let is_crowded = high - low > 4 * len;
         let steps = if is_crowded { len } else { high - low };
@@ -76,16 +101,10 @@ impl<I: Int> Segments<I> {
     }
 
     /// It holds a barrier, and ends with one.
-    pub fn mark_heads(
-        &self,
-        acc: &impl Acc<1>,
-        tile: usize,
-        span: (usize, usize),
-        heads: &mut Marks,
-    ) {
+    pub fn mark_heads(&self, acc: &impl Acc<1>, span: Span, heads: &mut Marks) {
         heads.clear(acc);
         acc.sync_block_threads();
-        self.for_each_head(acc, tile, span, |_, at| heads.set(at));
+        self.for_each_head(acc, span, |_, at| heads.set(at));
         acc.sync_block_threads();
     }
 }
@@ -99,9 +118,9 @@ fn find_segments<I: Int>(
     mut begun: ViewMut<usize>,
 ) {
     for tile in acc.elements(begun.len()) {
-        let (first, len) = span(offsets, tile, full);
-        begun[tile] = if len > 0 {
-            first_from(offsets, (0, offsets.len() - 1), first + len)
+        let (first, end) = bounds(offsets, len, tile, full);
+        begun[tile] = if first < end {
+            first_from(offsets, (0, offsets.len() - 1), end)
         } else {
             0
         };

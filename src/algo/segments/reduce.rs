@@ -21,22 +21,23 @@ fn reduce_segments<T: Element, I: Int>(
     let (mut tile, mut heads) = (Tile::<T>::new(acc), Marks::new(acc, full));
     for frame in acc.frames() {
         let [number] = frame.index();
-        let (first, len) = segments.span(number, full);
+        let span = segments.span(from.len(), number, full);
+        let (first, len) = (span.first, span.len);
         if len == 0 {
             if acc.get_idx_within(Block, Threads) == [0] {
                 tails.is_continued[number] = false;
             }
             continue;
         }
-        tile.load(frame, from, (first, len), |element| element);
-        segments.mark_heads(acc, number, (first, len), &mut heads);
+        tile.load(acc, frame, from, (first, len), |element| element);
+        segments.mark_heads(acc, span, &mut heads);
         if let Some(whole) = tile.add_up(acc, &heads, len, Some(start), &combine) {
             (tails.totals[number], tails.is_continued[number]) = (whole.total, !heads.has(0));
         }
         acc.sync_block_threads();
         tile.carry::<false>(acc, &heads, len, None, &combine);
         acc.sync_block_threads();
-        segments.for_each_head(acc, number, (first, len), |segment, at| {
+        segments.for_each_head(acc, span, |segment, at| {
             if at > 0 {
                 to[segment - 1] = tile.elements[at - 1];
             }

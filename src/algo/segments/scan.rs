@@ -31,13 +31,14 @@ fn scan_segments<T: Element, I: Int, const EXCLUSIVE: bool, const TOTALS_ONLY: b
         } else {
             frame.index()[0]
         };
-        let (first, len) = segments.span(number, full);
+        let span = segments.span(from.len(), number, full);
+        let (first, len) = (span.first, span.len);
         if len == 0 {
             acc.sync_block_threads();
             continue;
         }
-        tile.load(frame, from, (first, len), |element| element);
-        segments.mark_heads(acc, number, (first, len), &mut heads);
+        tile.load(acc, frame, from, (first, len), |element| element);
+        segments.mark_heads(acc, span, &mut heads);
         let whole = tile.add_up(acc, &heads, len, start, &combine);
         if TOTALS_ONLY {
             if let Some(whole) = whole {

@@ -85,6 +85,7 @@ impl<T: Element> Tile<T> {
     /// Copies `map` of `len` elements. The frame is as long as the tile.
     pub fn load<V: Element>(
         &mut self,
+        acc: &impl Acc<1>,
         frame: Frame<1>,
         from: View<V>,
         (first, len): (usize, usize),
@@ -99,10 +100,9 @@ impl<T: Element> Tile<T> {
                 self.elements[at] = map(part[at]);
             }
         } else {
-            for [at] in frame.elements() {
-                if at < len {
-                    self.elements[at] = map(from[first + at]);
-                }
+            let part = from.slice(first..first + len);
+            for [at] in acc.idx_map((Block, Threads), IdxRange::new([len])) {
+                self.elements[at] = map(part[at]);
             }
         }
     }
@@ -119,7 +119,7 @@ impl<T: Element> Tile<T> {
     ) -> Option<Piece<T>> {
         let (run_len, group_len) = (const { run_len::<T>() }, const { group_len::<T>() });
         let runs = len.div_ceil(run_len).min(const { runs::<T>() });
-        let groups = runs.div_ceil(group_len);
+        let groups = runs.div_ceil(group_len).min(self.groups.len());
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
             let (first, bits) = (run * run_len, heads.bits(run * run_len, run_len));
             let mut step = |at: usize, before: Option<T>| {

@@ -41,7 +41,8 @@ impl Ends {
             ticket.set(last.wrapping_add(1) as u32);
         }
         acc.sync_block_threads();
-        ticket.get() as usize
+        // The bound lets the compiler compute the tile's indices in 32 bits.
+        (ticket.get() as usize).min(tiles - 1)
     }
 
     pub fn publish_count(&mut self, acc: &impl Acc<1>, tile: usize, count: usize) {

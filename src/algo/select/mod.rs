@@ -66,12 +66,14 @@ fn compact<T: Element, const NEIGHBOURS: bool, const KEEPS_REST: bool>(
         }
         // Only the last tile knows the number for the message.
         if end <= room {
-            sieve.for_each(acc, part, |rank, _, element| to[start + rank] = element);
+            let mut own = to.slice(start..end);
+            sieve.for_each(acc, part, |rank, _, element| own[rank] = element);
         }
         if KEEPS_REST {
             let start = ends.words[ends.tiles() - 1] + (first - start);
             sieve.invert(acc, part.len());
-            sieve.for_each(acc, part, |rank, _, element| to[start + rank] = element);
+            let mut own = to.slice(start..start + sieve.count);
+            sieve.for_each(acc, part, |rank, _, element| own[rank] = element);
         }
     }
 }

@@ -28,8 +28,28 @@ pub struct Sieve {
 
 /// Where the list has this rank. The gaps keep threads that list full words in different banks.
 #[device]
-fn slot(rank: usize) -> usize {
-    rank + rank / (2 * WORD) * 2
+fn slot(rank: u32) -> u32 {
+    rank + rank / (2 * u32::BITS) * 2
+}
+
+#[device]
+fn words_per_thread(acc: &impl Acc<1>, full: usize) -> usize {
+    full.div_ceil(WORD)
+        .div_ceil(acc.get_extents_of(Block, Threads)[0])
+}
+
+/// Visits this thread's words, in their order.
+#[device]
+fn own_words(acc: &impl Acc<1>, full: usize, mut visit: impl FnMut(usize)) {
+    let ([thread], each) = (
+        acc.get_idx_within(Block, Threads),
+        words_per_thread(acc, full),
+    );
+    for step in 0..each {
+        if thread * each + step < full.div_ceil(WORD) {
+            visit(thread * each + step);
+        }
+    }
 }
 
 #[device]
@@ -43,7 +63,11 @@ impl Sieve {
             full,
             rank: 0,
             has_list,
-            list: acc.shared_view(if has_list { slot(full) } else { 1 }),
+            list: acc.shared_view(if has_list {
+                slot(full as u32) as usize
+            } else {
+                1
+            }),
         }
     }
 
@@ -75,12 +99,19 @@ impl Sieve {
         if has_whole_warps && rows <= WORD && rows * threads == full && len == full {
             // A warp votes for one word in each row of the tile, and each lane keeps one of those.
             let (part, lane) = (from.slice(first..first + full), thread % WORD);
-            let (is_first_marked, mut own) = (is_marked(first + thread), 0);
+            let (before, mut own) = (from[first.saturating_sub(1)], 0);
             #[unroll]
             for row in 0..rows {
+                // With no branch here, the loads of all rows overlap.
                 let at = row * threads + thread;
-                let vote = (row > 0 && test(part[at - usize::from(NEIGHBOURS)], part[at]))
-                    || (row == 0 && is_first_marked);
+                let vote = if !NEIGHBOURS {
+                    test(part[at], part[at])
+                } else if row > 0 {
+                    test(part[at - 1], part[at])
+                } else {
+                    let left = part[at.saturating_sub(1)];
+                    (first + at == 0) | test(if at > 0 { left } else { before }, part[at])
+                };
                 let word = acc.ballot(vote).bits() as u32;
                 if lane == row {
                     own = word;
@@ -100,33 +131,28 @@ impl Sieve {
         }
         acc.sync_block_threads();
 
-        let ((start, end), mut own) = (self.own_words(acc), 0);
-        for word in start..end {
-            own += self.marks.words[word].count_ones();
-        }
+        let mut own = 0;
+        own_words(acc, full, |word| own += self.marks.words[word].count_ones());
         let through = acc.block_inclusive_scan(own, |a, b| a + b);
         let mut count = acc.shared::<u32>();
         if thread + 1 == threads {
             count.set(through);
         }
         acc.sync_block_threads();
-        (self.rank, self.count) = ((through - own) as usize, count.get() as usize);
-    }
-
-    fn own_words(&self, acc: &impl Acc<1>) -> (usize, usize) {
-        let ([thread], words) = (acc.get_idx_within(Block, Threads), self.marks.words.len());
-        let each = words.div_ceil(acc.get_extents_of(Block, Threads)[0]);
-        (words.min(thread * each), words.min((thread + 1) * each))
+        self.rank = full.min((through - own) as usize);
+        self.count = full.min(count.get() as usize);
     }
 
     /// Marks the others of the tile's `len` elements instead.
     pub fn invert(&mut self, acc: &impl Acc<1>, len: usize) {
-        let (start, end) = self.own_words(acc);
-        for word in start..end {
+        let [thread] = acc.get_idx_within(Block, Threads);
+        let first = thread * words_per_thread(acc, self.full) * WORD;
+        own_words(acc, self.full, |word| {
             let bits = len.saturating_sub(word * WORD).min(WORD);
             self.marks.words[word] ^= ((1u64 << bits) - 1) as u32;
-        }
-        (self.rank, self.count) = (len.min(start * WORD) - self.rank, len - self.count);
+        });
+        self.rank = len.min(first).saturating_sub(self.rank);
+        self.count = len.saturating_sub(self.count);
     }
 
     /// Calls `write` with the rank of each mark, its place, and the element of `part` there. It ends with a barrier.
@@ -134,21 +160,21 @@ impl Sieve {
         &mut self,
         acc: &impl Acc<1>,
         part: View<T>,
-        mut write: impl FnMut(usize, usize, T),
+        mut write: impl FnMut(u32, usize, T),
     ) {
-        let ((start, end), mut rank) = (self.own_words(acc), self.rank);
-        for word in start..end {
+        let mut next = self.rank as u32;
+        own_words(acc, self.full, |word| {
             let mut bits = self.marks.words[word];
             while bits != 0 {
                 let at = word * WORD + bits.trailing_zeros() as usize;
                 if self.has_list {
-                    self.list[slot(rank)] = at as u16;
+                    self.list[slot(next)] = at as u16;
                 } else {
-                    write(rank, at, part[at]);
+                    write(next, at, part[at]);
                 }
-                (bits, rank) = (bits & (bits - 1), rank + 1);
+                (bits, next) = (bits & (bits - 1), next + 1);
             }
-        }
+        });
         acc.sync_block_threads();
         if !self.has_list {
             return;
@@ -157,18 +183,20 @@ impl Sieve {
             acc.get_idx_within(Block, Threads),
             acc.get_extents_of(Block, Threads),
         );
-        let count = self.count.min(self.full);
-        for first in (thread..count).step_by(BATCH * threads) {
+        let (count, mut first) = (self.count as u32, thread as u32);
+        while first < count {
+            let rank = |step: usize| first + (step * threads) as u32;
             let batch: [(usize, T); BATCH] = std::array::from_fn(|step| {
-                let at = usize::from(self.list[slot((first + step * threads).min(count - 1))]);
+                let at = usize::from(self.list[slot(rank(step).min(count - 1))]);
                 (at, part[at])
             });
             #[unroll]
             for step in 0..BATCH {
-                if first + step * threads < count {
-                    write(first + step * threads, batch[step].0, batch[step].1);
+                if rank(step) < count {
+                    write(rank(step), batch[step].0, batch[step].1);
                 }
             }
+            first = rank(BATCH);
         }
         acc.sync_block_threads();
     }
