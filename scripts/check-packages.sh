@@ -22,8 +22,8 @@ check() {
     grep -q triad-f32 "$crate/page.html"
 }
 
-# Cargo caches a package's siblings by their version and this folder's path, so an old path would give it old code.
-cargo package --quiet --workspace --locked --allow-dirty --manifest-path "$checkout/Cargo.toml" --target-dir "$scratch/target"
+# They are built below, so cargo need not do that first.
+cargo package --quiet --no-verify --workspace --locked --allow-dirty --manifest-path "$checkout/Cargo.toml" --target-dir "$scratch/target"
 
 mkdir -p "$scratch/packages/.cargo"
 cd "$scratch/packages"
@@ -38,6 +38,7 @@ done
     done
 } >.cargo/config.toml
 check '"*"' --path alpaka-cli-*
+cargo build --quiet --manifest-path alpaka-openacc-*/Cargo.toml
 
 cd "$scratch"
 git clone --quiet "$checkout" repository

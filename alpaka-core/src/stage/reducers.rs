@@ -60,7 +60,8 @@ impl Stage {
         for reducers in std::mem::take(&mut self.reducers) {
             let acc = Tree::Ref(Place::Value(Tree::unit()).into());
             let args = vec![acc, Tree::reference(reducers.states), reducers.partials];
-            self.call((reducers.leave)(), args, std::panic::Location::caller())?;
+            let site = self.site.unwrap_or(std::panic::Location::caller());
+            self.call((reducers.leave)(), args, site)?;
         }
         Ok(())
     }

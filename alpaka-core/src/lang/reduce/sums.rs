@@ -27,7 +27,7 @@ impl<F: Float> Bins for F {}
 
 #[device]
 fn power_of_two<F: Float>(exponent: i32) -> F {
-    let biased = (exponent + const { F::BIAS }).cast::<F::Bits>();
+    let biased = exponent.wrapping_add(const { F::BIAS }).cast::<F::Bits>();
     F::from_bits(biased.wrapping_shl(const { F::__PRECISION - 1 }))
 }
 
@@ -59,7 +59,7 @@ impl Binned {
 
     /// The same with a top bin of at least `top`, less the bins that are then too low.
     fn raised(self, top: i32) -> Self {
-        let ([high, middle, _], rise) = (self.sums, top - self.top);
+        let ([high, middle, _], rise) = (self.sums, top.wrapping_sub(self.top));
         let sums = match rise {
             ..=0 => self.sums,
             1 => [0, high, middle],
@@ -115,7 +115,8 @@ impl Binned {
 
 #[device]
 fn unit_exponent<F: Float>(bin: i32) -> i32 {
-    bin * const { F::WIDTH } + const { F::LEAST_EXPONENT }
+    bin.wrapping_mul(const { F::WIDTH })
+        .wrapping_add(const { F::LEAST_EXPONENT })
 }
 
 /// A thread's sum. Most terms touch only the counters, which are moved to `settled` before they can overflow.
@@ -134,7 +135,7 @@ impl<F: Float> Running<F> {
     fn after(settled: Binned) -> Self {
         Self {
             settled,
-            scale: power_of_two::<F>(-unit_exponent::<F>(settled.top)),
+            scale: power_of_two::<F>(unit_exponent::<F>(settled.top).wrapping_neg()),
             counters: [0u32.cast::<F::Bits>(); BINS],
             pending: 0,
         }
@@ -164,7 +165,10 @@ impl<F: Float> Running<F> {
                 .to_bits()
                 .wrapping_shr(const { F::__PRECISION - 1 });
             // The lowest bin in which it fits.
-            let top = (exponent.cast::<u32>() + 2) / const { F::WIDTH as u32 } + 1;
+            let top = exponent
+                .cast::<u32>()
+                .wrapping_add(const { F::WIDTH as u32 + 2 })
+                / const { F::WIDTH as u32 };
             let mut settled = self.total().raised(top as i32);
             settled.special += (term - finite).cast::<f32>();
             *self = Self::after(settled);
