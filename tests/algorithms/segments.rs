@@ -234,3 +234,24 @@ fn bad_offsets_and_short_outputs_are_refused() {
         Ok(())
     });
 }
+
+#[cfg(feature = "half")]
+#[test]
+fn half_floats_are_summed_in_a_wider_type() -> Result<()> {
+    use half::f16;
+    let queue = &Cpu::device(0)?.queue()?;
+    let (ones, offsets) = (
+        queue.upload(&[f16::ONE; 4101])?,
+        queue.upload(&[1i64, 4101])?,
+    );
+    let (mut sum, mut running) = (queue.zeros(1)?, queue.upload(&[f16::MAX; 4101])?);
+    algo::segmented_sum(queue, &ones, &offsets, &mut sum)?;
+    algo::segmented_exclusive_sum(queue, &ones, &offsets, &mut running)?;
+    assert_eq!(queue.download(&sum)?, [f16::from_f32(4100.0)]);
+    let counts = (0..4100).map(|count| f16::from_f32(count as f32));
+    assert_same(
+        &queue.download(&running)?,
+        &Vec::from_iter([f16::MAX].into_iter().chain(counts)),
+    );
+    Ok(())
+}

@@ -6,10 +6,10 @@
 //!
 //! The work does not depend on where the heads are, so one huge segment costs what many tiny ones do.
 
+use super::super::fitting;
 use super::super::marks::Marks;
 use super::super::scan::after;
 use super::super::select::Tiling;
-use super::super::{fitting, up_to};
 use crate::Frame;
 use crate::prelude::*;
 
@@ -118,38 +118,58 @@ impl<T: Element> Tile<T> {
         combine: &impl Fn(T, T) -> T,
     ) -> Option<Piece<T>> {
         let (run_len, group_len) = (const { run_len::<T>() }, const { group_len::<T>() });
-        let runs = len.div_ceil(run_len).min(const { runs::<T>() });
-        let groups = runs.div_ceil(group_len).min(self.groups.len());
-        for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
+        let (most_runs, runs) = (const { runs::<T>() }, len.div_ceil(run_len));
+        for [run] in acc.idx_map((Block, Threads), IdxRange::new([most_runs])) {
             let (first, bits) = (run * run_len, heads.bits(run * run_len, run_len));
             let mut step = |at: usize, before: Option<T>| {
-                let element = self.elements[first + at];
-                let total = match (start, before) {
-                    (Some(start), Some(before)) => {
-                        combine(if bits & (1 << at) != 0 { start } else { before }, element)
-                    }
-                    _ if bits & (1 << at) != 0 => after(start, element, combine),
-                    _ => after(before, element, combine),
+                let (element, is_head) = (self.elements[first + at], bits & (1 << at) != 0);
+                let total = if let (Some(start), Some(before)) = (start, before) {
+                    combine(if is_head { start } else { before }, element)
+                } else if is_head {
+                    after(start, element, combine)
+                } else {
+                    after(before, element, combine)
                 };
                 self.elements[first + at] = total;
                 total
             };
-            let mut total = step(0, None);
-            up_to(1, run_len, len - first, |at| total = step(at, Some(total)));
-            self.runs[run + run / group_len] = Piece {
-                has_head: bits != 0,
-                total,
-            };
+            let mut total = T::zeroed();
+            if first + run_len <= len {
+                total = step(0, None);
+                #[unroll]
+                for at in 1..run_len {
+                    total = step(at, Some(total));
+                }
+            } else {
+                let mut at = 0;
+                while first + at < len && at < run_len {
+                    total = step(at, (at > 0).then_some(total));
+                    at += 1;
+                }
+            }
+            // A head keeps a run past the end from being combined, so a batch of pieces needs no test.
+            let has_head = bits != 0 || run >= runs;
+            self.runs[run + run / group_len] = Piece { has_head, total };
         }
         acc.sync_block_threads();
+        let groups = self.groups.len();
         for [group] in acc.idx_map((Block, Threads), IdxRange::new([groups])) {
-            let (first, len) = (group * (group_len + 1), runs - group * group_len);
+            let (first, len) = (
+                group * (group_len + 1),
+                runs.saturating_sub(group * group_len),
+            );
             self.groups[group] = scan_pieces(&mut self.runs, first, group_len, len, combine);
         }
         acc.sync_block_threads();
-        let most = self.groups.len();
-        (acc.get_idx_within(Block, Threads) == [0])
-            .then(|| scan_pieces(&mut self.groups, 0, most, groups, combine))
+        (acc.get_idx_within(Block, Threads) == [0]).then(|| {
+            scan_pieces(
+                &mut self.groups,
+                0,
+                groups,
+                runs.div_ceil(group_len),
+                combine,
+            )
+        })
     }
 
     /// Adds what comes before each run to its elements up to the first head, or only to the last of those. So all
@@ -166,35 +186,50 @@ impl<T: Element> Tile<T> {
         let runs = len.div_ceil(run_len).min(const { runs::<T>() });
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
             let (first, group) = (run * run_len, run / group_len);
-            let in_group = (run % group_len > 0).then(|| self.runs[run - 1 + group]);
-            let is_open = in_group.is_none_or(|piece| !piece.has_head);
-            let in_tile = (is_open && group > 0).then(|| self.groups[group - 1]);
-            let is_open = is_open && in_tile.is_none_or(|piece| !piece.has_head);
-            let before = before.filter(|_| is_open);
-            let mut complete = |at: usize| {
-                let mut total = self.elements[first + at];
-                total = after(in_group.map(|piece| piece.total), total, combine);
-                total = after(in_tile.map(|piece| piece.total), total, combine);
-                self.elements[first + at] = after(before, total, combine);
+            // The first run of a group, or of the tile, reads a piece that it does not use.
+            let in_group = self.runs[run + group - usize::from(run % group_len > 0)];
+            let in_tile = self.groups[group.saturating_sub(1)];
+            let takes_runs = run % group_len > 0;
+            let is_open = !(takes_runs & in_group.has_head);
+            let takes_groups = is_open & (group > 0);
+            let takes_tiles = is_open & !(takes_groups & in_tile.has_head) & before.is_some();
+            let tiles = before.unwrap_or(in_tile.total);
+            let complete = |mut total: T| {
+                if takes_runs {
+                    total = combine(in_group.total, total);
+                }
+                if takes_groups {
+                    total = combine(in_tile.total, total);
+                }
+                if takes_tiles {
+                    combine(tiles, total)
+                } else {
+                    total
+                }
             };
             let open = (heads.bits(first, run_len).trailing_zeros() as usize)
                 .min(run_len)
                 .min(len - first);
-            if TO_ALL {
+            if TO_ALL && first + run_len <= len {
                 #[unroll]
                 for at in 0..run_len {
-                    if at < open {
-                        complete(at);
-                    }
+                    let total = self.elements[first + at];
+                    self.elements[first + at] = if at < open { complete(total) } else { total };
                 }
-            } else if open > 0 {
-                complete(open - 1);
+            } else {
+                let mut at = if TO_ALL { 0 } else { open.saturating_sub(1) };
+                while at < open {
+                    self.elements[first + at] = complete(self.elements[first + at]);
+                    at += 1;
+                }
             }
         }
     }
 }
 
-/// Scans `full` pieces from `first` in place, or fewer if `len` is less, and gives the last.
+/// Scans `len` pieces from `first` in place, but at most `full`, and gives the last. Of none it gives the first.
+///
+/// It takes four at a time: with all in flight, the registers would leave room for fewer blocks.
 #[device]
 fn scan_pieces<T: Element>(
     pieces: &mut ViewMut<Piece<T>>,
@@ -203,10 +238,18 @@ fn scan_pieces<T: Element>(
     len: usize,
     combine: &impl Fn(T, T) -> T,
 ) -> Piece<T> {
-    let mut whole = pieces[first];
-    up_to(1, full, len, |at| {
-        whole = whole.followed_by(pieces[first + at], combine);
-        pieces[first + at] = whole;
-    });
-    whole
+    let (batch, len) = (full.min(4), len.min(full));
+    let (mut whole, mut done) = (pieces[first], 0u32);
+    while (done as usize) < len {
+        let start = (done as usize).min(full - batch);
+        #[unroll]
+        for step in 0..batch {
+            if start + step > 0 {
+                whole = whole.followed_by(pieces[first + start + step], combine);
+                pieces[first + start + step] = whole;
+            }
+        }
+        done += batch as u32;
+    }
+    pieces[first + len.saturating_sub(1)]
 }

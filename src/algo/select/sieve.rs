@@ -87,7 +87,7 @@ impl Sieve {
             acc.get_extents_of(Block, Threads),
         );
         let (full, len) = (self.full, self.full.min(from.len() - first));
-        let (rows, warps) = (full / threads, threads / WORD);
+        let rows = full / threads;
         let has_whole_warps = acc.get_warp_size() == WORD && threads % WORD == 0;
         let is_marked = |at: usize| {
             if NEIGHBOURS {
@@ -97,34 +97,34 @@ impl Sieve {
             }
         };
         if has_whole_warps && rows <= WORD && rows * threads == full && len == full {
-            // A warp votes for one word in each row of the tile, and each lane keeps one of those.
-            let (part, lane) = (from.slice(first..first + full), thread % WORD);
-            let (before, mut own) = (from[first.saturating_sub(1)], 0);
+            // A warp takes `rows` neighbouring words. It votes for each, and each lane keeps one.
+            let (lane, first_word) = (thread % WORD, thread / WORD * rows);
+            let part = from.slice(first..first + full);
+            let mut above = from[(first + first_word * WORD).saturating_sub(1)];
+            let mut own = 0;
             #[unroll]
             for row in 0..rows {
                 // With no branch here, the loads of all rows overlap.
-                let at = row * threads + thread;
-                let vote = if !NEIGHBOURS {
-                    test(part[at], part[at])
-                } else if row > 0 {
-                    test(part[at - 1], part[at])
+                let element = part[(first_word + row) * WORD + lane];
+                let vote = if NEIGHBOURS {
+                    let passed = if lane == WORD - 1 { above } else { element };
+                    let left = acc.shuffle(passed, (lane + WORD - 1) % WORD);
+                    (row == 0 && first + thread == 0) | test(left, element)
                 } else {
-                    let left = part[at.saturating_sub(1)];
-                    (first + at == 0) | test(if at > 0 { left } else { before }, part[at])
+                    test(element, element)
                 };
                 let word = acc.ballot(vote).bits() as u32;
-                if lane == row {
-                    own = word;
-                }
+                (own, above) = (if lane == row { word } else { own }, element);
             }
             if lane < rows {
-                self.marks.words[lane * warps + thread / WORD] = own;
+                self.marks.words[first_word + lane] = own;
             }
         } else {
             for [word] in acc.idx_map((Block, Threads), IdxRange::new([self.marks.words.len()])) {
-                let mut bits = 0;
-                for bit in 0..len.saturating_sub(word * WORD).min(WORD) {
-                    bits |= u32::from(is_marked(first + word * WORD + bit)) << bit;
+                let (mut bits, mut at) = (0, len.min((word + 1) * WORD));
+                while at > word * WORD {
+                    at -= 1;
+                    bits = 2 * bits + u32::from(is_marked(first + at));
                 }
                 self.marks.words[word] = bits;
             }
