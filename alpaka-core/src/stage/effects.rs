@@ -53,7 +53,7 @@ impl Effects {
             | Stmt::Loop(_)
             | Stmt::Leave(_)
             | Stmt::Note(_)
-            | Stmt::High(High::For(_) | High::ParallelFor(_) | High::Check(_)) => {}
+            | Stmt::High(High::For(_) | High::ParallelFor(_) | High::Check(_) | High::Rare) => {}
         }
     }
 }

@@ -147,6 +147,7 @@ fn head(stmt: &Stmt) -> String {
         Stmt::Leave(label) => format!("leave '{}", label.0),
         Stmt::Barrier => "barrier".into(),
         Stmt::High(High::GridBarrier) => "grid barrier".into(),
+        Stmt::High(High::Rare) => "rare".into(),
         Stmt::WarpBarrier(mask) => format!("warp_barrier {mask}"),
         Stmt::Fence(order, scope) => format!("fence {} {}", lower(order), lower(scope)),
         Stmt::High(High::For(For {

@@ -70,6 +70,8 @@ pub enum High {
     /// Waits for all the blocks, and shows them each other's global writes. All the threads of the grid reach it,
     /// and it stands between two [`Barrier`](Stmt::Barrier)s.
     GridBarrier,
+    /// Says that the branch in which it stands is rarely taken. Only the CPU's kernels have it.
+    Rare,
 }
 
 /// Runs `body` for `start`, `start + step` and so on below `end`. The index never wraps.
@@ -152,7 +154,9 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier) => [None, None],
+            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => {
+                [None, None]
+            }
         };
         bodies.into_iter().flatten()
     }
@@ -176,7 +180,9 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier) => [None, None],
+            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => {
+                [None, None]
+            }
         };
         bodies.into_iter().flatten()
     }
@@ -210,7 +216,7 @@ impl Stmt {
             | Self::Leave(_)
             | Self::Barrier
             | Self::Fence(..)
-            | Self::High(High::GridBarrier)
+            | Self::High(High::GridBarrier | High::Rare)
             | Self::Note(Note::Failure) => {}
         }
     }
@@ -253,7 +259,7 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier) => &[],
+            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => &[],
         }
     }
 

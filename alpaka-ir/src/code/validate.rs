@@ -94,7 +94,7 @@ fn is_well_typed(high: &High) -> bool {
                     .all(|(index, (&start, &end))| is_index(index, &[start, end]))
         }
         High::Check(check) => check.holds.ty() == Type::Bool,
-        High::Print(..) | High::GridBarrier => true,
+        High::Print(..) | High::GridBarrier | High::Rare => true,
     }
 }
 

@@ -6,7 +6,7 @@
 use super::Vectoriser;
 use crate::machine::{Kind, Label};
 use crate::simd::{Val, Variable};
-use alpaka_ir::{Op, Stmt, Type, Value, Var};
+use alpaka_ir::{High, Op, Stmt, Type, Value, Var};
 
 /// The cost up to which an arm runs even with no lane on, since a mispredicted branch costs as much.
 const MOST_WASTED: usize = 32;
@@ -273,6 +273,15 @@ impl<'a> Vectoriser<'a> {
         for (arm, truth, protected) in arms.into_iter().filter(|arm| !arm.0.is_empty()) {
             self.mask.clone_from(&before.mask);
             let lanes = self.active_where(condition, truth);
+            // Out of the way, so that its values do not take the registers of the usual path.
+            if arm.contains(&Stmt::High(High::Rare)) {
+                let entry = self.simd.code.label();
+                self.simd.branch_if_any(&lanes, true, entry);
+                self.simd.code.open_rare(entry);
+                self.under_mask(&lanes, protected, |this, _| this.body(arm));
+                self.simd.code.close_rare();
+                continue;
+            }
             self.under_mask(&lanes, protected, |this, end| {
                 if cost_of_idling(arm).is_none_or(|cost| cost > MOST_WASTED) {
                     this.simd.branch_if_any(&lanes, false, end);

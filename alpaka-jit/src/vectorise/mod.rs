@@ -292,7 +292,7 @@ impl<'a> Vectoriser<'a> {
                     self.simd.code.mark(Kind::Fence(order));
                 }
                 // One host thread runs a whole block, and the code keeps the order of its accesses.
-                Stmt::Barrier | Stmt::Fence(..) | Stmt::Note(_) => {}
+                Stmt::Barrier | Stmt::Fence(..) | Stmt::Note(_) | Stmt::High(High::Rare) => {}
                 Stmt::High(High::For(ref counted)) => self.counted(stmt, counted),
                 Stmt::High(High::Check(ref check)) => self.check(check),
                 Stmt::High(High::Print(message, ref values)) => self.print(message, values),

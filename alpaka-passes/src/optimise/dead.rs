@@ -84,7 +84,9 @@ impl Uses {
                 | Stmt::WarpBarrier(_)
                 | Stmt::Fence(..)
                 | Stmt::Note(Note::Failure)
-                | Stmt::High(High::Check(_) | High::Print(..) | High::GridBarrier) => false,
+                | Stmt::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => {
+                    false
+                }
             };
             load_was_dropped = is_dead && accessed(&stmt).is_some();
             if is_dead {

@@ -165,7 +165,7 @@ impl Simplifier<'_> {
             | Stmt::WarpBarrier(_)
             | Stmt::Fence(..)
             | Stmt::Note(_)
-            | Stmt::High(High::Print(..) | High::GridBarrier) => self.copy(stmt),
+            | Stmt::High(High::Print(..) | High::GridBarrier | High::Rare) => self.copy(stmt),
             Stmt::High(High::Check(Check { holds, .. })) => {
                 let holds = self.value(*holds);
                 if holds.known() != Some(1) {

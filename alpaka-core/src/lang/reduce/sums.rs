@@ -6,7 +6,10 @@
 //! term alone, and no carry passes between bins before the end, so dropping a bin early or late is the same.
 
 use super::Reduction;
+use crate::ApiKind;
+use crate::ir::{High, Stmt};
 use crate::lang::{Float, Int, Scalar};
+use crate::stage::Tree;
 use alpaka_macros::{Data, Element, device};
 use std::marker::PhantomData;
 
@@ -119,6 +122,17 @@ fn unit_exponent<F: Float>(bin: i32) -> i32 {
         .wrapping_add(const { F::LEAST_EXPONENT })
 }
 
+/// Tells the CPU's vectoriser that the branch around it is rarely taken.
+#[device]
+#[twin(|stage, _, _| {
+    let is_for_cpu = stage.target.api == ApiKind::Cpu;
+    stage.ir.extend(is_for_cpu.then_some(Stmt::High(High::Rare)));
+    Ok(Tree::unit())
+})]
+fn rarely() {
+    std::hint::cold_path();
+}
+
 /// A thread's sum. Most terms touch only the counters, which are moved to `settled` before they can overflow.
 #[derive(Clone, Copy, Debug, Data)]
 pub struct Running<F: Float> {
@@ -159,6 +173,7 @@ impl<F: Float> Running<F> {
         // Such a term is below half the unit of the next bin, which so gets nothing of it. A NaN does not fit.
         let fits = rest.abs() < power_of_two::<F>(const { F::WIDTH - 1 });
         if !fits | (self.pending == const { F::MOST_PENDING }) {
+            rarely();
             let finite = if term.is_finite() { term } else { F::ZERO };
             let exponent = finite
                 .abs()
