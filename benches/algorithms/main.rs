@@ -16,6 +16,7 @@ use std::path::Path;
 use std::time::Instant;
 
 mod basics;
+mod ordering;
 mod reducers;
 mod segments;
 
@@ -24,6 +25,7 @@ const GROUPS: &[Group] = &[
     ("basics", include_str!("basics.cu"), basics::run),
     ("reducers", include_str!("reducers.cu"), reducers::run),
     ("segments", include_str!("segments.cu"), segments::run),
+    ("ordering", include_str!("ordering.cu"), ordering::run),
 ];
 
 type Group = (&'static str, &'static str, fn(&Bench) -> Outcome);

@@ -19,11 +19,14 @@
 mod axis;
 mod elementwise;
 mod even_bins;
+mod gather;
 mod histogram;
 mod marks;
+mod merge;
 mod operands;
 mod reduce;
 mod scan;
+mod search;
 mod segments;
 mod select;
 mod sort;
@@ -33,7 +36,9 @@ pub use axis::{
     sum_axis,
 };
 pub use elementwise::{for_each, iota, transform};
+pub use gather::{gather, scatter};
 pub use histogram::{histogram, histogram_even};
+pub use merge::{merge, merge_by, merge_pairs, merge_pairs_by};
 pub use operands::{Inputs, Outputs};
 pub use reduce::{
     argmax, argmax_into, argmin, argmin_by, argmin_by_into, argmin_into, max, max_into, min,
@@ -44,13 +49,16 @@ pub use scan::{
     exclusive_scan, exclusive_scan_in_place, exclusive_sum, exclusive_sum_in_place, inclusive_scan,
     inclusive_scan_in_place, inclusive_sum, inclusive_sum_in_place,
 };
+pub use search::{lower_bound, lower_bound_by, upper_bound, upper_bound_by};
 pub use segments::{
     reduce_by_key, reduce_by_key_into, run_lengths, run_lengths_into, segmented_exclusive_scan,
     segmented_exclusive_sum, segmented_inclusive_scan, segmented_inclusive_sum, segmented_reduce,
     segmented_sum,
 };
 pub use select::{Equatable, partition, partition_into, select, select_into, unique, unique_into};
-pub use sort::{sort, sort_by_key, sort_pairs};
+pub use sort::{
+    argsort, segmented_sort, segmented_sort_pairs, sort, sort_by, sort_by_key, sort_pairs,
+};
 
 use crate::{
     Buffer, BufferMut, BufferOptions, Element, Error, HostClosure, Queue, Result, Scalar,
@@ -88,6 +96,22 @@ fn check_single<T>(result: &BufferMut<'_, T>) -> Result<()> {
             "a result needs a buffer of one element, and this has {len}; pass a part of it, such as `view_mut(..1)`"
         ))),
     }
+}
+
+fn check_index_type<I: crate::Int>(what: &str, greatest: usize) -> Result<()> {
+    if greatest <= I::MAX.cast::<usize>() {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "{what} may give indices up to {greatest}, and `{}` ends at {}; use a wider integer",
+        std::any::type_name::<I>(),
+        I::MAX
+    )))
+}
+
+/// The order of [`sort()`], as a comparison.
+fn ascending<K: Scalar>() -> impl HostClosure<(K, K), bool> {
+    device_closure!(|a: K, b: K| a.__precedes(b))
 }
 
 const fn is_float<T: Scalar>() -> bool {

@@ -191,6 +191,10 @@ macro_rules! halves {
                     (bits ^ (bits >> 15 & i16::MAX)).__digit(shift)
                 }
 
+                fn __precedes(self, other: Self) -> bool {
+                    Float::total_cmp(&self, &other).is_lt()
+                }
+
                 fn abs(self) -> Self {
                     Self::from_bits(self.to_bits() & !SIGN)
                 }

@@ -119,6 +119,10 @@ pub trait Scalar:
     #[doc(hidden)]
     fn __digit(self, shift: u32) -> u32;
 
+    /// `<` in that order, which for floats is that of `total_cmp`.
+    #[doc(hidden)]
+    fn __precedes(self, other: Self) -> bool;
+
     fn zero() -> Self {
         Self::ZERO
     }
@@ -336,6 +340,10 @@ macro_rules! integers {
             fn __digit(self, shift: u32) -> u32 {
                 ((self ^ $number::MIN) as $unsigned).wrapping_shr(shift) as u32 & 0xFF
             }
+
+            fn __precedes(self, other: Self) -> bool {
+                self < other
+            }
         });
     )*};
 }
@@ -358,6 +366,10 @@ macro_rules! floats {
                 // Negative numbers have their magnitudes in the opposite order.
                 let bits = self.to_bits().cast_signed();
                 (bits ^ (bits >> ($int::BITS - 1) & $int::MAX)).__digit(shift)
+            }
+
+            fn __precedes(self, other: Self) -> bool {
+                self.total_cmp(&other).is_lt()
             }
         });
     )*};

@@ -6,12 +6,15 @@
 mod chain;
 mod counts;
 mod moves;
+mod segmented;
 mod tile;
 
-use super::{check_extents, exclusive_sum_in_place, scratch};
+pub use segmented::{segmented_sort, segmented_sort_pairs, sort_by};
+
+use super::{check_extents, check_index_type, exclusive_sum_in_place, iota, scratch};
 use crate::{
-    BufferMut, DeviceKind, Element, FrameSpec, HostClosure, Properties, Queue, Result, Scalar,
-    device_closure,
+    BufferMut, BufferRef, DeviceKind, Element, FrameSpec, HostClosure, Int, Properties, Queue,
+    Result, Scalar, device_closure,
 };
 use chain::{ChainArgs, is_chained};
 use counts::{count_passes, count_segments};
@@ -138,10 +141,29 @@ pub fn sort_pairs<'a, 'b, K: Scalar, V: Element, A>(
     values: impl Into<BufferMut<'b, V>>,
 ) -> Result<()> {
     let (keys, values) = (keys.into(), values.into());
-    check_extents(
-        "the keys and the values of a sort",
-        keys.extents(),
-        values.extents(),
-    )?;
+    check_pairs(&keys, &values)?;
     run(queue, keys, values, itself())
+}
+
+/// Sets `indices` to the positions of the keys in the order of [`sort`]. Those of equal keys rise.
+///
+/// [`gather`](super::gather()) with these indices sorts the keys, or any buffer that goes with them.
+pub fn argsort<'a, 'b, K: Scalar, I: Int, A>(
+    queue: &Queue<A>,
+    keys: impl Into<BufferRef<'a, K>>,
+    indices: impl Into<BufferMut<'b, I>>,
+) -> Result<()> {
+    let (keys, mut indices) = (keys.into(), indices.into());
+    let what = "the keys and the indices of an `argsort`";
+    check_extents(what, keys.extents(), indices.extents())?;
+    check_index_type::<I>("`argsort`", keys.len().saturating_sub(1))?;
+    let mut sorted = scratch(queue, keys.len())?;
+    queue.copy(keys, &mut sorted)?;
+    iota(queue, &mut indices, I::ZERO)?;
+    sort_pairs(queue, &mut sorted, indices)
+}
+
+fn check_pairs<K, V>(keys: &BufferMut<'_, K>, values: &BufferMut<'_, V>) -> Result<()> {
+    let what = "the keys and the values of a sort";
+    check_extents(what, keys.extents(), values.extents())
 }
