@@ -106,6 +106,11 @@ fn nbody_keeps_its_energy() {
 }
 
 #[test]
+fn molecular_dynamics_keeps_its_energy() {
+    Folder::new().passes("molecular_dynamics --steps 2");
+}
+
+#[test]
 fn matmul_takes_whole_and_partial_tiles() {
     for line in ["matmul", "matmul 1", "matmul 64"] {
         Folder::new().passes(line);
@@ -133,7 +138,14 @@ fn split_joins_the_halves_of_two_devices() {
 
 #[test]
 fn a_bad_size_is_refused() {
-    for name in ["heat", "nbody", "matmul", "monte_carlo", "split"] {
+    for name in [
+        "heat",
+        "nbody",
+        "molecular_dynamics",
+        "matmul",
+        "monte_carlo",
+        "split",
+    ] {
         for size in ["0", "ten", "1.5", "99999999999999999"] {
             Folder::new().fails(&format!("{name} {size}"), 2, &["invalid value", size]);
         }

@@ -11,6 +11,7 @@ use crate::host::plan::{Plan, cpu_frame, gpu_frame, with_pairs};
 use crate::host::schedule::{Port, Reports, Turn};
 use crate::host::spec::{Tiles, Tiling};
 use crate::ir::Const;
+use crate::passes::Pack;
 use crate::{DeviceKind, Error, Result};
 use std::sync::{Arc, OnceLock};
 
@@ -110,7 +111,12 @@ impl CompiledLaunch {
             },
         )?;
         if plan.shape.by_frames && kernels.hints(code, properties).has_reducers {
-            plan.limit_blocks(REDUCING_BLOCKS * properties.compute_units.max(1));
+            // A kernel in packs does so little for each element that a second wave's merges would show.
+            let each = match kernels.hints(code, properties).pack {
+                Pack::SINGLE => REDUCING_BLOCKS,
+                _ => RESIDENT_BLOCKS as usize,
+            };
+            plan.limit_blocks(each * properties.compute_units.max(1));
         }
         let variant = kernels.compiled(code, &plan.shape, properties, compiler.limits())?;
         Ok(Self {

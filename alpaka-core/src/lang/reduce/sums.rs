@@ -76,8 +76,12 @@ impl Binned {
         }
     }
 
-    fn merged(self, other: Self) -> Self {
-        let (mut all, other) = (self.raised(other.top), other.raised(self.top));
+    fn merged(self, mut other: Self) -> Self {
+        let mut all = self;
+        // Most merges are among threads, whose terms are of similar sizes.
+        if all.top != other.top {
+            (all, other) = (all.raised(other.top), other.raised(all.top));
+        }
         #[unroll]
         for bin in 0..BINS {
             all.sums[bin] = all.sums[bin].wrapping_add(other.sums[bin]);
