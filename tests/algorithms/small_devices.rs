@@ -58,6 +58,9 @@ fn sorts_selections_and_histograms_fit() {
         );
         assert_eq!(queue.download(&lengths)?, [3000]);
 
+        let large = queue.upload(&[[1u8; 65]; 256])?;
+        assert_eq!(algo::unique(queue, &large, &mut queue.zeros(1)?)?, 1);
+
         let mut expected = places;
         expected.sort_by_key(|&place| data[place as usize]);
         algo::sort_pairs(queue, &mut keys, &mut values)?;

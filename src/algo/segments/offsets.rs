@@ -33,9 +33,9 @@ fn bounds<I: Int>(offsets: View<I>, len: usize, tile: usize, full: usize) -> (us
     (first, offset(offsets.len() - 1).min(first + full))
 }
 
-/// The first of the segments `low..high` that begins at `place` or later, or else `high`.
+/// The first of `low..high` whose offset is `place` or more, or else `high`.
 #[device]
-fn first_from<I: Int>(
+pub fn first_from<I: Int>(
     offsets: View<I>,
     (mut low, mut high): (usize, usize),
     place: usize,
@@ -83,18 +83,23 @@ impl<I: Int> Segments<I> {
                 high,
             },
         ) = (self.offsets, span);
+        if high - low <= 4 * len {
+            let own = offsets.slice(low..high);
+            for [step] in acc.idx_map((Block, Threads), IdxRange::new([own.len()])) {
+                let (previous, offset) = (own[step.saturating_sub(1)], own[step]);
+                if step == 0 || previous != offset {
+                    visit(
+                        low + step,
+                        (offset.cast::<usize>() - first).min(len.saturating_sub(1)),
+                    );
+                }
+            }
+            return;
+        }
         // Any number of empty segments may lie in one tile. A search for each place then bounds its work.
-        let is_crowded = high - low > 4 * len;
-        let steps = if is_crowded { len } else { high - low };
-        for [step] in acc.idx_map((Block, Threads), IdxRange::new([steps])) {
-            let segment = if is_crowded {
-                first_from(offsets, (low, high), first + step)
-            } else {
-                low + step
-            };
-            let (previous, offset) = (offsets[segment.saturating_sub(1)], offsets[segment]);
-            let at = offset.cast::<usize>() - first;
-            if (segment == 0 || previous != offset) && (!is_crowded || at == step) {
+        for [at] in acc.idx_map((Block, Threads), IdxRange::new([len])) {
+            let segment = first_from(offsets, (low, high), first + at);
+            if offsets[segment].cast::<usize>() == first + at {
                 visit(segment, at);
             }
         }

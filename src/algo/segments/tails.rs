@@ -6,6 +6,7 @@
 //! waits for another, and the tree depends only on where the segment lies.
 
 use super::super::scratch;
+use super::offsets::first_from;
 use crate::prelude::*;
 use crate::{Arg, BufferMut, BufferRef, HostClosure, Result};
 
@@ -36,11 +37,14 @@ fn join_tails<T: Element>(
         if number == 0 || !(is_last || next % group == 0) {
             continue;
         }
-        let (mut total, mut end) = (tails.totals[tile], tile - tile % step);
+        let (mut total, end) = (tails.totals[tile], tile - tile % step);
         let floor = tile - tile % group;
-        while end > floor && begun[end - 1] == number {
-            total = combine(tails.totals[end - 1], total);
-            end -= step;
+        if end > floor && begun[end - 1] == number {
+            // With the number of steps known, their loads overlap.
+            let first = first_from(begun, (floor, end), number);
+            for back in 0..(end - first).div_ceil(step) {
+                total = combine(tails.totals[end - 1 - back * step], total);
+            }
         }
         if group < tiles {
             tails.totals[tile] = total;

@@ -13,6 +13,9 @@ const ROOM_FOR_LIST: usize = 48 << 10;
 /// The elements that a thread reads before it writes any, so that its loads overlap.
 const BATCH: usize = 4;
 
+/// The bytes of the largest element that lanes pass to their neighbours. A shuffle refuses longer arrays.
+const MOST_SHUFFLED: usize = 64;
+
 #[derive(Views)]
 pub struct Sieve {
     pub marks: Marks,
@@ -96,7 +99,8 @@ impl Sieve {
                 test(from[at], from[at])
             }
         };
-        if has_whole_warps && rows <= WORD && rows * threads == full && len == full {
+        let can_vote = has_whole_warps && const { !NEIGHBOURS || size_of::<T>() <= MOST_SHUFFLED };
+        if can_vote && rows <= WORD && rows * threads == full && len == full {
             // A warp takes `rows` neighbouring words. It votes for each, and each lane keeps one.
             let (lane, first_word) = (thread % WORD, thread / WORD * rows);
             let part = from.slice(first..first + full);
