@@ -19,6 +19,7 @@ mod basics;
 mod ordering;
 mod reducers;
 mod segments;
+mod shapes;
 
 /// Each has a name, the source of its peers, and a function that gives its cases to [`Bench::compare`].
 const GROUPS: &[Group] = &[
@@ -26,6 +27,7 @@ const GROUPS: &[Group] = &[
     ("reducers", include_str!("reducers.cu"), reducers::run),
     ("segments", include_str!("segments.cu"), segments::run),
     ("ordering", include_str!("ordering.cu"), ordering::run),
+    ("shapes", include_str!("shapes.cu"), shapes::run),
 ];
 
 type Group = (&'static str, &'static str, fn(&Bench) -> Outcome);

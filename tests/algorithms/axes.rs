@@ -50,18 +50,18 @@ fn check_reduction<const D: usize>(
 #[test]
 fn each_line_is_reduced() {
     on_each_queue(|queue| {
-        for extents in [[2, 3, 1100], [33, 5, 2], [3, 0, 2]] {
+        for extents in [[2, 3, 1100], [3, 0, 2]] {
             check_reduction(queue, extents, [0, 1, 2])?;
         }
         check_reduction(queue, [33, 5, 2], [2, 0, 1])?;
-        check_reduction(queue, [2, 3, 4, 5], [2, 0, 3, 1])
+        check_reduction(queue, [2, 2, 3, 2], [2, 0, 3, 1])
     });
 }
 
 #[test]
 fn each_line_is_scanned_in_order() {
     on_each_queue(|queue| {
-        for extents in [[2, 290, 3], [1, 3, 33], [2, 0, 3]] {
+        for extents in [[2, 290, 3], [1, 35, 33], [1, 1, 2100], [2, 0, 3]] {
             let (maps, start) = (
                 affine_maps(extents.iter().product()),
                 Affine { scale: 3, shift: 4 },

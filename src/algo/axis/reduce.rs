@@ -1,14 +1,16 @@
 //! The tree of a reduction along an axis, which depends on the length of that axis alone.
 //!
-//! A pass takes each line as a table of at most [`ROWS`] rows, and folds each column from the top. So neighbouring
+//! A pass takes each line as a table, and folds each column from the top. So neighbouring
 //! threads read neighbouring elements, whether those are in one line or in several. The next pass takes the columns' totals.
 
-use super::super::up_to;
 use super::lines::{OnLines, along, scratch};
 use crate::prelude::*;
 use crate::{BufferMut, BufferRef, HostClosure, Result};
 
-const ROWS: usize = 32;
+/// A long line gets more rows, so that it needs fewer passes and less scratch memory. A warp still has a column for each thread.
+fn columns(len: usize) -> usize {
+    len.div_ceil((len / 32).clamp(32, 256))
+}
 
 /// There are so many whole `rows`, and a last one that has only `extra` columns.
 #[kernel]
@@ -25,7 +27,9 @@ fn fold_columns<T: Element, U: Element, const AXIS: usize>(
     for index in acc.elements(totals.extents()) {
         let value = |row: usize| map(from[along::<AXIS>(index, row * columns + index[AXIS])]);
         let mut total = value(0);
-        up_to(1, ROWS, rows, |row| total = combine(total, value(row)));
+        for row in 1..rows {
+            total = combine(total, value(row));
+        }
         if index[AXIS] < extra {
             total = combine(total, value(rows));
         }
@@ -56,7 +60,7 @@ impl<T: Element, U: Element, M: HostClosure<(T,), U>, C: HostClosure<(U, U), U>,
             start,
         } = self;
         let len = from.extents()[AXIS];
-        let columns = len.div_ceil(ROWS);
+        let columns = columns(len);
         let fold = |start, totals: BufferMut<'_, U, 3>| {
             let (spec, table) = (
                 FrameSpec::over(totals.extents()),

@@ -29,36 +29,65 @@ fn copy_each<W: Element>(acc: &impl Acc<3>, from: View<W, 3>, mut to: ViewMut<W,
     }
 }
 
+/// The words in a sector of a GPU's cache. For small words it is 1, since a sector would be much of a tile.
+const fn sector<W>() -> usize {
+    if size_of::<W>() >= 4 {
+        32 / size_of::<W>()
+    } else {
+        1
+    }
+}
+
 /// Swaps the last two dimensions through shared memory, so that both sides are accessed along their rows.
+///
+/// Writing a part of a sector is slow. So where the rows of `to` start within one, each row of a tile is moved back to the
+/// start of its sector, and the tiles overlap by as much. `phases` are the address and the outer strides of `to`, in words, modulo a sector.
+///
+/// Its frames must start within the first two dimensions of `to`, whose extents must be the swapped ones of `from`.
 #[kernel(frame = [1, tile_side::<W>(), tile_side::<W>()])]
-fn transpose_tiles<W: Element>(acc: &impl Acc<3>, from: View<W, 3>, mut to: ViewMut<W, 3>) {
-    let side = const { tile_side::<W>() };
-    // The spare column puts the elements of each other column into different banks.
+fn transpose_tiles<W: Element>(
+    acc: &impl Acc<3>,
+    from: View<W, 3>,
+    mut to: ViewMut<W, 3>,
+    overlap: usize,
+    phases: [usize; 3],
+) {
+    let (side, sector) = (const { tile_side::<W>() }, const { sector::<W>() });
+    // The spare column puts the elements of a column into different banks.
     let mut tile = acc.shared_view::<W, 2>([side, side + 1]);
-    let [planes, rows, columns] = from.extents();
+    let ([_, rows, columns], width) = (from.extents(), side - overlap);
     for frame in acc.frames() {
-        let [plane, left, top] = frame.origin();
-        assert!(plane < planes && top < rows && left < columns);
-        #[unroll]
+        let ([plane, left, _], top) = (frame.origin(), frame.index()[2] * width);
         for [_, y, x] in frame.elements() {
             let index = [
                 plane,
-                top.wrapping_add(y).min(rows - 1),
-                left.wrapping_add(x).min(columns - 1),
+                ((top + y).max(overlap) - overlap).min(rows - 1),
+                (left + x).min(columns - 1),
             ];
-            // SAFETY: the view is not empty, and the index is clamped. With no branch, the loads overlap.
+            // SAFETY: the plane is in the view, and the rest is clamped. With no branch, the loads overlap.
             tile[[y, x]] = unsafe { from.get_unchecked(index) };
         }
         acc.sync_block_threads();
-        #[unroll]
         for [_, y, x] in frame.elements() {
-            let (row, column) = (left.wrapping_add(y), top.wrapping_add(x));
-            if row < columns && column < rows {
-                to[[plane, row, column]] = tile[[x, y]];
+            let row = left + y;
+            let back = (phases[0] + plane * phases[1] + row * phases[2]) % sector;
+            if x < width && row < columns && top + x >= back && top + x < rows + back {
+                let word = tile[[(x + overlap).wrapping_sub(back) % side, y]];
+                // SAFETY: the target has those extents.
+                unsafe { to.set_unchecked([plane, row, (top + x).wrapping_sub(back)], word) };
             }
         }
         acc.sync_block_threads();
     }
+}
+
+/// The frame for [`copy_each`]. It has several rows, which share what they read, and several elements for each thread.
+fn frame_for(extents: [usize; 3]) -> [usize; 3] {
+    const VOLUME: usize = 2048;
+    let [planes, rows, columns] = extents.map(usize::next_power_of_two);
+    let columns = columns.min(VOLUME / rows.min(NARROWEST_TILE));
+    let rows = rows.min(VOLUME / columns);
+    [planes.min(VOLUME / columns / rows), rows, columns]
 }
 
 /// Removes the dimension with the least key, if there is one.
@@ -139,18 +168,44 @@ impl Queue {
                 )
             });
             if tiled.is_some() {
-                let spec = FrameSpec::tiled(extents, [1, tile_side::<W>(), tile_side::<W>()]);
-                self.launch_own(
-                    spec,
-                    transpose_tiles::<W>(from.permuted([0, 2, 1])?, to.into_mut()),
-                )
+                self.transpose(from.permuted([0, 2, 1])?, to)
             } else {
-                self.launch_own(
-                    FrameSpec::over(extents),
-                    copy_each::<W>(from, to.into_mut()),
-                )
+                let spec = FrameSpec::tiled(extents, frame_for(extents));
+                self.launch_own(spec, copy_each::<W>(from, to.into_mut()))
             }
         })
+    }
+
+    fn transpose<W: Element>(
+        &self,
+        from: BufferRef<'_, W, 3>,
+        to: BufferRef<'_, W, 3>,
+    ) -> Result<()> {
+        let (
+            Shape {
+                offset,
+                extents: [planes, rows, columns],
+                strides,
+                size,
+            },
+            side,
+        ) = (to.shape, tile_side::<W>());
+        let phase = |bytes: usize| {
+            if strides[2] == size {
+                bytes / size % sector::<W>()
+            } else {
+                0
+            }
+        };
+        let phases = [to.home.address() + offset, strides[0], strides[1]].map(phase);
+        let overlap = if phases == [0; 3] { 0 } else { sector::<W>() };
+        let frames = [
+            planes,
+            rows.div_ceil(side),
+            (columns + overlap).div_ceil(side - overlap),
+        ];
+        let launch = transpose_tiles::<W>(from, to.into_mut(), overlap, phases);
+        self.launch_own(FrameSpec::new(frames, [1, side, side]), launch)
     }
 
     /// Queues a copy between two places in the host's memory, in tiles that stay in the cache.
