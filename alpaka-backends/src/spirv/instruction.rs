@@ -116,7 +116,12 @@ pub enum Expr<'a> {
         composite: Id,
         index: u32,
     },
-    CompositeConstruct(&'a [Id]),
+    /// The composite with `object` in place of one part.
+    CompositeInsert {
+        object: Id,
+        composite: Id,
+        index: u32,
+    },
     AtomicLoad(Atomic),
     AtomicUpdate(Update, Atomic, Id),
     AtomicCompareExchange {
@@ -299,7 +304,15 @@ impl Section {
             Expr::CompositeExtract { composite, index } => {
                 put(Opcode::CompositeExtract, &[composite.0, index], &[])
             }
-            Expr::CompositeConstruct(parts) => put(Opcode::CompositeConstruct, &ids(parts), &[]),
+            Expr::CompositeInsert {
+                object,
+                composite,
+                index,
+            } => put(
+                Opcode::CompositeInsert,
+                &[object.0, composite.0, index],
+                &[],
+            ),
             Expr::AtomicLoad(access) => put(Opcode::AtomicLoad, &access.words(), &[]),
             Expr::AtomicUpdate(opcode, access, value) => {
                 put(opcode.into(), &access.words(), &[value.0])

@@ -152,7 +152,20 @@ impl Writer<'_> {
         let lanes: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
         let value = match lanes[..] {
             [single] => single,
-            _ => self.instruction(pack, Expr::CompositeConstruct(&lanes)),
+            // The translator of LLVM 15 crashes on an `OpCompositeConstruct` of anything but constants.
+            _ => {
+                let zeros = self.module.declare(pack, Expr::ConstantNull);
+                (0..).zip(lanes).fold(zeros, |composite, (index, object)| {
+                    self.instruction(
+                        pack,
+                        Expr::CompositeInsert {
+                            object,
+                            composite,
+                            index,
+                        },
+                    )
+                })
+            }
         };
         let pointer = self.typed(pointer, pack);
         self.effect(Effect::Store {

@@ -3,6 +3,7 @@
 use super::api::{check, query_list, query_value};
 use super::device::Device;
 use super::orders::Orders;
+use super::quirks::{Quirk, Quirks};
 use super::route::Route;
 use crate::messages::{text_of, wrong_api};
 use alpaka_ir::backend::{ALIGNMENT, Driver};
@@ -225,7 +226,14 @@ impl DeviceId {
         let c_version = self
             .text(ffi::CL_DEVICE_OPENCL_C_VERSION)
             .unwrap_or_default();
-        let route = Route::choose(&self.intermediate_languages(), &c_version, orders)
+        let mut languages = self.intermediate_languages();
+        if Quirks::of(self)
+            .map_err(silent)?
+            .has(Quirk::MiscompilesSpirV)
+        {
+            languages.clear();
+        }
+        let route = Route::choose(&languages, &c_version, orders)
             .ok_or("takes neither SPIR-V nor OpenCL C 1.2")?;
         let objection = if number(ffi::CL_DEVICE_AVAILABLE)? == 0 {
             "is switched off"

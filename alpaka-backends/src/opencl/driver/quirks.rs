@@ -8,6 +8,7 @@
 //! | Runtime | Bug | Workaround |
 //! | --- | --- | --- |
 //! | Intel's compiler 1.0.12504 | `OpLogicalNot` ends the process | the SPIR-V writer has no such instruction |
+//! | those with LLVM 15's translator | `OpCompositeConstruct` ends it | the SPIR-V writer inserts part by part |
 //! | Intel's for CPUs | a saturating conversion makes a NaN 2^31 | `Legalisations::saturate_casts` |
 //! | PoCL 3.1 and 7.1 | the rounding of some constants is undefined | `Legalisations::guard_rounding` |
 //! | NVIDIA's | a negated `short` is not wrapped, and a test of a 16-bit maximum is wrong | `keep_wide` in `prelude.cl`, for that compiler alone |
@@ -26,6 +27,8 @@ pub enum Quirk {
     MiscompilesBarriers,
     /// In a block of one thread, the code after a loop may run twice. Seen in PoCL 7.1.
     MiscompilesSingleThreads,
+    /// Given as SPIR-V, a kernel with barriers may silently do nothing. Seen in PoCL 5.0.
+    MiscompilesSpirV,
     /// On a CPU, the arrays of all a block's threads are on one stack, and too many end the process.
     SharesOneStack,
     /// It ends the process if launches of one kernel with a small and with a large grid run at once. Seen in PoCL 5.0.
@@ -58,6 +61,8 @@ struct Bug {
     runtime: Runtime,
     /// The versions that have been shown not to have it.
     absent_in: &'static [Version],
+    /// The version from which on it is taken to be gone, where the workaround would cost a whole route.
+    gone_from: Option<Version>,
 }
 
 const fn bug(runtime: Runtime, quirk: Quirk, absent_in: &'static [Version]) -> Bug {
@@ -65,6 +70,7 @@ const fn bug(runtime: Runtime, quirk: Quirk, absent_in: &'static [Version]) -> B
         quirk,
         runtime,
         absent_in,
+        gone_from: None,
     }
 }
 
@@ -72,6 +78,10 @@ const fn bug(runtime: Runtime, quirk: Quirk, absent_in: &'static [Version]) -> B
 const BUGS: &[Bug] = &[
     bug(Runtime::Pocl, Quirk::MiscompilesBarriers, &[]),
     bug(Runtime::Pocl, Quirk::MiscompilesSingleThreads, &[]),
+    Bug {
+        gone_from: Some((7, 0)),
+        ..bug(Runtime::Pocl, Quirk::MiscompilesSpirV, &[])
+    },
     bug(Runtime::Pocl, Quirk::SharesOneStack, &[]),
     bug(Runtime::Pocl, Quirk::ConfusesGridSizes, &[(7, 1)]),
     bug(Runtime::Nvidia, Quirk::ReservesSharedMemory, &[]),
@@ -102,7 +112,11 @@ impl Quirks {
                 Runtime::Pocl => platform.contains("Portable Computing Language"),
                 Runtime::Nvidia => vendor_id == NVIDIA_VENDOR_ID,
             };
-            is_its_runtime && !version.is_some_and(|version| bug.absent_in.contains(&version))
+            let is_free = |version| {
+                bug.absent_in.contains(&version)
+                    || bug.gone_from.is_some_and(|from| version >= from)
+            };
+            is_its_runtime && !version.is_some_and(is_free)
         };
         Self((bugs.iter().filter(applies)).fold(0, |bits, bug| bits | 1 << bug.quirk as u32))
     }
@@ -136,6 +150,15 @@ mod tests {
             let asked = [Quirk::MiscompilesBarriers, Quirk::TruncatesTo32Bits];
             assert_eq!(asked.map(|quirk| quirks.has(quirk)), expected, "{platform}");
         }
+    }
+
+    #[test]
+    fn an_old_pocl_is_given_no_spirv() {
+        let has = |version| Quirks::among(BUGS, POCL, 0, version).has(Quirk::MiscompilesSpirV);
+        assert_eq!(
+            ["5.0", "", "7.1", "8.0"].map(has),
+            [true, true, false, false]
+        );
     }
 
     #[test]

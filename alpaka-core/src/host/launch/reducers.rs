@@ -10,7 +10,7 @@ use crate::host::spec::refusal;
 use crate::host::{Arg, Arguments, Buffer, BufferMut, BufferOptions, BufferRef};
 use crate::host::{FrameSpec, Queue, Spec};
 use crate::lang::reduce::{Reducer, Reduction};
-use crate::lang::{Acc, View, ViewMut};
+use crate::lang::{Acc, Block, Element, Threads, View, ViewMut};
 use alpaka_macros::kernel;
 use std::any::Any;
 
@@ -30,7 +30,7 @@ pub struct Reducers {
 }
 
 /// Each block merges the partial results of one reducer.
-#[kernel]
+#[kernel(frame = [MERGING_THREADS])]
 fn merge_partials<R: Reduction>(
     acc: &impl Acc<1>,
     partials: View<R::Partial>,
@@ -39,8 +39,8 @@ fn merge_partials<R: Reduction>(
     for frame in acc.frames() {
         let ([k], count) = (frame.index(), results.len());
         let ([thread], [threads]) = (
-            acc.get_idx_within(crate::lang::Block, crate::lang::Threads),
-            acc.get_extents_of(crate::lang::Block, crate::lang::Threads),
+            acc.get_idx_within(Block, Threads),
+            acc.get_extents_of(Block, Threads),
         );
         let mut own = R::partial(R::start());
         for slot in (thread..partials.len() / count).step_by(threads) {
@@ -53,7 +53,7 @@ fn merge_partials<R: Reduction>(
     }
 }
 
-/// The frame of [`merge_partials`], which gets it a GPU's usual block.
+/// The frame of [`merge_partials`], which gets it a GPU's usual block. As it is fixed, OpenCL on a CPU takes one thread.
 const MERGING_THREADS: usize = 256;
 
 fn allocate<R: Reduction>(
@@ -96,7 +96,7 @@ macro_rules! results {
     (@one $param:ty, $count:expr, $from:ty, $($generics:tt)*) => {
         #[diagnostic::do_not_recommend]
         // SAFETY: reducers read one view, which has their partial results by the time of the launch.
-        unsafe impl<'a, 'b: 'a, T: crate::lang::Element, R: Reduction<Output = T>, $($generics)*> Arg<'a, $param> for $from {
+        unsafe impl<'a, 'b: 'a, T: Element, R: Reduction<Output = T>, $($generics)*> Arg<'a, $param> for $from {
             fn __push(self, arguments: &mut Arguments<'a>) {
                 push::<R>(arguments, $count, self.into());
             }
