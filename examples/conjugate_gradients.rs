@@ -126,8 +126,8 @@ fn solve(queue: &Queue, a: &Matrix, b: &[f64]) -> Result<(Vec<f64>, usize)> {
         let watched: Vec<f64> = queue.download(&watched)?;
         let (curvature, square) = (watched[0], watched[1]);
         ensure!(
-            curvature.is_finite(),
-            "iteration {iteration} overflowed: the matrix is singular or badly scaled"
+            curvature.is_finite() && curvature != 0.0,
+            "iteration {iteration} broke down: the matrix is singular or badly scaled"
         );
         ensure!(
             curvature > 0.0,

@@ -453,7 +453,7 @@ fn algorithms_take_columns() {
         queue.copy(&keys, table.column_mut(0)?)?;
         let (left, mut right) = table.split_at_mut(1, 1)?;
         let mut column = left.column_mut(0)?;
-        assert_eq!(algo::sum(queue, &column)?, keys.iter().sum());
+        assert_eq!(algo::sum(queue, &column)?, keys.iter().sum::<u32>());
         algo::inclusive_sum(queue, &column, right.reborrow().column_mut(0)?)?;
         let kept = algo::select(
             queue,

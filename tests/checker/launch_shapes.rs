@@ -29,7 +29,7 @@ case! { a_block_is_taken_for_its_frame, Seeds, "nothing has written";
     }
 }
 
-case! { a_local_stands_for_a_value_of_each_element, Seeds, "left == right";
+case! { a_local_stands_for_a_value_of_each_element, Default, "per_element";
     #[kernel(frame = [64])]
     fn number<const BUG: bool>(acc: &impl Acc<1>, mut out: ViewMut<usize>) {
         let (mut kept, mut local) = (acc.per_element(0), 0);
@@ -40,8 +40,8 @@ case! { a_local_stands_for_a_value_of_each_element, Seeds, "left == right";
             acc.sync_block_threads();
             for [i] in frame.elements() {
                 let own = if BUG { local } else { kept[[i]] };
-                assert_eq!(own, i); // here
-                out[own] = 1;
+                assert_eq!(own, i);
+                out[own] = 1; // here
             }
         }
     }
