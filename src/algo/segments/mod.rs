@@ -1,7 +1,7 @@
 //! Reductions and scans of segments, which offsets or runs of equal keys give.
 
 mod by_key;
-mod offsets;
+pub(super) mod offsets;
 mod reduce;
 mod scan;
 mod tails;

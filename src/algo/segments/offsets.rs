@@ -4,6 +4,7 @@
 
 use super::super::marks::Marks;
 use super::super::scratch;
+use super::super::search::partition_point;
 use crate::prelude::*;
 use crate::{BufferRef, Error, Result};
 
@@ -35,20 +36,8 @@ fn bounds<I: Int>(offsets: View<I>, len: usize, tile: usize, full: usize) -> (us
 
 /// The first of `low..high` whose offset is `place` or more, or else `high`.
 #[device]
-pub fn first_from<I: Int>(
-    offsets: View<I>,
-    (mut low, mut high): (usize, usize),
-    place: usize,
-) -> usize {
-    while low < high {
-        let middle = low + (high - low) / 2;
-        if offsets[middle].cast::<usize>() < place {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    low
+pub fn first_from<I: Int>(offsets: View<I>, (low, high): (usize, usize), place: usize) -> usize {
+    partition_point(low, high, |at| offsets[at].cast::<usize>() < place)
 }
 
 #[device]
@@ -130,16 +119,25 @@ fn find_segments<I: Int>(
             0
         };
     }
+    check_offsets(acc, offsets, len, || {});
+}
+
+/// Faults where the offsets fall or pass `len`, once `on_fault` has run.
+#[device]
+pub fn check_offsets<I: Int>(acc: &impl Acc<1>, offsets: View<I>, len: usize, on_fault: impl Fn()) {
     for at in acc.elements(offsets.len()) {
         let (previous, offset) = (offsets[at.saturating_sub(1)], offsets[at]);
-        assert!(
-            offset >= I::ZERO && offset.cast::<usize>() <= len,
-            "the offsets of segments must lie within the input's {len} elements, and offset {at} is {offset}"
-        );
-        assert!(
-            previous <= offset,
-            "the offsets of segments must not fall, and offset {at} is {offset} after {previous}"
-        );
+        let is_inside = offset >= I::ZERO && offset.cast::<usize>() <= len;
+        if !is_inside || offset < previous {
+            on_fault();
+            assert!(
+                is_inside,
+                "the offsets of segments must lie within the input's {len} elements, and offset {at} is {offset}"
+            );
+            panic!(
+                "the offsets of segments must not fall, and offset {at} is {offset} after {previous}"
+            );
+        }
     }
 }
 

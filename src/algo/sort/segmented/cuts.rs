@@ -1,6 +1,7 @@
 //! Cuts the segments into tiles, and checks their offsets.
 
 use crate::algo::search::partition_point;
+use crate::algo::segments::offsets::check_offsets;
 use crate::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -59,21 +60,8 @@ pub fn find_cuts<I: Int>(
     passes: AtomicView<u32>,
 ) {
     let last = offsets.len() - 1;
-    for at in acc.elements(offsets.len()) {
-        let (previous, offset) = (offsets[at.saturating_sub(1)], offsets[at]);
-        let is_inside = offset.cast::<usize>() <= len;
-        if !is_inside || offset < previous {
-            // A store, since a thread's share of a counter would be lost with its fault.
-            passes[0].store(REFUSED, Relaxed);
-            assert!(
-                is_inside,
-                "the offsets of segments must lie within the input's {len} elements, and offset {at} is {offset}"
-            );
-            panic!(
-                "the offsets of segments must not fall, and offset {at} is {offset} after {previous}"
-            );
-        }
-    }
+    // A store, since a thread's share of a counter would be lost with its fault.
+    check_offsets(acc, offsets, len, || passes[0].store(REFUSED, Relaxed));
     let offset = |index: usize| offsets[index.min(last)].cast::<usize>().min(len);
     for tile in acc.elements(cuts.len()) {
         let at = (tile * tiling.stride).max(offset(0)).min(offset(last));

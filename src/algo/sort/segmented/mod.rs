@@ -10,9 +10,10 @@ mod tiles;
 use super::check_pairs;
 use crate::algo::merge::pairs::PairsArgs;
 use crate::algo::merge::tile::{runs, with_run};
+use crate::algo::segments::offsets::count_segments;
 use crate::algo::{ascending, scratch};
 use crate::prelude::*;
-use crate::{BufferMut, BufferRef, Error, HostClosure, Result};
+use crate::{BufferMut, BufferRef, HostClosure, Result};
 use cuts::{Tiling, find_cuts};
 use passes::{PassArgs, merge_parts, split_cuts};
 use tiles::sort_tiles;
@@ -26,11 +27,7 @@ fn run<K: Element, V: Element, const RUN: usize, I: Int, A>(
     offsets: BufferRef<'_, I>,
     is_less: impl HostClosure<(K, K), bool>,
 ) -> Result<()> {
-    if offsets.is_empty() {
-        return Err(Error::Invalid(
-            "n segments need n + 1 offsets, and there are none; pass `[0]` for no segments".into(),
-        ));
-    }
+    let segments = count_segments(&offsets)?;
     let (len, tiling) = (keys.len(), Tiling::new(runs::<K, V>() * RUN));
     let tiles = len.div_ceil(tiling.stride);
     let (mut cuts, mut needed) = (scratch(queue, tiles + 1)?, queue.zeros(1)?);
@@ -53,7 +50,7 @@ fn run<K: Element, V: Element, const RUN: usize, I: Int, A>(
         sort_tiles::<K, V, RUN, I>(data, spare, is_less, offsets, &cuts, &needed),
     )?;
 
-    let blocks = if offsets.len() > 2 {
+    let blocks = if segments > 1 {
         tiles.min(BLOCKS_PER_UNIT * queue.device().properties().compute_units.max(1))
     } else {
         tiles
