@@ -22,10 +22,38 @@ const fn tile_side<W>() -> usize {
     if size_of::<W>() <= 4 { 64 } else { 32 }
 }
 
-#[kernel]
-fn copy_each<W: Element>(acc: &impl Acc<3>, from: View<W, 3>, mut to: ViewMut<W, 3>) {
-    for index in acc.elements(to.extents()) {
-        to[index] = from[index];
+/// The words that a block of [`copy_boxes`] takes at once.
+const BOX: usize = 2048;
+
+/// Copies a box for each frame. Its sides are powers of two, and `shifts` are their logarithms.
+///
+/// Both views must have the same extents, and not be empty.
+#[kernel(frame = [1, 1, BOX])]
+fn copy_boxes<W: Element>(
+    acc: &impl Acc<3>,
+    from: View<W, 3>,
+    mut to: ViewMut<W, 3>,
+    shifts: [u32; 3],
+) {
+    let (mut words, extents) = (acc.per_element(W::zeroed()), to.extents());
+    for frame in acc.frames() {
+        let index = |at: usize| {
+            let (row, corner) = (at >> shifts[2], frame.index());
+            let within = [row >> shifts[1], row, at];
+            std::array::from_fn(|d| (corner[d] << shifts[d]) | (within[d] & ((1 << shifts[d]) - 1)))
+        };
+        for place in frame.elements() {
+            let own: [usize; 3] = index(place[2]);
+            let clamped: [usize; 3] = std::array::from_fn(|d| own[d].min(extents[d] - 1));
+            // SAFETY: it is clamped. With no branch, the loads overlap.
+            words[place] = unsafe { from.get_unchecked(clamped) };
+        }
+        for place in frame.elements() {
+            let own = index(place[2]);
+            if own[0] < extents[0] && own[1] < extents[1] && own[2] < extents[2] {
+                to[own] = words[place];
+            }
+        }
     }
 }
 
@@ -81,13 +109,12 @@ fn transpose_tiles<W: Element>(
     }
 }
 
-/// The frame for [`copy_each`]. It has several rows, which share what they read, and several elements for each thread.
-fn frame_for(extents: [usize; 3]) -> [usize; 3] {
-    const VOLUME: usize = 2048;
-    let [planes, rows, columns] = extents.map(usize::next_power_of_two);
-    let columns = columns.min(VOLUME / rows.min(NARROWEST_TILE));
-    let rows = rows.min(VOLUME / columns);
-    [planes.min(VOLUME / columns / rows), rows, columns]
+/// The box for [`copy_boxes`]. It has several rows, which share what they read.
+fn box_for(extents: [usize; 3]) -> [usize; 3] {
+    let [_, rows, columns] = extents.map(usize::next_power_of_two);
+    let columns = columns.min(BOX / rows.min(NARROWEST_TILE));
+    let rows = rows.min(BOX / columns);
+    [BOX / columns / rows, rows, columns]
 }
 
 /// Removes the dimension with the least key, if there is one.
@@ -170,8 +197,10 @@ impl Queue {
             if tiled.is_some() {
                 self.transpose(from.permuted([0, 2, 1])?, to)
             } else {
-                let spec = FrameSpec::tiled(extents, frame_for(extents));
-                self.launch_own(spec, copy_each::<W>(from, to.into_mut()))
+                let sides = box_for(extents);
+                let boxes = [0, 1, 2].map(|d| extents[d].div_ceil(sides[d]));
+                let launch = copy_boxes::<W>(from, to.into_mut(), sides.map(usize::ilog2));
+                self.launch_own(FrameSpec::new(boxes, [1, 1, BOX]), launch)
             }
         })
     }

@@ -21,7 +21,7 @@ pub trait Operator: 'static {
     type Value: Element;
 
     fn identity() -> Self::Value;
-    fn apply(a: Self::Value, b: Self::Value) -> Self::Value;
+    fn of_both(a: Self::Value, b: Self::Value) -> Self::Value;
 }
 
 #[device]
@@ -36,7 +36,7 @@ impl<O: Operator> Reduction for O {
     }
 
     fn take(state: &mut O::Value, term: O::Value) {
-        *state = O::apply(*state, term);
+        *state = O::of_both(*state, term);
     }
 
     fn partial(state: O::Value) -> O::Value {
@@ -44,7 +44,7 @@ impl<O: Operator> Reduction for O {
     }
 
     fn merge(a: O::Value, b: O::Value) -> O::Value {
-        O::apply(a, b)
+        O::of_both(a, b)
     }
 
     fn output(partial: O::Value) -> O::Value {
@@ -65,7 +65,7 @@ macro_rules! operators {
                 $identity
             }
 
-            fn apply(a: T, b: T) -> T {
+            fn of_both(a: T, b: T) -> T {
                 a.$method(b)
             }
         }
@@ -125,8 +125,8 @@ impl<T: Scalar, O: Operator<Value = T>> Operator for Located<O> {
     }
 
     /// `a` is never a NaN: it starts as the identity, and a NaN equals no `best`.
-    fn apply(a: (usize, T), b: (usize, T)) -> (usize, T) {
-        let best = O::apply(a.1, b.1);
+    fn of_both(a: (usize, T), b: (usize, T)) -> (usize, T) {
+        let best = O::of_both(a.1, b.1);
         if (b.1 == best) & ((a.1 != best) | (b.0 < a.0)) {
             b
         } else {
