@@ -65,6 +65,7 @@ pub use alpaka_core::__private;
 /// | option | meaning |
 /// | --- | --- |
 /// | `frame = [..]` | the only frame extent that the kernel may be launched with |
+/// | `resident_threads = n` | on CUDA, use so few registers that `n` threads fit a multiprocessor; see `docs/tuning.md` |
 /// | `contract` | a product may be fused into a sum, also in the device functions that it calls |
 /// | `fast_math` | that, and approximations may stand in for `f32` functions; `docs/math.md` has their errors |
 /// | `crate = path` | where this library is, if it is not `::alpaka` |

@@ -22,6 +22,12 @@ pub fn expand(options: &Options, item: Item) -> syn::Result<TokenStream> {
             "only a `#[kernel]` has a frame",
         ));
     }
+    if let Some(threads) = &options.resident_threads {
+        return Err(syn::Error::new_spanned(
+            threads,
+            "only a `#[kernel]` has resident threads",
+        ));
+    }
     if let Some(floats) = &options.floats {
         return Err(syn::Error::new_spanned(
             floats,

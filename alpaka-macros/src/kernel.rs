@@ -276,10 +276,12 @@ fn implementation(
     );
     let text = name.unraw().to_string();
     let site = quote_spanned!(name.span()=> ::core::panic::Location::caller());
-    let frame = options.frame.as_ref().map_or(
-        quote!(::core::option::Option::None),
-        |frame| quote_spanned!(frame.span()=> ::core::option::Option::Some(#frame)),
-    );
+    let [frame, resident_threads] = [&options.frame, &options.resident_threads].map(|option| {
+        option.as_ref().map_or(
+            quote!(::core::option::Option::None),
+            |value| quote_spanned!(value.span()=> ::core::option::Option::Some(#value)),
+        )
+    });
     let floats = match &options.floats {
         None => quote!(Exact),
         Some(option) if option == "contract" => quote!(Contract),
@@ -314,6 +316,7 @@ fn implementation(
             const NAME: &'static str = #text;
             const SITE: #runtime::ast::Site = #site;
             const FRAME: ::core::option::Option<[usize; #rank]> = #frame;
+            const RESIDENT_THREADS: ::core::option::Option<u32> = #resident_threads;
             const FLOATS: #runtime::Floats = #runtime::Floats::#floats;
             type Params = #list_type;
 

@@ -12,6 +12,8 @@ pub struct Options {
     path: Option<Path>,
     /// `frame = extent`, on a kernel.
     pub frame: Option<Expr>,
+    /// `resident_threads = number`, on a kernel.
+    pub resident_threads: Option<Expr>,
     /// `contract` or `fast_math`, on a kernel. The second includes the first.
     pub floats: Option<Ident>,
     /// `builtin`, for the library's own traits: emit only the hidden form of each method.
@@ -61,6 +63,10 @@ impl Parse for Options {
                 "frame" => {
                     options.frame = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
                 }
+                "resident_threads" => {
+                    options.resident_threads =
+                        Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
+                }
                 "contract" => _ = options.floats.get_or_insert(name),
                 "fast_math" => options.floats = Some(name),
                 "builtin" if is_in_core() => options.builtin = true,
@@ -75,7 +81,7 @@ impl Parse for Options {
                 _ => {
                     return Err(syn::Error::new(
                         name.span(),
-                        "unknown option; there is `crate = path`, and a kernel has `frame = [..]`, `contract` and `fast_math`",
+                        "unknown option; there is `crate = path`, and a kernel has `frame = [..]`, `resident_threads = ..`, `contract` and `fast_math`",
                     ));
                 }
             }

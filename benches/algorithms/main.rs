@@ -13,7 +13,7 @@ use libloading::Library;
 use std::cell::OnceCell;
 use std::error::Error;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 mod basics;
 mod ordering;
@@ -35,6 +35,9 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 type Step<'a, I, O> = &'a dyn Fn(&Queue, &I, &mut O) -> alpaka::Result<()>;
 
 const ROUNDS: usize = if cfg!(debug_assertions) { 1 } else { 15 };
+
+/// Longer than an idle thread of OpenMP spins.
+const SPIN_TIME: Duration = Duration::from_millis(if cfg!(debug_assertions) { 0 } else { 60 });
 
 /// Both sides work on the same buffers.
 struct Case<'a, I, O> {
@@ -114,14 +117,21 @@ impl Bench {
             peer = Some(Peer::new(queue, self.library()?, case.cuda, arrays)?);
         }
         let sides = 1 + usize::from(peer.is_some() || case.host.is_some());
+        let step = |side: usize| case.host.filter(|_| side == 1).unwrap_or(case.ours);
+        let (is_on_host, mut previous) = (peer.is_none(), None);
         let mut seconds = |side: usize, times: usize, outputs: &mut O| -> Outcome<f64> {
+            if is_on_host && previous.replace(side) != Some(side) {
+                // The other side's threads spin for a while after their work, and this side's have gone to sleep.
+                std::thread::sleep(SPIN_TIME);
+                reset(outputs)?;
+                step(side)(queue, inputs, outputs)?;
+            }
             reset(outputs)?;
             let start = Instant::now();
             if let (1, Some(peer)) = (side, &mut peer) {
                 peer.repeat(times)?;
             } else {
-                let step = case.host.filter(|_| side == 1).unwrap_or(case.ours);
-                (0..times).try_for_each(|_| step(queue, inputs, outputs))?;
+                (0..times).try_for_each(|_| step(side)(queue, inputs, outputs))?;
                 queue.wait()?;
             }
             Ok(start.elapsed().as_secs_f64() / times as f64)

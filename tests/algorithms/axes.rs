@@ -4,7 +4,7 @@ use crate::{
     Affine, affine_maps, assert_refused, assert_same, on_each_queue, random, rough_floats, scanned,
 };
 use alpaka::prelude::*;
-use alpaka::{algo, indices};
+use alpaka::{ApiKind, algo, indices};
 use std::sync::OnceLock;
 
 /// The positions of the elements of each line along `axis`.
@@ -81,6 +81,38 @@ fn each_line_is_scanned_in_order() {
                 assert_same(&queue.download(&to)?, &inclusive);
                 algo::exclusive_scan_axis(queue, &from, axis, &mut to, start, compose)?;
                 assert_same(&queue.download(&to)?, &exclusive);
+            }
+        }
+        Ok(())
+    });
+}
+
+/// The longest have so many sections that their totals need sections too.
+#[test]
+fn long_rows_and_columns_are_summed_and_scanned() {
+    on_each_queue(|queue| {
+        let is_fast = queue.device().properties().api != ApiKind::Sim;
+        for len in [7, 8, 32, 1024, 8192, 9300]
+            .into_iter()
+            .chain(is_fast.then_some(1_051_000))
+        {
+            let values = random(2 * len, |random| random.u32(..1000));
+            let add = |a: u32, b: u32| a + b;
+            let expected = values.chunks(len).map(|line| scanned(line, None, add));
+            let expected = Vec::from_iter(expected.flatten());
+            let by_rows = queue.upload_shaped(&values, [2, len])?;
+            for (from, axis) in [(&by_rows, 1), (&queue.duplicate(by_rows.transposed())?, 0)] {
+                let (mut sums, mut running) = (queue.zeros(2)?, queue.zeros(from.extents())?);
+                algo::sum_axis(queue, from, axis, &mut sums)?;
+                algo::inclusive_sum_axis(queue, from, axis, &mut running)?;
+                assert_eq!(
+                    queue.download(&sums)?,
+                    [len, 2 * len].map(|end| expected[end - 1])
+                );
+                assert_same(
+                    &queue.download(running.permuted([1 - axis, axis])?)?,
+                    &expected,
+                );
             }
         }
         Ok(())

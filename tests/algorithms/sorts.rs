@@ -103,6 +103,25 @@ fn floats_and_signed_integers_are_in_total_order() {
     });
 }
 
+/// Small values are sorted in shared memory, larger ones in a shorter tile, and the largest by their indices.
+#[test]
+fn values_of_each_size_go_with_their_keys() {
+    fn check<const N: usize>(queue: &Queue) -> alpaka::Result<()> {
+        let data = random(9000, |random| random.u8(..));
+        let mut expected = Vec::from_iter((0..9000u32).map(|at| [at; N]));
+        let (mut keys, mut values) = (queue.upload(&data)?, queue.upload(&expected)?);
+        algo::sort_pairs(queue, &mut keys, &mut values)?;
+        expected.sort_by_key(|value| data[value[0] as usize]);
+        assert_same(&queue.download(&values)?, &expected);
+        Ok(())
+    }
+    on_each_queue(|queue| {
+        check::<1>(queue)?;
+        check::<3>(queue)?;
+        check::<8>(queue)
+    });
+}
+
 #[test]
 fn structs_sort_by_a_key_of_the_users() {
     #[derive(Clone, Copy, Debug, PartialEq, Element)]

@@ -200,6 +200,22 @@ fn a_reduction_takes_two_barriers_and_a_vote_one_instruction() -> alpaka::Result
 }
 
 #[test]
+fn resident_threads_become_blocks_for_the_driver() -> alpaka::Result<()> {
+    #[kernel(frame = [256], resident_threads = THREADS)]
+    fn clear<const THREADS: u32>(acc: &impl Acc<1>, mut to: ViewMut<f32>) {
+        for i in acc.elements(to.len()) {
+            to[i] = 0.0;
+        }
+        acc.sync_block_threads();
+    }
+    for (kernel, blocks) in [(clear::kernel::<1280>(), 5), (clear::kernel::<0>(), 1)] {
+        let ptx = emit::ptx(kernel)?;
+        assert!(ptx.contains(&format!(".minnctapersm {blocks}\n")), "{ptx}");
+    }
+    Ok(())
+}
+
+#[test]
 fn two_elements_share_an_inner_loop_unless_one_passes_something_on() -> alpaka::Result<()> {
     #[kernel(frame = [512])]
     fn nearest<const CARRIES: bool>(acc: &impl Acc<1>, from: View<[f32; 2]>, mut to: ViewMut<f32>) {

@@ -40,6 +40,7 @@ pub struct Code {
     pub rank: usize,
     pub frame: fn() -> Option<Vec<usize>>,
     pub entry: Entry,
+    resident_threads: Option<u32>,
     floats: Floats,
     callee: fn() -> Callee,
     declare: fn(&mut Stage, &mut Vec<Tree>),
@@ -67,6 +68,7 @@ impl<const D: usize> Kernel<D> {
                 rank: D,
                 frame: || K::FRAME.map(Vec::from),
                 entry: native::entry::<K, D>,
+                resident_threads: K::RESIDENT_THREADS,
                 floats: K::FLOATS,
                 callee,
                 declare: K::Params::__declare,
@@ -139,6 +141,7 @@ impl Code {
             let source = Source {
                 name: self.name,
                 has_fixed_frame: (self.frame)().is_some(),
+                resident_threads: self.resident_threads,
                 floats: self.floats,
                 callee: self.callee,
                 declare: self.declare,

@@ -17,6 +17,8 @@ pub trait KernelBody<const D: usize>: 'static {
     const SITE: crate::twin::ast::Site;
     /// The frame extent that it was written for.
     const FRAME: Option<[usize; D]>;
+    /// The threads that should fit a GPU's compute unit at once.
+    const RESIDENT_THREADS: Option<u32>;
     /// What it allows its floats. The Rust form takes no such liberties.
     const FLOATS: crate::stage::Floats;
     /// Its parameters after the `Acc`.

@@ -125,6 +125,8 @@ pub struct Source<'a> {
     pub name: &'a str,
     /// Whether it has `frame = [..]`.
     pub has_fixed_frame: bool,
+    /// The threads that should fit a GPU's compute unit at once.
+    pub resident_threads: Option<u32>,
     /// What it allows its floats.
     pub floats: Floats,
     /// Its twin.
@@ -149,6 +151,7 @@ fn stage_with(
     let Source {
         name,
         has_fixed_frame,
+        resident_threads,
         floats,
         callee,
         declare,
@@ -163,6 +166,7 @@ fn stage_with(
     let (mut function, rank) = (
         Function {
             name: name.into(),
+            resident_threads,
             ..Function::default()
         },
         shape.threads.len(),

@@ -32,6 +32,8 @@ pub struct Region {
 pub struct Function {
     /// The user's name for the kernel: any Rust identifier.
     pub name: String,
+    /// The threads that the user wants on a GPU's compute unit at once. It changes only the speed.
+    pub resident_threads: Option<u32>,
     /// Defined on entry. In a [`Program`](super::Program), each is a number of 32 or 64 bits, or a
     /// `Global` or `ReadOnly` pointer into an allocation.
     pub params: Vec<Reg>,

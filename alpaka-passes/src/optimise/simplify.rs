@@ -26,6 +26,7 @@ type Known = HashMap<Var, Value>;
 pub fn run(old: &Function) -> Option<Function> {
     let function = Function {
         name: old.name.clone(),
+        resident_threads: old.resident_threads,
         regions: old.regions.clone(),
         ..Function::default()
     };

@@ -5,35 +5,93 @@
 
 use super::lines::{OnLines, along, scratch};
 use crate::prelude::*;
-use crate::{BufferMut, BufferRef, HostClosure, Result};
+use crate::{BufferMut, BufferRef, DeviceKind, HostClosure, Result};
+
+/// The most columns whose totals one thread folds.
+const FEW: usize = 32;
+
+/// The columns that a block of [`fold_rows`] takes.
+const BLOCK: usize = 256;
 
 /// A long line gets more rows, so that it needs fewer passes and less scratch memory. A warp still has a column for each thread.
 fn columns(len: usize) -> usize {
-    len.div_ceil((len / 32).clamp(32, 256))
+    len.div_ceil(len.div_ceil(FEW).clamp(FEW, 256))
 }
 
-/// There are so many whole `rows`, and a last one that has only `extra` columns.
+/// The shape of a line's table: so many whole `rows`, and a last one that has only `extra` columns.
+#[derive(Clone, Copy, Data)]
+struct Table {
+    rows: usize,
+    columns: usize,
+    extra: usize,
+}
+
+#[device]
+impl Table {
+    /// `element` takes a position in the line.
+    fn fold<U: Element>(
+        self,
+        column: usize,
+        element: impl Fn(usize) -> U,
+        combine: impl Fn(U, U) -> U,
+    ) -> U {
+        let mut total = element(column);
+        for row in 1..self.rows {
+            total = combine(total, element(row * self.columns + column));
+        }
+        if column < self.extra {
+            total = combine(total, element(self.rows * self.columns + column));
+        }
+        total
+    }
+}
+
 #[kernel]
 fn fold_columns<T: Element, U: Element, const AXIS: usize>(
     acc: &impl Acc<3>,
     from: View<T, 3>,
-    [rows, extra]: [usize; 2],
+    table: Table,
     map: impl Fn(T) -> U,
     combine: impl Fn(U, U) -> U,
     start: Option<U>,
     mut totals: ViewMut<U, 3>,
 ) {
-    let columns = totals.extents()[AXIS];
     for index in acc.elements(totals.extents()) {
-        let value = |row: usize| map(from[along::<AXIS>(index, row * columns + index[AXIS])]);
-        let mut total = value(0);
-        for row in 1..rows {
-            total = combine(total, value(row));
-        }
-        if index[AXIS] < extra {
-            total = combine(total, value(rows));
-        }
+        let element = |position: usize| map(from[along::<AXIS>(index, position)]);
+        let total = table.fold(index[AXIS], element, &combine);
         totals[index] = start.map_or(total, |start| combine(start, total));
+    }
+}
+
+/// The last two passes at once, along the last axis. Each line of a frame has `1 << shift` places for its columns.
+#[kernel(frame = [1, 1, BLOCK])]
+fn fold_rows<T: Element, U: Element>(
+    acc: &impl Acc<3>,
+    from: View<T, 3>,
+    (table, shift): (Table, u32),
+    map: impl Fn(T) -> U,
+    combine: impl Fn(U, U) -> U,
+    start: U,
+    mut to: ViewMut<U, 3>,
+) {
+    let (mut totals, height) = (acc.shared_view::<U, 1>(BLOCK), BLOCK >> shift);
+    for frame in acc.frames() {
+        let [plane, down, _] = frame.index();
+        let lines = height.min(to.extents()[1] - down * height);
+        for [_, _, at] in frame.elements() {
+            let (line, column) = (at >> shift, at & ((1 << shift) - 1));
+            if line < lines && column < table.columns {
+                let element = |position: usize| map(from[[plane, down * height + line, position]]);
+                totals[at] = table.fold(column, element, &combine);
+            }
+        }
+        acc.sync_block_threads();
+        for [_, _, line] in acc.idx_map((Block, Threads), IdxRange::new([1, 1, lines])) {
+            let own = |column: usize| totals[(line << shift) + column];
+            let total = (1..table.columns).fold(own(0), |total, at| combine(total, own(at)));
+            to[[plane, down * height + line, 0]] = combine(start, total);
+        }
+        acc.sync_block_threads();
     }
 }
 
@@ -61,18 +119,27 @@ impl<T: Element, U: Element, M: HostClosure<(T,), U>, C: HostClosure<(U, U), U>,
         } = self;
         let len = from.extents()[AXIS];
         let columns = columns(len);
+        let table = Table {
+            rows: len / columns,
+            columns,
+            extra: len % columns,
+        };
         let fold = |start, totals: BufferMut<'_, U, 3>| {
-            let (spec, table) = (
-                FrameSpec::over(totals.extents()),
-                [len / columns, len % columns],
-            );
             queue.enqueue(
-                spec,
+                FrameSpec::over(totals.extents()),
                 fold_columns::<T, U, AXIS>(from, table, map, combine, start, totals),
             )
         };
         if columns == 1 {
             return fold(Some(start), to);
+        }
+        let is_gpu = queue.device().properties().kind != DeviceKind::Cpu;
+        if is_gpu && AXIS == 2 && columns <= FEW && size_of::<U>() <= 64 {
+            let ([planes, lines, _], width) = (from.extents(), columns.next_power_of_two());
+            return queue.enqueue(
+                FrameSpec::new([planes, lines.div_ceil(BLOCK / width), 1], [1, 1, BLOCK]),
+                fold_rows::<T, U>(from, (table, width.ilog2()), map, combine, start, to),
+            );
         }
         let mut totals = scratch(queue, along::<AXIS>(from.extents(), columns))?;
         fold(None, (&mut totals).into())?;

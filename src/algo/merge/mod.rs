@@ -9,7 +9,7 @@ use crate::prelude::*;
 use crate::{BufferMut, BufferRef, Error, HostClosure, Result};
 use pairs::{PairsArgs, PairsMut, PairsRef};
 use path::{Piece, split};
-use tile::{merge_piece, runs, with_run};
+use tile::{merge_piece, resident_threads, runs, with_run};
 
 #[kernel]
 fn split_tiles<K: Element>(
@@ -28,7 +28,7 @@ fn split_tiles<K: Element>(
     }
 }
 
-#[kernel(frame = [runs::<K, V>()])]
+#[kernel(frame = [runs::<K, V>()], resident_threads = resident_threads::<K, V>())]
 fn merge_tiles<K: Element, V: Element, const RUN: usize>(
     acc: &impl Acc<1>,
     a: PairsRef<K, V>,

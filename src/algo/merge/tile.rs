@@ -25,11 +25,16 @@ pub const fn runs<K, V>() -> usize {
     }
 }
 
+/// The threads that should be resident, to hide the latency of a merge's dependent loads. A longer run needs more registers.
+pub const fn resident_threads<K, V>() -> u32 {
+    if widest::<K, V>() <= 4 { 1280 } else { 512 }
+}
+
 /// Calls a function whose first three parameters are the types of keys and values, and `RUN`.
 ///
 /// `RUN` is odd, so that the threads' runs start in different banks, and as long as 32 KiB of shared memory allow.
 macro_rules! with_run {
-    ($function:ident::<$key:ty, $value:ty, RUN $(, $rest:ty)*>($($argument:expr),*)) => {
+    ($function:ident::<$key:ty, $value:ty, RUN $(, $rest:tt)*>($($argument:expr),*)) => {
         if const { $crate::algo::merge::tile::widest::<$key, $value>() <= 4 } {
             $function::<$key, $value, 17 $(, $rest)*>($($argument),*)
         } else if const { $crate::algo::merge::tile::widest::<$key, $value>() <= 8 } {

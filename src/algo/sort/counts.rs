@@ -2,6 +2,7 @@
 
 use super::tile::{DIGITS, Pass, in_steps, longest_tile};
 use crate::prelude::*;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Counts the digits of one segment for so many `passes`, from `first` on. The result is in shared memory.
@@ -23,7 +24,8 @@ fn count<T: Element, K: Scalar>(
     acc.sync_block_threads();
     let start = segment * first.segment_len;
     let part = from.slice(start..from.len().min(start + first.segment_len));
-    in_steps(part, (thread, threads), |_, element| {
+    let load = |batch: Range<usize>, at: usize| part.slice(batch)[at];
+    in_steps(part.len(), (thread, threads), load, |_, element| {
         if let Some(element) = element {
             let key = key(element);
             #[unroll]

@@ -4,10 +4,11 @@
 //! frame is one tile. Elsewhere it is a segment of many, whose starts were counted before.
 
 use super::chain::{Chain, is_chained};
-use super::tile::{BITS, DIGITS, Pass, fitted, in_steps, longest_tile};
+use super::tile::{BITS, DIGITS, Fit, Pass, fitted, in_steps, longest_tile};
 use crate::prelude::*;
 use crate::{Key, LaneMask};
 use alpaka_core::lang::shared_memory_limit;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The digits whose counts one thread adds up.
@@ -34,7 +35,11 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
     starts: View<usize>,
     chain: Chain,
 ) {
-    let (tile_len, most_warps) = fitted::<T, V>(shared_memory_limit());
+    let Fit {
+        tile_len,
+        most_warps,
+        holds_values,
+    } = fitted::<T, V>(shared_memory_limit());
     let is_chained = is_chained(acc.has_key(Key::ForwardProgress), acc.get_api());
     let has_values = std::mem::size_of::<V>() > 0;
     let [threads] = acc.get_extents_of(Block, Threads);
@@ -49,7 +54,9 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
 
     let mut counters = acc.shared_view::<u32, 2>([warps, DIGITS]);
     let mut sorted = acc.shared_view::<T, 1>(tile_len);
-    let mut origins = acc.shared_view::<u16, 1>(if has_values { tile_len } else { 1 });
+    let has_origins = has_values && !holds_values;
+    let mut origins = acc.shared_view::<u16, 1>(if has_origins { tile_len } else { 1 });
+    let mut values = acc.shared_view::<V, 1>(if holds_values { tile_len } else { 0 });
     // Where each digit's next element goes, and what takes a place in `sorted` to one in the output. In a chain,
     // the first holds the digit's count until the tile knows its starts.
     let (mut next, mut moved_by) = (
@@ -98,6 +105,7 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
             let [slab_start, slab_end] =
                 [warp, warp + 1].map(|warp| tile.len().min(warp * (tile_len / warps)));
             let slab = tile.slice(slab_start..slab_end);
+            let of_slab = |batch: Range<usize>, at: usize| slab.slice(batch)[at];
 
             if warp < warps {
                 for [digit] in acc.idx_map((Warp, Threads), digits) {
@@ -105,7 +113,7 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
                 }
                 acc.sync_warp();
                 let own = counters.row(warp).as_atomic();
-                in_steps(slab, (lane, lanes), |_, element| {
+                in_steps(slab.len(), (lane, lanes), of_slab, |_, element| {
                     if let Some(element) = element {
                         own[digit_of(element)].within(Block).fetch_add(1, Relaxed);
                     }
@@ -146,8 +154,17 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
             acc.sync_block_threads();
 
             let mut own = counters.row(warp % warps);
-            in_steps(slab, (lane, lanes), |at, element| {
-                let digit = element.map_or(DIGITS - 1, &digit_of);
+            let with_value = |batch: Range<usize>, at: usize| {
+                let (start, len) = (first + slab_start + batch.start, batch.end - batch.start);
+                let value = if holds_values {
+                    moves.values_from.slice(start..start + len)[at]
+                } else {
+                    V::zeroed()
+                };
+                (of_slab(batch, at), value)
+            };
+            in_steps(slab.len(), (lane, lanes), with_value, |at, pair| {
+                let digit = pair.map_or(DIGITS - 1, |(element, _)| digit_of(element));
                 // Lanes past the end come after all others, so they change no element's place.
                 let peers = acc.warp().matching(digit as u32, BITS);
                 let (start, before) = (own[digit], (peers & LaneMask::first(lane)).count() as u32);
@@ -156,10 +173,12 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
                     own[digit] = start + peers.count() as u32;
                 }
                 acc.sync_warp();
-                if let Some(element) = element {
+                if let Some((element, value)) = pair {
                     let place = (start + before) as usize % tile_len;
                     sorted[place] = element;
-                    if has_values {
+                    if holds_values {
+                        values[place] = value;
+                    } else if has_origins {
                         origins[place] = (slab_start + at) as u16;
                     }
                 }
@@ -179,7 +198,9 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
                 let target = moved_by[digit_of(element)].wrapping_add(place);
                 let target = target.min(moves.to.len() - 1);
                 moves.to[target] = element;
-                if has_values {
+                if holds_values {
+                    moves.values_to[target] = values[place];
+                } else if has_origins {
                     moves.values_to[target] =
                         moves.values_from[first + usize::from(origins[place])];
                 }

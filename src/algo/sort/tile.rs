@@ -2,6 +2,7 @@
 
 use super::super::fitting;
 use crate::prelude::*;
+use std::ops::Range;
 
 pub const BITS: u32 = 8;
 pub const DIGITS: usize = 1 << BITS;
@@ -17,27 +18,46 @@ pub const fn longest_tile<T>() -> usize {
     fitting::<T>(32 << 10, 32, 8192)
 }
 
-/// The elements of a tile, and the most warps that sort it, for a device with so many bytes of shared memory.
+/// The most shared memory for a tile with its values, so that two blocks fit a GPU's compute unit.
+const MOST_WITH_VALUES: usize = 100 << 10;
+
+/// How a block sorts a tile.
+#[derive(Clone, Copy, Data)]
+pub struct Fit {
+    pub tile_len: usize,
+    pub most_warps: usize,
+    /// Whether the values are sorted in shared memory beside their keys. Otherwise each is fetched by its index,
+    /// which costs a small one a whole sector of the cache.
+    pub holds_values: bool,
+}
+
+/// For a device with so many bytes of shared memory.
 #[device]
-pub fn fitted<T: Element, V: Element>(shared_bytes: usize) -> (usize, usize) {
+pub fn fitted<T: Element, V: Element>(shared_bytes: usize) -> Fit {
     let for_a_digit =
         (MOST_WARPS + 1) * std::mem::size_of::<u32>() + 2 * std::mem::size_of::<usize>();
-    let origin = if std::mem::size_of::<V>() > 0 {
-        std::mem::size_of::<u16>()
-    } else {
-        0
-    };
     // With room for a driver's padding.
-    let fits = |len: usize| {
-        len * (std::mem::size_of::<T>() + origin) + DIGITS * for_a_digit + 1024 <= shared_bytes
+    let bytes = |len: usize, beside: usize| {
+        len * (std::mem::size_of::<T>() + beside) + DIGITS * for_a_digit + 1024
     };
-    let longest = const { longest_tile::<T>() };
-    if fits(longest) {
-        (longest, MOST_WARPS)
-    } else if fits(longest / 2) {
-        (longest / 2, MOST_WARPS)
+    let (longest, value) = (const { longest_tile::<T>() }, std::mem::size_of::<V>());
+    let holds = |len: usize| value > 0 && bytes(len, value) <= shared_bytes.min(MOST_WITH_VALUES);
+    let origin = value.min(1) * std::mem::size_of::<u16>();
+    let (tile_len, most_warps, holds_values) = if holds(longest) {
+        (longest, MOST_WARPS, true)
+    } else if holds(longest / 2) {
+        (longest / 2, MOST_WARPS, true)
+    } else if bytes(longest, origin) <= shared_bytes {
+        (longest, MOST_WARPS, false)
+    } else if bytes(longest / 2, origin) <= shared_bytes {
+        (longest / 2, MOST_WARPS, false)
     } else {
-        (longest / 4, MOST_WARPS / 2)
+        (longest / 4, MOST_WARPS / 2, false)
+    };
+    Fit {
+        tile_len,
+        most_warps,
+        holds_values,
     }
 }
 
@@ -57,18 +77,21 @@ impl Pass {
     }
 }
 
-/// Shares `part` among `lanes` threads, of which this is `lane`, in steps that they take together.
-/// `visit` gets each place, with no element if that is past the end.
+/// Shares `len` places among `lanes` threads, of which this is `lane`, in steps that they take together.
+/// `visit` gets each place with what `load` gives for it, or with nothing if it is past the end.
+///
+/// `load` gets a range of places and an index within that. The range is checked once for many loads.
 #[device]
-pub fn in_steps<T: Element>(
-    part: View<T>,
+pub fn in_steps<T: Data>(
+    len: usize,
     (lane, lanes): (usize, usize),
+    load: impl Fn(Range<usize>, usize) -> T,
     mut visit: impl FnMut(usize, Option<T>),
 ) {
-    let whole = part.len() - part.len() % (BATCH * lanes);
+    let whole = len - len % (BATCH * lanes);
     for done in (0..whole).step_by(BATCH * lanes) {
-        let batch = part.slice(done..done + BATCH * lanes);
-        let elements: [T; BATCH] = std::array::from_fn(|step| batch[step * lanes + lane]);
+        let end = done + BATCH * lanes;
+        let elements: [T; BATCH] = std::array::from_fn(|step| load(done..end, step * lanes + lane));
         #[unroll]
         for step in 0..BATCH {
             visit(done + step * lanes + lane, Some(elements[step]));
@@ -76,9 +99,9 @@ pub fn in_steps<T: Element>(
     }
     // Only the last tile has a rest. A `for` would be batched too, and slow to compile.
     let mut done = whole;
-    while done < part.len() {
+    while done < len {
         let at = done + lane;
-        visit(at, (at < part.len()).then(|| part[at]));
+        visit(at, (at < len).then(|| load(0..len, at)));
         done += lanes;
     }
 }

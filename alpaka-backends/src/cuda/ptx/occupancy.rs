@@ -21,13 +21,16 @@ pub fn directive(program: &Program) -> String {
     let is_barrier = |stmt: &Stmt| matches!(stmt, Stmt::Barrier | Stmt::Let(_, Op::Tally(_)));
     let is_long_loop = |stmt: &Stmt| matches!(stmt, Stmt::Loop(body) if size(body) >= LONG_LOOP);
     let has = |test: &dyn Fn(&Stmt) -> bool| function.body.iter().any(|stmt| stmt.any(test));
-    let blocks = if threads >= FEWEST_THREADS || function.bytes_in(Space::Shared) > LARGE_TILE {
+    let blocks_of = |resident: u32| (resident / threads.next_multiple_of(32)).max(1);
+    let blocks = if let Some(resident) = function.resident_threads {
+        Some(blocks_of(resident))
+    } else if threads >= FEWEST_THREADS || function.bytes_in(Space::Shared) > LARGE_TILE {
         None
     } else if has(&is_long_loop) {
         // It may hold arrays in registers, which a bound would spill.
         Some(1)
     } else if has(&is_barrier) {
-        Some(FEWEST_THREADS / threads.next_multiple_of(32))
+        Some(blocks_of(FEWEST_THREADS))
     } else {
         (loop_depth(&function.body) > 1).then_some(1)
     };

@@ -18,9 +18,9 @@ pub struct Tiling {
 
 #[device]
 impl Tiling {
-    /// For tiles of at most `tile_len`. The longest get a stride of 4,096.
-    pub fn new(tile_len: usize) -> Self {
-        let slack = tile_len / 17;
+    /// For tiles of at most `tile_len`. With slack, the longest get a stride of 4,096. A single segment needs none.
+    pub fn new(tile_len: usize, is_single: bool) -> Self {
+        let slack = if is_single { 0 } else { tile_len / 17 };
         Self {
             stride: tile_len - slack,
             slack,

@@ -21,14 +21,15 @@ use tiles::sort_tiles;
 /// The blocks for each compute unit in a pass that may have no work, and should then cost little.
 const BLOCKS_PER_UNIT: usize = 32;
 
-fn run<K: Element, V: Element, const RUN: usize, I: Int, A>(
+/// `SINGLE` says that there is one segment.
+fn run<K: Element, V: Element, const RUN: usize, I: Int, A, const SINGLE: bool>(
     queue: &Queue<A>,
     (mut keys, mut values): (BufferMut<'_, K>, BufferMut<'_, V>),
     offsets: BufferRef<'_, I>,
     is_less: impl HostClosure<(K, K), bool>,
 ) -> Result<()> {
     let segments = count_segments(&offsets)?;
-    let (len, tiling) = (keys.len(), Tiling::new(runs::<K, V>() * RUN));
+    let (len, tiling) = (keys.len(), Tiling::new(runs::<K, V>() * RUN, SINGLE));
     let tiles = len.div_ceil(tiling.stride);
     let (mut cuts, mut needed) = (scratch(queue, tiles + 1)?, queue.zeros(1)?);
     queue.enqueue(
@@ -76,13 +77,19 @@ fn run<K: Element, V: Element, const RUN: usize, I: Int, A>(
         };
         queue.enqueue(
             spec(blocks),
-            merge_parts::<K, V, RUN>(from, PairsArgs { keys, values }, is_less, pass(), &cuts),
+            merge_parts::<K, V, RUN, SINGLE>(
+                from,
+                PairsArgs { keys, values },
+                is_less,
+                pass(),
+                &cuts,
+            ),
         )?;
     }
     Ok(())
 }
 
-fn run_on_keys<K: Element, I: Int, A>(
+fn run_on_keys<K: Element, I: Int, A, const SINGLE: bool>(
     queue: &Queue<A>,
     keys: BufferMut<'_, K>,
     offsets: BufferRef<'_, I>,
@@ -90,7 +97,9 @@ fn run_on_keys<K: Element, I: Int, A>(
 ) -> Result<()> {
     let mut none = scratch(queue, 0)?;
     let data = (keys, (&mut none).into());
-    with_run!(run::<K, (), RUN, I, A>(queue, data, offsets, is_less))
+    with_run!(run::<K, (), RUN, I, A, SINGLE>(
+        queue, data, offsets, is_less
+    ))
 }
 
 /// Sorts any elements so that none `is_less` than one before it. Equal ones keep their order.
@@ -106,7 +115,7 @@ pub fn sort_by<'a, T: Element, A>(
     let data = data.into();
     let mut offsets = queue.zeros::<usize, 1>(2)?;
     queue.fill(offsets.view_mut(1..)?, data.len())?;
-    run_on_keys(queue, data, (&offsets).into(), is_less)
+    run_on_keys::<_, _, _, true>(queue, data, (&offsets).into(), is_less)
 }
 
 /// Sorts each segment `offsets[i]..offsets[i + 1]` as [`sort`](super::sort()) would. Keys outside all of them stay.
@@ -117,7 +126,7 @@ pub fn segmented_sort<'a, 'b, K: Scalar, I: Int, A>(
     keys: impl Into<BufferMut<'a, K>>,
     offsets: impl Into<BufferRef<'b, I>>,
 ) -> Result<()> {
-    run_on_keys(queue, keys.into(), offsets.into(), ascending())
+    run_on_keys::<_, _, _, false>(queue, keys.into(), offsets.into(), ascending())
 }
 
 /// As [`segmented_sort`], and each value goes where its key goes. Those with equal keys keep their order.
@@ -129,5 +138,10 @@ pub fn segmented_sort_pairs<'a, 'b, 'c, K: Scalar, V: Element, I: Int, A>(
 ) -> Result<()> {
     let (data, offsets) = ((keys.into(), values.into()), offsets.into());
     check_pairs(&data.0, &data.1)?;
-    with_run!(run::<K, V, RUN, I, A>(queue, data, offsets, ascending()))
+    with_run!(run::<K, V, RUN, I, A, false>(
+        queue,
+        data,
+        offsets,
+        ascending()
+    ))
 }

@@ -6,7 +6,7 @@
 use super::cuts::{Cut, REFUSED, Tiling};
 use crate::algo::merge::pairs::{PairsMut, PairsRef};
 use crate::algo::merge::path::{Piece, split};
-use crate::algo::merge::tile::{merge_piece, runs};
+use crate::algo::merge::tile::{merge_piece, resident_threads, runs};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Views)]
@@ -62,8 +62,8 @@ pub fn split_cuts<K: Element>(
     }
 }
 
-#[kernel(frame = [runs::<K, V>()])]
-pub fn merge_parts<K: Element, V: Element, const RUN: usize>(
+#[kernel(frame = [runs::<K, V>()], resident_threads = resident_threads::<K, V>())]
+pub fn merge_parts<K: Element, V: Element, const RUN: usize, const SINGLE: bool>(
     acc: &impl Acc<1>,
     from: PairsRef<K, V>,
     mut to: PairsMut<K, V>,
@@ -74,7 +74,7 @@ pub fn merge_parts<K: Element, V: Element, const RUN: usize>(
     if !pass.has_work() {
         return;
     }
-    let tiling = Tiling::new(const { runs::<K, V>() } * RUN);
+    let tiling = Tiling::new(const { runs::<K, V>() } * RUN, SINGLE);
     for [tile] in acc.idx_map((Grid, Blocks), IdxRange::new([cuts.len() - 1])) {
         let (before, after) = (cuts[tile], cuts[tile + 1]);
         // A tile has parts of up to two such segments. A `for` would be unrolled.

@@ -7,7 +7,7 @@ use super::cuts::{Cut, REFUSED};
 use crate::Frame;
 use crate::algo::merge::pairs::{PairsMut, has_values};
 use crate::algo::merge::path::Piece;
-use crate::algo::merge::tile::{Halves, or_zero, runs, works_alone};
+use crate::algo::merge::tile::{Halves, or_zero, resident_threads, runs, works_alone};
 use crate::algo::search::partition_point;
 use crate::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
@@ -52,7 +52,7 @@ impl<I: Int> Tile<I> {
     }
 }
 
-#[kernel(frame = [runs::<K, V>()])]
+#[kernel(frame = [runs::<K, V>()], resident_threads = resident_threads::<K, V>())]
 pub fn sort_tiles<K: Element, V: Element, const RUN: usize, I: Int>(
     acc: &impl Acc<1>,
     mut data: PairsMut<K, V>,
