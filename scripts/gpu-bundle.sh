@@ -110,6 +110,7 @@ run_tests() {
     step "$here/tests/math" --quiet "$@"
     step "$here/tests/conformance" --ignored --nocapture a_million_launches
     step "$here/tests/conformance" --ignored trim_frees every_float
+    step "$here/tests/algorithms" --ignored
     for example in "$here"/examples/*; do
         # One needs a picture, and the tests of `run.sh hpc` use the others.
         [[ $example == */blur || $example == */heat_mpi || $example == *.so ]] || step "$example"

@@ -117,21 +117,15 @@ impl Bench {
             peer = Some(Peer::new(queue, self.library()?, case.cuda, arrays)?);
         }
         let sides = 1 + usize::from(peer.is_some() || case.host.is_some());
-        let step = |side: usize| case.host.filter(|_| side == 1).unwrap_or(case.ours);
-        let (is_on_host, mut previous) = (peer.is_none(), None);
+        let is_on_host = peer.is_none();
         let mut seconds = |side: usize, times: usize, outputs: &mut O| -> Outcome<f64> {
-            if is_on_host && previous.replace(side) != Some(side) {
-                // The other side's threads spin for a while after their work, and this side's have gone to sleep.
-                std::thread::sleep(SPIN_TIME);
-                reset(outputs)?;
-                step(side)(queue, inputs, outputs)?;
-            }
             reset(outputs)?;
             let start = Instant::now();
             if let (1, Some(peer)) = (side, &mut peer) {
                 peer.repeat(times)?;
             } else {
-                (0..times).try_for_each(|_| step(side)(queue, inputs, outputs))?;
+                let step = case.host.filter(|_| side == 1).unwrap_or(case.ours);
+                (0..times).try_for_each(|_| step(queue, inputs, outputs))?;
                 queue.wait()?;
             }
             Ok(start.elapsed().as_secs_f64() / times as f64)
@@ -150,6 +144,11 @@ impl Bench {
         let mut samples = [Vec::new(), Vec::new()];
         for round in 0..ROUNDS {
             for side in (0..sides).map(|turn| (turn + round) % sides) {
+                if is_on_host {
+                    // The other side's threads spin for a while after their work, and this side's then sleep.
+                    std::thread::sleep(SPIN_TIME);
+                    seconds(side, 1, outputs)?;
+                }
                 samples[side].push(seconds(side, if is_single { 1 } else { 10 }, outputs)?);
             }
         }

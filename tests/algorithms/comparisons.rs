@@ -177,6 +177,19 @@ fn no_order_and_unsorted_inputs_stay_in_bounds() {
     });
 }
 
+#[test]
+#[ignore = "takes 9 GB"]
+fn a_merge_may_take_more_elements_than_32_bits_count() -> Result<()> {
+    let (queue, len) = (&alpaka::default_device()?.queue()?, (1 << 32) + 10_000);
+    let mut a = queue.zeros::<u8, 1>(len)?;
+    queue.fill(a.view_mut(len - 5000..)?, 2)?;
+    let mut to = queue.zeros(len + 3)?;
+    algo::merge(queue, &a, &queue.upload(&[1, 1, 3])?, &mut to)?;
+    let expected = [&[0; 5000][..], &[1, 1], &[2; 5000], &[3]].concat();
+    assert_same(&queue.download(to.view(1 << 32..)?)?, &expected);
+    Ok(())
+}
+
 fn check_segments(queue: &Queue, len: usize, offsets: &[i32]) -> Result<()> {
     let data = floats(len);
     let mut order = Vec::from_iter(0..len as u32);
@@ -206,6 +219,11 @@ fn segments_of_any_lengths_sort_apart() {
         check_segments(queue, 12_400, &[5, 5, 3839, 4100, 4100, 4101, 12_345])?;
         // A tile starts early, with its segment, and is as long as can be.
         check_segments(queue, 8_300, &[0, 3840, 8_193, 8_300])?;
+        // Short segments end a tile's rounds early.
+        for longest in [18, 70, 300] {
+            let steps = random(4000 / longest, |random| random.i32(1..=longest as i32));
+            check_segments(queue, 4000, &crate::scanned(&steps, None, |a, b| a + b))?;
+        }
         let len = long(queue);
         let scales = if len < 10_000 { 1 } else { 4 };
         for scale in [6, 2, 11, 16].into_iter().take(scales) {

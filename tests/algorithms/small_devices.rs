@@ -94,6 +94,10 @@ fn elements_of_512_bytes_fit_and_much_larger_ones_are_refused() -> Result<()> {
         &[&[[0; 128]], &data[..69]].concat(),
     );
 
+    let mut running = queue.zeros(70)?;
+    algo::inclusive_scan_axis(queue, &buffer, 0, &mut running, last)?;
+    assert_same(&queue.download(&running)?, &queue.download(&buffer)?);
+
     let first = device_closure!(|x: [u64; 512]| x[0] as u8);
     let mut huge = queue.upload(&[[0u64; 512]; 2])?;
     let too_large = algo::sort_by_key(queue, &mut huge, first);

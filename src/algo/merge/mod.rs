@@ -6,11 +6,12 @@ pub(super) mod tile;
 
 use super::{ascending, check_extents, scratch};
 use crate::prelude::*;
-use crate::{BufferMut, BufferRef, Error, HostClosure, Result};
+use crate::{BufferMut, BufferOptions, BufferRef, Error, HostClosure, Result};
 use pairs::{PairsArgs, PairsMut, PairsRef};
 use path::{Piece, split};
 use tile::{merge_piece, resident_threads, runs, with_run};
 
+/// Each row of `splits` gets a number, with its low word first. It needs a second only for a huge `a`.
 #[kernel]
 fn split_tiles<K: Element>(
     acc: &impl Acc<1>,
@@ -18,13 +19,18 @@ fn split_tiles<K: Element>(
     b: View<K>,
     is_less: impl Fn(K, K) -> bool,
     tile_len: usize,
-    mut splits: ViewMut<usize>,
+    mut splits: ViewMut<u32, 2>,
 ) {
-    for tile in acc.elements(splits.len()) {
+    let [tiles, words] = splits.extents();
+    for tile in acc.elements(tiles) {
         let done = (tile * tile_len).min(a.len() + b.len());
-        splits[tile] = split((a.len(), b.len()), done, |in_b, in_a| {
+        let split = split((a.len(), b.len()), done, |in_b, in_a| {
             is_less(b[in_b], a[in_a])
         });
+        splits[[tile, 0]] = split as u32;
+        if words > 1 {
+            splits[[tile, 1]] = (split >> 32) as u32;
+        }
     }
 }
 
@@ -35,13 +41,21 @@ fn merge_tiles<K: Element, V: Element, const RUN: usize>(
     b: PairsRef<K, V>,
     mut to: PairsMut<K, V>,
     is_less: impl Fn(K, K) -> bool,
-    splits: View<usize>,
+    splits: View<u32, 2>,
 ) {
     let tile_len = const { runs::<K, V>() } * RUN;
+    let split = |tile: usize| {
+        let high = if splits.extents()[1] > 1 {
+            splits[[tile, 1]]
+        } else {
+            0
+        };
+        (high as usize) << 32 | splits[[tile, 0]] as usize
+    };
     for frame in acc.frames() {
         let [tile] = frame.index();
         let outputs = (tile * tile_len, to.keys.len().min((tile + 1) * tile_len));
-        let piece = Piece::between(outputs, (splits[tile], splits[tile + 1]));
+        let piece = Piece::between(outputs, (split(tile), split(tile + 1)));
         merge_piece::<K, V, RUN>(acc, piece, (&a, &b), &mut to, &is_less);
     }
 }
@@ -61,7 +75,8 @@ fn run<K: Element, V: Element, const RUN: usize, A>(
     }
     let tile_len = runs::<K, V>() * RUN;
     let tiles = len.div_ceil(tile_len);
-    let mut splits = scratch(queue, tiles + 1)?;
+    let words = if u32::try_from(a_len).is_ok() { 1 } else { 2 };
+    let mut splits = queue.allocate([tiles + 1, words], BufferOptions::default())?;
     queue.enqueue(
         FrameSpec::over(tiles + 1),
         split_tiles::<K>(a.keys, b.keys, is_less, tile_len, &mut splits),

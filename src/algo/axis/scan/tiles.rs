@@ -58,6 +58,7 @@ impl<T: Element> Tile<T> {
         element: impl Fn([usize; 3]) -> T,
         combine: &impl Fn(T, T) -> T,
     ) {
+        #[unroll]
         for [_, _, place] in frame.elements() {
             // Past the ends it repeats the last elements, so that the loads need no branch.
             let [plane, line, position] = self.index(frame, place);
@@ -115,7 +116,7 @@ fn total_tiles<T: Element>(
     }
 }
 
-#[kernel(frame = [1, 1, volume::<T>()])]
+#[kernel(frame = [1, 1, volume::<T>()], resident_threads = 1280)]
 fn scan_tiles<T: Element, const IN_PLACE: bool>(
     acc: &impl Acc<3>,
     mut lines: Lines<T>,
@@ -144,6 +145,7 @@ fn scan_tiles<T: Element, const IN_PLACE: bool>(
             }
         }
         acc.sync_block_threads();
+        #[unroll]
         for [_, _, place] in frame.elements() {
             let [plane, line, position] = tile.index(&frame, place);
             if line < count && position < len {

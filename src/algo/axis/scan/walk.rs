@@ -96,14 +96,13 @@ fn scan_sections<T: Element, const AXIS: usize, const IN_PLACE: bool>(
 fn spec<const AXIS: usize>(sections: [usize; 3], len: usize) -> FrameSpec<3> {
     /// Long sections are few, so no thread of a GPU should get two.
     const VOLUME: usize = 128;
-    let spec = if len <= RUN {
-        FrameSpec::over(sections)
-    } else {
-        let [_, rows, columns] = sections.map(usize::next_power_of_two);
-        let columns = columns.min(VOLUME);
-        let rows = rows.min(VOLUME / columns);
-        FrameSpec::tiled(sections, [VOLUME / columns / rows, rows, columns])
-    };
+    if len <= RUN {
+        return FrameSpec::over(sections);
+    }
+    let [_, rows, columns] = sections.map(usize::next_power_of_two);
+    let columns = columns.min(VOLUME);
+    let rows = rows.min(VOLUME / columns);
+    let spec = FrameSpec::tiled(sections, [VOLUME / columns / rows, rows, columns]);
     // Along the last axis a CPU's lanes would have to gather each element.
     if AXIS == 2 {
         spec.with_cpu_lanes(1)

@@ -1,7 +1,8 @@
 //! Sorts what each tile holds of each segment.
 //!
 //! A thread sorts its run in registers, and then each round merges neighbours of twice the length. Only the
-//! segment that lies across the middle of two neighbours changes in that.
+//! segment that lies across the middle of two neighbours changes in that. Once the segments that are still cut lie
+//! far enough from each other, one last round merges them all.
 
 use super::cuts::{Cut, REFUSED};
 use crate::Frame;
@@ -159,6 +160,19 @@ impl<K: Element, const RUN: usize> Run<K, RUN> {
     }
 }
 
+/// From the round with so many runs in a half, the segment `start..end` at the start of `run` is no obstacle to a
+/// last round. It is either merged there, or reaches at most half way to the next border of two halves.
+#[device]
+fn half_to_finish<const RUN: usize>(run: u32, [start, end]: [u16; 2]) -> u32 {
+    let (start, border, end) = (u32::from(start), run * RUN as u32, u32::from(end));
+    if start < border && border < end {
+        let reach = (border - start).max(end - border).div_ceil(RUN as u32);
+        2 * reach.next_power_of_two().min(1 << run.trailing_zeros())
+    } else {
+        0
+    }
+}
+
 #[device]
 fn sort_together<K: Element, V: Element, const RUN: usize, I: Int>(
     acc: &impl Acc<1>,
@@ -205,7 +219,9 @@ fn sort_together<K: Element, V: Element, const RUN: usize, I: Int>(
     }
     acc.sync_block_threads();
 
+    let mut last_half = 2;
     for [run] in frame.elements() {
+        last_half = last_half.max(half_to_finish::<RUN>(run as u32, bounds[run]));
         let mut sorted = Run::<K, RUN> {
             keys: std::array::from_fn(|step| keys[run * RUN + step]),
             origins: std::array::from_fn(|step| (run * RUN + step) as u32),
@@ -213,16 +229,23 @@ fn sort_together<K: Element, V: Element, const RUN: usize, I: Int>(
         sorted.sort(heads[run], is_less);
         sorted.store::<V>(run * RUN, &mut keys, &mut origins);
     }
+    let last_half = acc.block_reduce(last_half, |a, b| a.max(b));
     acc.sync_block_threads();
 
     let mut half = 1u32;
-    while half < runs as u32 {
+    while half < runs as u32 && half <= last_half {
         // What changes in the two neighbours that hold a run, if that reaches into the run.
         let changing = |run: usize| {
-            let (first, reach) = ((run * RUN) as u32, half * RUN as u32);
-            let middle_run = (run as u32 & !(2 * half - 1) | half).min(runs as u32 - 1);
+            let (middle_run, reach) = if half == last_half {
+                ((run as u32 + half / 2) & !(half - 1), half / 2)
+            } else {
+                (run as u32 & !(2 * half - 1) | half, half)
+            };
+            // The tile's end becomes its start, which cuts no segment either.
+            let middle_run = middle_run % runs as u32;
+            let (first, reach) = ((run * RUN) as u32, reach * RUN as u32);
             let (middle, [start, end]) = (middle_run * RUN as u32, bounds[middle_run]);
-            let start = u32::from(start).max(middle - reach);
+            let start = u32::from(start).max(middle.saturating_sub(reach));
             let end = u32::from(end).min(middle + reach);
             let changes =
                 start < middle && middle < end && start < first + RUN as u32 && first < end;
