@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks what users get: the packages, and the last commit by a git URL. From each, a crate must build
+# Checks what users get: the packages, or with `--git` the last commit by its URL. From that, a crate must build
 # against the library, and the installed tool must run its suite away from the checkout.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -22,6 +22,13 @@ check() {
     grep -q triad-f32 "$crate/page.html"
 }
 
+if [[ ${1-} == --git ]]; then
+    cd "$scratch"
+    git clone --quiet "$checkout" repository
+    check "{ git = \"file://$scratch/repository\" }" --locked --git "file://$scratch/repository" alpaka-cli
+    exit
+fi
+
 # They are built below, so cargo need not do that first.
 cargo package --quiet --no-verify --workspace --locked --allow-dirty --manifest-path "$checkout/Cargo.toml" --target-dir "$scratch/target"
 
@@ -39,7 +46,3 @@ done
 } >.cargo/config.toml
 check '"*"' --path alpaka-cli-*
 cargo build --quiet --manifest-path alpaka-openacc-*/Cargo.toml
-
-cd "$scratch"
-git clone --quiet "$checkout" repository
-check "{ git = \"file://$scratch/repository\" }" --locked --git "file://$scratch/repository" alpaka-cli
