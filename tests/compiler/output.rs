@@ -208,8 +208,9 @@ fn resident_threads_become_blocks_for_the_driver() -> alpaka::Result<()> {
         }
         acc.sync_block_threads();
     }
-    for (kernel, blocks) in [(clear::kernel::<1280>(), 5), (clear::kernel::<0>(), 1)] {
+    for (kernel, blocks) in [(clear::kernel::<1280>(), 20), (clear::kernel::<0>(), 1)] {
         let ptx = emit::ptx(kernel)?;
+        assert!(ptx.contains(".reqntid 64,"), "{ptx}");
         assert!(ptx.contains(&format!(".minnctapersm {blocks}\n")), "{ptx}");
     }
     Ok(())
