@@ -40,7 +40,7 @@ for package in "$scratch"/target/package/*.crate; do
 done
 {
     echo '[patch.crates-io]'
-    for name in alpaka-{backends,core,ir,jit,macros,passes,report,rs}; do
+    for name in alpaka-{backends,core,frontend,ir,jit,macros,passes,report,rs}; do
         echo "$name.path = \"$(echo "$name"-[0-9]*)\""
     done
 } >.cargo/config.toml

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Derives the math library's constants with Sollya, and prints alpaka-core/src/lang/math/constants.rs.
+"""Derives the math library's constants with Sollya, and prints alpaka-frontend/src/lang/math/constants.rs.
 
-    scripts/math-constants.py > alpaka-core/src/lang/math/constants.rs
+    scripts/math-constants.py > alpaka-frontend/src/lang/math/constants.rs
 
 Each polynomial is the minimax one, with coefficients in its float type, of the lowest degree that
 meets its bound. It takes a few minutes.

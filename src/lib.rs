@@ -38,17 +38,17 @@ pub use alpaka_core::host::{
     FrameSpec, HostResult, Kernel, Launch, Pool, PoolUsage, Queue, QueueOptions, Ranges, Recording,
     Sequence, Spec, ThreadSpec, UserEvent,
 };
-pub use alpaka_core::lang::closure::HostClosure;
-pub use alpaka_core::lang::{
+pub use alpaka_core::{
+    ApiKind, DeviceKind, Error, Executor, Fault, MemoryKind, Options, PciBusId, Platform,
+    Properties, Result,
+};
+pub use alpaka_frontend::lang::closure::HostClosure;
+pub use alpaka_frontend::lang::{
     Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Atomics, Block, BlockOps, Blocks, Cast, Data,
     DeviceGlobal, Domain, Element, Elements, Extents, Float, Frame, FrameIter, Frames, Grid, Halo,
     HaloPart, IdxMap, IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut,
     Opaque, Pack, Packs, PerElement, Scalar, Scope, Shared, Simd, SliceRange, System, Thread,
     Threads, View, ViewIndex, ViewIter, ViewMut, Warp, WarpOps, Warps, indices, offset,
-};
-pub use alpaka_core::{
-    ApiKind, DeviceKind, Error, Executor, Fault, MemoryKind, Options, PciBusId, Platform,
-    Properties, Result,
 };
 pub use api::{Api, Cpu, Cuda, OpenCl, Sim};
 pub use select::{default_device, devices, select_devices};

@@ -8,4 +8,4 @@
 //! assert_eq!(alpaka::math::powf(3.0f32, 2.0), 9.0);
 //! ```
 
-pub use alpaka_core::lang::math::functions::*;
+pub use alpaka_frontend::lang::math::functions::*;

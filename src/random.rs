@@ -20,4 +20,4 @@
 //!
 //! On the host, [`Philox`] is also a generator of `rand_core` 0.10, for the distributions of `rand`.
 
-pub use alpaka_core::lang::random::{Interval, Philox};
+pub use alpaka_frontend::lang::random::{Interval, Philox};

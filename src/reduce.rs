@@ -23,6 +23,6 @@
 //!
 //! `docs/reducers.md` has the rules, and the accuracy of a sum.
 
-pub use alpaka_core::lang::reduce::{
+pub use alpaka_frontend::lang::reduce::{
     ArgMax, ArgMin, Combine, Combined, Max, Min, PartialSum, Product, Reducer, Subtotal, Sum,
 };

@@ -1,4 +1,4 @@
-//! Finds the inherent host methods that hide a trait's device method. See `alpaka_core::lang::lookup`.
+//! Finds the inherent host methods that hide a trait's device method. See `alpaka_frontend::lang::lookup`.
 //!
 //! In a module of its own no trait is in scope, so there `Type::name` finds an inherent item or a fallback.
 //! Such a module cannot name the parameters of a generic `impl`, so it tries a few types for them.

@@ -48,7 +48,8 @@ impl Options {
 
 /// Whether the library itself is being compiled. Only it may say what a native body's twin is.
 pub fn is_in_core() -> bool {
-    std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "alpaka_core")
+    std::env::var_os("CARGO_CRATE_NAME")
+        .is_some_and(|name| name == "alpaka_frontend" || name == "alpaka_core")
 }
 
 impl Parse for Options {

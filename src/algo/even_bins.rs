@@ -2,7 +2,7 @@
 
 use crate::HostClosure;
 use crate::prelude::*;
-use alpaka_core::lang::math::multiply_high;
+use alpaka_frontend::lang::math::multiply_high;
 
 /// Multiplies by `bins / width` in fixed point, rounded up, with twice as many bits after the point as `T` has.
 ///

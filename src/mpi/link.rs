@@ -8,7 +8,7 @@ use super::rsmpi::{Rank, Tag};
 use super::wire::{Wire, takes_device_pointers};
 use crate::reduce::Subtotal;
 use crate::{BufferMut, BufferRef, Data, Element, Error, Queue, Result, Scalar};
-use alpaka_core::lang::Words;
+use alpaka_frontend::lang::Words;
 use std::fmt;
 
 /// The largest tag that every MPI takes.

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::{lock, refuse};
 use crate::api::devices_of;
 use crate::{ApiKind, Data, Device, Error, Result};
-use alpaka_core::lang::current_api;
+use alpaka_frontend::lang::current_api;
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};

@@ -93,3 +93,24 @@ impl<A> Queue<A> {
         self.download(&copy)
     }
 }
+
+/// A variable whose size overflows does not compile.
+///
+/// ```compile_fail,E0080
+/// # extern crate alpaka_core as alpaka;
+/// # use alpaka::{host::Queue, lang::DeviceGlobal};
+/// #[derive(Clone, Copy, alpaka_macros::Data)]
+/// struct Huge;
+///
+/// impl DeviceGlobal for Huge {
+///     type Element = u64;
+///     const LEN: usize = (1 << 61) + 1;
+/// }
+///
+/// # fn main() {
+/// let read: fn(&Queue) = |queue| drop(queue.read_global(Huge));
+/// # std::hint::black_box(read);
+/// # }
+/// ```
+#[cfg(doctest)]
+struct HugeGlobal;

@@ -41,6 +41,7 @@ pub use replay::{Recording, Sequence};
 pub use schedule::{Pool, PoolUsage};
 pub use spec::{FrameSpec, Spec, ThreadSpec};
 
+use crate::native::panic_message;
 use crate::{Error, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -63,19 +64,6 @@ fn catch<T>(who: &str, action: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|payload| {
         let message = panic_message(payload);
         Err(Error::host(format!("{who} panicked: {message}")))
-    })
-}
-
-/// The text of a caught panic.
-pub(crate) fn panic_message(payload: Box<dyn std::any::Any + Send>) -> String {
-    let text = payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or_else(|| payload.downcast_ref().copied());
-    text.map(str::to_owned).unwrap_or_else(|| {
-        // Dropping anything else might panic again.
-        std::mem::forget(payload);
-        "no message".into()
     })
 }
 

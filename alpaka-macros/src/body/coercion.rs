@@ -1,4 +1,4 @@
-//! Links the types that rustc coerces to. `alpaka_core::stage::coerce` tells why staging needs them.
+//! Links the types that rustc coerces to. `alpaka_frontend::stage::coerce` tells why staging needs them.
 //!
 //! A call's arguments and result have the callee's types, and an assignment has its place's. Each other
 //! coercion gets a hole here, unless the syntax shows that the value is no reference.

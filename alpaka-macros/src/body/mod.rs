@@ -133,7 +133,7 @@ pub enum Recursion {
     Unseen,
 }
 
-/// See `alpaka_core::twin::ast::ReceiverUse`.
+/// See `alpaka_frontend::twin::ast::ReceiverUse`.
 #[derive(Clone, Copy, Debug)]
 pub enum ReceiverUse {
     Plain,
@@ -325,7 +325,7 @@ impl<'a> Lowering<'a> {
         );
         self.preamble
             .extend(generated!(span=> let #hole = __alpaka::Hole::OPEN;));
-        // The traits of `alpaka_core::twin::probe` answer on a reference.
+        // The traits of `alpaka_frontend::twin::probe` answer on a reference.
         self.links.push(match link.to_string().as_str() {
             "structure" if is_in_core() => {
                 generated!(span=> #hole.#link(::core::option::Option::None))

@@ -1,4 +1,4 @@
-//! Places, and assignment. See `alpaka_core::native::place` for why an index becomes a chain of calls.
+//! Places, and assignment. See `alpaka_frontend::native::place` for why an index becomes a chain of calls.
 
 use super::order::rebinds;
 use super::{Both, Lowering, argument, generated, optional, private, site, ungrouped};

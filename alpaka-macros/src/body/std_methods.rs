@@ -1,6 +1,6 @@
 //! The inherent methods that kernels lack, of the types that they have from std, `half` and `num-complex`.
 //!
-//! The families are those of `alpaka_core::lang::lookup`, and std is that of Rust 1.95. When kernels get
+//! The families are those of `alpaka_frontend::lang::lookup`, and std is that of Rust 1.95. When kernels get
 //! one of these, its name must go.
 
 const LACKING: [(&str, &str); 12] = [

@@ -13,7 +13,7 @@ use super::super::{fitting, scratch};
 use super::tile::after;
 use crate::prelude::*;
 use crate::{Arg, Result};
-use alpaka_core::lang::word::{from_word, is_word, to_word};
+use alpaka_frontend::lang::word::{from_word, is_word, to_word};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// The states of a tile, in the high half of its word. It starts at zero.

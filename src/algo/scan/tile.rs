@@ -14,7 +14,7 @@ use super::super::{fitting, up_to};
 use super::chain;
 use crate::Frame;
 use crate::prelude::*;
-use alpaka_core::lang::shared_memory_limit;
+use alpaka_frontend::lang::shared_memory_limit;
 
 /// The runs in a group.
 const GROUP: usize = 16;

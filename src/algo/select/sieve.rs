@@ -5,7 +5,7 @@
 
 use super::super::marks::{Marks, WORD};
 use crate::prelude::*;
-use alpaka_core::lang::shared_memory_limit;
+use alpaka_frontend::lang::shared_memory_limit;
 
 /// The shared memory that a block must have for the list. It leaves room for a tile of values.
 const ROOM_FOR_LIST: usize = 48 << 10;

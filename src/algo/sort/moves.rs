@@ -7,7 +7,7 @@ use super::chain::{Chain, is_chained};
 use super::tile::{BITS, DIGITS, Fit, Pass, fitted, in_steps, longest_tile};
 use crate::prelude::*;
 use crate::{Key, LaneMask};
-use alpaka_core::lang::shared_memory_limit;
+use alpaka_frontend::lang::shared_memory_limit;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 

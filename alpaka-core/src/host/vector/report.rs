@@ -24,11 +24,16 @@ pub fn report(code: &Code, tiling: Tiling<&[usize]>, values: &Values) -> Result<
             "it runs on the portable executor, one element at a time and with every check".into(),
         );
     }
-    let surveyed = Surveyed::new(code, Target::cpu(), isa.level(), executor);
+    let surveyed = Surveyed::new(
+        code,
+        Target::cpu(alpaka_jit::WARP_SIZE),
+        isa.level(),
+        executor,
+    );
     let plan = plan(code, tiles, surveyed.lanes(tiling.cpu_lanes()), executor)?;
     let target = Target {
         line_info: true,
-        ..Target::cpu()
+        ..Target::cpu(alpaka_jit::WARP_SIZE)
     };
     let prepared = code.prepare(target, &plan.shape)?.into();
     let variant = Variant::new(code.name, prepared, &plan.shape, isa.level())?;

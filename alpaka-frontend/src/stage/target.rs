@@ -54,10 +54,10 @@ impl Target {
     }
 
     /// The CPU with machine code, for a report that is made without a device.
-    pub fn cpu() -> Self {
+    pub fn cpu(warp_size: usize) -> Self {
         Self {
             kind: DeviceKind::Cpu,
-            warp_size: alpaka_jit::WARP_SIZE,
+            warp_size,
             has_forward_progress: true,
             has_grid_barrier: true,
             ..Self::gpu(ApiKind::Cpu)

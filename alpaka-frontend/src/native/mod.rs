@@ -17,7 +17,7 @@ pub use alpaka_ir::isa::Isa;
 pub use entry::{Entry, Job, KernelBody, entry};
 pub use fault::{
     Blame, Outcome, bad_range, bad_range_text, catch, give_up_if_failed, out_of_bounds,
-    out_of_bounds_text, raise, raise_text,
+    out_of_bounds_text, panic_message, raise, raise_text,
 };
 pub use fibers::Fibers;
 pub use overflow::{caller_checks, replace_caller_checks};

@@ -55,7 +55,7 @@ pub(super) fn bounds_in(range: impl SliceRange, len: usize) -> (usize, usize) {
 
 /// A buffer that a kernel reads. Pass it `&buffer`.
 ///
-/// `view[i]` and `view[[y, x]]` are checked: a bad index is a [`Fault`](crate::Fault). A view of one dimension is also
+/// `view[i]` and `view[[y, x]]` are checked: a bad index is a [`Fault`](alpaka_ir::Fault). A view of one dimension is also
 /// a slice, as a `Vec` is, unless it has a stride, as a column does.
 #[derive(Clone, Copy)]
 pub struct View<T, const D: usize = 1> {

@@ -81,7 +81,7 @@ pub unsafe trait Element: Data {
 }
 
 /// Whether `T` is all numbers, with no padding: any bytes are a `T`, and a `T` has a value in each of its bytes.
-pub(crate) fn is_plain<T: Element>() -> bool {
+pub fn is_plain<T: Element>() -> bool {
     let mut bytes = 0;
     if T::__IS_NUMBERS {
         T::__leaves(0, &mut |_, size| bytes += size);

@@ -234,7 +234,7 @@ pub trait Acc<const D: usize>: Sized + Sealed {
         Declaration(self.__thread(), OfPerElement(initial))
     }
 
-    /// The shared memory whose size the launch gives, by [`Launch::with_dynamic_shared`](crate::host::Launch::with_dynamic_shared).
+    /// The shared memory whose size the launch gives, by `Launch::with_dynamic_shared`.
     ///
     /// Every call sees the same bytes, which hold unspecified valid values at first. A kernel may take them as
     /// several types only if each is all numbers, with no padding.

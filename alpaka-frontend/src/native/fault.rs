@@ -155,3 +155,16 @@ pub fn bad_range_text(start: usize, end: usize, len: usize) -> String {
 pub fn bad_range(start: usize, end: usize, len: usize, site: Site) -> ! {
     raise(bad_range_text(start, end, len), site)
 }
+
+/// The text of a caught panic.
+pub fn panic_message(payload: Box<dyn std::any::Any + Send>) -> String {
+    let text = payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| payload.downcast_ref().copied());
+    text.map(str::to_owned).unwrap_or_else(|| {
+        // Dropping anything else might panic again.
+        std::mem::forget(payload);
+        "no message".into()
+    })
+}

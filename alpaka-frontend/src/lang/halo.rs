@@ -6,7 +6,7 @@ use std::ops::Range;
 /// The rim of a box: what lies within `width` of a side. It falls into `3^D - 1` parts.
 ///
 /// ```
-/// # use alpaka_core::lang::Halo;
+/// # use alpaka_frontend::lang::Halo;
 /// let halo = Halo::new([4, 6], [1, 2]);
 /// let corners = (0..halo.part_count()).map(|n| halo.part(n)).filter(|part| part.dimensions() == 0);
 /// assert_eq!(corners.last().unwrap().range(), [3, 4]..[4, 6]);

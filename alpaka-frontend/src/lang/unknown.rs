@@ -14,7 +14,7 @@ pub(super) fn ask_host<T, R>(what: &str, question: impl FnOnce() -> R) -> Flow<R
         refuse(format!(
             "it calls {what} of `{}`, which runs on the host and panicked: {}",
             std::any::type_name::<T>(),
-            crate::host::panic_message(payload)
+            crate::native::panic_message(payload)
         ))
     })
 }

@@ -16,19 +16,6 @@ use alpaka_macros::device;
 use partials::Slot;
 
 /// A sum. Integers wrap. One of floats has the same bits on every device, and for every spec.
-///
-/// ```
-/// # extern crate alpaka_core as alpaka;
-/// # use alpaka::lang::{Acc, View, reduce::Sum};
-/// # use alpaka_macros::kernel;
-/// #[kernel]
-/// fn dot(acc: &impl Acc<1>, x: View<f64>, y: View<f64>, mut total: Sum<f64>) {
-///     for i in acc.elements(x.len()) {
-///         total.add(x[i] * y[i]);
-///     }
-/// }
-/// # fn main() {}
-/// ```
 pub type Sum<T> = Reducer<Summing<T>>;
 
 /// A [`Sum`] that is left as a [`Subtotal`], to be merged with those of other launches, devices or ranks.
