@@ -1,7 +1,6 @@
 //! Methods of std that kernels lack. They exist so that a call gets one message that helps.
 //!
-//! The macro has a general message for a missing method, but rustc does not use it for a type with a
-//! lifetime or an open parameter, as most of these are.
+//! The macro has a general message for a missing method, but that cannot say what to write instead.
 
 #![allow(missing_docs, reason = "none of it can be called")]
 

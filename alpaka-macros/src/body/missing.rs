@@ -13,11 +13,11 @@ use quote::{format_ident, quote};
 
 pub fn fallback(name: &str, arity: usize) -> TokenStream {
     let message = format!("`{{Self}}` has no method `{name}` that a kernel can call");
-    let label = "for a type of your own, put `#[device]` on the `impl`; `docs/kernel-language.md` lists those of std";
-    // Where rustc does not use the message, it shows the name of the bound.
+    let label = "if it is yours, put `#[device]` on its `impl`; `docs/kernel-language.md` lists what std has and kernels lack";
+    // rustc shows both names. It offers the second as a bound for a type parameter, so that reads as a placeholder.
     let (bound, fallback, method) = (
         format_ident!("HasDeviceMethod_{name}"),
-        format_ident!("__Lacks_{name}"),
+        format_ident!("SomeDeviceTraitWith_{name}"),
         hidden_name(&format_ident!("{name}")),
     );
     let obstacles = families_with(name).map(|family| {
@@ -35,6 +35,7 @@ pub fn fallback(name: &str, arity: usize) -> TokenStream {
             impl<T: __alpaka::lookup::#family> #obstacle for T {}
         }
     });
+    // rustc uses the message only if the bound is on exactly the receiver's type. Behind `&self` it would get new lifetimes.
     quote! {
         #(#obstacles)*
         #[allow(non_camel_case_types, dead_code)]
@@ -42,7 +43,7 @@ pub fn fallback(name: &str, arity: usize) -> TokenStream {
         trait #bound {}
         #[allow(non_camel_case_types, non_snake_case, dead_code)]
         trait #fallback {
-            fn #method(&self) {}
+            fn #method(&mut self) {}
         }
         impl<T: #bound + ?Sized> #fallback for T {}
     }
