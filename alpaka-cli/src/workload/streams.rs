@@ -35,6 +35,12 @@ fn triad<T: Float>(acc: &impl Acc<1>, scalar: T, a: View<T>, b: View<T>, mut out
     }
 }
 
+/// The kernels' `mul_add`, for the host. std's rounds twice on some builds for Windows.
+#[device]
+fn mul_add<T: Float>(x: T, factor: T, addend: T) -> T {
+    x.mul_add(factor, addend)
+}
+
 const SCALAR: f64 = 0.4;
 
 pub const SIZES: Sizes = Sizes {
@@ -112,7 +118,7 @@ impl Operation for Triad {
     }
 
     fn fused<T: Float>(a: T, b: T) -> T {
-        SCALAR.cast::<T>().mul_add(b, a)
+        mul_add(SCALAR.cast::<T>(), b, a)
     }
 }
 

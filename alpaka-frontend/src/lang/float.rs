@@ -3,7 +3,7 @@
 use super::math::{Elementary, Real, outlined};
 use super::random::{Philox, box_muller};
 use super::{Constant, FloatConstants, Int, NumCastMethods, Primitive, Scalar};
-use crate::ir::{BinaryOp, Op, UnaryOp};
+use crate::ir::{BinaryOp, Fused, Op, UnaryOp};
 use crate::stage::arithmetic::{bitcast, operator, unary};
 use alpaka_macros::device;
 use num_traits::FloatConst;
@@ -257,7 +257,7 @@ macro_rules! floats {
                 Ok(stage.ir.op(Self::__TYPE, op).into())
             })]
             fn mul_add(self, factor: Self, addend: Self) -> Self {
-                $float::mul_add(self, factor, addend)
+                self.fused(factor, addend)
             }
         }
     )*};

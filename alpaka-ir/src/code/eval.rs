@@ -2,7 +2,7 @@
 //!
 //! Operands must have the types that the validator demands.
 
-use super::{Approximation, BinaryOp, CompareOp, Const, Type, UnaryOp};
+use super::{Approximation, BinaryOp, CompareOp, Const, Fused, Type, UnaryOp};
 
 /// Evaluates `$body` with the named constants as floats of their type, and wraps the float result.
 macro_rules! on_floats {
@@ -106,7 +106,7 @@ pub fn compare(op: CompareOp, a: Const, b: Const) -> Const {
 
 /// [`Op::MulAdd`](super::Op::MulAdd).
 pub fn mul_add(a: Const, b: Const, c: Const) -> Const {
-    on_floats!(a, b, c => a.mul_add(b, c))
+    on_floats!(a, b, c => a.fused(b, c))
 }
 
 /// [`Op::Cast`](super::Op::Cast).

@@ -19,6 +19,7 @@ mod definitions;
 pub mod eval;
 mod fold;
 mod function;
+mod fused;
 mod halves;
 mod op;
 mod print;
@@ -29,6 +30,7 @@ mod validate;
 pub use builder::Builder;
 pub use definitions::Definitions;
 pub use function::{Function, Region, RegionId, Site};
+pub use fused::Fused;
 pub use halves::HalfConversion;
 pub use op::{
     Approximation, AtomicOp, BinaryOp, CompareOp, Op, Order, Position, Scope, UnaryOp, WarpOp,
