@@ -5,7 +5,7 @@
 #
 #     . "$(scripts/setup.sh)"
 #
-# With the argument `neon`, it installs only what scripts/neon.sh needs, and prints that script's file.
+# With a target triple as its argument, it installs only what scripts/cross.sh needs for that, and prints that script's file.
 #
 # A second run installs only what is missing. Set ALPAKA_TOOLS to choose the folder.
 set -euo pipefail
@@ -51,17 +51,42 @@ conda_install() {
     echo "$*" >"$stamp"
 }
 
-if [[ ${1-} == neon ]]; then
-    apt_install gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-    echo 'standard_library=()' >"$tools/neon.sh"
+# Installs the linker and the emulator for the target $1, and prints the shell's settings for them.
+cross_tools() {
+    case $1 in
+    aarch64-unknown-linux-gnu)
+        apt_install gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user >&2
+        echo 'export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc'
+        echo 'export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=qemu-aarch64 ALPAKA_TEST_EMULATOR=qemu-aarch64'
+        # This core has the atomics of Armv8.1. qemu's default has every extension that there is.
+        echo 'export QEMU_CPU=neoverse-n1 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu'
+        ;;
+    x86_64-pc-windows-gnu)
+        apt_install gcc-mingw-w64-x86-64-win32 wine wine64 >&2
+        # Rust's standard library imports this one function from a library that Wine 8 lacks.
+        mkdir -p "$tools/wine-libraries"
+        x86_64-w64-mingw32-gcc -shared -o "$tools/wine-libraries/bcryptprimitives.dll" -x c - <<'C'
+#include <windows.h>
+#include <ntsecapi.h>
+__declspec(dllexport) BOOL ProcessPrng(BYTE *bytes, SIZE_T count) { return RtlGenRandom(bytes, count); }
+C
+        printf 'export WINEPREFIX=%q WINEPATH=%q\n' "$tools/wine" "$tools/wine-libraries"
+        echo 'export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine WINEDEBUG=-all'
+        ;;
+    esac
+    echo 'standard_library=()'
     # Unless rustup has added the target, cargo builds its standard library from the source.
-    if [[ ! -d $(rustc --print target-libdir --target aarch64-unknown-linux-gnu) ]]; then
-        conda_install rust-src "rust-src==$(rustc --version | cut -d ' ' -f 2)"
+    if [[ ! -d $(rustc --print target-libdir --target "$1") ]]; then
+        conda_install rust-src "rust-src==$(rustc --version | cut -d ' ' -f 2)" >&2
         # Cargo has no other way to be told of a source outside the toolchain.
         printf 'export RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=%q\nstandard_library=(-Zbuild-std)\n' \
-            "$tools/rust-src/lib/rustlib/src/rust/library" >"$tools/neon.sh"
+            "$tools/rust-src/lib/rustlib/src/rust/library"
     fi
-    echo "$tools/neon.sh" >&3
+}
+
+if (($#)); then
+    cross_tools "$1" >"$tools/$1.sh"
+    echo "$tools/$1.sh" >&3
     exit
 fi
 

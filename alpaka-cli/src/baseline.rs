@@ -5,8 +5,8 @@
 use crate::workload::{Problem, Workload};
 use alpaka::Device;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use std::io::{BufRead, BufReader, Read, Write};
-use std::os::{fd::OwnedFd, unix::net::UnixStream};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::Duration;
@@ -155,26 +155,39 @@ impl Drop for BaselineCase<'_> {
     }
 }
 
+/// The reading and the writing end of a connection to a child process.
+fn channel() -> io::Result<(File, File)> {
+    cfg_select! {
+        unix => {
+            use std::os::fd::OwnedFd as End;
+            // Gigabytes pass four times as fast through a socket as through a pipe.
+            let (reader, writer) = std::os::unix::net::UnixStream::pair()?;
+        }
+        windows => {
+            use std::os::windows::io::OwnedHandle as End;
+            let (reader, writer) = io::pipe()?;
+        }
+    }
+    Ok((End::from(reader).into(), End::from(writer).into()))
+}
+
 struct Process {
     child: Child,
-    requests: UnixStream,
-    replies: BufReader<UnixStream>,
+    requests: File,
+    replies: BufReader<File>,
     has_failed: bool,
 }
 
 impl Process {
     /// The program keeps our standard error, for its reasons.
     fn spawn(program: &Path) -> Result<Self> {
-        // Gigabytes pass four times as fast through a socket as through a pipe.
-        let (requests, theirs) = UnixStream::pair()?;
-        let replies = BufReader::new(requests.try_clone()?);
-        let theirs = OwnedFd::from(theirs);
-        let child = (Command::new(program).stdin(theirs.try_clone()?))
-            .stdout(theirs)
+        let ((their_input, requests), (replies, their_output)) = (channel()?, channel()?);
+        let child = (Command::new(program).stdin(their_input))
+            .stdout(their_output)
             .spawn()?;
         Ok(Self {
             requests,
-            replies,
+            replies: BufReader::new(replies),
             child,
             has_failed: false,
         })
@@ -202,7 +215,7 @@ impl Process {
         }
     }
 
-    /// After a failure nobody knows what is left in the socket, so it ends the process.
+    /// After a failure nobody knows what is left in the channel, so it ends the process.
     fn exchange<T>(&mut self, talk: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         ensure!(!self.has_failed, "the baseline has failed before");
         talk(self).map_err(|error| {

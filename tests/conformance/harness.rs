@@ -98,8 +98,12 @@ pub fn in_child(variables: &[(&str, &str)], inside: impl FnOnce()) -> (String, S
         inside();
         std::process::exit(0);
     }
-    let mut child = Command::new(std::env::current_exe().unwrap());
+    let program = std::env::current_exe().unwrap();
+    // The system cannot start a program for another architecture by itself.
+    let emulator = std::env::var_os("ALPAKA_TEST_EMULATOR");
+    let mut child = Command::new(emulator.as_deref().unwrap_or(program.as_ref()));
     let output = child
+        .args(emulator.and(Some(program)))
         .args([
             "--exact",
             std::thread::current().name().unwrap(),

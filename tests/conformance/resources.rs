@@ -170,12 +170,7 @@ fn a_process_may_end_with_a_first_launch_still_queued() {
 }
 
 fn resident_bytes() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:"))
-        .unwrap();
-    line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+    memory_stats::memory_stats().unwrap().physical_mem as u64
 }
 
 #[test]
@@ -190,11 +185,12 @@ fn launches_from_a_pool_with_no_idle_thread_leave_memory_flat() {
             std::sync::Barrier::new(32),
         );
         let growth = pool.broadcast(|worker| {
-            let (before, mut data) = (resident_bytes(), [0]);
-            for _ in 0..if worker.index() == 0 { 20_000 } else { 0 } {
-                queue
-                    .enqueue(FrameSpec::new(32, 1), add(&[1], &mut data))
-                    .unwrap();
+            let launch = || (queue.enqueue(FrameSpec::new(32, 1), add(&[1], &mut [0]))).unwrap();
+            // The first launch compiles, and under an emulator that takes more memory than the limit.
+            launch();
+            let before = resident_bytes();
+            if worker.index() == 0 {
+                (0..20_000).for_each(|_| launch());
             }
             let growth = resident_bytes().saturating_sub(before);
             done.wait();

@@ -51,28 +51,16 @@ fn an_unwritable_json_path_is_refused_before_any_run() {
 #[test]
 fn closed_pipes_do_not_cost_the_json_file() {
     let closed = || std::io::pipe().unwrap().1;
-    let report = tempfile::NamedTempFile::new().unwrap();
+    let report = crate::empty_file();
     let mut command = alpaka("bench --quick --size 7 --workload copy --json");
-    let error = error_of(command.arg(report.path()).stdout(closed()));
+    let error = error_of(command.arg(&report).stdout(closed()));
     assert!(
         error.contains(STARTED) && error.contains("cannot write to standard output"),
         "{error}"
     );
-    assert_eq!(
-        read_json(report.path())["results"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
+    assert_eq!(read_json(&report)["results"].as_array().unwrap().len(), 2);
 
     fs::write(&report, "old").unwrap();
     error_of(command.stderr(closed()));
-    assert_eq!(
-        read_json(report.path())["results"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
+    assert_eq!(read_json(&report)["results"].as_array().unwrap().len(), 2);
 }

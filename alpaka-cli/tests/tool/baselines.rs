@@ -1,4 +1,5 @@
 //! The programs in `benches/baselines` give right results, and one that misbehaves gives an error.
+#![cfg(unix)]
 
 use crate::checks::{SIZES, affordable};
 use alpaka::prelude::*;

@@ -61,9 +61,9 @@ fn rates_count_the_bytes_read_and_written() {
 /// Stored files depend on these names and types. Add to them, but never change one.
 #[test]
 fn the_json_keeps_the_fields_of_version_1() {
-    let printed = tempfile::NamedTempFile::new().unwrap();
-    output_of(alpaka("bench --quick --size 7 --workload add-f32 --json").arg(printed.path()));
-    let report = read_json(printed.path());
+    let printed = crate::empty_file();
+    output_of(alpaka("bench --quick --size 7 --workload add-f32 --json").arg(&printed));
+    let report = read_json(&printed);
     for (pointer, expected) in [
         ("/version", json!(1)),
         ("/hardware/os", json!(std::env::consts::OS)),

@@ -137,10 +137,10 @@ fn a_wrong_result_fails_the_run_and_is_recorded() {
         prepare: |queue, size| Ok(Box::new(NeverLaunched((ALL[0].prepare)(queue, size)?))),
         ..ALL[0]
     };
-    let report = tempfile::NamedTempFile::new().unwrap();
-    assert_eq!(bench(&ALL[..2], report.path()), ExitCode::SUCCESS);
-    assert_eq!(bench(&[wrong, ALL[1]], report.path()), ExitCode::FAILURE);
-    let results = &read_json(report.path())["results"];
+    let report = crate::empty_file();
+    assert_eq!(bench(&ALL[..2], &report), ExitCode::SUCCESS);
+    assert_eq!(bench(&[wrong, ALL[1]], &report), ExitCode::FAILURE);
+    let results = &read_json(&report)["results"];
     assert_eq!(
         [&results[0]["verified"], &results[1]["verified"]],
         [false, true]
@@ -153,8 +153,8 @@ fn an_error_midway_fails_the_run_and_spares_the_old_file() {
         prepare: |_, _| Err(Error::Invalid("the device is lost".into())),
         ..ALL[1]
     };
-    let report = tempfile::NamedTempFile::new().unwrap();
+    let report = crate::empty_file();
     std::fs::write(&report, "old").unwrap();
-    assert_eq!(bench(&[ALL[0], failing], report.path()), ExitCode::FAILURE);
+    assert_eq!(bench(&[ALL[0], failing], &report), ExitCode::FAILURE);
     assert_eq!(std::fs::read_to_string(&report).unwrap(), "old");
 }

@@ -182,8 +182,8 @@ fn the_oldest_files_open_whole_and_compare_with_new_ones() {
     drop_newer_fields(&mut again, &stored);
     assert_eq!(again, stored);
 
-    let new = tempfile::NamedTempFile::new().unwrap();
-    output_of(alpaka("bench --quick --size 1000 --workload copy-f32 --json").arg(new.path()));
+    let new = crate::empty_file();
+    output_of(alpaka("bench --quick --size 1000 --workload copy-f32 --json").arg(&new));
     let text = output_of(&mut compare(OLDEST, fs::read(new).unwrap(), "").0);
     assert!(words_of(&text, "copy-f32")[10].ends_with('%'), "{text}");
     assert!(

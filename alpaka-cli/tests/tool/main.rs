@@ -48,6 +48,11 @@ fn error_of(command: &mut Command) -> String {
     error
 }
 
+/// An empty file that is not open, since Windows may refuse to replace one that is.
+fn empty_file() -> tempfile::TempPath {
+    tempfile::NamedTempFile::new().unwrap().into_temp_path()
+}
+
 fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }

@@ -1,6 +1,7 @@
 //! A buffer between two pages that cannot be touched.
 
 use memmap2::MmapMut;
+use region::Protection;
 
 /// A multiple of the size of a page, on any system.
 pub const PAGE: usize = 64 << 10;
@@ -18,10 +19,8 @@ impl Guarded {
         pages[PAGE + inside - bytes.len()..PAGE + inside].copy_from_slice(bytes);
         for guard in [0, PAGE + inside] {
             // SAFETY: the page is part of the mapping, and nothing refers to it.
-            let status = unsafe {
-                libc::mprotect(pages.as_mut_ptr().add(guard).cast(), PAGE, libc::PROT_NONE)
-            };
-            assert_eq!(status, 0);
+            unsafe { region::protect(pages.as_mut_ptr().add(guard), PAGE, Protection::NONE) }
+                .unwrap();
         }
         Self {
             pages,

@@ -3,8 +3,6 @@
 //! They aim at what the vectoriser decides: indices near lines, lanes that part, and accesses at the edges
 //! of their buffers, which lie between pages that cannot be touched. `ALPAKA_RANDOM_SEEDS=A..B` runs others.
 
-#![cfg(unix)]
-
 mod generator;
 mod guarded;
 mod interpreter;
