@@ -7,6 +7,8 @@ pub mod cpu;
 pub mod cuda;
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 mod lazy;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+mod loader;
 mod messages;
 pub mod opencl;
 pub mod sim;

@@ -31,6 +31,12 @@ pub fn not_compiled_in(api: alpaka_ir::ApiKind) -> Error {
     Error::unavailable(api, reason)
 }
 
+/// The answer to a call of an optional function that is missing, which the device's properties rule out.
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+pub fn not_loaded(function: &str) -> Error {
+    Error::Internal(format!("the driver lacks {function}"))
+}
+
 /// What a driver wrote into a buffer: the text before the first NUL, trimmed.
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 pub fn text_of(buffer: &[u8]) -> String {

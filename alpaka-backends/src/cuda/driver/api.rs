@@ -1,17 +1,11 @@
-//! The driver's functions, with their status as a plain integer.
-//!
-//! `cust::sys` declares them as returning an enum of CUDA 11's codes, of which a newer driver's code
-//! would be an invalid value. `cust` still supplies the types and links the library.
-//!
-//! None is newer than CUDA 10.1. With a driver that lacks one, the program would not even start, and so
-//! could neither say that the driver is too old nor use its other devices.
+//! The driver's functions, with their status as a plain integer, since a newer driver has more codes.
 
-use alpaka_ir::{ApiKind, Error, Result};
-use cust::sys::{
+use super::types::{
     CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr,
     CUevent, CUfunction, CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode, CUjit_option,
     CUlimit, CUmodule, CUpointer_attribute, CUstream,
 };
+use alpaka_ir::{ApiKind, Error, Result};
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::{fmt, ptr};
 
@@ -80,132 +74,147 @@ impl fmt::Display for Status {
     }
 }
 
-unsafe extern "C" {
-    fn cuGetErrorName(status: Status, name: *mut *const c_char) -> Status;
-    pub safe fn cuInit(flags: c_uint) -> Status;
+crate::loader::functions! {
+    library = cfg_select! {
+        windows => { "nvcuda.dll" }
+        target_vendor = "apple" => { "libcuda.dylib" }
+        // Without the number it is often the toolkit's stub.
+        _ => { "libcuda.so.1" }
+    };
+    required {
+        fn cuGetErrorName(status: Status, name: *mut *const c_char) -> Status;
+        fn cuInit(flags: c_uint) -> Status;
+        fn cuDriverGetVersion(version: *mut c_int) -> Status;
 
-    pub fn cuDeviceGetAttribute(
-        value: *mut c_int,
-        attribute: CUdevice_attribute,
-        device: CUdevice,
-    ) -> Status;
-    pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
-    pub fn cuDevicePrimaryCtxRelease(device: CUdevice) -> Status;
-    pub fn cuCtxGetLimit(value: *mut usize, limit: CUlimit) -> Status;
-    pub fn cuCtxSetLimit(limit: CUlimit, value: usize) -> Status;
-    pub fn cuCtxSetCurrent(context: CUcontext) -> Status;
+        fn cuDeviceGetCount(count: *mut c_int) -> Status;
+        fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int) -> Status;
+        fn cuDeviceGetName(name: *mut c_char, room: c_int, device: CUdevice) -> Status;
+        fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice) -> Status;
+        fn cuDeviceGetAttribute(
+            value: *mut c_int,
+            attribute: CUdevice_attribute,
+            device: CUdevice,
+        ) -> Status;
+        fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
+        fn cuDevicePrimaryCtxRelease(device: CUdevice) -> Status;
+        fn cuCtxGetLimit(value: *mut usize, limit: CUlimit) -> Status;
+        fn cuCtxSetLimit(limit: CUlimit, value: usize) -> Status;
+        fn cuCtxSetCurrent(context: CUcontext) -> Status;
 
-    pub fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) -> Status;
-    pub fn cuMemFree_v2(address: CUdeviceptr) -> Status;
-    pub fn cuMemsetD8Async(to: CUdeviceptr, value: u8, bytes: usize, stream: CUstream) -> Status;
-    pub fn cuMemAllocManaged(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) -> Status;
-    pub fn cuMemHostAlloc(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) -> Status;
-    pub fn cuMemFreeHost(address: CUdeviceptr) -> Status;
-    pub fn cuMemHostRegister_v2(start: *mut u8, bytes: usize, flags: c_uint) -> Status;
-    pub fn cuMemHostUnregister(start: *mut u8) -> Status;
-    pub fn cuPointerGetAttribute(
-        value: *mut c_void,
-        attribute: CUpointer_attribute,
-        address: CUdeviceptr,
-    ) -> Status;
-    pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> Status;
-    pub fn cuMemcpyAsync(
-        to: CUdeviceptr,
-        from: CUdeviceptr,
-        bytes: usize,
-        stream: CUstream,
-    ) -> Status;
-    pub fn cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream) -> Status;
+        fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) -> Status;
+        fn cuMemFree_v2(address: CUdeviceptr) -> Status;
+        fn cuMemsetD8Async(to: CUdeviceptr, value: u8, bytes: usize, stream: CUstream) -> Status;
+        fn cuMemHostAlloc(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) -> Status;
+        fn cuMemFreeHost(address: CUdeviceptr) -> Status;
+        fn cuMemHostRegister_v2(start: *mut u8, bytes: usize, flags: c_uint) -> Status;
+        fn cuMemHostUnregister(start: *mut u8) -> Status;
+        fn cuPointerGetAttribute(
+            value: *mut c_void,
+            attribute: CUpointer_attribute,
+            address: CUdeviceptr,
+        ) -> Status;
+        fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> Status;
+        fn cuMemcpyAsync(
+            to: CUdeviceptr,
+            from: CUdeviceptr,
+            bytes: usize,
+            stream: CUstream,
+        ) -> Status;
+        fn cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream) -> Status;
 
-    pub fn cuStreamCreate(stream: *mut CUstream, flags: c_uint) -> Status;
-    pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
-    pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Status;
-    pub fn cuStreamSynchronize(stream: CUstream) -> Status;
-    pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;
+        fn cuStreamCreate(stream: *mut CUstream, flags: c_uint) -> Status;
+        fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
+        fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Status;
+        fn cuStreamSynchronize(stream: CUstream) -> Status;
+        fn cuStreamDestroy_v2(stream: CUstream) -> Status;
 
-    pub fn cuEventCreate(event: *mut CUevent, flags: c_uint) -> Status;
-    pub fn cuEventRecord(event: CUevent, stream: CUstream) -> Status;
-    pub fn cuEventQuery(event: CUevent) -> Status;
-    pub fn cuEventSynchronize(event: CUevent) -> Status;
-    pub fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent) -> Status;
-    pub fn cuEventDestroy_v2(event: CUevent) -> Status;
+        fn cuEventCreate(event: *mut CUevent, flags: c_uint) -> Status;
+        fn cuEventRecord(event: CUevent, stream: CUstream) -> Status;
+        fn cuEventQuery(event: CUevent) -> Status;
+        fn cuEventSynchronize(event: CUevent) -> Status;
+        fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent) -> Status;
+        fn cuEventDestroy_v2(event: CUevent) -> Status;
 
-    pub fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint) -> Status;
-    pub fn cuGraphAddKernelNode(
-        node: *mut CUgraphNode,
-        graph: CUgraph,
-        after: *const CUgraphNode,
-        count: usize,
-        launch: *const CUDA_KERNEL_NODE_PARAMS,
-    ) -> Status;
-    pub fn cuGraphInstantiate(
-        executable: *mut CUgraphExec,
-        graph: CUgraph,
-        failed_node: *mut CUgraphNode,
-        log: *mut c_char,
-        log_bytes: usize,
-    ) -> Status;
-    pub fn cuGraphExecKernelNodeSetParams(
-        executable: CUgraphExec,
-        node: CUgraphNode,
-        launch: *const CUDA_KERNEL_NODE_PARAMS,
-    ) -> Status;
-    pub fn cuGraphLaunch(executable: CUgraphExec, stream: CUstream) -> Status;
-    pub fn cuGraphExecDestroy(executable: CUgraphExec) -> Status;
-    pub fn cuGraphDestroy(graph: CUgraph) -> Status;
+        fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint) -> Status;
+        fn cuGraphAddKernelNode(
+            node: *mut CUgraphNode,
+            graph: CUgraph,
+            after: *const CUgraphNode,
+            count: usize,
+            launch: *const CUDA_KERNEL_NODE_PARAMS,
+        ) -> Status;
+        fn cuGraphInstantiate(
+            executable: *mut CUgraphExec,
+            graph: CUgraph,
+            failed_node: *mut CUgraphNode,
+            log: *mut c_char,
+            log_bytes: usize,
+        ) -> Status;
+        fn cuGraphExecKernelNodeSetParams(
+            executable: CUgraphExec,
+            node: CUgraphNode,
+            launch: *const CUDA_KERNEL_NODE_PARAMS,
+        ) -> Status;
+        fn cuGraphLaunch(executable: CUgraphExec, stream: CUstream) -> Status;
+        fn cuGraphExecDestroy(executable: CUgraphExec) -> Status;
+        fn cuGraphDestroy(graph: CUgraph) -> Status;
 
-    pub fn cuFuncGetAttribute(
-        value: *mut c_int,
-        attribute: CUfunction_attribute,
-        function: CUfunction,
-    ) -> Status;
-    pub fn cuModuleLoadDataEx(
-        module: *mut CUmodule,
-        image: *const c_void,
-        option_count: c_uint,
-        options: *mut CUjit_option,
-        values: *mut *mut c_void,
-    ) -> Status;
-    pub fn cuModuleGetFunction(
-        function: *mut CUfunction,
-        module: CUmodule,
-        name: *const c_char,
-    ) -> Status;
-    pub fn cuFuncSetAttribute(
-        function: CUfunction,
-        attribute: CUfunction_attribute,
-        value: c_int,
-    ) -> Status;
-    pub fn cuModuleUnload(module: CUmodule) -> Status;
-    pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        blocks: *mut c_int,
-        function: CUfunction,
-        threads: c_int,
-        dynamic_shared_bytes: usize,
-    ) -> Status;
-    pub fn cuLaunchCooperativeKernel(
-        function: CUfunction,
-        grid_x: c_uint,
-        grid_y: c_uint,
-        grid_z: c_uint,
-        block_x: c_uint,
-        block_y: c_uint,
-        block_z: c_uint,
-        dynamic_shared_bytes: c_uint,
-        stream: CUstream,
-        params: *mut *mut c_void,
-    ) -> Status;
-    pub fn cuLaunchKernel(
-        function: CUfunction,
-        grid_x: c_uint,
-        grid_y: c_uint,
-        grid_z: c_uint,
-        block_x: c_uint,
-        block_y: c_uint,
-        block_z: c_uint,
-        dynamic_shared_bytes: c_uint,
-        stream: CUstream,
-        params: *mut *mut c_void,
-        extra: *mut *mut c_void,
-    ) -> Status;
+        fn cuFuncGetAttribute(
+            value: *mut c_int,
+            attribute: CUfunction_attribute,
+            function: CUfunction,
+        ) -> Status;
+        fn cuModuleLoadDataEx(
+            module: *mut CUmodule,
+            image: *const c_void,
+            option_count: c_uint,
+            options: *mut CUjit_option,
+            values: *mut *mut c_void,
+        ) -> Status;
+        fn cuModuleGetFunction(
+            function: *mut CUfunction,
+            module: CUmodule,
+            name: *const c_char,
+        ) -> Status;
+        fn cuFuncSetAttribute(
+            function: CUfunction,
+            attribute: CUfunction_attribute,
+            value: c_int,
+        ) -> Status;
+        fn cuModuleUnload(module: CUmodule) -> Status;
+        fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            blocks: *mut c_int,
+            function: CUfunction,
+            threads: c_int,
+            dynamic_shared_bytes: usize,
+        ) -> Status;
+        fn cuLaunchKernel(
+            function: CUfunction,
+            grid_x: c_uint,
+            grid_y: c_uint,
+            grid_z: c_uint,
+            block_x: c_uint,
+            block_y: c_uint,
+            block_z: c_uint,
+            dynamic_shared_bytes: c_uint,
+            stream: CUstream,
+            params: *mut *mut c_void,
+            extra: *mut *mut c_void,
+        ) -> Status;
+    }
+    optional {
+        fn cuMemAllocManaged(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) -> Status;
+        fn cuLaunchCooperativeKernel(
+            function: CUfunction,
+            grid_x: c_uint,
+            grid_y: c_uint,
+            grid_z: c_uint,
+            block_x: c_uint,
+            block_y: c_uint,
+            block_z: c_uint,
+            dynamic_shared_bytes: c_uint,
+            stream: CUstream,
+            params: *mut *mut c_void,
+        ) -> Status;
+    }
 }

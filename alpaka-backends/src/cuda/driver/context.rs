@@ -2,8 +2,8 @@
 
 use super::api;
 use super::stack::Stack;
+use super::types::{CUcontext, CUdevice, CUevent};
 use alpaka_ir::Result;
-use cust::sys::{CUcontext, CUdevice, CUevent};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 

@@ -6,7 +6,9 @@ use super::foreign::Library;
 use super::graph::Graphs;
 use super::memory::{Allocation, Pin};
 use super::module::{Kernel, Loaded};
+use super::query::{self, DeviceId};
 use super::stream::Queue;
+use super::types::CUdevice_attribute;
 use crate::cuda::ptx::{self, MIN_COMPUTE_CAPABILITY};
 use crate::lazy::Lazy;
 use crate::messages::{foreign_object, wrong_api};
@@ -15,10 +17,6 @@ use alpaka_ir::backend::{
 };
 use alpaka_ir::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 use alpaka_ir::{ApiKind, DeviceKind, Error, MemoryKind, Program, Properties, Result};
-use cust::CudaApiVersion;
-use cust::device::{Device, DeviceAttribute};
-use cust::error::{CudaError, CudaResult};
-use cust::sys::CUdevice_attribute;
 use std::any::Any;
 use std::sync::Arc;
 
@@ -30,32 +28,41 @@ const PARAM_BYTES: usize = 4096;
 
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
     initialise()?;
-    let query_failed =
-        |error: CudaError| unavailable(format!("listing the GPUs failed: {error:?}"));
-    let version = CudaApiVersion::get().map_err(query_failed)?;
-    check_version((version.major(), version.minor()))?;
+    let query_failed = |error: Error| unavailable(format!("listing the GPUs failed ({error})"));
+    let version = query::driver_version().map_err(query_failed)?;
+    check_version(version)?;
+
+    // One broken GPU must not hide the others.
     let mut usable: Vec<Arc<dyn Driver>> = Vec::new();
-    let mut too_old = Vec::new();
-    for device in Device::devices().map_err(query_failed)? {
-        let gpu = device.and_then(Gpu::new).map_err(query_failed)?;
-        if gpu.capability >= MIN_COMPUTE_CAPABILITY {
-            usable.push(Arc::new(gpu));
-        } else {
-            let (major, minor) = gpu.capability;
-            too_old.push(format!("; {} has {major}.{minor}", gpu.properties.name));
+    let mut passed_over = String::new();
+    for ordinal in 0..query::device_count().map_err(query_failed)? {
+        match DeviceId::at(ordinal).and_then(|device| Gpu::new(device, version)) {
+            Ok(gpu) if gpu.capability >= MIN_COMPUTE_CAPABILITY => usable.push(Arc::new(gpu)),
+            Ok(gpu) => {
+                let (major, minor) = gpu.capability;
+                passed_over += &format!("; {} has {major}.{minor}", gpu.properties.name);
+            }
+            Err(error) => passed_over += &format!("; GPU {ordinal} does not answer ({error})"),
         }
     }
     if usable.is_empty() {
-        let ((major, minor), seen) = (MIN_COMPUTE_CAPABILITY, too_old.concat());
+        let (major, minor) = MIN_COMPUTE_CAPABILITY;
         return Err(unavailable(format!(
-            "no GPU has compute capability {major}.{minor} or later{seen}"
+            "no GPU has compute capability {major}.{minor} or later{passed_over}"
         )));
     }
     Ok(usable)
 }
 
 fn initialise() -> Result<()> {
-    let status = api::cuInit(0);
+    api::load().map_err(|failure| {
+        let (major, minor) = MIN_DRIVER_VERSION;
+        unavailable(format!(
+            "{failure}; an NVIDIA GPU needs the driver of CUDA {major}.{minor} or later"
+        ))
+    })?;
+    // SAFETY: there are no flags, and any thread may call it at any time.
+    let status = unsafe { api::cuInit(0) };
     let advice = match status {
         Status::SUCCESS => return Ok(()),
         Status::STUB_LIBRARY => {
@@ -84,16 +91,8 @@ fn unavailable(reason: String) -> Error {
     Error::unavailable(ApiKind::Cuda, reason)
 }
 
-/// An attribute that `cust` has no name for, if the device has it and it is not zero.
-fn raw_attribute(device: Device, attribute: CUdevice_attribute) -> Option<i32> {
-    let mut value = 0;
-    // SAFETY: the driver listed the device, and `value` is writable.
-    let status = unsafe { api::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) };
-    (status == Status::SUCCESS && value > 0).then_some(value)
-}
-
 struct Gpu {
-    device: Device,
+    device: DeviceId,
     capability: (i32, i32),
     properties: Properties,
     limits: Limits,
@@ -103,24 +102,15 @@ struct Gpu {
 }
 
 impl Gpu {
-    fn new(device: Device) -> CudaResult<Self> {
-        use CUdevice_attribute::{
-            CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH as COOPERATIVE_LAUNCH,
-            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN as OPT_IN_SHARED_MEMORY,
-        };
-        use DeviceAttribute::*;
-        let get = |attribute: DeviceAttribute| device.get_attribute(attribute);
+    fn new(device: DeviceId, (major, minor): (i32, i32)) -> Result<Self> {
+        use CUdevice_attribute::*;
+        let get = |attribute: CUdevice_attribute| device.attribute(attribute);
+        let offered =
+            |attribute: CUdevice_attribute| get(attribute).ok().filter(|&value| value > 0);
         let capability = (get(ComputeCapabilityMajor)?, get(ComputeCapabilityMinor)?);
-        let version = CudaApiVersion::get()?;
 
         let mut properties = Properties::new(device.name()?, ApiKind::Cuda, DeviceKind::Gpu);
-        properties.runtime = format!(
-            "CUDA {}.{}, sm_{}{}",
-            version.major(),
-            version.minor(),
-            capability.0,
-            capability.1
-        );
+        properties.runtime = format!("CUDA {major}.{minor}, sm_{}{}", capability.0, capability.1);
         properties.pci_bus_id = Some(alpaka_ir::PciBusId {
             domain: get(PciDomainId)? as u32,
             bus: get(PciBusId)? as u8,
@@ -129,12 +119,12 @@ impl Gpu {
         });
         properties.compute_units = get(MultiprocessorCount)? as usize;
         properties.total_memory = Some(device.total_memory()? as u64);
-        properties.shared_memory_per_block = raw_attribute(device, OPT_IN_SHARED_MEMORY)
-            .unwrap_or(get(MaxSharedMemoryPerBlock)?)
-            as usize;
+        properties.shared_memory_per_block =
+            offered(MaxSharedMemoryPerBlockOptin).unwrap_or(get(MaxSharedMemoryPerBlock)?) as usize;
         // Since Volta, a thread that is resident runs sooner or later.
         properties.has_forward_progress = true;
-        properties.has_grid_barrier = raw_attribute(device, COOPERATIVE_LAUNCH).is_some();
+        properties.has_grid_barrier =
+            offered(CooperativeLaunch).is_some() && api::cuLaunchCooperativeKernel().is_some();
         properties.warp_size = get(WarpSize)? as usize;
         properties.max_threads_per_block = get(MaxThreadsPerBlock)? as usize;
         properties.shares_host_memory = get(Integrated)? != 0;
@@ -143,7 +133,8 @@ impl Gpu {
         [properties.max_block_extents, properties.max_grid_extents] =
             [block, grid].map(|[x, y, z]| [z, y, x].map(|most| most as usize));
         Ok(Self {
-            has_concurrent_managed_access: get(ConcurrentManagedAccess)? != 0,
+            has_concurrent_managed_access: get(ConcurrentManagedAccess)? != 0
+                && api::cuMemAllocManaged().is_some(),
             device,
             capability,
             properties,
@@ -164,7 +155,7 @@ impl Gpu {
     }
 
     fn context(&self) -> Result<Arc<Context>> {
-        self.context.get(|| Context::retain(self.device.as_raw()))
+        self.context.get(|| Context::retain(self.device.raw()))
     }
 
     fn load_ptx(&self, ptx: &str) -> Result<Arc<Loaded>> {
@@ -226,8 +217,8 @@ impl Driver for Gpu {
 
     fn native(&self) -> Result<NativeDevice> {
         Ok(NativeDevice::Cuda {
-            device: self.device.as_raw(),
-            context: self.context()?.raw().cast(),
+            device: self.device.raw(),
+            context: self.context()?.raw(),
         })
     }
 
@@ -237,7 +228,7 @@ impl Driver for Gpu {
         };
         // SAFETY: the caller's promise.
         Ok(Box::new(unsafe {
-            Queue::adopt(self.context()?, stream.cast(), timed)
+            Queue::adopt(self.context()?, stream, timed)
         }?))
     }
 

@@ -2,10 +2,9 @@
 
 use super::api::{self, Status};
 use super::context::Context;
+use super::types::{CU_EVENT_DISABLE_TIMING, CUevent, CUstream};
 use alpaka_ir::Result;
 use alpaka_ir::backend::Fence;
-use cust::event::EventFlags;
-use cust::sys::{CUevent, CUstream};
 use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
@@ -30,14 +29,10 @@ const MOST_SPARE: usize = 64;
 
 /// The context must be current.
 fn create(timed: bool) -> Result<CUevent> {
-    let flags = if timed {
-        EventFlags::DEFAULT
-    } else {
-        EventFlags::DISABLE_TIMING
-    };
+    let flags = if timed { 0 } else { CU_EVENT_DISABLE_TIMING };
     let mut raw = ptr::null_mut();
     // SAFETY: `raw` is writable.
-    unsafe { api::cuEventCreate(&mut raw, flags.bits()) }.check("cuEventCreate")?;
+    unsafe { api::cuEventCreate(&mut raw, flags) }.check("cuEventCreate")?;
     Ok(raw)
 }
 

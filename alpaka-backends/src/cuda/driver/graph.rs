@@ -4,9 +4,9 @@ use super::api;
 use super::context::Context;
 use super::module::{Call, Kernel};
 use super::stream::Queue;
+use super::types::{CUgraph, CUgraphExec, CUgraphNode};
 use alpaka_ir::Result;
 use alpaka_ir::backend::{Argument, Step};
-use cust::sys::{CUgraph, CUgraphExec, CUgraphNode};
 use std::ptr;
 use std::sync::Arc;
 

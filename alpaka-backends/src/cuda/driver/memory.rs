@@ -2,10 +2,11 @@
 
 use super::api::{self, Status};
 use super::context::Context;
+use super::types::{self, CUdeviceptr};
+use crate::messages::{foreign_object, not_loaded};
 use alpaka_ir::backend::{ALIGNMENT, Base, Memory};
 use alpaka_ir::handles::NativeMemory;
 use alpaka_ir::{Error, MemoryKind, Result};
-use cust::sys::{self, CUdeviceptr};
 use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
@@ -47,12 +48,14 @@ impl Allocation {
         unsafe {
             match kind {
                 MemoryKind::Pinned | MemoryKind::Mapped => {
-                    let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+                    let flags = types::CU_MEMHOSTALLOC_PORTABLE | types::CU_MEMHOSTALLOC_DEVICEMAP;
                     api::cuMemHostAlloc(&mut address, bytes, flags).check("cuMemHostAlloc")
                 }
                 MemoryKind::Unified => {
-                    let flags = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
-                    api::cuMemAllocManaged(&mut address, bytes, flags).check("cuMemAllocManaged")
+                    let flags = types::CU_MEM_ATTACH_GLOBAL;
+                    let allocate =
+                        api::cuMemAllocManaged().ok_or_else(|| not_loaded("cuMemAllocManaged"))?;
+                    allocate(&mut address, bytes, flags).check("cuMemAllocManaged")
                 }
                 _ => api::cuMemAlloc_v2(&mut address, bytes).check("cuMemAlloc"),
             }
@@ -74,10 +77,7 @@ impl Allocation {
 
     pub fn address_of(memory: &dyn Memory, offset: usize) -> Result<CUdeviceptr> {
         let allocation = (memory as &dyn Any).downcast_ref::<Self>();
-        Ok(allocation
-            .ok_or_else(crate::messages::foreign_object)?
-            .address
-            + offset as u64)
+        Ok(allocation.ok_or_else(foreign_object)?.address + offset as u64)
     }
 
     pub fn address_in(base: Base<'_>, offset: usize) -> Result<CUdeviceptr> {
@@ -122,7 +122,8 @@ impl Pin {
             return Ok(None);
         }
         // SAFETY: the caller's promise.
-        match unsafe { api::cuMemHostRegister_v2(start, bytes, sys::CU_MEMHOSTREGISTER_PORTABLE) } {
+        match unsafe { api::cuMemHostRegister_v2(start, bytes, types::CU_MEMHOSTREGISTER_PORTABLE) }
+        {
             Status::ALREADY_REGISTERED => Err(Error::Invalid(
                 "cannot pin a slice of which other code has pinned a part; lend that part and the \
                  rest separately"
@@ -136,10 +137,7 @@ impl Pin {
 
 /// Whether the driver has allocated or pinned this byte. A context must be current.
 fn is_known(byte: *mut u8) -> bool {
-    let (what, mut kind) = (
-        sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-        0_u32,
-    );
+    let (what, mut kind) = (types::CUpointer_attribute::MemoryType, 0_u32);
     // SAFETY: any address may be asked about, and the answer has 32 bits.
     let status =
         unsafe { api::cuPointerGetAttribute((&raw mut kind).cast(), what, byte.addr() as u64) };

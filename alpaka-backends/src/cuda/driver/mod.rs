@@ -8,7 +8,9 @@ mod foreign;
 mod graph;
 mod memory;
 mod module;
+mod query;
 mod stack;
 mod stream;
+mod types;
 
 pub use device::devices;

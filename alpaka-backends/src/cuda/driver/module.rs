@@ -4,13 +4,13 @@ use super::api::{self, Status};
 use super::context::Context;
 use super::memory::Allocation;
 use super::stream::Queue;
+use super::types::{
+    CUDA_KERNEL_NODE_PARAMS, CUfunction, CUfunction_attribute, CUjit_option, CUmodule,
+};
 use crate::cuda::ptx::arena::Arena;
 use crate::symbol;
 use alpaka_ir::backend::{Argument, Module, PerParam, Stream};
 use alpaka_ir::{ApiKind, Error, Program, Result};
-use cust::sys::{
-    CUDA_KERNEL_NODE_PARAMS, CUfunction, CUfunction_attribute, CUjit_option, CUmodule,
-};
 use std::any::Any;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
@@ -38,9 +38,9 @@ impl Loaded {
             .map_err(|error| Error::Invalid(format!("this is no PTX: {error}")))?;
         let mut log = [0_u8; LOG_BYTES];
         let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-            CUjit_option::CU_JIT_GENERATE_LINE_INFO,
+            CUjit_option::ErrorLogBuffer,
+            CUjit_option::ErrorLogBufferSizeBytes,
+            CUjit_option::GenerateLineInfo,
         ];
         let has_lines = ptx.contains("\t.loc");
         let mut values = [
@@ -78,22 +78,23 @@ impl Loaded {
     /// With `has_dynamic`, it is allowed all the dynamic shared memory that there is room for: once and
     /// in full, as launches of different sizes may race. Each one takes only what it asks for.
     pub fn function(self: &Arc<Self>, name: &CStr, has_dynamic: bool) -> Result<Function> {
-        use CUfunction_attribute::{
-            CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES as LOCAL,
-            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as DYNAMIC,
-            CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as STATIC,
-        };
+        use CUfunction_attribute::{LocalSizeBytes, MaxDynamicSharedSizeBytes, SharedSizeBytes};
         let (mut raw, mut fixed, mut local) = (ptr::null_mut(), 0, 0);
         self.context.enter()?;
         // SAFETY: the module is loaded, the name is a C string, and the results are writable.
         unsafe {
             api::cuModuleGetFunction(&mut raw, self.raw, name.as_ptr())
                 .check("cuModuleGetFunction")?;
-            api::cuFuncGetAttribute(&mut local, LOCAL, raw).check("cuFuncGetAttribute")?;
+            api::cuFuncGetAttribute(&mut local, LocalSizeBytes, raw).check("cuFuncGetAttribute")?;
             if has_dynamic {
-                api::cuFuncGetAttribute(&mut fixed, STATIC, raw).check("cuFuncGetAttribute")?;
-                api::cuFuncSetAttribute(raw, DYNAMIC, self.shared_limit as i32 - fixed)
-                    .check("cuFuncSetAttribute")?;
+                api::cuFuncGetAttribute(&mut fixed, SharedSizeBytes, raw)
+                    .check("cuFuncGetAttribute")?;
+                api::cuFuncSetAttribute(
+                    raw,
+                    MaxDynamicSharedSizeBytes,
+                    self.shared_limit as i32 - fixed,
+                )
+                .check("cuFuncSetAttribute")?;
             }
         }
         self.context.stack_mut()?.expect(local as usize)?;

@@ -7,8 +7,8 @@
 //! it can fault, and so lose the context (driver 580).
 
 use super::api;
+use super::types::CUlimit;
 use alpaka_ir::Result;
-use cust::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 
 /// The driver rounds a kernel's need up to this.
 const GRANULE: usize = 16;
@@ -36,13 +36,13 @@ impl Stack {
             return Ok(());
         }
         // SAFETY: a later launch raises the size again if its kernel needs that, and a replay makes its graph anew.
-        unsafe { api::cuCtxSetLimit(CU_LIMIT_STACK_SIZE, self.others) }.check("cuCtxSetLimit")
+        unsafe { api::cuCtxSetLimit(CUlimit::StackSize, self.others) }.check("cuCtxSetLimit")
     }
 
     pub fn size(&self) -> Result<usize> {
         let mut bytes = 0;
         // SAFETY: `bytes` is writable.
-        unsafe { api::cuCtxGetLimit(&mut bytes, CU_LIMIT_STACK_SIZE) }.check("cuCtxGetLimit")?;
+        unsafe { api::cuCtxGetLimit(&mut bytes, CUlimit::StackSize) }.check("cuCtxGetLimit")?;
         Ok(bytes)
     }
 

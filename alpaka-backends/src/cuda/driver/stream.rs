@@ -4,11 +4,13 @@ use super::api;
 use super::context::Context;
 use super::event::Event;
 use super::memory::Allocation;
+use super::types::{
+    CU_STREAM_NON_BLOCKING, CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUmemorytype, CUstream,
+};
+use crate::messages::{foreign_object, not_loaded};
 use alpaka_ir::backend::{Base, Fence, Memory, Side, Stream};
 use alpaka_ir::handles::NativeQueue;
 use alpaka_ir::{Error, Result};
-use cust::stream::StreamFlags;
-use cust::sys::{CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUmemorytype, CUstream};
 use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
@@ -28,8 +30,7 @@ impl Queue {
         context.enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: `raw` is writable.
-        unsafe { api::cuStreamCreate(&mut raw, StreamFlags::NON_BLOCKING.bits()) }
-            .check("cuStreamCreate")?;
+        unsafe { api::cuStreamCreate(&mut raw, CU_STREAM_NON_BLOCKING) }.check("cuStreamCreate")?;
         Ok(Self {
             raw,
             context,
@@ -62,7 +63,7 @@ impl Queue {
     pub fn of(stream: &mut dyn Stream) -> Result<&mut Self> {
         (stream as &mut dyn Any)
             .downcast_mut()
-            .ok_or_else(crate::messages::foreign_object)
+            .ok_or_else(foreign_object)
     }
 
     /// Its handle, with its context made current.
@@ -98,9 +99,11 @@ impl Queue {
     ///
     /// As for [`launch`](Self::launch). The driver refuses more blocks than run at once.
     pub unsafe fn launch_cooperatively(&self, launch: &CUDA_KERNEL_NODE_PARAMS) -> Result<()> {
+        let start = api::cuLaunchCooperativeKernel()
+            .ok_or_else(|| not_loaded("cuLaunchCooperativeKernel"))?;
         // SAFETY: as there.
         unsafe {
-            api::cuLaunchCooperativeKernel(
+            start(
                 launch.func,
                 launch.gridDimX,
                 launch.gridDimY,
@@ -148,8 +151,8 @@ impl Stream for Queue {
                 .check("cuMemcpyAsync");
         }
         let kind = |side: Side<'_>| match side.base {
-            Base::Host(_) => CUmemorytype::CU_MEMORYTYPE_HOST,
-            Base::Device(_) => CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            Base::Host(_) => CUmemorytype::Host,
+            Base::Device(_) => CUmemorytype::Unified,
         };
         // The driver reads the address that goes with the kind.
         let copy = CUDA_MEMCPY3D {
@@ -197,7 +200,7 @@ impl Stream for Queue {
 
     fn native(&mut self) -> Option<NativeQueue> {
         Some(NativeQueue::Cuda {
-            stream: self.enter().ok()?.cast(),
+            stream: self.enter().ok()?,
         })
     }
 

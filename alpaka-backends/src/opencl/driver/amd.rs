@@ -1,8 +1,8 @@
 //! Limits of AMD's GPUs that their runtime does not report.
 
 use super::discovery::DeviceId;
+use super::ffi::{self, cl_device_info, cl_uint};
 use alpaka_ir::Result;
-use ocl::ffi::{self, cl_device_info, cl_uint};
 
 const VENDOR_ID: cl_uint = 0x1002;
 const CL_DEVICE_WAVEFRONT_WIDTH_AMD: cl_device_info = 0x4043;

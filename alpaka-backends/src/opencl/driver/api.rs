@@ -1,16 +1,11 @@
-//! Status codes, owned handles and queries.
+//! Checked calls, owned handles and queries.
 
+use super::ffi::{self, cl_int};
+use super::status::status_name;
 use alpaka_ir::{ApiKind, Error, Result};
 use bytemuck::Pod;
-use num_traits::FromPrimitive;
-use ocl::core::Status;
-use ocl::ffi::{self, cl_int};
 use std::ffi::c_void;
 use std::ptr;
-
-pub fn status_name(status: cl_int) -> String {
-    Status::from_i32(status).map_or_else(|| format!("error {status}"), |known| format!("{known:?}"))
-}
 
 pub fn check(call: &'static str, status: cl_int) -> Result<()> {
     if status == ffi::CL_SUCCESS {
@@ -20,7 +15,7 @@ pub fn check(call: &'static str, status: cl_int) -> Result<()> {
     }
 }
 
-type Release = unsafe extern "system" fn(*mut c_void) -> cl_int;
+type Release = unsafe fn(*mut c_void) -> cl_int;
 
 /// One reference to an OpenCL object, released on drop.
 pub struct Handle {

@@ -4,9 +4,9 @@ use super::amd;
 use super::api::Handle;
 use super::discovery::DeviceId;
 use super::downloads::Downloads;
+use super::ffi::{self, cl_context, cl_context_properties};
 use super::quirks::Quirks;
 use alpaka_ir::{Error, Result};
-use ocl::ffi::{self, cl_context, cl_context_properties};
 use std::ptr;
 
 /// What is made in it keeps it alive, by OpenCL's own counts.
@@ -21,7 +21,7 @@ pub struct Context {
 impl Context {
     pub fn new(device: DeviceId) -> Result<Self> {
         let properties = [
-            ffi::CL_CONTEXT_PLATFORM as cl_context_properties,
+            ffi::CL_CONTEXT_PLATFORM,
             device.platform() as cl_context_properties,
             0,
         ];

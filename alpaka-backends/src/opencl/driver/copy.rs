@@ -1,12 +1,12 @@
 //! Copies: OpenCL has a call for each pair of places, with and without pitches.
 
 use super::context::Context;
+use super::ffi::{self, CL_FALSE, cl_mem};
 use super::memory::{Buffer, Window, needs_window};
 use super::quirks::Quirk;
 use super::stream::Queue;
 use alpaka_ir::backend::{Base, Side};
 use alpaka_ir::{Error, Result};
-use ocl::ffi::{self, CL_FALSE, cl_mem};
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr;

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::discovery::DeviceId;
+use super::ffi::{self, cl_bitfield, cl_context, cl_uint, cl_ulong};
 use super::foreign::Library;
 use super::memory::{Buffer, Pinned};
 use super::module::{Extras, Kernel};
@@ -20,7 +21,6 @@ use alpaka_ir::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 use alpaka_ir::{
     ApiKind, DeviceKind, Error, MemoryKind, Platform, Program, Properties, Result, Space,
 };
-use ocl::ffi::{self, cl_bitfield, cl_context, cl_uint, cl_ulong};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -74,9 +74,11 @@ impl Device {
             route,
             build_options: options,
             // Before OpenCL 2.0 this query fails.
-            has_fine_grained_memory: id
-                .value::<cl_bitfield>(ffi::CL_DEVICE_SVM_CAPABILITIES)
-                .is_ok_and(|bits| bits & ffi::CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0),
+            has_fine_grained_memory: ffi::clSVMAlloc().is_some()
+                && ffi::clSVMFree().is_some()
+                && id
+                    .value::<cl_bitfield>(ffi::CL_DEVICE_SVM_CAPABILITIES)
+                    .is_ok_and(|bits| bits & ffi::CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0),
             context: Lazy::new(),
             placing_queue: Lazy::new(),
         })

@@ -2,6 +2,7 @@
 
 use super::api::{check, query_list, query_value};
 use super::device::Device;
+use super::ffi::{self, cl_device_id, cl_int, cl_platform_id, cl_uint};
 use super::orders::Orders;
 use super::quirks::{Quirk, Quirks};
 use super::route::Route;
@@ -10,7 +11,6 @@ use alpaka_ir::backend::{ALIGNMENT, Driver};
 use alpaka_ir::handles::NativeDevice;
 use alpaka_ir::{ApiKind, Error, Platform, Result};
 use bytemuck::Pod;
-use ocl::ffi::{self, cl_device_id, cl_int, cl_platform_id, cl_uint};
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -122,6 +122,11 @@ fn list_ids(
 }
 
 fn list_platforms() -> Result<Vec<(cl_platform_id, Platform)>> {
+    ffi::load().map_err(|failure| {
+        unavailable(format!(
+            "{failure}; install a loader of OpenCL 1.2 or later (Debian: ocl-icd-libopencl1), and a runtime"
+        ))
+    })?;
     let ids = list_ids(
         "clGetPlatformIDs",
         ffi::CL_PLATFORM_NOT_FOUND_KHR,
@@ -213,7 +218,11 @@ impl DeviceId {
         Ok(text_of(&self.list(what)?))
     }
 
+    /// None, if the loader is too old to hand them on.
     pub fn intermediate_languages(self) -> String {
+        if ffi::clCreateProgramWithIL().is_none() {
+            return String::new();
+        }
         // Before OpenCL 2.1 this query fails.
         self.text(ffi::CL_DEVICE_IL_VERSION).unwrap_or_default()
     }

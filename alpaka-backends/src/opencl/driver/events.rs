@@ -3,11 +3,12 @@
 //! A command can fail while both its enqueue and `clFinish` succeed: PoCL does that when it cannot
 //! link a kernel. Only the command's event tells, so each event is kept until it has been read.
 
-use super::api::{Handle, check, query_value, status_name};
+use super::api::{Handle, check, query_value};
+use super::ffi::{self, cl_int, cl_ulong};
+use super::status::status_name;
 use crate::messages::foreign_object;
 use alpaka_ir::backend::Fence;
 use alpaka_ir::{ApiKind, Error, Result};
-use ocl::ffi::{self, cl_int, cl_ulong};
 use std::any::Any;
 use std::time::Duration;
 

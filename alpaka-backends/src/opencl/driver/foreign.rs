@@ -2,6 +2,7 @@
 
 use super::api::{Handle, query_value};
 use super::context::Context;
+use super::ffi::{self, cl_uint};
 use super::memory::Buffer;
 use super::module::{build_program, create_kernel, set_bytes, set_shared};
 use super::route::{program_from_il, program_from_source, takes_spirv};
@@ -9,7 +10,6 @@ use super::stream::Queue;
 use alpaka_ir::backend::{ForeignArgument, ForeignEntry, ForeignLibrary, Stream};
 use alpaka_ir::handles::ForeignCode;
 use alpaka_ir::{Error, Result};
-use ocl::ffi::{self, cl_uint};
 use std::ffi::{CStr, CString};
 use std::sync::{Mutex, PoisonError};
 

@@ -2,14 +2,14 @@
 
 use super::api::{Handle, check, query_value};
 use super::context::Context;
+use super::ffi::{self, cl_mem, cl_mem_flags};
 use super::quirks::Quirk;
 use super::stream::Queue;
-use crate::messages::foreign_object;
+use crate::messages::{foreign_object, not_loaded};
 use alpaka_ir::backend::{ALIGNMENT, HostSpan, Memory, Stream};
 use alpaka_ir::handles::NativeMemory;
 use alpaka_ir::{ApiKind, Error, Result};
 use bytemuck::Pod;
-use ocl::ffi::{self, cl_mem, cl_mem_flags};
 use std::any::Any;
 use std::ffi::c_void;
 use std::ptr;
@@ -29,8 +29,10 @@ struct SharedMemory {
 
 impl Drop for SharedMemory {
     fn drop(&mut self) {
-        // SAFETY: it is ours, and outlives the work that uses it.
-        unsafe { ffi::clSVMFree(self.context.raw(), self.start.0.cast()) }
+        if let Some(free) = ffi::clSVMFree() {
+            // SAFETY: it is ours, and outlives the work that uses it.
+            unsafe { free(self.context.raw(), self.start.0.cast()) }
+        }
     }
 }
 
@@ -85,8 +87,9 @@ impl Buffer {
     /// For a device with fine-grained shared virtual memory.
     pub fn shared(context: Arc<Context>, bytes: usize) -> Result<Self> {
         let flags = ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_SVM_FINE_GRAIN_BUFFER;
+        let allocate = ffi::clSVMAlloc().ok_or_else(|| not_loaded("clSVMAlloc"))?;
         // SAFETY: the context is alive.
-        let start = unsafe { ffi::clSVMAlloc(context.raw(), flags, bytes, ALIGNMENT as u32) };
+        let start = unsafe { allocate(context.raw(), flags, bytes, ALIGNMENT as u32) };
         if start.is_null() {
             return Err(Error::driver(
                 ApiKind::OpenCl,

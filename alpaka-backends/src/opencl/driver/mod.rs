@@ -1,7 +1,4 @@
 //! The calls into OpenCL.
-//!
-//! They go through `ocl::ffi`, because the layers above it wait ten seconds when there is no
-//! platform, panic on unknown codes, and take a failed build with an empty log for a success.
 
 mod amd;
 mod api;
@@ -11,6 +8,7 @@ mod device;
 mod discovery;
 mod downloads;
 mod events;
+mod ffi;
 mod foreign;
 mod grid_sizes;
 mod memory;
@@ -21,6 +19,7 @@ mod pci;
 mod pocl;
 mod quirks;
 mod route;
+mod status;
 mod stream;
 mod tables;
 

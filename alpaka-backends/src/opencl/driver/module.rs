@@ -1,17 +1,18 @@
 //! Building programs, and passing arguments.
 
-use super::api::{Handle, check, query_list, query_value, status_name};
+use super::api::{Handle, check, query_list, query_value};
 use super::context::Context;
+use super::ffi::{self, cl_uint};
 use super::grid_sizes::GridSizes;
 use super::memory::Buffer;
 use super::pairs;
 use super::quirks::Quirk;
+use super::status::status_name;
 use super::stream::Queue;
 use crate::messages::text_of;
 use crate::symbol;
 use alpaka_ir::backend::{Argument, BlockLimit, Module, Stream};
 use alpaka_ir::{ApiKind, Error, Program, Result};
-use ocl::ffi::{self, cl_uint};
 use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::{Mutex, PoisonError};

@@ -1,9 +1,9 @@
 //! The memory orders and scopes that a device has. OpenCL 3.0 makes all but the weakest optional.
 
 use super::discovery::DeviceId;
+use super::ffi::{cl_bitfield, cl_device_info};
 use super::quirks::{Quirk, Quirks};
 use alpaka_ir::{Error, Function, Op, Order, Result, Scope, Stmt};
-use ocl::ffi::{cl_bitfield, cl_device_info};
 
 const CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: cl_device_info = 0x1063;
 const CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: cl_device_info = 0x1064;

@@ -1,8 +1,8 @@
 //! A device's address on the PCI bus, which each vendor tells in its own way.
 
 use super::discovery::DeviceId;
+use super::ffi::cl_device_info;
 use alpaka_ir::PciBusId;
-use ocl::ffi::cl_device_info;
 
 const BUS_INFO_KHR: cl_device_info = 0x410F;
 const TOPOLOGY_AMD: cl_device_info = 0x4037;

@@ -14,8 +14,8 @@
 //! | NVIDIA's | a negated `short` is not wrapped, and a test of a 16-bit maximum is wrong | `keep_wide` in `prelude.cl`, for that compiler alone |
 
 use super::discovery::DeviceId;
+use super::ffi::{self, cl_uint};
 use alpaka_ir::Result;
-use ocl::ffi::{self, cl_uint};
 
 const NVIDIA_VENDOR_ID: cl_uint = 0x10DE;
 

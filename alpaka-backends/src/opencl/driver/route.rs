@@ -2,12 +2,13 @@
 
 use super::api::Handle;
 use super::context::Context;
+use super::ffi;
 use super::orders::Orders;
+use crate::messages::not_loaded;
 use crate::opencl::c;
 use crate::spirv;
 use alpaka_ir::backend::{Code, Legalisations};
 use alpaka_ir::{Program, Result};
-use ocl::ffi;
 use std::fmt;
 
 #[derive(Clone, Copy)]
@@ -75,10 +76,11 @@ pub fn takes_spirv(intermediate_languages: &str) -> bool {
 }
 
 pub fn program_from_il(context: &Context, bytes: &[u8]) -> Result<Handle> {
+    let create = ffi::clCreateProgramWithIL().ok_or_else(|| not_loaded("clCreateProgramWithIL"))?;
     // SAFETY: the length is the slice's, and the result is a program.
     unsafe {
         Handle::create("clCreateProgramWithIL", ffi::clReleaseProgram, |status| {
-            ffi::clCreateProgramWithIL(context.raw(), bytes.as_ptr().cast(), bytes.len(), status)
+            create(context.raw(), bytes.as_ptr().cast(), bytes.len(), status)
         })
     }
 }

@@ -1,8 +1,8 @@
 //! Moves a kernel's constant tables to a buffer when they are too many for constant memory.
 
 use super::discovery::DeviceId;
+use super::ffi::{self, cl_uint, cl_ulong};
 use alpaka_ir::{Function, Op, Reg, Result, Space, Stmt, Type, Value};
-use ocl::ffi::{self, cl_uint, cl_ulong};
 
 /// What OpenCL promises. A device with more would still take long to compile it.
 const CONSTANT_BYTES: usize = 64 << 10;
