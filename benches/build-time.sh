@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the builds of a program in a crate outside the checkout: from nothing, after an edit to its
-# kernel, and with many kernels. Arguments go to cargo, as in `benches/build-time.sh --features alpaka-rs/cuda`.
+# kernel, and with many kernels. Arguments go to cargo, as in `benches/build-time.sh --features alpaka-rs/half`.
 set -euo pipefail
 export LC_ALL=C
 checkout=$(cd "$(dirname "$0")/.." && pwd)

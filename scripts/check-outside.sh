@@ -17,7 +17,7 @@ name = "outside"
 edition = "2021"
 
 [dependencies]
-alpaka-rs = { path = "alpaka", features = ["opencl"] }
+alpaka-rs = { path = "alpaka" }
 
 [lints.rust]
 unsafe_code = "forbid"

@@ -27,7 +27,7 @@ shift
 environment=$(scripts/setup.sh "$target")
 # shellcheck source=/dev/null
 . "$environment"
-export CARGO_INCREMENTAL=0
+export CARGO_INCREMENTAL=0 ALPAKA_DEVICE=${ALPAKA_DEVICE:-cpu,sim}
 
 # Unoptimised code loses more time under an emulator than its build saves, unless it hardly runs.
 profile=(--config profile.dev.debug=false --config profile.dev.opt-level=1)

@@ -4,15 +4,19 @@
 #
 #     . "$(scripts/setup.sh)" && scripts/gpu-bundle.sh
 #
+# All come from one build, with most features. With `--plain`, the tool comes from a second one, with no
+# features but the default ones.
+#
 # That machine needs this one's architecture, and a glibc that is at least as new.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 bundle=gpu-bundle
+[[ ${1---plain} == --plain ]] || { echo "usage: scripts/gpu-bundle.sh [--plain]" >&2 && exit 2; }
 
 # One line for each program or library: its kind, its name and its path.
 programs=$(
-    cargo build --release --features cuda,ndarray,opencl,alpaka-rs/glam,alpaka-rs/nalgebra,alpaka-rs/hwloc,alpaka-rs/mpi --message-format json-render-diagnostics \
+    cargo build --release --features ndarray,alpaka-rs/glam,alpaka-rs/nalgebra,alpaka-rs/hwloc,alpaka-rs/mpi --message-format json-render-diagnostics \
         -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-jit -p alpaka-math-tests -p alpaka-openacc \
         --lib --test openacc --test from_c --test locality --test mpi \
         --bins --examples --test ir --test random --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench queues |
@@ -33,11 +37,23 @@ while read -r kind name path; do
     [[ $kind == bin || $kind == bench ]] && folder=$kind || folder=${kind}s
     strip -o "$bundle/$folder/$name" "$path"
 done <<<"$programs"
+if (($#)); then
+    cargo build --release -p alpaka-cli
+    strip -o "$bundle/bin/alpaka" "${CARGO_TARGET_DIR:-target}/release/alpaka"
+fi
+
+# The linker leaves out the libraries of features that a program does not use. The others must start anywhere.
+for program in "$bundle"/{bin,bench,examples,tests}/*; do
+    if [[ $(readelf --dynamic "$program") =~ lib(cuda|OpenCL)\.so ]]; then
+        echo "gpu-bundle.sh: $program is linked to ${BASH_REMATCH[0]}" >&2
+        exit 1
+    fi
+done
 cp scripts/sanitize.sh "$bundle/"
 cp -r benches/baselines/. "$bundle/baselines/"
 
-# The programs do not start without an OpenCL loader, and NVIDIA's driver does not always bring one.
-loader=$(ldd "$bundle/bin/alpaka" | awk '$1 == "libOpenCL.so.1" { print $3 }')
+# NVIDIA's driver does not always bring an OpenCL loader.
+loader=$(cc -print-file-name=libOpenCL.so.1)
 [[ -f $loader ]] || {
     echo "gpu-bundle.sh: libOpenCL.so.1 is missing; run scripts/setup.sh" >&2
     exit 1
@@ -64,7 +80,7 @@ USAGE
     exit 2
 }
 
-if [[ $(ldd "$here/bin/alpaka") == *"libOpenCL.so.1 => not found"* ]]; then
+if [[ $("$here/bin/alpaka" ls) == *"cannot load libOpenCL.so.1"* ]]; then
     export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/fallback
 fi
 
@@ -102,7 +118,7 @@ run_tests() {
     "$here/bin/alpaka" ls
     export ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,cpu}
     # That test needs ptxas and spirv-val, and no GPU.
-    step "$here/tests/ir" --quiet --skip the_vendors_tools "$@"
+    step "$here/tests/ir" --quiet --include-ignored --skip the_vendors_tools "$@"
     step "$here/tests/random" --quiet "$@"
     step "$here/tests/conformance" --quiet "$@"
     step "$here/tests/checker" --quiet "$@"

@@ -8,7 +8,6 @@ usage() {
 usage: random-kernels.sh [OPTION...] FIRST..END   builds and runs these seeds
        random-kernels.sh PROGRAM...               runs programs that were kept; needs no Rust
   --wrapping        overflow wraps, as in a release build; without this it is a fault
-  --features LIST   cuda, opencl or both
   --batch SIZE      seeds in one program (250)
   --keep FOLDER     copies the programs and this script there
   --no-run          only builds
@@ -16,12 +15,11 @@ USAGE
     exit 2
 }
 
-profile=random features='' batch=250 keep='' runs=true status=0
+profile=random batch=250 keep='' runs=true status=0
 while [[ ${1-} == --* ]]; do
     case $1 in
     --wrapping) profile=random-wrapping ;;
     --no-run) runs=false ;;
-    --features) features=${2-} && shift ;;
     --batch) batch=${2-} && shift ;;
     --keep) keep=${2-} && shift ;;
     *) usage ;;
@@ -53,7 +51,7 @@ build() {
     local IFS=,
     program=$(
         ALPAKA_RANDOM_SEEDS="$*" cargo --config "$root/tests/random/profiles.toml" rustc --manifest-path "$root/Cargo.toml" \
-            -p alpaka-random-kernels --tests --profile "$profile" --features "$features" \
+            -p alpaka-random-kernels --tests --profile "$profile" \
             --color never --message-format json-render-diagnostics,json-diagnostic-short \
             -- -C no-prepopulate-passes -C passes=name-anon-globals 2>"$log" |
             sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'

@@ -27,7 +27,8 @@ on_cpu() {
     # Reports go to files, because tests compare what their children print. Leaks are not looked
     # for, because devices last as long as the process and some tests forget handles.
     # Without fair scheduling, a thread that spins keeps the one that it waits for from running.
-    ALPAKA_DEVICE=cpu valgrind --quiet --log-file="$logs/%p" --leak-check=no --trace-children=yes \
+    # Some children list all devices, and loading an OpenCL runtime gives reports of glibc's own `strncmp`.
+    OCL_ICD_VENDORS=/nonexistent ALPAKA_DEVICE=cpu valgrind --quiet --log-file="$logs/%p" --leak-check=no --trace-children=yes \
         --fair-sched=yes "$@" "${skipped[@]/#/--skip=}" || status=$?
     if [[ -n $(cat "$logs"/*) ]]; then
         cat "$logs"/* >&2

@@ -108,7 +108,7 @@ ln -sf "$tools/cuda/bin/ptxas" "$tools/bin/ptxas"
 mkdir -p "$tools/opencl-c-vendors"
 cp /etc/OpenCL/vendors/pocl.icd "$tools/opencl-c-vendors/"
 
-# cust links against <CUDA_LIBRARY_PATH>/lib64/libcuda.so; the loader then wants libcuda.so.1.
+# cust links against <CUDA_LIBRARY_PATH>/lib64/libcuda.so. A test loads libcuda.so.1, which has all the functions of a driver.
 stub=$tools/cuda/targets/x86_64-linux/lib/stubs/libcuda.so
 [[ -f $stub ]] || fail "the CUDA driver stub is not at $stub"
 ln -sf "$stub" "$tools/cuda-stub/lib64/libcuda.so"
@@ -122,10 +122,6 @@ export CUDA_LIBRARY_PATH="$alpaka_tools/cuda-stub"
 export OCL_ICD_VENDORS="$alpaka_tools/pocl/etc/OpenCL/vendors"
 # Set OCL_ICD_VENDORS to this for a runtime that takes only OpenCL C.
 export ALPAKA_OPENCL_C_VENDORS="$alpaka_tools/opencl-c-vendors"
-# The stub lets a program with the `cuda` feature start. It must not hide a real driver.
-if ! PATH="$PATH:/sbin" ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1 ' >/dev/null; then
-    export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$alpaka_tools/cuda-stub/lib64"
-fi
 unset alpaka_tools
 ENV
 } >"$tools/env.sh"

@@ -98,9 +98,9 @@ macro_rules! apis {
 }
 
 apis! {
-    /// NVIDIA's GPUs, through PTX. It needs the feature `cuda`.
+    /// NVIDIA's GPUs, through PTX. The default feature `cuda` loads the driver when it is first needed.
     Cuda in cuda;
-    /// OpenCL devices, through SPIR-V or else OpenCL C. It needs the feature `opencl`.
+    /// OpenCL devices, through SPIR-V or else OpenCL C. The default feature `opencl` loads them when they are first needed.
     OpenCl in opencl;
     /// The host's cores: native code on rayon.
     Cpu in cpu;

@@ -4,8 +4,8 @@
 #![doc = include_str!("../examples/axpy.rs")]
 //! ```
 //!
-//! Start at [`kernel`], [`Acc`] and [`Queue`]. The features `cuda` and `opencl` add those drivers,
-//! `half` its two floats, `glam` and `nalgebra` their vectors, matrices and quaternions, and `ndarray` conversions
+//! Start at [`kernel`], [`Acc`] and [`Queue`]. The default features `cuda` and `opencl` load those drivers at run time.
+//! `half` adds its two floats, `glam` and `nalgebra` their vectors, matrices and quaternions, and `ndarray` conversions
 //! to and from its arrays. `bench`, `hwloc` and `mpi` each add the module of that name.
 
 #![deny(unsafe_code)]

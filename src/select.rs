@@ -3,14 +3,27 @@
 use crate::api::{KINDS, devices_of, nth};
 use crate::{ApiKind, Device, DeviceKind, Error, Options, Result};
 
+/// A number of wanted devices that no list reaches.
+const ALL: usize = usize::MAX;
+
 /// The devices that this build can reach, the fastest kind first: GPUs, other accelerators, the CPU.
 ///
 /// A back end that is not compiled in or has no device is left out, and so is the simulator. So is the
 /// CPU, with [`Options::no_cpu_fallback`]. If `ALPAKA_DEVICE` is set, the list is what
 /// [`select_devices`] makes of it instead. It is never empty.
 pub fn devices() -> Result<Vec<Device>> {
+    listed(ALL)
+}
+
+/// The first of [`devices`]. It loads only the drivers that it takes to find that one.
+pub fn default_device() -> Result<Device> {
+    nth(listed(1)?, 0)
+}
+
+/// The start of [`devices`], which may end after `wanted` devices.
+fn listed(wanted: usize) -> Result<Vec<Device>> {
     if let Some(names) = std::env::var_os("ALPAKA_DEVICE").filter(|names| !names.is_empty()) {
-        return select_devices(&names.to_string_lossy()).map_err(|error| match error {
+        return selected(&names.to_string_lossy(), wanted).map_err(|error| match error {
             Error::Invalid(reason) => Error::Invalid(format!("ALPAKA_DEVICE: {reason}")),
             Error::Unavailable { api, reason, .. } => {
                 Error::unavailable(api, format!("{reason} (ALPAKA_DEVICE asks for it)"))
@@ -18,7 +31,7 @@ pub fn devices() -> Result<Vec<Device>> {
             other => other,
         });
     }
-    let (mut devices, reasons) = real_devices()?;
+    let (mut devices, reasons) = real_devices(wanted)?;
     if Options::current()?.no_cpu_fallback {
         devices.retain(|device| device.properties().kind != DeviceKind::Cpu);
         if devices.is_empty() {
@@ -31,18 +44,19 @@ pub fn devices() -> Result<Vec<Device>> {
     Ok(devices)
 }
 
-/// The first of [`devices`].
-pub fn default_device() -> Result<Device> {
-    nth(devices()?, 0)
-}
-
 /// All but the simulator, and a list of why back ends are missing, to end a message with.
-fn real_devices() -> Result<(Vec<Device>, String)> {
+///
+/// Once there are `wanted_gpus` GPUs, no further driver is loaded, as its devices would come after them.
+fn real_devices(wanted_gpus: usize) -> Result<(Vec<Device>, String)> {
     let (mut devices, mut reasons) = (Vec::new(), String::new());
     for &kind in KINDS.iter().filter(|&&kind| kind != ApiKind::Sim) {
         match devices_of(kind) {
             Err(error @ Error::Unavailable { .. }) => reasons += &format!("\n- {error}"),
             found => devices.extend(found?),
+        }
+        let is_gpu = |device: &&Device| device.properties().kind == DeviceKind::Gpu;
+        if devices.iter().filter(is_gpu).count() >= wanted_gpus {
+            break;
         }
     }
     // Native code beats an OpenCL runtime on the same cores.
@@ -63,9 +77,14 @@ fn real_devices() -> Result<(Vec<Device>, String)> {
 /// both (`opencl:gpu`, `opencl:cpu`). It stands for all such devices, or with `:index` for one of them.
 /// A name that is unknown, not compiled in or without a device is an error.
 pub fn select_devices(names: &str) -> Result<Vec<Device>> {
+    selected(names, ALL)
+}
+
+/// Each name must have a device, but its devices may end after `wanted`.
+fn selected(names: &str, wanted: usize) -> Result<Vec<Device>> {
     let mut selected = Vec::new();
     for name in names.split(',').map(str::trim) {
-        for device in named(name)? {
+        for device in named(name, wanted)? {
             if !selected.contains(&device) {
                 selected.push(device);
             }
@@ -74,7 +93,7 @@ pub fn select_devices(names: &str) -> Result<Vec<Device>> {
     Ok(selected)
 }
 
-fn named(name: &str) -> Result<Vec<Device>> {
+fn named(name: &str, wanted: usize) -> Result<Vec<Device>> {
     use DeviceKind::{Accelerator, Cpu, Custom, Gpu};
     let mut parts = name.split(':').peekable();
     let mut take = |word: String| {
@@ -86,14 +105,17 @@ fn named(name: &str) -> Result<Vec<Device>> {
     let kind = [Gpu, Accelerator, Cpu, Custom]
         .into_iter()
         .find(|kind| take(kind.to_string()));
-    let index = parts.next().map(str::parse).transpose();
+    let index = parts.next().map(str::parse::<usize>).transpose();
     let (Ok(index), None, true) = (index, parts.next(), api.is_some() || kind.is_some()) else {
         return Err(Error::Invalid(format!(
             "{name:?} is no device; write a back end (cpu, cuda, opencl, sim), a kind (gpu, accelerator, custom) or both, then an index if need be, as in opencl:gpu:1, with commas between several"
         )));
     };
-    let (mut devices, reasons) =
-        api.map_or_else(real_devices, |api| Ok((devices_of(api)?, String::new())))?;
+    let (mut devices, reasons) = match (api, kind) {
+        (Some(api), _) => (devices_of(api)?, String::new()),
+        (None, Some(Gpu)) => real_devices(index.map_or(wanted, |index| index.saturating_add(1)))?,
+        (None, _) => real_devices(ALL)?,
+    };
     if let Some(kind) = kind {
         let seen = format!("{devices:?}");
         devices.retain(|device| device.properties().kind == kind);

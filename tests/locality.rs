@@ -164,7 +164,7 @@ fn each_node_has_its_workers_and_its_memory() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs NVIDIA's GPU, and the features cuda and opencl"]
+#[ignore = "needs an NVIDIA GPU, with CUDA and OpenCL"]
 fn a_gpus_address_is_that_of_nvidia_smi() -> Result<()> {
     let listed = Command::new("nvidia-smi")
         .args(["--query-gpu=pci.bus_id", "--format=csv,noheader"])

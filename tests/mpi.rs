@@ -351,7 +351,7 @@ fn heat_has_the_same_bits_on_any_ranks_and_devices() {
 }
 
 #[test]
-#[ignore = "needs a GPU, the feature cuda, and mpicc"]
+#[ignore = "needs an NVIDIA GPU, and mpicc"]
 fn a_cuda_aware_mpi_is_given_device_pointers() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(

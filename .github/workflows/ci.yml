@@ -29,6 +29,8 @@ jobs:
         system: [ubuntu-24.04-arm, windows-2025, macos-15]
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
+    env:
+      ALPAKA_DEVICE: cpu,sim
     defaults:
       run:
         shell: bash
@@ -39,4 +41,6 @@ jobs:
       # Its reference is the C library's `long double`, which is precise enough only on Linux.
       - run: cargo test --locked -p alpaka-math-tests
         if: runner.os == 'Linux'
+      # It must start without the drivers, and say why it has none.
+      - run: cargo run --locked -p alpaka-cli -- ls
       - run: cargo run --locked -p alpaka-cli -- bench --quick --size 1000 --device cpu

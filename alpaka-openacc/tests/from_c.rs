@@ -225,7 +225,7 @@ fn the_example_runs_a_rust_kernel_on_arrays_of_c() {
 }
 
 #[test]
-#[ignore = "needs a GPU, and the feature cuda"]
+#[ignore = "needs an NVIDIA GPU"]
 fn handles_and_memory_pass_to_and_from_cuda() {
     let flags = ["-Wl,--no-as-needed", "-l:libcuda.so.1"];
     Program::build(

@@ -56,6 +56,15 @@ fn variable(name: &str) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 
+/// The first of [`devices`](crate::devices) with such a back end. The default device takes fewer drivers to find.
+fn first_listed(is_wanted: impl Fn(ApiKind) -> bool) -> Result<Option<Device>> {
+    let fits = |device: &Device| is_wanted(device.properties().api);
+    match crate::default_device()? {
+        default if fits(&default) => Ok(Some(default)),
+        _ => Ok(crate::devices()?.into_iter().find(fits)),
+    }
+}
+
 impl DeviceType {
     fn of(api: ApiKind) -> Self {
         let found = BACK_ENDS.iter().find(|back_end| back_end.1 == api);
@@ -64,15 +73,8 @@ impl DeviceType {
 
     /// The back end that it stands for, if any.
     fn api(self) -> Result<Option<ApiKind>> {
-        let listed = || {
-            Ok::<_, Error>(
-                crate::devices()?
-                    .into_iter()
-                    .map(|device| device.properties().api),
-            )
-        };
         Ok(match (self, variable("ACC_DEVICE_TYPE")) {
-            (Self::Default, None) => listed()?.next(),
+            (Self::Default, None) => Some(crate::default_device()?.properties().api),
             (Self::Default, Some(name)) => match BACK_ENDS
                 .iter()
                 .find(|back_end| name.eq_ignore_ascii_case(back_end.2))
@@ -84,7 +86,9 @@ impl DeviceType {
                     ));
                 }
             },
-            (Self::NotHost, _) => listed()?.find(|&api| api != ApiKind::Cpu),
+            (Self::NotHost, _) => {
+                first_listed(|api| api != ApiKind::Cpu)?.map(|device| device.properties().api)
+            }
             _ => BACK_ENDS
                 .iter()
                 .find(|back_end| back_end.0 == self)
@@ -137,9 +141,10 @@ impl Runtime {
                     "ACC_DEVICE_NUM is {text:?}; set it to a number from 0"
                 ))
             }),
-            (None, None) => crate::devices()?
-                .iter()
-                .find(|device| device.properties().api == api)
+            // There is one host, and a program that asks for it needs no driver.
+            (None, None) if api == ApiKind::Cpu => Ok(0),
+            (None, None) => first_listed(|other| other == api)?
+                .as_ref()
                 .map_or(Ok(0), number_of),
         }
     }

@@ -1,10 +1,10 @@
 //! Foreign kernels, handles, streams and memory.
 
 use crate::harness::{on_each_queue, refusal, stall};
+use crate::native::{cuda::*, opencl::*};
 use alpaka::ApiKind;
 use alpaka::interop::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 use alpaka::prelude::*;
-#[cfg(any(feature = "cuda", feature = "opencl"))]
 use std::ffi::c_void;
 
 const PTX: ForeignCode<'_> = ForeignCode::Ptx(include_str!("foreign/reverse.ptx"));
@@ -131,55 +131,6 @@ fn bad_foreign_code_and_launches_are_refused() {
     });
 }
 
-#[cfg(feature = "cuda")]
-unsafe extern "C" {
-    fn cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: *mut c_void) -> i32;
-    fn cuCtxSetCurrent(context: *mut c_void) -> i32;
-    fn cuStreamCreate(stream: *mut *mut c_void, flags: u32) -> i32;
-    fn cuStreamDestroy_v2(stream: *mut c_void) -> i32;
-    fn cuMemAlloc_v2(address: *mut u64, bytes: usize) -> i32;
-    fn cuMemFree_v2(address: u64) -> i32;
-}
-
-#[cfg(feature = "opencl")]
-unsafe extern "C" {
-    fn clEnqueueFillBuffer(
-        queue: *mut c_void,
-        to: *mut c_void,
-        pattern: *const u8,
-        width: usize,
-        offset: usize,
-        bytes: usize,
-        count: u32,
-        after: *const c_void,
-        event: *mut c_void,
-    ) -> i32;
-    fn clCreateContext(
-        properties: *const isize,
-        count: u32,
-        devices: *const *mut c_void,
-        callback: *const c_void,
-        data: *mut c_void,
-        status: *mut i32,
-    ) -> *mut c_void;
-    fn clCreateCommandQueue(
-        context: *mut c_void,
-        device: *mut c_void,
-        properties: u64,
-        status: *mut i32,
-    ) -> *mut c_void;
-    fn clCreateBuffer(
-        context: *mut c_void,
-        flags: u64,
-        bytes: usize,
-        host: *mut c_void,
-        status: *mut i32,
-    ) -> *mut c_void;
-    fn clReleaseContext(context: *mut c_void) -> i32;
-    fn clReleaseCommandQueue(queue: *mut c_void) -> i32;
-    fn clReleaseMemObject(buffer: *mut c_void) -> i32;
-}
-
 const ONES: u64 = 0x0101_0101_0101_0101;
 
 /// Makes one `u64` [`ONES`], as another library would.
@@ -192,11 +143,9 @@ unsafe fn set_natively(queue: NativeQueue, memory: NativeMemory) {
     unsafe {
         match (queue, memory) {
             (NativeQueue::Host, NativeMemory::Host { pointer }) => pointer.write_bytes(1, 8),
-            #[cfg(feature = "cuda")]
             (NativeQueue::Cuda { stream }, NativeMemory::Cuda { pointer }) => {
                 assert_eq!(cuMemsetD8Async(pointer, 1, 8, stream), 0)
             }
-            #[cfg(feature = "opencl")]
             (NativeQueue::OpenCl { queue }, NativeMemory::OpenCl { buffer, offset }) => {
                 assert_eq!(
                     clEnqueueFillBuffer(
@@ -256,7 +205,6 @@ fn foreign_work_is_ordered_by_its_buffers() {
 /// # Safety
 ///
 /// The handles are valid in the device's context, and the memory holds two elements.
-#[cfg(any(feature = "cuda", feature = "opencl"))]
 unsafe fn use_foreign(
     device: &Device,
     stream: NativeQueue,
@@ -288,13 +236,11 @@ unsafe fn use_foreign(
 }
 
 #[test]
-#[allow(unused_unsafe, reason = "without a driver, nothing in it is")]
 fn foreign_streams_and_memory_stay_their_owners() {
     // SAFETY: each handle is made, used and released in turn.
     on_each_queue(|queue| unsafe {
         let device = queue.device();
         match device.native() {
-            #[cfg(feature = "cuda")]
             Ok(NativeDevice::Cuda { context, .. }) => {
                 let (mut stream, mut pointer) = (std::ptr::null_mut(), 0);
                 assert_eq!(
@@ -312,7 +258,6 @@ fn foreign_streams_and_memory_stay_their_owners() {
                 )?;
                 assert_eq!([cuStreamDestroy_v2(stream), cuMemFree_v2(pointer)], [0; 2]);
             }
-            #[cfg(feature = "opencl")]
             Ok(NativeDevice::OpenCl {
                 platform,
                 device: id,

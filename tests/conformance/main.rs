@@ -39,6 +39,7 @@ mod mapping;
 mod model;
 mod nalgebra;
 mod names;
+mod native;
 mod numbers;
 mod opaque;
 mod order;

@@ -1,7 +1,7 @@
 //! Hand-built IR programs, run on every back end that is compiled in.
 //!
-//! With a back end's feature on, a missing device fails its tests. To leave one out, filter by
-//! name, as in `cargo test --all-features -- --skip cuda::`.
+//! Those on CUDA and OpenCL need a device, and so are ignored unless they are asked for, as in
+//! `cargo test --test ir -- --ignored opencl::`. A missing device then fails them.
 //!
 //! The OpenCL tests take the route that the runtime allows. For OpenCL C, run them again with
 //! `OCL_ICD_VENDORS=$ALPAKA_OPENCL_C_VENDORS`, which `scripts/setup.sh` provides.
@@ -29,8 +29,9 @@ macro_rules! suites {
         }
 
         macro_rules! suite_tests {
-            () => {$(
+            ($attribute:meta) => {$(
                 #[test]
+                #[$attribute]
                 fn $suite() {
                     let cases = crate::$module::$suite();
                     check_all(&cases);
@@ -65,8 +66,9 @@ suites![
 ];
 
 macro_rules! host_tests {
-    ($($test:ident),*) => {$(
+    ($attribute:meta; $($test:ident),*) => {$(
         #[test]
+        #[$attribute]
         fn $test() {
             on_each_device(crate::host::$test);
         }
@@ -74,7 +76,7 @@ macro_rules! host_tests {
 }
 
 macro_rules! back_end {
-    ($name:ident) => {
+    ($name:ident, $attribute:meta) => {
         mod $name {
             fn on_each_device(test: impl Fn(&dyn alpaka_ir::backend::Driver)) {
                 let devices = alpaka_backends::$name::devices().unwrap();
@@ -88,14 +90,16 @@ macro_rules! back_end {
 
             /// The CPU's kernels have no wide accesses.
             #[test]
+            #[$attribute]
             fn packs() {
                 check_all(&crate::memory::packs());
             }
 
-            suite_tests!();
-            host_tests!(fills_touch_only_their_range, survives_a_refused_allocation);
-            host_tests!(fills_shared_memory);
+            suite_tests!($attribute);
+            host_tests!($attribute; fills_touch_only_their_range, survives_a_refused_allocation);
+            host_tests!($attribute; fills_shared_memory);
             host_tests!(
+                $attribute;
                 streams_share_a_module,
                 mixes_small_and_large_grids,
                 runs_the_largest_block
@@ -107,11 +111,11 @@ macro_rules! back_end {
 mod cpu {
     use crate::vector_code::check_all;
 
-    suite_tests!();
+    suite_tests!(cfg(true));
 }
 
-back_end!(sim);
+back_end!(sim, cfg(true));
 #[cfg(feature = "cuda")]
-back_end!(cuda);
+back_end!(cuda, ignore = "needs an NVIDIA GPU");
 #[cfg(feature = "opencl")]
-back_end!(opencl);
+back_end!(opencl, ignore = "needs an OpenCL device");

@@ -23,7 +23,11 @@ fn in_child(variables: &[(&str, &str)], test: impl FnOnce()) {
         return test();
     }
     let output = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap()])
+        .args([
+            "--include-ignored",
+            "--exact",
+            thread::current().name().unwrap(),
+        ])
         .env(MARK, "1")
         .env_remove("OCL_ICD_FILENAMES")
         .envs(variables.iter().copied())
@@ -58,6 +62,7 @@ fn opencl_names_its_feature() {
 /// Neither the stub nor a real driver that sees no GPU will start.
 #[test]
 #[cfg(feature = "cuda")]
+#[ignore = "needs NVIDIA's driver, or its stub"]
 fn cuda_says_that_the_driver_did_not_start() {
     in_child(&[("CUDA_VISIBLE_DEVICES", "")], || {
         assert_unavailable(alpaka_backends::cuda::devices(), "the driver did not start");
@@ -66,6 +71,7 @@ fn cuda_says_that_the_driver_did_not_start() {
 
 #[test]
 #[cfg(feature = "opencl")]
+#[ignore = "needs an OpenCL loader"]
 fn opencl_says_at_once_that_there_is_no_platform() {
     in_child(&[("OCL_ICD_VENDORS", "/nonexistent")], || {
         let start = std::time::Instant::now();
@@ -77,6 +83,7 @@ fn opencl_says_at_once_that_there_is_no_platform() {
 /// Without a linker PoCL accepts a launch and never runs it. Other runtimes need none.
 #[test]
 #[cfg(feature = "opencl")]
+#[ignore = "needs an OpenCL device"]
 fn opencl_reports_a_kernel_that_never_ran() {
     in_child(
         &[("PATH", "/nonexistent"), ("POCL_KERNEL_CACHE", "0")],

@@ -9,14 +9,30 @@ fn lists_devices_with_their_properties() {
 }
 
 #[test]
-#[cfg(not(feature = "cuda"))]
+#[cfg(target_os = "linux")]
 fn says_why_a_back_end_has_no_device() {
-    let listed = output_of(&mut alpaka("ls"));
-    let line = listed.lines().next().unwrap();
-    assert!(
-        line.starts_with("cuda  no device:") && line.contains("feature"),
-        "{line}"
-    );
+    // The system's loader gives up at a file that is no library.
+    let folder = tempfile::tempdir().unwrap();
+    let libraries = [
+        ("cuda", "libcuda.so.1", cfg!(feature = "cuda")),
+        ("opencl", "libOpenCL.so.1", cfg!(feature = "opencl")),
+    ];
+    for (name, library, is_compiled_in) in libraries {
+        std::fs::write(folder.path().join(library), "").unwrap();
+        let listed = output_of(alpaka("ls").env("LD_LIBRARY_PATH", folder.path()));
+        let reason = match is_compiled_in {
+            true => format!("cannot load {library} ("),
+            false => "it is not compiled in".into(),
+        };
+        assert!(
+            listed.contains(&format!("{name}  no device: {reason}"))
+                && listed.contains(
+                    "
+cpu:0  "
+                ),
+            "{listed}"
+        );
+    }
 }
 
 #[test]
