@@ -16,9 +16,9 @@ bundle=gpu-bundle
 
 # One line for each program or library: its kind, its name and its path.
 programs=$(
-    cargo build --release --features ndarray,alpaka-rs/glam,alpaka-rs/nalgebra,alpaka-rs/hwloc,alpaka-rs/mpi --message-format json-render-diagnostics \
+    cargo build --release --features ndarray,alpaka-rs/glam,alpaka-rs/nalgebra,alpaka-rs/hwloc,alpaka-rs/mpi,alpaka-rs/cust,alpaka-rs/ocl --message-format json-render-diagnostics \
         -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-jit -p alpaka-math-tests -p alpaka-openacc \
-        --lib --test openacc --test from_c --test locality --test mpi \
+        --lib --test openacc --test from_c --test locality --test mpi --test with_cust --test with_ocl \
         --bins --examples --test ir --test random --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench queues |
         python3 -c '
 import json, sys
@@ -41,14 +41,6 @@ if (($#)); then
     cargo build --release -p alpaka-cli
     strip -o "$bundle/bin/alpaka" "${CARGO_TARGET_DIR:-target}/release/alpaka"
 fi
-
-# The linker leaves out the libraries of features that a program does not use. The others must start anywhere.
-for program in "$bundle"/{bin,bench,examples,tests}/*; do
-    if [[ $(readelf --dynamic "$program") =~ lib(cuda|OpenCL)\.so ]]; then
-        echo "gpu-bundle.sh: $program is linked to ${BASH_REMATCH[0]}" >&2
-        exit 1
-    fi
-done
 cp scripts/sanitize.sh "$bundle/"
 cp -r benches/baselines/. "$bundle/baselines/"
 
@@ -71,6 +63,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 usage() {
     cat >&2 <<'USAGE'
 usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL and the CPU
+       run.sh interop [ARGUMENT...] of those, only the ones for the crates cust and ocl
        run.sh bench [ARGUMENT...]   `alpaka bench` beside the baselines, math, and the host's costs
        run.sh hpc [ARGUMENT...]     OpenACC, locality and MPI; these need gcc, hwloc 2 and Open MPI 4
        run.sh sanitize              the conformance suite on CUDA, under compute-sanitizer
@@ -113,6 +106,14 @@ step() {
     "$@" || failed+=("${1#"$here/"}")
 }
 
+run_interop() {
+    local crate
+    for crate in cust ocl; do
+        step "$here/tests/with_$crate" --ignored "$@"
+        step "$here/examples/beside_$crate"
+    done
+}
+
 run_tests() {
     local example
     "$here/bin/alpaka" ls
@@ -128,14 +129,16 @@ run_tests() {
     step "$here/tests/conformance" --ignored trim_frees every_float
     step "$here/tests/algorithms" --ignored
     for example in "$here"/examples/*; do
-        # One needs a picture, and the tests of `run.sh hpc` use the others.
-        [[ $example == */blur || $example == */heat_mpi || $example == *.so ]] || step "$example"
+        # One needs a picture, and `run_interop` and the tests of `run.sh hpc` use the others.
+        [[ $example == */blur || $example == */beside_* || $example == */heat_mpi || $example == *.so ]] || step "$example"
     done
+    run_interop "$@"
     step "$here/bin/alpaka" bench --quick --size 1000003
 }
 
 case ${1-} in
 tests) run_tests "${@:2}" ;;
+interop) run_interop "${@:2}" ;;
 bench)
     step "$here/baselines/run.sh" "$here/bin/alpaka" "${@:2}"
     step "$here/bench/algorithms"
@@ -166,3 +169,11 @@ fi
 RUN
 chmod +x "$bundle/run.sh"
 du -sh "$bundle"
+
+# The linker leaves out the libraries of features that a program does not use. So all but those for cust and ocl start anywhere.
+for program in "$bundle"/{bin,bench,examples,tests}/*; do
+    if [[ $program != *_cust && $program != *_ocl && $(readelf --dynamic "$program") =~ lib(cuda|OpenCL)\.so ]]; then
+        echo "gpu-bundle.sh: $program is linked to ${BASH_REMATCH[0]}" >&2
+        exit 1
+    fi
+done

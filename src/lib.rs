@@ -6,7 +6,8 @@
 //!
 //! Start at [`kernel`], [`Acc`] and [`Queue`]. The default features `cuda` and `opencl` load those drivers at run time.
 //! `half` adds its two floats, `glam` and `nalgebra` their vectors, matrices and quaternions, and `ndarray` conversions
-//! to and from its arrays. `bench`, `hwloc` and `mpi` each add the module of that name.
+//! to and from its arrays. `bench`, `hwloc` and `mpi` each add the module of that name. `cust` and `ocl` add
+//! conversions of those crates' types to [`interop`].
 
 #![deny(unsafe_code)]
 

@@ -150,7 +150,7 @@ fn kernels_and_mapped_memory_need_only_opencl_1_2() {
         let mut numbers = queue.allocate(3, BufferOptions::new(MemoryKind::Mapped))?;
         queue.enqueue(FrameSpec::over(3), number(&mut numbers))?;
         let runtime = &queue.device().properties().runtime;
-        Ok(format!("{runtime}: {:?}", &*numbers.host_slice()?))
+        Ok(format!("{runtime}: {:?}", numbers.host_slice()?))
     });
     let machine = Machine::bare().with_real(OPENCL, AFTER_OPENCL_1_2);
     assert_says(machine.output(&[]), "through OpenCL C: [1, 2, 3]");

@@ -4,6 +4,9 @@
 mod driver;
 pub mod ptx;
 
+#[cfg(feature = "cuda")]
+pub use driver::keep_owner;
+
 use alpaka_ir::Result;
 use alpaka_ir::backend::Driver;
 use std::sync::Arc;

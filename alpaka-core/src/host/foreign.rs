@@ -16,7 +16,28 @@ use std::sync::Arc;
 /// PTX, OpenCL C or SPIR-V, built for one device by [`Device::load`].
 pub struct ForeignModule {
     library: ParentOwned<Box<dyn ForeignLibrary>>,
+    code: Option<OwnedCode>,
     device: Device,
+}
+
+enum OwnedCode {
+    Ptx(String),
+    OpenClC { source: String, options: String },
+    SpirV(Vec<u8>),
+}
+
+impl OwnedCode {
+    fn of(code: ForeignCode<'_>) -> Option<Self> {
+        Some(match code {
+            ForeignCode::Ptx(text) => Self::Ptx(text.into()),
+            ForeignCode::OpenClC { source, options } => Self::OpenClC {
+                source: source.into(),
+                options: options.into(),
+            },
+            ForeignCode::SpirV(bytes) => Self::SpirV(bytes.into()),
+            _ => return None,
+        })
+    }
 }
 
 /// A kernel of a [`ForeignModule`]. It keeps the module's code alive.
@@ -53,12 +74,41 @@ impl<A> Device<A> {
         let _span = tracing::debug_span!("compile", device = self.id()).entered();
         Ok(ForeignModule {
             library: ParentOwned::new(self.core.driver.load(code)?),
+            code: OwnedCode::of(code),
             device: self.to_any(),
         })
     }
 }
 
 impl ForeignModule {
+    /// One that another crate has built.
+    ///
+    /// # Safety
+    ///
+    /// The library's kernels launch on this device's streams, with its memory.
+    #[doc(hidden)]
+    pub unsafe fn __adopt(device: Device, library: Box<dyn ForeignLibrary>) -> Self {
+        Self {
+            library: ParentOwned::new(library),
+            code: None,
+            device,
+        }
+    }
+
+    /// The device that it is built for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// What it was built from, unless another crate has built it.
+    pub fn code(&self) -> Option<ForeignCode<'_>> {
+        Some(match self.code.as_ref()? {
+            OwnedCode::Ptx(text) => ForeignCode::Ptx(text),
+            OwnedCode::OpenClC { source, options } => ForeignCode::OpenClC { source, options },
+            OwnedCode::SpirV(bytes) => ForeignCode::SpirV(bytes),
+        })
+    }
+
     /// The kernel with this symbol. In CUDA C++, declare it `extern "C"`.
     pub fn kernel(&self, name: &str) -> Result<ForeignKernel> {
         fork::check()?;

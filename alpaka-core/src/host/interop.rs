@@ -3,6 +3,7 @@
 use super::memory::Operand;
 use super::schedule::{RunsOn, Touch, Work};
 use super::{Buffer, BufferMut, BufferRef, Device, Queue, QueueOptions};
+use crate::backend::Stream;
 use crate::handles::{NativeDevice, NativeMemory, NativeQueue};
 use crate::lang::Element;
 use crate::{ApiKind, Error, Result, fork};
@@ -62,6 +63,22 @@ impl<A> Device<A> {
         queue: NativeQueue,
         options: QueueOptions,
     ) -> Result<Queue<A>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.__queue_from_native(queue, options, |_| Ok(())) }
+    }
+
+    /// Shows the back end's stream to `prepare` first.
+    ///
+    /// # Safety
+    ///
+    /// As for [`queue_from_native`](Self::queue_from_native). `prepare` queues no work.
+    #[doc(hidden)]
+    pub unsafe fn __queue_from_native(
+        &self,
+        queue: NativeQueue,
+        options: QueueOptions,
+        prepare: impl FnOnce(&mut dyn Stream) -> Result<()>,
+    ) -> Result<Queue<A>> {
         fork::check()?;
         if options.is_out_of_order {
             return Err(Error::Invalid(
@@ -69,11 +86,9 @@ impl<A> Device<A> {
             ));
         }
         // SAFETY: the caller's promise.
-        let queue = Queue::new(
-            self,
-            unsafe { self.core.driver.adopt_stream(queue, options.is_profiling) }?,
-            options,
-        );
+        let mut stream = unsafe { self.core.driver.adopt_stream(queue, options.is_profiling) }?;
+        prepare(&mut *stream)?;
+        let queue = Queue::new(self, stream, options);
         queue.native().map(|_| queue)
     }
 }

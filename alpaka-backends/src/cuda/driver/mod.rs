@@ -14,3 +14,4 @@ mod stream;
 mod types;
 
 pub use device::devices;
+pub use stream::keep_owner;

@@ -19,7 +19,23 @@ pub struct Queue {
     raw: CUstream,
     context: Arc<Context>,
     is_timed: bool,
-    is_owned: bool,
+    owner: Owner,
+}
+
+/// Who destroys the stream.
+enum Owner {
+    We,
+    User,
+    /// Another crate's object, when its last reference is dropped.
+    Object {
+        _kept: Arc<dyn Send + Sync>,
+    },
+}
+
+/// Keeps the object that owns an adopted stream for as long as the stream is used, which may be longer than its queue lives.
+pub fn keep_owner(stream: &mut dyn Stream, object: Arc<dyn Send + Sync>) -> Result<()> {
+    Queue::of(stream)?.owner = Owner::Object { _kept: object };
+    Ok(())
 }
 
 // SAFETY: a stream belongs to no thread.
@@ -35,7 +51,7 @@ impl Queue {
             raw,
             context,
             is_timed,
-            is_owned: true,
+            owner: Owner::We,
         })
     }
 
@@ -56,7 +72,7 @@ impl Queue {
             raw,
             context,
             is_timed,
-            is_owned: false,
+            owner: Owner::User,
         })
     }
 
@@ -212,7 +228,8 @@ impl Stream for Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if self.is_owned && self.context.enter().is_ok() {
+        // Another crate's object needs the context too.
+        if self.context.enter().is_ok() && matches!(self.owner, Owner::We) {
             // SAFETY: the stream is ours. The driver lets queued work finish.
             unsafe { api::cuStreamDestroy_v2(self.raw) }.ignore();
         }

@@ -8,6 +8,19 @@
 //! | work on foreign memory | [`Device::buffer_from_native`](crate::Device::buffer_from_native) |
 //! | work in a foreign OpenCL context | [`OpenCl::device_from_native`](crate::OpenCl::device_from_native) |
 //! | launch foreign kernels | [`Device::load`](crate::Device::load), [`Queue::enqueue_foreign`](crate::Queue::enqueue_foreign) |
+//! | convert the types of `cust` | `from_cust` and `to_cust`, with the feature `cust` |
+//! | convert the types of `ocl` | `from_ocl` and `to_ocl`, with the feature `ocl` |
+
+#[cfg(any(feature = "cust", feature = "ocl"))]
+mod convert;
+#[cfg(feature = "cust")]
+pub mod from_cust;
+#[cfg(feature = "ocl")]
+pub mod from_ocl;
+#[cfg(feature = "cust")]
+pub mod to_cust;
+#[cfg(feature = "ocl")]
+pub mod to_ocl;
 
 pub use alpaka_core::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 pub use alpaka_core::host::{ForeignKernel, ForeignLaunch, ForeignModule, NativeBuffer};
