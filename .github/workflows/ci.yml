@@ -38,6 +38,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo test --locked --workspace --exclude alpaka-math-tests --no-fail-fast --test random --test ir --test conformance --test algorithms --test checker
+      - run: cargo test --locked -p alpaka-backends --lib
       # Its reference is the C library's `long double`, which is precise enough only on Linux.
       - run: cargo test --locked -p alpaka-math-tests
         if: runner.os == 'Linux'

@@ -40,7 +40,7 @@ fn properties(isa: Isa) -> Properties {
     let mut properties = Properties::new(system::processor_name(), ApiKind::Cpu, DeviceKind::Cpu);
     properties.runtime = format!("rayon, {}", isa.name());
     properties.compute_units = std::thread::available_parallelism().map_or(1, usize::from);
-    properties.total_memory = system::memory("MemTotal");
+    properties.total_memory = system::total_memory();
     properties.shares_host_memory = true;
     properties.has_forward_progress = true;
     properties.max_block_extents = [MOST_CPU_THREADS; 3];
@@ -68,7 +68,7 @@ impl Driver for Cpu {
     }
 
     fn free_memory(&self) -> Option<u64> {
-        system::memory("MemAvailable").filter(|_| self.node.is_none())
+        system::free_memory().filter(|_| self.node.is_none())
     }
 
     fn cpus(&self) -> Option<Vec<usize>> {
