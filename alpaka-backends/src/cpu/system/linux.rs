@@ -11,7 +11,7 @@ pub fn processor_name() -> Option<String> {
 /// Here the kernel gives only the numbers of the maker and of the part, which sysinfo has a table of.
 #[cfg(all(target_os = "linux", target_arch = "aarch64"))]
 pub fn processor_name() -> Option<String> {
-    let mut system = sysinfo::System::new();
+    let mut system = sysinfo::System::new().ok()?;
     system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
     Some(system.cpus().first()?.brand().into())
 }
