@@ -3,11 +3,11 @@
 use super::super::marks::Marks;
 use super::offsets::{Segments, SegmentsArgs, count_segments, find_begun};
 use super::tails::{TailBuffers, Tails};
-use super::tile::{Tile, tile_len};
+use super::tile::{Tile, resident_threads, tile_len};
 use crate::prelude::*;
 use crate::{BufferMut, BufferRef, Error, HostClosure, Result};
 
-#[kernel(frame = [tile_len::<T>()])]
+#[kernel(frame = [tile_len::<T>()], resident_threads = resident_threads::<T>())]
 fn reduce_segments<T: Element, I: Int>(
     acc: &impl Acc<1>,
     from: View<T>,

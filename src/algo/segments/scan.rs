@@ -5,12 +5,12 @@ use super::super::check_extents;
 use super::super::marks::Marks;
 use super::super::scan::{Chain, ChainBuffers};
 use super::offsets::{Segments, SegmentsArgs, count_segments, find_begun};
-use super::tile::{Tile, tile_len};
+use super::tile::{Tile, resident_threads, tile_len};
 use crate::prelude::*;
 use crate::{BufferMut, BufferRef, HostClosure, Key, Result};
 
 /// With `TOTALS_ONLY`, it leaves the total of each tile in place of its prefix, and does not write `to`.
-#[kernel(frame = [tile_len::<T>()])]
+#[kernel(frame = [tile_len::<T>()], resident_threads = resident_threads::<T>())]
 fn scan_segments<T: Element, I: Int, const EXCLUSIVE: bool, const TOTALS_ONLY: bool>(
     acc: &impl Acc<1>,
     from: View<T>,

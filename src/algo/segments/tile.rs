@@ -36,6 +36,11 @@ pub const fn tile_len<T>() -> usize {
     runs::<T>() * run_len::<T>()
 }
 
+/// The threads that should be resident. Most of a block's warps wait at barriers while a few fold the groups, and other blocks fill that time.
+pub const fn resident_threads<T>() -> u32 {
+    if size_of::<T>() <= 4 { 2048 } else { 512 }
+}
+
 impl<T: Element> Tiling for Tile<T> {
     const LEN: usize = tile_len::<T>();
 }
