@@ -212,7 +212,7 @@ fn line_information_names_the_code_for_perf() {
         }
         let map = std::fs::read_to_string(&path).unwrap();
         std::fs::remove_file(&path).unwrap();
-        let [start, len, "triple"] = Vec::from_iter(map.split_whitespace())[..] else {
+        let [start, len, "kernel", "triple"] = Vec::from_iter(map.split_whitespace())[..] else {
             panic!("{map}");
         };
         let hex = |text: &str| usize::from_str_radix(text, 16).unwrap();

@@ -31,7 +31,7 @@ pub struct Builds<B> {
     builds: Memo<Facts, B>,
     /// The latest choices, by the grid and the parameters that facts depend on.
     /// Finding the facts can take as long as a launch itself.
-    recent: Recent<Vec<u64>, Arc<B>>,
+    recent: Recent<([u32; 3], Vec<u64>), Arc<B>>,
 }
 
 impl<B> Default for Builds<B> {
@@ -53,15 +53,18 @@ impl<B> Builds<B> {
         word: impl Fn(usize) -> u64,
         compile: impl FnOnce(&Facts) -> Result<B>,
     ) -> Result<Arc<B>> {
-        let key = || {
-            grid.map(u64::from)
-                .into_iter()
-                .chain(ranges.inputs().map(&word))
-        };
-        self.recent.by_words(key, || {
-            let facts = self.settle_for(ranges, ranges.of_launch(grid, &word));
-            self.builds.get(&facts, || compile(&facts))
-        })
+        self.recent.get(
+            |(known_grid, words)| {
+                *known_grid == grid
+                    && (ranges.inputs().zip(words))
+                        .all(|(position, &known)| word(position) == known)
+            },
+            || {
+                let facts = self.settle_for(ranges, ranges.of_launch(grid, &word));
+                let build = self.builds.get(&facts, || compile(&facts))?;
+                Ok(((grid, ranges.inputs().map(&word).collect()), build))
+            },
+        )
     }
 
     /// The facts of the build that a launch with `facts` gets.

@@ -33,17 +33,3 @@ impl<K, V: Clone> Recent<K, V> {
         Ok(value)
     }
 }
-
-impl<V: Clone> Recent<Vec<u64>, V> {
-    /// As `get`, for a key that is only collected if it is new.
-    pub fn by_words<I: Iterator<Item = u64>>(
-        &self,
-        key: impl Fn() -> I,
-        make: impl FnOnce() -> Result<V>,
-    ) -> Result<V> {
-        self.get(
-            |known| key().eq(known.iter().copied()),
-            || Ok((key().collect(), make()?)),
-        )
-    }
-}

@@ -124,27 +124,22 @@ impl Bound {
     }
 
     /// What it does to its buffers and its device-global variables.
-    pub fn uses(&self) -> impl Iterator<Item = Use> {
+    pub fn uses(&self) -> Vec<Use> {
         let LinkedKernel {
             prepared, globals, ..
         } = self.kernel();
-        let reaches = &prepared.reaches;
-        let globals = globals
-            .iter()
-            .zip(&reaches[reaches.len() - globals.len()..]);
-        let globals = globals.filter_map(|(global, reach)| {
+        let buffers = self.values.buffers.iter();
+        let mut uses = Vec::from_iter(buffers.map(|(_, operand)| operand.used.clone()));
+        let reaches = &prepared.reaches[prepared.reaches.len() - globals.len()..];
+        for (global, reach) in globals.iter().zip(reaches) {
             let touch = match (reach.reads, reach.writes) {
                 (_, false) => Touch::Read,
                 (true, true) => Touch::Update,
                 (false, true) => self.author.writing(),
             };
-            Some(Use::whole(global.as_ref()?, touch))
-        });
-        self.values
-            .buffers
-            .iter()
-            .map(|(_, operand)| operand.used.clone())
-            .chain(globals)
+            uses.extend(global.as_ref().map(|global| Use::whole(global, touch)));
+        }
+        uses
     }
 
     /// # Safety

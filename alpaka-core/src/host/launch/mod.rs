@@ -97,7 +97,7 @@ impl Queue {
             return Ok(());
         };
         let bound = resolved.bind(&self.device().core, values, author)?;
-        let uses = Vec::from_iter(bound.uses());
+        let uses = bound.uses();
         if self.join_run(&bound, &uses, &|| SpecKey::new(tiling, &code))? {
             return Ok(());
         }
@@ -117,7 +117,7 @@ impl Queue {
         // A launch that borrows a slice reports its fault at once. The merges must still run, to spoil the results.
         (first.into_iter().chain(merges))
             .map(|bound| {
-                let uses = Vec::from_iter(bound.uses());
+                let uses = bound.uses();
                 self.submit_launch(bound, uses)
             })
             .fold(Ok(()), Result::and)

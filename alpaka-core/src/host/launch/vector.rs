@@ -1,6 +1,6 @@
 //! The route on which the CPU runs machine code that was made from a kernel's IR.
 
-use crate::backend::Workers;
+use crate::backend::{PerParam, Workers};
 use crate::host::args::Values;
 use crate::host::builds::likely_launch;
 use crate::host::device::DeviceCore;
@@ -113,12 +113,11 @@ impl VectorLaunch {
         (self.variant.build(grid, |position| words[position], false)).map(drop)
     }
 
-    /// The bits of the lowered kernel's parameters.
-    fn words(&self, values: &Values) -> Result<Vec<u64>> {
+    /// Fills `words` with the bits of the lowered kernel's parameters.
+    fn put_words(&self, values: &Values, words: &mut PerParam<u64>) -> Result<()> {
         let (geometry, globals) = (&self.plan.params, &self.kernel.globals);
-        let mut words = Vec::with_capacity(geometry.len() + values.words.len() + globals.len());
         words.extend(geometry.iter().map(|&extent| extent as u64));
-        words.extend(&values.words);
+        words.extend_from_slice(&values.words);
         put_addresses(values, &mut words[geometry.len()..])?;
         for global in globals {
             words.push(match global {
@@ -126,7 +125,7 @@ impl VectorLaunch {
                 None => values.dynamic_shared as u64,
             });
         }
-        Ok(words)
+        Ok(())
     }
 
     /// The error of a worker that has stopped, unless that was for another's.
@@ -182,8 +181,10 @@ impl BuiltVectorLaunch {
         // A store past the cache is not ordered before a barrier.
         let has_grid_barriers = kernel.prepared.has_grid_barriers;
         let may_stream = self.bytes > workers.cache_bytes() && !has_grid_barriers;
+        let mut words = PerParam::new();
+        self.launch.put_words(values, &mut words)?;
         let launch = Launch {
-            words: &self.launch.words(values)?,
+            words: &words,
             grid: plan.grid,
             dynamic_shared: values.dynamic_shared,
             streams: may_stream && stores.should_stream(),

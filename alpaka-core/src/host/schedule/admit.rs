@@ -298,7 +298,8 @@ impl Schedule {
         let start = group.and_then(Group::start);
         let barrier = order.barrier.clone();
 
-        let mut after: Vec<_> = work.wait_list.iter().chain(&barrier).cloned().collect();
+        let mut after = work.wait_list.clone();
+        after.extend(barrier.clone());
         if matches!(work.role, Role::Marker | Role::Barrier) {
             after.extend(order.tails());
         }

@@ -165,7 +165,7 @@ impl StreamState {
 
     /// Retires the tasks up to `ticket`, which have ended. Their dependencies on other streams retire
     /// first, because a task may inherit their failure.
-    fn retire_through(&self, ticket: u64) {
+    pub(super) fn retire_through(&self, ticket: u64) {
         // A stack of tasks, each of which needs the one above it to retire first. Recursion could
         // overflow on a long chain of queues.
         let mut chain = Vec::new();

@@ -491,7 +491,9 @@ impl StreamState {
         }
         self.submitted.store(ticket, Ordering::Release);
         drop((progress, port));
-        if on_host || on_device.is_immediate {
+        if on_host {
+            self.retire_through(ticket);
+        } else if on_device.is_immediate {
             self.finish_through(ticket);
         }
         let mut progress = lock(&self.progress);

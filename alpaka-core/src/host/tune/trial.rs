@@ -38,7 +38,7 @@ impl Scratch {
     fn read_by(&self, bound: &Bound) -> Vec<Rc<StandIn>> {
         let is_read = |stand_in: &&Rc<StandIn>| {
             let own = stand_in.operand(Touch::Read).used.storage;
-            (bound.uses()).any(|used| used.touch.reads() && Arc::ptr_eq(&used.storage, &own))
+            (bound.uses().iter()).any(|used| used.touch.reads() && Arc::ptr_eq(&used.storage, &own))
         };
         self.0.values().filter(is_read).cloned().collect()
     }
@@ -112,7 +112,7 @@ impl<'a> Trial<'a> {
     }
 
     pub fn changes_its_input(&self) -> bool {
-        self.bound.uses().any(|used| used.touch == Touch::Update)
+        (self.bound.uses().iter()).any(|used| used.touch == Touch::Update)
     }
 
     /// The time of so many launches, of which the first sees the user's values.
@@ -122,7 +122,7 @@ impl<'a> Trial<'a> {
         refreshed.and(queue.wait())?;
         time_batch(queue, launches, || {
             let bound = self.bound.clone();
-            let work = Work::on(bound.runs_on(), bound.uses().collect());
+            let work = Work::on(bound.runs_on(), bound.uses());
             // SAFETY: the work has the launch's uses.
             queue.submit(work, move |turn| unsafe { bound.run(turn) })
         })

@@ -42,39 +42,26 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn of(staged: &Staged, values: &Values) -> Self {
-        let views = values
-            .buffers
-            .iter()
-            .zip(&staged.buffers)
-            .map(|((position, _), view)| {
-                let (extents, strides) = values.words[position + 1..].split_at(view.rank);
-                let strides = strides[..view.strides()].iter().copied();
-                let strides = strides.chain([view.element_bytes as u64]);
-                let dimensions = extents.iter().zip(strides);
-                let bytes = extents
-                    .iter()
-                    .copied()
-                    .fold(view.element_bytes as u64, u64::saturating_mul);
-                // The strides may come in any order, and rows may overlap.
-                let (span, last) = dimensions.fold((0, 0u64), |(span, last), (extent, stride)| {
-                    let step = extent.saturating_sub(1).saturating_mul(stride);
-                    (
-                        extent.saturating_mul(stride).max(span),
-                        last.saturating_add(step),
-                    )
-                });
-                (bytes, span.max(last))
-            });
-        let globals = staged.implicit.iter().map(|implicit| match *implicit {
-            Implicit::Global(_, bytes) => (0, bytes as u64),
-            Implicit::DynamicBytes => (0, 0),
+        let mut all = Self::default();
+        for ((position, _), view) in values.buffers.iter().zip(&staged.buffers) {
+            let (extents, strides) = values.words[position + 1..].split_at(view.rank);
+            let (strides, element) = (&strides[..view.strides()], view.element_bytes as u64);
+            let (mut bytes, mut span, mut last) = (element, 0, 0u64);
+            // The strides may come in any order, and rows may overlap.
+            for (dimension, &extent) in extents.iter().enumerate() {
+                let stride = strides.get(dimension).copied().unwrap_or(element);
+                bytes = bytes.saturating_mul(extent);
+                span = extent.saturating_mul(stride).max(span);
+                last = last.saturating_add(extent.saturating_sub(1).saturating_mul(stride));
+            }
+            all.bytes = all.bytes.saturating_add(bytes as usize);
+            all.is_far |= i32::try_from(span.max(last)).is_err();
+        }
+        all.is_far |= staged.implicit.iter().any(|implicit| match *implicit {
+            Implicit::Global(_, bytes) => i32::try_from(bytes).is_err(),
+            Implicit::DynamicBytes => false,
         });
-        views
-            .chain(globals)
-            .fold(Self::default(), |all, (bytes, span)| Self {
-                bytes: all.bytes.saturating_add(bytes as usize),
-                is_far: all.is_far || i32::try_from(span).is_err(),
-            })
+        all
     }
 }
 
@@ -172,7 +159,12 @@ fn tell_perf(name: &str, code: &[u8]) -> Result<()> {
         return Ok(());
     }
     let path = format!("/tmp/perf-{}.map", std::process::id());
-    let line = format!("{:x} {:x} {name}\n", code.as_ptr().addr(), code.len());
+    // `perf` skips a name of fewer than three characters.
+    let line = format!(
+        "{:x} {:x} kernel {name}\n",
+        code.as_ptr().addr(),
+        code.len()
+    );
     let file = std::fs::File::options()
         .create(true)
         .append(true)
