@@ -1,11 +1,23 @@
-//! A scan is one pass where blocks may wait for each other. Elsewhere two launches before it find the
+//! A scan is one pass where its tiles [can be chained](is_chained). Elsewhere two launches before it find the
 //! prefixes of the tiles, with the same bits.
 
 use super::super::scratch;
 use super::chain::{Chain, ChainBuffers};
-use super::tile::{Tile, after, tile_len};
+use super::tile::{Tile, add_up_alone, after, tile_len};
 use crate::prelude::*;
 use crate::{BufferMut, BufferRef, HostClosure, Key, Result};
+use alpaka_frontend::lang::word::is_word;
+
+/// Without forward progress, a block may have to read an earlier tile, which a scan in place may be overwriting. And an
+/// element must travel in the word of its state, since such a device need not have a fence between blocks.
+#[device]
+fn is_chained<T: Element>(
+    has_forward_progress: bool,
+    has_atomics_64: bool,
+    in_place: bool,
+) -> bool {
+    has_forward_progress || has_atomics_64 && !in_place && const { is_word::<T>() }
+}
 
 #[kernel(frame = [tile_len::<T>()])]
 fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUNDS: bool>(
@@ -17,7 +29,11 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
     mut chain: Chain<T>,
 ) {
     let (full, mut tile) = (const { tile_len::<T>() }, Tile::<T>::new(acc));
-    let is_chained = acc.has_key(Key::ForwardProgress);
+    let is_chained = is_chained::<T>(
+        acc.has_key(Key::ForwardProgress),
+        acc.has_key(Key::Atomics64),
+        IN_PLACE,
+    );
     for frame in acc.frames() {
         let number = if is_chained {
             chain.next_tile(acc)
@@ -55,7 +71,9 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
         };
         let total = if is_whole { add_up(full) } else { add_up(len) };
         let before = if is_chained {
-            chain.link(acc, number, (total, false), start, &combine)
+            let total_of =
+                |other: usize| add_up_alone(from.slice(other * full..(other + 1) * full), &combine);
+            chain.link_or_add_up(acc, number, (total, false), start, &combine, total_of)
         } else {
             acc.sync_block_threads();
             if number > 0 {
@@ -155,8 +173,10 @@ pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUND
     if tiles == 0 {
         return Ok(());
     }
-    let mut chain = ChainBuffers::new(queue, tiles)?;
-    if !queue.device().properties().has_forward_progress && tiles > 1 {
+    let device = queue.device().properties();
+    let is_chained = is_chained::<T>(device.has_forward_progress, device.has_atomics_64, IN_PLACE);
+    let mut chain = ChainBuffers::chained_if(queue, tiles, is_chained)?;
+    if !is_chained && tiles > 1 {
         let input = if IN_PLACE { (&to).into() } else { from };
         chain.prefixes = prefixes_of_tiles(queue, input, start, combine)?;
     }
@@ -164,4 +184,36 @@ pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUND
         spec,
         scan_tiles::<T, IN_PLACE, EXCLUSIVE, ROUNDS>(from, to, start, combine, chain.arg()),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{exclusive_scan_in_place, plus};
+    use super::*;
+    use crate::Sim;
+
+    /// The first tickets are taken by blocks that never run.
+    #[test]
+    fn a_scan_adds_up_the_tiles_whose_blocks_stand_still() -> Result<()> {
+        const STUCK: usize = 2;
+        let (queue, full) = (Sim::with_seed(1).queue()?, tile_len::<f32>());
+        assert!(!queue.device().properties().has_forward_progress);
+        let mut random = fastrand::Rng::with_seed(1);
+        let (tiles, len) = (STUCK + 2, (STUCK + 1) * full + 5);
+        let terms = Vec::from_iter((0..len).map(|_| random.f32()));
+        let (from, mut to) = (queue.upload(&terms)?, queue.zeros::<f32, 1>(len)?);
+        let mut chain = ChainBuffers::chained_if(&queue, tiles, true)?;
+        chain.states = queue.upload(&[0, 0, 0, 0, STUCK as u64])?;
+        queue.enqueue(
+            FrameSpec::new(tiles - STUCK, full),
+            scan_tiles::<f32, false, true, true>(&from, &mut to, Some(0.3), plus(), chain.arg()),
+        )?;
+
+        let mut in_three_launches = queue.upload(&terms)?;
+        exclusive_scan_in_place(&queue, &mut in_three_launches, 0.3, plus())?;
+        let mut expected = queue.download(&in_three_launches)?;
+        expected[..STUCK * full].fill(0.0);
+        assert!(queue.download(&to)? == expected);
+        Ok(())
+    }
 }

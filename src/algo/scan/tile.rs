@@ -49,6 +49,27 @@ pub fn after<T: Element>(before: Option<T>, value: T, combine: &impl Fn(T, T) ->
     before.map_or(value, |before| combine(before, value))
 }
 
+/// The total of a full tile by one thread, with the bits of [`Tile::add_up`]. It is rare, so its code is short.
+#[device]
+pub fn add_up_alone<T: Element>(tile: View<T>, combine: &impl Fn(T, T) -> T) -> T {
+    let (mut run, mut group, mut groups, mut done) = (None, None, None, 0);
+    loop {
+        let to_here = after(run, tile[done], combine);
+        (run, done) = (Some(to_here), done + 1);
+        if done % const { run_len::<T>() } == 0 {
+            let to_here = after(group, to_here, combine);
+            (run, group) = (None, Some(to_here));
+            if done % const { GROUP * run_len::<T>() } == 0 {
+                let to_here = after(groups, to_here, combine);
+                (group, groups) = (None, Some(to_here));
+                if done == const { tile_len::<T>() } {
+                    return to_here;
+                }
+            }
+        }
+    }
+}
+
 #[derive(Views)]
 pub struct Tile<T> {
     /// Whether `elements` holds them.
