@@ -31,10 +31,18 @@ pub fn ptx<const D: usize>(kernel: Kernel<D>) -> Result<String> {
 
 /// The kernel as OpenCL C.
 pub fn opencl_c<const D: usize>(kernel: Kernel<D>) -> Result<String> {
-    c::emit(&kernel.__program(ApiKind::OpenCl, c::LEGALISATIONS)?)
+    let dialect = c::Dialect::Standard;
+    c::emit(
+        &kernel.__program(ApiKind::OpenCl, dialect.legalisations())?,
+        dialect,
+    )
 }
 
 /// The kernel as the words of a SPIR-V module for OpenCL.
 pub fn spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
-    spirv::emit(&kernel.__program(ApiKind::OpenCl, spirv::LEGALISATIONS)?)
+    let extensions = spirv::Extensions::NONE;
+    spirv::emit(
+        &kernel.__program(ApiKind::OpenCl, extensions.legalisations())?,
+        extensions,
+    )
 }

@@ -14,6 +14,10 @@ pub fn is_barrier(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Barrier | Stmt::Let(_, Op::Tally(_)))
 }
 
+pub fn is_warp_operation(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::WarpBarrier(_) | Stmt::Let(_, Op::Warp(_)))
+}
+
 pub fn is_grid_barrier(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::High(High::GridBarrier))
 }

@@ -10,14 +10,16 @@
 use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{leftovers, reach, uniformity};
 use crate::inspect::{contains, is_barrier, is_grid_barrier};
-use crate::legalise::{bf16, bool_comparisons, casts, divisors, min_max, rounding, shifts, signs};
+use crate::legalise::{
+    bf16, bool_comparisons, casts, divisors, float_sums, min_max, rounding, shifts, signs,
+};
 use crate::lower::wide_accesses::Pack;
 use crate::lower::{faults, grid_barriers, parallel_for, primitives, scale};
 use crate::optimise::{
     accesses, addresses, barriers, batches, clean_up, contract, counters, dead, facts, jumps,
     narrow, newton, reloads, selects, single_thread, unroll,
 };
-use crate::quirks::{idle_thread, one_barrier};
+use crate::quirks::{gangs, idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
 use alpaka_ir::backend::{Legalisations, Limits};
 use alpaka_ir::kernel::{BlockShape, Floats, Staged};
@@ -244,10 +246,19 @@ pub fn lower(
         run.pass("one barrier", one_barrier::lower)?;
         run.try_pass("clean up", clean_up)?;
     }
+    let mut threads = shape.threads.clone();
+    if limits.gangs {
+        run.pass("form gangs", |function| {
+            let formed = gangs::form(&function, shape.thread_count());
+            if formed.is_some() {
+                threads = vec![shape.thread_count() / gangs::LANES];
+            }
+            formed.unwrap_or(function)
+        })?;
+    }
     run.pass("signs", signs::lower)?;
     run_legalisations(&mut run, limits.legalisations)?;
     run.pass("drop unused regions", dead::drop_unused_regions)?;
-    let mut threads = shape.threads.clone();
     if limits.idle_thread && is_single_thread {
         run.pass("idle thread", idle_thread::add)?;
         threads[0] = 2;
@@ -302,6 +313,11 @@ pub fn legalise(program: &Program, wanted: Legalisations) -> Result<Program> {
 
 /// None of these adds an operation that another would rewrite, so their order is free.
 fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
+    if let Some(hardware) = wanted.expand_float_sums {
+        run.pass("expand float sums", |function| {
+            float_sums::expand(function, hardware)
+        })?;
+    }
     if wanted.mask_shifts {
         run.pass("mask shifts", shifts::mask)?;
     }

@@ -27,6 +27,7 @@ mod functions;
 mod gigabytes;
 mod glam;
 mod hosting;
+mod inner_loops;
 mod integers;
 mod interop;
 mod iterators;

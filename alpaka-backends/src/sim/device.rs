@@ -86,6 +86,7 @@ impl Compiler for Simulator {
             early_exit: false,
             one_barrier: false,
             idle_thread: false,
+            gangs: false,
             // As on a GPU, so that its tests cover that code.
             narrow_registers: true,
             newton_steps: false,

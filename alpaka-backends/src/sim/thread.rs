@@ -16,7 +16,7 @@ const TRIPS_IN_A_TURN: u32 = 1024;
 pub enum State {
     Ready,
     /// Has been given this result for this slot, and can go on.
-    Answered(Slot, u32),
+    Answered(Slot, u64),
     /// With the barrier's number. One without a site is the compiler's.
     AtBarrier(usize, Option<Site>),
     /// Waits for the lanes of a mask.
@@ -100,11 +100,11 @@ impl Thread {
         world: &mut World<'_>,
     ) -> Result<State, Box<Finding>> {
         if let State::Answered(to, result) = self.state {
-            frame[to] = result.into();
+            frame[to] = result;
         }
         let meet = |mask: u64, site: Option<Site>, exchange: Exchange| {
             State::InMeeting(Meeting {
-                mask: mask as u32,
+                mask,
                 site,
                 exchange,
             })

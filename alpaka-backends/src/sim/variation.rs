@@ -36,7 +36,7 @@ impl Variation {
         }
         Self {
             seed: Some(seed),
-            lanes: pick(seed, &[8, 32, 16, 1, 4, 32, 2]),
+            lanes: pick(seed, &[8, 32, 16, 1, 4, 64, 2]),
             frame_threads: pick(seed, &[64, 256, 1, 32, 128, 8, 16, 2, 4]),
             frame_blocks: pick(seed, &[u32::MAX, 3, u32::MAX, 1, 7]),
             has_forward_progress: pick(seed, &[true, false]),

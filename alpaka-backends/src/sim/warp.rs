@@ -7,7 +7,7 @@ use super::thread::{State, Thread, World};
 use alpaka_ir::Site;
 use std::{fmt, mem};
 
-const MOST_LANES: usize = u32::BITS as usize;
+const MOST_LANES: usize = u64::BITS as usize;
 
 /// The rounds for which lanes at an `Active` wait for others that still run. Those may be spinning
 /// until these go on.
@@ -16,7 +16,7 @@ const PATIENCE: u32 = 64;
 /// One lane's part in an operation with a mask.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Meeting {
-    pub mask: u32,
+    pub mask: u64,
     pub site: Option<Site>,
     pub exchange: Exchange,
 }
@@ -68,7 +68,7 @@ impl Meeting {
     fn objection(self, lane: usize, lanes: usize) -> Option<String> {
         if !self.includes(lane) {
             Some(format!("leaves out the thread's own lane {lane}"))
-        } else if u64::from(self.mask) >> lanes != 0 {
+        } else if self.mask.unbounded_shr(lanes as u32) != 0 {
             Some(format!("names lanes beyond the {lanes} that the warp has"))
         } else if let Exchange::Shuffle { source, .. } = self.exchange
             && !self.includes(source as usize)
@@ -80,7 +80,7 @@ impl Meeting {
     }
 }
 
-fn mask_of(warp: &[Thread], holds: impl Fn(&Thread) -> bool) -> u32 {
+fn mask_of(warp: &[Thread], holds: impl Fn(&Thread) -> bool) -> u64 {
     let lanes = warp.iter().enumerate().filter(|(_, thread)| holds(thread));
     lanes.fold(0, |mask, (lane, _)| mask | 1 << lane)
 }
@@ -129,7 +129,7 @@ fn hold(meeting: Meeting, warp: &mut [Thread]) {
     for (lane, thread) in warp.iter().enumerate() {
         if meeting.is_attended_by(thread) {
             brought[lane] = meeting_of(thread).map(|own| own.exchange);
-            votes |= u32::from(matches!(
+            votes |= u64::from(matches!(
                 brought[lane],
                 Some(Exchange::Ballot { vote: true, .. })
             )) << lane;
@@ -142,8 +142,8 @@ fn hold(meeting: Meeting, warp: &mut [Thread]) {
             Some(Exchange::Ballot { to, .. }) => State::Answered(to, votes),
             Some(Exchange::Shuffle { to, source, .. }) => {
                 match brought[source as usize % MOST_LANES] {
-                    Some(Exchange::Shuffle { value, .. }) => State::Answered(to, value),
-                    _ => State::Answered(to, u32::from_le_bytes([POISON; 4])),
+                    Some(Exchange::Shuffle { value, .. }) => State::Answered(to, value.into()),
+                    _ => State::Answered(to, u32::from_le_bytes([POISON; 4]).into()),
                 }
             }
         };

@@ -34,7 +34,7 @@ impl Writer<'_> {
             }
             UnaryOp::Half(HalfConversion::FromF16) => self.widen_f16(a),
             UnaryOp::Half(HalfConversion::ToF16) => self.round_to_f16(a),
-            UnaryOp::Half(HalfConversion::ToBf16) => unreachable!("`LEGALISATIONS` expands it"),
+            UnaryOp::Half(HalfConversion::ToBf16) => unreachable!("a legalisation expands it"),
             UnaryOp::CountOnes => self.op(ty, Expr::Unary(Unary::BitCount, a)),
             UnaryOp::LeadingZeros => self.call(Std::clz, ty, &[a]),
         }

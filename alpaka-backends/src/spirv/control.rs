@@ -50,7 +50,7 @@ impl Writer<'_> {
                 self.terminate(Terminator::Branch(exit));
             }
             Stmt::Barrier => self.barrier(),
-            Stmt::WarpBarrier(_) => return Err(crate::messages::no_warps()),
+            Stmt::WarpBarrier(_) => self.warp_barrier()?,
             Stmt::Fence(order, scope) => self.fence(*order, *scope),
             Stmt::Note(_) => {}
             Stmt::High(_) => return Err(crate::messages::not_lowered()),

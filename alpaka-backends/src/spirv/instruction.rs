@@ -57,7 +57,7 @@ opcodes! {
 
 opcodes! {
     /// The atomic operations that take one value.
-    Update: AtomicExchange AtomicIAdd AtomicSMin AtomicUMin AtomicSMax AtomicUMax
+    Update: AtomicExchange AtomicIAdd AtomicFAddEXT AtomicSMin AtomicUMin AtomicSMax AtomicUMax
         AtomicAnd AtomicOr AtomicXor
 }
 
@@ -130,6 +130,15 @@ pub enum Expr<'a> {
         new: Id,
         expected: Id,
     },
+    Ballot {
+        scope: Id,
+        vote: Id,
+    },
+    Shuffle {
+        scope: Id,
+        value: Id,
+        lane: Id,
+    },
 }
 
 /// An instruction without a result, inside a block.
@@ -182,6 +191,7 @@ pub enum Annotation {
 pub enum Mode {
     ContractionOff,
     LocalSize([u32; 3]),
+    SubgroupSize(u32),
 }
 
 /// Instructions in a row.
@@ -199,6 +209,10 @@ impl Section {
 
     pub fn capability(&mut self, capability: Capability) {
         self.push(Opcode::Capability, &[&[capability as Word]]);
+    }
+
+    pub fn extension(&mut self, name: &str) {
+        self.push(Opcode::Extension, &[&text(name)]);
     }
 
     pub fn import(&mut self, id: Id, name: &str) {
@@ -223,6 +237,7 @@ impl Section {
         let (mode, operands) = match &mode {
             Mode::ContractionOff => (ExecutionMode::ContractionOff, &[][..]),
             Mode::LocalSize(extent) => (ExecutionMode::LocalSize, &extent[..]),
+            Mode::SubgroupSize(lanes) => (ExecutionMode::SubgroupSize, std::slice::from_ref(lanes)),
         };
         self.push(
             Opcode::ExecutionMode,
@@ -326,6 +341,14 @@ impl Section {
                 let rest = [on_failure.0, new.0, expected.0];
                 put(Opcode::AtomicCompareExchange, &access.words(), &rest);
             }
+            Expr::Ballot { scope, vote } => {
+                put(Opcode::GroupNonUniformBallot, &[scope.0, vote.0], &[])
+            }
+            Expr::Shuffle { scope, value, lane } => put(
+                Opcode::GroupNonUniformShuffle,
+                &[scope.0, value.0, lane.0],
+                &[],
+            ),
         }
     }
 

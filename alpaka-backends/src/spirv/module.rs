@@ -4,15 +4,20 @@ use super::instruction::{Annotation, BlockId, Expr, Id, Mode, Section, TypeDef, 
 use spirv::{
     AddressingModel, Capability, ExecutionModel, MAGIC_NUMBER, MemoryModel, StorageClass, Word,
 };
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 const VERSION_1_0: Word = 1 << 16;
+
+/// The first with the non-uniform operations of sub-groups.
+const VERSION_1_3: Word = VERSION_1_0 | 3 << 8;
 
 /// Everything outside the function.
 #[derive(Default)]
 pub struct Module {
     last_id: Word,
     capabilities: Vec<Capability>,
+    extensions: BTreeSet<&'static str>,
+    sub_group_size: Option<u32>,
     imports: Section,
     strings: Section,
     decorations: Section,
@@ -39,6 +44,16 @@ impl Module {
         if !self.capabilities.contains(&capability) {
             self.capabilities.push(capability);
         }
+    }
+
+    pub fn require_extension(&mut self, name: &'static str) {
+        self.extensions.insert(name);
+    }
+
+    /// Without this, the runtime chooses the width that suits the kernel.
+    pub fn require_sub_groups(&mut self, lanes: u32) {
+        self.require(Capability::SubgroupDispatch);
+        self.sub_group_size = Some(lanes);
     }
 
     pub fn import(&mut self, name: &str) -> Id {
@@ -96,15 +111,22 @@ impl Module {
         for capability in self.capabilities {
             all.capability(capability);
         }
+        for extension in self.extensions {
+            all.extension(extension);
+        }
         all.append(self.imports);
         all.memory_model(AddressingModel::Physical64, MemoryModel::OpenCL);
         all.entry_point(ExecutionModel::Kernel, id, name, inputs);
         all.execution_mode(id, Mode::ContractionOff);
         all.execution_mode(id, Mode::LocalSize([threads, 1, 1]));
+        if let Some(lanes) = self.sub_group_size {
+            all.execution_mode(id, Mode::SubgroupSize(lanes));
+        }
         for section in [self.strings, self.decorations, self.declarations, function] {
             all.append(section);
         }
-        let header = [MAGIC_NUMBER, VERSION_1_0, 0, self.last_id + 1, 0];
+        let version = self.sub_group_size.map_or(VERSION_1_0, |_| VERSION_1_3);
+        let header = [MAGIC_NUMBER, version, 0, self.last_id + 1, 0];
         [&header, all.words()].concat()
     }
 }

@@ -1,11 +1,11 @@
 //! Atomics, fences and barriers.
 
-use super::instruction::{Atomic, Binary, Effect, Expr, Id, Terminator, Unary, Update};
+use super::instruction::{Atomic, Effect, Expr, Id, Update};
 use super::writer::Writer;
 use alpaka_ir::{AtomicOp, BinaryOp, Order, Result, Scope, Type, Value};
 use spirv::{Capability, MemorySemantics};
 
-/// Where and how an atomic instruction works, on an integer.
+/// Where and how an atomic instruction works.
 #[derive(Clone, Copy)]
 struct Cell {
     ty: Type,
@@ -16,6 +16,7 @@ struct Cell {
 fn update_opcode(op: BinaryOp, ty: Type) -> Result<Update> {
     use BinaryOp::*;
     Ok(match op {
+        Add if ty.is_float() => Update::AtomicFAddEXT,
         Add => Update::AtomicIAdd,
         Min if ty.is_signed() => Update::AtomicSMin,
         Min => Update::AtomicUMin,
@@ -39,12 +40,19 @@ impl Writer<'_> {
         order: Order,
         scope: Scope,
     ) -> Result<Id> {
-        if ty.size() == 8 {
-            self.module.require(Capability::Int64Atomics);
+        if ty.is_float() {
+            self.module
+                .require_extension("SPV_EXT_shader_atomic_float_add");
         }
-        let pointee = self.type_of(ty.unsigned());
+        match ty {
+            Type::F32 => self.module.require(Capability::AtomicFloat32AddEXT),
+            Type::F64 => self.module.require(Capability::AtomicFloat64AddEXT),
+            Type::I64 | Type::U64 => self.module.require(Capability::Int64Atomics),
+            _ => {}
+        }
+        let pointee = self.type_of(ty);
         let cell = Cell {
-            ty: ty.unsigned(),
+            ty,
             pointer: self.typed(pointer, pointee),
             scope: self.scope(scope),
         };
@@ -54,7 +62,6 @@ impl Writer<'_> {
                 let new = self.value(new);
                 self.update(Update::AtomicExchange, cell, order, new)
             }
-            AtomicOp::Update(_, addend) if ty.is_float() => self.add_float(cell, order, addend),
             AtomicOp::Update(op, operand) => {
                 let operand = self.value(operand);
                 self.update(update_opcode(op, ty)?, cell, order, operand)
@@ -103,34 +110,6 @@ impl Writer<'_> {
         )
     }
 
-    /// Compares bits, not floats, or a NaN would never let the loop end.
-    fn add_float(&mut self, cell: Cell, order: Order, addend: Value) -> Id {
-        let (ty, bits_type) = (addend.ty(), self.type_of(cell.ty));
-        let guess = self.local(bits_type, false);
-        let first = self.atomic_load(cell, Order::Relaxed);
-        self.set(guess, first);
-
-        let [retry, done] = [(); 2].map(|()| self.module.block());
-        self.continue_at(retry);
-        let expected = self.get(bits_type, guess);
-        let terms = [
-            self.op(ty, Expr::Unary(Unary::Bitcast, expected)),
-            self.value(addend),
-        ];
-        let sum = self.op(ty, Expr::Binary(Binary::FAdd, terms));
-        let new = self.op(cell.ty, Expr::Unary(Unary::Bitcast, sum));
-        let found = self.compare_exchange(cell, order, [expected, new]);
-        self.set(guess, found);
-        let is_stored = self.op(Type::Bool, Expr::Binary(Binary::IEqual, [found, expected]));
-        self.terminate(Terminator::BranchConditional {
-            condition: is_stored,
-            then: done,
-            otherwise: retry,
-        });
-        self.begin_block(done);
-        terms[0]
-    }
-
     pub fn fence(&mut self, order: Order, scope: Scope) {
         let (scope, semantics) = (self.scope(scope), self.semantics(order));
         self.effect(Effect::MemoryBarrier { scope, semantics });
@@ -155,7 +134,7 @@ impl Writer<'_> {
         self.constant(Type::U32, scope as u64)
     }
 
-    fn semantics(&mut self, order: Order) -> Id {
+    pub fn semantics(&mut self, order: Order) -> Id {
         let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
         let semantics = match order {
             Order::Relaxed => MemorySemantics::empty(),

@@ -13,6 +13,7 @@ use std::collections::HashMap;
 
 pub struct Writer<'a> {
     function: &'a Function,
+    pub warp_size: usize,
     /// The name of each source file.
     files: HashMap<&'static str, Id>,
     pub module: Module,
@@ -37,12 +38,13 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(function: &'a Function) -> Self {
+    pub fn new(function: &'a Function, warp_size: usize) -> Self {
         let mut module = Module::default();
         module.require(Capability::Addresses);
         module.require(Capability::Kernel);
         Self {
             function,
+            warp_size,
             files: HashMap::new(),
             opencl_std: module.import("OpenCL.std"),
             module,
@@ -193,7 +195,8 @@ impl<'a> Writer<'a> {
                 order,
                 scope,
             } => self.atomic(ty, op, pointer, order, scope)?,
-            Op::Warp(_) | Op::Tally(_) => return Err(crate::messages::no_warps()),
+            Op::Warp(op) => self.warp(op, ty)?,
+            Op::Tally(_) => return Err(crate::messages::no_warps()),
         })
     }
 

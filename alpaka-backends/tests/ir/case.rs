@@ -176,7 +176,8 @@ pub fn check_all(device: &dyn Driver, cases: &[Case]) {
     let mut failures = Vec::new();
     for case in cases
         .iter()
-        .filter(|case| early_exit || !case.needs_early_exit)
+        // The devices whose barriers let threads end are those whose lanes do not run in step.
+        .filter(|case| early_exit || !(case.needs_early_exit || case.needs_free_lanes))
         .filter(|case| device.properties().warp_size == 32 || !case.needs_warps)
     {
         let name = &case.program.function().name;

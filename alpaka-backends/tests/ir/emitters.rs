@@ -4,7 +4,8 @@ use crate::builder::Builder;
 use crate::{all_cases, arithmetic, atomics, control, memory, shared, warps};
 use alpaka_backends::cuda::ptx;
 use alpaka_backends::opencl::c;
-use alpaka_backends::spirv;
+use alpaka_backends::spirv::{self, Extensions};
+use alpaka_ir::backend::FloatSums;
 use alpaka_ir::{Error, Program, Result, Space};
 use alpaka_passes::legalise;
 use rspirv::dr::{Instruction, Operand};
@@ -18,11 +19,26 @@ fn ptx(program: &Program) -> Result<String> {
 }
 
 fn spirv(program: &Program) -> Result<Vec<u32>> {
-    spirv::emit(&legalise(program, spirv::LEGALISATIONS)?)
+    spirv_with(program, Extensions::NONE)
 }
 
+fn spirv_with(program: &Program, extensions: Extensions) -> Result<Vec<u32>> {
+    spirv::emit(&legalise(program, extensions.legalisations())?, extensions)
+}
+
+const ALL_EXTENSIONS: Extensions = Extensions {
+    warp_size: 32,
+    float_sums: FloatSums {
+        global_f32: true,
+        global_f64: true,
+        shared_f32: true,
+        shared_f64: true,
+    },
+};
+
 fn opencl_c(program: &Program) -> Result<String> {
-    c::emit(&legalise(program, c::LEGALISATIONS)?)
+    let dialect = c::Dialect::Standard;
+    c::emit(&legalise(program, dialect.legalisations())?, dialect)
 }
 
 #[test]
@@ -133,7 +149,7 @@ fn opencl_names_the_route_that_it_takes() {
 }
 
 #[test]
-fn opencl_refuses_warp_operations() {
+fn opencl_without_extensions_refuses_warp_operations() {
     for case in warps::exchanges() {
         assert!(matches!(opencl_c(&case.program), Err(Error::Internal(_))));
         assert!(matches!(spirv(&case.program), Err(Error::Internal(_))));
@@ -227,6 +243,12 @@ fn the_vendors_tools_accept_every_program() {
             "ptxas",
             &["--gpu-name", "sm_90"],
         )];
+        found.push(complaint(
+            &folder,
+            bytemuck::cast_slice(&spirv_with(&case.program, ALL_EXTENSIONS).unwrap()),
+            "spirv-val",
+            &["--target-env", "spv1.3"],
+        ));
         if !case.needs_warps {
             let words = spirv(&case.program).unwrap();
             // OpenCL has 64-bit atomics by an extension, which spirv-val does not know.

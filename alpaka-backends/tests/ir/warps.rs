@@ -143,7 +143,10 @@ pub fn spinning() -> Vec<Case> {
         k.expect("served before", before, |id| {
             index(THREADS - 1 - id % THREADS)
         });
-        finish(k)
+        Case {
+            needs_free_lanes: true,
+            ..finish(k)
+        }
     };
     vec![case(false), case(true)]
 }

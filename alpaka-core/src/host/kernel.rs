@@ -100,6 +100,7 @@ impl<const D: usize> Kernel<D> {
             early_exit: api == ApiKind::Cuda,
             one_barrier: false,
             idle_thread: false,
+            gangs: false,
             narrow_registers: true,
             newton_steps: api == ApiKind::Cuda,
             reads_words: api == ApiKind::Cuda,

@@ -121,7 +121,7 @@ impl Lanes {
 
     /// The lanes for which `predicate` holds.
     pub fn ballot(self, predicate: bool) -> LaneMask {
-        LaneMask(vote(self.mask.0 as u32, predicate).into())
+        LaneMask(vote(self.mask.0, predicate))
     }
 
     /// Whether `predicate` holds for some lane.
@@ -136,16 +136,20 @@ impl Lanes {
 
     /// The lanes whose `value` has the same lowest `bits` bits as this one's.
     pub fn matching(self, value: u32, bits: u32) -> LaneMask {
-        let mut same = self.mask.0 as u32;
+        // In halves, so that a narrow warp computes nothing in 64 bits.
+        let (mut low, mut high) = (self.mask.0 as u32, (self.mask.0 >> 32) as u32);
         if self.size > 1 {
             #[unroll]
             for bit in 0..bits.min(u32::BITS) {
                 let is_set = value & 1u32.wrapping_shl(bit) != 0;
-                let set = vote(self.mask.0 as u32, is_set);
-                same &= if is_set { set } else { !set };
+                let set = vote(self.mask.0, is_set);
+                let alike = |set: u32| if is_set { set } else { !set };
+                low &= alike(set as u32);
+                high &= alike((set >> 32) as u32);
             }
         }
-        LaneMask(same.into())
+        let high = if self.size > 32 { high } else { 0 };
+        LaneMask(u64::from(high) << 32 | u64::from(low))
     }
 
     /// The `value` of the lane `source`.
@@ -159,7 +163,7 @@ impl Lanes {
         } else {
             self.lane as u32
         };
-        exchange(self.mask.0 as u32, value, lane)
+        exchange(self.mask.0, value, lane)
     }
 
     /// The `value` of the lane `distance` below this one.
@@ -191,11 +195,7 @@ impl Lanes {
             let half = 1usize << level;
             let left = self.lane & !(2 * half - 1);
             let source = self.last_in(left, left + half);
-            let before = exchange(
-                self.mask.0 as u32,
-                value,
-                source.unwrap_or(self.lane) as u32,
-            );
+            let before = exchange(self.mask.0, value, source.unwrap_or(self.lane) as u32);
             if self.position() & half != 0 && source.is_some() {
                 value = combine(before, value);
             }
@@ -207,11 +207,7 @@ impl Lanes {
     pub fn exclusive_scan<T: Data>(self, value: T, start: T, combine: impl Fn(T, T) -> T) -> T {
         let scanned = self.inclusive_scan(value, &combine);
         let source = self.last_in(self.lane - self.position(), self.lane);
-        let before = exchange(
-            self.mask.0 as u32,
-            scanned,
-            source.unwrap_or(self.lane) as u32,
-        );
+        let before = exchange(self.mask.0, scanned, source.unwrap_or(self.lane) as u32);
         if source.is_some() {
             combine(start, before)
         } else {
@@ -224,7 +220,7 @@ impl Lanes {
         let first = self.lane - self.position();
         let last = self.last_in(first, first + self.width).unwrap_or(self.lane);
         exchange(
-            self.mask.0 as u32,
+            self.mask.0,
             self.inclusive_scan(value, combine),
             last as u32,
         )
@@ -242,7 +238,7 @@ impl Lanes {
     /// Waits for the lanes, and makes their writes visible to each other.
     #[twin(|stage, args, _| {
         if stage.target.warp_size > 1 {
-            let mask = stage.ir.cast(args[0].field("mask")?.field("0")?.scalar()?, Type::U32);
+            let mask = lane_set(stage, args[0].field("mask")?.field("0")?)?;
             stage.note_place();
             stage.ir.push(Stmt::WarpBarrier(mask));
         }
@@ -266,26 +262,45 @@ impl Lanes {
     }
 }
 
-/// `op` on a device with real warps, and `alone` on any other.
-fn in_warp(stage: &mut Stage, op: WarpOp, alone: Value) -> Flow<Tree> {
-    Ok(if stage.target.warp_size > 1 {
-        stage.note_place();
-        stage.ir.op(Type::U32, Op::Warp(op))
+/// The type that the IR has for a set of this device's lanes.
+fn lane_set_type(stage: &Stage) -> Type {
+    if stage.target.warp_size > 32 {
+        Type::U64
     } else {
-        stage.ir.cast(alone, Type::U32)
+        Type::U32
     }
-    .into())
+}
+
+fn lane_set(stage: &mut Stage, mask: &Tree) -> Flow<Value> {
+    Ok(stage.ir.cast(mask.scalar()?, lane_set_type(stage)))
+}
+
+/// The lanes that `op` gives on a device with real warps, as a `u64`. On any other, the one lane if `alone` holds.
+fn lanes_from(stage: &mut Stage, op: WarpOp, alone: Value) -> Flow<Tree> {
+    let lanes = if stage.target.warp_size > 1 {
+        stage.note_place();
+        stage.ir.op(lane_set_type(stage), Op::Warp(op))
+    } else {
+        alone
+    };
+    Ok(stage.ir.cast(lanes, Type::U64).into())
 }
 
 #[device]
-#[twin(|stage, args, _| in_warp(stage, WarpOp::Ballot(args[0].scalar()?, args[1].scalar()?), args[1].scalar()?))]
-fn vote(_mask: u32, predicate: bool) -> u32 {
+#[twin(|stage, args, _| {
+    let (mask, predicate) = (lane_set(stage, &args[0])?, args[1].scalar()?);
+    lanes_from(stage, WarpOp::Ballot(mask, predicate), predicate)
+})]
+fn vote(_mask: u64, predicate: bool) -> u64 {
     predicate.into()
 }
 
 #[device]
-#[twin(|stage, args, _| shuffled(stage, args[0].scalar()?, &args[1], args[2].scalar()?))]
-fn exchange<T: Data>(_mask: u32, value: T, _lane: u32) -> T {
+#[twin(|stage, args, _| {
+    let mask = lane_set(stage, &args[0])?;
+    shuffled(stage, mask, &args[1], args[2].scalar()?)
+})]
+fn exchange<T: Data>(_mask: u64, value: T, _lane: u32) -> T {
     value
 }
 
@@ -315,7 +330,10 @@ fn shuffled(stage: &mut Stage, mask: Value, value: &Tree, lane: Value) -> Flow<T
     {
         let half = stage.ir.binary(BinaryOp::Shr, bits, shift);
         let half = stage.ir.cast(half, Type::U32);
-        let half = in_warp(stage, WarpOp::Shuffle(mask, half, lane), half)?.scalar()?;
+        stage.note_place();
+        let half = stage
+            .ir
+            .op(Type::U32, Op::Warp(WarpOp::Shuffle(mask, half, lane)));
         let half = stage.ir.word(half);
         let half = stage.ir.binary(BinaryOp::Shl, half, shift);
         moved = stage.ir.or(moved, half);
@@ -331,8 +349,8 @@ fn shuffled(stage: &mut Stage, mask: Value, value: &Tree, lane: Value) -> Flow<T
 }
 
 #[device]
-#[twin(|stage, _, _| in_warp(stage, WarpOp::Active, Value::bool(true)))]
-fn active() -> u32 {
+#[twin(|stage, _, _| lanes_from(stage, WarpOp::Active, Value::bool(true)))]
+fn active() -> u64 {
     1
 }
 
@@ -354,7 +372,7 @@ pub trait WarpOps<const D: usize>: Acc<D> {
     /// The lanes that happen to run this code together with this one. For a mask that is sure, take a
     /// [`ballot`](Self::ballot) of the condition before the branch.
     fn active_mask(&self) -> LaneMask {
-        LaneMask(active().into())
+        LaneMask(active())
     }
 
     /// See [`Lanes::all`].

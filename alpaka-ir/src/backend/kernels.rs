@@ -49,6 +49,8 @@ pub struct Limits {
     pub one_barrier: bool,
     /// Whether its compiler cannot be trusted with a block of one thread.
     pub idle_thread: bool,
+    /// Whether its compiler vectorises only innermost loops, so that one thread should do the work of several in such loops.
+    pub gangs: bool,
     /// Whether 64-bit integers cost it more than 32-bit ones.
     pub narrow_registers: bool,
     /// Whether it divides and takes roots of `f32` by one Newton step from its approximations.

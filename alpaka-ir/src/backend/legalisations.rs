@@ -1,5 +1,7 @@
 //! What an emitter wants taken off its hands.
 
+use crate::{Const, Type};
+
 /// The rewrites that a target asks for, because its instructions define less than the IR's operations do.
 ///
 /// None changes what a program computes. Each field says what an emitter may assume if it is set.
@@ -19,6 +21,8 @@ pub struct Legalisations {
     pub expand_bf16: bool,
     /// Which operands bypass `Floor`, `Ceil`, `Trunc` and `RoundEven`.
     pub guard_rounding: Option<RoundingGuard>,
+    /// The only atomic sums of floats are these, and none of `f32` depends on subnormals.
+    pub expand_float_sums: Option<FloatSums>,
 }
 
 impl Legalisations {
@@ -31,7 +35,32 @@ impl Legalisations {
         saturate_casts: false,
         expand_bf16: false,
         guard_rounding: None,
+        expand_float_sums: None,
     };
+}
+
+/// The atomic sums of floats for which a device has an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "named after the memory and the type")]
+pub struct FloatSums {
+    pub global_f32: bool,
+    pub global_f64: bool,
+    pub shared_f32: bool,
+    pub shared_f64: bool,
+}
+
+impl FloatSums {
+    /// No instruction at all.
+    pub const NONE: Self = Self {
+        global_f32: false,
+        global_f64: false,
+        shared_f32: false,
+        shared_f64: false,
+    };
+
+    /// The least addend with which an instruction that flushes subnormals is still right: 2^-101. A subnormal is less
+    /// than half of such a number's last place, and no sum with it is subnormal.
+    pub const LEAST_EXACT_ADDEND: Const = Const::new(Type::F32, (127 - 101) << 23);
 }
 
 /// The floats that bypass a rounding to an integer.

@@ -57,7 +57,7 @@ pub enum Op {
         scope: Scope,
     },
     /// An exchange within the thread's warp. Only for a device whose warps have `W` lanes, from 2
-    /// to 32: the threads `W * w..W * (w + 1)` of a block are the lanes of its warp `w`.
+    /// to 64: the threads `W * w..W * (w + 1)` of a block are the lanes of its warp `w`.
     Warp(WarpOp),
     /// A [`Barrier`](super::Stmt::Barrier) that counts the block's threads for which the `Bool` holds, as
     /// a `U32`. Only CUDA takes it.
@@ -184,14 +184,16 @@ pub enum Scope {
     System,
 }
 
-/// An operation among the lanes of a mask: a `U32` that holds the thread's own lane, and no lane that
+/// An operation among the lanes of a mask, which holds the thread's own lane, and no lane that
 /// does not exist. It waits until each lane of the mask has ended, or has reached the same kind of
 /// operation with the same mask.
+///
+/// A set of lanes is a `U32`, or a `U64` on a device whose warps have more than 32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WarpOp {
-    /// The lanes that run this instruction together with this one, as a `U32`. It has no mask.
+    /// The lanes that run this instruction together with this one. It has no mask.
     Active,
-    /// The lanes of the mask `.0` for which the `Bool` `.1` holds, as a `U32`.
+    /// The lanes of the mask `.0` for which the `Bool` `.1` holds.
     Ballot(Value, Value),
     /// The `U32` `.1` of the lane `.2`, which is in the mask `.0`. Unspecified if that lane has ended.
     Shuffle(Value, Value, Value),

@@ -214,7 +214,7 @@ impl<'a> Validator<'a> {
             Stmt::If(condition, ..) => condition.ty() == Type::Bool,
             Stmt::Leave(label) => self.labels.contains(label),
             Stmt::Block(..) | Stmt::Loop(_) | Stmt::Barrier | Stmt::Note(_) => true,
-            Stmt::WarpBarrier(mask) => mask.ty() == Type::U32,
+            Stmt::WarpBarrier(mask) => is_lane_set(mask.ty()),
             Stmt::Fence(order, _) => *order != Order::Relaxed,
             Stmt::High(high) => !self.is_lowered && is_well_typed(high),
         }
@@ -318,16 +318,17 @@ impl<'a> Validator<'a> {
                     }
             }
             Op::Tally(vote) => ty == Type::U32 && vote.ty() == Type::Bool,
-            Op::Warp(op) => {
-                ty == Type::U32
-                    && match op {
-                        WarpOp::Active => true,
-                        WarpOp::Ballot(mask, vote) => mask.ty() == ty && vote.ty() == Type::Bool,
-                        WarpOp::Shuffle(mask, value, lane) => {
-                            [mask, value, lane].iter().all(|operand| operand.ty() == ty)
-                        }
-                    }
+            Op::Warp(WarpOp::Active) => is_lane_set(ty),
+            Op::Warp(WarpOp::Ballot(mask, vote)) => {
+                is_lane_set(ty) && mask.ty() == ty && vote.ty() == Type::Bool
+            }
+            Op::Warp(WarpOp::Shuffle(mask, value, lane)) => {
+                is_lane_set(mask.ty()) && [ty, value.ty(), lane.ty()] == [Type::U32; 3]
             }
         }
     }
+}
+
+fn is_lane_set(ty: Type) -> bool {
+    matches!(ty, Type::U32 | Type::U64)
 }

@@ -4,3 +4,4 @@ pub mod leftovers;
 pub mod ranges;
 pub mod reach;
 pub mod uniformity;
+pub mod updates;

@@ -9,6 +9,7 @@ pub mod bool_comparisons;
 pub mod casts;
 pub mod divisors;
 mod expansion;
+pub mod float_sums;
 pub mod min_max;
 pub mod rounding;
 pub mod shifts;

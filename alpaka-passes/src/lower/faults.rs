@@ -20,7 +20,7 @@
 use super::barriers::{self, Alarm};
 use super::waits;
 use crate::edit::{reopen, rewrite};
-use crate::inspect::{contains, is_barrier, is_check};
+use crate::inspect::{contains, is_barrier, is_check, is_warp_operation};
 use alpaka_ir::kernel::BlockShape;
 use alpaka_ir::kernel::report::{faults, log, record};
 use alpaka_ir::{
@@ -127,7 +127,8 @@ fn lower_checks(
         .collect();
     let end = ir.function.label();
     let alarm = contains(&body, is_barrier).then(|| Alarm::new(ir));
-    let must_go_on = alarm.is_some() && !early_exit;
+    // Where lanes run in step, one that jumps to the end gets there only after the others, which may be waiting for it.
+    let must_go_on = !early_exit && (alarm.is_some() || contains(&body, is_warp_operation));
     ir.push(Stmt::Set(is_sound, Value::bool(true)));
     // A failed thread that keeps running must claim the fault record at once, and not at the kernel's end.
     // Other threads may be spinning on it, or may fail on its values and be reported in its place.

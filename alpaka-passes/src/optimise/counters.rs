@@ -11,62 +11,27 @@
 //! No thread can tell the delay, if the kernel only ever updates that buffer: relaxed, by one commutative
 //! operation on integers, and without using a result.
 
+use crate::analysis::updates::{Update, only_updated};
 use crate::edit::{reopen, rewrite};
-use crate::inspect::{Definitions, accessed};
+use crate::inspect::Definitions;
 use alpaka_ir::{
-    AtomicOp, BinaryOp, Builder, CompareOp, Function, High, Op, Order, Reg, Scope, Space, Stmt,
-    Type, Value, Var, walk,
+    AtomicOp, BinaryOp, Builder, CompareOp, Function, High, Op, Order, Reg, Stmt, Value, Var,
 };
 use std::collections::{HashMap, HashSet};
 
 /// Each takes a register for the length of the kernel.
 const MOST_COUNTERS: usize = 16;
 
-/// An atomic update that could be delayed.
-#[derive(Clone, Copy, PartialEq)]
-struct Update {
-    op: BinaryOp,
-    ty: Type,
-    pointer: Value,
-    scope: Scope,
-}
-
-impl Update {
-    /// The update, with its result and its operand.
-    fn of(stmt: &Stmt) -> Option<(Self, Reg, Value)> {
-        let &Stmt::Let(
-            result @ Reg { ty, .. },
-            Op::Atomic {
-                op: AtomicOp::Update(op, operand),
-                pointer,
-                order: Order::Relaxed,
-                // The host may be watching one of `System`.
-                scope: scope @ (Scope::Block | Scope::Device),
-            },
-        ) = stmt
-        else {
-            return None;
-        };
-        let update = Self {
-            op,
-            ty,
-            pointer,
-            scope,
-        };
-        ty.is_int().then_some((update, result, operand))
-    }
-
-    /// The operand that changes nothing.
-    fn identity(self) -> Value {
-        let least = u64::from(self.ty.is_signed()) << (self.ty.bits() - 1);
-        let bits = match self.op {
-            BinaryOp::Max => least,
-            BinaryOp::Min => !least,
-            BinaryOp::And => u64::MAX,
-            _ => 0,
-        };
-        Value::of(self.ty, bits)
-    }
+/// The operand that changes nothing.
+fn identity(Update { op, ty, .. }: Update) -> Value {
+    let least = u64::from(ty.is_signed()) << (ty.bits() - 1);
+    let bits = match op {
+        BinaryOp::Max => least,
+        BinaryOp::Min => !least,
+        BinaryOp::And => u64::MAX,
+        _ => 0,
+    };
+    Value::of(ty, bits)
 }
 
 /// Returns the function, and whether a counter is updated in every trip of its loops. Each register must have
@@ -89,7 +54,7 @@ pub fn privatise(function: Function) -> (Function, bool) {
     let (mut ir, body) = reopen(function);
     let counters = Vec::from_iter(search.counters.iter().map(|&update| {
         let own = ir.function.var(update.ty);
-        ir.push(Stmt::Set(own, update.identity()));
+        ir.push(Stmt::Set(own, identity(update)));
         (update, own)
     }));
     let (mut note, mut notes) = (None, HashMap::new());
@@ -113,33 +78,6 @@ pub fn privatise(function: Function) -> (Function, bool) {
         flush(&mut ir, Update { pointer, ..update }, own, note);
     }
     (ir.finish(), search.is_busy)
-}
-
-/// The parameters through which the kernel does nothing but one kind of [`Update`].
-fn only_updated(function: &Function) -> HashSet<Value> {
-    let (definitions, mut used) = (Definitions::of(&function.body), HashSet::new());
-    walk(&function.body, &mut |stmt| {
-        stmt.operands(|value| _ = used.insert(value))
-    });
-    let mut kinds = HashMap::new();
-    walk(&function.body, &mut |stmt| {
-        if let Some(pointer) = accessed(stmt).filter(|it| it.ty() == Type::Ptr(Space::Global)) {
-            let kind = Update::of(stmt)
-                .filter(|&(_, result, _)| !used.contains(&result.into()))
-                .map(|(update, ..)| (update.op, update.ty));
-            let common = kinds.entry(definitions.root(pointer)).or_insert(kind);
-            common.take_if(|common| Some(*common) != kind);
-        }
-    });
-    // Any other root is a view that a branch has selected, and so may be any buffer.
-    let is_param = |root: &Value| function.params.iter().any(|&param| *root == param.into());
-    if !kinds.keys().all(is_param) {
-        return HashSet::new();
-    }
-    (kinds
-        .into_iter()
-        .filter_map(|(root, kind)| kind.and(Some(root))))
-    .collect()
 }
 
 struct Search {
@@ -169,6 +107,7 @@ impl Search {
                 _ => {}
             }
             if let Some((update, ..)) = Update::of(stmt)
+                && update.ty.is_int()
                 && is_in_loop
                 && self.fixed.contains(&update.pointer)
                 && (self.buffers).contains(&self.definitions.root(update.pointer))
@@ -212,7 +151,7 @@ fn repeat(ir: &mut Builder, recipe: &[(Reg, Op)]) -> HashMap<Value, Value> {
 /// A share that has changed shows that the thread has passed the bounds check of its pointer.
 fn flush(ir: &mut Builder, update: Update, own: Var, note: Option<Stmt>) {
     let share = ir.get(own);
-    let has_changed = ir.compare(CompareOp::Ne, share, update.identity());
+    let has_changed = ir.compare(CompareOp::Ne, share, identity(update));
     let atomic = Op::Atomic {
         op: AtomicOp::Update(update.op, share),
         pointer: update.pointer,

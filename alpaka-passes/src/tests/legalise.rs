@@ -98,9 +98,9 @@ fn min_and_max_of_floats_mind_nans_and_zeros() {
          %8: bool = eq %7, 2147483648u32
          %9: bool = eq %1, %2
          %10: bool = and %8, %9
-         %11: bool = ne %2, %2
-         %12: bool = or %6, %10
-         %13: bool = or %12, %11
+         %11: bool = or %6, %10
+         %12: bool = ne %2, %2
+         %13: bool = or %11, %12
          %4: f32 = select %13, %1, %2",
     );
 }

@@ -2,6 +2,8 @@
 
 mod barriers;
 mod counters;
+mod float_sums;
+mod gangs;
 mod legalise;
 mod parse;
 

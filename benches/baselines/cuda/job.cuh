@@ -26,7 +26,10 @@ public:
     cudaStream_t stream;
 
     explicit Job(const Problem& problem) : JobBase(problem) {
-        CHECK(cudaSetDevice(device));
+        // The protocol's list has each GPU twice.
+        int count;
+        CHECK(cudaGetDeviceCount(&count));
+        CHECK(cudaSetDevice(device % count));
         CHECK(cudaStreamCreate(&stream));
         for (size_t bytes : input_bytes) {
             char* input = inputs.emplace_back(allocate(bytes, workload == "upload")).data;

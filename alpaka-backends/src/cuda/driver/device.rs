@@ -145,6 +145,7 @@ impl Gpu {
                 early_exit: true,
                 one_barrier: false,
                 idle_thread: false,
+                gangs: false,
                 narrow_registers: true,
                 newton_steps: true,
                 reads_words: true,

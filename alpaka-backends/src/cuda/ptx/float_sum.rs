@@ -1,19 +1,17 @@
 //! An atomic `f32` sum in a buffer that keeps subnormals, which `atom.global.add.f32` flushes to zero.
 //!
-//! That instruction is right for an addend of 2^-101 or more in size: a subnormal is less than half of
-//! such a number's last place, and no sum with it is subnormal. Only smaller addends go another way.
+//! Only an addend below [`FloatSums::LEAST_EXACT_ADDEND`] in size goes another way than through that instruction.
 
 use super::operand::{Class, Operand};
 use super::writer::{Writer, put};
+use alpaka_ir::backend::FloatSums;
 use alpaka_ir::{Const, Type, Value, eval};
-
-const LEAST_EXACT_ADDEND: Const = Const::new(Type::F32, (127 - 101) << 23);
 
 const MINUS_ZERO: Const = Const::new(Type::F32, 1 << 31);
 
 /// Whether the hardware's own sum is known to be right.
 pub fn is_exact(addend: Value) -> bool {
-    matches!(addend, Value::Const(known) if eval::float(known).abs() >= eval::float(LEAST_EXACT_ADDEND))
+    matches!(addend, Value::Const(known) if eval::float(known).abs() >= eval::float(FloatSums::LEAST_EXACT_ADDEND))
 }
 
 impl Writer<'_> {
@@ -23,7 +21,10 @@ impl Writer<'_> {
         let [size, sum] = [(); 2].map(|()| self.temporary(Class::F32));
         let [is_small, is_done] = [(); 2].map(|()| self.temporary(Class::Pred));
         let (retry, end) = (self.jump_target(), self.jump_target());
-        let (least, minus_zero) = (Operand::Immediate(LEAST_EXACT_ADDEND), MINUS_ZERO.bits());
+        let (least, minus_zero) = (
+            Operand::Immediate(FloatSums::LEAST_EXACT_ADDEND),
+            MINUS_ZERO.bits(),
+        );
         put!(self, "abs.f32 {size}, {addend}");
         put!(self, "setp.lt.f32 {is_small}, {size}, {least}");
         put!(

@@ -25,11 +25,11 @@ pub fn unary(op: UnaryOp, ty: Type, a: &str) -> String {
                 Approximation::Rsqrt => "rsqrt",
                 Approximation::Recip => "recip",
             };
-            format!("native_{name}({a})")
+            format!("APPROXIMATE({name}, {a})")
         }
         UnaryOp::Half(HalfConversion::FromF16) => format!("from_f16({a})"),
         UnaryOp::Half(HalfConversion::ToF16) => format!("to_f16({a})"),
-        UnaryOp::Half(HalfConversion::ToBf16) => unreachable!("`LEGALISATIONS` expands it"),
+        UnaryOp::Half(HalfConversion::ToBf16) => unreachable!("a legalisation expands it"),
         UnaryOp::CountOnes => format!("popcount({a})"),
         UnaryOp::LeadingZeros => format!("clz({a})"),
     }
@@ -62,9 +62,12 @@ pub fn binary(op: BinaryOp, ty: Type, a: &str, b: &str) -> Result<String> {
         BinaryOp::MulHigh => format!("mul_hi({a}, {b})"),
         BinaryOp::Div => format!("{a} / {b}"),
         BinaryOp::Rem => format!("{a} % {b}"),
-        BinaryOp::Min | BinaryOp::Max | BinaryOp::Scale => {
-            return Err(crate::messages::not_legalised(op));
-        }
+        // Only a dialect that has these functions leaves them to its emitter.
+        BinaryOp::Min if ty.is_float() => format!("min_{}({a}, {b})", name(ty)),
+        BinaryOp::Max if ty.is_float() => format!("max_{}({a}, {b})", name(ty)),
+        BinaryOp::Min => format!("{} ? {a} : {b}", compare(CompareOp::Lt, ty, a, b)),
+        BinaryOp::Max => format!("{} ? {a} : {b}", compare(CompareOp::Lt, ty, b, a)),
+        BinaryOp::Scale => return Err(crate::messages::not_legalised(op)),
         BinaryOp::And => infix('&'),
         BinaryOp::Or => infix('|'),
         BinaryOp::Xor => infix('^'),

@@ -44,8 +44,8 @@ impl Writer<'_> {
                 self.line("}");
             }
             Stmt::Leave(label) => put!(self, "goto after{};", label.0),
-            Stmt::Barrier => self.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
-            Stmt::WarpBarrier(_) => return Err(crate::messages::no_warps()),
+            Stmt::Barrier => self.line("BLOCK_BARRIER();"),
+            Stmt::WarpBarrier(mask) => put!(self, "{};", self.warp_call("barrier", &[*mask])?),
             Stmt::Fence(_, scope) => self.fence(*scope),
             Stmt::Note(_) => {}
             Stmt::High(_) => return Err(crate::messages::not_lowered()),

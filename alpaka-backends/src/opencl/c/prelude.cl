@@ -9,6 +9,9 @@
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #endif
 
+#define APPROXIMATE(function, x) native_##function(x)
+#define BLOCK_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
 // OpenCL 1.2 promises order only within a work-group, so a wider fence is the compiler's own.
 #define BLOCK_FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #if defined(__NV_CL_C_VERSION)

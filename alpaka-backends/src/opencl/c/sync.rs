@@ -1,11 +1,14 @@
-//! Atomics and fences. OpenCL 1.2's atomics are all relaxed, so fences give them their order.
+//! Atomics, fences and warp operations. OpenCL 1.2's atomics are all relaxed, so fences give them their order.
 
 use super::types::name;
-use super::writer::{Writer, put, register};
-use alpaka_ir::{AtomicOp, BinaryOp, Order, Reg, Result, Scope, Type, Value};
+use super::writer::Writer;
+use alpaka_ir::{AtomicOp, BinaryOp, Order, Reg, Result, Scope, Type, Value, WarpOp};
 
-/// The 64-bit functions come from extensions, with another prefix.
+/// The 64-bit functions come from extensions, with another prefix, and those of floats from the dialect.
 fn function(ty: Type, operation: &str) -> String {
+    if ty.is_float() {
+        return format!("{operation}_{}", name(ty));
+    }
     let prefix = if ty.size() == 8 { "atom" } else { "atomic" };
     format!("{prefix}_{operation}")
 }
@@ -43,9 +46,6 @@ impl Writer<'_> {
                 self.bind(result, &load);
             }
             AtomicOp::Swap(new) => self.call(result, "xchg", pointer, &[new]),
-            AtomicOp::Update(_, addend) if result.ty.is_float() => {
-                self.add_float(result, pointer, addend)
-            }
             AtomicOp::Update(op, operand) => {
                 self.call(result, update_name(op)?, pointer, &[operand])
             }
@@ -82,22 +82,21 @@ impl Writer<'_> {
         );
     }
 
-    /// Compares bits, not floats, or a NaN would never let the loop end.
-    fn add_float(&mut self, result: Reg, pointer: Value, addend: Value) {
-        let bits = result.ty.unsigned();
-        let (float, word, old) = (name(result.ty), name(bits), register(result));
-        let (exchange, cell) = (function(bits, "cmpxchg"), self.cell(pointer, bits));
-        let (first, addend) = (self.volatile_load(pointer, bits), self.value(addend));
-        put!(self, "{float} {old};");
-        put!(self, "for ({word} guess = {first};;) {{");
-        put!(self, "\t{old} = as_{float}(guess);");
-        put!(
-            self,
-            "\t{word} found = {exchange}({cell}, guess, as_{word}({old} + {addend}));"
-        );
-        self.line("\tif (found == guess) break;");
-        self.line("\tguess = found;");
-        self.line("}");
+    pub fn warp(&self, op: WarpOp) -> Result<String> {
+        match op {
+            WarpOp::Active => self.warp_call("active", &[]),
+            WarpOp::Ballot(mask, vote) => self.warp_call("ballot", &[mask, vote]),
+            WarpOp::Shuffle(mask, value, lane) => self.warp_call("shuffle", &[mask, value, lane]),
+        }
+    }
+
+    /// A call of one of the dialect's functions.
+    pub fn warp_call(&self, name: &str, operands: &[Value]) -> Result<String> {
+        if self.dialect.warp_size() == 1 {
+            return Err(crate::messages::no_warps());
+        }
+        let operands = Vec::from_iter(operands.iter().map(|&operand| self.value(operand)));
+        Ok(format!("warp_{name}({})", operands.join(", ")))
     }
 
     pub fn fence(&mut self, scope: Scope) {

@@ -1,7 +1,7 @@
 //! The text of a kernel's body, and its names.
 
-use super::arithmetic;
 use super::types::{literal, name};
+use super::{Dialect, arithmetic};
 use alpaka_ir::{Function, Op, Position, Reg, Result, Site, Stmt, Value, Var};
 use std::collections::{BTreeSet, HashMap};
 
@@ -16,6 +16,7 @@ pub(super) use put;
 
 pub struct Writer<'a> {
     function: &'a Function,
+    pub dialect: Dialect,
     site: Option<Site>,
     code: String,
     /// How many braces are open within the kernel's own.
@@ -36,9 +37,10 @@ pub fn register(reg: Reg) -> String {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(function: &'a Function) -> Self {
+    pub fn new(function: &'a Function, dialect: Dialect) -> Self {
         Self {
             function,
+            dialect,
             site: None,
             code: String::new(),
             depth: 0,
@@ -120,7 +122,8 @@ impl<'a> Writer<'a> {
                 order,
                 scope,
             } => return self.atomic(reg, op, pointer, order, scope),
-            Op::Warp(_) | Op::Tally(_) => return Err(crate::messages::no_warps()),
+            Op::Warp(op) => self.warp(op)?,
+            Op::Tally(_) => return Err(crate::messages::no_warps()),
         };
         self.bind(reg, &expression);
         Ok(())

@@ -10,7 +10,7 @@ use super::orders::Orders;
 use super::quirks::{Quirk, Quirks};
 use super::route::Route;
 use super::stream::Queue;
-use super::{amd, pairs, pocl, tables};
+use super::{amd, intel, pairs, pocl, tables};
 use crate::cpu::HostMemory;
 use crate::lazy::Lazy;
 use crate::messages::wrong_api;
@@ -64,8 +64,8 @@ impl Device {
             quirks,
             properties: properties(id, platform, route, quirks)?,
             param_bytes: match route {
-                Route::SpirV => param_bytes.min(pairs::MOST_SPIRV_BYTES),
-                Route::C => param_bytes,
+                Route::SpirV(_) => param_bytes.min(pairs::MOST_SPIRV_BYTES),
+                Route::C(_) => param_bytes,
             },
             constant_room: tables::Room::of(id)?,
             amd: amd::Limits::of(id)?,
@@ -108,6 +108,9 @@ impl Device {
                 "its arrays take {bytes} bytes in each thread, and the limit on {device} is {most}; use a buffer"
             );
             return Err(Error::unsupported(&function.name, reason));
+        }
+        if self.quirks.has(Quirk::CrashesOnVectorCalls) {
+            intel::fence_loops_with_calls(&mut function.body);
         }
         let tables =
             (!self.constant_room.holds(&function)).then(|| tables::move_to_buffer(&mut function));
@@ -174,11 +177,10 @@ fn properties(
     properties.has_f64 = double.is_ok_and(|config| config != 0);
     let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
     properties.has_exact_floats = single & EXACT_FLOATS == EXACT_FLOATS;
-    let extensions = id.text(ffi::CL_DEVICE_EXTENSIONS)?;
-    let has = |wanted: &str| extensions.split_whitespace().any(|name| name == wanted);
-    properties.has_atomics_64 =
-        has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
-    properties.pci_bus_id = super::pci::bus_id(id, has);
+    properties.warp_size = route.warp_size();
+    properties.has_atomics_64 = id.has_extension("cl_khr_int64_base_atomics")
+        && id.has_extension("cl_khr_int64_extended_atomics");
+    properties.pci_bus_id = super::pci::bus_id(id);
     Ok(properties)
 }
 
@@ -279,12 +281,14 @@ impl Compiler for Device {
             param_bytes: self.param_bytes,
             // A buffer and an offset.
             pointer_bytes: 2 * size_of::<u64>(),
-            early_exit: false,
+            early_exit: self.route.has_inline_ptx(),
             one_barrier: self.quirks.has(Quirk::MiscompilesBarriers),
             idle_thread: self.quirks.has(Quirk::MiscompilesSingleThreads),
+            gangs: self.properties.kind == DeviceKind::Cpu
+                && self.quirks.has(Quirk::VectorisesOnlyInnermostLoops),
             narrow_registers: self.properties.kind == DeviceKind::Gpu,
-            newton_steps: false,
-            reads_words: false,
+            newton_steps: self.route.has_inline_ptx(),
+            reads_words: self.route.has_inline_ptx(),
             legalisations: self.route.legalisations(),
         }
     }

@@ -2,9 +2,9 @@
 
 use super::api::{check, query_list, query_value};
 use super::device::Device;
+use super::extensions::wanted_warp_size;
 use super::ffi::{self, cl_device_id, cl_int, cl_platform_id, cl_uint};
 use super::orders::Orders;
-use super::quirks::{Quirk, Quirks};
 use super::route::Route;
 use crate::messages::{text_of, wrong_api};
 use alpaka_ir::backend::{ALIGNMENT, Driver};
@@ -58,7 +58,7 @@ pub unsafe fn adopt(native: NativeDevice) -> Result<Arc<dyn Driver>> {
         ))
     })?;
     let device = DeviceId { platform, device }
-        .open(&described)
+        .open(&described, wanted_warp_size()?)
         .map_err(|why| unavailable(format!("the native device {why}")))?;
     // SAFETY: the caller's promise, and the device is new.
     unsafe { device.adopt_context(context) }?;
@@ -83,7 +83,7 @@ pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
             Err(error) => passed_over.push(format!("{platform_name} does not answer ({error})")),
         }
         for id in ids.unwrap_or_default() {
-            match id.open(&platform) {
+            match id.open(&platform, wanted_warp_size()?) {
                 Ok(device) => usable.push(Arc::new(device)),
                 Err(why) => {
                     let name = id
@@ -218,6 +218,11 @@ impl DeviceId {
         Ok(text_of(&self.list(what)?))
     }
 
+    pub fn has_extension(self, wanted: &str) -> bool {
+        let extensions = self.text(ffi::CL_DEVICE_EXTENSIONS).unwrap_or_default();
+        extensions.split_whitespace().any(|name| name == wanted)
+    }
+
     /// None, if the loader is too old to hand them on.
     pub fn intermediate_languages(self) -> String {
         if ffi::clCreateProgramWithIL().is_none() {
@@ -228,21 +233,12 @@ impl DeviceId {
     }
 
     /// The device, or the rest of a sentence that says why it is passed over.
-    fn open(self, platform: &Platform) -> Result<Device, String> {
+    fn open(self, platform: &Platform, warp_size: usize) -> Result<Device, String> {
         let silent = |error: Error| format!("does not answer ({error})");
         let number = |what: ffi::cl_device_info| self.value::<cl_uint>(what).map_err(silent);
         let orders = Orders::of(self).map_err(silent)?;
-        let c_version = self
-            .text(ffi::CL_DEVICE_OPENCL_C_VERSION)
-            .unwrap_or_default();
-        let mut languages = self.intermediate_languages();
-        if Quirks::of(self)
+        let route = Route::choose(self, orders, warp_size)
             .map_err(silent)?
-            .has(Quirk::MiscompilesSpirV)
-        {
-            languages.clear();
-        }
-        let route = Route::choose(&languages, &c_version, orders)
             .ok_or("takes neither SPIR-V nor OpenCL C 1.2")?;
         let objection = if number(ffi::CL_DEVICE_AVAILABLE)? == 0 {
             "is switched off"

@@ -19,6 +19,7 @@ pub struct Buffer {
     handle: Handle,
     /// Freed after the handle.
     shared: Option<SharedMemory>,
+    alignment: usize,
 }
 
 /// Fine-grained shared virtual memory, which the host uses with no mapping.
@@ -39,6 +40,10 @@ impl Drop for SharedMemory {
 impl Memory for Buffer {
     fn host_address(&self) -> Option<*mut u8> {
         self.shared.as_ref().map(|shared| shared.start.0)
+    }
+
+    fn alignment(&self) -> usize {
+        self.alignment
     }
 
     fn native(&self, offset: usize) -> Option<NativeMemory> {
@@ -81,6 +86,7 @@ impl Buffer {
         Ok(Self {
             handle,
             shared: None,
+            alignment: ALIGNMENT,
         })
     }
 
@@ -107,6 +113,7 @@ impl Buffer {
         Ok(Self {
             handle,
             shared: Some(shared),
+            alignment: ALIGNMENT,
         })
     }
 
@@ -126,6 +133,8 @@ impl Buffer {
         let buffer = Self {
             handle,
             shared: None,
+            // It may lie over any memory of the host.
+            alignment: 1,
         };
         context.check_owns(buffer.value(ffi::CL_MEM_CONTEXT)?)?;
         match buffer.bytes()? {

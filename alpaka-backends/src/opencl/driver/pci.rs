@@ -10,16 +10,16 @@ const BUS_NV: cl_device_info = 0x4008;
 const SLOT_NV: cl_device_info = 0x4009;
 const DOMAIN_NV: cl_device_info = 0x400A;
 
-/// `has` tells of an extension. PoCL answers a query that it does not offer, with a false address.
-pub fn bus_id(id: DeviceId, has: impl Fn(&str) -> bool) -> Option<PciBusId> {
-    let [domain, bus, device, function] = if has("cl_khr_pci_bus_info") {
+/// PoCL answers a query that it does not offer, with a false address.
+pub fn bus_id(id: DeviceId) -> Option<PciBusId> {
+    let [domain, bus, device, function] = if id.has_extension("cl_khr_pci_bus_info") {
         id.value::<[u32; 4]>(BUS_INFO_KHR).ok()?
-    } else if has("cl_amd_device_attribute_query") {
+    } else if id.has_extension("cl_amd_device_attribute_query") {
         // A word that is 1 for PCIe, 17 unused bytes, and the address without its domain.
         let bytes = id.value::<[u8; 24]>(TOPOLOGY_AMD).ok()?;
         (bytes[..4] == 1u32.to_ne_bytes())
             .then_some([0, bytes[21], bytes[22], bytes[23]].map(u32::from))?
-    } else if has("cl_nv_device_attribute_query") {
+    } else if id.has_extension("cl_nv_device_attribute_query") {
         let slot = id.value::<u32>(SLOT_NV).ok()?;
         [
             id.value(DOMAIN_NV).unwrap_or(0),

@@ -29,6 +29,10 @@ pub enum Quirk {
     MiscompilesSingleThreads,
     /// Given as SPIR-V, a kernel with barriers may silently do nothing. Seen in PoCL 5.0.
     MiscompilesSpirV,
+    /// A sub-group's operation in a branch that only some sub-groups take gives wrong results. Seen in PoCL 7.1.
+    MiscompilesSubGroups,
+    /// On a CPU it leaves the threads of a kernel scalar, if that has a loop.
+    VectorisesOnlyInnermostLoops,
     /// On a CPU, the arrays of all a block's threads are on one stack, and too many end the process.
     SharesOneStack,
     /// It ends the process if launches of one kernel with a small and with a large grid run at once. Seen in PoCL 5.0.
@@ -45,12 +49,18 @@ pub enum Quirk {
     TruncatesTo32Bits,
     /// Its compiler refuses `-g`, and takes `-nv-line-info` instead.
     RefusesDebugOption,
+    /// An event and a flush take half as long again as a launch, which needs neither: it starts at once, and
+    /// if it fails, all later commands do.
+    HasSlowEvents,
+    /// Its compiler ends the process when it vectorises a loop that calls a function such as `fabs`. Seen in Intel's 2026.2 for CPUs.
+    CrashesOnVectorCalls,
 }
 
 #[derive(Clone, Copy)]
 enum Runtime {
     Pocl,
     Nvidia,
+    IntelCpu,
 }
 
 /// The major and minor number of a `CL_DRIVER_VERSION`.
@@ -82,6 +92,8 @@ const BUGS: &[Bug] = &[
         gone_from: Some((7, 0)),
         ..bug(Runtime::Pocl, Quirk::MiscompilesSpirV, &[])
     },
+    bug(Runtime::Pocl, Quirk::MiscompilesSubGroups, &[]),
+    bug(Runtime::Pocl, Quirk::VectorisesOnlyInnermostLoops, &[]),
     bug(Runtime::Pocl, Quirk::SharesOneStack, &[]),
     bug(Runtime::Pocl, Quirk::ConfusesGridSizes, &[(7, 1)]),
     bug(Runtime::Nvidia, Quirk::ReservesSharedMemory, &[]),
@@ -89,6 +101,8 @@ const BUGS: &[Bug] = &[
     bug(Runtime::Nvidia, Quirk::HidesDeviceFence, &[]),
     bug(Runtime::Nvidia, Quirk::TruncatesTo32Bits, &[]),
     bug(Runtime::Nvidia, Quirk::RefusesDebugOption, &[]),
+    bug(Runtime::Nvidia, Quirk::HasSlowEvents, &[]),
+    bug(Runtime::IntelCpu, Quirk::CrashesOnVectorCalls, &[]),
 ];
 
 /// The quirks of one device's runtime, a bit each.
@@ -111,6 +125,8 @@ impl Quirks {
             let is_its_runtime = match bug.runtime {
                 Runtime::Pocl => platform.contains("Portable Computing Language"),
                 Runtime::Nvidia => vendor_id == NVIDIA_VENDOR_ID,
+                // The name of its runtime for GPUs goes on with `Graphics`.
+                Runtime::IntelCpu => platform == "Intel(R) OpenCL",
             };
             let is_free = |version| {
                 bug.absent_in.contains(&version)

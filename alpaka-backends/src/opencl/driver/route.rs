@@ -2,8 +2,10 @@
 
 use super::api::Handle;
 use super::context::Context;
-use super::ffi;
+use super::discovery::DeviceId;
 use super::orders::Orders;
+use super::quirks::{Quirk, Quirks};
+use super::{extensions, ffi};
 use crate::messages::not_loaded;
 use crate::opencl::c;
 use crate::spirv;
@@ -13,32 +15,55 @@ use std::fmt;
 
 #[derive(Clone, Copy)]
 pub enum Route {
-    SpirV,
-    C,
+    SpirV(spirv::Extensions),
+    C(c::Dialect),
 }
 
 impl Route {
-    /// From a device's `CL_DEVICE_IL_VERSION` and `CL_DEVICE_OPENCL_C_VERSION`, and its orders.
-    pub fn choose(intermediate_languages: &str, c_version: &str, orders: Orders) -> Option<Self> {
-        if takes_spirv(intermediate_languages) && orders.are_complete {
-            return Some(Self::SpirV);
+    /// `None` if the device takes neither form. `warp_size` is the one that is wanted, where there is a choice.
+    pub fn choose(device: DeviceId, orders: Orders, warp_size: usize) -> Result<Option<Self>> {
+        let quirks = Quirks::of(device)?;
+        if takes_spirv(&device.intermediate_languages())
+            && orders.are_complete
+            && !quirks.has(Quirk::MiscompilesSpirV)
+        {
+            return Ok(Some(Self::SpirV(extensions::of_spirv(
+                device, quirks, warp_size,
+            )?)));
         }
-        let version = c_version.split_whitespace().nth(2)?;
-        (!matches!(version, "1.0" | "1.1")).then_some(Self::C)
+        let c_version = device
+            .text(ffi::CL_DEVICE_OPENCL_C_VERSION)
+            .unwrap_or_default();
+        Ok(match c_version.split_whitespace().nth(2) {
+            None | Some("1.0" | "1.1") => None,
+            Some(_) => Some(Self::C(extensions::dialect(device, warp_size)?)),
+        })
+    }
+
+    pub fn warp_size(self) -> usize {
+        match self {
+            Self::SpirV(extensions) => extensions.warp_size,
+            Self::C(dialect) => dialect.warp_size(),
+        }
+    }
+
+    /// Whether kernels have PTX's barriers and arithmetic.
+    pub fn has_inline_ptx(self) -> bool {
+        matches!(self, Self::C(c::Dialect::Nvidia))
     }
 
     pub fn legalisations(self) -> Legalisations {
         match self {
-            Self::SpirV => spirv::LEGALISATIONS,
-            Self::C => c::LEGALISATIONS,
+            Self::SpirV(extensions) => extensions.legalisations(),
+            Self::C(dialect) => dialect.legalisations(),
         }
     }
 
     pub fn build_options(self) -> &'static str {
         match self {
-            Self::SpirV => "",
+            Self::SpirV(_) => "",
             // Some runtimes print warnings, and a user can do nothing about those of emitted code.
-            Self::C => "-cl-std=CL1.2 -w",
+            Self::C(_) => "-cl-std=CL1.2 -w",
         }
     }
 
@@ -50,8 +75,8 @@ impl Route {
         emitted: &mut dyn FnMut(Code),
     ) -> Result<Handle> {
         match self {
-            Self::SpirV => {
-                let words = spirv::emit(program)?;
+            Self::SpirV(extensions) => {
+                let words = spirv::emit(program, extensions)?;
                 let bytes: &[u8] = bytemuck::cast_slice(&words);
                 emitted(Code {
                     extension: "spv",
@@ -59,8 +84,8 @@ impl Route {
                 });
                 program_from_il(context, bytes)
             }
-            Self::C => {
-                let text = c::emit(program)?;
+            Self::C(dialect) => {
+                let text = c::emit(program, dialect)?;
                 emitted(Code {
                     extension: "cl",
                     bytes: text.clone().into_bytes(),
@@ -109,8 +134,8 @@ pub fn program_from_source(context: &Context, text: &str) -> Result<Handle> {
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::SpirV => "SPIR-V",
-            Self::C => "OpenCL C",
+            Self::SpirV(_) => "SPIR-V",
+            Self::C(_) => "OpenCL C",
         })
     }
 }

@@ -6,6 +6,7 @@ use super::copy;
 use super::events::{Batch, Command};
 use super::ffi::{self, cl_command_queue, cl_event, cl_int, cl_kernel};
 use super::memory::Buffer;
+use super::quirks::Quirk;
 use alpaka_ir::backend::{Fence, Memory, Side, Stream};
 use alpaka_ir::handles::NativeQueue;
 use alpaka_ir::{Error, Result};
@@ -19,6 +20,8 @@ const PATTERN_BYTES: usize = 128;
 pub struct Queue {
     /// Those since the last fence.
     commands: Vec<Command>,
+    /// Whether a launch without an event has followed them.
+    ends_without_event: bool,
     /// Whether our last command will not do as a fence: it must tell the time, or others queue here too.
     needs_markers: bool,
     handle: Handle,
@@ -49,6 +52,7 @@ impl Queue {
         }?;
         Ok(Self {
             commands: Vec::new(),
+            ends_without_event: false,
             needs_markers: timed,
             handle,
             context,
@@ -85,6 +89,7 @@ impl Queue {
         } else {
             return Ok(Self {
                 commands: Vec::new(),
+                ends_without_event: false,
                 needs_markers: true,
                 handle,
                 context,
@@ -123,6 +128,7 @@ impl Queue {
             })
         }?;
         self.commands.push(Command { call, event });
+        self.ends_without_event = false;
         // SAFETY: the queue is alive.
         check("clFlush", unsafe { ffi::clFlush(queue) })
     }
@@ -169,21 +175,27 @@ impl Queue {
         }
         let (global, local, no_offset) = (global.as_ptr(), local.as_ptr(), ptr::null());
         // SAFETY: both sizes have three axes, and the caller vouches for the kernel.
-        unsafe {
-            self.enqueue("clEnqueueNDRangeKernel", |queue, event| {
-                ffi::clEnqueueNDRangeKernel(
-                    queue,
-                    kernel,
-                    3,
-                    no_offset,
-                    global,
-                    local,
-                    0,
-                    ptr::null(),
-                    event,
-                )
-            })
+        let launch = |queue: cl_command_queue, event: *mut cl_event| unsafe {
+            ffi::clEnqueueNDRangeKernel(
+                queue,
+                kernel,
+                3,
+                no_offset,
+                global,
+                local,
+                0,
+                ptr::null(),
+                event,
+            )
+        };
+        const CALL: &str = "clEnqueueNDRangeKernel";
+        if self.context.quirks.has(Quirk::HasSlowEvents) {
+            check(CALL, launch(self.raw(), ptr::null_mut()))?;
+            self.ends_without_event = true;
+            return Ok(());
         }
+        // SAFETY: it is such a call.
+        unsafe { self.enqueue(CALL, launch) }
     }
 }
 
@@ -245,7 +257,7 @@ impl Stream for Queue {
     }
 
     fn fence(&mut self) -> Result<Arc<dyn Fence>> {
-        if self.needs_markers || self.commands.is_empty() {
+        if self.needs_markers || self.ends_without_event || self.commands.is_empty() {
             // SAFETY: the list is empty.
             let marked = unsafe {
                 self.enqueue("clEnqueueMarkerWithWaitList", |queue, event| {

@@ -1,0 +1,57 @@
+//! What a vendor's compiler takes beyond OpenCL C 1.2.
+
+use alpaka_ir::backend::{FloatSums, Legalisations, RoundingGuard};
+
+/// A compiler's language. A vendor's has a file with the functions that the emitted code calls for warps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// It has no warps, and no atomic sums of floats.
+    Standard,
+    /// With inline PTX, for compute capability 7.0 or later.
+    Nvidia,
+    /// With LLVM's built-in functions for AMD's GPUs.
+    Amd {
+        /// The lanes of a wavefront: 32 or 64.
+        lanes: usize,
+    },
+}
+
+impl Dialect {
+    /// The threads in a warp.
+    pub fn warp_size(self) -> usize {
+        match self {
+            Self::Standard => 1,
+            Self::Nvidia => 32,
+            Self::Amd { lanes } => lanes,
+        }
+    }
+
+    /// What [`emit`](super::emit) needs done to a program first.
+    pub fn legalisations(self) -> Legalisations {
+        // AMD's instructions do nothing in memory that the host shares, and a kernel does not know where its buffers are.
+        let has_sums = self == Self::Nvidia;
+        Legalisations {
+            mask_shifts: true,
+            expand_bool_comparisons: false,
+            guard_divisors: true,
+            expand_min_max: self != Self::Nvidia,
+            saturate_casts: true,
+            expand_bf16: true,
+            guard_rounding: (self == Self::Standard).then_some(RoundingGuard::NanAndLarge),
+            expand_float_sums: Some(FloatSums {
+                global_f32: has_sums,
+                global_f64: has_sums,
+                ..FloatSums::NONE
+            }),
+        }
+    }
+
+    pub(super) fn prelude(self) -> String {
+        let own = match self {
+            Self::Standard => String::new(),
+            Self::Nvidia => include_str!("nvidia.cl").into(),
+            Self::Amd { lanes } => format!("\n#define LANES {lanes}\n{}", include_str!("amd.cl")),
+        };
+        [include_str!("prelude.cl"), &own].concat()
+    }
+}
