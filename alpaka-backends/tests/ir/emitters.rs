@@ -126,6 +126,7 @@ fn opencl_c_forbids_contraction_and_fences_ordered_atomics() {
 
 #[test]
 #[cfg(feature = "opencl")]
+#[ignore = "needs an OpenCL device"]
 fn opencl_names_the_route_that_it_takes() {
     for device in alpaka_backends::opencl::devices().unwrap() {
         let (program, mut extensions) = (&control::positions()[0].program, Vec::new());
