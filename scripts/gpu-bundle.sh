@@ -118,8 +118,8 @@ run_tests() {
     local example
     "$here/bin/alpaka" ls
     export ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,cpu}
-    # That test needs ptxas and spirv-val, and no GPU.
-    step "$here/tests/ir" --quiet --include-ignored --skip the_vendors_tools "$@"
+    # Those two need the vendors' tools, and no GPU.
+    step "$here/tests/ir" --quiet --include-ignored --skip the_vendors_tools --skip clang_accepts "$@"
     step "$here/tests/random" --quiet "$@"
     step "$here/tests/conformance" --quiet "$@"
     step "$here/tests/checker" --quiet "$@"

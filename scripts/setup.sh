@@ -98,7 +98,19 @@ apt_install binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu
 apt_install pkg-config libhwloc-dev libudev-dev libopenmpi-dev openmpi-bin libclang-dev
 # Debian's own PoCL takes no SPIR-V, so it tests the OpenCL C route, and this one the other.
 conda_install pocl 'pocl-cpu>=7'
+conda_install intel intel-opencl-rt
 conda_install cuda 'cuda-nvcc-tools=12' 'cuda-driver-dev_linux-64=12'
+
+# The compilers for Intel's and AMD's GPUs.
+apt_install intel-opencl-icd clang-15 rocm-device-libs
+# Debian 12's rusticl cannot pose as a GPU, so that of Debian 13 is unpacked with its own C library. It looks for libclc in /usr.
+apt_install mmdebstrap patchelf libclc-15
+if [[ ! -f $tools/rusticl/vendors/rusticl.icd ]]; then
+    rm -rf "$tools/rusticl"
+    mmdebstrap --quiet --variant=extract --include=mesa-opencl-icd,libclang-common-19-dev trixie "$tools/rusticl"
+    mkdir "$tools/rusticl/vendors"
+    echo libRusticlOpenCL.so.1 >"$tools/rusticl/vendors/rusticl.icd"
+fi
 
 # Only ptxas goes on PATH: the environment's other programs would hide a real toolkit's.
 mkdir -p "$tools/bin" "$tools/cuda-stub/lib64"
@@ -122,6 +134,9 @@ export CUDA_LIBRARY_PATH="$alpaka_tools/cuda-stub"
 export OCL_ICD_VENDORS="$alpaka_tools/pocl/etc/OpenCL/vendors"
 # Set OCL_ICD_VENDORS to this for a runtime that takes only OpenCL C.
 export ALPAKA_OPENCL_C_VENDORS="$alpaka_tools/opencl-c-vendors"
+# The same for Intel's runtime, which has sub-groups.
+export ALPAKA_INTEL_VENDORS="$alpaka_tools/intel/etc/OpenCL/vendors"
+export ALPAKA_RUSTICL="$alpaka_tools/rusticl"
 unset alpaka_tools
 ENV
 } >"$tools/env.sh"

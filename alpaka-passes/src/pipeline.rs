@@ -234,6 +234,7 @@ pub fn lower(
         let context = faults::Context {
             shape,
             early_exit: limits.early_exit,
+            shallow_branches: limits.shallow_branches,
             is_for_checker,
         };
         (function, may_fault, prints) = faults::lower(function, context);

@@ -24,15 +24,8 @@ mod sorts;
 
 use alpaka::prelude::*;
 use alpaka::{ApiKind, Result};
+use devices::on_each_queue;
 use std::fmt::Debug;
-
-#[track_caller]
-fn on_each_queue(test: impl Fn(&Queue) -> Result<()>) {
-    for device in devices::all() {
-        println!("on {device:?}");
-        device.queue().and_then(|queue| test(&queue)).unwrap();
-    }
-}
 
 /// Lengths around each size of run, tile and segment. The last is for devices that are fast in this build.
 fn lengths(queue: &Queue) -> Vec<usize> {

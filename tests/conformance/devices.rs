@@ -1,8 +1,10 @@
 //! The devices under test.
 
-use alpaka::Error;
 use alpaka::prelude::*;
+use alpaka::{Error, Result};
+use std::any::Any;
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Once;
 
 /// Those that `ALPAKA_DEVICE` names, each of which must be there, or else all that this machine has.
@@ -27,4 +29,45 @@ pub fn all() -> Vec<Device> {
         TOLD.call_once(|| std::io::stderr().write_all(skipped.as_bytes()).unwrap());
     }
     devices
+}
+
+/// Runs `test` on a new queue of each device. It is skipped where it needs what a device is known to lack.
+#[track_caller]
+#[allow(dead_code, reason = "some suites have loops of their own")]
+pub fn on_each_queue(test: impl Fn(&Queue) -> Result<()>) {
+    for device in all() {
+        println!("on {device:?}");
+        let run = AssertUnwindSafe(|| device.queue().and_then(|queue| test(&queue)));
+        // A helper that returns no `Result` throws its error.
+        let thrown = |payload: Box<dyn Any + Send>| {
+            Err(*payload
+                .downcast()
+                .unwrap_or_else(|panic| resume_unwind(panic)))
+        };
+        match catch_unwind(run).unwrap_or_else(thrown) {
+            Err(Error::Unsupported { reason, .. }) if is_lack(&device, &reason) => {
+                skip(&device, &reason)
+            }
+            outcome => outcome.unwrap(),
+        }
+    }
+}
+
+fn is_lack(device: &Device, reason: &str) -> bool {
+    let own = device.properties();
+    !own.has_f64 && reason.starts_with("it uses `f64`")
+        || !own.has_atomics_64 && reason.starts_with("it uses 64-bit atomics")
+        || reason.contains("CL_DEVICE_ATOMIC_FENCE_CAPABILITIES")
+            && own.runtime.starts_with("rusticl")
+}
+
+/// Says so, also where the test's own output is hidden.
+pub fn skip(device: &Device, reason: &str) {
+    let test = std::thread::current();
+    let line = format!(
+        "skipped {} on {}: {reason}\n",
+        test.name().unwrap_or("a test"),
+        device.id()
+    );
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }

@@ -13,13 +13,24 @@ use std::task::{Context, Waker};
 const LEN: usize = 1 << 10;
 
 /// Runs `inside` in a forked child, which must then end well. The parent gets it back unused.
-fn forked<F: FnOnce()>(inside: F) -> F {
+fn forked<F: FnOnce()>(used: Option<&Device>, inside: F) -> F {
+    // At `exit`, these runtimes wait for threads that only the parent has.
+    let has_handler = |device: &Device| {
+        ["Intel(R) OpenCL", "rusticl"]
+            .iter()
+            .any(|name| device.properties().runtime.starts_with(name))
+    };
+    let exit = if used.is_some_and(has_handler) {
+        libc::_exit
+    } else {
+        libc::exit
+    };
     // SAFETY: the child runs only `inside`, and an alarm ends it if that hangs.
     unsafe {
         let (child, mut status) = (libc::fork(), -1);
         if child == 0 {
             libc::alarm(60);
-            libc::exit(catch_unwind(AssertUnwindSafe(inside)).is_err().into());
+            exit(catch_unwind(AssertUnwindSafe(inside)).is_err().into());
         }
         assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0));
     }
@@ -41,7 +52,7 @@ fn compute(queue: &Queue) -> Result<()> {
 #[test]
 fn a_child_that_is_forked_before_any_use_works() {
     in_child(&[], || {
-        forked(|| on_each_queue(compute))();
+        forked(None, || on_each_queue(compute))();
     });
 }
 
@@ -50,6 +61,7 @@ fn a_child_is_refused_all_that_it_inherits_or_asks_for_and_may_drop_it() {
     let (_, stderr) = in_child(&[], || {
         on_each_queue(|shared| {
             let device = shared.device().clone();
+            let used = device.clone();
             let queue = device.queue_with(QueueOptions::non_blocking().profiling())?;
             let (ones, mut sums) = (queue.upload(&[1; LEN])?, queue.zeros(LEN)?);
             let pinned = queue.allocate::<u8, 1>(1, BufferOptions::new(MemoryKind::Pinned))?;
@@ -66,7 +78,7 @@ fn a_child_is_refused_all_that_it_inherits_or_asks_for_and_may_drop_it() {
             let mut all = Some((
                 device, queue, ones, sums, pinned, recording, ended, gate, held,
             ));
-            _ = forked(|| {
+            _ = forked(Some(&used), || {
                 let (device, queue, ones, mut sums, pinned, mut recording, ended, gate, held) =
                     all.take().unwrap();
                 gate.complete();
@@ -141,7 +153,7 @@ fn a_child_is_not_held_up_by_the_locks_of_other_threads() {
                     for _ in 0..20 {
                         let (buffer, event) = (queue.zeros::<u8, 1>(1), queue.marker());
                         let own = queue.device().queue();
-                        _ = forked(move || {
+                        _ = forked(Some(queue.device()), move || {
                             drop((buffer, event, own));
                             is_refused(queue.zeros::<u8, 1>(1));
                             is_refused(queue.wait());

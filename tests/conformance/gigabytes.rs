@@ -23,7 +23,18 @@ fn on_each_large_gpu(gibibytes: usize, test: impl Fn(&Queue) -> Result<()>) {
             println!("skipped: it needs a GPU with {} GiB", 4 * gibibytes);
             return Ok(());
         }
-        test(queue).map(|()| queue.device().pool().trim())
+        match test(queue) {
+            // rusticl allows less than that quarter.
+            Err(error)
+                if properties.runtime.starts_with("rusticl")
+                    && error.to_string().contains("one buffer holds at most") =>
+            {
+                crate::devices::skip(queue.device(), &error.to_string())
+            }
+            outcome => outcome?,
+        }
+        queue.device().pool().trim();
+        Ok(())
     });
 }
 

@@ -5,14 +5,7 @@ use alpaka::{Error, Fault, HostClosure, Result, UserEvent};
 use std::fmt::Debug;
 use std::process::Command;
 
-/// Runs `test` on a new queue of each device.
-#[track_caller]
-pub fn on_each_queue(test: impl Fn(&Queue) -> Result<()>) {
-    for device in crate::devices::all() {
-        println!("on {device:?}");
-        device.queue().and_then(|queue| test(&queue)).unwrap();
-    }
-}
+pub use crate::devices::on_each_queue;
 
 /// For a kernel that races or reads unwritten memory on purpose, which Sim would report.
 #[track_caller]
@@ -175,6 +168,8 @@ pub fn check<A: Element + Debug, R: Element + Debug>(
 pub fn fault<T: Debug>(result: Result<T>) -> Fault {
     match result {
         Err(Error::Fault(fault)) => *fault,
+        // `on_each_queue` knows whether its device may refuse the kernel.
+        Err(refused @ Error::Unsupported { .. }) => std::panic::resume_unwind(Box::new(refused)),
         other => panic!("expected a fault, and got {other:?}"),
     }
 }

@@ -16,9 +16,13 @@ const OPENCL_C: ForeignCode<'_> = ForeignCode::OpenClC {
 
 /// Of the three, those that a device takes.
 fn codes_for(device: &Device) -> Vec<ForeignCode<'static>> {
+    let runtime = &device.properties().runtime;
     match device.properties().api {
         ApiKind::Cuda => vec![PTX],
-        ApiKind::OpenCl if device.properties().runtime.ends_with("SPIR-V") => vec![OPENCL_C, SPIRV],
+        // rusticl takes SPIR-V, but lacks the memory orders that ours may name.
+        ApiKind::OpenCl if runtime.ends_with("SPIR-V") || runtime.starts_with("rusticl") => {
+            vec![OPENCL_C, SPIRV]
+        }
         ApiKind::OpenCl => vec![OPENCL_C],
         _ => Vec::new(),
     }

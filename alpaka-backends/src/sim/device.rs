@@ -87,6 +87,7 @@ impl Compiler for Simulator {
             one_barrier: false,
             idle_thread: false,
             gangs: false,
+            shallow_branches: false,
             // As on a GPU, so that its tests cover that code.
             narrow_registers: true,
             newton_steps: false,

@@ -227,6 +227,40 @@ fn complaint(folder: &Path, code: &[u8], tool: &str, options: &[&str]) -> Option
         .then(|| format!("{tool}: {}", String::from_utf8_lossy(&output.stderr)))
 }
 
+/// No device here has this dialect, so no suite's dump has it.
+#[test]
+#[ignore = "needs clang for AMD's GPUs"]
+fn clang_accepts_amds_dialect() {
+    let folder = env::temp_dir().join(format!("alpaka-amd-{}", process::id()));
+    fs::create_dir_all(&folder).unwrap();
+    for (lanes, gpu) in [(64, "-mcpu=gfx90a"), (32, "-mcpu=gfx1030")] {
+        let dialect = c::Dialect::Amd { lanes };
+        for case in [warps::exchanges(), atomics::contended_sums()]
+            .into_iter()
+            .flatten()
+        {
+            let program = legalise(&case.program, dialect.legalisations()).unwrap();
+            let text = c::emit(&program, dialect).unwrap();
+            let options = [
+                "-target",
+                "amdgcn-amd-amdhsa",
+                gpu,
+                "-nogpulib",
+                "-cl-std=CL1.2",
+                "-O2",
+                "-c",
+                "-x",
+                "cl",
+            ];
+            assert_eq!(
+                complaint(&folder, text.as_bytes(), "clang-15", &options),
+                None
+            );
+        }
+    }
+    fs::remove_dir_all(folder).unwrap();
+}
+
 #[test]
 #[ignore = "needs ptxas and spirv-val"]
 fn the_vendors_tools_accept_every_program() {

@@ -101,6 +101,7 @@ impl<const D: usize> Kernel<D> {
             one_barrier: false,
             idle_thread: false,
             gangs: false,
+            shallow_branches: false,
             narrow_registers: true,
             newton_steps: api == ApiKind::Cuda,
             reads_words: api == ApiKind::Cuda,

@@ -51,6 +51,8 @@ pub struct Limits {
     pub idle_thread: bool,
     /// Whether its compiler vectorises only innermost loops, so that one thread should do the work of several in such loops.
     pub gangs: bool,
+    /// Whether its compiler cannot be trusted with many jumps to one place.
+    pub shallow_branches: bool,
     /// Whether 64-bit integers cost it more than 32-bit ones.
     pub narrow_registers: bool,
     /// Whether it divides and takes roots of `f32` by one Newton step from its approximations.

@@ -7,11 +7,12 @@
 //! On CUDA the failed thread ends at once, since a barrier does not wait for threads that have ended. On
 //! OpenCL it must still reach the next barrier. [`go_on_safely`] lets it run on, with its accesses switched off.
 
+use super::waits::hears_from_others;
 use crate::edit::rewrite;
 use crate::inspect::{accessed, is_barrier};
 use alpaka_ir::{
     AtomicOp, BinaryOp, Builder, CompareOp, High, Label, Op, Order, Position, Reg, Scope, Space,
-    Stmt, Type, Value, Var, walk,
+    Stmt, Type, Value, Var, WarpOp, walk,
 };
 use std::collections::HashSet;
 
@@ -96,6 +97,7 @@ pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var) {
         suspect: suspect_values(&body),
         labels: Vec::new(),
         is_sound,
+        lane_set: lane_set_type(&body),
     };
     steering.protect(ir, &mut body, 0);
     rewrite(ir, body, &mut |ir, stmt| {
@@ -128,6 +130,18 @@ pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var) {
     });
 }
 
+fn lane_set_type(body: &[Stmt]) -> Option<Type> {
+    let mut found = None;
+    walk(body, &mut |stmt| match *stmt {
+        Stmt::WarpBarrier(mask)
+        | Stmt::Let(_, Op::Warp(WarpOp::Ballot(mask, _) | WarpOp::Shuffle(mask, ..))) => {
+            found = Some(mask.ty())
+        }
+        _ => {}
+    });
+    found
+}
+
 /// The *suspect* registers, which may be wrong in a failed thread: those that depend on memory or on variables.
 fn suspect_values(body: &[Stmt]) -> HashSet<Reg> {
     let mut suspect = HashSet::new();
@@ -154,6 +168,8 @@ struct Steering {
     /// The open blocks, outermost first.
     labels: Vec<Label>,
     is_sound: Var,
+    /// The type of the masks of warp operations, if there are any.
+    lane_set: Option<Type>,
 }
 
 impl Steering {
@@ -200,8 +216,14 @@ impl Steering {
     /// Wraps the loop `repeated` so that a failed thread leaves it at the start of its next trip.
     fn with_exit(&self, ir: &mut Builder, mut repeated: Stmt) -> Stmt {
         let exit = ir.function.label();
+        let may_wait = repeated.any(&hears_from_others);
         for body in repeated.bodies_mut() {
             let poll = ir.nested(|ir| {
+                // A compiler could else move a failed lane's report behind the loop, where the others wait for it.
+                if let Some(ty) = self.lane_set.filter(|_| may_wait) {
+                    let present = ir.op(ty, Op::Warp(WarpOp::Active));
+                    ir.push(Stmt::WarpBarrier(present));
+                }
                 let is_sound = ir.get(self.is_sound);
                 ir.leave_unless(is_sound, exit);
             });

@@ -79,11 +79,15 @@ const RAISE: AtomicOp = AtomicOp::Swap(Value::of(Type::U32, 1));
 /// recorded, so the host never sees this one.
 const ABANDONED: MessageId = MessageId(u32::MAX);
 
+/// The most checks that jump to the end, where branches must be shallow. That leaves room for the kernel's own.
+const MOST_SHALLOW_JUMPS: usize = 24;
+
 /// What this pass must know of the launch and the device.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub shape: &'a BlockShape,
     pub early_exit: bool,
+    pub shallow_branches: bool,
     pub is_for_checker: bool,
 }
 
@@ -111,13 +115,15 @@ fn lower_checks(
     Context {
         shape,
         early_exit,
+        shallow_branches,
         is_for_checker,
     }: Context<'_>,
 ) {
     let threads_talk = waits::watch(ir, &mut body, &|ir| give_up_if_failed(ir, record));
-    let mut most_values = 0;
+    let (mut checks, mut most_values) = (0, 0);
     walk(&body, &mut |stmt| {
         if let Stmt::High(High::Check(check)) = stmt {
+            checks += 1;
             most_values = most_values.max(check.values.len());
         }
     });
@@ -128,7 +134,8 @@ fn lower_checks(
     let end = ir.function.label();
     let alarm = contains(&body, is_barrier).then(|| Alarm::new(ir));
     // Where lanes run in step, one that jumps to the end gets there only after the others, which may be waiting for it.
-    let must_go_on = !early_exit && (alarm.is_some() || contains(&body, is_warp_operation));
+    let must_go_on = !early_exit && (alarm.is_some() || contains(&body, is_warp_operation))
+        || shallow_branches && checks > MOST_SHALLOW_JUMPS;
     ir.push(Stmt::Set(is_sound, Value::bool(true)));
     // A failed thread that keeps running must claim the fault record at once, and not at the kernel's end.
     // Other threads may be spinning on it, or may fail on its values and be reported in its place.

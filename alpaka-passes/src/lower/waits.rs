@@ -36,7 +36,7 @@ pub fn watch(ir: &mut Builder, body: &mut [Stmt], look: &dyn Fn(&mut Builder)) -
 }
 
 /// Whether `stmt` is an atomic or a warp operation, through which a thread can get another's results.
-fn hears_from_others(stmt: &Stmt) -> bool {
+pub fn hears_from_others(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::WarpBarrier(_)) || matches!(stmt, Stmt::Let(_, op) if op.has_effect())
 }
 

@@ -146,6 +146,7 @@ impl Gpu {
                 one_barrier: false,
                 idle_thread: false,
                 gangs: false,
+                shallow_branches: false,
                 narrow_registers: true,
                 newton_steps: true,
                 reads_words: true,

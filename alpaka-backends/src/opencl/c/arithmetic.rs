@@ -86,6 +86,15 @@ pub fn compare(op: CompareOp, ty: Type, a: &str, b: &str) -> String {
     format!("{} {sign} {}", widened(ty, a), widened(ty, b))
 }
 
+pub fn select(ty: Type, condition: &str, a: &str, b: &str) -> String {
+    if ty.is_int() && ty.size() < 4 {
+        // llvmpipe crashes on many a `?:` of narrow integers.
+        from_bits(ty, &format!("select((int){b}, (int){a}, (int){condition})"))
+    } else {
+        format!("{condition} ? {a} : {b}")
+    }
+}
+
 pub fn cast(value: &str, from: Type, to: Type) -> String {
     let value = widened(from, value);
     if from.is_float() || to.is_float() {

@@ -7,6 +7,8 @@ use alpaka_ir::backend::{FloatSums, Legalisations, RoundingGuard};
 pub enum Dialect {
     /// It has no warps, and no atomic sums of floats.
     Standard,
+    /// The same, but a thread's arrays are reached through integers. Mesa's rusticl crashes when it sees one copied to another.
+    Mesa,
     /// With inline PTX, for compute capability 7.0 or later.
     Nvidia,
     /// With LLVM's built-in functions for AMD's GPUs.
@@ -20,7 +22,7 @@ impl Dialect {
     /// The threads in a warp.
     pub fn warp_size(self) -> usize {
         match self {
-            Self::Standard => 1,
+            Self::Standard | Self::Mesa => 1,
             Self::Nvidia => 32,
             Self::Amd { lanes } => lanes,
         }
@@ -37,7 +39,8 @@ impl Dialect {
             expand_min_max: self != Self::Nvidia,
             saturate_casts: true,
             expand_bf16: true,
-            guard_rounding: (self == Self::Standard).then_some(RoundingGuard::NanAndLarge),
+            guard_rounding: matches!(self, Self::Standard | Self::Mesa)
+                .then_some(RoundingGuard::NanAndLarge),
             expand_float_sums: Some(FloatSums {
                 global_f32: has_sums,
                 global_f64: has_sums,
@@ -48,7 +51,7 @@ impl Dialect {
 
     pub(super) fn prelude(self) -> String {
         let own = match self {
-            Self::Standard => String::new(),
+            Self::Standard | Self::Mesa => String::new(),
             Self::Nvidia => include_str!("nvidia.cl").into(),
             Self::Amd { lanes } => format!("\n#define LANES {lanes}\n{}", include_str!("amd.cl")),
         };

@@ -1,5 +1,6 @@
 //! Parameters, regions, addresses and accesses.
 
+use super::Dialect;
 use super::types::{name, pack_name, qualifier};
 use super::writer::{Writer, put, register};
 use alpaka_ir::{Function, Reg, Region, Space, Type, Value};
@@ -61,6 +62,9 @@ impl Writer<'_> {
 
     /// What `result` holds to point at the start of `root`.
     pub fn start_of(&mut self, result: Reg, root: String) -> String {
+        if self.dialect == Dialect::Mesa && result.ty == Type::Ptr(Space::Local) {
+            return format!("(ulong){root}");
+        }
         self.roots.insert(result, root);
         "0".into()
     }
@@ -105,7 +109,7 @@ impl Writer<'_> {
     pub fn load_pack(&mut self, regs: &[Reg], pointer: Value) {
         let Reg { id, ty } = regs[0];
         let place = self.place(pointer, ty, regs.len());
-        put!(self, "{} pack{id} = {place};", pack_name(ty, regs.len()));
+        self.assign_new(&pack_name(ty, regs.len()), &format!("pack{id}"), &place);
         for (lane, &reg) in regs.iter().enumerate() {
             self.bind(reg, &format!("pack{id}.s{lane}"));
         }

@@ -18,6 +18,7 @@ pub struct Writer<'a> {
     function: &'a Function,
     pub dialect: Dialect,
     site: Option<Site>,
+    declarations: String,
     code: String,
     /// How many braces are open within the kernel's own.
     pub depth: usize,
@@ -42,6 +43,7 @@ impl<'a> Writer<'a> {
             function,
             dialect,
             site: None,
+            declarations: String::new(),
             code: String::new(),
             depth: 0,
             jump_targets: 0,
@@ -84,7 +86,14 @@ impl<'a> Writer<'a> {
     }
 
     pub fn bind(&mut self, reg: Reg, expression: &str) {
-        put!(self, "{} {} = {expression};", name(reg.ty), register(reg));
+        self.assign_new(name(reg.ty), &register(reg), expression);
+    }
+
+    /// Declares a name at the kernel's start, and assigns it here. If it were declared here, clang would route each `goto`
+    /// out of this scope through a switch that ends its lifetime, which NVIDIA's compiler does not undo.
+    pub fn assign_new(&mut self, ty: &str, name: &str, expression: &str) {
+        self.declarations += &format!("\t{ty} {name};\n");
+        put!(self, "{name} = {expression};");
     }
 
     pub fn define(&mut self, reg: Reg, op: Op) -> Result<()> {
@@ -99,7 +108,7 @@ impl<'a> Writer<'a> {
             }
             Op::Select(condition, a, b) => {
                 let [condition, a, b] = [condition, a, b].map(|value| self.value(value));
-                format!("{condition} ? {a} : {b}")
+                arithmetic::select(ty, &condition, &a, &b)
             }
             Op::MulAdd(a, b, c) => format!(
                 "fma({})",
@@ -139,6 +148,9 @@ impl<'a> Writer<'a> {
             .variables
             .iter()
             .map(|var| format!("\t{} v{} = 0;\n", name(var.ty), var.id));
-        aliases.chain(variables).chain([self.code]).collect()
+        aliases
+            .chain(variables)
+            .chain([self.declarations, self.code])
+            .collect()
     }
 }

@@ -286,6 +286,7 @@ impl Compiler for Device {
             idle_thread: self.quirks.has(Quirk::MiscompilesSingleThreads),
             gangs: self.properties.kind == DeviceKind::Cpu
                 && self.quirks.has(Quirk::VectorisesOnlyInnermostLoops),
+            shallow_branches: self.quirks.has(Quirk::CrashesOnDeepBranches),
             narrow_registers: self.properties.kind == DeviceKind::Gpu,
             newton_steps: self.route.has_inline_ptx(),
             reads_words: self.route.has_inline_ptx(),
@@ -310,13 +311,14 @@ impl Compiler for Device {
             pocl::block_limit(self.quirks, &self.properties, program.function()),
         );
         let loaded = self.route.load(&context, program, emitted)?;
-        let lines = if program.function().sites.is_empty() {
-            ""
-        } else if self.quirks.has(Quirk::RefusesDebugOption) {
-            "-nv-line-info"
-        } else {
-            "-g"
-        };
+        let lines =
+            if program.function().sites.is_empty() || self.quirks.has(Quirk::HasNoDebugOption) {
+                ""
+            } else if self.quirks.has(Quirk::RefusesDebugOption) {
+                "-nv-line-info"
+            } else {
+                "-g"
+            };
         let options = CString::new(format!("{} {lines}", self.build_options).trim())
             .map_err(|_| Error::Internal("a NUL in the build options".into()))?;
         Ok(Box::new(Kernel::build(

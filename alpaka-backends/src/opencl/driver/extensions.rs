@@ -38,11 +38,12 @@ pub fn wanted_warp_size() -> Result<usize> {
 }
 
 /// The compiler's language. If warps of one thread are `wanted`, that is plain OpenCL C.
-pub fn dialect(device: DeviceId, wanted: usize) -> Result<Dialect> {
+pub fn dialect(device: DeviceId, quirks: Quirks, wanted: usize) -> Result<Dialect> {
     // From Volta on, a shuffle waits for the lanes of its mask.
     let has_inline_ptx = device.has_extension("cl_nv_device_attribute_query")
         && device.value::<cl_uint>(COMPUTE_CAPABILITY_MAJOR_NV)? >= 7;
     Ok(match amd::lanes_for_llvm(device)? {
+        _ if quirks.has(Quirk::CrashesOnArrayCopies) => Dialect::Mesa,
         _ if wanted == 1 => Dialect::Standard,
         _ if has_inline_ptx => Dialect::Nvidia,
         Some(lanes) => Dialect::Amd { lanes },

@@ -22,6 +22,8 @@ pub fn fence_loops_with_calls(body: &mut [Stmt]) {
 fn is_call(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Let(_, Op::Unary(op, _)) => !matches!(op, UnaryOp::Neg | UnaryOp::Not),
+        // The compiler has functions of its own that divide vectors of integers.
+        Stmt::Let(result, Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..)) => result.ty.is_int(),
         other => matches!(
             other,
             Stmt::Let(_, Op::MulAdd(..) | Op::Binary(BinaryOp::MulHigh, ..))

@@ -11,6 +11,7 @@
 //! | those with LLVM 15's translator | `OpCompositeConstruct` ends it | the SPIR-V writer inserts part by part |
 //! | Intel's for CPUs | a saturating conversion makes a NaN 2^31 | `Legalisations::saturate_casts` |
 //! | PoCL 3.1 and 7.1 | the rounding of some constants is undefined | `Legalisations::guard_rounding` |
+//! | llvmpipe of Mesa 25.0 | a `?:` of narrow integers ends the process | OpenCL C has `select` for those |
 //! | NVIDIA's | a negated `short` is not wrapped, and a test of a 16-bit maximum is wrong | `keep_wide` in `prelude.cl`, for that compiler alone |
 
 use super::discovery::DeviceId;
@@ -54,6 +55,12 @@ pub enum Quirk {
     HasSlowEvents,
     /// Its compiler ends the process when it vectorises a loop that calls a function such as `fabs`. Seen in Intel's 2026.2 for CPUs.
     CrashesOnVectorCalls,
+    /// Its compiler ends the process on some copies of one private array to another. Seen in rusticl 25.0.
+    CrashesOnArrayCopies,
+    /// It nests all that follows a jump in a branch, and llvmpipe ends the process past a depth of 80. Seen in rusticl 25.0.
+    CrashesOnDeepBranches,
+    /// Its compiler refuses `-g`, and has nothing in its place.
+    HasNoDebugOption,
 }
 
 #[derive(Clone, Copy)]
@@ -61,6 +68,7 @@ enum Runtime {
     Pocl,
     Nvidia,
     IntelCpu,
+    Rusticl,
 }
 
 /// The major and minor number of a `CL_DRIVER_VERSION`.
@@ -103,6 +111,9 @@ const BUGS: &[Bug] = &[
     bug(Runtime::Nvidia, Quirk::RefusesDebugOption, &[]),
     bug(Runtime::Nvidia, Quirk::HasSlowEvents, &[]),
     bug(Runtime::IntelCpu, Quirk::CrashesOnVectorCalls, &[]),
+    bug(Runtime::Rusticl, Quirk::CrashesOnArrayCopies, &[]),
+    bug(Runtime::Rusticl, Quirk::CrashesOnDeepBranches, &[]),
+    bug(Runtime::Rusticl, Quirk::HasNoDebugOption, &[]),
 ];
 
 /// The quirks of one device's runtime, a bit each.
@@ -127,6 +138,7 @@ impl Quirks {
                 Runtime::Nvidia => vendor_id == NVIDIA_VENDOR_ID,
                 // The name of its runtime for GPUs goes on with `Graphics`.
                 Runtime::IntelCpu => platform == "Intel(R) OpenCL",
+                Runtime::Rusticl => platform == "rusticl",
             };
             let is_free = |version| {
                 bug.absent_in.contains(&version)

@@ -36,7 +36,7 @@ impl Route {
             .unwrap_or_default();
         Ok(match c_version.split_whitespace().nth(2) {
             None | Some("1.0" | "1.1") => None,
-            Some(_) => Some(Self::C(extensions::dialect(device, warp_size)?)),
+            Some(_) => Some(Self::C(extensions::dialect(device, quirks, warp_size)?)),
         })
     }
 
