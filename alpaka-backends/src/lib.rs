@@ -1,7 +1,7 @@
 //! The back ends of `alpaka`: one folder each, with the emitter apart from the driver calls.
 //!
 //! Folders import one way: `sim` and `opencl` take host memory from `cpu`, and `opencl` takes the
-//! `spirv` emitter. A driver imports its emitter, and never the other way round.
+//! `spirv` emitter and the occupancy of `cuda`'s. A driver imports its emitter, and never the other way round.
 
 pub mod cpu;
 pub mod cuda;

@@ -16,8 +16,8 @@ use crate::legalise::{
 use crate::lower::wide_accesses::Pack;
 use crate::lower::{faults, grid_barriers, parallel_for, primitives, scale};
 use crate::optimise::{
-    accesses, addresses, barriers, batches, clean_up, contract, counters, dead, facts, jumps,
-    narrow, newton, reloads, selects, single_thread, unroll,
+    accesses, addresses, barriers, batches, clean_up, contract, counters, dead, edges, facts,
+    jumps, narrow, newton, reloads, selects, single_thread, unroll,
 };
 use crate::quirks::{gangs, idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
@@ -217,6 +217,10 @@ pub fn lower(
         let zeros = shaped.alignments.zeros(&shaped.function, facts);
         speed_up_accesses(&mut run, &zeros, limits, !is_single_thread)?;
         run.pass("drop idle barriers", barriers::drop_idle)?;
+        if is_single_thread && limits.gangs {
+            run.pass("split off edges", edges::split_off)?;
+            run.try_pass("clean up", clean_up)?;
+        }
     }
     if limits.newton_steps {
         run.pass("group divisions and roots", newton::group)?;

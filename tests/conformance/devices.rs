@@ -31,25 +31,28 @@ pub fn all() -> Vec<Device> {
     devices
 }
 
-/// Runs `test` on a new queue of each device. It is skipped where it needs what a device is known to lack.
+/// Runs `test` on a new queue of each device.
 #[track_caller]
 #[allow(dead_code, reason = "some suites have loops of their own")]
 pub fn on_each_queue(test: impl Fn(&Queue) -> Result<()>) {
     for device in all() {
         println!("on {device:?}");
-        let run = AssertUnwindSafe(|| device.queue().and_then(|queue| test(&queue)));
-        // A helper that returns no `Result` throws its error.
-        let thrown = |payload: Box<dyn Any + Send>| {
-            Err(*payload
-                .downcast()
-                .unwrap_or_else(|panic| resume_unwind(panic)))
-        };
-        match catch_unwind(run).unwrap_or_else(thrown) {
-            Err(Error::Unsupported { reason, .. }) if is_lack(&device, &reason) => {
-                skip(&device, &reason)
-            }
-            outcome => outcome.unwrap(),
-        }
+        run_on(&device, || test(&device.queue()?));
+    }
+}
+
+/// Fails unless `test` passes, or needs what the device is known to lack.
+#[track_caller]
+pub fn run_on(device: &Device, test: impl FnOnce() -> Result<()>) {
+    // A helper that returns no `Result` throws its error.
+    let thrown = |payload: Box<dyn Any + Send>| {
+        Err(*payload
+            .downcast()
+            .unwrap_or_else(|panic| resume_unwind(panic)))
+    };
+    match catch_unwind(AssertUnwindSafe(test)).unwrap_or_else(thrown) {
+        Err(Error::Unsupported { reason, .. }) if is_lack(device, &reason) => skip(device, &reason),
+        outcome => outcome.unwrap(),
     }
 }
 

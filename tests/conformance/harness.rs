@@ -30,10 +30,7 @@ pub fn on_each_asynchronous_queue(test: impl Fn(&Queue) -> Result<()>) {
             non_blocking.out_of_order(),
         ] {
             println!("on {device:?} with {options:?}");
-            device
-                .queue_with(options)
-                .and_then(|queue| test(&queue))
-                .unwrap();
+            crate::devices::run_on(&device, || test(&device.queue_with(options)?));
         }
     }
 }

@@ -86,6 +86,18 @@ same_in_step! {
         sum * 64 + last
     }
 
+    a_loop_ends_when_its_number_wraps: |key, table| {
+        let (mut sum, start) = (0, u32::MAX - key);
+        for at in 0..table[0] + 9 {
+            let (rising, wide) = (key.wrapping_add(16 * at), u64::from(key).wrapping_add(16 * u64::from(at)));
+            if rising < key || wide < u64::from(key) || start.wrapping_add(at) < start {
+                break;
+            }
+            sum += rising;
+        }
+        sum
+    }
+
     no_load_runs_once_all_threads_have_left: |key, table| {
         let mut sum = 0;
         for at in 0..2 * table.len() {

@@ -148,6 +148,12 @@ fn a_repeated_launch_allocates_nothing() {
             println!("skipped: it has no driver's stream");
             return Ok(());
         }
+        // The pool may hand on this memory while another queue still writes it.
+        let other = queue.device().queue()?;
+        let mut lent = [other.upload(&[0u64; 2])?, other.upload(&[0u64; 2])?];
+        lent.iter_mut()
+            .try_for_each(|buffer| other.fill(buffer, 1))?;
+        drop(lent);
         let (mut a, mut b) = (queue.upload(&[1, 2])?, queue.upload(&[0, 0])?);
         let mut free = 0;
         for step in 0..1000 {

@@ -7,6 +7,7 @@ pub mod batches;
 pub mod contract;
 pub mod counters;
 pub mod dead;
+pub mod edges;
 pub mod facts;
 pub mod jumps;
 mod mem2reg;

@@ -11,7 +11,7 @@ use crate::Runner;
 use crate::legalise::signs;
 use crate::lower::primitives;
 use crate::optimise::{
-    addresses, clean_up, contract, dead, jumps, newton, reloads, selects, single_thread,
+    addresses, clean_up, contract, dead, edges, jumps, newton, reloads, selects, single_thread,
 };
 use crate::quirks::idle_thread;
 use alpaka_ir::{Function, Result, Stmt};
@@ -270,6 +270,43 @@ fn a_sign_changes_by_bits_only_where_they_are_seen() {
           %5: f32 = abs %1
           %6: f32 = mul %5, %1
           store %0, %6
+        }",
+    );
+}
+
+#[test]
+fn a_loop_that_ends_before_the_edge_does_not_test_for_it() {
+    check(
+        edges::split_off,
+        "kernel (%0: *global, %1: u64, %2: u64) {
+          for %3: u64 in 0u64..1000u64 by 1u64 {
+            %4: u64 = add %1, %3
+            %5: bool = lt %4, %2
+            if %5 {
+              store %0, %4
+            }
+          }
+        }",
+        "kernel (%0: *global, %1: u64, %2: u64) {
+          %3: bool = lt %1, %2
+          %4: u64 = sub %2, %1
+          %5: bool = lt %4, 1000u64
+          %6: bool = not %5
+          %7: bool = and %3, %6
+          if %7 {
+            for %8: u64 in 0u64..1000u64 by 1u64 {
+              %10: u64 = add %1, %8
+              store %0, %10
+            }
+          } else {
+            for %11: u64 in 0u64..1000u64 by 1u64 {
+              %13: u64 = add %1, %11
+              %14: bool = lt %13, %2
+              if %14 {
+                store %0, %13
+              }
+            }
+          }
         }",
     );
 }

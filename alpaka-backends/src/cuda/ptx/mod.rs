@@ -11,7 +11,7 @@ mod control;
 mod division;
 mod float_sum;
 mod memory;
-mod occupancy;
+pub(crate) mod occupancy;
 mod operand;
 mod sync;
 mod writer;

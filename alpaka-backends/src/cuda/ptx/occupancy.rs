@@ -17,12 +17,23 @@ const LONG_LOOP: usize = 384;
 
 /// The line for the kernel's header, if it needs one.
 pub fn directive(program: &Program) -> String {
+    resident_blocks(program).map_or(String::new(), |blocks| format!(".minnctapersm {blocks}\n"))
+}
+
+/// The same wish as the registers of a thread, for a compiler that takes no such line.
+pub fn most_registers(program: &Program) -> Option<u32> {
+    const OF_A_MULTIPROCESSOR: u32 = 64 << 10;
+    let threads = resident_blocks(program)? * program.threads().next_multiple_of(32);
+    Some((OF_A_MULTIPROCESSOR / threads).clamp(32, 255))
+}
+
+fn resident_blocks(program: &Program) -> Option<u32> {
     let (function, threads) = (program.function(), program.threads());
     let is_barrier = |stmt: &Stmt| matches!(stmt, Stmt::Barrier | Stmt::Let(_, Op::Tally(_)));
     let is_long_loop = |stmt: &Stmt| matches!(stmt, Stmt::Loop(body) if size(body) >= LONG_LOOP);
     let has = |test: &dyn Fn(&Stmt) -> bool| function.body.iter().any(|stmt| stmt.any(test));
     let blocks_of = |resident: u32| (resident / threads.next_multiple_of(32)).max(1);
-    let blocks = if let Some(resident) = function.resident_threads {
+    if let Some(resident) = function.resident_threads {
         Some(blocks_of(resident))
     } else if threads >= FEWEST_THREADS || function.bytes_in(Space::Shared) > LARGE_TILE {
         None
@@ -33,6 +44,5 @@ pub fn directive(program: &Program) -> String {
         Some(blocks_of(FEWEST_THREADS))
     } else {
         (loop_depth(&function.body) > 1).then_some(1)
-    };
-    blocks.map_or(String::new(), |blocks| format!(".minnctapersm {blocks}\n"))
+    }
 }

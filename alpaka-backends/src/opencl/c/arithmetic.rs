@@ -83,7 +83,16 @@ pub fn compare(op: CompareOp, ty: Type, a: &str, b: &str) -> String {
         CompareOp::Lt => "<",
         CompareOp::Le => "<=",
     };
-    format!("{} {sign} {}", widened(ty, a), widened(ty, b))
+    let [a, b] = [a, b].map(|operand| match (op, ty.size()) {
+        (CompareOp::Lt | CompareOp::Le, 4) if ty.is_int() => {
+            format!("as_{}(keep_wide({operand}))", name(ty))
+        }
+        (CompareOp::Lt | CompareOp::Le, 8) if ty.is_int() => {
+            format!("as_{}(keep_long({operand}))", name(ty))
+        }
+        _ => widened(ty, operand),
+    });
+    format!("{a} {sign} {b}")
 }
 
 pub fn select(ty: Type, condition: &str, a: &str, b: &str) -> String {

@@ -1,5 +1,7 @@
 //! What a vendor's compiler takes beyond OpenCL C 1.2.
 
+use crate::cuda::ptx::occupancy;
+use alpaka_ir::Program;
 use alpaka_ir::backend::{FloatSums, Legalisations, RoundingGuard};
 
 /// A compiler's language. A vendor's has a file with the functions that the emitted code calls for warps.
@@ -47,6 +49,13 @@ impl Dialect {
                 ..FloatSums::NONE
             }),
         }
+    }
+
+    /// The registers that a thread may have, where a build option should say that. The option is ignored for a kernel that
+    /// requires its block's size, so this one must not. Without that, the runtime promises only blocks of 256.
+    pub fn most_registers(self, program: &Program) -> Option<u32> {
+        occupancy::most_registers(program)
+            .filter(|_| self == Self::Nvidia && program.threads() <= 256)
     }
 
     pub(super) fn prelude(self) -> String {

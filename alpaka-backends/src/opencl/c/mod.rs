@@ -27,12 +27,18 @@ pub fn emit(program: &Program, dialect: Dialect) -> Result<String> {
     let params = writer.declare_params(function);
     writer.declare_scratch(&function.regions);
     writer.body(&function.body)?;
+    let size = match dialect.most_registers(program) {
+        Some(_) => String::new(),
+        None => format!(
+            " __attribute__((reqd_work_group_size({}, 1, 1)))",
+            program.threads()
+        ),
+    };
     Ok(format!(
-        "{prelude}\n{tables}__kernel __attribute__((reqd_work_group_size({threads}, 1, 1)))\n\
+        "{prelude}\n{tables}__kernel{size}\n\
          void {name}({params})\n{{\n{code}}}\n",
         prelude = dialect.prelude(),
         tables = memory::declare_tables(&function.regions),
-        threads = program.threads(),
         name = symbol::entry_point(&function.name),
         code = writer.finish(),
     ))

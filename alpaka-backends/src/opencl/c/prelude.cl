@@ -33,6 +33,16 @@ static inline uint keep_wide(uint value)
 	return value;
 }
 
+// It also miscounts the trips of a loop that ends when a rising number would wrap, and then drops all but the first.
+// Through `keep_wide` or this, it cannot tell how an operand of a comparison changes.
+static inline ulong keep_long(ulong value)
+{
+#ifdef __NV_CL_C_VERSION
+	asm("" : "+l"(value));
+#endif
+	return value;
+}
+
 // Without an extension, OpenCL C converts an `f16` only on its way from or to memory.
 static inline uint from_f16(uint bits)
 {

@@ -2,7 +2,7 @@
 
 use super::types::{literal, name};
 use super::{Dialect, arithmetic};
-use alpaka_ir::{Function, Op, Position, Reg, Result, Site, Stmt, Value, Var};
+use alpaka_ir::{Function, Op, Position, Reg, Result, Site, Stmt, Type, Value, Var};
 use std::collections::{BTreeSet, HashMap};
 
 /// Appends one line, given as to `format!`.
@@ -116,6 +116,9 @@ impl<'a> Writer<'a> {
             ),
             Op::Cast(a) => arithmetic::cast(&self.value(a), a.ty(), ty),
             Op::Bitcast(a) => format!("as_{}({})", name(ty), self.value(a)),
+            // NVIDIA's compiler would send the lanes that set a flag in a loop straight to the code that the flag guards.
+            // Those that leave the loop in different trips then run that code apart.
+            Op::Get(var) if ty == Type::Bool => format!("keep_wide({}) != 0", self.variable(var)),
             Op::Get(var) => self.variable(var),
             Op::Address(region) => self.start_of(reg, format!("region{}", region.0)),
             Op::Offset {

@@ -319,7 +319,8 @@ impl Compiler for Device {
             } else {
                 "-g"
             };
-        let options = CString::new(format!("{} {lines}", self.build_options).trim())
+        let registers = self.route.register_option(program);
+        let options = CString::new(format!("{}{registers} {lines}", self.build_options).trim())
             .map_err(|_| Error::Internal("a NUL in the build options".into()))?;
         Ok(Box::new(Kernel::build(
             &context, program, loaded, &options, extras, limit,

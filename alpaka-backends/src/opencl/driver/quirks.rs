@@ -13,6 +13,7 @@
 //! | PoCL 3.1 and 7.1 | the rounding of some constants is undefined | `Legalisations::guard_rounding` |
 //! | llvmpipe of Mesa 25.0 | a `?:` of narrow integers ends the process | OpenCL C has `select` for those |
 //! | NVIDIA's | a negated `short` is not wrapped, and a test of a 16-bit maximum is wrong | `keep_wide` in `prelude.cl`, for that compiler alone |
+//! | NVIDIA's | a loop that tests a rising number for overflow runs only once | the same, and `keep_long` |
 
 use super::discovery::DeviceId;
 use super::ffi::{self, cl_uint};

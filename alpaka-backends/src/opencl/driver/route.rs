@@ -67,6 +67,15 @@ impl Route {
         }
     }
 
+    /// The build option that bounds a kernel's registers, or nothing.
+    pub fn register_option(self, program: &Program) -> String {
+        let most = match self {
+            Self::SpirV(_) => None,
+            Self::C(dialect) => dialect.most_registers(program),
+        };
+        most.map_or(String::new(), |most| format!(" -cl-nv-maxrregcount={most}"))
+    }
+
     /// Emits the program, shows it to `emitted`, and gives it to the runtime to be built.
     pub fn load(
         self,

@@ -94,6 +94,8 @@ pub struct Tracker {
     marks_made: u64,
     /// Whether work has had to wait for that of another stream.
     is_contended: bool,
+    /// Whether any work has been recorded. The first waits only for the memory's last owner, which says nothing of this buffer.
+    has_been_used: bool,
     /// Whether the memory has gone back to its owner.
     is_revoked: bool,
     /// Whether its buffer was dropped, and the memory returns to the pool when the last claim is
@@ -170,10 +172,13 @@ impl Tracker {
         if self.is_revoked {
             return Err(Error::Invalid("a replay uses memory that went back to its owner while the replay was put together".into()));
         }
-        let strides = &self.strides;
+        let (strides, has_been_used) = (
+            &self.strides,
+            std::mem::replace(&mut self.has_been_used, true),
+        );
         for region in footprint.boxes(strides) {
             let mut is_still_needed = |old: Region, earlier: &Arc<Task>| {
-                self.is_contended |= !earlier.shares_stream(task);
+                self.is_contended |= has_been_used && !earlier.shares_stream(task);
                 !(earlier.is_retired() || writes && region.contains(old, strides))
             };
             self.writers
