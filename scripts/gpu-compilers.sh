@@ -7,10 +7,10 @@
 # The folders are those that ALPAKA_DUMP has filled. scripts/setup.sh installs the compilers.
 set -euo pipefail
 
-# Prints what the compiler says, if it fails.
+# Prints what the compiler says, if it fails or takes more than two minutes.
 try() {
     local output
-    output=$("$@" 2>&1) || {
+    output=$(timeout --verbose 120 "$@" 2>&1) || {
         printf 'FAILED: %s\n%s\n' "$*" "$(tail -n 5 <<<"$output")"
         return 1
     }
