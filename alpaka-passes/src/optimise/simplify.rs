@@ -11,6 +11,7 @@
 //! %5: u32 = add %1, %4
 //! ```
 
+use super::unroll::constant_trips;
 use crate::inspect::{contains, size};
 use alpaka_ir::kernel::SIZE_LIMIT;
 use alpaka_ir::{
@@ -18,6 +19,9 @@ use alpaka_ir::{
     Value, Var, walk,
 };
 use std::collections::HashMap;
+
+/// The most trips of a loop that is unrolled without `#[unroll]`.
+const MOST_TRIPS: usize = 32;
 
 /// What variables are known to hold.
 type Known = HashMap<Var, Value>;
@@ -319,6 +323,25 @@ fn pays_to_unroll(body: &[Stmt], trips: usize, copied: usize) -> bool {
             )
         )
     };
-    (trips <= 8 && copied <= 128)
-        || (trips <= 32 && copied <= 1024 && contains(body, indexes_local))
+    let is_small = (trips <= 8 && copied <= 128)
+        || (trips <= MOST_TRIPS && copied <= 1024 && contains(body, indexes_local));
+    // Each copy of an inner loop may be unrolled in its turn, and drivers need minutes for a huge kernel.
+    is_small && trips.saturating_mul(size_once_unrolled(body)) <= 4096
+}
+
+/// The statements of `body`, if its loops with few trips or with `#[unroll]` are all unrolled.
+fn size_once_unrolled(body: &[Stmt]) -> usize {
+    let sizes = body.iter().map(|stmt| {
+        let copies = match stmt {
+            Stmt::High(High::For(counted)) => {
+                constant_trips(counted).filter(|&trips| counted.unroll || trips <= MOST_TRIPS)
+            }
+            _ => None,
+        };
+        stmt.bodies()
+            .map(|body| size_once_unrolled(body))
+            .fold(1, usize::saturating_add)
+            .saturating_mul(copies.unwrap_or(1))
+    });
+    sizes.fold(0, usize::saturating_add)
 }

@@ -4,10 +4,10 @@
 //! lets what depends only on the index be computed now. A GPU's driver does this too late, or not at all.
 
 use crate::inspect::contains;
-use alpaka_ir::{Function, High, Op, Space, Stmt, Value};
+use alpaka_ir::{For, Function, High, Op, Space, Stmt, Value};
 
 /// The most trips of a loop, and its most statements after unrolling.
-type Limit = (u64, usize);
+type Limit = (usize, usize);
 
 /// The most statements that one pass may add to a kernel, which keeps it far from the limit on its size.
 const MOST_GROWTH: usize = 50_000;
@@ -50,14 +50,10 @@ fn mark_in(body: &mut [Stmt], limit: fn(&[Stmt]) -> Limit, growth: &mut usize) -
         let Stmt::High(High::For(counted)) = stmt else {
             return inner;
         };
-        let (Value::Const(start), Value::Const(end), Some(step)) =
-            (counted.start, counted.end, counted.step.known())
-        else {
+        let Some(trips) = constant_trips(counted) else {
             return inner;
         };
-        let trips = ((end.int() - start.int()).max(0) as u64).div_ceil(step);
-        let (size, (most_trips, most_size)) =
-            (inner.saturating_mul(trips as usize), limit(&counted.body));
+        let (size, (most_trips, most_size)) = (inner.saturating_mul(trips), limit(&counted.body));
         if trips <= most_trips && size <= most_size && *growth <= MOST_GROWTH {
             counted.unroll = true;
             *growth += size.saturating_sub(inner);
@@ -65,6 +61,15 @@ fn mark_in(body: &mut [Stmt], limit: fn(&[Stmt]) -> Limit, growth: &mut usize) -
         if counted.unroll { size } else { inner }
     });
     sizes.fold(0, usize::saturating_add)
+}
+
+/// The trips of a loop whose bounds and step are constants.
+pub(super) fn constant_trips(counted: &For) -> Option<usize> {
+    let (Value::Const(start), Value::Const(end)) = (counted.start, counted.end) else {
+        return None;
+    };
+    let span = (end.int() - start.int()).max(0) as u64;
+    Some(span.div_ceil(counted.step.known()?) as usize)
 }
 
 /// Whether `body` subscripts memory of this space by a value that is not constant.

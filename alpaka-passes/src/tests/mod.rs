@@ -404,3 +404,26 @@ fn only_the_access_stays_in_a_short_branch() {
         }",
     );
 }
+
+#[test]
+fn nested_loops_are_unrolled_only_if_all_their_copies_stay_small() {
+    let stores = |side: u32| {
+        let text = format!(
+            "kernel (%0: *global, %1: *local) {{
+              for %2: u64 in 0u64..{side}u64 by 1u64 {{
+                for %3: u64 in 0u64..{side}u64 by 1u64 {{
+                  %4: *local = %1 + %2 * 128u64
+                  %5: *local = %4 + %3 * 4u64
+                  %6: u32 = load %5
+                  %7: u32 = mul %6, %6
+                  store %0, %7
+                }}
+              }}
+            }}"
+        );
+        let function = clean_up(parse(&text)).unwrap();
+        function.to_string().matches("store").count()
+    };
+    assert_eq!(stores(8), 8 * 8);
+    assert_eq!(stores(32), 32);
+}
