@@ -96,15 +96,24 @@ fn variables_of(body: &[Stmt]) -> [BTreeSet<Var>; 2] {
     [used, assigned]
 }
 
-/// Those that need a value for each lane: some segment assigns them, and another uses them.
+/// Those that need a value for each lane: some segment assigns them, and another uses them, or the same one in a later trip.
 fn shared_variables(steps: &mut [Step]) -> BTreeSet<Var> {
     let [mut seen, mut seen_twice, mut of_lanes] = [(); 3].map(|()| BTreeSet::new());
     for_each_segment(steps, &mut |body| {
         let [used, assigned] = variables_of(body);
+        seen_twice.extend(used.iter().filter(|&&var| !starts_afresh(body, var)));
         seen_twice.extend(used.into_iter().filter(|&var| !seen.insert(var)));
         of_lanes.extend(assigned);
     });
     &seen_twice & &of_lanes
+}
+
+/// Whether a segment always assigns `var` before it reads it, or never reads it.
+fn starts_afresh(body: &[Stmt], var: Var) -> bool {
+    let reads = |stmt: &Stmt| matches!(*stmt, Stmt::Let(_, Op::Get(read)) if read == var);
+    body.iter()
+        .take_while(|stmt| !matches!(**stmt, Stmt::Set(assigned, _) if assigned == var))
+        .all(|stmt| !stmt.any(&reads))
 }
 
 /// Whether it does no harm in a lane that is off, once its assignments and jumps are selections.
