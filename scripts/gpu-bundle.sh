@@ -54,6 +54,11 @@ cp -L "$loader" "$bundle/fallback/libOpenCL.so.1"
 echo libnvidia-opencl.so.1 >"$bundle/fallback/nvidia.icd"
 # Nor does it bring the headers that the OpenCL baseline needs.
 cp -rL /usr/include/CL "$bundle/fallback/"
+# Nor a loader of Vulkan, or the libraries that its own Vulkan driver loads.
+mkdir "$bundle/fallback/vulkan"
+for library in vulkan.so.1 EGL.so.1 GLdispatch.so.0 X11.so.6 Xext.so.6 xcb.so.1 Xau.so.6 Xdmcp.so.6 bsd.so.0 md.so.0; do
+    cp -L "$(cc -print-file-name="lib$library")" "$bundle/fallback/vulkan/"
+done
 
 cat >"$bundle/run.sh" <<'RUN'
 #!/usr/bin/env bash
@@ -62,7 +67,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 
 usage() {
     cat >&2 <<'USAGE'
-usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL and the CPU
+usage: run.sh tests [ARGUMENT...]   the tests and examples, on CUDA, OpenCL, Vulkan and the CPU
        run.sh interop [ARGUMENT...] of those, only the ones for the crates cust and ocl
        run.sh bench [ARGUMENT...]   `alpaka bench` beside the baselines, math, and the host's costs
        run.sh hpc [ARGUMENT...]     OpenACC, locality and MPI; these need gcc, hwloc 2 and Open MPI 4
@@ -75,6 +80,15 @@ USAGE
 
 if [[ $("$here/bin/alpaka" ls) == *"cannot load libOpenCL.so.1"* ]]; then
     export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/fallback
+fi
+
+if [[ $("$here/bin/alpaka" ls) == *"cannot load libvulkan.so.1"* ]]; then
+    export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/fallback/vulkan
+fi
+# A container may have NVIDIA's manifests where the loaders do not look.
+if [[ -z ${VK_DRIVER_FILES-} && -f /usr/local/nvidia/share/vulkan/icd.d/nvidia_icd.json ]]; then
+    export VK_DRIVER_FILES=/usr/local/nvidia/share/vulkan/icd.d/nvidia_icd.json
+    export __EGL_VENDOR_LIBRARY_FILENAMES=/usr/local/nvidia/share/glvnd/egl_vendor.d/10_nvidia.json
 fi
 
 export CPLUS_INCLUDE_PATH=${CPLUS_INCLUDE_PATH:+$CPLUS_INCLUDE_PATH:}$here/fallback
@@ -117,7 +131,7 @@ run_interop() {
 run_tests() {
     local example
     "$here/bin/alpaka" ls
-    export ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,cpu}
+    export ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,vulkan,cpu}
     # Those two need the vendors' tools, and no GPU.
     step "$here/tests/ir" --quiet --include-ignored --skip the_vendors_tools --skip clang_accepts "$@"
     step "$here/tests/random" --quiet "$@"
@@ -132,6 +146,7 @@ run_tests() {
         # One needs a picture, and `run_interop` and the tests of `run.sh hpc` use the others.
         [[ $example == */blur || $example == */beside_* || $example == */heat_mpi || $example == *.so ]] || step "$example"
     done
+    step "$here/examples/beside_ash"
     run_interop "$@"
     step "$here/bin/alpaka" bench --quick --size 1000003
 }
@@ -150,7 +165,7 @@ bench)
     ;;
 hpc)
     for test in openacc from_c locality mpi; do
-        ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,cpu} step "$here/tests/$test" --include-ignored "${@:2}"
+        ALPAKA_DEVICE=${ALPAKA_DEVICE:-cuda,opencl,vulkan,cpu} step "$here/tests/$test" --include-ignored "${@:2}"
     done
     ;;
 sanitize)

@@ -5,7 +5,7 @@
 #     CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=$PWD/scripts/rusticl.sh cargo test --test conformance
 set -euo pipefail
 
-libraries=${ALPAKA_RUSTICL:?run scripts/setup.sh}/usr/lib/x86_64-linux-gnu
+libraries=${ALPAKA_TRIXIE:?run scripts/setup.sh}/usr/lib/x86_64-linux-gnu
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
@@ -14,6 +14,6 @@ program=$folder/${1##*/}
 cp "$1" "$program"
 patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" --force-rpath --set-rpath "$libraries" "$program"
 
-export OCL_ICD_VENDORS=$ALPAKA_RUSTICL/vendors ALPAKA_DEVICE=opencl
+export OCL_ICD_VENDORS=$ALPAKA_TRIXIE/vendors ALPAKA_DEVICE=opencl
 export RUSTICL_ENABLE=llvmpipe RUSTICL_DEVICE_TYPE=${RUSTICL_DEVICE_TYPE:-gpu}
 "$program" "${@:2}"

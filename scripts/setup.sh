@@ -103,14 +103,24 @@ conda_install cuda 'cuda-nvcc-tools=12' 'cuda-driver-dev_linux-64=12'
 
 # The compilers for Intel's and AMD's GPUs.
 apt_install intel-opencl-icd clang-15 rocm-device-libs
-# Debian 12's rusticl cannot pose as a GPU, so that of Debian 13 is unpacked with its own C library. It looks for libclc in /usr.
+# Debian 12's rusticl cannot pose as a GPU, and its RADV and spirv-cross are too old for our shaders. So those of
+# Debian 13 are unpacked with their own C library. rusticl looks for libclc in /usr.
 apt_install mmdebstrap patchelf libclc-15
-if [[ ! -f $tools/rusticl/vendors/rusticl.icd ]]; then
-    rm -rf "$tools/rusticl"
-    mmdebstrap --quiet --variant=extract --include=mesa-opencl-icd,libclang-common-19-dev trixie "$tools/rusticl"
-    mkdir "$tools/rusticl/vendors"
-    echo libRusticlOpenCL.so.1 >"$tools/rusticl/vendors/rusticl.icd"
+if [[ ! -f $tools/trixie/vendors/rusticl.icd ]]; then
+    rm -rf "$tools/trixie"
+    mmdebstrap --quiet --variant=extract \
+        --include=mesa-opencl-icd,libclang-common-19-dev,mesa-vulkan-drivers,spirv-cross trixie "$tools/trixie"
+    mkdir "$tools/trixie/vendors"
+    echo libRusticlOpenCL.so.1 >"$tools/trixie/vendors/rusticl.icd"
 fi
+
+# Debian's lavapipe gives wrong results, and serves only to see that it is refused.
+apt_install libvulkan-dev mesa-vulkan-drivers libegl1
+conda_install vulkan 'mesa-lavapipe>=26' vulkan-validation-layers
+# The layer's manifest leaves its library to the search path.
+mkdir -p "$tools/vulkan-layers" "$tools/no-drivers"
+sed "s|\"libVkLayer|\"$tools/vulkan/lib/libVkLayer|" "$tools/vulkan/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json" \
+    >"$tools/vulkan-layers/validation.json"
 
 # Only ptxas goes on PATH: the environment's other programs would hide a real toolkit's.
 mkdir -p "$tools/bin" "$tools/cuda-stub/lib64"
@@ -136,7 +146,11 @@ export OCL_ICD_VENDORS="$alpaka_tools/pocl/etc/OpenCL/vendors"
 export ALPAKA_OPENCL_C_VENDORS="$alpaka_tools/opencl-c-vendors"
 # The same for Intel's runtime, which has sub-groups.
 export ALPAKA_INTEL_VENDORS="$alpaka_tools/intel/etc/OpenCL/vendors"
-export ALPAKA_RUSTICL="$alpaka_tools/rusticl"
+export ALPAKA_TRIXIE="$alpaka_tools/trixie"
+# lavapipe cannot share a process with PoCL, so Vulkan has no driver but in scripts/lavapipe.sh.
+export VK_DRIVER_FILES="$alpaka_tools/no-drivers"
+export ALPAKA_LAVAPIPE="$alpaka_tools/vulkan/share/vulkan/icd.d/lvp_icd.x86_64.json"
+export VK_LAYER_PATH="$alpaka_tools/vulkan-layers"
 unset alpaka_tools
 ENV
 } >"$tools/env.sh"

@@ -4,13 +4,13 @@ use crate::interop::NativeDevice;
 use crate::{
     Any, ApiKind, Buffer, Device, DeviceKind, Error, Platform, Queue, QueueOptions, Result,
 };
-use alpaka_backends::{cpu, cuda, opencl, sim};
+use alpaka_backends::{cpu, cuda, opencl, sim, vulkan};
 use alpaka_core::backend::{Driver, Workers};
 use alpaka_core::fork;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-/// A back end: [`Cpu`], [`Cuda`], [`OpenCl`] or [`Sim`], or [`Any`] for a choice at run time.
+/// A back end: [`Cpu`], [`Cuda`], [`OpenCl`], [`Vulkan`] or [`Sim`], or [`Any`] for a choice at run time.
 pub trait Api: sealed::Sealed + Sized + 'static {
     /// Its devices. Having none is an error that says why. For [`Any`], this is [`devices`](crate::devices).
     fn devices() -> Result<Vec<Device<Self>>> {
@@ -102,6 +102,8 @@ apis! {
     Cuda in cuda;
     /// OpenCL devices, through SPIR-V or else OpenCL C. The default feature `opencl` loads them when they are first needed.
     OpenCl in opencl;
+    /// The devices of Vulkan 1.3, through SPIR-V. The default feature `vulkan` loads them when they are first needed.
+    Vulkan in vulkan;
     /// The host's cores: native code on rayon.
     Cpu in cpu;
     /// An interpreter with a GPU's shape and its own memory. It reports races, reads of unwritten memory and
@@ -166,6 +168,24 @@ impl OpenCl {
         fork::check()?;
         // SAFETY: the caller's promise.
         unsafe { opencl::adopt(native) }.map(unlisted)
+    }
+}
+
+impl Vulkan {
+    /// A device that works on a `VkDevice` of yours and one of its queues, so that a renderer can draw from its buffers.
+    ///
+    /// Each call makes a new device, with its own kernels and pool. No list of devices has it.
+    ///
+    /// # Safety
+    ///
+    /// The handles are valid, and outlive the result and all that is made from it. The instance is of Vulkan 1.3, and the
+    /// `VkDevice` has the features that `docs/interop.md` lists. All your own calls on that queue are made in
+    /// [`Device::with_queues_locked`].
+    #[allow(unsafe_code, reason = "it passes the promise on")]
+    pub unsafe fn device_from_native(native: NativeDevice) -> Result<Device<Self>> {
+        fork::check()?;
+        // SAFETY: the caller's promise.
+        unsafe { vulkan::adopt(native) }.map(unlisted)
     }
 }
 

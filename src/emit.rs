@@ -22,7 +22,7 @@
 use crate::{ApiKind, Kernel, Result};
 use alpaka_backends::cuda::ptx;
 use alpaka_backends::opencl::c;
-use alpaka_backends::spirv;
+use alpaka_backends::spirv::{self, shader};
 
 /// The kernel as PTX.
 pub fn ptx<const D: usize>(kernel: Kernel<D>) -> Result<String> {
@@ -40,9 +40,16 @@ pub fn opencl_c<const D: usize>(kernel: Kernel<D>) -> Result<String> {
 
 /// The kernel as the words of a SPIR-V module for OpenCL.
 pub fn spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
-    let extensions = spirv::Extensions::NONE;
-    spirv::emit(
+    let extensions = spirv::kernel::Extensions::NONE;
+    spirv::kernel::emit(
         &kernel.__program(ApiKind::OpenCl, extensions.legalisations())?,
         extensions,
     )
+}
+
+/// The kernel as the words of a compute shader for Vulkan 1.3, on a device with no optional feature.
+pub fn vulkan_spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
+    let features = shader::Features::NONE;
+    let program = kernel.__program(ApiKind::Vulkan, features.legalisations())?;
+    Ok(shader::emit(&program, features)?.words)
 }

@@ -1,10 +1,10 @@
-//! Write a kernel once, in ordinary stable Rust, and run it on the CPU, on CUDA and on OpenCL.
+//! Write a kernel once, in ordinary stable Rust, and run it on the CPU, on CUDA, on OpenCL and on Vulkan.
 //!
 //! ```
 #![doc = include_str!("../examples/axpy.rs")]
 //! ```
 //!
-//! Start at [`kernel`], [`Acc`] and [`Queue`]. The default features `cuda` and `opencl` load those drivers at run time.
+//! Start at [`kernel`], [`Acc`] and [`Queue`]. The default features `cuda`, `opencl` and `vulkan` load those drivers at run time.
 //! `half` adds its two floats, `glam` and `nalgebra` their vectors, matrices and quaternions, and `ndarray` conversions
 //! to and from its arrays. `bench`, `hwloc` and `mpi` each add the module of that name. `cust` and `ocl` add
 //! conversions of those crates' types to [`interop`].
@@ -51,7 +51,7 @@ pub use alpaka_frontend::lang::{
     Opaque, Pack, Packs, PerElement, Scalar, Scope, Shared, Simd, SliceRange, System, Thread,
     Threads, View, ViewIndex, ViewIter, ViewMut, Warp, WarpOps, Warps, indices, offset,
 };
-pub use api::{Api, Cpu, Cuda, OpenCl, Sim};
+pub use api::{Api, Cpu, Cuda, OpenCl, Sim, Vulkan};
 pub use select::{default_device, devices, select_devices};
 
 #[doc(hidden)]
@@ -204,8 +204,8 @@ pub mod prelude {
         Acc, Any, Api, AtomicView, Atomics, Block, BlockOps, Blocks, Buffer, BufferOptions, Cast,
         Cpu, Cuda, Data, Device, Element, Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory,
         MemoryKind, MemoryMut, OpenCl, Queue, QueueOptions, Scalar, Shared, Sim, Simd, Thread,
-        ThreadSpec, Threads, View, ViewMut, Views, Warp, WarpOps, Warps, device, device_closure,
-        device_global, kernel,
+        ThreadSpec, Threads, View, ViewMut, Views, Vulkan, Warp, WarpOps, Warps, device,
+        device_closure, device_global, kernel,
     };
 }
 

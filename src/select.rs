@@ -8,7 +8,7 @@ const ALL: usize = usize::MAX;
 
 /// The devices that this build can reach, the fastest kind first: GPUs, other accelerators, the CPU.
 ///
-/// A back end that is not compiled in or has no device is left out, and so is the simulator. So is the
+/// A back end that is not compiled in or has no device is left out, and so are the simulator and Vulkan in software. So is the
 /// CPU, with [`Options::no_cpu_fallback`]. If `ALPAKA_DEVICE` is set, the list is what
 /// [`select_devices`] makes of it instead. It is never empty.
 pub fn devices() -> Result<Vec<Device>> {
@@ -44,7 +44,7 @@ fn listed(wanted: usize) -> Result<Vec<Device>> {
     Ok(devices)
 }
 
-/// All but the simulator, and a list of why back ends are missing, to end a message with.
+/// All but those that imitate a GPU, and a list of why back ends are missing, to end a message with.
 ///
 /// Once there are `wanted_gpus` GPUs, no further driver is loaded, as its devices would come after them.
 fn real_devices(wanted_gpus: usize) -> Result<(Vec<Device>, String)> {
@@ -59,6 +59,10 @@ fn real_devices(wanted_gpus: usize) -> Result<(Vec<Device>, String)> {
             break;
         }
     }
+    devices.retain(|device| {
+        let properties = device.properties();
+        (properties.api, properties.kind) != (ApiKind::Vulkan, DeviceKind::Custom)
+    });
     // Native code beats an OpenCL runtime on the same cores.
     devices.sort_by_key(
         |device| match (device.properties().kind, device.properties().api) {
@@ -73,7 +77,7 @@ fn real_devices(wanted_gpus: usize) -> Result<(Vec<Device>, String)> {
 
 /// The devices that a list such as `cuda:1,cpu` names, in its order, each once.
 ///
-/// A name is a back end (`cpu`, `cuda`, `opencl`, `sim`), a kind (`gpu`, `accelerator`, `custom`), or
+/// A name is a back end (`cpu`, `cuda`, `opencl`, `vulkan`, `sim`), a kind (`gpu`, `accelerator`, `custom`), or
 /// both (`opencl:gpu`, `opencl:cpu`). It stands for all such devices, or with `:index` for one of them.
 /// A name that is unknown, not compiled in or without a device is an error.
 pub fn select_devices(names: &str) -> Result<Vec<Device>> {
@@ -108,7 +112,7 @@ fn named(name: &str, wanted: usize) -> Result<Vec<Device>> {
     let index = parts.next().map(str::parse::<usize>).transpose();
     let (Ok(index), None, true) = (index, parts.next(), api.is_some() || kind.is_some()) else {
         return Err(Error::Invalid(format!(
-            "{name:?} is no device; write a back end (cpu, cuda, opencl, sim), a kind (gpu, accelerator, custom) or both, then an index if need be, as in opencl:gpu:1, with commas between several"
+            "{name:?} is no device; write a back end (cpu, cuda, opencl, vulkan, sim), a kind (gpu, accelerator, custom) or both, then an index if need be, as in opencl:gpu:1, with commas between several"
         )));
     };
     let (mut devices, reasons) = match (api, kind) {

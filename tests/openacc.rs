@@ -42,6 +42,7 @@ fn type_of(api: ApiKind) -> DeviceType {
         ApiKind::Cpu => DeviceType::Host,
         ApiKind::Cuda => DeviceType::Nvidia,
         ApiKind::OpenCl => DeviceType::OpenCl,
+        ApiKind::Vulkan => DeviceType::Vulkan,
         _ => DeviceType::Sim,
     }
 }

@@ -11,7 +11,7 @@ impl<T> Lazy<T> {
     }
 
     /// It, if it has been made.
-    #[cfg(feature = "cuda")]
+    #[cfg(any(feature = "cuda", feature = "vulkan"))]
     pub fn peek(&self) -> Option<Arc<T>> {
         self.0
             .lock()

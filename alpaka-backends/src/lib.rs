@@ -1,13 +1,13 @@
 //! The back ends of `alpaka`: one folder each, with the emitter apart from the driver calls.
 //!
-//! Folders import one way: `sim` and `opencl` take host memory from `cpu`, and `opencl` takes the
-//! `spirv` emitter and the occupancy of `cuda`'s. A driver imports its emitter, and never the other way round.
+//! Folders import one way: `sim` and `opencl` take host memory from `cpu`, `opencl` and `vulkan` take the
+//! `spirv` emitters, and `opencl` also the occupancy of `cuda`'s. A driver imports its emitter, and never the other way round.
 
 pub mod cpu;
 pub mod cuda;
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(feature = "cuda", feature = "opencl", feature = "vulkan"))]
 mod lazy;
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(feature = "cuda", feature = "opencl", feature = "vulkan"))]
 mod loader;
 mod messages;
 pub mod opencl;
@@ -15,3 +15,4 @@ pub mod sim;
 pub mod spirv;
 mod symbol;
 mod tables;
+pub mod vulkan;

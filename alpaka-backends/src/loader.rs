@@ -69,6 +69,7 @@ impl Loaded {
 ///
 /// A required function becomes an `unsafe fn` of its name. An optional one becomes a function without
 /// parameters, which gives its pointer if the library has it.
+#[cfg(any(feature = "cuda", feature = "opencl"))]
 macro_rules! functions {
     (
         library = $library:expr;
@@ -119,4 +120,5 @@ macro_rules! functions {
     };
 }
 
+#[cfg(any(feature = "cuda", feature = "opencl"))]
 pub(crate) use functions;

@@ -25,7 +25,7 @@ pub fn foreign_object() -> Error {
     Error::Internal("a back end was given another one's memory or stream".into())
 }
 
-#[cfg(not(all(feature = "cuda", feature = "opencl")))]
+#[cfg(not(all(feature = "cuda", feature = "opencl", feature = "vulkan")))]
 pub fn not_compiled_in(api: alpaka_ir::ApiKind) -> Error {
     let reason = format!("it is not compiled in; enable the feature `{api}` of alpaka-rs");
     Error::unavailable(api, reason)

@@ -1,7 +1,7 @@
 //! `alpaka ls`.
 
 use crate::terminal;
-use alpaka::{Api, Cpu, Cuda, Device, Error, OpenCl, Sim};
+use alpaka::{Api, Cpu, Cuda, Device, Error, OpenCl, Sim, Vulkan};
 use anyhow::Result;
 use indicatif::BinaryBytes;
 use serde::Serialize;
@@ -48,6 +48,7 @@ struct Facts {
     max_grid_extents: [usize; 3],
     warp_size: usize,
     has_f64: bool,
+    keeps_subnormals: bool,
     pci_bus_id: Option<String>,
     cpus_near: Vec<usize>,
     numa_node: Option<usize>,
@@ -111,6 +112,7 @@ impl Machine {
             max_grid_extents: own.max_grid_extents,
             warp_size: own.warp_size,
             has_f64: own.has_f64,
+            keeps_subnormals: own.keeps_subnormals,
             pci_bus_id: own.pci_bus_id.map(|id| id.to_string()),
             cpus_near: device.cpus_near(),
             numa_node: own.numa_node,
@@ -140,6 +142,7 @@ pub fn run(options: &Options) -> Result<()> {
         back_ends: vec![
             machine.back_end::<Cuda>()?,
             machine.back_end::<OpenCl>()?,
+            machine.back_end::<Vulkan>()?,
             machine.back_end::<Cpu>()?,
             machine.back_end::<Sim>()?,
         ],
@@ -210,6 +213,7 @@ fn describe(facts: &Facts) -> String {
         ),
         ("warp size", Some(facts.warp_size.to_string())),
         ("f64", yes_or_no(facts.has_f64)),
+        ("keeps subnormals", yes_or_no(facts.keeps_subnormals)),
         ("PCI bus id", facts.pci_bus_id.clone()),
         ("hwloc's OS device", facts.os_device.clone()),
         ("nearby CPUs", Some(ranges(&facts.cpus_near))),

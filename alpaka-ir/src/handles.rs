@@ -1,4 +1,4 @@
-//! The handles and the code that pass between this library and CUDA or OpenCL.
+//! The handles and the code that pass between this library and CUDA, OpenCL or Vulkan.
 
 use std::ffi::c_void;
 
@@ -22,6 +22,19 @@ pub enum NativeDevice {
         /// The `cl_context`.
         context: *mut c_void,
     },
+    /// A device of Vulkan. Its handles, here and elsewhere, are the numbers of `ash::vk::Handle`.
+    Vulkan {
+        /// The `VkInstance`.
+        instance: u64,
+        /// The `VkPhysicalDevice`.
+        physical_device: u64,
+        /// The `VkDevice`.
+        device: u64,
+        /// The family of the queues that the library uses, which owns its buffers.
+        queue_family: u32,
+        /// The first of those in that family.
+        queue_index: u32,
+    },
 }
 
 /// A queue, in its own API.
@@ -39,6 +52,11 @@ pub enum NativeQueue {
     OpenCl {
         /// The `cl_command_queue`, which runs in order.
         queue: *mut c_void,
+    },
+    /// A queue of Vulkan.
+    Vulkan {
+        /// The `VkQueue`, which other queues of the library may share.
+        queue: u64,
     },
 }
 
@@ -63,6 +81,13 @@ pub enum NativeMemory {
         /// The bytes before the element.
         offset: usize,
     },
+    /// Memory of Vulkan.
+    Vulkan {
+        /// The `VkBuffer`, which may hold other buffers of the library too.
+        buffer: u64,
+        /// The bytes before the element.
+        offset: usize,
+    },
 }
 
 /// Kernels that another compiler made.
@@ -82,7 +107,7 @@ pub enum ForeignCode<'a> {
     SpirV(&'a [u8]),
 }
 
-// SAFETY: the handles of CUDA and OpenCL belong to no thread, and using one takes `unsafe`.
+// SAFETY: the handles of these APIs belong to no thread, and using one takes `unsafe`.
 unsafe impl Send for NativeDevice {}
 // SAFETY: as above.
 unsafe impl Sync for NativeDevice {}

@@ -13,6 +13,8 @@ pub enum ApiKind {
     Cuda,
     /// An OpenCL runtime.
     OpenCl,
+    /// A Vulkan driver.
+    Vulkan,
     /// The simulator.
     Sim,
 }
@@ -24,6 +26,7 @@ impl ApiKind {
             Self::Cpu => "cpu",
             Self::Cuda => "cuda",
             Self::OpenCl => "opencl",
+            Self::Vulkan => "vulkan",
             Self::Sim => "sim",
         }
     }
@@ -45,7 +48,7 @@ pub enum DeviceKind {
     Accelerator,
     /// The host's processor.
     Cpu,
-    /// Anything else, such as the simulator.
+    /// Anything else, such as the simulator, or a GPU that Vulkan imitates in software.
     Custom,
 }
 
@@ -132,7 +135,7 @@ pub struct Properties {
     pub pci_bus_id: Option<PciBusId>,
     /// For a CPU device that is one NUMA node, the system's number of that.
     pub numa_node: Option<usize>,
-    /// Cores or multiprocessors.
+    /// Cores or multiprocessors. On Vulkan it is a guess, but for the GPUs of NVIDIA and AMD.
     pub compute_units: usize,
     /// The size of its memory in bytes, where known.
     pub total_memory: Option<u64>,
@@ -160,6 +163,8 @@ pub struct Properties {
     /// Whether `f32` division and square root round correctly, and subnormals are kept. Only then
     /// does it give the same bits as other devices.
     pub has_exact_floats: bool,
+    /// Whether arithmetic is sure to keep subnormal floats. If not, it may take them for zero, and give zero for them.
+    pub keeps_subnormals: bool,
     /// Whether kernels may use `f64`.
     pub has_f64: bool,
 }
@@ -188,6 +193,7 @@ impl Properties {
             has_forward_progress: false,
             has_grid_barrier: false,
             has_exact_floats: true,
+            keeps_subnormals: true,
             has_f64: true,
         }
     }

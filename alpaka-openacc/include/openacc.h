@@ -18,9 +18,10 @@ typedef enum acc_device_t {
     acc_device_host = 2,     /* the CPU, on which all data is present */
     acc_device_not_host = 4,
     acc_device_nvidia = 5,   /* CUDA */
-    acc_device_radeon = 8,   /* has no devices: AMD's are of the next type */
+    acc_device_radeon = 8,   /* has no devices: AMD's are of the types opencl and vulkan */
     acc_device_opencl = 64,  /* not in GCC */
     acc_device_sim = 65,     /* the simulator, with memory of its own; not in GCC */
+    acc_device_vulkan = 66,  /* not in GCC */
     alpaka_acc_device_as_wide_as_int = 0x7fffffff
 } acc_device_t;
 

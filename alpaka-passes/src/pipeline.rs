@@ -11,7 +11,8 @@ use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{leftovers, reach, uniformity};
 use crate::inspect::{contains, is_barrier, is_grid_barrier};
 use crate::legalise::{
-    bf16, bool_comparisons, casts, divisors, float_sums, min_max, rounding, shifts, signs,
+    arrays, bf16, bool_comparisons, casts, divisors, exits, f16, f64_rounding, float_sums, min_max,
+    quotients, rounding, shifts, signs,
 };
 use crate::lower::wide_accesses::Pack;
 use crate::lower::{faults, grid_barriers, parallel_for, primitives, scale};
@@ -316,12 +317,21 @@ pub fn legalise(program: &Program, wanted: Legalisations) -> Result<Program> {
     finish(run, program.block().to_vec())
 }
 
-/// None of these adds an operation that another would rewrite, so their order is free.
+/// The first four add operations and loops, which the later ones rewrite.
 fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
     if let Some(hardware) = wanted.expand_float_sums {
         run.pass("expand float sums", |function| {
             float_sums::expand(function, hardware)
         })?;
+    }
+    if wanted.type_arrays {
+        run.pass("type arrays", arrays::assign_types)?;
+    }
+    if wanted.refine_quotients {
+        run.pass("refine quotients and roots", quotients::refine)?;
+    }
+    if wanted.expand_f16 {
+        run.pass("expand f16", f16::to_arithmetic)?;
     }
     if wanted.mask_shifts {
         run.pass("mask shifts", shifts::mask)?;
@@ -345,6 +355,12 @@ fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
         run.pass("guard rounding", |function| {
             rounding::guard(function, guard)
         })?;
+    }
+    if wanted.expand_f64_rounding {
+        run.pass("expand rounding of f64", f64_rounding::to_sums)?;
+    }
+    if wanted.structure_exits {
+        run.pass("structure exits", exits::structure)?;
     }
     Ok(())
 }

@@ -24,19 +24,22 @@ pub enum DeviceType {
     NotHost = 4,
     /// CUDA.
     Nvidia = 5,
-    /// It has no devices: AMD's GPUs are of the type `OpenCl`.
+    /// It has no devices: AMD's GPUs are of the types `OpenCl` and `Vulkan`.
     Radeon = 8,
     /// OpenCL. GCC has no such type.
     OpenCl = 64,
     /// The simulator, which has memory of its own. GCC has no such type.
     Sim = 65,
+    /// Vulkan. GCC has no such type.
+    Vulkan = 66,
 }
 
 /// The types that stand for one back end, with their names in `ACC_DEVICE_TYPE`.
-const BACK_ENDS: [(DeviceType, ApiKind, &str); 4] = [
+const BACK_ENDS: [(DeviceType, ApiKind, &str); 5] = [
     (DeviceType::Host, ApiKind::Cpu, "host"),
     (DeviceType::Nvidia, ApiKind::Cuda, "nvidia"),
     (DeviceType::OpenCl, ApiKind::OpenCl, "opencl"),
+    (DeviceType::Vulkan, ApiKind::Vulkan, "vulkan"),
     (DeviceType::Sim, ApiKind::Sim, "sim"),
 ];
 
@@ -321,6 +324,7 @@ pub fn on_device(kind: DeviceType) -> bool {
         DeviceType::NotHost => api != ApiKind::Cpu,
         DeviceType::Nvidia => api == ApiKind::Cuda,
         DeviceType::OpenCl => api == ApiKind::OpenCl,
+        DeviceType::Vulkan => api == ApiKind::Vulkan,
         DeviceType::Sim => api == ApiKind::Sim,
         DeviceType::Default | DeviceType::Radeon => false,
     }

@@ -79,6 +79,12 @@ fn floats_are_binned_in_any_range_and_at_its_edges() {
     ];
     on_each_queue(|queue| {
         for (data, range, expected) in cases.clone() {
+            if crate::devices::flushes_any(
+                queue.device(),
+                data.iter().chain([&range.start, &range.end]),
+            ) {
+                continue;
+            }
             let counts = counted(queue, data, range.clone(), expected.len())?;
             assert_eq!(counts, expected, "{data:?} in {range:?}");
         }

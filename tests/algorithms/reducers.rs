@@ -88,6 +88,9 @@ fn a_sum_takes_the_ends_of_the_range() {
             (&[1.0, f64::EPSILON / 2.0], 1.0),
             (&[1.0, f64::EPSILON / 2.0, 1e-30], 1.0 + f64::EPSILON),
         ] {
+            if crate::devices::flushes_any(queue.device(), terms) {
+                continue;
+            }
             assert_eq!(
                 sum(queue, terms)?.to_bits(),
                 expected.to_bits(),

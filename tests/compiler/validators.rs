@@ -4,18 +4,25 @@ use alpaka::Kernel;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Passes a kernel's PTX through `ptxas`, and its SPIR-V through `spirv-val`.
+/// Passes a kernel's PTX through `ptxas`, and both its forms of SPIR-V through `spirv-val`.
 pub fn validate<const D: usize>(kernel: &Kernel<D>) {
     static FILES: AtomicUsize = AtomicUsize::new(0);
     let ptx = alpaka::emit::ptx(*kernel).unwrap().into_bytes();
-    let spirv = alpaka::emit::spirv(*kernel)
-        .unwrap()
-        .into_iter()
-        .flat_map(u32::to_le_bytes)
-        .collect();
+    let [spirv, shader] = [
+        alpaka::emit::spirv(*kernel),
+        alpaka::emit::vulkan_spirv(*kernel),
+    ]
+    .map(|words| {
+        words
+            .unwrap()
+            .into_iter()
+            .flat_map(u32::to_le_bytes)
+            .collect()
+    });
     for (tool, options, code) in [
         ("ptxas", &["-arch=sm_90", "-o", "/dev/null"][..], ptx),
         ("spirv-val", &["--target-env", "opencl2.1"], spirv),
+        ("spirv-val", &["--target-env", "vulkan1.3"], shader),
     ] {
         let file = std::env::temp_dir().join(format!(
             "alpaka-{}-{}",

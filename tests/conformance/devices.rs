@@ -16,7 +16,7 @@ pub fn all() -> Vec<Device> {
         return alpaka::devices().unwrap();
     }
     let (mut devices, mut skipped) = (alpaka::select_devices("cpu,sim").unwrap(), String::new());
-    for name in ["cuda", "opencl"] {
+    for name in ["cuda", "opencl", "vulkan"] {
         match alpaka::select_devices(name) {
             Err(Error::Unavailable { reason, .. }) => {
                 skipped += &format!("skipped on {name}: {reason}\n");
@@ -60,8 +60,15 @@ fn is_lack(device: &Device, reason: &str) -> bool {
     let own = device.properties();
     !own.has_f64 && reason.starts_with("it uses `f64`")
         || !own.has_atomics_64 && reason.starts_with("it uses 64-bit atomics")
+        || reason.contains("bytes in each thread, and NVIDIA's Vulkan takes")
         || reason.contains("CL_DEVICE_ATOMIC_FENCE_CAPABILITIES")
             && own.runtime.starts_with("rusticl")
+}
+
+/// Whether the device may take one of these numbers for zero.
+#[allow(dead_code, reason = "only some suites have such numbers")]
+pub fn flushes_any<'a>(device: &Device, numbers: impl IntoIterator<Item = &'a f64>) -> bool {
+    !device.properties().keeps_subnormals && numbers.into_iter().any(|number| number.is_subnormal())
 }
 
 /// Says so, also where the test's own output is hidden.

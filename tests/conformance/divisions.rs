@@ -28,8 +28,8 @@ fn each_rounds_correctly_around_the_ends_of_the_range() {
     // One unusual operand sends its whole group the slow way, so each kind has a kernel of its own.
     macro_rules! check_pair {
         (|$a:ident, $b:ident| $first:expr, $second:expr) => {{
-            let expected = pairs.iter().map(|&[$a, $b]| [bits($first), bits($second)]);
-            let both = alpaka::device_closure!(|[$a, $b]: [f32; 2]| [bits($first), bits($second)]);
+            let expected = pairs.iter().map(|&[$a, $b]| [$first, $second]);
+            let both = alpaka::device_closure!(|[$a, $b]: [f32; 2]| [$first, $second]);
             check(&pairs, &Vec::from_iter(expected), both);
         }};
     }

@@ -126,7 +126,7 @@ fn an_atomic_sum_is_the_plain_sum_at_every_size() {
     let (starts, addends): (Vec<_>, Vec<_>) = pairs(&values).into_iter().unzip();
     let expected = Vec::from_iter(starts.iter().zip(&addends).map(|(a, b)| a + b));
     let bits = |values: &[f32]| Vec::from_iter(values.iter().map(|value| value.to_bits()));
-    on_each_queue(|queue| {
+    crate::harness::on_each_exact_queue(|queue| {
         let (len, addends) = (starts.len(), queue.upload(&addends)?);
         let (mut sums, mut old) = (queue.upload(&starts)?, queue.zeros(len)?);
         queue.enqueue(
@@ -165,7 +165,7 @@ fn add_all(
 #[test]
 fn contended_subnormals_and_zeros_all_count() {
     let addends = Vec::from_iter((0..600).map(|i| f32::from_bits(i % 3)));
-    on_each_queue(|queue| {
+    crate::harness::on_each_exact_queue(|queue| {
         let (mut sums, mut tickets) = (queue.zeros(3)?, queue.zeros(600)?);
         queue.enqueue(
             FrameSpec::over(600),

@@ -61,8 +61,8 @@ macro_rules! widths {
         #[test]
         #[cfg_attr(all(windows, target_env = "gnu"), ignore = "std's `round` and `mul_add` are wrong with MinGW")]
         fn $test() {
-            if let [device] = &crate::devices::all()[..] && !device.properties().has_exact_floats {
-                return crate::devices::skip(device, "it needs exact floats");
+            if let [device] = &crate::devices::all()[..] && device.properties().runtime.starts_with("rusticl") {
+                return crate::devices::skip(device, "its division and roots are not exact");
             }
             let (tiny, below_half, big) = ($float::from_bits(3), (0.5 as $float).next_down(), 1.0 / $float::EPSILON);
             let positive = [0.0, tiny, $float::MIN_POSITIVE, 0.1, below_half, 0.5, 1.0, 1.5, 2.5, 3.0, 255.9, 65536.5, 4.3e9, big - 0.5, big + 1.0, 1.9e19, $float::MAX, $float::INFINITY];

@@ -16,7 +16,7 @@ const LEN: usize = 1 << 10;
 fn forked<F: FnOnce()>(used: Option<&Device>, inside: F) -> F {
     // At `exit`, these runtimes wait for threads that only the parent has.
     let has_handler = |device: &Device| {
-        ["Intel(R) OpenCL", "rusticl"]
+        ["Intel(R) OpenCL", "rusticl", "llvmpipe"]
             .iter()
             .any(|name| device.properties().runtime.starts_with(name))
     };

@@ -24,9 +24,10 @@ fn on_each_large_gpu(gibibytes: usize, test: impl Fn(&Queue) -> Result<()>) {
             return Ok(());
         }
         match test(queue) {
-            // rusticl allows less than that quarter.
+            // rusticl and Vulkan allow less than that quarter.
             Err(error)
-                if properties.runtime.starts_with("rusticl")
+                if (properties.runtime.starts_with("rusticl")
+                    || properties.api == alpaka::ApiKind::Vulkan)
                     && error.to_string().contains("one buffer holds at most") =>
             {
                 crate::devices::skip(queue.device(), &error.to_string())

@@ -19,6 +19,18 @@ pub fn on_each_real_queue(test: impl Fn(&Queue) -> Result<()>) {
     });
 }
 
+/// For a test of arithmetic on subnormal floats.
+#[track_caller]
+pub fn on_each_exact_queue(test: impl Fn(&Queue) -> Result<()>) {
+    on_each_queue(|queue| {
+        if queue.device().properties().has_exact_floats {
+            return test(queue);
+        }
+        crate::devices::skip(queue.device(), "it needs subnormals");
+        Ok(())
+    });
+}
+
 /// Runs `test` on new queues of each device: a default one, a non-blocking one and an out-of-order one.
 #[track_caller]
 pub fn on_each_asynchronous_queue(test: impl Fn(&Queue) -> Result<()>) {
@@ -140,7 +152,16 @@ pub fn mapped<A: Element, R: Element>(
     queue.download(&outputs)
 }
 
-/// Compares results as text, which tells the two zeros apart and takes all NaNs for one.
+/// Whether some number in a text is a subnormal of either width.
+fn has_subnormal(text: &str) -> bool {
+    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && !".-".contains(letter));
+    words.any(|word| {
+        word.parse().is_ok_and(f32::is_subnormal) || word.parse().is_ok_and(f64::is_subnormal)
+    })
+}
+
+/// Compares results as text, which tells the two zeros apart and takes all NaNs for one. On a device that flushes
+/// subnormals, it passes over the inputs and the results that have one.
 #[track_caller]
 pub fn check<A: Element + Debug, R: Element + Debug>(
     inputs: &[A],
@@ -149,12 +170,17 @@ pub fn check<A: Element + Debug, R: Element + Debug>(
 ) {
     assert!(!inputs.is_empty() && inputs.len() == expected.len());
     on_each_queue(|queue| {
-        for ((input, got), expected) in inputs
-            .iter()
-            .zip(mapped(queue, inputs, function)?)
-            .zip(expected)
-        {
-            assert_eq!(format!("{got:?}"), format!("{expected:?}"), "for {input:?}");
+        let flushes = !queue.device().properties().keeps_subnormals;
+        let results = inputs.iter().zip(mapped(queue, inputs, function)?);
+        for ((input, got), expected) in results.zip(expected) {
+            let [input, got, expected] = [
+                format!("{input:?}"),
+                format!("{got:?}"),
+                format!("{expected:?}"),
+            ];
+            if !(flushes && (has_subnormal(&input) || has_subnormal(&expected))) {
+                assert_eq!(got, expected, "for {input}");
+            }
         }
         Ok(())
     });

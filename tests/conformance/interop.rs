@@ -1,7 +1,7 @@
 //! Foreign kernels, handles, streams and memory.
 
 use crate::harness::{on_each_queue, refusal, stall};
-use crate::native::{cuda::*, opencl::*};
+use crate::native::{cuda::*, opencl::*, vulkan};
 use alpaka::ApiKind;
 use alpaka::interop::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
 use alpaka::prelude::*;
@@ -142,7 +142,7 @@ const ONES: u64 = 0x0101_0101_0101_0101;
 /// # Safety
 ///
 /// The handles are valid, and the element may be written.
-unsafe fn set_natively(queue: NativeQueue, memory: NativeMemory) {
+unsafe fn set_natively(device: &Device, queue: NativeQueue, memory: NativeMemory) {
     // SAFETY: the caller's promise.
     unsafe {
         match (queue, memory) {
@@ -165,6 +165,12 @@ unsafe fn set_natively(queue: NativeQueue, memory: NativeMemory) {
                     ),
                     0
                 );
+            }
+            (NativeQueue::Vulkan { queue }, NativeMemory::Vulkan { buffer, offset }) => {
+                let own = vulkan::Device::of(device.native().unwrap());
+                device
+                    .with_queues_locked(|| own.fill(queue, buffer, offset))
+                    .unwrap();
             }
             other => panic!("{other:?}"),
         }
@@ -191,7 +197,7 @@ fn foreign_work_is_ordered_by_its_buffers() {
         std::thread::spawn(|| gate.complete());
         let shown = queue.with_native([data.view_mut(1..)?.into()], |stream, [memory]| {
             // SAFETY: the part has two elements, and is borrowed to be written.
-            unsafe { set_natively(stream, memory) };
+            unsafe { set_natively(queue.device(), stream, memory) };
             stream
         })?;
         assert_eq!(
@@ -224,7 +230,7 @@ unsafe fn use_foreign(
     queue.fill(&mut buffer, 2)?;
     queue.flush()?;
     // SAFETY: it is in the stream's order.
-    unsafe { set_natively(stream, memory) };
+    unsafe { set_natively(device, stream, memory) };
     let (first, second) = buffer.split_at_mut(0, 1)?;
     queue.enqueue(FrameSpec::over(1), crate::harness::add(&first, second))?;
     assert_eq!(
@@ -301,6 +307,15 @@ fn foreign_streams_and_memory_stay_their_owners() {
                     ],
                     [0; 3]
                 );
+            }
+            Ok(native @ NativeDevice::Vulkan { .. }) => {
+                vulkan::Device::of(native).with_buffer(24, |buffer| {
+                    use_foreign(
+                        device,
+                        queue.native()?,
+                        NativeMemory::Vulkan { buffer, offset: 8 },
+                    )
+                })?;
             }
             other => refusal::<NativeDevice>(other, "has no native handles"),
         }

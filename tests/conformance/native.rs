@@ -86,3 +86,97 @@ pub mod opencl {
         fn clReleaseMemObject(buffer: *mut c_void) -> i32;
     }
 }
+
+pub mod vulkan {
+    use alpaka::interop::NativeDevice;
+    use ash::vk::{self, Handle};
+
+    /// The library's own device, with a pool for the family of its queues.
+    pub struct Device {
+        raw: ash::Device,
+        pool: vk::CommandPool,
+        _entry: ash::Entry,
+    }
+
+    impl Device {
+        pub fn of(native: NativeDevice) -> Self {
+            let NativeDevice::Vulkan {
+                instance,
+                device,
+                queue_family,
+                ..
+            } = native
+            else {
+                panic!("{native:?}")
+            };
+            // SAFETY: the library's handles are valid.
+            unsafe {
+                let entry = ash::Entry::load().unwrap();
+                let instance = ash::Instance::load(entry.static_fn(), Handle::from_raw(instance));
+                let raw = ash::Device::load(instance.fp_v1_0(), Handle::from_raw(device));
+                let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue_family);
+                let pool = raw.create_command_pool(&info, None).unwrap();
+                Self {
+                    raw,
+                    pool,
+                    _entry: entry,
+                }
+            }
+        }
+
+        /// Submits the setting of eight bytes to 1. The command buffer is never freed.
+        pub unsafe fn fill(&self, queue: u64, buffer: u64, offset: usize) {
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(self.pool)
+                .command_buffer_count(1);
+            // SAFETY: the caller has the queue to itself, and may write those bytes.
+            unsafe {
+                let commands = self.raw.allocate_command_buffers(&info).unwrap();
+                self.raw
+                    .begin_command_buffer(commands[0], &Default::default())
+                    .unwrap();
+                self.raw.cmd_fill_buffer(
+                    commands[0],
+                    Handle::from_raw(buffer),
+                    offset as u64,
+                    8,
+                    0x0101_0101,
+                );
+                self.raw.end_command_buffer(commands[0]).unwrap();
+                let submission = vk::SubmitInfo::default().command_buffers(&commands);
+                self.raw
+                    .queue_submit(Handle::from_raw(queue), &[submission], vk::Fence::null())
+                    .unwrap();
+            }
+        }
+
+        /// Shows `test` a new buffer, which it must be done with when it returns.
+        pub fn with_buffer<R>(&self, bytes: u64, test: impl FnOnce(u64) -> R) -> R {
+            use vk::BufferUsageFlags as Usage;
+            let usage = Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+            let mut flags = vk::MemoryAllocateFlagsInfo::default()
+                .flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            // SAFETY: each object is made, used and destroyed in turn.
+            unsafe {
+                let buffer = self
+                    .raw
+                    .create_buffer(
+                        &vk::BufferCreateInfo::default().size(bytes).usage(usage),
+                        None,
+                    )
+                    .unwrap();
+                let needs = self.raw.get_buffer_memory_requirements(buffer);
+                let info = vk::MemoryAllocateInfo::default()
+                    .allocation_size(needs.size)
+                    .memory_type_index(needs.memory_type_bits.trailing_zeros())
+                    .push_next(&mut flags);
+                let memory = self.raw.allocate_memory(&info, None).unwrap();
+                self.raw.bind_buffer_memory(buffer, memory, 0).unwrap();
+                let result = test(buffer.as_raw());
+                self.raw.destroy_buffer(buffer, None);
+                self.raw.free_memory(memory, None);
+                result
+            }
+        }
+    }
+}

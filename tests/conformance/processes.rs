@@ -109,6 +109,7 @@ fn a_dump_holds_what_was_compiled() {
             alpaka::ApiKind::Cuda => ".ptx",
             alpaka::ApiKind::OpenCl if device.properties().runtime.ends_with("SPIR-V") => ".spv",
             alpaka::ApiKind::OpenCl => ".cl",
+            alpaka::ApiKind::Vulkan => ".comp.spv",
             alpaka::ApiKind::Sim => ".lowered.ir",
             _ => ".ir",
         };
@@ -213,10 +214,16 @@ fn line_information_names_the_source_and_changes_nothing_else() {
     ] {
         assert!(located.contains(&part), "{part}");
     }
+    // Vulkan's validation layer prints an address.
     let is_code = |line: &&str| {
-        ![".file", "\t.loc ", "#line"]
+        ![".file", "\t.loc ", "#line", "    [0] VkInstance"]
             .iter()
             .any(|start| line.starts_with(start))
     };
-    assert!(located.lines().filter(is_code).eq(plain.lines()));
+    assert!(
+        located
+            .lines()
+            .filter(is_code)
+            .eq(plain.lines().filter(is_code))
+    );
 }

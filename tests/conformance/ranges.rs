@@ -79,6 +79,7 @@ sweeps! {
     a_guarded_difference: |i, k| if i >= k && i != 69 { Some(i - k) } else { None };
     a_guard_that_wraps: |i, k| if i.wrapping_add(k) < 90 { Some(i) } else { None };
     a_quotient_and_a_remainder: |i, k| Some(i / k.max(1) + i % k.max(1));
+    shifts_and_masks: |i, k| Some((i >> 1) + 3 * (i & 1) + (i.wrapping_add(k & 7) >> 2) + 5 * (i.wrapping_add(1) & 3));
     narrow_and_signed_casts: |i, k| Some((i as i8).wrapping_sub(k as i8).unsigned_abs() as usize + (i.wrapping_add(k) >> 32));
     either_of_two_guards: |i, k| if i < 2 || i > k { Some((i ^ 21).min(k | 8)) } else { None };
     a_variable_that_a_loop_changes: |i, k| {

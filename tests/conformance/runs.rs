@@ -143,7 +143,7 @@ fn a_repeated_launch_allocates_nothing() {
     on_each_queue(|queue| {
         if !matches!(
             queue.device().properties().api,
-            ApiKind::Cuda | ApiKind::OpenCl
+            ApiKind::Cuda | ApiKind::OpenCl | ApiKind::Vulkan
         ) {
             println!("skipped: it has no driver's stream");
             return Ok(());

@@ -27,6 +27,8 @@ pub const OPENCL: Driver = Driver {
     prefix: "cl",
 };
 
+const VULKAN: &str = "libvulkan.so.1";
+
 impl Driver {
     fn functions_but(&self, missing: &[&str]) -> impl Iterator<Item = &'static str> {
         let lines = self.declarations.lines();
@@ -36,14 +38,22 @@ impl Driver {
     }
 }
 
+fn path_of(library: &str) -> String {
+    let mut search = Command::new("cc");
+    search.arg(format!("-print-file-name={library}"));
+    let path = String::from_utf8(search.output().unwrap().stdout).unwrap();
+    assert!(path.starts_with('/'), "there is no {path}");
+    path.trim().into()
+}
+
 pub struct Machine(TempDir);
 
 impl Machine {
-    /// One on which neither library loads, as the system's loader gives up at an empty file.
+    /// One on which no library loads, as the system's loader gives up at an empty file.
     pub fn bare() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for driver in [CUDA, OPENCL] {
-            fs::write(folder.path().join(driver.library), "").unwrap();
+        for library in [CUDA.library, OPENCL.library, VULKAN] {
+            fs::write(folder.path().join(library), "").unwrap();
         }
         Self(folder)
     }
@@ -56,20 +66,16 @@ impl Machine {
                 source += &format!("int {name}(void) {{ return 999; }}\n");
             }
         }
-        self.with_library(&driver, &source)
+        self.with_library(driver.library, &source)
     }
 
     /// Adds the system's own library, less the `missing` functions.
     pub fn with_real(self, driver: Driver, missing: &[&str]) -> Self {
-        let mut search = Command::new("cc");
-        search.arg(format!("-print-file-name={}", driver.library));
-        let path = String::from_utf8(search.output().unwrap().stdout).unwrap();
-        assert!(path.starts_with('/'), "there is no {path}");
         let mut source = format!(
             "#include <dlfcn.h>
             static void *real;
             __attribute__((constructor)) static void open_real(void) {{ real = dlopen({:?}, RTLD_LAZY); }}\n",
-            path.trim()
+            path_of(driver.library)
         );
         for name in driver.functions_but(missing) {
             source += &format!(
@@ -77,13 +83,19 @@ impl Machine {
                 void {name}(void) __attribute__((ifunc(\"find_{name}\")));\n"
             );
         }
-        self.with_library(&driver, &source)
+        self.with_library(driver.library, &source)
     }
 
-    fn with_library(self, driver: &Driver, source: &str) -> Self {
+    /// Adds the system's loader of Vulkan, whose device a child can lose.
+    pub fn with_losable_vulkan(self) -> Self {
+        let real = format!("#define REAL_LOADER {:?}\n", path_of(VULKAN));
+        self.with_library(VULKAN, &(real + include_str!("vulkan.c")))
+    }
+
+    fn with_library(self, library: &str, source: &str) -> Self {
         fs::write(self.0.path().join("mock.c"), source).unwrap();
         let mut compiler = Command::new("cc");
-        compiler.args(["-shared", "-fPIC", "mock.c", "-o", driver.library]);
+        compiler.args(["-shared", "-fPIC", "mock.c", "-o", library]);
         assert!(compiler.current_dir(&self.0).status().unwrap().success());
         self
     }

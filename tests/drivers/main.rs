@@ -31,6 +31,7 @@ fn without_drivers_there_is_the_cpu_and_a_named_device_is_an_error() {
     for (names, expected) in [
         ("cpu,cuda", "cannot load libcuda.so.1 ("),
         ("opencl", "cannot load libOpenCL.so.1 ("),
+        ("vulkan", "cannot load libvulkan.so.1 ("),
         ("gpu", "cannot load libcuda.so.1 ("),
     ] {
         assert_says(machine.output(&[("ALPAKA_DEVICE", names)]), expected);
@@ -154,4 +155,41 @@ fn kernels_and_mapped_memory_need_only_opencl_1_2() {
     });
     let machine = Machine::bare().with_real(OPENCL, AFTER_OPENCL_1_2);
     assert_says(machine.output(&[]), "through OpenCL C: [1, 2, 3]");
+}
+
+#[test]
+#[ignore = "needs a Vulkan device"]
+fn a_lost_vulkan_device_fails_every_wait() {
+    children_answer(|| {
+        let device = Vulkan::device(0)?;
+        let (queue, other) = (device.queue()?, device.queue()?);
+        let mut numbers = queue.upload(&[0; 3])?;
+        queue.enqueue(FrameSpec::over(3), count(&mut numbers))?;
+        queue.wait()?;
+        // SAFETY: the queues are idle, so no other thread reads the environment.
+        unsafe { std::env::set_var("MOCK_VULKAN_LOST", "1") };
+        queue.enqueue(FrameSpec::over(3), count(&mut numbers))?;
+        let outcomes = [
+            other.download(&numbers).map(drop),
+            queue.wait(),
+            queue.download(&numbers).map(drop),
+        ];
+        let is_lost = |outcome: alpaka::Result<()>| {
+            outcome.is_err_and(|error| error.to_string().contains("VK_ERROR_DEVICE_LOST"))
+        };
+        Ok(format!("{:?}", outcomes.map(is_lost)))
+    });
+    assert_says(
+        Machine::bare().with_losable_vulkan().output(&[]),
+        "[true, true, true]",
+    );
+}
+
+#[test]
+#[ignore = "needs a Vulkan device"]
+fn vulkan_in_software_is_listed_only_when_named() {
+    children_answer(|| alpaka::devices().map(ids));
+    let machine = Machine::bare().with_losable_vulkan();
+    assert_eq!(machine.output(&[]), "cpu:0");
+    assert_eq!(machine.output(&[("ALPAKA_DEVICE", "vulkan")]), "vulkan:0");
 }

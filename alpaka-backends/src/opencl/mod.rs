@@ -1,4 +1,4 @@
-//! OpenCL devices. The [`spirv`](crate::spirv) and [`c`] emitters are always built; the driver needs the feature
+//! OpenCL devices. The [`spirv::kernel`](crate::spirv::kernel) and [`c`] emitters are always built; the driver needs the feature
 //! `opencl`, and gives OpenCL C only to a device that takes no SPIR-V, or lacks some memory orders.
 
 pub mod c;

@@ -1,43 +1,40 @@
 //! Arithmetic, logic and comparisons.
 
-use super::instruction::{Binary, Expr, Id, Unary};
+use super::environment::Environment;
+use super::instruction::{Annotation, Binary, Expr, Id, Unary};
 use super::writer::Writer;
-use crate::messages::not_legalised;
-use alpaka_ir::{Approximation, BinaryOp, CompareOp, HalfConversion, Result, Type, UnaryOp, Value};
-use spirv::OpenclStd100Op as Std;
+use alpaka_ir::{BinaryOp, CompareOp, Result, Type, UnaryOp, Value};
 
-impl Writer<'_> {
-    pub fn unary(&mut self, op: UnaryOp, a: Value) -> Id {
+impl<E: Environment> Writer<'_, E> {
+    pub fn unary(&mut self, op: UnaryOp, a: Value) -> Result<Id> {
         let (ty, a) = (a.ty(), self.value(a));
-        match op {
-            UnaryOp::Neg if ty.is_float() => self.op(ty, Expr::Unary(Unary::FNegate, a)),
+        Ok(match op {
+            UnaryOp::Neg if ty.is_float() => {
+                let negated = self.op(ty, Expr::Unary(Unary::FNegate, a));
+                self.exact(negated)
+            }
             UnaryOp::Neg => self.op(ty, Expr::Unary(Unary::SNegate, a)),
             UnaryOp::Not if ty == Type::Bool => self.not(a),
             UnaryOp::Not => self.op(ty, Expr::Unary(Unary::Not, a)),
-            UnaryOp::Abs => self.call(Std::fabs, ty, &[a]),
-            UnaryOp::Sqrt => self.call(Std::sqrt, ty, &[a]),
-            UnaryOp::Floor => self.call(Std::floor, ty, &[a]),
-            UnaryOp::Ceil => self.call(Std::ceil, ty, &[a]),
-            UnaryOp::Trunc => self.call(Std::trunc, ty, &[a]),
-            UnaryOp::RoundEven => self.call(Std::rint, ty, &[a]),
-            UnaryOp::Approximate(function) => {
-                let function = match function {
-                    Approximation::Exp2 => Std::native_exp2,
-                    Approximation::Log2 => Std::native_log2,
-                    Approximation::Sin => Std::native_sin,
-                    Approximation::Cos => Std::native_cos,
-                    Approximation::Sqrt => Std::native_sqrt,
-                    Approximation::Rsqrt => Std::native_rsqrt,
-                    Approximation::Recip => Std::native_recip,
-                };
-                self.call(function, ty, &[a])
-            }
-            UnaryOp::Half(HalfConversion::FromF16) => self.widen_f16(a),
-            UnaryOp::Half(HalfConversion::ToF16) => self.round_to_f16(a),
-            UnaryOp::Half(HalfConversion::ToBf16) => unreachable!("a legalisation expands it"),
-            UnaryOp::CountOnes => self.op(ty, Expr::Unary(Unary::BitCount, a)),
-            UnaryOp::LeadingZeros => self.call(Std::clz, ty, &[a]),
+            UnaryOp::Abs
+            | UnaryOp::Sqrt
+            | UnaryOp::Floor
+            | UnaryOp::Ceil
+            | UnaryOp::Trunc
+            | UnaryOp::RoundEven
+            | UnaryOp::Approximate(_)
+            | UnaryOp::Half(_)
+            | UnaryOp::CountOnes
+            | UnaryOp::LeadingZeros => E::unary(self, op, ty, a)?,
+        })
+    }
+
+    /// Keeps the driver from fusing or reordering the operation on floats that gives `result`.
+    pub fn exact(&mut self, result: Id) -> Id {
+        if E::MARKS_EXACT_FLOATS {
+            self.module.decorate(result, Annotation::NoContraction);
         }
+        result
     }
 
     /// Intel's compiler 1.0.12504 ends the process when it meets `OpLogicalNot`.
@@ -64,15 +61,13 @@ impl Writer<'_> {
             BinaryOp::Add => Binary::IAdd,
             BinaryOp::Sub => Binary::ISub,
             BinaryOp::Mul => Binary::IMul,
-            BinaryOp::MulHigh if ty.is_signed() => {
-                return Ok(self.call(Std::s_mul_hi, ty, &[a, b]));
+            BinaryOp::MulHigh | BinaryOp::Min | BinaryOp::Max | BinaryOp::Scale => {
+                return E::binary(self, op, ty, [a, b]);
             }
-            BinaryOp::MulHigh => return Ok(self.call(Std::u_mul_hi, ty, &[a, b])),
             BinaryOp::Div if ty.is_signed() => Binary::SDiv,
             BinaryOp::Div => Binary::UDiv,
-            BinaryOp::Rem if ty.is_signed() => Binary::SRem,
+            BinaryOp::Rem if ty.is_signed() => return E::binary(self, op, ty, [a, b]),
             BinaryOp::Rem => Binary::UMod,
-            BinaryOp::Min | BinaryOp::Max | BinaryOp::Scale => return Err(not_legalised(op)),
             BinaryOp::And if ty == Type::Bool => Binary::LogicalAnd,
             BinaryOp::Or if ty == Type::Bool => Binary::LogicalOr,
             BinaryOp::Xor if ty == Type::Bool => Binary::LogicalNotEqual,
@@ -83,7 +78,12 @@ impl Writer<'_> {
             BinaryOp::Shr if ty.is_signed() => Binary::ShiftRightArithmetic,
             BinaryOp::Shr => Binary::ShiftRightLogical,
         };
-        Ok(self.op(ty, Expr::Binary(opcode, [a, b])))
+        let result = self.op(ty, Expr::Binary(opcode, [a, b]));
+        Ok(if ty.is_float() {
+            self.exact(result)
+        } else {
+            result
+        })
     }
 
     /// The amount in the type of what is shifted, as LLVM's shifts take it.

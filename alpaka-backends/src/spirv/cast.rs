@@ -1,10 +1,11 @@
 //! Conversions.
 
+use super::environment::Environment;
 use super::instruction::{Expr, Id, Unary};
 use super::writer::Writer;
 use alpaka_ir::{Type, Value};
 
-impl Writer<'_> {
+impl<E: Environment> Writer<'_, E> {
     pub fn cast(&mut self, value: Value, to: Type) -> Id {
         let (from, id) = (value.ty(), self.value(value));
         if self.type_of(from) == self.type_of(to) {
@@ -23,15 +24,21 @@ impl Writer<'_> {
             (false, false) if from.is_signed() => Unary::SConvert,
             (false, false) => Unary::UConvert,
         };
-        self.op(to, Expr::Unary(opcode, id))
+        let result = self.op(to, Expr::Unary(opcode, id));
+        // Mesa would else drop a rounding that the next conversion undoes.
+        if from.is_float() || to.is_float() {
+            self.exact(result)
+        } else {
+            result
+        }
     }
 
     pub fn bitcast(&mut self, value: Value, to: Type) -> Id {
         let (from, id) = (value.ty(), self.value(value));
-        if from.space().is_some() {
-            self.op(to, Expr::Unary(Unary::ConvertPtrToU, id))
-        } else if self.type_of(from) == self.type_of(to) {
+        if self.type_of(from) == self.type_of(to) {
             id
+        } else if from.space().is_some() {
+            self.op(to, Expr::Unary(Unary::ConvertPtrToU, id))
         } else {
             self.op(to, Expr::Unary(Unary::Bitcast, id))
         }

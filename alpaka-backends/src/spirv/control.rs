@@ -1,71 +1,19 @@
-//! Statements and control flow. Kernels, unlike shaders, may branch freely.
+//! The parts of control flow that are the same with and without structure.
 
-use super::instruction::{BlockId, Terminator};
-use super::writer::Writer;
-use alpaka_ir::{Result, Stmt, Value};
+use super::environment::Environment;
+use super::instruction::{BlockId, Id, Terminator};
+use super::writer::{Exit, Writer};
+use alpaka_ir::{Label, Result, Stmt};
 
-impl Writer<'_> {
-    /// Drops the statements that cannot run, such as those after a loop.
-    pub fn body(&mut self, body: &[Stmt]) -> Result<()> {
-        for stmt in body {
-            if self.reachable {
-                self.stmt(stmt)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
-        self.locate(stmt);
-        match stmt {
-            Stmt::Let(reg, op) => {
-                let id = self.evaluate(*op, reg.ty)?;
-                self.registers.insert(*reg, id);
-            }
-            Stmt::Set(var, value) => {
-                let (variable, value) = (self.variable(*var), self.value(*value));
-                self.set(variable, value);
-            }
-            Stmt::Store(pointer, value) => self.store(*pointer, &[*value]),
-            Stmt::LoadPack(regs, pointer) => self.load_pack(regs, *pointer),
-            Stmt::StorePack(pointer, values) => self.store(*pointer, values),
-            Stmt::If(condition, then, otherwise) => self.branch(*condition, [then, otherwise])?,
-            Stmt::Block(label, body) => {
-                self.body(body)?;
-                if let Some(exit) = self.exits.remove(label) {
-                    self.continue_at(exit);
-                }
-            }
-            Stmt::Loop(body) => {
-                let start = self.module.block();
-                self.continue_at(start);
-                self.body(body)?;
-                self.terminate(Terminator::Branch(start));
-            }
-            Stmt::Leave(label) => {
-                let exit = *self
-                    .exits
-                    .entry(*label)
-                    .or_insert_with(|| self.module.block());
-                self.terminate(Terminator::Branch(exit));
-            }
-            Stmt::Barrier => self.barrier(),
-            Stmt::WarpBarrier(_) => self.warp_barrier()?,
-            Stmt::Fence(order, scope) => self.fence(*order, *scope),
-            Stmt::Note(_) => {}
-            Stmt::High(_) => return Err(crate::messages::not_lowered()),
-        }
-        Ok(())
-    }
-
+impl<E: Environment> Writer<'_, E> {
     pub fn continue_at(&mut self, label: BlockId) {
         self.terminate(Terminator::Branch(label));
         self.begin_block(label);
     }
 
-    fn branch(&mut self, condition: Value, arms: [&[Stmt]; 2]) -> Result<()> {
-        let [then, otherwise, end] = [(); 3].map(|()| self.module.block());
-        let condition = self.value(condition);
+    /// Writes a branch whose arms go on at `end`, and says whether any gets there.
+    pub fn arms(&mut self, condition: Id, arms: [&[Stmt]; 2], end: BlockId) -> Result<bool> {
+        let [then, otherwise] = [(); 2].map(|()| self.module.block());
         self.terminate(Terminator::BranchConditional {
             condition,
             then,
@@ -78,9 +26,14 @@ impl Writer<'_> {
             rejoins |= self.reachable;
             self.terminate(Terminator::Branch(end));
         }
-        if rejoins {
-            self.begin_block(end);
-        }
-        Ok(())
+        Ok(rejoins)
+    }
+
+    /// Writes a body in which leaving `label` goes to `target`, and says whether anything does.
+    pub fn leavable(&mut self, label: Label, target: BlockId, body: &[Stmt]) -> Result<bool> {
+        let is_taken = false;
+        self.exits.insert(label, Exit { target, is_taken });
+        self.body(body)?;
+        Ok(self.exits.remove(&label).is_some_and(|exit| exit.is_taken))
     }
 }

@@ -4,9 +4,10 @@
 
 use spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel,
-    FunctionControl, FunctionParameterAttribute, MemoryAccess, MemoryModel, Op as Opcode,
-    OpenclStd100Op, StorageClass, Word,
+    FunctionControl, FunctionParameterAttribute, GlslStd450Op, LoopControl, MemoryAccess,
+    MemoryModel, Op as Opcode, OpenclStd100Op, SelectionControl, StorageClass, Word,
 };
+use std::slice::from_ref;
 
 /// Names a value, a function, a string or an imported set of instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,13 +43,13 @@ macro_rules! opcodes {
 
 opcodes! {
     /// The operations on one value.
-    Unary: FNegate SNegate Not BitCount Bitcast ConvertPtrToU
+    Unary: FNegate SNegate Not BitCount Bitcast ConvertPtrToU ConvertUToPtr
         FConvert SConvert UConvert ConvertSToF ConvertUToF ConvertFToS ConvertFToU
 }
 
 opcodes! {
     /// The operations on two values.
-    Binary: FAdd FSub FMul FDiv IAdd ISub IMul SDiv UDiv SRem UMod
+    Binary: FAdd FSub FMul FDiv IAdd ISub IMul SDiv UDiv SRem UMod SMulExtended UMulExtended
         BitwiseAnd BitwiseOr BitwiseXor ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic
         LogicalAnd LogicalOr LogicalNotEqual
         FOrdEqual FUnordNotEqual FOrdLessThan FOrdLessThanEqual
@@ -70,6 +71,7 @@ pub enum TypeDef {
     Float { bits: u32 },
     Vector { element: TypeId, len: u32 },
     Array { element: TypeId, len: Id },
+    Struct(Vec<TypeId>),
     Pointer(StorageClass, TypeId),
     Function { result: TypeId, params: Vec<TypeId> },
 }
@@ -82,6 +84,30 @@ pub struct Atomic {
     pub semantics: Id,
 }
 
+/// The last operands of a load or a store.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub alignment: Option<u32>,
+    /// Whether barriers and atomics order it against other threads, which Vulkan's memory model must be told.
+    pub is_non_private: bool,
+}
+
+impl Access {
+    /// That of a variable.
+    pub const PLAIN: Self = Self {
+        alignment: None,
+        is_non_private: false,
+    };
+
+    fn words(self) -> Vec<Word> {
+        let mut mask = MemoryAccess::empty();
+        mask.set(MemoryAccess::ALIGNED, self.alignment.is_some());
+        mask.set(MemoryAccess::NON_PRIVATE_POINTER, self.is_non_private);
+        let mask = (!mask.is_empty()).then_some(mask.bits());
+        mask.into_iter().chain(self.alignment).collect()
+    }
+}
+
 /// An instruction whose result is a value.
 #[derive(Clone, Copy)]
 pub enum Expr<'a> {
@@ -89,6 +115,8 @@ pub enum Expr<'a> {
     /// A constant of at most 32 bits.
     Constant32(u32),
     Constant64(u64),
+    /// A constant of 32 bits that a pipeline may change.
+    SpecConstant(u32),
     ConstantComposite(&'a [Id]),
     /// The zeros of any type.
     ConstantNull,
@@ -104,9 +132,19 @@ pub enum Expr<'a> {
         function: OpenclStd100Op,
         arguments: &'a [Id],
     },
+    GlslStd {
+        set: Id,
+        function: GlslStd450Op,
+        arguments: &'a [Id],
+    },
     Load {
         pointer: Id,
-        alignment: Option<u32>,
+        access: Access,
+    },
+    /// A pointer to a struct's member or an array's element.
+    AccessChain {
+        base: Id,
+        index: Id,
     },
     PtrAccessChain {
         base: Id,
@@ -152,7 +190,15 @@ pub enum Effect {
     Store {
         pointer: Id,
         value: Id,
-        alignment: Option<u32>,
+        access: Access,
+    },
+    /// Says where the arms of the branch that follows meet again.
+    SelectionMerge(BlockId),
+    /// Makes the block a loop's header.
+    LoopMerge {
+        end: BlockId,
+        /// The block that jumps back.
+        latch: BlockId,
     },
     MemoryBarrier {
         scope: Id,
@@ -175,14 +221,20 @@ pub enum Terminator {
         otherwise: BlockId,
     },
     Return,
+    Unreachable,
 }
 
 /// A decoration, with its operand.
 #[derive(Clone, Copy)]
 pub enum Annotation {
     Alignment(u32),
+    Block,
     BuiltIn(BuiltIn),
     Constant,
+    NoContraction,
+    NonWritable,
+    Offset(u32),
+    SpecId(u32),
     Parameter(FunctionParameterAttribute),
 }
 
@@ -192,6 +244,11 @@ pub enum Mode {
     ContractionOff,
     LocalSize([u32; 3]),
     SubgroupSize(u32),
+    MaximallyReconverges,
+    /// This and the next two are for floats of so many bits.
+    DenormPreserve(u32),
+    RoundingModeRte(u32),
+    SignedZeroInfNanPreserve(u32),
 }
 
 /// Instructions in a row.
@@ -237,7 +294,13 @@ impl Section {
         let (mode, operands) = match &mode {
             Mode::ContractionOff => (ExecutionMode::ContractionOff, &[][..]),
             Mode::LocalSize(extent) => (ExecutionMode::LocalSize, &extent[..]),
-            Mode::SubgroupSize(lanes) => (ExecutionMode::SubgroupSize, std::slice::from_ref(lanes)),
+            Mode::SubgroupSize(lanes) => (ExecutionMode::SubgroupSize, from_ref(lanes)),
+            Mode::MaximallyReconverges => (ExecutionMode::MaximallyReconvergesKHR, &[][..]),
+            Mode::DenormPreserve(bits) => (ExecutionMode::DenormPreserve, from_ref(bits)),
+            Mode::RoundingModeRte(bits) => (ExecutionMode::RoundingModeRTE, from_ref(bits)),
+            Mode::SignedZeroInfNanPreserve(bits) => {
+                (ExecutionMode::SignedZeroInfNanPreserve, from_ref(bits))
+            }
         };
         self.push(
             Opcode::ExecutionMode,
@@ -250,17 +313,13 @@ impl Section {
     }
 
     pub fn decorate(&mut self, target: Id, annotation: Annotation) {
-        let (decoration, operand) = match annotation {
-            Annotation::Alignment(bytes) => (Decoration::Alignment, Some(bytes)),
-            Annotation::BuiltIn(built_in) => (Decoration::BuiltIn, Some(built_in as Word)),
-            Annotation::Constant => (Decoration::Constant, None),
-            Annotation::Parameter(attribute) => {
-                (Decoration::FuncParamAttr, Some(attribute as Word))
-            }
-        };
+        self.push(Opcode::Decorate, &[&[target.0], &annotation.words()]);
+    }
+
+    pub fn decorate_member(&mut self, target: TypeId, member: u32, annotation: Annotation) {
         self.push(
-            Opcode::Decorate,
-            &[&[target.0, decoration as Word], operand.as_slice()],
+            Opcode::MemberDecorate,
+            &[&[target.0, member], &annotation.words()],
         );
     }
 
@@ -273,6 +332,10 @@ impl Section {
             TypeDef::Float { bits } => put(Opcode::TypeFloat, &[bits]),
             TypeDef::Vector { element, len } => put(Opcode::TypeVector, &[element.0, len]),
             TypeDef::Array { element, len } => put(Opcode::TypeArray, &[element.0, len.0]),
+            TypeDef::Struct(ref members) => put(
+                Opcode::TypeStruct,
+                &Vec::from_iter(members.iter().map(|ty| ty.0)),
+            ),
             TypeDef::Pointer(class, pointee) => {
                 put(Opcode::TypePointer, &[class as Word, pointee.0])
             }
@@ -294,6 +357,7 @@ impl Section {
             Expr::Constant64(bits) => {
                 put(Opcode::Constant, &[bits as Word, (bits >> 32) as Word], &[])
             }
+            Expr::SpecConstant(bits) => put(Opcode::SpecConstant, &[bits], &[]),
             Expr::ConstantNull => put(Opcode::ConstantNull, &[], &[]),
             Expr::ConstantComposite(parts) => put(Opcode::ConstantComposite, &ids(parts), &[]),
             Expr::Variable(class, contents) => put(
@@ -310,9 +374,13 @@ impl Section {
                 function,
                 arguments,
             } => put(Opcode::ExtInst, &[set.0, function as Word], &ids(arguments)),
-            Expr::Load { pointer, alignment } => {
-                put(Opcode::Load, &[pointer.0], &aligned(alignment))
-            }
+            Expr::GlslStd {
+                set,
+                function,
+                arguments,
+            } => put(Opcode::ExtInst, &[set.0, function as Word], &ids(arguments)),
+            Expr::Load { pointer, access } => put(Opcode::Load, &[pointer.0], &access.words()),
+            Expr::AccessChain { base, index } => put(Opcode::AccessChain, &[base.0, index.0], &[]),
             Expr::PtrAccessChain { base, element } => {
                 put(Opcode::PtrAccessChain, &[base.0, element.0], &[])
             }
@@ -360,8 +428,16 @@ impl Section {
             Effect::Store {
                 pointer,
                 value,
-                alignment,
-            } => self.push(Opcode::Store, &[&[pointer.0, value.0], &aligned(alignment)]),
+                access,
+            } => self.push(Opcode::Store, &[&[pointer.0, value.0], &access.words()]),
+            Effect::SelectionMerge(end) => self.push(
+                Opcode::SelectionMerge,
+                &[&[end.0, SelectionControl::NONE.bits()]],
+            ),
+            Effect::LoopMerge { end, latch } => self.push(
+                Opcode::LoopMerge,
+                &[&[end.0, latch.0, LoopControl::NONE.bits()]],
+            ),
             Effect::MemoryBarrier { scope, semantics } => {
                 self.push(Opcode::MemoryBarrier, &[&[scope.0, semantics.0]])
             }
@@ -392,6 +468,7 @@ impl Section {
                 &[&[condition.0, then.0, otherwise.0]],
             ),
             Terminator::Return => self.push(Opcode::Return, &[]),
+            Terminator::Unreachable => self.push(Opcode::Unreachable, &[]),
         }
     }
 
@@ -411,6 +488,23 @@ impl Section {
     }
 }
 
+impl Annotation {
+    fn words(self) -> Vec<Word> {
+        let (decoration, operand) = match self {
+            Self::Alignment(bytes) => (Decoration::Alignment, Some(bytes)),
+            Self::Block => (Decoration::Block, None),
+            Self::BuiltIn(built_in) => (Decoration::BuiltIn, Some(built_in as Word)),
+            Self::Constant => (Decoration::Constant, None),
+            Self::NoContraction => (Decoration::NoContraction, None),
+            Self::NonWritable => (Decoration::NonWritable, None),
+            Self::Offset(bytes) => (Decoration::Offset, Some(bytes)),
+            Self::SpecId(number) => (Decoration::SpecId, Some(number)),
+            Self::Parameter(attribute) => (Decoration::FuncParamAttr, Some(attribute as Word)),
+        };
+        [decoration as Word].into_iter().chain(operand).collect()
+    }
+}
+
 impl Atomic {
     fn words(self) -> [Word; 3] {
         [self.pointer.0, self.scope.0, self.semantics.0]
@@ -419,13 +513,6 @@ impl Atomic {
 
 fn ids(ids: &[Id]) -> Vec<Word> {
     ids.iter().map(|id| id.0).collect()
-}
-
-/// The optional last operands of a load or a store.
-fn aligned(alignment: Option<u32>) -> Vec<Word> {
-    alignment.map_or(Vec::new(), |bytes| {
-        vec![MemoryAccess::ALIGNED.bits(), bytes]
-    })
 }
 
 /// With a zero at its end, and padded to whole words.

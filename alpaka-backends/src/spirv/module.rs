@@ -6,10 +6,18 @@ use spirv::{
 };
 use std::collections::{BTreeSet, HashMap};
 
-const VERSION_1_0: Word = 1 << 16;
-
-/// The first with the non-uniform operations of sub-groups.
-const VERSION_1_3: Word = VERSION_1_0 | 3 << 8;
+/// What a module says of itself and of its one entry point.
+pub struct Header<'a> {
+    /// The number after "1.".
+    pub minor_version: Word,
+    pub addressing: AddressingModel,
+    pub memory: MemoryModel,
+    pub execution: ExecutionModel,
+    pub name: &'a str,
+    /// The global variables that the entry point lists.
+    pub interface: &'a [Id],
+    pub modes: &'a [Mode],
+}
 
 /// Everything outside the function.
 #[derive(Default)]
@@ -17,7 +25,6 @@ pub struct Module {
     last_id: Word,
     capabilities: Vec<Capability>,
     extensions: BTreeSet<&'static str>,
-    sub_group_size: Option<u32>,
     imports: Section,
     strings: Section,
     decorations: Section,
@@ -50,12 +57,6 @@ impl Module {
         self.extensions.insert(name);
     }
 
-    /// Without this, the runtime chooses the width that suits the kernel.
-    pub fn require_sub_groups(&mut self, lanes: u32) {
-        self.require(Capability::SubgroupDispatch);
-        self.sub_group_size = Some(lanes);
-    }
-
     pub fn import(&mut self, name: &str) -> Id {
         let id = self.id();
         self.imports.import(id, name);
@@ -70,6 +71,22 @@ impl Module {
 
     pub fn decorate(&mut self, target: Id, annotation: Annotation) {
         self.decorations.decorate(target, annotation);
+    }
+
+    /// A struct that lays out memory, with the offset of each member. It is declared anew at each call.
+    pub fn layout(&mut self, members: &[(TypeId, usize)], is_read_only: bool) -> TypeId {
+        let id = TypeId(self.number());
+        let types = members.iter().map(|&(ty, _)| ty).collect();
+        self.declarations.ty(id, &TypeDef::Struct(types));
+        self.decorations.decorate(Id(id.0), Annotation::Block);
+        for (member, &(_, offset)) in (0..).zip(members) {
+            let offset = Annotation::Offset(offset as u32);
+            self.decorations.decorate_member(id, member, offset);
+            if is_read_only {
+                (self.decorations).decorate_member(id, member, Annotation::NonWritable);
+            }
+        }
+        id
     }
 
     pub fn ty(&mut self, definition: TypeDef) -> TypeId {
@@ -98,15 +115,8 @@ impl Module {
         self.declare(pointer, Expr::Variable(class, contents))
     }
 
-    /// The whole module, whose entry point is `function`. That has the id `id`, and reads the built-in `inputs`.
-    pub fn assemble(
-        self,
-        name: &str,
-        id: Id,
-        inputs: &[Id],
-        threads: u32,
-        function: Section,
-    ) -> Vec<Word> {
+    /// The whole module, whose entry point is `function`. That has the id `id`.
+    pub fn assemble(self, header: Header<'_>, id: Id, function: Section) -> Vec<Word> {
         let mut all = Section::default();
         for capability in self.capabilities {
             all.capability(capability);
@@ -115,17 +125,15 @@ impl Module {
             all.extension(extension);
         }
         all.append(self.imports);
-        all.memory_model(AddressingModel::Physical64, MemoryModel::OpenCL);
-        all.entry_point(ExecutionModel::Kernel, id, name, inputs);
-        all.execution_mode(id, Mode::ContractionOff);
-        all.execution_mode(id, Mode::LocalSize([threads, 1, 1]));
-        if let Some(lanes) = self.sub_group_size {
-            all.execution_mode(id, Mode::SubgroupSize(lanes));
+        all.memory_model(header.addressing, header.memory);
+        all.entry_point(header.execution, id, header.name, header.interface);
+        for &mode in header.modes {
+            all.execution_mode(id, mode);
         }
         for section in [self.strings, self.decorations, self.declarations, function] {
             all.append(section);
         }
-        let version = self.sub_group_size.map_or(VERSION_1_0, |_| VERSION_1_3);
+        let version = 1 << 16 | header.minor_version << 8;
         let header = [MAGIC_NUMBER, version, 0, self.last_id + 1, 0];
         [&header, all.words()].concat()
     }

@@ -1,5 +1,6 @@
 //! Atomics, fences and barriers.
 
+use super::environment::Environment;
 use super::instruction::{Atomic, Effect, Expr, Id, Update};
 use super::writer::Writer;
 use alpaka_ir::{AtomicOp, BinaryOp, Order, Result, Scope, Type, Value};
@@ -31,7 +32,7 @@ fn update_opcode(op: BinaryOp, ty: Type) -> Result<Update> {
     })
 }
 
-impl Writer<'_> {
+impl<E: Environment> Writer<'_, E> {
     pub fn atomic(
         &mut self,
         ty: Type,
@@ -50,10 +51,12 @@ impl Writer<'_> {
             Type::I64 | Type::U64 => self.module.require(Capability::Int64Atomics),
             _ => {}
         }
-        let pointee = self.type_of(ty);
+        if order == Order::SeqCst {
+            E::order_totally(self);
+        }
         let cell = Cell {
             ty,
-            pointer: self.typed(pointer, pointee),
+            pointer: E::typed(self, pointer, ty, 1),
             scope: self.scope(scope),
         };
         Ok(match op {
@@ -82,7 +85,11 @@ impl Writer<'_> {
     }
 
     fn atomic_load(&mut self, cell: Cell, order: Order) -> Id {
-        let access = self.access(cell, order);
+        let semantics = self.load_semantics(order);
+        let access = Atomic {
+            semantics,
+            ..self.access(cell, order)
+        };
         self.op(cell.ty, Expr::AtomicLoad(access))
     }
 
@@ -92,12 +99,7 @@ impl Writer<'_> {
     }
 
     fn compare_exchange(&mut self, cell: Cell, order: Order, [expected, new]: [Id; 2]) -> Id {
-        // A failure stores nothing, so it may not release.
-        let on_failure = self.semantics(match order {
-            Order::Relaxed | Order::Release => Order::Relaxed,
-            Order::Acquire | Order::AcqRel => Order::Acquire,
-            Order::SeqCst => Order::SeqCst,
-        });
+        let on_failure = self.load_semantics(order);
         let access = self.access(cell, order);
         self.op(
             cell.ty,
@@ -111,6 +113,9 @@ impl Writer<'_> {
     }
 
     pub fn fence(&mut self, order: Order, scope: Scope) {
+        if order == Order::SeqCst {
+            E::order_totally(self);
+        }
         let (scope, semantics) = (self.scope(scope), self.semantics(order));
         self.effect(Effect::MemoryBarrier { scope, semantics });
     }
@@ -125,7 +130,7 @@ impl Writer<'_> {
         });
     }
 
-    fn scope(&mut self, scope: Scope) -> Id {
+    pub fn scope(&mut self, scope: Scope) -> Id {
         let scope = match scope {
             Scope::Block => spirv::Scope::Workgroup,
             // Nothing outside the device sees a buffer during a launch, and a wider scope is optional.
@@ -135,14 +140,16 @@ impl Writer<'_> {
     }
 
     pub fn semantics(&mut self, order: Order) -> Id {
-        let memory = MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
-        let semantics = match order {
-            Order::Relaxed => MemorySemantics::empty(),
-            Order::Acquire => MemorySemantics::ACQUIRE | memory,
-            Order::Release => MemorySemantics::RELEASE | memory,
-            Order::AcqRel => MemorySemantics::ACQUIRE_RELEASE | memory,
-            Order::SeqCst => MemorySemantics::SEQUENTIALLY_CONSISTENT | memory,
-        };
-        self.constant(Type::U32, semantics.bits().into())
+        self.constant(Type::U32, E::semantics(order).bits().into())
+    }
+
+    /// Those of an access that stores nothing, and so may not release.
+    fn load_semantics(&mut self, order: Order) -> Id {
+        let is_total = E::semantics(order).contains(MemorySemantics::SEQUENTIALLY_CONSISTENT);
+        self.semantics(match order {
+            Order::Relaxed | Order::Release => Order::Relaxed,
+            Order::SeqCst if is_total => order,
+            Order::Acquire | Order::AcqRel | Order::SeqCst => Order::Acquire,
+        })
     }
 }

@@ -1,20 +1,12 @@
-//! Types and constants. Integers have no sign here, and every pointer points to bytes.
+//! Types and constants. Integers have no sign here.
 
+use super::environment::Environment;
 use super::instruction::{Expr, Id, TypeDef, TypeId};
 use super::writer::Writer;
-use alpaka_ir::{Const, Space, Type};
-use spirv::{Capability, StorageClass};
+use alpaka_ir::{Const, Type};
+use spirv::Capability;
 
-pub fn storage_class(space: Space) -> StorageClass {
-    match space {
-        Space::Global | Space::ReadOnly => StorageClass::CrossWorkgroup,
-        Space::Shared => StorageClass::Workgroup,
-        Space::Local => StorageClass::Function,
-        Space::Table => StorageClass::UniformConstant,
-    }
-}
-
-impl Writer<'_> {
+impl<E: Environment> Writer<'_, E> {
     /// Also declares the capability that the type needs.
     pub fn type_of(&mut self, ty: Type) -> TypeId {
         if let Some(&id) = self.types.get(&ty) {
@@ -31,10 +23,7 @@ impl Writer<'_> {
                 self.module.require(Capability::Float64);
                 self.module.ty(TypeDef::Float { bits: 64 })
             }
-            Type::Ptr(space) => {
-                let byte = self.type_of(Type::U8);
-                self.module.pointer(storage_class(space), byte)
-            }
+            Type::Ptr(space) => E::pointer_type(self, space),
         };
         self.types.insert(ty, id);
         id

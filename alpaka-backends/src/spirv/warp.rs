@@ -3,12 +3,13 @@
 //! A non-uniform operation takes the lanes that run it together. The runtimes whose sub-groups are used run
 //! them in step, so those include the lanes of its mask.
 
+use super::environment::Environment;
 use super::instruction::{Binary, Effect, Expr, Id, Unary};
 use super::writer::Writer;
 use alpaka_ir::{Order, Result, Type, Value, WarpOp};
 use spirv::{Capability, Scope};
 
-impl Writer<'_> {
+impl<E: Environment> Writer<'_, E> {
     pub fn warp(&mut self, op: WarpOp, ty: Type) -> Result<Id> {
         Ok(match op {
             WarpOp::Active => self.ballot(Value::bool(true), ty)?,
@@ -60,7 +61,7 @@ impl Writer<'_> {
         if self.warp_size == 1 {
             return Err(crate::messages::no_warps());
         }
-        self.module.require_sub_groups(self.warp_size as u32);
+        self.uses_warps = true;
         self.module.require(capability);
         Ok(self.constant(Type::U32, Scope::Subgroup as u64))
     }

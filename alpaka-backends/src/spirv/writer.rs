@@ -1,54 +1,53 @@
 //! The module under construction, and the instructions of its one function.
 
+use super::environment::Environment;
 use super::instruction::{
-    Annotation, BlockId, Effect, Expr, Id, Section, Terminator, TypeDef, TypeId, Unary,
+    Access, Annotation, BlockId, Effect, Expr, Id, Section, Terminator, TypeDef, TypeId,
 };
 use super::module::Module;
-use crate::symbol;
-use alpaka_ir::{
-    Const, Function, Label, Op, Position, Program, Reg, Result, Stmt, Type, Value, Var,
-};
-use spirv::{BuiltIn, Capability, OpenclStd100Op, StorageClass};
+use alpaka_ir::{Const, Function, Label, Reg, Stmt, Type, Value, Var};
+use spirv::{BuiltIn, StorageClass};
 use std::collections::HashMap;
 
-pub struct Writer<'a> {
-    function: &'a Function,
+pub struct Writer<'a, E> {
+    pub function: &'a Function,
+    /// What only its environment needs.
+    pub own: E,
     pub warp_size: usize,
+    pub uses_warps: bool,
     /// The name of each source file.
     files: HashMap<&'static str, Id>,
     pub module: Module,
-    pub opencl_std: Id,
-    /// The type and the id of each parameter.
-    pub params: Vec<(TypeId, Id)>,
     /// The function's variables, which must come first in its first block.
     locals: Section,
     /// All its blocks, less the label of the first.
     blocks: Section,
     /// Whether the last block still lacks its terminator. If not, what follows cannot run.
     pub reachable: bool,
-    built_ins: Vec<(BuiltIn, Id)>,
+    pub built_ins: Vec<(BuiltIn, Id)>,
     pub types: HashMap<Type, TypeId>,
     pub constants: HashMap<Const, Id>,
     pub registers: HashMap<Reg, Id>,
     variables: HashMap<Var, Id>,
-    /// The variable of each region.
-    pub regions: Vec<Id>,
-    /// For each open block that something leaves, the label after it.
-    pub exits: HashMap<Label, BlockId>,
+    /// Those of the IR's blocks that are open.
+    pub exits: HashMap<Label, Exit>,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(function: &'a Function, warp_size: usize) -> Self {
-        let mut module = Module::default();
-        module.require(Capability::Addresses);
-        module.require(Capability::Kernel);
+/// Where a jump out of one of the IR's blocks goes.
+pub struct Exit {
+    pub target: BlockId,
+    pub is_taken: bool,
+}
+
+impl<'a, E: Environment> Writer<'a, E> {
+    pub fn new(function: &'a Function, module: Module, own: E, warp_size: usize) -> Self {
         Self {
             function,
+            own,
             warp_size,
+            uses_warps: false,
             files: HashMap::new(),
-            opencl_std: module.import("OpenCL.std"),
             module,
-            params: Vec::new(),
             locals: Section::default(),
             blocks: Section::default(),
             reachable: true,
@@ -57,7 +56,6 @@ impl<'a> Writer<'a> {
             constants: HashMap::new(),
             registers: HashMap::new(),
             variables: HashMap::new(),
-            regions: Vec::new(),
             exits: HashMap::new(),
         }
     }
@@ -104,23 +102,10 @@ impl<'a> Writer<'a> {
         self.instruction(ty, expr)
     }
 
-    /// A call of one of OpenCL's built-in functions.
-    pub fn call(&mut self, function: OpenclStd100Op, ty: Type, arguments: &[Id]) -> Id {
-        let set = self.opencl_std;
-        self.op(
-            ty,
-            Expr::OpenclStd {
-                set,
-                function,
-                arguments,
-            },
-        )
-    }
-
     /// Reads a variable.
     pub fn get(&mut self, ty: TypeId, pointer: Id) -> Id {
-        let alignment = None;
-        self.instruction(ty, Expr::Load { pointer, alignment })
+        let access = Access::PLAIN;
+        self.instruction(ty, Expr::Load { pointer, access })
     }
 
     /// Assigns a variable.
@@ -128,7 +113,7 @@ impl<'a> Writer<'a> {
         self.effect(Effect::Store {
             pointer,
             value,
-            alignment: None,
+            access: Access::PLAIN,
         });
     }
 
@@ -160,79 +145,43 @@ impl<'a> Writer<'a> {
         id
     }
 
-    pub fn evaluate(&mut self, op: Op, ty: Type) -> Result<Id> {
-        Ok(match op {
-            Op::Position(Position::Thread) => self.coordinate(BuiltIn::LocalInvocationId, 0),
-            Op::Position(Position::Block(axis)) => self.coordinate(BuiltIn::WorkgroupId, axis),
-            Op::Unary(op, a) => self.unary(op, a),
-            Op::Binary(op, a, b) => self.binary(op, a, b)?,
-            Op::Compare(op, a, b) => self.compare(op, a, b),
-            Op::Select(condition, a, b) => {
-                let operands = [condition, a, b].map(|value| self.value(value));
-                self.op(ty, Expr::Select(operands))
-            }
-            Op::MulAdd(a, b, c) => {
-                let operands = [a, b, c].map(|value| self.value(value));
-                self.call(OpenclStd100Op::fma, ty, &operands)
-            }
-            Op::Cast(a) => self.cast(a, ty),
-            Op::Bitcast(a) => self.bitcast(a, ty),
-            Op::Get(var) => {
-                let (variable, ty) = (self.variable(var), self.type_of(ty));
-                self.get(ty, variable)
-            }
-            Op::Address(region) => self.op(ty, Expr::Unary(Unary::Bitcast, self.regions[region.0])),
-            Op::Offset {
-                base,
-                index,
-                stride,
-                confined: _,
-            } => self.offset(base, index, stride),
-            Op::Load(pointer) => self.load(pointer, ty, 1),
-            Op::Atomic {
-                op,
-                pointer,
-                order,
-                scope,
-            } => self.atomic(ty, op, pointer, order, scope)?,
-            Op::Warp(op) => self.warp(op, ty)?,
-            Op::Tally(_) => return Err(crate::messages::no_warps()),
-        })
-    }
-
-    fn coordinate(&mut self, built_in: BuiltIn, axis: u8) -> Id {
-        let vector = self.pack_type(Type::U64, 3);
+    /// The value of a built-in variable of type `ty`.
+    pub fn built_in(&mut self, built_in: BuiltIn, ty: TypeId) -> Id {
         let known = self.built_ins.iter().find(|(known, _)| *known == built_in);
         let variable = known.map(|&(_, variable)| variable).unwrap_or_else(|| {
-            let variable = self.module.variable(StorageClass::Input, vector, None);
+            let variable = self.module.variable(StorageClass::Input, ty, None);
             self.module
                 .decorate(variable, Annotation::BuiltIn(built_in));
-            self.module.decorate(variable, Annotation::Constant);
             self.built_ins.push((built_in, variable));
             variable
         });
-        let (composite, index) = (self.get(vector, variable), axis.into());
-        let coordinate = self.op(Type::U64, Expr::CompositeExtract { composite, index });
-        self.op(Type::U32, Expr::Unary(Unary::UConvert, coordinate))
+        self.get(ty, variable)
     }
 
-    pub fn finish(mut self, program: &Program) -> Vec<u32> {
+    /// One axis of a built-in vector of three `ty`.
+    pub fn coordinate(&mut self, built_in: BuiltIn, ty: Type, axis: u8) -> Id {
+        let vector = self.pack_type(ty, 3);
+        let (composite, index) = (self.built_in(built_in, vector), axis.into());
+        self.op(ty, Expr::CompositeExtract { composite, index })
+    }
+
+    /// The module, and the id and the instructions of its function, which takes `params`.
+    pub fn finish(mut self, params: &[(TypeId, Id)]) -> (Module, Id, Section) {
         self.terminate(Terminator::Return);
         let (mut module, mut function) = (self.module, Section::default());
         let (id, result) = (module.id(), module.ty(TypeDef::Void));
-        let params = self.params.iter().map(|&(ty, _)| ty).collect();
-        let signature = module.ty(TypeDef::Function { result, params });
+        let signature = module.ty(TypeDef::Function {
+            result,
+            params: params.iter().map(|&(ty, _)| ty).collect(),
+        });
         function.begin_function(id, result, signature);
-        for &(ty, param) in &self.params {
+        for &(ty, param) in params {
             function.expr(param, ty, Expr::FunctionParameter);
         }
         function.label(module.block());
         function.append(self.locals);
         function.append(self.blocks);
         function.end_function();
-
-        let name = symbol::entry_point(&program.function().name);
-        let inputs = Vec::from_iter(self.built_ins.iter().map(|&(_, variable)| variable));
-        module.assemble(&name, id, &inputs, program.threads(), function)
+        (module, id, function)
     }
 }

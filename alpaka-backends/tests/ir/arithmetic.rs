@@ -45,6 +45,7 @@ fn edge_values(ty: Type) -> Vec<Const> {
             2.5,
             -2.5,
             -7.3,
+            4_300_000_000.5,
             1e-30,
             f64::NEG_INFINITY,
         ];
@@ -197,6 +198,9 @@ fn unary(k: &mut Builder, a: &Known) {
         expect_op(k, ty, Op::Unary(op, a.value), |id| {
             eval::unary(op, a.at(id))
         });
+        if op != Sqrt {
+            k.may_flush(|id| vec![a.at(id)]);
+        }
     }
     if ty == Type::U32 {
         convert_halves(k, a);
@@ -262,10 +266,14 @@ fn binary(k: &mut Builder, a: &Known, b: &Known) {
                 divides && (b.int() == 0 || (a.int(), b.int()) == (eval::int_range(ty).0, -1));
             (!unspecified).then(|| eval::binary(op, a, b))
         });
+        if op != Div {
+            k.may_flush(|id| vec![a.at(id), b.at(id)]);
+        }
     }
     for op in [CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le] {
         let expected = |id| eval::compare(op, a.at(id), b.at(id));
         expect_op(k, Type::Bool, Op::Compare(op, a.value, b.value), expected);
+        k.may_flush(|id| vec![a.at(id), b.at(id)]);
     }
 }
 
@@ -305,6 +313,7 @@ fn mul_add(k: &mut Builder, a: &Known, b: &Known, c: &Known) {
     if ty.is_float() {
         let fused = |id| eval::mul_add(a.at(id), b.at(id), c.at(id));
         expect_op(k, ty, Op::MulAdd(a.value, b.value, c.value), fused);
+        k.may_flush(|id| vec![a.at(id), b.at(id), c.at(id)]);
         let product = k.binary(BinaryOp::Mul, a.value, b.value);
         expect_op(k, ty, Op::Binary(BinaryOp::Add, product, c.value), |id| {
             eval::binary(
@@ -312,6 +321,14 @@ fn mul_add(k: &mut Builder, a: &Known, b: &Known, c: &Known) {
                 eval::binary(BinaryOp::Mul, a.at(id), b.at(id)),
                 c.at(id),
             )
+        });
+        k.may_flush(|id| {
+            vec![
+                a.at(id),
+                b.at(id),
+                c.at(id),
+                eval::binary(BinaryOp::Mul, a.at(id), b.at(id)),
+            ]
         });
     }
 }
@@ -321,6 +338,7 @@ fn convert(k: &mut Builder, a: &Known) {
     for to in NUMBERS {
         if from != Type::Bool || to.is_int() {
             expect_op(k, to, Op::Cast(a.value), |id| eval::cast(a.at(id), to));
+            k.may_flush(|id| vec![a.at(id)]);
         }
         if from != Type::Bool && from.size() == to.size() {
             expect_op(k, to, Op::Bitcast(a.value), |id| {
@@ -450,6 +468,37 @@ pub fn constant_divisors() -> Vec<Case> {
         k.finish()
     };
     all_types().filter(|ty| ty.is_int()).map(case).collect()
+}
+
+/// Operands of any size, and subnormal ones. Some have few ones or few zeros, so that results are exact or nearly halfway.
+pub fn quotients_and_roots() -> Vec<Case> {
+    const PAIRS: usize = 1 << 14;
+    let case = |ty: Type| {
+        let (mut random, fraction) = (fastrand::Rng::with_seed(3), (1 << ty.fraction_bits()) - 1);
+        let mut operand = |_| {
+            let (bits, tail) = (random.u64(..), fraction >> random.u32(..ty.fraction_bits()));
+            let bits = [bits, bits, bits & !tail, bits | tail][random.usize(..4)];
+            let near_one = bits & fraction | float(ty, 2f64.powi(random.i32(-3..30))).bits();
+            let subnormal = (bits & fraction) >> random.u32(..ty.fraction_bits());
+            Const::new(ty, [bits, near_one, subnormal][random.usize(..3)])
+        };
+        let mut k = launch_of(format!("quotients_{ty}"), PAIRS);
+        let [a, b] = [(); 2]
+            .map(|()| Known::loaded(&mut k, &Vec::from_iter((0..PAIRS).map(&mut operand)), 1));
+        for a in [&a, &Known::constant(float(ty, 1.0))] {
+            let quotient = |id| eval::binary(BinaryOp::Div, a.at(id), b.at(id));
+            expect_op(
+                &mut k,
+                ty,
+                Op::Binary(BinaryOp::Div, a.value, b.value),
+                quotient,
+            );
+        }
+        let root = |id| eval::unary(UnaryOp::Sqrt, a.at(id));
+        expect_op(&mut k, ty, Op::Unary(UnaryOp::Sqrt, a.value), root);
+        k.finish()
+    };
+    [Type::F32, Type::F64].map(case).into()
 }
 
 pub fn casts() -> Vec<Case> {

@@ -298,7 +298,20 @@ impl Builder {
         self.expectations.push(Expectation {
             what: what.into(),
             by_thread: (0..self.total()).map(|id| expected(id).into()).collect(),
+            flushable: Vec::new(),
         });
+    }
+
+    /// Says that a device may flush the last result, and the `numbers` that it comes from. It may take the least normal
+    /// number for a subnormal too, if that is rounded up.
+    pub fn may_flush(&mut self, numbers: impl Fn(usize) -> Vec<Const>) {
+        let is_tiny = |number: &Const| {
+            let magnitude = number.bits() & (u64::MAX >> (65 - number.ty().bits()));
+            number.ty().is_float() && (1..=1 << number.ty().fraction_bits()).contains(&magnitude)
+        };
+        let row = self.expectations.last_mut().unwrap();
+        let has_tiny = |&id: &usize| numbers(id).iter().chain(&row.by_thread[id]).any(is_tiny);
+        row.flushable = (0..row.by_thread.len()).filter(has_tiny).collect();
     }
 
     pub fn finish(self) -> Case {

@@ -4,7 +4,7 @@ use crate::builder::Builder;
 use crate::{all_cases, arithmetic, atomics, control, memory, shared, warps};
 use alpaka_backends::cuda::ptx;
 use alpaka_backends::opencl::c;
-use alpaka_backends::spirv::{self, Extensions};
+use alpaka_backends::spirv::kernel::{self, Extensions};
 use alpaka_ir::backend::FloatSums;
 use alpaka_ir::{Error, Program, Result, Space};
 use alpaka_passes::legalise;
@@ -23,7 +23,7 @@ fn spirv(program: &Program) -> Result<Vec<u32>> {
 }
 
 fn spirv_with(program: &Program, extensions: Extensions) -> Result<Vec<u32>> {
-    spirv::emit(&legalise(program, extensions.legalisations())?, extensions)
+    kernel::emit(&legalise(program, extensions.legalisations())?, extensions)
 }
 
 const ALL_EXTENSIONS: Extensions = Extensions {

@@ -42,6 +42,38 @@ pub fn survives_a_refused_allocation(device: &dyn Driver) {
     check_all(device, &[rotation(Space::Shared, 100)]);
 }
 
+/// Nothing here waits for the stream or flushes it, until the result is there.
+#[cfg(feature = "vulkan")]
+pub fn work_starts_by_itself(device: &dyn Driver) {
+    let mut k = Builder::new("signal", 1, [1; 3]);
+    k.store(
+        k.function.params[0].into(),
+        Value::index(0),
+        Value::index(7),
+    );
+    let module = compile(device, &k.finish().program).unwrap();
+    let (memory, mut stream) = (
+        device.allocate(MemoryKind::Mapped, 8).unwrap(),
+        device.stream(false).unwrap(),
+    );
+    let (cell, start) = (
+        memory.host_address().unwrap().cast::<u64>(),
+        std::time::Instant::now(),
+    );
+    // SAFETY: the cell is mapped, and the one thread touches only that.
+    unsafe {
+        cell.write(0);
+        module
+            .launch(&mut *stream, [1; 3], 0, &[Argument::Memory(&*memory, 0)])
+            .unwrap();
+        while cell.read_volatile() != 7 && start.elapsed().as_secs() < 60 {
+            thread::yield_now();
+        }
+        assert_eq!(cell.read_volatile(), 7);
+    }
+    stream.finish().unwrap();
+}
+
 pub fn runs_the_largest_block(device: &dyn Driver) {
     let threads = device.properties().max_threads_per_block;
     check_all(device, &[rotation(Space::Shared, threads)]);

@@ -1,6 +1,6 @@
 //! Hand-built IR programs, run on every back end that is compiled in.
 //!
-//! Those on CUDA and OpenCL need a device, and so are ignored unless they are asked for, as in
+//! Those on CUDA, OpenCL and Vulkan need a device, and so are ignored unless they are asked for, as in
 //! `cargo test --test ir -- --ignored opencl::`. A missing device then fails them.
 //!
 //! The OpenCL tests take the route that the runtime allows. For OpenCL C, run them again with
@@ -45,6 +45,7 @@ suites![
     arithmetic::operations,
     arithmetic::constant_operands,
     arithmetic::constant_divisors,
+    arithmetic::quotients_and_roots,
     arithmetic::casts,
     control::positions,
     control::branches_and_loops,
@@ -61,6 +62,7 @@ suites![
     atomics::contended_sums,
     atomics::last_block_sums,
     shared::dynamic_regions,
+    shared::mixed_sizes,
     warps::exchanges,
     warps::spinning,
 ];
@@ -76,7 +78,7 @@ macro_rules! host_tests {
 }
 
 macro_rules! back_end {
-    ($name:ident, $attribute:meta) => {
+    ($name:ident, $attribute:meta $(, $own:ident)*) => {
         mod $name {
             fn on_each_device(test: impl Fn(&dyn alpaka_ir::backend::Driver)) {
                 let devices = alpaka_backends::$name::devices().unwrap();
@@ -97,7 +99,7 @@ macro_rules! back_end {
 
             suite_tests!($attribute);
             host_tests!($attribute; fills_touch_only_their_range, survives_a_refused_allocation);
-            host_tests!($attribute; fills_shared_memory);
+            host_tests!($attribute; fills_shared_memory $(, $own)*);
             host_tests!(
                 $attribute;
                 streams_share_a_module,
@@ -119,3 +121,9 @@ back_end!(sim, cfg(true));
 back_end!(cuda, ignore = "needs an NVIDIA GPU");
 #[cfg(feature = "opencl")]
 back_end!(opencl, ignore = "needs an OpenCL device");
+#[cfg(feature = "vulkan")]
+back_end!(
+    vulkan,
+    ignore = "needs a Vulkan device",
+    work_starts_by_itself
+);

@@ -1,8 +1,8 @@
-//! Shared regions that are large, or that the launch gives a size.
+//! Shared regions that are large, that hold several types, or that the launch gives a size.
 
 use crate::builder::{Builder, index};
 use crate::case::Case;
-use alpaka_ir::{BinaryOp, Op, Space, Stmt, Type, Value};
+use alpaka_ir::{AtomicOp, BinaryOp, Const, Op, Order, Space, Stmt, Type, Value};
 
 const THREADS: usize = 8;
 
@@ -10,6 +10,52 @@ pub fn dynamic_regions() -> Vec<Case> {
     let mut cases = vec![filled(0, 64), filled(128, 4096)];
     cases.extend([1, 16, 128].map(unused));
     cases
+}
+
+/// Each thread has a record with a field of each size. Those of the types `counted` are updated atomically, by all threads.
+pub fn mixed_sizes() -> Vec<Case> {
+    use Type::{I32, U8, U16, U64};
+    const FIELDS: [(Type, usize); 5] = [(U64, 0), (I32, 8), (U16, 12), (U8, 14), (U8, 15)];
+    let first = |id: usize, start: usize| (id * 16 + start) as u64;
+    let case = |counted: &[Type]| {
+        let mut k = Builder::new("mixed_sizes", THREADS as u32, [1; 3]);
+        let (records, own) = (k.memory(Space::Shared, vec![0; THREADS * 16]), k.id);
+        let field = |k: &mut Builder, id: Value, start: usize| {
+            let record = k.offset(records, id, Value::index(16));
+            k.offset(record, Value::index(start), Value::index(1))
+        };
+        for (ty, start) in FIELDS {
+            let number = k.mul_add(k.id, 16, Value::index(start));
+            let (pointer, number) = (field(&mut k, own, start), k.cast(number, ty));
+            k.push(Stmt::Store(pointer, number));
+        }
+        k.push(Stmt::Barrier);
+        for (ty, start) in FIELDS.into_iter().filter(|(ty, _)| counted.contains(ty)) {
+            let pointer = field(&mut k, Value::index(0), start);
+            let decrement = AtomicOp::Update(BinaryOp::Add, Value::of(ty, -3i64 as u64));
+            k.atomic(ty, decrement, pointer, Order::Relaxed);
+        }
+        k.push(Stmt::Barrier);
+        let other = k.with(BinaryOp::Xor, k.id, 1);
+        for (ty, start) in FIELDS {
+            let pointer = field(&mut k, other, start);
+            let value = k.op(ty, Op::Load(pointer));
+            k.expect(
+                format!("{ty} at {start}, beside atomics of {counted:?}"),
+                value,
+                |id| {
+                    let taken = if id == 1 && counted.contains(&ty) {
+                        3 * THREADS
+                    } else {
+                        0
+                    };
+                    Const::new(ty, first(id ^ 1, start).wrapping_sub(taken as u64))
+                },
+            );
+        }
+        k.finish()
+    };
+    [&[][..], &[I32], &[I32, U64]].map(case).into()
 }
 
 /// An empty dynamic region, declared before a static one.

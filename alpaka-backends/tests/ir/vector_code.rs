@@ -58,7 +58,7 @@ fn run(case: &Case, level: Level, lanes: usize) -> Result<Vec<String>, Stop> {
         .iter()
         .map(|(lines, len)| Vec::from_iter(lines.iter().flat_map(|line| line.0).take(*len)));
     let buffers = Vec::from_iter(buffers);
-    Ok(case.differences(&buffers[0], &buffers[1..]))
+    Ok(case.differences(&buffers[0], &buffers[1..], false))
 }
 
 pub fn check_all(cases: &[Case]) {

@@ -16,6 +16,7 @@ fn says_why_a_back_end_has_no_device() {
     let libraries = [
         ("cuda", "libcuda.so.1", cfg!(feature = "cuda")),
         ("opencl", "libOpenCL.so.1", cfg!(feature = "opencl")),
+        ("vulkan", "libvulkan.so.1", cfg!(feature = "vulkan")),
     ];
     for (name, library, is_compiled_in) in libraries {
         std::fs::write(folder.path().join(library), "").unwrap();
@@ -46,7 +47,7 @@ fn gives_the_same_as_json() {
     let listing: serde_json::Value =
         serde_json::from_str(&output_of(&mut alpaka("ls --json"))).unwrap();
     let (cpu, nodes) = (
-        &listing["back_ends"][2]["devices"][0],
+        &listing["back_ends"][3]["devices"][0],
         &listing["numa_devices"],
     );
     assert_eq!(

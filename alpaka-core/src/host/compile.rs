@@ -126,7 +126,13 @@ pub fn static_shared(function: &Function) -> usize {
     };
     let align = shared().map(|region| region.align).max().unwrap_or(1);
     shared()
-        .filter(|region| !region.is_dynamic)
-        .map(|region| region.size.next_multiple_of(align))
+        .map(|region| {
+            if region.is_dynamic {
+                region.prefix
+            } else {
+                region.size
+            }
+        })
+        .map(|bytes| bytes.next_multiple_of(align))
         .sum()
 }

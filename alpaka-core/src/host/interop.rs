@@ -45,10 +45,22 @@ impl fmt::Debug for NativeBuffer<'_> {
 }
 
 impl<A> Device<A> {
-    /// Its handles in CUDA or OpenCL. The CPU and Sim have none.
+    /// Its handles in CUDA, OpenCL or Vulkan. The CPU and Sim have none.
     pub fn native(&self) -> Result<NativeDevice> {
         fork::check()?;
         self.core.driver.native()
+    }
+
+    /// Runs `calls` while the library makes none on this device's native queues. Vulkan forbids two calls on one
+    /// `VkQueue` to overlap, and the library submits from threads of its own. So make all yours on a shared one in here.
+    ///
+    /// `calls` must not use this device through the library: that would wait for ever.
+    pub fn with_queues_locked<R>(&self, calls: impl FnOnce() -> R) -> Result<R> {
+        fork::check()?;
+        let (mut calls, mut result) = (Some(calls), None);
+        (self.core.driver)
+            .with_queues_locked(&mut || result = calls.take().map(|calls| calls()))?;
+        result.ok_or_else(|| Error::Internal("a back end did not make the calls".into()))
     }
 
     /// A queue on a stream that other code made in this device's [context](Self::native).

@@ -12,7 +12,7 @@ use std::any::Any as Erased;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-/// What [`Queue::replay`] keeps from one call to the next: on CUDA, a graph.
+/// What [`Queue::replay`] keeps from one call to the next: on CUDA a graph, and on Vulkan command buffers.
 #[derive(Default)]
 pub struct Recording {
     /// The device and the workers that the launches were resolved for.
@@ -100,7 +100,7 @@ impl Drop for Claims {
 }
 
 impl<A> Queue<A> {
-    /// Queues the launches that `describe` names as one piece of work: a graph on CUDA, a loop elsewhere.
+    /// Queues the launches that `describe` names as one piece of work: a graph on CUDA, a command buffer on Vulkan, a loop elsewhere.
     ///
     /// The first call records them. A later one may give other buffers and scalars, and then takes the
     /// host far less time than as many calls of [`enqueue`](Self::enqueue). Other kernels, or launches that

@@ -311,7 +311,7 @@ macro_rules! enums {
 
 enums! {
     std::cmp::Ordering: Less Equal Greater;
-    crate::ApiKind: Cpu Cuda OpenCl Sim;
+    crate::ApiKind: Cpu Cuda OpenCl Vulkan Sim;
     crate::DeviceKind: Gpu Accelerator Cpu Custom;
     crate::Executor: Rayon Serial Device;
     FpCategory: Nan Infinite Zero Subnormal Normal;

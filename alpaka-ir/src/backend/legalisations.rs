@@ -19,8 +19,20 @@ pub struct Legalisations {
     pub saturate_casts: bool,
     /// There is no conversion to a `bf16`.
     pub expand_bf16: bool,
+    /// There is no conversion from or to an `f16`.
+    pub expand_f16: bool,
+    /// There is no `Sqrt`, and no `Div` of floats. `Recip` and `Rsqrt` may then approximate an `F64` too.
+    pub refine_quotients: bool,
+    /// Each `Shared` and `Local` region is an array of integers of one size, which is its alignment. The only
+    /// pointers to it are its `Address` and subscripts of that: an `Offset` by that size, used only for accesses.
+    /// There may be a `Bitcast` between a `U64` and any other pointer. Atomic sums of shared floats must be expanded.
+    pub type_arrays: bool,
+    /// Each `Loop` is all that its `Block` holds, and each `Leave` is of the innermost `Block`.
+    pub structure_exits: bool,
     /// Which operands bypass `Floor`, `Ceil`, `Trunc` and `RoundEven`.
     pub guard_rounding: Option<RoundingGuard>,
+    /// There is no `Floor`, `Ceil`, `Trunc` or `RoundEven` of an `F64`.
+    pub expand_f64_rounding: bool,
     /// The only atomic sums of floats are these, and none of `f32` depends on subnormals.
     pub expand_float_sums: Option<FloatSums>,
 }
@@ -34,7 +46,12 @@ impl Legalisations {
         expand_min_max: false,
         saturate_casts: false,
         expand_bf16: false,
+        expand_f16: false,
+        refine_quotients: false,
+        type_arrays: false,
+        structure_exits: false,
         guard_rounding: None,
+        expand_f64_rounding: false,
         expand_float_sums: None,
     };
 }

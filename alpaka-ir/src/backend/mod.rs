@@ -81,6 +81,12 @@ pub trait Driver: Send + Sync {
         Err(lacks(self.properties(), "native handles"))
     }
 
+    /// Runs `calls` while it makes none of its own on a native queue, where the API forbids those to overlap.
+    fn with_queues_locked(&self, calls: &mut dyn FnMut()) -> Result<()> {
+        calls();
+        Ok(())
+    }
+
     /// A stream that someone else made, and goes on owning.
     ///
     /// # Safety

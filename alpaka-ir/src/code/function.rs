@@ -19,6 +19,8 @@ pub struct Region {
     pub size: usize,
     /// Whether this is the one `Shared` region that each launch gives a size, of at least `size`.
     pub is_dynamic: bool,
+    /// The bytes of a dynamic region that come before those of the launch. Only a legalisation makes any.
+    pub prefix: usize,
     /// Whether a load may come before any store, as one of an enum's absent variant does. It gives some value, and is no fault.
     pub is_read_unwritten: bool,
     /// A power of two.
@@ -86,6 +88,7 @@ impl Function {
             space,
             size: size.max(1),
             is_dynamic: false,
+            prefix: 0,
             align,
             bytes: Vec::new(),
         });

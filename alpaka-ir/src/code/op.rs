@@ -24,7 +24,8 @@ pub enum Op {
     /// Rust's `as`, from a number or a `Bool` to a number (a `Bool` only to an integer). A float
     /// rounds towards zero and saturates at the integer's range, and NaN becomes 0.
     Cast(Value),
-    /// The same bits as another number of the same size, or a global pointer's address as a `U64`.
+    /// The same bits as another number of the same size, or a global pointer's address as a `U64`. Only
+    /// [a legalisation](crate::backend::Legalisations::type_arrays) makes a pointer from an address.
     Bitcast(Value),
     /// What the variable holds now.
     Get(Var),

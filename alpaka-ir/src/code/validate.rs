@@ -1,8 +1,8 @@
 //! The validator: the only way to a [`Program`], and a check between passes.
 
 use super::{
-    AtomicOp, BinaryOp, Function, High, Label, Op, Order, Position, Reg, Space, Stmt, Type,
-    UnaryOp, Value, WarpOp,
+    Approximation, AtomicOp, BinaryOp, Function, High, Label, Op, Order, Position, Reg, Space,
+    Stmt, Type, UnaryOp, Value, WarpOp,
 };
 
 /// A function that is well typed, well scoped and fully lowered, with the extent of its blocks.
@@ -66,6 +66,10 @@ fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), Invalid>
 
 fn is_buffer(space: Space) -> bool {
     matches!(space, Space::Global | Space::ReadOnly)
+}
+
+fn has_addresses(space: Space) -> bool {
+    is_buffer(space) || space == Space::Table
 }
 
 fn is_number(ty: Type) -> bool {
@@ -236,6 +240,9 @@ impl<'a> Validator<'a> {
                         | UnaryOp::Ceil
                         | UnaryOp::Trunc
                         | UnaryOp::RoundEven => ty.is_float(),
+                        UnaryOp::Approximate(Approximation::Recip | Approximation::Rsqrt) => {
+                            ty.is_float()
+                        }
                         UnaryOp::Approximate(_) => ty == Type::F32,
                         UnaryOp::Half(_) => ty == Type::U32,
                         UnaryOp::CountOnes | UnaryOp::LeadingZeros => is_word && !ty.is_signed(),
@@ -269,7 +276,8 @@ impl<'a> Validator<'a> {
                 (is_number(a.ty()) && is_number(ty)) || (a.ty() == Type::Bool && ty.is_int())
             }
             Op::Bitcast(a) => match a.ty().space() {
-                Some(space) => is_buffer(space) && ty == Type::U64,
+                Some(space) => has_addresses(space) && ty == Type::U64,
+                None if let Some(space) = ty.space() => has_addresses(space) && a.ty() == Type::U64,
                 None => is_number(a.ty()) && is_number(ty) && a.ty().size() == ty.size(),
             },
             Op::Get(var) => var.ty == ty && var.id < self.function.ids,

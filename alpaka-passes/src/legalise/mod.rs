@@ -4,13 +4,18 @@
 //! [`Legalisations`](alpaka_ir::backend::Legalisations). No clean-up may follow them: it knows only
 //! the IR's meaning, by which their guards are redundant.
 
+pub mod arrays;
 pub mod bf16;
 pub mod bool_comparisons;
 pub mod casts;
 pub mod divisors;
+pub mod exits;
 mod expansion;
+pub mod f16;
+pub mod f64_rounding;
 pub mod float_sums;
 pub mod min_max;
+pub mod quotients;
 pub mod rounding;
 pub mod shifts;
 pub mod signs;

@@ -172,7 +172,11 @@ fn lower_checks(
                 });
                 ir.push(Stmt::If(check.holds, Vec::new(), fail));
             }
-            (barrier, Some(alarm)) if is_barrier(&barrier) => alarm.barrier(ir, barrier, end),
+            (barrier, Some(alarm)) if is_barrier(&barrier) => {
+                alarm.barrier(ir, barrier, end);
+                // No thread gets past an alarm, so accesses need no guard until the next check.
+                ir.extend(must_go_on.then_some(Stmt::Set(is_sound, Value::bool(true))));
+            }
             (other, _) => ir.push(other),
         });
     });

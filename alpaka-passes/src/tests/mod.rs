@@ -1,7 +1,9 @@
 //! Each test runs one pass on a few lines of IR.
 
+mod arrays;
 mod barriers;
 mod counters;
+mod exits;
 mod float_sums;
 mod gangs;
 mod legalise;

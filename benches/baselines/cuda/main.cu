@@ -15,11 +15,13 @@ int main() {
     if (cudaError_t status = cudaGetDeviceCount(&count); status != cudaErrorNoDevice) check(status, "CUDA does not start");
     std::vector<std::string> devices;
     for (int device = 0; device < count; device++) devices.push_back(text("cuda:", device));
-    // Each is also the peer of OpenCL on the same model.
-    for (int device = 0; device < count; device++) {
-        cudaDeviceProp properties;
-        check(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties");
-        devices.push_back(text("opencl ", properties.name));
+    // Each is also the peer of OpenCL and Vulkan on the same model.
+    for (const char* api : {"opencl ", "vulkan "}) {
+        for (int device = 0; device < count; device++) {
+            cudaDeviceProp properties;
+            check(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties");
+            devices.push_back(text(api, properties.name));
+        }
     }
     return serve_suite("cuda", BUILD, devices, {apps(), unseen::workloads()});
 }

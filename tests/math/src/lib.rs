@@ -157,8 +157,24 @@ pub fn is_same<T: Float>(a: T, b: T) -> bool {
     a.integer_decode() == b.integer_decode() || a.is_nan() && b.is_nan()
 }
 
+fn flushes(queue: &Queue) -> bool {
+    !queue.device().properties().keeps_subnormals
+}
+
 impl<T: Measured> Function<T> {
-    /// The largest error on the first queue's device, with its arguments.
+    /// For each call, whether an argument or the CPU's result is subnormal.
+    fn has_subnormals(&self, arguments: &Arguments<T>) -> Result<Vec<bool>> {
+        let results = (self.run)(&Cpu::device(0)?.to_any().queue()?, arguments)?;
+        let calls = arguments.x.iter().zip(&arguments.y).zip(results);
+        Ok(Vec::from_iter(calls.map(|((&x, y), result)| {
+            x.is_subnormal()
+                || self.is_binary && y.cast::<T>().is_subnormal()
+                || result.is_subnormal()
+        })))
+    }
+
+    /// The largest error on the first queue's device, with its arguments. A device that flushes subnormals is not
+    /// judged on calls that have one.
     ///
     /// # Panics
     ///
@@ -172,9 +188,15 @@ impl<T: Measured> Function<T> {
             }
         };
         let got = (self.run)(&queues[0], arguments)?;
+        let is_open = match queues.iter().any(flushes) {
+            true => self.has_subnormals(arguments)?,
+            false => vec![false; got.len()],
+        };
         for queue in &queues[1..] {
             let other = (self.run)(queue, arguments)?;
-            if let Some(at) = got.iter().zip(&other).position(|(&a, &b)| !is_same(a, b)) {
+            let flushes = flushes(&queues[0]) || flushes(queue);
+            let differs = |&at: &usize| !is_same(got[at], other[at]) && !(flushes && is_open[at]);
+            if let Some(at) = (0..got.len()).find(differs) {
                 panic!(
                     "{}::{}({}) is {:?} on {:?}, and {:?} on {:?}",
                     T::NAME,
@@ -191,6 +213,7 @@ impl<T: Measured> Function<T> {
             .into_iter()
             .enumerate();
         let (at, error) = errors
+            .filter(|&(at, _)| !(flushes(&queues[0]) && is_open[at]))
             .max_by(|a, b| a.1.total_cmp(&b.1))
             .expect("there are arguments");
         Ok((error, describe(at)))

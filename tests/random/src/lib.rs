@@ -9,6 +9,7 @@
 mod devices;
 mod hash;
 mod seeds;
+mod subnormals;
 mod support;
 #[path = "../../compiler/validators.rs"]
 mod validators;
@@ -32,6 +33,7 @@ mod kernels {
 use alpaka::prelude::*;
 use alpaka::{Error, Launch};
 use hash::Mix;
+use std::cell::LazyCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Mutex;
@@ -120,8 +122,8 @@ fn outcome(mut hash: u64, cell: Cell) -> u64 {
 }
 
 impl Case {
-    /// Runs the body as plain Rust.
-    fn expected(&self) -> Expected {
+    /// Runs the body as plain Rust. For a device that `flushes` subnormals, it leaves out the inputs that lead to one.
+    fn expected(&self, flushes: bool) -> Expected {
         let mut expected = Expected::default();
         // The hook is the process's, and the tests run side by side.
         static HOOK: Mutex<()> = Mutex::new(());
@@ -129,6 +131,14 @@ impl Case {
         let hook = panic::take_hook();
         panic::set_hook(Box::new(|_| {}));
         for input in inputs(self.seed) {
+            let run = || {
+                _ = std::hint::black_box(panic::catch_unwind(|| {
+                    (self.reference)(input, &mut [CELL], 0)
+                }))
+            };
+            if flushes && subnormals::are_met_by(&run) {
+                continue;
+            }
             let mut cells = [CELL];
             match panic::catch_unwind(AssertUnwindSafe(|| (self.reference)(input, &mut cells, 0))) {
                 Ok(hash) => {
@@ -228,30 +238,40 @@ fn random_kernels_agree_with_rustc() {
     let mut queues = Vec::from_iter(devices.iter().map(|device| device.queue().unwrap()));
     let (mut mismatches, mut compared, mut faults) = (0, 0, 0);
     for case in &cases {
-        let expected = case.expected();
+        let [all, normal] =
+            [false, true].map(|flushes| LazyCell::new(move || case.expected(flushes)));
         for (device, queue) in devices.iter().zip(&mut queues) {
-            let verdict = panic::catch_unwind(AssertUnwindSafe(|| case.compare(queue, &expected)));
+            let expected = &**if device.properties().keeps_subnormals {
+                &all
+            } else {
+                &normal
+            };
+            let verdict = panic::catch_unwind(AssertUnwindSafe(|| case.compare(queue, expected)));
             if let Err(problem) = verdict.unwrap_or_else(|_| Err("the library panicked".into())) {
                 println!("seed {} on {}: {problem}", case.seed, device.id());
                 mismatches += 1;
                 // An error that the queue still holds must not be laid to the next seed.
                 *queue = device.queue().unwrap();
             }
+            compared += expected.inputs.len();
+            faults += expected.faults.len();
         }
-        compared += expected.inputs.len();
-        faults += expected.faults.len();
     }
     println!(
-        "{} kernels on {queues:?}: {compared} results and {faults} faults compared on each, {mismatches} mismatches",
+        "{} kernels on {queues:?}: {compared} results and {faults} faults compared, {mismatches} mismatches",
         cases.len()
     );
     assert_eq!(mismatches, 0);
+    assert!(compared > 0, "no input was left to compare");
 }
 
 /// Without this, the generator could drift until the comparison shows little.
 #[test]
 fn random_kernels_seldom_fault() {
     let cases = cases();
-    let results: usize = cases.iter().map(|case| case.expected().results.len()).sum();
+    let results: usize = cases
+        .iter()
+        .map(|case| case.expected(false).results.len())
+        .sum();
     assert!(results >= 48 * (cases.len() - 1), "most inputs fault");
 }

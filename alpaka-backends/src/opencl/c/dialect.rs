@@ -48,6 +48,7 @@ impl Dialect {
                 global_f64: has_sums,
                 ..FloatSums::NONE
             }),
+            ..Legalisations::NONE
         }
     }
 

@@ -177,6 +177,7 @@ fn properties(
     properties.has_f64 = double.is_ok_and(|config| config != 0);
     let single: cl_bitfield = id.value(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?;
     properties.has_exact_floats = single & EXACT_FLOATS == EXACT_FLOATS;
+    properties.keeps_subnormals = single & ffi::CL_FP_DENORM != 0;
     properties.warp_size = route.warp_size();
     properties.has_atomics_64 = id.has_extension("cl_khr_int64_base_atomics")
         && id.has_extension("cl_khr_int64_extended_atomics");

@@ -5,7 +5,7 @@ use super::discovery::DeviceId;
 use super::ffi::{cl_bitfield, cl_device_info, cl_uint};
 use super::quirks::{Quirk, Quirks};
 use crate::opencl::c::Dialect;
-use crate::spirv::Extensions;
+use crate::spirv::kernel::Extensions;
 use alpaka_ir::backend::FloatSums;
 use alpaka_ir::{Error, Result};
 

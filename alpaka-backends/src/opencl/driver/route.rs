@@ -8,14 +8,14 @@ use super::quirks::{Quirk, Quirks};
 use super::{extensions, ffi};
 use crate::messages::not_loaded;
 use crate::opencl::c;
-use crate::spirv;
+use crate::spirv::kernel;
 use alpaka_ir::backend::{Code, Legalisations};
 use alpaka_ir::{Program, Result};
 use std::fmt;
 
 #[derive(Clone, Copy)]
 pub enum Route {
-    SpirV(spirv::Extensions),
+    SpirV(kernel::Extensions),
     C(c::Dialect),
 }
 
@@ -85,7 +85,7 @@ impl Route {
     ) -> Result<Handle> {
         match self {
             Self::SpirV(extensions) => {
-                let words = spirv::emit(program, extensions)?;
+                let words = kernel::emit(program, extensions)?;
                 let bytes: &[u8] = bytemuck::cast_slice(&words);
                 emitted(Code {
                     extension: "spv",

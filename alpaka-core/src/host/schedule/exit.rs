@@ -1,4 +1,4 @@
-//! Lets an OpenCL runtime finish before the process ends.
+//! Lets a runtime of OpenCL or Vulkan finish before the process ends.
 //!
 //! PoCL compiles a kernel on its own threads at the first launch, and crashes if `exit` takes LLVM apart
 //! meanwhile. A queue that is dropped has waited by then, but one that is leaked or static has not.

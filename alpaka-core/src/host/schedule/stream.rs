@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::Waker;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// The most tickets before a task that have not retired. Each may need one of the stream's fault records, and so
@@ -82,6 +83,8 @@ pub(super) struct Progress {
     /// Whether a thread is executing the next task. Only one may.
     is_executing: bool,
     has_thread: bool,
+    /// Its latest thread, which may have ended.
+    thread: Option<JoinHandle<()>>,
     is_closed: bool,
     /// The tasks that wait for a user event, by ticket. That event may have ended since.
     pub holds: VecDeque<Hold>,
@@ -331,7 +334,7 @@ impl StreamState {
         let mut progress = lock(&self.progress);
         if !progress.has_thread {
             let stream = self.clone();
-            spawn("alpaka queue", move || stream.serve())?;
+            progress.thread = Some(spawn("alpaka queue", move || stream.serve())?);
             progress.has_thread = true;
         }
         // The reserved place keeps the thread alive, since it only ends with an empty backlog.
@@ -387,9 +390,17 @@ impl StreamState {
         self.notify_sleepers(&progress);
         // A stream without a thread has no backlog. All its tasks are submitted, so this wait will end.
         let is_left = !is_done && !progress.has_thread;
+        let thread = progress.thread.take();
         drop(progress);
         if is_left {
             self.finish_submitted();
+        }
+        // That thread would else be the one to destroy the driver's stream, perhaps while the process ends.
+        if let Some(thread) = thread.filter(|thread| thread.thread().id() != thread::current().id())
+            && is_done
+            && self.on_device().device.driver.must_finish_before_exit()
+        {
+            _ = thread.join();
         }
     }
 
@@ -563,12 +574,10 @@ fn is_on_host(work: &Work) -> bool {
     matches!(work.runs_on, RunsOn::Host | RunsOn::OtherThread)
 }
 
-pub(super) fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<()> {
-    let spawned = std::thread::Builder::new()
+pub(super) fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let spawned = thread::Builder::new()
         .name(name.into())
         .stack_size(STACK_BYTES)
         .spawn(run);
-    spawned
-        .map(drop)
-        .map_err(|error| Error::host(format!("cannot start a thread for a queue: {error}")))
+    spawned.map_err(|error| Error::host(format!("cannot start a thread for a queue: {error}")))
 }

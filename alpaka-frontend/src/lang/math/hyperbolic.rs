@@ -82,7 +82,9 @@ pub fn acosh<T: Real>(x: T) -> T {
 
 #[device]
 pub fn atanh<T: Real>(x: T) -> T {
-    let (high, low) = divide(ordered_sum(T::ONE, x.abs()), ordered_sum(T::ONE, -x.abs()));
+    // Any size past 1 gives NaN. But the reciprocal of a huge one is subnormal, which some devices flush.
+    let size = x.abs().min(T::ONE + T::ONE);
+    let (high, low) = divide(ordered_sum(T::ONE, size), ordered_sum(T::ONE, -size));
     select(
         x.abs() < T::ROOT_EPSILON,
         x,

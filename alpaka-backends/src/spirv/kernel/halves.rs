@@ -1,13 +1,13 @@
 //! Conversions of an `f16`. Without an extension, OpenCL makes those only on the way from or to memory.
 
-use super::instruction::{Expr, Id, TypeDef, Unary};
-use super::writer::Writer;
+use super::Writer;
+use crate::spirv::instruction::{Expr, Id, TypeDef, Unary};
 use alpaka_ir::Type;
 use spirv::{Capability, OpenclStd100Op as Std, StorageClass};
 
 impl Writer<'_> {
     /// The bits of the `F32` for those of an `f16`.
-    pub fn widen_f16(&mut self, bits: Id) -> Id {
+    pub(super) fn widen_f16(&mut self, bits: Id) -> Id {
         let ([as_bits, as_half], offset) = (self.half_in_memory(), self.constant(Type::U64, 0));
         let short = self.op(Type::U16, Expr::Unary(Unary::UConvert, bits));
         self.set(as_bits, short);
@@ -16,12 +16,12 @@ impl Writer<'_> {
     }
 
     /// The reverse. OpenCL rounds to nearest even unless it is told otherwise.
-    pub fn round_to_f16(&mut self, bits: Id) -> Id {
+    pub(super) fn round_to_f16(&mut self, bits: Id) -> Id {
         let ([as_bits, as_half], offset) = (self.half_in_memory(), self.constant(Type::U64, 0));
         let value = self.op(Type::F32, Expr::Unary(Unary::Bitcast, bits));
         let (void, short) = (self.module.ty(TypeDef::Void), self.type_of(Type::U16));
         let store = Expr::OpenclStd {
-            set: self.opencl_std,
+            set: self.own.functions,
             function: Std::vstore_half,
             arguments: &[value, offset, as_half],
         };

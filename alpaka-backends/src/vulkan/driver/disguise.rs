@@ -1,0 +1,154 @@
+//! Works round the bugs of drivers' compilers, mostly by mixing values with a zero that they cannot know.
+//!
+//! That zero is a new last parameter, for which launches give nothing. So its bytes stay zero.
+
+use super::quirks::Quirks;
+use alpaka_ir::BinaryOp::{Add, And, Div, Or, Rem, Shr, Sub, Xor};
+use alpaka_ir::{
+    Builder, Error, Op, Order, Position, Program, Reg, Result, Scope, Space, Stmt, Type, Value,
+    walk,
+};
+use std::collections::{HashMap, HashSet};
+
+/// The program as a driver with these quirks must get it.
+pub fn disguise(program: &Program, quirks: Quirks) -> Result<Program> {
+    let mut function = program.function().clone();
+    let (body, zero) = (std::mem::take(&mut function.body), function.reg(Type::U32));
+    function.params.push(zero);
+    let hider = quirks.miscompiles_integers.then(|| Hider {
+        zero: zero.into(),
+        params: function.params.iter().map(|&param| param.into()).collect(),
+        in_addresses: parts_of_addresses(&body),
+    });
+    let mut ir = Builder::new(function);
+    let lane_zero = quirks.speculates_loads.then(|| {
+        let thread = ir.op(Type::U32, Op::Position(Position::Thread));
+        let zero = ir.and(thread, zero.into());
+        ir.cast(zero, Type::U64)
+    });
+    rewrite(&mut ir, body, &|ir, mut stmt| {
+        lane_zero.inspect(|&zero| vary_address(ir, &mut stmt, zero));
+        match (stmt, &hider) {
+            (Stmt::Let(reg, op), Some(hider)) => hider.define(ir, reg, op),
+            (Stmt::WarpBarrier(_), _) if quirks.confuses_barriers => {
+                ir.push(Stmt::Fence(Order::AcqRel, Scope::Block))
+            }
+            (other, _) => ir.push(other),
+        }
+    });
+    Program::new(ir.finish(), program.block().to_vec())
+        .map_err(|invalid| Error::Internal(invalid.to_string()))
+}
+
+fn rewrite(ir: &mut Builder, body: Vec<Stmt>, replace: &dyn Fn(&mut Builder, Stmt)) {
+    for mut stmt in body {
+        for body in stmt.bodies_mut() {
+            *body = ir.nested(|ir| rewrite(ir, std::mem::take(body), replace));
+        }
+        replace(ir, stmt);
+    }
+}
+
+/// Makes a load's address seem to differ between lanes.
+fn vary_address(ir: &mut Builder, stmt: &mut Stmt, zero: Value) {
+    match stmt {
+        Stmt::Let(reg, Op::Offset { index, .. }) if reg.ty == Type::Ptr(Space::Shared) => {
+            *index = ir.add(*index, zero);
+        }
+        Stmt::Let(_, Op::Load(pointer) | Op::Atomic { pointer, .. })
+        | Stmt::LoadPack(_, pointer)
+            if !matches!(pointer.ty(), Type::Ptr(Space::Shared | Space::Local)) =>
+        {
+            *pointer = ir.offset(*pointer, zero, Value::index(1));
+        }
+        _ => {}
+    }
+}
+
+/// The ids of the registers and variables from which some address is computed.
+fn parts_of_addresses(body: &[Stmt]) -> HashSet<u32> {
+    let (mut sources, mut open) = (HashMap::<u32, Vec<u32>>::new(), Vec::new());
+    walk(body, &mut |stmt| {
+        let inputs = match *stmt {
+            Stmt::Let(reg, Op::Get(var)) => return sources.entry(reg.id).or_default().push(var.id),
+            Stmt::Let(_, Op::Offset { .. }) => &mut open,
+            Stmt::Let(reg, op) if op.is_pure() => sources.entry(reg.id).or_default(),
+            Stmt::Set(var, _) => sources.entry(var.id).or_default(),
+            _ => return,
+        };
+        stmt.operands(|value| {
+            if let Value::Reg(reg) = value {
+                inputs.push(reg.id);
+            }
+        });
+    });
+    let mut parts = HashSet::new();
+    while let Some(id) = open.pop() {
+        parts.insert(id);
+        open.extend(sources.remove(&id).unwrap_or_default());
+    }
+    parts
+}
+
+fn is_narrow(ty: Type) -> bool {
+    ty.is_int() && ty.size() < 4
+}
+
+/// Keeps NVIDIA's compiler from seeing the patterns that it gets wrong. To hide a constant or a parameter is nearly
+/// free, since that is done once for all lanes.
+struct Hider {
+    zero: Value,
+    params: HashSet<Value>,
+    in_addresses: HashSet<u32>,
+}
+
+impl Hider {
+    fn hidden(&self, ir: &mut Builder, value: Value) -> Op {
+        Op::Binary(Xor, value, ir.cast(self.zero, value.ty()))
+    }
+
+    fn define(&self, ir: &mut Builder, reg: Reg, mut op: Op) {
+        let hides_result = match op {
+            // In an address, it takes `(4 * i + 1) / k` for `4 * i / k`.
+            Op::Binary(Div | Rem, ..) => true,
+            // It does not wrap a narrow negation, and gets a byte swap of 16 bits and a test of such a maximum wrong.
+            Op::Unary(..) | Op::Binary(..) | Op::Select(..) => is_narrow(reg.ty),
+            Op::Cast(from) => is_narrow(from.ty()) && reg.ty.is_int(),
+            _ => false,
+        };
+        if let Some(operand) = self.operand_to_hide(reg, op) {
+            let hidden = self.hidden(ir, operand);
+            let mut hidden = Some(ir.op(operand.ty(), hidden));
+            op.operands_mut(|value| {
+                *value = hidden.take_if(|_| *value == operand).unwrap_or(*value)
+            });
+        }
+        if hides_result {
+            let result = ir.verbatim(reg.ty, op);
+            op = self.hidden(ir, result);
+        }
+        ir.push(Stmt::Let(reg, op));
+    }
+
+    fn operand_to_hide(&self, reg: Reg, op: Op) -> Option<Value> {
+        let is_long = reg.ty.is_int() && reg.ty.size() == 8;
+        let is_uniform = |value: Value| value.known().is_some() || self.params.contains(&value);
+        Some(match op {
+            // It finds saturating and overflowing sums in a comparison and the arithmetic around it, and gives garbage for some.
+            Op::Compare(_, a, b) if a.ty().is_int() => {
+                [b, a].into_iter().min_by_key(|value| !is_uniform(*value))?
+            }
+            Op::Binary(Sub, a, _) if is_long => a,
+            Op::Binary(Add, _, b @ Value::Const(_)) if is_long => b,
+            // It gets `i & 1` wrong in an address. And it turns a mask of a float's sign into arithmetic, which changes a NaN.
+            Op::Binary(And | Or | Xor, _, b @ Value::Const(_)) if reg.ty.is_int() => b,
+            // Such a shift is a division to its analysis of addresses.
+            Op::Binary(Shr, _, b @ Value::Const(_)) if self.in_addresses.contains(&reg.id) => b,
+            // It would compute in the narrow type what comes before.
+            Op::Cast(from) if is_narrow(reg.ty) && from.ty().is_int() => from,
+            // It fails to compile a choice between such addresses.
+            Op::Bitcast(address) if reg.ty.space().is_some() => address,
+            _ => return None,
+        })
+    }
+}

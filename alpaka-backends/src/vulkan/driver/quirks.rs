@@ -1,0 +1,105 @@
+//! What is known of single drivers. No other file tells one by its name.
+
+use alpaka_ir::{Function, Space, Stmt};
+use ash::vk;
+
+/// The oldest that has passed the tests.
+const FIRST_SOUND_LAVAPIPE: u32 = 26;
+
+/// The most that it has been seen to compile.
+const MOST_NVIDIA_LOCAL_BYTES: usize = 14 << 10;
+
+/// Why a driver must not be used, if it is known to give wrong results.
+pub fn refusal(driver: vk::DriverId, version: u32) -> Option<String> {
+    let major = vk::api_version_major(version);
+    (driver == vk::DriverId::MESA_LLVMPIPE && major < FIRST_SOUND_LAVAPIPE).then(|| {
+        format!(
+            "is lavapipe {major}, and one before {FIRST_SOUND_LAVAPIPE} may silently end a loop after 65,535 trips"
+        )
+    })
+}
+
+/// How a driver departs from what Vulkan says, or goes beyond it.
+#[derive(Clone, Copy)]
+pub struct Quirks {
+    /// Its minimum and maximum of floats order the two zeros, which Vulkan leaves open.
+    pub orders_zeros: bool,
+    /// For an `f64`, its `RoundEven` takes 1.5 to 1, and its `Trunc` keeps the fraction of 4,300,000,000.5. Seen in lavapipe 26.2.
+    pub misrounds_f64: bool,
+    /// It may run a load that no lane has reached, if all lanes would have one address. Seen in lavapipe 26.2.
+    pub speculates_loads: bool,
+    /// Its optimiser gets several patterns of integer arithmetic wrong, which `disguise.rs` lists. Seen in NVIDIA's 580.
+    pub miscompiles_integers: bool,
+    /// It fails to compile a thread's arrays of 16,000 bytes. Seen in NVIDIA's 580.
+    refuses_large_arrays: bool,
+    /// It takes a warp's barrier for the block's. A fence does as well, since its lanes run in step. Seen in lavapipe 26.2.
+    pub confuses_barriers: bool,
+    /// It silently runs all branches past a depth of 80, and may nest all that follows a jump. Seen in lavapipe 26.2.
+    pub loses_deep_branches: bool,
+}
+
+impl Quirks {
+    pub fn of(driver: vk::DriverId) -> Self {
+        let is_nvidias = driver == vk::DriverId::NVIDIA_PROPRIETARY;
+        let is_lavapipe = driver == vk::DriverId::MESA_LLVMPIPE;
+        Self {
+            orders_zeros: is_nvidias,
+            misrounds_f64: is_lavapipe,
+            miscompiles_integers: is_nvidias,
+            refuses_large_arrays: is_nvidias,
+            confuses_barriers: is_lavapipe,
+            speculates_loads: is_lavapipe,
+            loses_deep_branches: is_lavapipe,
+        }
+    }
+
+    /// Why the driver cannot be given a function, if that is so.
+    pub fn objection(self, function: &Function) -> Option<String> {
+        let bytes = function.bytes_in(Space::Local);
+        if self.refuses_large_arrays && bytes > MOST_NVIDIA_LOCAL_BYTES {
+            return Some(format!(
+                "its arrays take {bytes} bytes in each thread, and NVIDIA's Vulkan takes {MOST_NVIDIA_LOCAL_BYTES}; use a buffer"
+            ));
+        }
+        // The first leaves room for the branches of the driver's own lowering.
+        let (most, who) = match self.loses_deep_branches {
+            true => (76, "lavapipe"),
+            false => (1023, "SPIR-V"),
+        };
+        let depth = nesting(&function.body, self.loses_deep_branches);
+        (depth > most)
+            .then(|| format!("its branches nest {depth} deep, and {who} takes {most}; use a table"))
+    }
+}
+
+fn nesting(body: &[Stmt], jumps_nest: bool) -> usize {
+    let (mut deepest, mut jumps) = (0, 0);
+    for stmt in body {
+        // A loop is one construct with its block.
+        let own = usize::from(!stmt.is_loop());
+        for body in stmt.bodies() {
+            deepest = deepest.max(jumps + own + nesting(body, jumps_nest));
+        }
+        let jumps_out = matches!(stmt, Stmt::If(..))
+            && stmt
+                .bodies()
+                .any(|arm| matches!(arm.last(), Some(Stmt::Leave(_))));
+        jumps += usize::from(jumps_nest && jumps_out);
+    }
+    deepest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_old_lavapipe_is_refused() {
+        let refusal = |driver, major| refusal(driver, vk::make_api_version(0, major, 3, 6));
+        assert!(
+            refusal(vk::DriverId::MESA_LLVMPIPE, 22).is_some_and(|why| why.contains("lavapipe 22"))
+        );
+        assert_eq!(refusal(vk::DriverId::MESA_LLVMPIPE, 26), None);
+        assert_eq!(refusal(vk::DriverId::MESA_RADV, 22), None);
+    }
+}
