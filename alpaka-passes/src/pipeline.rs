@@ -15,7 +15,7 @@ use crate::legalise::{
     quotients, rounding, shifts, signs,
 };
 use crate::lower::wide_accesses::Pack;
-use crate::lower::{faults, grid_barriers, parallel_for, primitives, scale};
+use crate::lower::{block_extent, faults, grid_barriers, parallel_for, primitives, scale};
 use crate::optimise::{
     accesses, addresses, barriers, batches, clean_up, contract, counters, dead, edges, facts,
     jumps, narrow, newton, reloads, selects, single_thread, unroll,
@@ -56,12 +56,18 @@ impl fmt::Display for Prepared {
     }
 }
 
-/// Optimises and analyses a kernel.
-pub fn prepare(mut staged: Staged, runner: &mut Runner) -> Result<Prepared> {
+/// Optimises and analyses a kernel, for blocks with the extent `threads`.
+pub fn prepare(mut staged: Staged, threads: &[usize], runner: &mut Runner) -> Result<Prepared> {
     // Starting from nothing makes the staged function a change, so that the log shows it.
     let mut run = runner.start(Function::default());
     run.pass("staging", |_| std::mem::take(&mut staged.function))?;
+    run.pass("fix the block's extent", |function| {
+        block_extent::fix(function, threads)
+    })?;
     run.try_pass("clean up", clean_up)?;
+    run.try_pass("size regions", |function| {
+        block_extent::size_regions(function, &mut staged.declared)
+    })?;
     // The Rust form never fuses, and its IR must be folded as it computes.
     if staged.floats != Floats::Exact && !staged.is_portable {
         run.pass("contract", contract::fuse)?;

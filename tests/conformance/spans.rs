@@ -126,36 +126,75 @@ fn block_extent(acc: &impl Acc<1>, mut to: ViewMut<u32>) {
     }
 }
 
-#[test]
-fn a_kernel_is_staged_again_only_for_a_block_that_it_can_tell_apart() {
-    // A seed would give Sim other blocks than these counts are for.
-    in_child(&[("ALPAKA_SIM_SEED", "")], || {
-        tracing::subscriber::set_global_default(Listener).unwrap();
-        on_each_queue(|queue| {
-            let stagings = |spans: Vec<String>| {
-                let stages = spans.iter().filter(|span| span.starts_with("stage"));
-                stages.count()
-            };
-            let mut data = queue.zeros(64)?;
-            let specs = [4, 8].map(|frame| FrameSpec::tiled(64, frame).with_cpu_lanes(8));
-            let blind = spans_of(|| {
-                (specs.into_iter()).try_for_each(|spec| queue.enqueue(spec, set(&mut data, [7])))
-            });
-            assert_eq!(stagings(blind), 1);
-            assert_eq!(queue.download(&data)?, [7; 64]);
+/// The sizes of its memory depend on the extent of its block, by way of branches.
+#[kernel(frame = [16])]
+fn sized_by_block(acc: &impl Acc<1>, mut to: ViewMut<u32>) {
+    let [threads] = acc.get_extents_of(Block, Threads);
+    let cells = acc.shared_view::<u32, 2>([if threads > 4 { 3 } else { 2 }, threads]);
+    let own = acc.per_element(1u32);
+    for frame in acc.frames() {
+        let mut sum = 0;
+        for local in frame.elements() {
+            sum += own[local];
+        }
+        let sum = acc.block_reduce(sum, |a, b| a + b);
+        if acc.get_idx_within(Grid, Threads)[0] == 0 {
+            (to[0], to[1], to[2]) = (threads as u32, cells.len() as u32, sum);
+        }
+    }
+}
 
-            // The portable executor gives a frame one thread. Elsewhere the first staging is for a typical block.
-            let expected = if is_portable(queue) {
-                [(1, 1), (0, 1)]
-            } else {
-                [(2, 4), (1, 8)]
-            };
-            for (spec, (staged, threads)) in specs.into_iter().zip(expected) {
-                let spans = spans_of(|| queue.enqueue(spec, block_extent(&mut data)));
-                assert_eq!(stagings(spans), staged);
-                assert_eq!(queue.download(&data)?[0], threads);
-            }
-            Ok(())
+/// It has a barrier in an element loop, but only for blocks that no launch has.
+#[kernel]
+fn refused_for_other_blocks(acc: &impl Acc<1>, mut to: ViewMut<u32>) {
+    let [threads] = acc.get_extents_of(Block, Threads);
+    for i in acc.elements(to.len()) {
+        if threads == 1000 {
+            acc.sync_block_threads();
+        }
+        to[i] = threads as u32;
+    }
+}
+
+#[test]
+fn one_staging_serves_the_blocks_of_all_frame_specs() {
+    for line_info in ["0", "1"] {
+        // A seed would give Sim other blocks than these checks are for.
+        let variables = [("ALPAKA_SIM_SEED", ""), ("ALPAKA_LINE_INFO", line_info)];
+        in_child(&variables, || {
+            tracing::subscriber::set_global_default(Listener).unwrap();
+            on_each_queue(|queue| {
+                let stagings = |spans: Vec<String>| {
+                    let stages = spans.iter().filter(|span| span.starts_with("stage"));
+                    stages.count()
+                };
+                let mut data = queue.zeros(64)?;
+                let specs =
+                    [4, 8].map(|frame| (frame, FrameSpec::tiled(64, frame).with_cpu_lanes(8)));
+                for ((frame, spec), expected) in specs.into_iter().zip([1, 0]) {
+                    // The portable executor gives a frame one thread.
+                    let threads = if is_portable(queue) { 1 } else { frame as u32 };
+
+                    let spans = spans_of(|| queue.enqueue(spec, set(&mut data, [7])));
+                    assert_eq!(stagings(spans), expected);
+                    assert_eq!(queue.download(&data)?, [7; 64]);
+
+                    let spans = spans_of(|| queue.enqueue(spec, block_extent(&mut data)));
+                    assert_eq!(stagings(spans), expected);
+                    assert_eq!(queue.download(&data)?[0], threads);
+
+                    let own_frame = FrameSpec::over(16).with_cpu_lanes(frame);
+                    let spans = spans_of(|| queue.enqueue(own_frame, sized_by_block(&mut data)));
+                    assert_eq!(stagings(spans), expected);
+                    let found = queue.download(&data)?;
+                    let rows = if found[0] > 4 { 3 } else { 2 };
+                    assert_eq!(found[1..3], [rows * found[0], 16]);
+
+                    queue.enqueue(spec, refused_for_other_blocks(&mut data))?;
+                    assert_eq!(queue.download(&data)?, [threads; 64]);
+                }
+                Ok(())
+            });
         });
-    });
+    }
 }

@@ -201,7 +201,9 @@ impl<'a> Flattener<'a> {
                 return Ok(());
             }
             Stmt::Note(Note::Failure) => Instruction::Failure,
-            Stmt::High(_) => return Err(crate::messages::not_lowered()),
+            Stmt::High(_) | Stmt::Note(Note::Size(..)) => {
+                return Err(crate::messages::not_lowered());
+            }
         };
         self.push(instruction);
         Ok(())

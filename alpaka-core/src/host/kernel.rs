@@ -9,7 +9,9 @@ use crate::ir::Program;
 use crate::lang::ParamList;
 use crate::native::{self, Entry, KernelBody};
 use crate::passes::{self, Prepared};
-use crate::stage::{self, BlockShape, Floats, Source, Stage, StridedBuffers, Target, Tree};
+use crate::stage::{
+    self, BlockExtent, BlockShape, Floats, Source, Stage, Staged, StridedBuffers, Target, Tree,
+};
 use crate::twin::{Call, Callee, never};
 use crate::{ApiKind, Error, Options, Result};
 use std::any::TypeId;
@@ -122,9 +124,9 @@ impl<const D: usize> Kernel<D> {
         };
         let typical = Typical::new(&self.code, target, usize::MAX);
         let shape = Plan::typical_shape(&self.code, typical.hints, usize::MAX)?;
-        let prepared = match typical.prepared_for(&shape) {
+        let prepared = match typical.template.prepared_for(&self.code, &shape.threads) {
             Some(prepared) => prepared,
-            None => self.code.prepare(target, &shape)?.into(),
+            None => self.code.stage_and_prepare(target, &shape)?.into(),
         };
         Ok((prepared, shape))
     }
@@ -137,22 +139,34 @@ impl<const D: usize> fmt::Debug for Kernel<D> {
 }
 
 impl Code {
-    /// Stages and optimises it.
-    pub fn prepare(&self, target: Target, shape: &BlockShape) -> Result<Prepared> {
+    /// Stages it.
+    pub fn stage(&self, target: Target, shape: &BlockShape, extent: BlockExtent) -> Result<Staged> {
+        let source = Source {
+            name: self.name,
+            has_fixed_frame: (self.frame)().is_some(),
+            resident_threads: self.resident_threads,
+            floats: self.floats,
+            callee: self.callee,
+            declare: self.declare,
+            strided: self.id.strided,
+        };
         on_deep_stack(|| {
-            let source = Source {
-                name: self.name,
-                has_fixed_frame: (self.frame)().is_some(),
-                resident_threads: self.resident_threads,
-                floats: self.floats,
-                callee: self.callee,
-                declare: self.declare,
-                strided: self.id.strided,
-            };
-            let staged = stage::stage(source, target, shape)
-                .map_err(|reason| Error::unsupported(self.name, reason))?;
+            stage::stage(source, target, shape, extent)
+                .map_err(|reason| Error::unsupported(self.name, reason))
+        })
+    }
+
+    /// Stages and optimises it for one shape of block.
+    pub fn stage_and_prepare(&self, target: Target, shape: &BlockShape) -> Result<Prepared> {
+        let staged = self.stage(target, shape, BlockExtent::Constant)?;
+        self.prepare(staged, target, &shape.threads)
+    }
+
+    /// Optimises what it was staged to, for blocks with the extent `threads`.
+    pub fn prepare(&self, staged: Staged, target: Target, threads: &[usize]) -> Result<Prepared> {
+        on_deep_stack(|| {
             let prepared = run_passes(self.name, "prepare", |runner| {
-                passes::prepare(staged, runner)
+                passes::prepare(staged, threads, runner)
             })?;
             // Only now is a branch on `has_key` gone.
             if prepared.has_grid_barriers && !target.has_grid_barrier {

@@ -1,8 +1,8 @@
 //! Stages kernels for a device, and keeps the results.
 //!
-//! Staging needs a shape of block, but the blocks for a frame spec depend on hints that only a staged
-//! kernel gives. So the kernel is first staged for a typical block. That result also serves the launch,
-//! unless the kernel looks at the extent of its block and the launch has another.
+//! The blocks for a frame spec depend on hints that only a prepared kernel gives. So the kernel is staged
+//! with a symbolic extent for its block, and prepared for a typical one. It is prepared again, from the
+//! same staging, if it reads that extent and the launch has another.
 
 use super::builds::{Builds, Variant};
 use super::compile::check_memory;
@@ -13,7 +13,7 @@ use super::plan::{Plan, cpu_block};
 use super::{native, vector};
 use crate::backend::Limits;
 use crate::passes::{self, LaunchHints, Prepared};
-use crate::stage::{BlockShape, Target};
+use crate::stage::{BlockExtent, BlockShape, Staged, Target};
 use crate::{Executor, Options, Properties, Result};
 use alpaka_ir::isa::Level;
 use alpaka_jit::Survey;
@@ -26,17 +26,61 @@ type VariantKey = (KernelId, BlockShape, bool);
 #[derive(Default)]
 pub struct Kernels {
     portable: Memo<VariantKey, native::Variant>,
-    surveyed: Memo<(KernelId, Executor), Surveyed>,
+    surveyed: Memo<(KernelId, Executor, bool), Surveyed>,
     vector: Memo<VariantKey, vector::Variant>,
-    typical: Memo<KernelId, Typical>,
+    typical: Memo<(KernelId, bool), Typical>,
     compiled: Memo<VariantKey, Variant>,
+}
+
+/// A kernel that is staged once for all the frame specs of a device.
+///
+/// Those differ to staging only in their threads: it sees a frame as a constant only if the kernel fixes it.
+pub struct Template {
+    target: Target,
+    /// With a symbolic extent for its block. `None` if that was refused, or if `typical` serves every block.
+    staged: Option<Staged>,
+    /// A typical extent, and the kernel for it. `None` if that was refused: it may still suit the launch's own block.
+    typical: Option<(Vec<usize>, Arc<Prepared>)>,
+}
+
+impl Template {
+    fn new(code: &Code, target: Target, typical: Option<BlockShape>) -> Self {
+        let mut template = Self {
+            target,
+            staged: None,
+            typical: None,
+        };
+        let Some(shape) = typical else {
+            return template;
+        };
+        template.staged = code.stage(target, &shape, BlockExtent::Symbolic).ok();
+        let prepared = (template.prepared_for(code, &shape.threads))
+            .or_else(|| code.stage_and_prepare(target, &shape).ok().map(Arc::new));
+        template.typical = prepared.map(|prepared| (shape.threads, prepared));
+        template.staged.take_if(|staged| !staged.depends_on_threads);
+        template
+    }
+
+    /// The kernel for a frame spec with such blocks.
+    ///
+    /// `None` if it is refused. The cause may lie in a branch that this extent rules out, so the caller must
+    /// then stage it with a constant one.
+    pub fn prepared_for(&self, code: &Code, threads: &[usize]) -> Option<Arc<Prepared>> {
+        if let Some((typical, prepared)) = &self.typical
+            && (typical == threads || !prepared.staged.depends_on_threads)
+        {
+            return Some(prepared.clone());
+        }
+        let prepared = code.prepare(self.staged.clone()?, self.target, threads);
+        prepared.ok().map(Arc::new)
+    }
 }
 
 /// As [`Typical`], for the CPU's machine code.
 pub struct Surveyed {
     /// The lanes with which it is likely to run fastest, and the most that it can have.
     lanes: [usize; 2],
-    prepared: Option<Arc<Prepared>>,
+    template: Template,
 }
 
 impl Surveyed {
@@ -48,14 +92,12 @@ impl Surveyed {
             by_frames: true,
             executor,
         };
-        let prepared = code.prepare(target, &shape).ok();
-        let survey = (prepared.as_ref()).map(|prepared| Survey::of(&prepared.staged.function));
-        Self {
-            lanes: survey.map_or([1; 2], |survey| {
-                [survey.best_lanes(level), survey.most_lanes()]
-            }),
-            prepared: prepared.map(Arc::new),
-        }
+        let template = Template::new(code, target, Some(shape));
+        let lanes = (template.typical.as_ref()).map_or([1; 2], |(_, prepared)| {
+            let survey = Survey::of(&prepared.staged.function);
+            [survey.best_lanes(level), survey.most_lanes()]
+        });
+        Self { lanes, template }
     }
 
     /// The most threads in a block, for a frame spec that may have `asked` for some.
@@ -65,41 +107,23 @@ impl Surveyed {
     }
 }
 
-/// A kernel staged for a typical block of a frame spec.
-#[derive(Default)]
+/// A kernel with the hints that it gives for a typical block of a frame spec.
 pub struct Typical {
     pub hints: LaunchHints,
-    /// `None` if the kernel was refused. It may still suit the launch's own block, so that is tried.
-    prepared: Option<Arc<Prepared>>,
+    pub template: Template,
 }
 
 impl Typical {
     pub fn new(code: &Code, target: Target, most_threads: usize) -> Self {
-        let staged = Plan::typical_shape(code, LaunchHints::default(), most_threads)
-            .and_then(|shape| Ok((code.prepare(target, &shape)?, shape)));
-        staged.map_or_else(
-            |_| Self::default(),
-            |(prepared, shape)| Self {
-                hints: LaunchHints::of(&prepared, shape.thread_count()),
-                prepared: Some(prepared.into()),
-            },
-        )
+        let shape = Plan::typical_shape(code, LaunchHints::default(), most_threads);
+        let template = Template::new(code, target, shape.ok());
+        let hints = (template.typical.as_ref())
+            .map(|(threads, prepared)| LaunchHints::of(prepared, threads.iter().product()));
+        Self {
+            hints: hints.unwrap_or_default(),
+            template,
+        }
     }
-
-    pub fn prepared_for(&self, shape: &BlockShape) -> Option<Arc<Prepared>> {
-        reused(self.prepared.as_ref(), shape)
-    }
-}
-
-/// A kernel that was staged for a typical block, if staging it for `shape` would give the same.
-///
-/// Frame specs differ to staging only in their threads: it sees a frame as a constant only if the
-/// kernel fixes it.
-fn reused(prepared: Option<&Arc<Prepared>>, shape: &BlockShape) -> Option<Arc<Prepared>> {
-    prepared.cloned().filter(|prepared| {
-        let staged = &prepared.staged;
-        shape.by_frames && (!staged.depends_on_threads || staged.threads == shape.threads)
-    })
 }
 
 impl Kernels {
@@ -109,16 +133,16 @@ impl Kernels {
         shape: &BlockShape,
         properties: &Properties,
     ) -> Result<Arc<native::Variant>> {
-        let line_info = Options::current()?.line_info;
-        self.portable.get(&(code.id, shape.clone(), line_info), || {
-            let target = Target {
-                is_portable: true,
-                has_grid_barrier: false,
-                ..Target::of(properties)
-            };
-            let prepared = stage(code, shape, properties, target, None)?;
-            Ok(native::Variant::new(prepared))
-        })
+        let target = Target {
+            is_portable: true,
+            has_grid_barrier: false,
+            ..target(properties)?
+        };
+        self.portable
+            .get(&(code.id, shape.clone(), target.line_info), || {
+                let prepared = prepare(code, shape, properties, target, None)?;
+                Ok(native::Variant::new(prepared))
+            })
     }
 
     pub fn surveyed(
@@ -128,10 +152,12 @@ impl Kernels {
         level: Level,
         executor: Executor,
     ) -> Result<Arc<Surveyed>> {
-        self.surveyed.get(&(code.id, executor), || {
-            let _span = span(code, properties);
-            Ok(Surveyed::new(code, Target::of(properties), level, executor))
-        })
+        let target = target(properties)?;
+        self.surveyed
+            .get(&(code.id, executor, target.line_info), || {
+                let _span = span(code, properties);
+                Ok(Surveyed::new(code, target, level, executor))
+            })
     }
 
     /// `surveyed` is for the launches that have a frame spec.
@@ -143,12 +169,13 @@ impl Kernels {
         level: Level,
         surveyed: Option<&Surveyed>,
     ) -> Result<Arc<vector::Variant>> {
-        let line_info = Options::current()?.line_info;
-        self.vector.get(&(code.id, shape.clone(), line_info), || {
-            let typical = surveyed.and_then(|surveyed| reused(surveyed.prepared.as_ref(), shape));
-            let prepared = stage(code, shape, properties, Target::of(properties), typical)?;
-            vector::Variant::new(code.name, prepared, shape, level)
-        })
+        let target = target(properties)?;
+        self.vector
+            .get(&(code.id, shape.clone(), target.line_info), || {
+                let template = surveyed.map(|surveyed| &surveyed.template);
+                let prepared = prepare(code, shape, properties, target, template)?;
+                vector::Variant::new(code.name, prepared, shape, level)
+            })
     }
 
     pub fn hints(&self, code: &Code, properties: &Properties) -> LaunchHints {
@@ -163,61 +190,60 @@ impl Kernels {
         properties: &Properties,
         limits: Limits,
     ) -> Result<Arc<Variant>> {
-        let line_info = Options::current()?.line_info;
-        self.compiled.get(&(code.id, shape.clone(), line_info), || {
-            let typical = if shape.by_frames {
-                self.typical(code, properties)?.prepared_for(shape)
-            } else {
-                None
-            };
-            let prepared = stage(code, shape, properties, Target::of(properties), typical)?;
-            let shaped = on_deep_stack(|| {
-                run_passes(code.name, "shape", |runner| {
-                    passes::shape(&prepared, shape, limits, runner)
+        let target = target(properties)?;
+        self.compiled
+            .get(&(code.id, shape.clone(), target.line_info), || {
+                let typical =
+                    (shape.by_frames.then(|| self.typical(code, properties))).transpose()?;
+                let template = typical.as_ref().map(|typical| &typical.template);
+                let prepared = prepare(code, shape, properties, target, template)?;
+                let shaped = on_deep_stack(|| {
+                    run_passes(code.name, "shape", |runner| {
+                        passes::shape(&prepared, shape, limits, runner)
+                    })
+                })?;
+                Ok(Variant {
+                    prepared,
+                    shaped,
+                    builds: Builds::default(),
                 })
-            })?;
-            Ok(Variant {
-                prepared,
-                shaped,
-                builds: Builds::default(),
             })
-        })
     }
 
-    /// It never has line information, so that asking for that cannot change a launch's blocks.
     fn typical(&self, code: &Code, properties: &Properties) -> Result<Arc<Typical>> {
-        self.typical.get(&code.id, || {
+        let target = target(properties)?;
+        self.typical.get(&(code.id, target.line_info), || {
             let _span = span(code, properties);
             let most_threads = properties.max_threads_per_block;
-            Ok(Typical::new(code, Target::of(properties), most_threads))
+            Ok(Typical::new(code, target, most_threads))
         })
     }
+}
+
+fn target(properties: &Properties) -> Result<Target> {
+    Ok(Target {
+        line_info: Options::current()?.line_info,
+        ..Target::of(properties)
+    })
 }
 
 fn span(code: &Code, properties: &Properties) -> tracing::span::EnteredSpan {
     tracing::debug_span!("stage", kernel = code.name, device = properties.name).entered()
 }
 
-/// Stages a kernel, unless `typical` will do, and checks that it fits the device.
-fn stage(
+/// Stages a kernel, unless `template` will do, and checks that it fits the device.
+fn prepare(
     code: &Code,
     shape: &BlockShape,
     properties: &Properties,
     target: Target,
-    typical: Option<Arc<Prepared>>,
+    template: Option<&Template>,
 ) -> Result<Arc<Prepared>> {
-    let line_info = Options::current()?.line_info;
-    let prepared = match typical {
-        Some(prepared) if !line_info => prepared,
-        _ => {
+    let prepared = match template.and_then(|template| template.prepared_for(code, &shape.threads)) {
+        Some(prepared) => prepared,
+        None => {
             let _span = span(code, properties);
-            Arc::new(code.prepare(
-                Target {
-                    line_info,
-                    ..target
-                },
-                shape,
-            )?)
+            Arc::new(code.stage_and_prepare(target, shape)?)
         }
     };
     dump(code.name, next_tag(), "ir", || prepared.to_string().into())?;

@@ -48,7 +48,8 @@ impl<T: Atomics, const N: usize> Shared<[T; N]> {
         let mut data = Tree::Ref(memory.into()).pointer()?.clone();
         data.layout = T::__layout().atomic();
         stage.derive_handle(&mut data);
-        Ok(stage.new_view(ViewParts::dense(data, &[N])))
+        let view = ViewParts::dense(&mut stage.ir, data, vec![crate::ir::Value::index(N)]);
+        Ok(stage.new_view(view))
     })]
     pub fn as_atomic(&mut self) -> AtomicView<T> {
         AtomicView {

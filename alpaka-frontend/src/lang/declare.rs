@@ -101,7 +101,7 @@ impl<T: Element, const D: usize> Declares<D> for OfShared<T> {
     }
 
     fn stage(stage: &mut Stage, key: TypeId, _args: &[Tree]) -> Flow<Tree> {
-        let handle = stage.declare_shared(key, T::__layout())?;
+        let handle = stage.declare_shared(key, T::__layout());
         stage.declared_handle(&handle, key, Sharing::Block)
     }
 }
@@ -128,7 +128,7 @@ impl<T: Element, const E: usize, const D: usize> Declares<D> for OfSharedView<T,
     }
 
     fn stage(stage: &mut Stage, key: TypeId, args: &[Tree]) -> Flow<Tree> {
-        let view = stage.declare_shared_view(key, T::__layout(), &args[1])?;
+        let view = stage.declare_shared_view(key, T::__layout(), &args[1]);
         stage.declared_handle(&view, key, Sharing::Block)
     }
 }

@@ -86,8 +86,8 @@ impl<const D: usize> Measure<Threads, D> for Block {
     type Index = [usize; D];
 
     #[twin(|stage, _, _| {
-        let threads = stage.block_extent().into_iter().map(crate::ir::Value::index);
-        pair(&stage.geometry.thread, &Vec::from_iter(threads))
+        let threads = stage.block_extent();
+        pair(&stage.geometry.thread, &threads)
     })]
     fn __measure(self, _unit: Threads, acc: &impl Acc<D>) -> ([usize; D], [usize; D]) {
         (acc.__thread().thread, acc.__thread().threads)

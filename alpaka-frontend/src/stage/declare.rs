@@ -1,9 +1,8 @@
 //! Memory that a kernel declares, and barriers.
 
-use super::Implicit;
 use super::message::Text;
 use super::view::ViewParts;
-use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
+use super::{Declared, Flow, Implicit, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
 use crate::ir::{BinaryOp, CompareOp, High, Note, Op, RegionId, Space, Stmt, Type, Value};
 use crate::twin::ast::Site;
 use std::any::TypeId;
@@ -11,73 +10,60 @@ use std::any::TypeId;
 /// Names the one declaration of dynamic shared memory.
 pub struct Dynamic;
 
-/// One declaration of memory.
-pub(super) struct Declared {
-    pub key: TypeId,
-    pub region: RegionId,
-    /// What the portable executor sets aside for it, in each block.
-    pub native_bytes: usize,
-}
-
 impl Stage {
-    /// The region of a declaration. One that is met again must be the same size.
+    /// The region of a declaration, which may have been met before, and a pointer to it.
     fn declare(
         &mut self,
         key: TypeId,
         space: Space,
         layout: Layout,
         native_bytes: usize,
-    ) -> Flow<Pointer> {
+    ) -> (RegionId, Pointer) {
         let earlier = self.declared.iter().find(|declared| declared.key == key);
         self.calls.shared_may_alias |= earlier.is_some() || self.loops.depth() > 0;
-        match earlier {
-            Some(earlier) if earlier.native_bytes != native_bytes => refuse(
-                "one declaration of memory is reached with two different extents; declare it in each caller",
-            ),
-            Some(earlier) => Ok(Pointer::new(
-                self.addresses[earlier.region.0].into(),
-                layout,
-            )),
-            None => {
-                self.declared.push(Declared {
-                    key,
-                    region: RegionId(self.addresses.len()),
-                    native_bytes,
-                });
-                Ok(self.allocate(space, layout))
-            }
+        if let Some(&Declared { region, .. }) = earlier {
+            return (
+                region,
+                Pointer::new(self.addresses[region.0].into(), layout),
+            );
         }
+        let region = RegionId(self.addresses.len());
+        self.declared.push(Declared {
+            key,
+            region,
+            native_bytes,
+        });
+        (region, self.allocate(space, layout))
+    }
+
+    /// Declares a box of elements. The passes size its region, since the extents may depend on that of a block.
+    fn declare_box(
+        &mut self,
+        key: TypeId,
+        space: Space,
+        element: Layout,
+        extents: Vec<Value>,
+        native_bytes: usize,
+    ) -> (Pointer, ViewParts) {
+        let layout = Layout::Array(element.clone().into(), 1);
+        let (region, array) = self.declare(key, space, layout, native_bytes);
+        let factors = [&extents[..], &[Value::index(element.size())]].concat();
+        (self.ir).push(Stmt::Note(Note::Size(region, factors, self.site)));
+        let data = Pointer::new(array.address, element);
+        (array, ViewParts::dense(&mut self.ir, data, extents))
     }
 
     /// `acc.shared()`.
-    pub fn declare_shared(&mut self, key: TypeId, layout: Layout) -> Flow<Tree> {
+    pub fn declare_shared(&mut self, key: TypeId, layout: Layout) -> Tree {
         let bytes = layout.size();
-        Ok(Tree::positional(
-            Kind::Shared,
-            [Tree::reference(self.declare(
-                key,
-                Space::Shared,
-                layout,
-                bytes,
-            )?)],
-        ))
+        let (_, memory) = self.declare(key, Space::Shared, layout, bytes);
+        Tree::positional(Kind::Shared, [Tree::reference(memory)])
     }
 
     /// `acc.shared_view(extents)`.
-    pub fn declare_shared_view(
-        &mut self,
-        key: TypeId,
-        element: Layout,
-        extents: &Tree,
-    ) -> Flow<Tree> {
-        let Some((extents, bytes)) = known_box(&extents.leaves(), element.size()) else {
-            return refuse(
-                "the extents of a shared view must be constant: from literals, constants, the warp size, the extent of a block, or a fixed frame",
-            );
-        };
-        let whole = Layout::Array(element.clone().into(), extents.iter().product());
-        let address = self.declare(key, Space::Shared, whole, bytes)?.address;
-        Ok(ViewParts::dense(Pointer::new(address, element), &extents).tree())
+    pub fn declare_shared_view(&mut self, key: TypeId, element: Layout, extents: &Tree) -> Tree {
+        let (_, view) = self.declare_box(key, Space::Shared, element, extents.leaves(), 0);
+        view.tree()
     }
 
     /// `acc.dynamic_shared()`, for a type and whether that is all numbers with no padding.
@@ -88,28 +74,14 @@ impl Stage {
                 "dynamic shared memory is taken as two types, and one has padding, a `bool` or an enum; put both in one struct, or give one a `shared_view`",
             );
         }
-        let address = self
-            .declare(
-                TypeId::of::<Dynamic>(),
-                Space::Shared,
-                Layout::Scalar(Type::U64),
-                0,
-            )?
-            .address;
-        if let Some(declared) = self
-            .declared
-            .iter()
-            .find(|declared| declared.key == TypeId::of::<Dynamic>())
-        {
-            self.ir.function.regions[declared.region.0].is_dynamic = true;
-        }
+        let (key, layout) = (TypeId::of::<Dynamic>(), Layout::Scalar(Type::U64));
+        let (region, Pointer { address, .. }) = self.declare(key, Space::Shared, layout, 0);
+        self.ir.function.regions[region.0].is_dynamic = true;
         let bytes = self.implicit(Implicit::DynamicBytes, Type::U64);
         let len = self
             .ir
             .binary(BinaryOp::Div, bytes, Value::index(element.size()));
-        let mut view = ViewParts::dense(Pointer::new(address, element), &[0]);
-        view.extents[0] = len;
-        Ok(view.tree())
+        Ok(ViewParts::dense(&mut self.ir, Pointer::new(address, element), vec![len]).tree())
     }
 
     /// `acc.global(..)`.
@@ -119,7 +91,12 @@ impl Stage {
             Implicit::Global(key, element.size() * len),
             Type::Ptr(Space::Global),
         );
-        ViewParts::dense(Pointer::new(address, element), &[len]).tree()
+        ViewParts::dense(
+            &mut self.ir,
+            Pointer::new(address, element),
+            vec![Value::index(len)],
+        )
+        .tree()
     }
 
     fn implicit(&mut self, wanted: Implicit, ty: Type) -> Value {
@@ -148,29 +125,21 @@ impl Stage {
             );
         };
         // The portable executor keeps a whole frame's values with the block, so they are no part of a thread's arrays.
-        let (space, each) = (
-            if self.target.is_portable {
-                Space::Shared
-            } else {
-                Space::Local
-            },
-            self.block_extent().into_iter().zip(&frame),
-        );
-        let each: Vec<_> = each
-            .map(|(threads, frame)| frame.div_ceil(threads))
-            .collect();
-        let len = each.iter().product();
-        let array = self.declare(
-            key,
-            space,
-            Layout::Array(element.clone().into(), len),
-            bytes,
-        )?;
+        let space = if self.target.is_portable {
+            Space::Shared
+        } else {
+            Space::Local
+        };
+        let (mut each, mut len) = (Vec::new(), Value::index(1));
+        for (threads, frame) in self.block_extent().into_iter().zip(frame) {
+            let rounded_up = self.ir.add(threads, Value::index(frame.wrapping_sub(1)));
+            let count = self.ir.binary(BinaryOp::Div, rounded_up, threads);
+            each.push(count);
+            len = self.ir.mul(len, count);
+        }
+        let (array, view) = self.declare_box(key, space, element, each, bytes);
         self.fill(&array, len, |_, _| Ok(initial.clone()))?;
-        Ok(Tree::positional(
-            Kind::PerElement,
-            [ViewParts::dense(Pointer::new(array.address, element), &each).tree()],
-        ))
+        Ok(Tree::positional(Kind::PerElement, [view.tree()]))
     }
 
     /// The value for the element at `index` in the frame, which must be one of this thread's.
@@ -188,10 +157,8 @@ impl Stage {
                 index
             };
             let (trip, owner) = (
-                self.ir
-                    .binary(BinaryOp::Div, start, Value::index(threads[d])),
-                self.ir
-                    .binary(BinaryOp::Rem, index, Value::index(threads[d])),
+                self.ir.binary(BinaryOp::Div, start, threads[d]),
+                self.ir.binary(BinaryOp::Rem, index, threads[d]),
             );
             let same = self.ir.compare(CompareOp::Eq, owner, geometry.thread[d]);
             (address, is_own) = (

@@ -397,7 +397,12 @@ impl Stage {
 
     /// Logs a barrier.
     pub fn log_barrier(&mut self) {
-        if self.threads.iter().any(|&extent| extent > 1) {
+        if self
+            .geometry
+            .threads
+            .iter()
+            .any(|extent| extent.known() != Some(1))
+        {
             self.log(Event::Synchronise(Sharing::Block));
         }
     }

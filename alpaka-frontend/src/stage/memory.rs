@@ -167,14 +167,14 @@ impl Stage {
             return Ok(Tree::Array(vec![item.clone(); len].into()));
         }
         let array = self.allocate(Space::Local, Layout::Array(closed_layout(item).into(), len));
-        self.fill(&array, len, |_, _| Ok(item.clone()))?;
+        self.fill(&array, Value::index(len), |_, _| Ok(item.clone()))?;
         Ok(Tree::Stored(array))
     }
 
     pub(super) fn fill(
         &mut self,
         array: &Pointer,
-        len: usize,
+        len: Value,
         item: impl FnOnce(&mut Self, Value) -> Flow<Tree>,
     ) -> Flow<()> {
         let index = self.ir.function.reg(Type::U64);
@@ -188,7 +188,7 @@ impl Stage {
         self.ir.push(Stmt::High(High::For(For {
             index,
             start: Value::index(0),
-            end: Value::index(len),
+            end: len,
             step: Value::index(1),
             unroll: false,
             is_rare: false,
@@ -218,7 +218,7 @@ impl Stage {
             // Nothing else refers to it, so it changes in place.
             Tree::Stored(array) => {
                 let len = array_len(&Place::Memory(array.clone()))?;
-                self.fill(array, len, |stage, index| {
+                self.fill(array, Value::index(len), |stage, index| {
                     let item = stage.item_at(array, index)?;
                     let item = stage.load(&item)?;
                     stage.map_scalars(&item, change)
@@ -230,7 +230,7 @@ impl Stage {
     }
 
     fn copy_array(&mut self, to: &Pointer, from: &Pointer, len: usize) -> Flow<()> {
-        self.fill(to, len, |stage, index| {
+        self.fill(to, Value::index(len), |stage, index| {
             stage
                 .item_at(from, index)
                 .and_then(|item| stage.load(&item))

@@ -39,7 +39,7 @@ pub mod view;
 pub mod wide;
 
 pub use alpaka_ir::kernel::{
-    BlockShape, BufferParam, Floats, Geometry, Implicit, Message, Staged, StridedBuffers,
+    BlockShape, BufferParam, Declared, Floats, Geometry, Implicit, Message, Staged, StridedBuffers,
 };
 pub use arithmetic::Number;
 pub use declare::Dynamic;
@@ -79,11 +79,9 @@ pub struct Stage {
     pub executor: crate::Executor,
     /// Whether the launch has a frame spec.
     pub by_frames: bool,
-    /// Read it through [`Self::block_extent`], which notes that the result depends on it.
-    threads: Vec<usize>,
     depends_on_threads: bool,
 
-    /// The launch, as far as it is known. [`Self::block_extent`] has its threads as constants.
+    /// The launch, as far as it is known. Read its threads through [`Self::block_extent`].
     pub geometry: Geometry,
     /// The frames of the `acc.frames()` loops that are open.
     pub frames: Vec<Vec<Value>>,
@@ -95,7 +93,7 @@ pub struct Stage {
     strides: view::Strides,
     reducers: Vec<reducers::Reducers>,
     messages: Vec<Message>,
-    declared: Vec<declare::Declared>,
+    declared: Vec<Declared>,
     /// The first type that dynamic shared memory was taken as, and whether it is plain.
     dynamic_type: Option<(std::any::TypeId, bool)>,
     implicit: Vec<(Implicit, Value)>,
@@ -137,15 +135,30 @@ pub struct Source<'a> {
     pub strided: StridedBuffers,
 }
 
+/// What the extent of a block is while a kernel is staged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BlockExtent {
+    /// That of the shape. A branch that it rules out is not staged, and so cannot be refused.
+    Constant,
+    /// A parameter, so that the result serves blocks of any extent.
+    Symbolic,
+}
+
 /// Stages a kernel, or tells why it cannot be.
-pub fn stage(source: Source<'_>, target: Target, shape: &BlockShape) -> Result<Staged, String> {
-    stage_with(source, target, shape, view::Strides::Outer)
+pub fn stage(
+    source: Source<'_>,
+    target: Target,
+    shape: &BlockShape,
+    extent: BlockExtent,
+) -> Result<Staged, String> {
+    stage_with(source, target, shape, extent, view::Strides::Outer)
 }
 
 fn stage_with(
     source: Source<'_>,
     target: Target,
     shape: &BlockShape,
+    extent: BlockExtent,
     strides: view::Strides,
 ) -> Result<Staged, String> {
     let Source {
@@ -175,6 +188,9 @@ fn stage_with(
         .map(|_| function.reg(Type::U64))
         .collect();
     let mut geometry = Geometry::of(&function, rank);
+    if extent == BlockExtent::Constant {
+        geometry.threads = shape.threads.iter().copied().map(Value::index).collect();
+    }
     // A frame that only this back end happens to compile in must not decide what can be staged.
     if let Some(frame) = shape
         .frame
@@ -188,7 +204,6 @@ fn stage_with(
         target,
         executor: shape.executor,
         by_frames: shape.by_frames,
-        threads: shape.threads.clone(),
         depends_on_threads: false,
         geometry,
         frames: Vec::new(),
@@ -220,7 +235,7 @@ fn stage_with(
     let outcome = (stage.start_reducers())
         .and_then(|()| stage.call(callee(), args, std::panic::Location::caller()));
     if stage.strides == view::Strides::Missing {
-        return stage_with(source, target, shape, view::Strides::All);
+        return stage_with(source, target, shape, extent, view::Strides::All);
     }
     // A kernel that ends in an endless loop diverges, and is still checked.
     let outcome = control::reached(outcome).and_then(|end| {
@@ -245,21 +260,15 @@ fn stage_with(
         .fold(stage.loans.bytes, |bytes, space| {
             bytes.saturating_add(function.bytes_in(space))
         });
-    let declared = stage
-        .declared
-        .iter()
-        .map(|declared| (declared.key, declared.native_bytes))
-        .collect();
     let implicit = stage.implicit.iter().map(|implicit| implicit.0).collect();
     Ok(Staged {
         function,
         rank,
-        threads: shape.threads.clone(),
         depends_on_threads: stage.depends_on_threads,
         buffers: stage.buffers,
         has_reducers,
         messages: stage.messages,
-        declared,
+        declared: stage.declared,
         value_bytes,
         floats,
         is_for_checker: target.is_checker(),
@@ -270,10 +279,10 @@ fn stage_with(
 }
 
 impl Stage {
-    /// The extent of a block. A kernel that asks for it is staged anew for each other extent.
-    pub fn block_extent(&mut self) -> Vec<usize> {
+    /// The extent of a block. A kernel that asks for it is optimised anew for each other extent.
+    pub fn block_extent(&mut self) -> Vec<Value> {
         self.depends_on_threads = true;
-        self.threads.clone()
+        self.geometry.threads.clone()
     }
 
     fn check_references(&mut self) -> Flow<()> {

@@ -68,7 +68,6 @@ impl Stage {
 
     /// Makes the threads and the blocks look like those of a launch in one dimension.
     fn count_linearly(&mut self) {
-        self.threads = vec![self.threads.iter().product()];
         let geometry = &mut self.geometry;
         for (index, extents) in [
             (&mut geometry.thread, &mut geometry.threads),

@@ -3,7 +3,7 @@
 use super::memory::{array_len, kind, slice_len};
 use super::message::Text;
 use super::{BufferParam, Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
-use crate::ir::{CompareOp, Reg, Space, Type, Value};
+use crate::ir::{Builder, CompareOp, Reg, Space, Type, Value};
 use crate::lang::NOT_A_SLICE;
 use crate::twin::ast::Site;
 
@@ -39,13 +39,14 @@ impl ViewParts {
     }
 
     /// A view with no gaps.
-    pub fn dense(data: Pointer, extents: &[usize]) -> Self {
+    pub fn dense(ir: &mut Builder, data: Pointer, extents: Vec<Value>) -> Self {
+        let element = Value::index(data.layout.size());
         let strides = (1..extents.len())
-            .map(|d| Value::index(extents[d..].iter().product::<usize>() * data.layout.size()))
+            .map(|d| (extents[d..].iter()).fold(element, |bytes, &extent| ir.mul(bytes, extent)))
             .collect();
         Self {
             data,
-            extents: extents.iter().copied().map(Value::index).collect(),
+            extents,
             strides,
         }
     }

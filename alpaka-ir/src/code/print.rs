@@ -169,6 +169,9 @@ fn head(stmt: &Stmt) -> String {
         ),
         Stmt::Note(Note::At(site, _)) => format!("at {site}"),
         Stmt::Note(Note::Failure) => "failure".into(),
+        Stmt::Note(Note::Size(region, factors, _)) => {
+            format!("size @{}({})", region.0, list(factors))
+        }
         Stmt::High(High::Print(message, values)) => {
             format!("print #{}({})", message.0, list(values))
         }

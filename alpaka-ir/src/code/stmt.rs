@@ -1,6 +1,6 @@
 //! Statements and control flow.
 
-use super::{Op, Order, Reg, Scope, Site, Value, Var};
+use super::{Op, Order, Reg, RegionId, Scope, Site, Value, Var};
 
 /// Names a [`Stmt::Block`]. Unique in the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,13 +47,16 @@ pub enum Stmt {
     High(High),
 }
 
-/// What a checker must know of the source. It judges nothing that lacks a place: that is the compiler's own.
+/// What a checker or a pass must know of the source. A checker judges nothing that lacks a place: that is the compiler's own.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Note {
     /// The place of the next access, barrier, warp operation or `Loop`, and an access's subscripts.
     At(Site, Vec<Value>),
     /// The thread has failed a check. What goes wrong from here on follows from that.
     Failure,
+    /// The bytes of a region are the product of these `U64`s, which must fold to constants. Only a
+    /// [`Staged`](crate::kernel::Staged) kernel has it, with the place of the declaration.
+    Size(RegionId, Vec<Value>, Option<Site>),
 }
 
 /// A statement that keeps the user's intent for the passes.
@@ -208,7 +211,8 @@ impl Stmt {
             Self::High(High::Check(Check { holds, values, .. })) => {
                 [holds].into_iter().chain(values).for_each(visit)
             }
-            Self::High(High::Print(_, values)) | Self::Note(Note::At(_, values)) => {
+            Self::High(High::Print(_, values))
+            | Self::Note(Note::At(_, values) | Note::Size(_, values, _)) => {
                 values.iter_mut().for_each(visit)
             }
             Self::Block(..)

@@ -9,5 +9,6 @@ mod staged;
 
 pub use geometry::{BlockShape, Geometry, MOST_CPU_THREADS, MOST_DIMENSIONS, coordinates};
 pub use staged::{
-    BufferParam, Floats, Implicit, Message, Render, SIZE_LIMIT, Staged, StridedBuffers, too_large,
+    BufferParam, Declared, Floats, Implicit, Message, Render, SIZE_LIMIT, Staged, StridedBuffers,
+    too_large,
 };

@@ -1,6 +1,6 @@
 //! A kernel as the front end hands it to the passes.
 
-use crate::{Function, Site, Type};
+use crate::{Function, RegionId, Site, Type};
 use std::any::TypeId;
 use std::sync::Arc;
 
@@ -92,16 +92,25 @@ pub struct Message {
 /// See [`Message::render`].
 pub type Render = dyn Fn(&[u64]) -> String + Send + Sync;
 
-/// A kernel as IR for one shape of block, with its loops not yet shared out.
+/// One declaration of memory.
+#[derive(Clone, Copy)]
+pub struct Declared {
+    /// Names it in the Rust form.
+    pub key: TypeId,
+    /// Its region, until the passes drop the unused ones.
+    pub region: RegionId,
+    /// What the portable executor sets aside for it, in each block.
+    pub native_bytes: usize,
+}
+
+/// A kernel as IR, with its loops not yet shared out.
 #[derive(Clone)]
 pub struct Staged {
     /// Its parameters are the [`Geometry`](super::Geometry), and then the kernel's arguments, leaf by leaf.
     pub function: Function,
     /// The number of dimensions of its launches.
     pub rank: usize,
-    /// The extent of the blocks that it was staged for.
-    pub threads: Vec<usize>,
-    /// Whether staging looked at that extent. If not, `function` serves blocks of any other too.
+    /// Whether it reads the extent of its block. If not, it is optimised in the same way for any.
     pub depends_on_threads: bool,
     /// The parameters that are buffers.
     pub buffers: Vec<BufferParam>,
@@ -109,8 +118,8 @@ pub struct Staged {
     pub has_reducers: bool,
     /// The texts of its faults and prints.
     pub messages: Vec<Message>,
-    /// Its declarations of memory, with the bytes that the portable executor sets aside for each in a block.
-    pub declared: Vec<(TypeId, usize)>,
+    /// Its declarations of memory.
+    pub declared: Vec<Declared>,
     /// The size of all the values that the Rust form may have on its stack.
     pub value_bytes: usize,
     /// What it allows its floats.

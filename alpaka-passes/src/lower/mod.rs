@@ -1,6 +1,7 @@
 //! Lowerings: passes that replace the [`High`](alpaka_ir::High) statements with those that back ends take.
 
 mod barriers;
+pub mod block_extent;
 mod columns;
 pub mod faults;
 mod geometry;

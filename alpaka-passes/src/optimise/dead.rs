@@ -83,7 +83,7 @@ impl Uses {
                 | Stmt::Barrier
                 | Stmt::WarpBarrier(_)
                 | Stmt::Fence(..)
-                | Stmt::Note(Note::Failure)
+                | Stmt::Note(Note::Failure | Note::Size(..))
                 | Stmt::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => {
                     false
                 }

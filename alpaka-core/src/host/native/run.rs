@@ -8,7 +8,7 @@ use crate::host::kernel::Code;
 use crate::host::schedule::Storage;
 use crate::host::spec::Tiles;
 use crate::native::{self, Fibers, Job, Outcome};
-use crate::stage::{BlockShape, Dynamic, Implicit};
+use crate::stage::{BlockShape, Declared, Dynamic, Implicit};
 use crate::{Error, Fault, Result};
 use std::any::TypeId;
 use std::cell::Cell;
@@ -77,16 +77,20 @@ impl Work<'_> {
             ..
         } = *self;
         let value_bytes = prepared.staged.value_bytes;
-        let sizes = (prepared.staged.declared.iter()).map(|&(key, bytes)| {
-            (
-                key,
-                if key == TypeId::of::<Dynamic>() {
-                    self.values.dynamic_shared
-                } else {
-                    bytes
-                },
-            )
-        });
+        let sizes = (prepared.staged.declared.iter()).map(
+            |&Declared {
+                 key, native_bytes, ..
+             }| {
+                (
+                    key,
+                    if key == TypeId::of::<Dynamic>() {
+                        self.values.dynamic_shared
+                    } else {
+                        native_bytes
+                    },
+                )
+            },
+        );
         let mut lines: Vec<_> = sizes
             .clone()
             .map(|(_, bytes)| super::lines(bytes))

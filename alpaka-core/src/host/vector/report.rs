@@ -35,7 +35,7 @@ pub fn report(code: &Code, tiling: Tiling<&[usize]>, values: &Values) -> Result<
         line_info: true,
         ..Target::cpu(alpaka_jit::WARP_SIZE)
     };
-    let prepared = code.prepare(target, &plan.shape)?.into();
+    let prepared = code.stage_and_prepare(target, &plan.shape)?.into();
     let variant = Variant::new(code.name, prepared, &plan.shape, isa.level())?;
     let facts =
         (variant.shaped.ranges).of_launch(plan.grid, |position| plan.word(values, position));
