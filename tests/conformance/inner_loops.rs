@@ -34,6 +34,22 @@ macro_rules! same_in_step {
 }
 
 same_in_step! {
+    a_thread_that_skips_a_trip_keeps_its_older_option: |key, table| {
+        // A range is not `Data`, so its `None` leaves the fields unassigned.
+        let (mut sum, mut last) = (0, None::<std::ops::Range<u32>>);
+        for at in 0..table.len() {
+            if key >> (at % 8) & 1 == 0 {
+                if let Some(before) = &last {
+                    sum += before.end;
+                }
+                last = Some(0..table[at]);
+                while sum > 100 {
+                    sum = sum * 2 / 3;
+                }
+            }
+        }
+        sum
+    }
     a_counter_keeps_the_trip_in_which_its_thread_left: |key, table| {
         let (mut sum, mut at, step) = (0, 0, table[0] % 8);
         while at < table.len() {

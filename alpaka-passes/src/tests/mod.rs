@@ -6,6 +6,7 @@ mod counters;
 mod exits;
 mod float_sums;
 mod gangs;
+mod interpret;
 mod legalise;
 mod parse;
 

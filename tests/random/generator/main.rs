@@ -6,6 +6,7 @@ mod expr;
 mod iterators;
 mod methods;
 mod places;
+mod recurrences;
 mod references;
 #[path = "../src/seeds.rs"]
 mod seeds;
@@ -78,7 +79,8 @@ fn body(seed: u64, starts_with_a_loop: bool) -> String {
         _ => format!("w{word} as {ty}"),
     };
     let mut body = generator.declare(ty, &value);
-    if generator.below(2) == 0 {
+    let is_recurrence = seed % 4 == 3;
+    if !is_recurrence && generator.below(2) == 0 {
         let ty = generator.nested_type(&|_| true);
         generator.fresh(&mut body, ty);
     }
@@ -90,11 +92,15 @@ fn body(seed: u64, starts_with_a_loop: bool) -> String {
             body += &generator.declare(ty, &value);
         }
     }
-    body += &match starts_with_a_loop {
-        true => generator.repetition(1),
-        false => generator.statement(2),
-    };
-    body += &generator.statement(1);
+    if is_recurrence {
+        body += &generator.recurrence(2);
+    } else {
+        body += &match starts_with_a_loop {
+            true => generator.repetition(1),
+            false => generator.statement(2),
+        };
+        body += &generator.statement(1);
+    }
     body += &generator.hash_variables(first);
     let tick = if body.contains(state::TICK) {
         "let mut tick = w3 as u8 as usize;\n"

@@ -14,7 +14,7 @@ pub struct Uniform {
     varying: HashSet<u32>,
     /// The blocks that some lanes may leave while others go on.
     parting: HashSet<Label>,
-    /// For each variable, the blocks that hold all its uses, from the outermost.
+    /// For each variable, the blocks outside of which its value is dead, from the outermost.
     scopes: HashMap<Var, Vec<Label>>,
 }
 
@@ -25,9 +25,15 @@ impl Uniform {
         visit(body, &mut Vec::new(), &mut |outer, open| {
             walk(std::slice::from_ref(outer), &mut |stmt| {
                 if let Stmt::Set(var, _) | Stmt::Let(_, Op::Get(var)) = *stmt {
-                    let scope = found.scopes.entry(var).or_insert_with(|| open.to_vec());
-                    let common = scope.iter().zip(open).take_while(|(a, b)| a == b).count();
-                    scope.truncate(common);
+                    // Unless an assignment comes before all its uses, it may carry a value between the trips of any
+                    // loop. So does the field of an `Option` that starts as `None`.
+                    let scope = found.scopes.entry(var).or_insert_with(|| match outer {
+                        Stmt::Set(..) => open.to_vec(),
+                        _ => Vec::new(),
+                    });
+                    if !open.starts_with(scope) {
+                        scope.clear();
+                    }
                 }
             })
         });
