@@ -2,7 +2,7 @@
 //!
 //! The function is rebuilt through the [`Builder`], which folds each operation as it is added. On the way, a
 //! read of a variable is replaced by the value last assigned to it, where that is known. Branches on constants
-//! and checks that always pass are removed, and loops with few trips or with `#[unroll]` are unrolled.
+//! and checks that always pass are removed, and the loops that [`unroll`] picks are unrolled.
 //!
 //! ```text
 //! $2 = 3u32                 =>    %2: u32 = add %1, 6u32
@@ -11,17 +11,14 @@
 //! %5: u32 = add %1, %4
 //! ```
 
-use super::unroll::constant_trips;
-use crate::inspect::{contains, size};
+use super::unroll;
+use crate::inspect::size;
 use alpaka_ir::kernel::SIZE_LIMIT;
 use alpaka_ir::{
-    Builder, Check, For, Function, High, Label, Op, ParallelFor, Reg, Space, Stmt, Type, UnaryOp,
-    Value, Var, walk,
+    Builder, Check, For, Function, High, Label, Op, ParallelFor, Reg, Stmt, UnaryOp, Value, Var,
+    walk,
 };
 use std::collections::HashMap;
-
-/// The most trips of a loop that is unrolled without `#[unroll]`.
-const MOST_TRIPS: usize = 32;
 
 /// What variables are known to hold.
 type Known = HashMap<Var, Value>;
@@ -275,9 +272,9 @@ impl Simplifier<'_> {
             step.known(),
         ) {
             let trips = count.div_ceil(step) as usize;
-            let copied = trips.saturating_mul(size(&old.body) + 1);
-            if old.unroll || trips <= 1 || pays_to_unroll(&old.body, trips, copied) {
+            if unroll::is_due(old, trips) {
                 if trips > 1 {
+                    let copied = trips.saturating_mul(size(&old.body) + 1);
                     self.unrolled = self.unrolled.saturating_add(copied);
                 }
                 return self.unrolled <= SIZE_LIMIT as usize
@@ -303,45 +300,4 @@ impl Simplifier<'_> {
         })));
         true
     }
-}
-
-/// Whether to unroll a loop that has no `#[unroll]`. Drivers unroll by themselves, but may then leave a local
-/// array in memory. So the limits are higher for a loop that indexes one: `mem2reg` needs constant indices.
-fn pays_to_unroll(body: &[Stmt], trips: usize, copied: usize) -> bool {
-    let indexes_local = |stmt: &Stmt| {
-        matches!(
-            stmt,
-            Stmt::Let(
-                Reg {
-                    ty: Type::Ptr(Space::Local),
-                    ..
-                },
-                Op::Offset {
-                    index: Value::Reg(_),
-                    ..
-                }
-            )
-        )
-    };
-    let is_small = (trips <= 8 && copied <= 128)
-        || (trips <= MOST_TRIPS && copied <= 1024 && contains(body, indexes_local));
-    // Each copy of an inner loop may be unrolled in its turn, and drivers need minutes for a huge kernel.
-    is_small && trips.saturating_mul(size_once_unrolled(body)) <= 4096
-}
-
-/// The statements of `body`, if its loops with few trips or with `#[unroll]` are all unrolled.
-fn size_once_unrolled(body: &[Stmt]) -> usize {
-    let sizes = body.iter().map(|stmt| {
-        let copies = match stmt {
-            Stmt::High(High::For(counted)) => {
-                constant_trips(counted).filter(|&trips| counted.unroll || trips <= MOST_TRIPS)
-            }
-            _ => None,
-        };
-        stmt.bodies()
-            .map(|body| size_once_unrolled(body))
-            .fold(1, usize::saturating_add)
-            .saturating_mul(copies.unwrap_or(1))
-    });
-    sizes.fold(0, usize::saturating_add)
 }

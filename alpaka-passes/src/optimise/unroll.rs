@@ -1,9 +1,9 @@
-//! Marks the counted loops that are worth unrolling whole.
+//! Decides which counted loops are worth unrolling whole.
 //!
-//! The next clean-up unrolls them. That turns a local array into registers and a table into constants, and
-//! lets what depends only on the index be computed now. A GPU's driver does this too late, or not at all.
+//! The passes here mark them, and the next clean-up unrolls them. That turns a local array into registers and a table
+//! into constants, and lets what depends only on the index be computed now. A GPU's driver does this too late, or not at all.
 
-use crate::inspect::contains;
+use crate::inspect::{contains, size};
 use alpaka_ir::{For, Function, High, Op, Space, Stmt, Value};
 
 /// The most trips of a loop, and its most statements after unrolling.
@@ -11,6 +11,9 @@ type Limit = (usize, usize);
 
 /// The most statements that one pass may add to a kernel, which keeps it far from the limit on its size.
 const MOST_GROWTH: usize = 50_000;
+
+/// The most trips of a loop that is unrolled without a mark.
+const SMALL_TRIPS: usize = 32;
 
 /// For every device.
 pub fn mark(function: Function) -> Function {
@@ -35,36 +38,64 @@ pub fn mark_long_arrays(function: Function) -> Function {
     })
 }
 
+/// Whether a clean-up unrolls this loop, now that it knows the trips. Besides the marked loops it takes small ones,
+/// whose bounds may have become constants only in this clean-up.
+pub(super) fn is_due(counted: &For, trips: usize) -> bool {
+    let body = &counted.body;
+    let copied = || trips.saturating_mul(size(body) + 1);
+    // Drivers unroll by themselves, but may then leave a local array in memory.
+    let is_small = || {
+        (trips <= 8 && copied() <= 128)
+            || (trips <= SMALL_TRIPS && copied() <= 1024 && subscripts(body, Space::Local))
+    };
+    // Each copy of an inner loop may be unrolled in its turn, and drivers need minutes for a huge kernel.
+    let at_worst = || unrolled_size(body, |inner, trips| inner.unroll || trips <= SMALL_TRIPS);
+    counted.unroll || trips <= 1 || (is_small() && trips.saturating_mul(at_worst()) <= 4096)
+}
+
 fn mark_within(mut function: Function, limit: fn(&[Stmt]) -> Limit) -> Function {
     mark_in(&mut function.body, limit, &mut 0);
     function
 }
 
-/// Marks the loops of `body`, the inner ones first, and gives its size once they are unrolled.
-fn mark_in(body: &mut [Stmt], limit: fn(&[Stmt]) -> Limit, growth: &mut usize) -> usize {
-    let sizes = body.iter_mut().map(|stmt| {
-        let inner = stmt
-            .bodies_mut()
-            .map(|body| mark_in(body, limit, growth))
-            .fold(1, usize::saturating_add);
-        let Stmt::High(High::For(counted)) = stmt else {
-            return inner;
-        };
-        let Some(trips) = constant_trips(counted) else {
-            return inner;
-        };
-        let (size, (most_trips, most_size)) = (inner.saturating_mul(trips), limit(&counted.body));
-        if trips <= most_trips && size <= most_size && *growth <= MOST_GROWTH {
-            counted.unroll = true;
-            *growth += size.saturating_sub(inner);
+/// Marks the loops of `body`, the inner ones first.
+fn mark_in(body: &mut [Stmt], limit: fn(&[Stmt]) -> Limit, growth: &mut usize) {
+    for stmt in body {
+        stmt.bodies_mut()
+            .for_each(|body| mark_in(body, limit, growth));
+        if let Stmt::High(High::For(counted)) = stmt
+            && let Some(trips) = constant_trips(counted)
+        {
+            let trip = unrolled_size(&counted.body, |inner, _| inner.unroll).saturating_add(1);
+            let (size, (most_trips, most_size)) =
+                (trip.saturating_mul(trips), limit(&counted.body));
+            if trips <= most_trips && size <= most_size && *growth <= MOST_GROWTH {
+                counted.unroll = true;
+                *growth += size.saturating_sub(trip);
+            }
         }
-        if counted.unroll { size } else { inner }
+    }
+}
+
+/// The statements of `body`, once the loops are unrolled that `is_unrolled` picks, given their trips.
+fn unrolled_size(body: &[Stmt], is_unrolled: fn(&For, usize) -> bool) -> usize {
+    let sizes = body.iter().map(|stmt| {
+        let copies = match stmt {
+            Stmt::High(High::For(counted)) => {
+                constant_trips(counted).filter(|&trips| is_unrolled(counted, trips))
+            }
+            _ => None,
+        };
+        stmt.bodies()
+            .map(|body| unrolled_size(body, is_unrolled))
+            .fold(1, usize::saturating_add)
+            .saturating_mul(copies.unwrap_or(1))
     });
     sizes.fold(0, usize::saturating_add)
 }
 
 /// The trips of a loop whose bounds and step are constants.
-pub(super) fn constant_trips(counted: &For) -> Option<usize> {
+fn constant_trips(counted: &For) -> Option<usize> {
     let (Value::Const(start), Value::Const(end)) = (counted.start, counted.end) else {
         return None;
     };
