@@ -8,11 +8,10 @@ use std::panic::Location;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Any failure of the library. Its message names the thing, the values and the way out.
-#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// A back end is not compiled in, its driver does not start, or it lacks the device asked for.
-    #[error("{api} is not available: {reason}")]
     #[non_exhaustive]
     Unavailable {
         /// The back end.
@@ -21,10 +20,8 @@ pub enum Error {
         reason: String,
     },
     /// A value given to the library makes no sense, such as a length that does not match a shape.
-    #[error("{0}")]
     Invalid(String),
     /// Memory could not be allocated.
-    #[error("cannot allocate {what} on {device}: {reason}")]
     #[non_exhaustive]
     Allocation {
         /// The size that was asked for.
@@ -35,7 +32,6 @@ pub enum Error {
         reason: String,
     },
     /// A kernel does something that kernels cannot do, or needs more than the device has.
-    #[error("kernel `{kernel}` cannot run: {reason}")]
     #[non_exhaustive]
     Unsupported {
         /// The kernel's name.
@@ -44,25 +40,18 @@ pub enum Error {
         reason: String,
     },
     /// A check failed while a kernel ran.
-    #[error(transparent)]
     Fault(Box<Fault>),
     /// Work read a buffer that holds the output of work that failed, for this reason.
-    #[error(
-        "a buffer holds the output of work that failed; overwrite it, or call `Queue::clear_error`. The cause: {0}"
-    )]
     Spoiled(Box<Error>),
     /// Work on the host failed, such as a host function or a user event.
-    #[error("{reason}")]
     #[non_exhaustive]
     Host {
         /// Which, with its own message.
         reason: String,
     },
     /// Several pieces of a queue's work failed, each in its own way. The oldest is first.
-    #[error("{} errors:{}", .0.len(), .0.iter().map(|error| format!("\n- {error}")).collect::<String>())]
     Several(Vec<Error>),
     /// A call into a driver failed.
-    #[error("{api}: {call} failed: {reason}")]
     #[non_exhaustive]
     Driver {
         /// The back end.
@@ -73,7 +62,6 @@ pub enum Error {
         reason: String,
     },
     /// A bug in this library.
-    #[error("bug in alpaka, please report it: {0}")]
     Internal(String),
 }
 
@@ -134,6 +122,36 @@ impl Error {
     }
 }
 
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unavailable { api, reason } => write!(f, "{api} is not available: {reason}"),
+            Self::Invalid(reason) | Self::Host { reason } => f.write_str(reason),
+            Self::Allocation {
+                what,
+                device,
+                reason,
+            } => write!(f, "cannot allocate {what} on {device}: {reason}"),
+            Self::Unsupported { kernel, reason } => {
+                write!(f, "kernel `{kernel}` cannot run: {reason}")
+            }
+            Self::Fault(fault) => fault.fmt(f),
+            Self::Spoiled(cause) => write!(
+                f,
+                "a buffer holds the output of work that failed; overwrite it, or call `Queue::clear_error`. The cause: {cause}"
+            ),
+            Self::Several(errors) => {
+                write!(f, "{} errors:", errors.len())?;
+                errors.iter().try_for_each(|error| write!(f, "\n- {error}"))
+            }
+            Self::Driver { api, call, reason } => write!(f, "{api}: {call} failed: {reason}"),
+            Self::Internal(reason) => write!(f, "bug in alpaka, please report it: {reason}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
 // `main` and `unwrap` print an error with `Debug`, and their readers want the message.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -145,8 +163,7 @@ impl fmt::Debug for Error {
 /// what the checker found, such as a data race.
 ///
 /// Where several threads fail, this is one of them.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("kernel `{kernel}` faulted at {location}: {message} (block {block:?}, thread {thread:?})")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {
     /// The kernel's name.
@@ -181,3 +198,15 @@ impl Fault {
         }
     }
 }
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "kernel `{}` faulted at {}: {} (block {:?}, thread {:?})",
+            self.kernel, self.location, self.message, self.block, self.thread
+        )
+    }
+}
+
+impl std::error::Error for Fault {}

@@ -4,7 +4,7 @@
 //! those may wait for the very queue whose launch is below it on the stack. It also waits for helpers
 //! that are still asleep when the work has run out.
 
-use rayon::ThreadPool;
+use rayon_core::ThreadPool;
 use std::cell::RefCell;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -116,7 +116,7 @@ pub fn run(pool: Option<&ThreadPool>, helpers: usize, takes_part: bool, work: &(
         };
         match pool {
             Some(pool) => pool.spawn(help),
-            None => rayon::spawn(help),
+            None => rayon_core::spawn(help),
         }
     }
     let start = Instant::now();

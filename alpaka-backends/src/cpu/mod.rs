@@ -9,7 +9,7 @@ mod workers;
 
 pub(crate) use memory::HostMemory;
 pub use node::{Binder, Node, on_node};
-pub use rayon::ThreadPool;
+pub use rayon_core::ThreadPool;
 pub use workers::{in_pool, serial};
 
 use alpaka_ir::backend::{Driver, Engine, HostSpan, Memory, Stream};

@@ -44,7 +44,7 @@ impl Node {
 /// The device, with a worker for each of its CPUs.
 pub fn on_node(node: Node) -> Result<Arc<dyn Driver>> {
     let (number, mut processor) = (node.number, Processor::find()?);
-    let pool = rayon::ThreadPoolBuilder::new()
+    let pool = rayon_core::ThreadPoolBuilder::new()
         .num_threads(node.cpus.len())
         .thread_name(move |_| format!("alpaka node {number}"))
         .build()

@@ -7,7 +7,7 @@ use alpaka_ir::backend::Workers;
 use alpaka_ir::fork::ParentOwned;
 use alpaka_ir::isa::Isa;
 use alpaka_ir::{Executor, Result};
-use rayon::ThreadPool;
+use rayon_core::ThreadPool;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -66,7 +66,7 @@ impl Workers for Rayon {
     fn count(&self) -> usize {
         self.pool
             .as_ref()
-            .map_or_else(rayon::current_num_threads, |pool| {
+            .map_or_else(rayon_core::current_num_threads, |pool| {
                 pool.current_num_threads()
             })
     }
@@ -98,7 +98,12 @@ impl Workers for Rayon {
         }
         let shares = Shares::new(left, workers);
         // A thread starts on the same share in each launch, whose data is in its cache and on its node.
-        let work = || shares.take(rayon::current_thread_index().unwrap_or(workers - 1), task);
+        let work = || {
+            shares.take(
+                rayon_core::current_thread_index().unwrap_or(workers - 1),
+                task,
+            )
+        };
         crew::run(pool, workers - usize::from(takes_part), takes_part, &work);
     }
 }
@@ -123,7 +128,7 @@ mod tests {
 
     /// The threads that ran, in a launch from inside a pool of two.
     fn threads(work: Duration, each: impl Fn(usize, &dyn Fn() -> usize) + Sync) -> usize {
-        let pool = rayon::ThreadPoolBuilder::new()
+        let pool = rayon_core::ThreadPoolBuilder::new()
             .num_threads(2)
             .build()
             .unwrap();

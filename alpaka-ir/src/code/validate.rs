@@ -4,6 +4,7 @@ use super::{
     Approximation, AtomicOp, BinaryOp, Function, High, Label, Op, Order, Position, Reg, Space,
     Stmt, Type, UnaryOp, Value, WarpOp,
 };
+use std::fmt;
 
 /// A function that is well typed, well scoped and fully lowered, with the extent of its blocks.
 #[derive(Clone, Debug)]
@@ -13,9 +14,16 @@ pub struct Program {
 }
 
 /// Why a function is not valid. Always a bug of the compiler, never of the user.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("invalid IR: {0}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invalid(String);
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "invalid IR: {}", self.0)
+    }
+}
+
+impl std::error::Error for Invalid {}
 
 impl Program {
     /// Validates `function`, which will always run in blocks of that extent, laid out in a line.

@@ -76,7 +76,7 @@ fn large_pool() -> Result<Option<Pool>> {
 }
 
 fn start(threads: usize) -> Result<Pool> {
-    let pool = rayon::ThreadPoolBuilder::new()
+    let pool = rayon_core::ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(super::stream::STACK_BYTES)
         .thread_name(|_| "alpaka host".into())
