@@ -1,5 +1,7 @@
 //! The conversions to and from `cust`, on the first GPU: `cargo test --features cust --test with_cust -- --ignored`.
 
+mod foreign_crates;
+
 use alpaka::interop::{ForeignCode, from_cust, to_cust};
 use alpaka::prelude::*;
 use alpaka::{MemoryKind, UserEvent};
@@ -8,7 +10,7 @@ use cust::launch;
 use cust::memory::{CopyDestination, DeviceBuffer, DeviceSlice};
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
-use std::fmt::Debug;
+use foreign_crates::{assert_all, assert_refused, increment};
 use std::sync::Arc;
 
 const SQUARE: &str = include_str!("../examples/data/square.ptx");
@@ -16,30 +18,11 @@ const SQUARE: &str = include_str!("../examples/data/square.ptx");
 /// Enough for work that is not ordered to overlap.
 const LEN: usize = 1 << 22;
 
-#[kernel]
-fn increment(acc: &impl Acc<1>, mut numbers: ViewMut<f32>) {
-    for i in acc.elements(numbers.len()) {
-        numbers[i] += 1.0;
-    }
-}
-
 fn square(module: &Module, stream: &Stream, numbers: &mut DeviceSlice<f32>) -> Result<()> {
     let (start, len) = (numbers.as_device_ptr(), numbers.len() as u32);
     // SAFETY: these are the kernel's parameters, and it stays within `len`.
     unsafe { launch!(module.square<<<len.div_ceil(256), 256, 0, stream>>>(start, len)) }?;
     Ok(())
-}
-
-#[track_caller]
-fn assert_all(numbers: &[f32], len: usize, expected: f32) {
-    let wrong = numbers.iter().find(|&&number| number != expected);
-    assert_eq!((numbers.len(), wrong), (len, None));
-}
-
-#[track_caller]
-fn assert_refused<T: Debug>(result: alpaka::Result<T>, expected: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(expected), "{message}");
 }
 
 #[test]

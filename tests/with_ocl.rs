@@ -1,10 +1,12 @@
 //! The conversions to and from `ocl`, on each OpenCL device: `cargo test --features ocl --test with_ocl -- --ignored`.
 
+mod foreign_crates;
+
 use alpaka::UserEvent;
 use alpaka::interop::{ForeignCode, from_ocl, to_ocl};
 use alpaka::prelude::*;
 use anyhow::Result;
-use std::fmt::Debug;
+use foreign_crates::{assert_all, assert_refused, increment};
 
 const SQUARE: &str =
     "__kernel void square(__global float *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }";
@@ -15,13 +17,6 @@ const LEN: usize = 1 << 20;
 
 /// So many floats are a multiple of any runtime's alignment for sub-buffers.
 const ALIGNED: usize = 1024;
-
-#[kernel]
-fn increment(acc: &impl Acc<1>, mut numbers: ViewMut<f32>) {
-    for i in acc.elements(numbers.len()) {
-        numbers[i] += 1.0;
-    }
-}
 
 /// On the buffer's default queue.
 fn square(program: &ocl::Program, numbers: &ocl::Buffer<f32>) -> Result<()> {
@@ -53,18 +48,6 @@ fn their_queue(listed: &Device<OpenCl>) -> Result<ocl::Queue> {
 fn their_buffer(queue: &ocl::Queue, len: usize, value: f32) -> Result<ocl::Buffer<f32>> {
     let builder = ocl::Buffer::builder().queue(queue.clone());
     Ok(builder.len(len).fill_val(value).build()?)
-}
-
-#[track_caller]
-fn assert_all(numbers: &[f32], len: usize, expected: f32) {
-    let wrong = numbers.iter().find(|&&number| number != expected);
-    assert_eq!((numbers.len(), wrong), (len, None));
-}
-
-#[track_caller]
-fn assert_refused<T: Debug>(result: alpaka::Result<T>, expected: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(expected), "{message}");
 }
 
 fn on_each_device(test: impl Fn(&Device<OpenCl>) -> Result<()>) -> Result<()> {

@@ -109,7 +109,7 @@ impl<T: OclPrm> Drop for LentBuffer<'_, T> {
 /// # Safety
 ///
 /// `buffer` is a memory object of more than `offset` bytes.
-pub(super) unsafe fn tail(buffer: *mut c_void, offset: usize) -> Result<Mem> {
+unsafe fn tail(buffer: *mut c_void, offset: usize) -> Result<Mem> {
     // SAFETY: the caller's promise, and it gets a reference of its own.
     let whole = unsafe { Mem::from_raw_copied_ptr(buffer) };
     if offset == 0 {

@@ -5,6 +5,9 @@ pub mod c;
 #[cfg(feature = "opencl")]
 mod driver;
 
+#[cfg(feature = "opencl")]
+pub use driver::adopt_program;
+
 use alpaka_ir::backend::Driver;
 use alpaka_ir::handles::NativeDevice;
 use alpaka_ir::{Platform, Result};

@@ -178,6 +178,7 @@ crate::loader::functions! {
             program: cl_program, device: cl_device_id, what: cl_uint, room: usize,
             value: *mut c_void, size: *mut usize,
         ) -> cl_int;
+        fn clRetainProgram(program: cl_program) -> cl_int;
         fn clReleaseProgram(program: cl_program) -> cl_int;
 
         fn clCreateKernel(

@@ -2,7 +2,7 @@
 
 use super::api::{Handle, query_value};
 use super::context::Context;
-use super::ffi::{self, cl_uint};
+use super::ffi::{self, cl_program, cl_uint};
 use super::memory::Buffer;
 use super::module::{build_program, create_kernel, set_bytes, set_shared};
 use super::route::{program_from_il, program_from_source, takes_spirv};
@@ -47,6 +47,24 @@ impl Library {
         };
         build_program(context, program, &options).map(Self)
     }
+}
+
+/// A program that someone else has built.
+///
+/// # Safety
+///
+/// `raw` is a program of a device that this back end has opened.
+pub unsafe fn adopt_program(raw: cl_program) -> Result<Box<dyn ForeignLibrary>> {
+    // SAFETY: the caller's promise.
+    let program = unsafe {
+        Handle::retain(
+            "clRetainProgram",
+            ffi::clRetainProgram,
+            ffi::clReleaseProgram,
+            raw,
+        )
+    }?;
+    Ok(Box::new(Library(program)))
 }
 
 impl ForeignLibrary for Library {

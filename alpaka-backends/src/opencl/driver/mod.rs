@@ -26,3 +26,4 @@ mod stream;
 mod tables;
 
 pub use discovery::{adopt, devices, platforms};
+pub use foreign::adopt_program;
