@@ -9,6 +9,16 @@ pub fn declare_tables(regions: &[Region]) -> String {
     crate::tables::define(regions, declaration)
 }
 
+/// The struct that holds the numbers of all parameters. Its size is a multiple of eight bytes.
+pub fn declare_numbers(params: &[Reg]) -> String {
+    if params.is_empty() {
+        return String::new();
+    }
+    let field = |&param: &Reg| format!("\t{} {};\n", name(param.ty), register(param));
+    let fields = String::from_iter(params.iter().map(field));
+    format!("typedef struct __attribute__((aligned(8))) {{\n{fields}}} Numbers;\n\n")
+}
+
 fn declaration(id: usize, region: &Region) -> String {
     let (space, size, align) = (qualifier(region.space), region.size, region.align);
     format!("{space} uchar region{id}[{size}] __attribute__((aligned({align})))")
@@ -19,8 +29,8 @@ impl Writer<'_> {
     pub fn declare_params(&mut self, function: &Function) -> String {
         let mut params = Vec::new();
         for (position, &param) in function.params.iter().enumerate() {
+            self.bind(param, &format!("numbers.{}", register(param)));
             let Some(space) = param.ty.space() else {
-                params.push(format!("{} {}", name(param.ty), register(param)));
                 continue;
             };
             // Nothing writes what is read through it, so no store need wait for those loads.
@@ -30,11 +40,13 @@ impl Writer<'_> {
                 ""
             };
             params.push(format!(
-                "{} uchar *{promise}buffer{position}, ulong offset{position}",
+                "{} uchar *{promise}buffer{position}",
                 qualifier(space)
             ));
             self.roots.insert(param, format!("buffer{position}"));
-            self.bind(param, &format!("offset{position}"));
+        }
+        if !function.params.is_empty() {
+            params.push("Numbers numbers".into());
         }
         if let Some(id) = function.regions.iter().position(|region| region.is_dynamic) {
             // Runtimes align it as its pointee.

@@ -19,8 +19,10 @@ use writer::Writer;
 
 pub use dialect::Dialect;
 
-/// A source file whose one kernel is the program. Each pointer is a buffer and an offset in
-/// bytes, and a dynamic region is the last parameter.
+/// A source file whose one kernel is the program. Each pointer is a buffer and an offset in bytes.
+///
+/// The kernel takes the buffers, then one struct with the offsets and all other numbers in their order, and last a
+/// dynamic region. A launch on NVIDIA's runtime takes about 50 ns more for each argument, whatever its size.
 pub fn emit(program: &Program, dialect: Dialect) -> Result<String> {
     let function = program.function();
     let mut writer = Writer::new(function, dialect);
@@ -35,10 +37,11 @@ pub fn emit(program: &Program, dialect: Dialect) -> Result<String> {
         ),
     };
     Ok(format!(
-        "{prelude}\n{tables}__kernel{size}\n\
+        "{prelude}\n{tables}{numbers}__kernel{size}\n\
          void {name}({params})\n{{\n{code}}}\n",
         prelude = dialect.prelude(),
         tables = memory::declare_tables(&function.regions),
+        numbers = memory::declare_numbers(&function.params),
         name = symbol::entry_point(&function.name),
         code = writer.finish(),
     ))

@@ -129,6 +129,7 @@ impl Device {
                 .map(|bytes| Buffer::holding(context, &bytes))
                 .transpose()?,
             has_pairs,
+            has_struct: matches!(self.route, Route::C(_)),
             has_dynamic_region,
         };
         Ok((program, extras))

@@ -19,12 +19,18 @@ use std::sync::{Mutex, PoisonError};
 
 pub struct Kernel {
     /// Arguments are state of the kernel object, so setting them and queueing take one lock.
-    /// The object keeps its program alive.
-    handle: Mutex<Handle>,
+    object: Mutex<KernelObject>,
     grid_sizes: Option<Mutex<GridSizes>>,
     threads: usize,
     exceeded_limit: Option<BlockLimit>,
     extras: Extras,
+}
+
+struct KernelObject {
+    /// It keeps its program alive.
+    handle: Handle,
+    /// The bytes of the struct of numbers. It is kept so that a launch allocates nothing.
+    numbers: Vec<u8>,
 }
 
 /// How a kernel's arguments differ from those of the program that it was made from.
@@ -32,7 +38,43 @@ pub struct Extras {
     /// Its constant tables, if they are not in its code.
     pub tables: Option<Buffer>,
     pub has_pairs: bool,
+    /// Whether all its numbers are one argument, as in [OpenCL C](crate::opencl::c::emit).
+    pub has_struct: bool,
     pub has_dynamic_region: bool,
+}
+
+enum Passed<'a> {
+    Buffer(&'a Buffer),
+    /// Its bits, and its size.
+    Number(u64, usize),
+}
+
+impl Extras {
+    /// Visits what the kernel takes for the program's arguments, in the order of its parameters.
+    fn for_each_value(
+        &self,
+        arguments: &[Argument<'_>],
+        mut visit: impl FnMut(Passed<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let word = |bits: u64| Passed::Number(bits, size_of::<u64>());
+        let tables = (self.tables.as_ref()).map(|tables| Argument::Memory(tables, 0));
+        let mut narrow = Vec::new();
+        for argument in arguments.iter().copied().chain(tables) {
+            match argument {
+                Argument::Scalar(scalar) if self.has_pairs && scalar.ty().size() == 4 => {
+                    narrow.push(scalar.bits())
+                }
+                Argument::Scalar(scalar) => {
+                    visit(Passed::Number(scalar.bits(), scalar.ty().size()))?
+                }
+                Argument::Memory(memory, offset) => {
+                    visit(Passed::Buffer(Buffer::of(memory)?))?;
+                    visit(word(offset as u64))?;
+                }
+            }
+        }
+        pairs::pair_arguments(&narrow).try_for_each(|pair| visit(word(pair)))
+    }
 }
 
 impl Kernel {
@@ -62,7 +104,10 @@ impl Kernel {
         });
         let limit = (reported.into_iter().chain(known_limit)).min_by_key(|limit| limit.threads);
         Ok(Self {
-            handle: Mutex::new(handle),
+            object: Mutex::new(KernelObject {
+                handle,
+                numbers: Vec::new(),
+            }),
             grid_sizes: (context.quirks.has(Quirk::ConfusesGridSizes)).then(Mutex::default),
             threads,
             exceeded_limit: limit.filter(|limit| threads > limit.threads),
@@ -139,42 +184,33 @@ impl Module for Kernel {
         dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
-        let (kernel, mut next) = (
-            self.handle.lock().unwrap_or_else(PoisonError::into_inner),
-            0,
-        );
-        let mut set = |word: u64, size: usize| {
+        let KernelObject {
+            handle: kernel,
+            numbers,
+        } = &mut *self.object.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut next = 0;
+        let mut set = |bytes: &[u8]| {
             next += 1;
             // SAFETY: we hold the lock, and the caller vouches for the arguments.
-            unsafe {
-                set_bytes(
-                    &kernel,
-                    next - 1,
-                    &bytemuck::bytes_of(&word.to_le())[..size],
-                )
-            }
+            unsafe { set_bytes(kernel, next - 1, bytes) }
         };
-        let tables = (self.extras.tables.as_ref()).map(|tables| Argument::Memory(tables, 0));
-        let mut narrow = Vec::new();
-        for argument in arguments.iter().copied().chain(tables) {
-            match argument {
-                Argument::Scalar(scalar) if self.extras.has_pairs && scalar.ty().size() == 4 => {
-                    narrow.push(scalar.bits())
-                }
-                Argument::Scalar(scalar) => set(scalar.bits(), scalar.ty().size())?,
-                Argument::Memory(memory, offset) => {
-                    set(
-                        Buffer::of(memory)?.raw().expose_provenance() as u64,
-                        size_of::<usize>(),
-                    )?;
-                    set(offset as u64, size_of::<u64>())?;
-                }
+        numbers.clear();
+        self.extras.for_each_value(arguments, |value| match value {
+            Passed::Buffer(buffer) => set(&buffer.raw().expose_provenance().to_ne_bytes()),
+            Passed::Number(bits, size) if self.extras.has_struct => {
+                numbers.resize(numbers.len().next_multiple_of(size), 0);
+                numbers.extend_from_slice(&bits.to_le_bytes()[..size]);
+                Ok(())
             }
+            Passed::Number(bits, size) => set(&bits.to_le_bytes()[..size]),
+        })?;
+        if !numbers.is_empty() {
+            numbers.resize(numbers.len().next_multiple_of(size_of::<u64>()), 0);
+            set(numbers)?;
         }
-        pairs::pair_arguments(&narrow).try_for_each(|pair| set(pair, size_of::<u64>()))?;
         if self.extras.has_dynamic_region {
             // SAFETY: we hold the lock.
-            unsafe { set_shared(&kernel, next, dynamic_shared) }?;
+            unsafe { set_shared(kernel, next, dynamic_shared) }?;
         }
         let (queue, block) = (Queue::of(stream)?, [self.threads as u32, 1, 1]);
         // SAFETY: we hold the lock, and the caller vouches for what the kernel does.
