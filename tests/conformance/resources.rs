@@ -127,6 +127,7 @@ fn things_may_be_dropped_in_any_order_or_never() {
                     let queue = device.queue_with(options).unwrap();
                     let gate = is_held.then(|| stall(&queue).unwrap());
                     let (buffer, event) = (busy(&queue).unwrap(), queue.marker().unwrap());
+                    let held = gate.map(|gate| (gate, queue.marker().unwrap()));
                     let mut things: Vec<Box<dyn Any + Send>> = vec![
                         Box::new(device.clone()),
                         Box::new(queue),
@@ -138,7 +139,11 @@ fn things_may_be_dropped_in_any_order_or_never() {
                         std::thread::spawn(|| drop(thing)).join().unwrap();
                         order /= left;
                     }
-                    gate.into_iter().for_each(alpaka::UserEvent::complete);
+                    // Without the wait, the process could end while the queue's thread still calls the driver.
+                    if let Some((gate, end)) = held {
+                        gate.complete();
+                        end.wait().unwrap();
+                    }
                 }
             }
             let keep = move || {
