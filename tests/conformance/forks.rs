@@ -16,9 +16,10 @@ const LEN: usize = 1 << 10;
 fn forked<F: FnOnce()>(used: Option<&Device>, inside: F) -> F {
     // At `exit`, these runtimes wait for threads that only the parent has.
     let has_handler = |device: &Device| {
-        ["Intel(R) OpenCL", "rusticl", "llvmpipe"]
-            .iter()
-            .any(|name| device.properties().runtime.starts_with(name))
+        device.properties().api == alpaka::ApiKind::Vulkan
+            || ["Intel(R) OpenCL", "rusticl"]
+                .iter()
+                .any(|name| device.properties().runtime.starts_with(name))
     };
     let exit = if used.is_some_and(has_handler) {
         libc::_exit

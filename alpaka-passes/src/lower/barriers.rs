@@ -5,7 +5,7 @@
 //! barrier, and the whole block ends there together.
 //!
 //! On CUDA the failed thread ends at once, since a barrier does not wait for threads that have ended. On
-//! OpenCL it must still reach the next barrier. [`go_on_safely`] lets it run on, with its accesses switched off.
+//! OpenCL and Vulkan it must still reach the next barrier. [`go_on_safely`] lets it run on, with its accesses switched off.
 
 use super::waits::hears_from_others;
 use crate::edit::rewrite;
@@ -90,21 +90,36 @@ impl Alarm {
 
 /// Emits `body` so that a failed thread, whose `is_sound` is false, still reaches the next barrier.
 ///
-/// Each access, check and print runs only if `is_sound`, and a load that is skipped gives zero.
+/// If it `may_jump`, it skips each branch and loop in which it cannot meet other threads. Elsewhere each access, check
+/// and print runs only if `is_sound`, and a load that is skipped gives zero.
 /// [`Steering`] keeps those made-up values from deciding which barrier the thread reaches.
-pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var) {
+pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var, may_jump: bool) {
     let mut steering = Steering {
         suspect: suspect_values(&body),
         labels: Vec::new(),
         is_sound,
         lane_set: lane_set_type(&body),
+        skipped: may_jump.then(HashSet::new),
     };
     steering.protect(ir, &mut body, 0);
-    rewrite(ir, body, &mut |ir, stmt| {
-        if accessed(&stmt).is_none()
-            && !matches!(stmt, Stmt::High(High::Check(_) | High::Print(..)))
-        {
-            return ir.push(stmt);
+    guard(ir, body, is_sound, &steering.skipped.unwrap_or_default());
+}
+
+fn needs_guard(stmt: &Stmt) -> bool {
+    accessed(stmt).is_some() || matches!(stmt, Stmt::High(High::Check(_) | High::Print(..)))
+}
+
+/// Emits `body` with its guards. The `skipped` blocks need none.
+fn guard(ir: &mut Builder, body: Vec<Stmt>, is_sound: Var, skipped: &HashSet<Label>) {
+    for mut stmt in body {
+        if !matches!(stmt, Stmt::Block(label, _) if skipped.contains(&label)) {
+            for body in stmt.bodies_mut() {
+                *body = ir.nested(|ir| guard(ir, std::mem::take(body), is_sound, skipped));
+            }
+        }
+        if !needs_guard(&stmt) {
+            ir.push(stmt);
+            continue;
         }
         let results: Vec<(Reg, Var)> = stmt
             .defines()
@@ -127,7 +142,7 @@ pub fn go_on_safely(ir: &mut Builder, mut body: Vec<Stmt>, is_sound: Var) {
                 .iter()
                 .map(|&(reg, var)| Stmt::Let(reg, Op::Get(var))),
         );
-    });
+    }
 }
 
 fn lane_set_type(body: &[Stmt]) -> Option<Type> {
@@ -162,6 +177,23 @@ fn uses(stmt: &Stmt, regs: &HashSet<Reg>) -> bool {
     found
 }
 
+/// `stmt` in a block that a thread leaves if it has failed, or as soon as it fails.
+fn skippable(ir: &mut Builder, stmt: Stmt, is_sound: Var, exit: Label) -> Stmt {
+    let body = ir.nested(|ir| {
+        let is_sound = ir.get(is_sound);
+        ir.leave_unless(is_sound, exit);
+        rewrite(ir, vec![stmt], &mut |ir, stmt| match stmt {
+            Stmt::High(High::Check(mut check)) => {
+                let holds = std::mem::replace(&mut check.holds, Value::bool(false));
+                let fail = vec![Stmt::High(High::Check(check)), Stmt::Leave(exit)];
+                ir.push(Stmt::If(holds, Vec::new(), fail));
+            }
+            other => ir.push(other),
+        });
+    });
+    Stmt::Block(exit, body)
+}
+
 /// Protects the control flow of a failed thread from suspect values.
 struct Steering {
     suspect: HashSet<Reg>,
@@ -170,6 +202,8 @@ struct Steering {
     is_sound: Var,
     /// The type of the masks of warp operations, if there are any.
     lane_set: Option<Type>,
+    /// The blocks that a failed thread leaves at once, unless it may not jump.
+    skipped: Option<HashSet<Label>>,
 }
 
 impl Steering {
@@ -182,6 +216,17 @@ impl Steering {
         for mut stmt in std::mem::take(body).into_iter().rev() {
             let has_barrier = stmt.any(&is_barrier);
             let steers = has_barrier || stmt.any(&|inner| matches!(inner, Stmt::Leave(label) if self.labels[..skipping].contains(label)));
+            let is_private =
+                !steers && stmt.bodies().next().is_some() && !stmt.any(&hears_from_others);
+            if is_private
+                && stmt.any(&needs_guard)
+                && let Some(skipped) = &mut self.skipped
+            {
+                let exit = ir.function.label();
+                skipped.insert(exit);
+                body.push(skippable(ir, stmt, self.is_sound, exit));
+                continue;
+            }
             let is_endless = matches!(stmt, Stmt::Loop(_));
             let is_suspect = uses(&stmt, &self.suspect) && stmt.bodies().next().is_some();
 

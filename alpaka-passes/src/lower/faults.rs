@@ -134,14 +134,15 @@ fn lower_checks(
     let end = ir.function.label();
     let alarm = contains(&body, is_barrier).then(|| Alarm::new(ir));
     // Where lanes run in step, one that jumps to the end gets there only after the others, which may be waiting for it.
-    let must_go_on = !early_exit && (alarm.is_some() || contains(&body, is_warp_operation))
-        || shallow_branches && checks > MOST_SHALLOW_JUMPS;
+    let may_jump = !shallow_branches || checks <= MOST_SHALLOW_JUMPS;
+    let must_go_on =
+        !may_jump || !early_exit && (alarm.is_some() || contains(&body, is_warp_operation));
     ir.push(Stmt::Set(is_sound, Value::bool(true)));
     // A failed thread that keeps running must claim the fault record at once, and not at the kernel's end.
     // Other threads may be spinning on it, or may fail on its values and be reported in its place.
     let early_claim = (must_go_on && threads_talk).then(|| ir.function.var(Type::Bool));
     if must_go_on {
-        body = ir.nested(|ir| barriers::go_on_safely(ir, body, is_sound));
+        body = ir.nested(|ir| barriers::go_on_safely(ir, body, is_sound, may_jump));
     }
 
     let body = ir.nested(|ir| {

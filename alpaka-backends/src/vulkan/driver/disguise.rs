@@ -103,8 +103,14 @@ struct Hider {
 }
 
 impl Hider {
-    fn hidden(&self, ir: &mut Builder, value: Value) -> Op {
-        Op::Binary(Xor, value, ir.cast(self.zero, value.ty()))
+    /// `user` is the operation that takes the result. Two `Xor`s would cancel, and an `Or` would be moved past another.
+    fn hidden(&self, ir: &mut Builder, value: Value, user: Option<Op>) -> Op {
+        let mix = if matches!(user, Some(Op::Binary(Or, ..))) {
+            Xor
+        } else {
+            Or
+        };
+        Op::Binary(mix, value, ir.cast(self.zero, value.ty()))
     }
 
     fn define(&self, ir: &mut Builder, reg: Reg, mut op: Op) {
@@ -117,7 +123,7 @@ impl Hider {
             _ => false,
         };
         if let Some(operand) = self.operand_to_hide(reg, op) {
-            let hidden = self.hidden(ir, operand);
+            let hidden = self.hidden(ir, operand, Some(op));
             let mut hidden = Some(ir.op(operand.ty(), hidden));
             op.operands_mut(|value| {
                 *value = hidden.take_if(|_| *value == operand).unwrap_or(*value)
@@ -125,7 +131,7 @@ impl Hider {
         }
         if hides_result {
             let result = ir.verbatim(reg.ty, op);
-            op = self.hidden(ir, result);
+            op = self.hidden(ir, result, None);
         }
         ir.push(Stmt::Let(reg, op));
     }

@@ -133,6 +133,13 @@ pub fn is_off_the_cpu() -> bool {
     false
 }
 
+/// Whether arithmetic may take a subnormal for zero.
+#[device]
+#[twin(|stage, _, _| Ok(Value::bool(!stage.target.keeps_subnormals).into()))]
+pub fn flushes_subnormals() -> bool {
+    false
+}
+
 /// A finite `x` above zero as a factor from √½ to √2, and the power of two that goes with it.
 #[device]
 pub fn decompose<T: Real>(x: T) -> (T, T) {

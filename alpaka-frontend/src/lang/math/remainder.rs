@@ -1,18 +1,32 @@
 //! Remainders. They are exact, so every way to compute them gives the same bits.
 
-use super::bits::times_sign;
+use super::bits::{flushes_subnormals, times_sign};
 use super::{Real, select};
 use crate::ir::Type;
 use crate::twin::{Call, Callee};
 use alpaka_macros::device;
 
-/// `a % b`, by long division with digits of nearly a significand. The usual quotient is one digit.
+/// `a % b`.
 #[device]
 fn truncated<T: Real>(a: T, b: T) -> T {
     if !a.is_finite() || b.is_nan() || b == T::ZERO {
         return T::NAN;
     }
-    let (mut rest, divisor, base) = (a.abs(), b.abs(), T::HALF / T::EPSILON);
+    let (dividend, divisor, scale) = (a.abs(), b.abs(), T::EPSILON.recip());
+    // What is left on the way is a multiple of the divisor's last place, so that must not be subnormal.
+    let rest = if flushes_subnormals() && divisor < T::MIN_POSITIVE * scale {
+        let rest = long_division(dividend, divisor * scale);
+        long_division(rest * scale, divisor * scale) * T::EPSILON
+    } else {
+        long_division(dividend, divisor)
+    };
+    rest.copysign(a)
+}
+
+/// What is left of a finite number, by digits of nearly a significand. The usual quotient is one digit.
+#[device]
+fn long_division<T: Real>(mut rest: T, divisor: T) -> T {
+    let base = T::HALF / T::EPSILON;
     let mut multiple = divisor;
     while multiple * base <= rest {
         multiple *= base;
@@ -23,7 +37,7 @@ fn truncated<T: Real>(a: T, b: T) -> T {
         rest = select(left < T::ZERO, left + multiple, left);
         multiple *= base.recip();
     }
-    rest.copysign(a)
+    rest
 }
 
 /// The twin of `%` on a float type.
