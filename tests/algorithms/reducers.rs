@@ -98,7 +98,9 @@ fn a_sum_takes_the_ends_of_the_range() {
             );
         }
         assert_eq!(sum(queue, &[f32::MAX, f32::MAX, -f32::MAX])?, f32::MAX);
-        assert_eq!(sum(queue, &[f32::from_bits(3); 5])?, f32::from_bits(15));
+        if queue.device().properties().keeps_subnormals {
+            assert_eq!(sum(queue, &[f32::from_bits(3); 5])?, f32::from_bits(15));
+        }
         assert_eq!(sum(queue, &[200u8, 100])?, 44);
         Ok(())
     });

@@ -16,6 +16,15 @@ fn casts_to_integers_saturate() {
 }
 
 #[test]
+fn an_integer_is_rounded_on_its_way_through_a_float() {
+    same_as_rust!([0x4150_E2E3_5A43_66A7, (1 << 24) + 1, 5, -3], |x: i64| (
+        x as f32 as usize & 7,
+        x as f64 as i64,
+        x as i32 as f32 as i32,
+    ));
+}
+
+#[test]
 fn division_is_exact() {
     let same: Vec<_> = (1..=4096).map(|n| (n as f32, n as f32)).collect();
     crate::harness::check(

@@ -191,7 +191,9 @@ fn one_staging_serves_the_blocks_of_all_frame_specs() {
                     assert_eq!(found[1..3], [rows * found[0], 16]);
 
                     queue.enqueue(spec, refused_for_other_blocks(&mut data))?;
-                    assert_eq!(queue.download(&data)?, [threads; 64]);
+                    // A thread may take a pack of its elements.
+                    let found = queue.download(&data)?;
+                    assert!((1..=threads).contains(&found[0]) && found == [found[0]; 64]);
                 }
                 Ok(())
             });

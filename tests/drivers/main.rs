@@ -164,11 +164,11 @@ fn a_lost_vulkan_device_fails_every_wait() {
         let device = Vulkan::device(0)?;
         let (queue, other) = (device.queue()?, device.queue()?);
         let mut numbers = queue.upload(&[0; 3])?;
-        queue.enqueue(FrameSpec::over(3), count(&mut numbers))?;
+        queue.enqueue(FrameSpec::over(3), number(&mut numbers))?;
         queue.wait()?;
         // SAFETY: the queues are idle, so no other thread reads the environment.
         unsafe { std::env::set_var("MOCK_VULKAN_LOST", "1") };
-        queue.enqueue(FrameSpec::over(3), count(&mut numbers))?;
+        queue.enqueue(FrameSpec::over(3), number(&mut numbers))?;
         let outcomes = [
             other.download(&numbers).map(drop),
             queue.wait(),

@@ -195,7 +195,7 @@ impl<T: Measured> Function<T> {
         for queue in &queues[1..] {
             let other = (self.run)(queue, arguments)?;
             let flushes = flushes(&queues[0]) || flushes(queue);
-            let differs = |&at: &usize| !is_same(got[at], other[at]) && !(flushes && is_open[at]);
+            let differs = |&at: &usize| !(is_same(got[at], other[at]) || flushes && is_open[at]);
             if let Some(at) = (0..got.len()).find(differs) {
                 panic!(
                     "{}::{}({}) is {:?} on {:?}, and {:?} on {:?}",

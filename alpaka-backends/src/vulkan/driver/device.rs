@@ -42,8 +42,8 @@ impl Device {
     /// As for [`Logical::adopt`].
     pub unsafe fn adopt(offer: Offer, raw: vk::Device, family: u32, queue: u32) -> Result<Self> {
         let device = Self::new(offer.without_extensions());
-        // SAFETY: the caller's promise.
         (device.context).get(|| {
+            // SAFETY: the caller's promise.
             unsafe { Logical::adopt(&device.offer, raw, family, queue) }.map(Context::new)
         })?;
         Ok(device)

@@ -119,7 +119,8 @@ impl Hider {
             Op::Binary(Div | Rem, ..) => true,
             // It does not wrap a narrow negation, and gets a byte swap of 16 bits and a test of such a maximum wrong.
             Op::Unary(..) | Op::Binary(..) | Op::Select(..) => is_narrow(reg.ty),
-            Op::Cast(from) => is_narrow(from.ty()) && reg.ty.is_int(),
+            // And it fails to compile some numbers that are made from a `Bool`, here and by a selection.
+            Op::Cast(from) => !from.ty().is_float() && from.ty().size() < 4 && reg.ty.is_int(),
             _ => false,
         };
         if let Some(operand) = self.operand_to_hide(reg, op) {
@@ -150,6 +151,11 @@ impl Hider {
             Op::Binary(And | Or | Xor, _, b @ Value::Const(_)) if reg.ty.is_int() => b,
             // Such a shift is a division to its analysis of addresses.
             Op::Binary(Shr, _, b @ Value::Const(_)) if self.in_addresses.contains(&reg.id) => b,
+            Op::Select(_, a @ Value::Const(_), _) | Op::Select(_, _, a @ Value::Const(_))
+                if reg.ty.is_int() =>
+            {
+                a
+            }
             // It would compute in the narrow type what comes before.
             Op::Cast(from) if is_narrow(reg.ty) && from.ty().is_int() => from,
             // It fails to compile a choice between such addresses.

@@ -106,11 +106,8 @@ impl Queue {
         let batch = self.with_recorder(|recorder| {
             if let Some(timestamp) = &timestamp {
                 // SAFETY: a timed stream's family has timestamps.
-                recorder.record(
-                    Some(timestamp.clone()),
-                    Stage::ALL_COMMANDS,
-                    &|_, commands| unsafe { timestamp.record(commands) },
-                )?;
+                let note = |_: &Logical, commands| unsafe { timestamp.record(commands) };
+                recorder.record(Some(timestamp.clone()), Stage::ALL_COMMANDS, &note)?;
             } else if recorder.is_shared {
                 // A new batch comes after what others have submitted.
                 recorder.record(None, Stage::ALL_COMMANDS, &|_, _| {})?;
