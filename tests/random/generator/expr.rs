@@ -204,7 +204,8 @@ impl Generator {
         let (a, b) = (self.expr(ty, depth), self.expr(ty, depth));
         match self.below(14) {
             0..7 => format!("{a} {} {b}", self.pick(&["+", "-", "*", "/"])),
-            7 => format!("{a} % {b}"),
+            // The sums flush subnormals on a device that does so. The remainder, computed in integers, would not.
+            7 => format!("({a} + 0.0) % ({b} + 0.0)"),
             8 => format!("{a}.mul_add({b}, {})", self.expr(ty, depth)),
             // std leaves the sign of a zero open here, and the result for a signalling NaN.
             9 => format!("({a} + 0.0).{}({b} + 0.0)", self.pick(&["min", "max"])),

@@ -3,7 +3,7 @@
 //! That zero is a new last parameter, for which launches give nothing. So its bytes stay zero.
 
 use super::quirks::Quirks;
-use alpaka_ir::BinaryOp::{Add, And, Div, Or, Rem, Shr, Sub, Xor};
+use alpaka_ir::BinaryOp::{Add, And, Div, Max, Min, Or, Rem, Shr, Sub, Xor};
 use alpaka_ir::{
     Builder, Error, Op, Order, Position, Program, Reg, Result, Scope, Space, Stmt, Type, Value,
     walk,
@@ -94,6 +94,10 @@ fn is_narrow(ty: Type) -> bool {
     ty.is_int() && ty.size() < 4
 }
 
+fn is_long(ty: Type) -> bool {
+    ty.is_int() && ty.size() == 8
+}
+
 /// Keeps NVIDIA's compiler from seeing the patterns that it gets wrong. To hide a constant or a parameter is nearly
 /// free, since that is done once for all lanes.
 struct Hider {
@@ -117,6 +121,7 @@ impl Hider {
         let hides_result = match op {
             // In an address, it takes `(4 * i + 1) / k` for `4 * i / k`.
             Op::Binary(Div | Rem, ..) => true,
+            Op::Binary(Min | Max, ..) if is_long(reg.ty) => true,
             // It does not wrap a narrow negation, and gets a byte swap of 16 bits and a test of such a maximum wrong.
             Op::Unary(..) | Op::Binary(..) | Op::Select(..) => is_narrow(reg.ty),
             // And it fails to compile some numbers that are made from a `Bool`, here and by a selection.
@@ -133,20 +138,22 @@ impl Hider {
         if hides_result {
             let result = ir.verbatim(reg.ty, op);
             op = self.hidden(ir, result, None);
+        } else if matches!(op, Op::Cast(from) if from.ty().is_float() && is_long(reg.ty)) {
+            // Where only the low half is used, it would saturate at 32 bits. A shift by an unknown amount uses both.
+            op = Op::Binary(Shr, ir.verbatim(reg.ty, op), self.zero);
         }
         ir.push(Stmt::Let(reg, op));
     }
 
     fn operand_to_hide(&self, reg: Reg, op: Op) -> Option<Value> {
-        let is_long = reg.ty.is_int() && reg.ty.size() == 8;
         let is_uniform = |value: Value| value.known().is_some() || self.params.contains(&value);
         Some(match op {
             // It finds saturating and overflowing sums in a comparison and the arithmetic around it, and gives garbage for some.
             Op::Compare(_, a, b) if a.ty().is_int() => {
                 [b, a].into_iter().min_by_key(|value| !is_uniform(*value))?
             }
-            Op::Binary(Sub, a, _) if is_long => a,
-            Op::Binary(Add, _, b @ Value::Const(_)) if is_long => b,
+            Op::Binary(Sub | Min | Max, a, _) if is_long(reg.ty) => a,
+            Op::Binary(Add, _, b @ Value::Const(_)) if is_long(reg.ty) => b,
             // It gets `i & 1` wrong in an address. And it turns a mask of a float's sign into arithmetic, which changes a NaN.
             Op::Binary(And | Or | Xor, _, b @ Value::Const(_)) if reg.ty.is_int() => b,
             // Such a shift is a division to its analysis of addresses.
