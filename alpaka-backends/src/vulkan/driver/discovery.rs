@@ -82,14 +82,18 @@ fn new_instance(entry: &ash::Entry) -> Result<ash::Instance> {
     }
 }
 
+/// They are never dropped. NVIDIA's driver can deadlock if one `VkDevice` is destroyed while another is in use.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
+    static DEVICES: LazyLock<Result<Vec<Arc<dyn Driver>>>> = LazyLock::new(find_devices);
+    DEVICES.clone()
+}
+
+fn find_devices() -> Result<Vec<Arc<dyn Driver>>> {
     let failed = |error: Error| match error {
         Error::Unavailable { .. } => error,
         _ => unavailable(format!("listing the devices failed ({error})")),
     };
-    static INSTANCE: LazyLock<Result<Arc<ash::Instance>>> =
-        LazyLock::new(|| new_instance(entry()?).map(Arc::new));
-    let instance = INSTANCE.clone().map_err(failed)?;
+    let instance = Arc::new(entry().and_then(new_instance).map_err(failed)?);
     // SAFETY: the instance is alive.
     let listed = unsafe { instance.enumerate_physical_devices() };
     let (mut offers, mut passed_over) = (Vec::new(), String::new());
