@@ -25,8 +25,8 @@ try_in_trixie() {
 # A device that lacks a capability never gets a shader with it, so those are skipped.
 compile_shader() {
     local file=$1 out=$2 capabilities family status=0
-    try spirv-val --target-env vulkan1.3 "$file" || status=1
-    capabilities=$(spirv-dis "$file" | grep OpCapability)
+    try "$ALPAKA_SPIRV_TOOLS/spirv-val" --target-env vulkan1.3 "$file" || status=1
+    capabilities=$("$ALPAKA_SPIRV_TOOLS/spirv-dis" "$file" | grep OpCapability)
     for family in vega20 navi31; do
         if [[ $capabilities == *AtomicFloat64* || $family == vega20 && $capabilities == *AtomicFloat32* ]]; then
             echo "skipped for $family, which has no such atomic sum of floats"

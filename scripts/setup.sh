@@ -116,7 +116,7 @@ fi
 
 # Debian's lavapipe gives wrong results, and serves only to see that it is refused.
 apt_install libvulkan-dev mesa-vulkan-drivers libegl1
-conda_install vulkan 'mesa-lavapipe>=26' vulkan-validation-layers
+conda_install vulkan 'mesa-lavapipe>=26' vulkan-validation-layers spirv-tools
 # The layer's manifest leaves its library to the search path.
 mkdir -p "$tools/vulkan-layers" "$tools/no-drivers"
 sed "s|\"libVkLayer|\"$tools/vulkan/lib/libVkLayer|" "$tools/vulkan/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json" \
@@ -150,6 +150,8 @@ export ALPAKA_TRIXIE="$alpaka_tools/trixie"
 # lavapipe cannot share a process with PoCL, so Vulkan has no driver but in scripts/lavapipe.sh.
 export VK_DRIVER_FILES="$alpaka_tools/no-drivers"
 export ALPAKA_LAVAPIPE="$alpaka_tools/vulkan/share/vulkan/icd.d/lvp_icd.x86_64.json"
+# Debian's spirv-tools do not know maximal reconvergence.
+export ALPAKA_SPIRV_TOOLS="$alpaka_tools/vulkan/bin"
 export VK_LAYER_PATH="$alpaka_tools/vulkan-layers"
 unset alpaka_tools
 ENV

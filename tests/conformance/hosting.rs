@@ -117,8 +117,12 @@ fn devices_are_counted_by_kind_and_described() -> alpaka::Result<()> {
         );
         assert!(0 < free && free <= total, "{device:?}");
         assert!(properties.max_block_extents[2] >= properties.max_threads_per_block);
+        let widest_grid = match properties.api {
+            ApiKind::Vulkan => 65_535,
+            _ => i32::MAX as usize,
+        };
         assert!(
-            properties.max_grid_extents[2] >= i32::MAX as usize
+            properties.max_grid_extents[2] >= widest_grid
                 && properties.max_grid_extents[0] >= 65_535
         );
         assert!(properties.shares_host_memory || properties.kind != DeviceKind::Cpu);

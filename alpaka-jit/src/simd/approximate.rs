@@ -43,8 +43,9 @@ const FRACTION_BITS: u64 = 23;
 impl Simd {
     pub(super) fn approximate(&mut self, function: Approximation, x: &Val) -> Val {
         // Only on the widest vectors is a division so slow that an estimate gains.
-        let has_estimates = self.has(Kind::Unary(UnaryOp::Approximate(function)), F32);
-        let one = self.float(F32, 1.0);
+        let has_estimates =
+            x.ty == F32 && self.has(Kind::Unary(UnaryOp::Approximate(function)), F32);
+        let one = self.float(x.ty, 1.0);
         match function {
             Approximation::Exp2 => self.exp2(x),
             Approximation::Log2 => self.log2(x),
