@@ -1,24 +1,32 @@
-//! Replaces one operation by several, without folding them.
+//! Replaces one operation by several.
 
 use crate::edit::{reopen, rewrite};
 use alpaka_ir::{BinaryOp, Builder, CompareOp, Const, Function, Op, Stmt, Type, Value};
 
 /// Replaces each operation for which `replace` gives another. That also gets the result's type, and
 /// may add operations before the new one. They keep the place in the source of the one that they replace.
-pub fn expand(
+pub fn replace_ops(
     function: Function,
-    replace: impl Fn(&mut Expansion<'_>, Type, Op) -> Option<Op>,
+    replace: impl Fn(&mut Builder, Type, Op) -> Option<Op>,
 ) -> Function {
     let (mut ir, body) = reopen(function);
     rewrite(&mut ir, body, &mut |ir, mut stmt| {
         ir.function.here = ir.function.site_of(&stmt);
         if let Stmt::Let(result, op) = &mut stmt {
-            *op = replace(&mut Expansion(ir), result.ty, *op).unwrap_or(*op);
+            *op = replace(ir, result.ty, *op).unwrap_or(*op);
         }
         ir.push(stmt);
     });
     ir.function.here = None;
     ir.finish()
+}
+
+/// As [`replace_ops`], where the new operations must not be folded.
+pub fn expand(
+    function: Function,
+    replace: impl Fn(&mut Expansion<'_>, Type, Op) -> Option<Op>,
+) -> Function {
+    replace_ops(function, |ir, ty, op| replace(&mut Expansion(ir), ty, op))
 }
 
 /// Adds operations exactly as they are given.

@@ -1,26 +1,17 @@
 //! Converts from and to an `f16` without the hardware's conversions, whose rounding and subnormals Vulkan leaves open.
 //! The steps are those of [`HalfConversion::apply`], and no `f32` subnormal affects a result.
 
-use crate::edit::{reopen, rewrite};
+use super::expansion::replace_ops;
 use alpaka_ir::BinaryOp::{Max, Min, Shl, Shr};
 use alpaka_ir::Type::{F32, U32};
-use alpaka_ir::{Builder, CompareOp, Const, Function, HalfConversion, Op, Stmt, UnaryOp, Value};
+use alpaka_ir::{Builder, CompareOp, Const, Function, HalfConversion, Op, UnaryOp, Value};
 
 pub fn to_arithmetic(function: Function) -> Function {
-    let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, mut stmt| {
-        ir.function.here = ir.function.site_of(&stmt);
-        if let Stmt::Let(_, op) = &mut stmt {
-            *op = match *op {
-                Op::Unary(UnaryOp::Half(HalfConversion::FromF16), x) => Op::Bitcast(widen(ir, x)),
-                Op::Unary(UnaryOp::Half(HalfConversion::ToF16), x) => Op::Bitcast(narrow(ir, x)),
-                other => other,
-            };
-        }
-        ir.push(stmt);
-    });
-    ir.function.here = None;
-    ir.finish()
+    replace_ops(function, |ir, _, op| match op {
+        Op::Unary(UnaryOp::Half(HalfConversion::FromF16), x) => Some(Op::Bitcast(widen(ir, x))),
+        Op::Unary(UnaryOp::Half(HalfConversion::ToF16), x) => Some(Op::Bitcast(narrow(ir, x))),
+        _ => None,
+    })
 }
 
 fn word(bits: u32) -> Value {

@@ -7,32 +7,19 @@
 
 mod long;
 
-use crate::edit::{reopen, rewrite};
+use super::expansion::replace_ops;
 use alpaka_ir::{
     Approximation, BinaryOp, Builder, CompareOp, Const, Function, Op, Stmt, Type, UnaryOp, Value,
 };
 
 pub fn refine(function: Function) -> Function {
-    let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, mut stmt| {
-        ir.function.here = ir.function.site_of(&stmt);
-        if let Stmt::Let(result, op) = &mut stmt {
-            *op = match *op {
-                Op::Binary(BinaryOp::Div, a, b) if result.ty.is_float() => {
-                    let quick = quotient(ir, a, b);
-                    quick.or_else(ir, |ir| long::quotient(ir, a, b))
-                }
-                Op::Unary(UnaryOp::Sqrt, x) => {
-                    let quick = root(ir, x);
-                    quick.or_else(ir, |ir| long::root(ir, x))
-                }
-                other => other,
-            };
+    replace_ops(function, |ir, ty, op| match op {
+        Op::Binary(BinaryOp::Div, a, b) if ty.is_float() => {
+            Some(quotient(ir, a, b).or_else(ir, |ir| long::quotient(ir, a, b)))
         }
-        ir.push(stmt);
-    });
-    ir.function.here = None;
-    ir.finish()
+        Op::Unary(UnaryOp::Sqrt, x) => Some(root(ir, x).or_else(ir, |ir| long::root(ir, x))),
+        _ => None,
+    })
 }
 
 /// A result, and whether it is proved to be correctly rounded.
