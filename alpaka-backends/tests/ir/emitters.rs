@@ -230,11 +230,23 @@ fn complaint(folder: &Path, code: &[u8], tool: &str, options: &[&str]) -> Option
 /// No device here has this dialect, so no suite's dump has it.
 #[test]
 #[ignore = "needs clang for AMD's GPUs"]
-fn clang_accepts_amds_dialect() {
+fn clang_accepts_amds_dialect_and_takes_the_sums_that_are_sound() {
     let folder = env::temp_dir().join(format!("alpaka-amd-{}", process::id()));
     fs::create_dir_all(&folder).unwrap();
-    for (lanes, gpu) in [(64, "-mcpu=gfx90a"), (32, "-mcpu=gfx1030")] {
-        let dialect = c::Dialect::Amd { lanes };
+    let sums = [
+        "ds_add_f32",
+        "ds_add_f64",
+        "global_atomic_add_f32",
+        "global_atomic_add_f64",
+    ];
+    for (lanes, gpu, sound) in [
+        (64, "gfx803", 0),
+        (32, "gfx1030", 1),
+        (32, "gfx1100", 1),
+        (64, "gfx90a:xnack-", 2),
+        (64, "gfx940", 4),
+    ] {
+        let (dialect, mut assembly) = (c::Dialect::Amd(c::Amd::new(lanes, gpu)), String::new());
         for case in [warps::exchanges(), atomics::contended_sums()]
             .into_iter()
             .flatten()
@@ -244,11 +256,11 @@ fn clang_accepts_amds_dialect() {
             let options = [
                 "-target",
                 "amdgcn-amd-amdhsa",
-                gpu,
+                &format!("-mcpu={gpu}"),
                 "-nogpulib",
                 "-cl-std=CL1.2",
                 "-O2",
-                "-c",
+                "-S",
                 "-x",
                 "cl",
             ];
@@ -256,7 +268,10 @@ fn clang_accepts_amds_dialect() {
                 complaint(&folder, text.as_bytes(), "clang-15", &options),
                 None
             );
+            assembly += &fs::read_to_string(folder.join("code.s")).unwrap();
         }
+        let taken = sums.into_iter().filter(|sum| assembly.contains(sum));
+        assert_eq!(Vec::from_iter(taken), sums[..sound], "on {gpu}");
     }
     fs::remove_dir_all(folder).unwrap();
 }

@@ -31,3 +31,34 @@ INLINE void warp_barrier(lane_set mask)
 	__builtin_amdgcn_wave_barrier();
 	__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
+
+#define SUM static inline __attribute__((always_inline, overloadable))
+
+#if ADDS_GLOBAL_F32
+SUM float add_float(volatile __global float *cell, float addend)
+{
+	return __builtin_amdgcn_global_atomic_fadd_f32((__global float *)cell, addend);
+}
+#endif
+
+#if ADDS_GLOBAL_F64
+SUM double add_double(volatile __global double *cell, double addend)
+{
+	return __builtin_amdgcn_global_atomic_fadd_f64((__global double *)cell, addend);
+}
+#endif
+
+#if ADDS_SHARED_F32
+SUM float add_float(volatile __local float *cell, float addend)
+{
+	// After the addend come an order, a scope, and whether it is volatile.
+	return __builtin_amdgcn_ds_faddf((__local float *)cell, addend, __ATOMIC_RELAXED, 0, true);
+}
+#endif
+
+#if ADDS_SHARED_F64
+SUM double add_double(volatile __local double *cell, double addend)
+{
+	return __builtin_amdgcn_ds_atomic_fadd_f64((__local double *)cell, addend);
+}
+#endif

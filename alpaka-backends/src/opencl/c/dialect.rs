@@ -1,10 +1,11 @@
 //! What a vendor's compiler takes beyond OpenCL C 1.2.
 
+use super::Amd;
 use crate::cuda::ptx::occupancy;
 use alpaka_ir::Program;
 use alpaka_ir::backend::{FloatSums, Legalisations, RoundingGuard};
 
-/// A compiler's language. A vendor's has a file with the functions that the emitted code calls for warps.
+/// A compiler's language. A vendor's has a file with the functions that the emitted code calls for warps and for atomic sums of floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// It has no warps, and no atomic sums of floats.
@@ -14,10 +15,7 @@ pub enum Dialect {
     /// With inline PTX, for compute capability 7.0 or later.
     Nvidia,
     /// With LLVM's built-in functions for AMD's GPUs.
-    Amd {
-        /// The lanes of a wavefront: 32 or 64.
-        lanes: usize,
-    },
+    Amd(Amd),
 }
 
 impl Dialect {
@@ -26,14 +24,21 @@ impl Dialect {
         match self {
             Self::Standard | Self::Mesa => 1,
             Self::Nvidia => 32,
-            Self::Amd { lanes } => lanes,
+            Self::Amd(gpu) => gpu.lanes,
         }
     }
 
     /// What [`emit`](super::emit) needs done to a program first.
     pub fn legalisations(self) -> Legalisations {
-        // AMD's instructions do nothing in memory that the host shares, and a kernel does not know where its buffers are.
-        let has_sums = self == Self::Nvidia;
+        let sums = match self {
+            Self::Standard | Self::Mesa => FloatSums::NONE,
+            Self::Nvidia => FloatSums {
+                global_f32: true,
+                global_f64: true,
+                ..FloatSums::NONE
+            },
+            Self::Amd(gpu) => gpu.sums,
+        };
         Legalisations {
             mask_shifts: true,
             expand_bool_comparisons: false,
@@ -43,11 +48,7 @@ impl Dialect {
             expand_bf16: true,
             guard_rounding: matches!(self, Self::Standard | Self::Mesa)
                 .then_some(RoundingGuard::NanAndLarge),
-            expand_float_sums: Some(FloatSums {
-                global_f32: has_sums,
-                global_f64: has_sums,
-                ..FloatSums::NONE
-            }),
+            expand_float_sums: Some(sums),
             ..Legalisations::NONE
         }
     }
@@ -63,7 +64,7 @@ impl Dialect {
         let own = match self {
             Self::Standard | Self::Mesa => String::new(),
             Self::Nvidia => include_str!("nvidia.cl").into(),
-            Self::Amd { lanes } => format!("\n#define LANES {lanes}\n{}", include_str!("amd.cl")),
+            Self::Amd(gpu) => gpu.prelude(),
         };
         [include_str!("prelude.cl"), &own].concat()
     }

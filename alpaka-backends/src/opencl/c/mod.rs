@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod amd;
 mod arithmetic;
 mod control;
 mod dialect;
@@ -17,6 +18,7 @@ use crate::symbol;
 use alpaka_ir::{Program, Result};
 use writer::Writer;
 
+pub use amd::Amd;
 pub use dialect::Dialect;
 
 /// A source file whose one kernel is the program. Each pointer is a buffer and an offset in bytes.

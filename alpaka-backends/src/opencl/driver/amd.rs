@@ -2,6 +2,7 @@
 
 use super::discovery::DeviceId;
 use super::ffi::{self, cl_device_info, cl_uint};
+use crate::opencl::c::Amd;
 use alpaka_ir::Result;
 
 const VENDOR_ID: cl_uint = 0x1002;
@@ -10,16 +11,18 @@ const CL_DEVICE_WAVEFRONT_WIDTH_AMD: cl_device_info = 0x4043;
 /// The private memory that a wavefront's threads share.
 const WAVEFRONT_BYTES: usize = 8191 << 10;
 
-/// The lanes of a wavefront, if the device is AMD's and its runtime compiles with LLVM.
-pub fn lanes_for_llvm(device: DeviceId) -> Result<Option<usize>> {
+/// The GPU, if it is AMD's and its runtime compiles with LLVM.
+pub fn with_llvm(device: DeviceId) -> Result<Option<Amd>> {
     // As in `3581.0 (HSA1.1,LC)`, for its Lightning Compiler.
     let has_llvm = device.value::<cl_uint>(ffi::CL_DEVICE_VENDOR_ID)? == VENDOR_ID
         && device.text(ffi::CL_DRIVER_VERSION)?.contains(",LC)");
     let lanes = has_llvm.then(|| device.value::<cl_uint>(CL_DEVICE_WAVEFRONT_WIDTH_AMD));
-    Ok(lanes
-        .transpose()?
-        .map(|lanes| lanes as usize)
-        .filter(|lanes| matches!(lanes, 32 | 64)))
+    Ok(match lanes.transpose()? {
+        Some(lanes @ (32 | 64)) => {
+            Some(Amd::new(lanes as usize, &device.text(ffi::CL_DEVICE_NAME)?))
+        }
+        _ => None,
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -42,11 +42,11 @@ pub fn dialect(device: DeviceId, quirks: Quirks, wanted: usize) -> Result<Dialec
     // From Volta on, a shuffle waits for the lanes of its mask.
     let has_inline_ptx = device.has_extension("cl_nv_device_attribute_query")
         && device.value::<cl_uint>(COMPUTE_CAPABILITY_MAJOR_NV)? >= 7;
-    Ok(match amd::lanes_for_llvm(device)? {
+    Ok(match amd::with_llvm(device)? {
         _ if quirks.has(Quirk::CrashesOnArrayCopies) => Dialect::Mesa,
         _ if wanted == 1 => Dialect::Standard,
         _ if has_inline_ptx => Dialect::Nvidia,
-        Some(lanes) => Dialect::Amd { lanes },
+        Some(gpu) => Dialect::Amd(gpu),
         None => Dialect::Standard,
     })
 }
