@@ -27,12 +27,7 @@ unsafe impl<T: Pod> Pod for Opaque<T> {}
 
 impl<T: Pod> Opaque<T> {
     /// It is held in unsigned integers of this type, which is as wide as its alignment allows.
-    const WORD: Type = match align_of::<T>() {
-        1 => Type::U8,
-        2 => Type::U16,
-        4 => Type::U32,
-        _ => Type::U64,
-    };
+    const WORD: Type = Type::unsigned_of(align_of::<T>());
     const WORDS: usize = size_of::<T>() / Self::WORD.size();
 
     /// Wraps a value on the host.

@@ -88,7 +88,12 @@ impl Type {
 
     /// The unsigned integer of the same size.
     pub const fn unsigned(self) -> Self {
-        match self.size() {
+        Self::unsigned_of(self.size())
+    }
+
+    /// The unsigned integer of so many bytes, which are a power of two, or the widest if there is none that large.
+    pub const fn unsigned_of(bytes: usize) -> Self {
+        match bytes {
             1 => Self::U8,
             2 => Self::U16,
             4 => Self::U32,

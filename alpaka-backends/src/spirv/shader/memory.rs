@@ -80,8 +80,7 @@ impl Writer<'_> {
     }
 
     fn array(&mut self, region: &Region) -> Home {
-        let types = [Type::U8, Type::U16, Type::U32, Type::U64];
-        let element = self.type_of(types[region.align.ilog2() as usize]);
+        let element = self.type_of(Type::unsigned_of(region.align));
         let len = (region.size / region.align) as u32;
         let len = if region.is_dynamic {
             let word = self.type_of(Type::U32);

@@ -19,8 +19,8 @@ impl Flusher {
     /// The caller has set the recorder's `is_watched`, and does not hold its lock.
     pub fn watch(self: &Arc<Self>, recorder: &Arc<Mutex<Recorder>>) {
         let (mut watched, flusher) = (lock(&self.0), self.clone());
-        let thread = std::thread::Builder::new().name("alpaka vulkan".into());
-        if watched.is_empty() && thread.spawn(move || flusher.run()).is_err() {
+        let thread = || std::thread::Builder::new().name("alpaka vulkan".into());
+        if watched.is_empty() && thread().spawn(move || flusher.run()).is_err() {
             let mut recorder = lock(recorder);
             recorder.is_watched = false;
             // The stream keeps an error for its next wait.

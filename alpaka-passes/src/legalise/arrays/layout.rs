@@ -59,11 +59,10 @@ impl Layout {
                 array.prefix = if member.is_dynamic { starts[old] } else { 0 };
             }
             function.regions[region.0] = array;
-            let types = [Type::U8, Type::U16, Type::U32, Type::U64];
             let array = Array {
                 region,
                 space: uses.space,
-                element: types[size.ilog2() as usize],
+                element: Type::unsigned_of(size),
                 unit: if uses.steps.is_multiple_of(size as u64) {
                     size
                 } else {
