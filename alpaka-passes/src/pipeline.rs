@@ -11,8 +11,8 @@ use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{leftovers, reach, uniformity};
 use crate::inspect::{contains, is_barrier, is_grid_barrier};
 use crate::legalise::{
-    arrays, bf16, bool_comparisons, casts, divisors, exits, f16, f64_rounding, float_sums, min_max,
-    quotients, rounding, shifts, signs,
+    arrays, bf16, bool_comparisons, casts, divisors, exits, f16, float_sums, min_max, quotients,
+    rounding, rounding_by_sums, shifts, signs,
 };
 use crate::lower::wide_accesses::Pack;
 use crate::lower::{block_extent, faults, grid_barriers, parallel_for, primitives, scale};
@@ -362,8 +362,10 @@ fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
             rounding::guard(function, guard)
         })?;
     }
-    if wanted.expand_f64_rounding {
-        run.pass("expand rounding of f64", f64_rounding::to_sums)?;
+    if !wanted.expand_rounding.is_empty() {
+        run.pass("expand rounding", |function| {
+            rounding_by_sums::to_sums(function, wanted.expand_rounding)
+        })?;
     }
     if wanted.structure_exits {
         run.pass("structure exits", exits::structure)?;

@@ -31,8 +31,8 @@ pub struct Legalisations {
     pub structure_exits: bool,
     /// Which operands bypass `Floor`, `Ceil`, `Trunc` and `RoundEven`.
     pub guard_rounding: Option<RoundingGuard>,
-    /// There is no `Floor`, `Ceil`, `Trunc` or `RoundEven` of an `F64`.
-    pub expand_f64_rounding: bool,
+    /// There is no `Floor`, `Ceil`, `Trunc` or `RoundEven` of these types.
+    pub expand_rounding: &'static [Type],
     /// The only atomic sums of floats are these, and none of `f32` depends on subnormals.
     pub expand_float_sums: Option<FloatSums>,
 }
@@ -51,7 +51,7 @@ impl Legalisations {
         type_arrays: false,
         structure_exits: false,
         guard_rounding: None,
-        expand_f64_rounding: false,
+        expand_rounding: &[],
         expand_float_sums: None,
     };
 }

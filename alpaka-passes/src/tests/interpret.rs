@@ -1,4 +1,4 @@
-//! Runs a lowered function of integers, one thread after another. It knows only the statements that the tests have needed.
+//! Runs a lowered function, one thread after another. It knows only the statements that the tests have needed.
 
 use alpaka_ir::{Const, Function, Label, Op, Position, Space, Stmt, Type, Value, eval};
 use std::collections::BTreeMap;
@@ -81,6 +81,7 @@ impl Thread<'_> {
             Op::Binary(op, a, b) => eval::binary(op, self.value(a), self.value(b)).bits(),
             Op::Compare(op, a, b) => eval::compare(op, self.value(a), self.value(b)).bits(),
             Op::Cast(a) => eval::cast(self.value(a), ty).bits(),
+            Op::Bitcast(a) => bits(a),
             Op::Select(holds, a, b) => bits(if bits(holds) == 1 { a } else { b }),
             Op::Address(region) => (region.0 as u64) << 16,
             Op::Offset {

@@ -1,9 +1,10 @@
 //! The legalisations that a target asks for. No clean-up follows them, here as in the pipeline.
 
+use super::interpret::stores;
 use super::parse::parse;
 use crate::legalise;
-use alpaka_ir::Program;
 use alpaka_ir::backend::{Legalisations, RoundingGuard};
+use alpaka_ir::{Program, Type};
 
 const NONE: Legalisations = Legalisations::NONE;
 
@@ -154,4 +155,41 @@ fn guarded_floats_bypass_a_rounding() {
          }
          %1: f32 = $4",
     );
+}
+
+#[test]
+fn sums_round_the_types_that_are_asked_for_as_the_operations_do() {
+    let wanted = |expand_rounding| Legalisations {
+        expand_rounding,
+        ..NONE
+    };
+    let near = |x: f64| [x - 1.0, x - 0.5, x, x + 1.0];
+    let sizes = [0.0, 0.25, 0.5, 1.5, 2.5, 1e300].into_iter();
+    let sizes = sizes.chain(near(2f64.powi(23))).chain(near(2f64.powi(52)));
+    for x in sizes.flat_map(|size| [size, -size]) {
+        for (ty, own, other) in [
+            ("f32", &[Type::F32], &[Type::F64]),
+            ("f64", &[Type::F64], &[Type::F32]),
+        ] {
+            for rounding in ["floor", "ceil", "trunc", "roundeven"] {
+                let function = parse(&format!(
+                    "kernel (%0: *global) {{
+                       %1: {ty} = cast {x}f64
+                       %2: {ty} = {rounding} %1
+                       store %0, %2
+                     }}"
+                ));
+                let program = Program::new(function, vec![1]).unwrap();
+                let [expanded, kept] =
+                    [own, other].map(|types| legalise(&program, wanted(types)).unwrap());
+                assert_eq!(kept.function(), program.function());
+                assert!(!expanded.function().to_string().contains(rounding));
+                assert_eq!(
+                    stores(expanded.function(), 1),
+                    stores(program.function(), 1),
+                    "{rounding} of {x}{ty}"
+                );
+            }
+        }
+    }
 }

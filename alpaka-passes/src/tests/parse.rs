@@ -175,7 +175,10 @@ impl Parser<'_> {
             ["bitcast", a] => Op::Bitcast(self.value(a)),
             ["select", a, b, c] => Op::Select(self.value(a), self.value(b), self.value(c)),
             ["mul_add", a, b, c] => Op::MulAdd(self.value(a), self.value(b), self.value(c)),
-            [name, a] if let Some(op) = named(name, &[Neg, Not, Abs, Sqrt, Floor]) => {
+            [name, a]
+                if let Some(op) =
+                    named(name, &[Neg, Not, Abs, Sqrt, Floor, Ceil, Trunc, RoundEven]) =>
+            {
                 Op::Unary(op, self.value(a))
             }
             [name, a, b] if let Some(op) = binary(name) => {

@@ -41,8 +41,8 @@ pub struct Features {
     pub adds_f64: bool,
     /// Whether `NMin` and `NMax` are known to put `-0.0` before `0.0`.
     pub orders_zeros: bool,
-    /// Whether it rounds an `f64` to a wrong integer.
-    pub misrounds_f64: bool,
+    /// The floats that it rounds to wrong integers.
+    pub misrounds: &'static [Type],
     /// Whether it has `VK_KHR_shader_maximal_reconvergence`.
     pub reconverges: bool,
     /// What it can be asked of `f32`.
@@ -73,7 +73,7 @@ impl Features {
             adds_f32: false,
             adds_f64: false,
             orders_zeros: false,
-            misrounds_f64: false,
+            misrounds: &[],
             reconverges: false,
             f32: floats,
             f64: floats,
@@ -94,7 +94,7 @@ impl Features {
             type_arrays: true,
             structure_exits: true,
             guard_rounding: None,
-            expand_f64_rounding: self.misrounds_f64,
+            expand_rounding: self.misrounds,
             expand_float_sums: Some(FloatSums {
                 global_f32: self.adds_f32,
                 global_f64: self.adds_f64,

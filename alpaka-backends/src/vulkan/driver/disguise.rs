@@ -30,6 +30,9 @@ pub fn disguise(program: &Program, quirks: Quirks) -> Result<Program> {
         lane_zero.inspect(|&zero| vary_address(ir, &mut stmt, zero));
         match (stmt, &hider) {
             (Stmt::Let(reg, op), Some(hider)) => hider.define(ir, reg, op),
+            (Stmt::Let(reg, op), _) if quirks.crashes_on_joined_words => {
+                keep_longs_whole(ir, reg, op, zero.into())
+            }
             (Stmt::WarpBarrier(_), _) if quirks.confuses_barriers => {
                 ir.push(Stmt::Fence(Order::AcqRel, Scope::Block))
             }
@@ -63,6 +66,20 @@ fn vary_address(ir: &mut Builder, stmt: &mut Stmt, zero: Value) {
         }
         _ => {}
     }
+}
+
+/// Keeps Mesa from working on the two words of a 64-bit integer apart, as it does where it knows one of them.
+fn keep_longs_whole(ir: &mut Builder, reg: Reg, mut op: Op, zero: Value) {
+    if is_long(reg.ty) && matches!(op, Op::Binary(..) | Op::Cast(_) | Op::Select(..)) {
+        let zero = ir.cast(zero, reg.ty);
+        op.operands_mut(|operand| {
+            if operand.known().is_some() && operand.ty() == reg.ty {
+                *operand = ir.verbatim(reg.ty, Op::Binary(Add, *operand, zero));
+            }
+        });
+        op = Op::Binary(Add, ir.verbatim(reg.ty, op), zero);
+    }
+    ir.push(Stmt::Let(reg, op));
 }
 
 /// The ids of the registers and variables from which some address is computed.

@@ -293,14 +293,14 @@ impl Offer {
         .contains(&core.device_type);
         describe_kernels(&mut properties, &core.limits, &details, &offered);
         let [f32, f64] = details.float_controls();
-        let quirks = Quirks::of(details.v12.driver_id);
+        let quirks = Quirks::of(details.v12.driver_id, properties.warp_size);
         let features = Features {
             warp_size: properties.warp_size,
             push_bytes: core.limits.max_push_constants_size as usize,
             adds_f32: offered.float_atomics.shader_buffer_float32_atomic_add != 0,
             adds_f64: offered.float_atomics.shader_buffer_float64_atomic_add != 0,
             orders_zeros: quirks.orders_zeros,
-            misrounds_f64: quirks.misrounds_f64,
+            misrounds: quirks.misrounds,
             reconverges: offered.reconvergence.shader_maximal_reconvergence != 0,
             f32,
             f64,

@@ -1,6 +1,6 @@
 //! What is known of single drivers. No other file tells one by its name.
 
-use alpaka_ir::{Function, Space, Stmt};
+use alpaka_ir::{Function, Space, Stmt, Type};
 use ash::vk;
 
 /// The oldest that has passed the tests.
@@ -24,8 +24,8 @@ pub fn refusal(driver: vk::DriverId, version: u32) -> Option<String> {
 pub struct Quirks {
     /// Its minimum and maximum of floats order the two zeros, which Vulkan leaves open.
     pub orders_zeros: bool,
-    /// For an `f64`, its `RoundEven` takes 1.5 to 1, and its `Trunc` keeps the fraction of 4,300,000,000.5. Seen in lavapipe 26.2.
-    pub misrounds_f64: bool,
+    /// The floats that it rounds to wrong integers, such as 1.5 to 1. Seen in lavapipe 26.2, in vectors of more than 256 bits.
+    pub misrounds: &'static [Type],
     /// It may run a load that no lane has reached, if all lanes would have one address. Seen in lavapipe 26.2.
     pub speculates_loads: bool,
     /// Its optimiser gets several patterns of integer arithmetic wrong, which `disguise.rs` lists. Seen in NVIDIA's 580.
@@ -36,20 +36,27 @@ pub struct Quirks {
     pub confuses_barriers: bool,
     /// It silently runs all branches past a depth of 80, and may nest all that follows a jump. Seen in lavapipe 26.2.
     pub loses_deep_branches: bool,
+    /// It overruns its stack as it compiles the joining of two words into 64 bits. Seen in lavapipe 26.1 and 26.2, with subgroups of 16.
+    pub crashes_on_joined_words: bool,
 }
 
 impl Quirks {
-    pub fn of(driver: vk::DriverId) -> Self {
+    pub fn of(driver: vk::DriverId, warp_size: usize) -> Self {
         let is_nvidias = driver == vk::DriverId::NVIDIA_PROPRIETARY;
         let is_lavapipe = driver == vk::DriverId::MESA_LLVMPIPE;
         Self {
             orders_zeros: is_nvidias,
-            misrounds_f64: is_lavapipe,
+            misrounds: match (is_lavapipe, warp_size) {
+                (false, _) => &[],
+                (true, ..=8) => &[Type::F64],
+                (true, _) => &[Type::F32, Type::F64],
+            },
             miscompiles_integers: is_nvidias,
             refuses_large_arrays: is_nvidias,
             confuses_barriers: is_lavapipe,
             speculates_loads: is_lavapipe,
             loses_deep_branches: is_lavapipe,
+            crashes_on_joined_words: is_lavapipe && warp_size > 8,
         }
     }
 
