@@ -25,6 +25,16 @@ fn an_integer_is_rounded_on_its_way_through_a_float() {
 }
 
 #[test]
+fn a_cast_to_64_bits_does_not_saturate_at_32_if_only_those_are_used() {
+    same_as_rust!([1.5, 3e9, 5e9, -5e9, 1e30], |x: f32| (
+        x as u64 as u32,
+        x as i64 as i32,
+        x as f64 as u64 as u32,
+        x as f64 as i64 as u8,
+    ));
+}
+
+#[test]
 fn division_is_exact() {
     let same: Vec<_> = (1..=4096).map(|n| (n as f32, n as f32)).collect();
     crate::harness::check(
