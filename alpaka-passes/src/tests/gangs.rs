@@ -129,6 +129,45 @@ fn a_lane_that_skips_a_trip_misses_what_the_others_assign_in_it() {
     assert_eq!(gangs_agree(&four_trips(work)), Some(true));
 }
 
+/// A loop that steps `$22`, counts its trips in `$21`, and ends once their sum is a multiple of four.
+const UNEVEN_LOOP: &str = "
+    '24: {
+      loop {
+        %10: u32 = $22
+        %11: u32 = mul %10, 3u32
+        %12: u32 = add %11, 1u32
+        %13: u32 = shr %12, 1u32
+        $22 = %13
+        %14: u32 = $21
+        %15: u32 = add %14, 1u32
+        $21 = %15
+        %16: u32 = add %13, %15
+        %17: u32 = and %16, 3u32
+        %18: bool = eq %17, 0u32
+        if %18 {
+          leave '24
+        }
+      }
+    }";
+
+#[test]
+fn a_lane_that_has_left_a_loop_keeps_the_values_that_it_will_read() {
+    let private = format!("$22 = %1 {UNEVEN_LOOP}");
+    let read_later = format!("{private}\n%19: u32 = $22\n$21 = %19");
+    let mut carried = four_trips(UNEVEN_LOOP);
+    let Stmt::Let(thread, _) = carried.body[0] else {
+        panic!("it starts with the thread's index");
+    };
+    let var = Var {
+        id: 22,
+        ty: Type::U32,
+    };
+    carried.body.insert(1, Stmt::Set(var, thread.into()));
+    for function in [four_trips(&private), four_trips(&read_later), carried] {
+        assert_eq!(gangs_agree(&function), Some(true), "{function}");
+    }
+}
+
 #[test]
 fn gangs_agree_with_threads_on_random_control_flow() {
     const KERNELS: u64 = 300;
@@ -319,8 +358,12 @@ impl RandomKernel {
             let body = outer.scope(|inner| {
                 let trip = inner.ir.get(counter);
                 inner.values.push(trip);
-                let work = inner.block(|inner| inner.statements(depth));
-                inner.ir.push(work);
+                if inner.random.bool() {
+                    let work = inner.block(|inner| inner.statements(depth));
+                    inner.ir.push(work);
+                } else {
+                    inner.statements(depth);
+                }
                 let next = inner.ir.add(trip, number(1));
                 inner.ir.push(Stmt::Set(counter, next));
                 let goes_on = inner.ir.compare(CompareOp::Lt, trip, last);

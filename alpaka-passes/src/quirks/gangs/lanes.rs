@@ -1,7 +1,7 @@
 //! Emits the steps of a gang, with a loop over its lanes for each segment.
 
 use super::LANES;
-use super::plan::Step;
+use super::plan::{Step, is_arithmetic};
 use crate::edit::rewrite;
 use crate::inspect::leaves_early;
 use alpaka_ir::{
@@ -18,8 +18,10 @@ fn waiting_at(label: Label) -> Value {
     Value::of(Type::U32, u64::from(label.0) + 1)
 }
 
-pub fn emit(ir: &mut Builder, mut steps: Vec<Step>) {
-    pass_in_variables(ir, &mut steps);
+/// A lane that is off may lose its values of the `expendable` variables.
+pub fn emit(ir: &mut Builder, mut steps: Vec<Step>, mut expendable: HashSet<Var>) {
+    // A lane that misses a register's definition also misses all its uses.
+    expendable.extend(pass_in_variables(ir, &mut steps));
     let state = ir.function.var(Type::U32);
     let mut arrays = BTreeMap::new();
     for var in shared_variables(&mut steps).into_iter().chain([state]) {
@@ -29,9 +31,23 @@ pub fn emit(ir: &mut Builder, mut steps: Vec<Step>) {
         ir.function.regions[region.0].is_read_unwritten = true;
         arrays.insert(var, region);
     }
-    let (gang, end) = (Gang { state, arrays }, ir.function.label());
-    gang.for_each_lane(ir, |ir, _| ir.push(Stmt::Set(state, RUNNING)));
-    let body = ir.nested(|ir| gang.steps(ir, steps, end));
+    let (gang, end) = (
+        Gang {
+            state,
+            arrays,
+            expendable,
+        },
+        ir.function.label(),
+    );
+    let body = ir.nested(|ir| {
+        // PoCL moves its own loop over the threads into each loop that it sees all of them run, and so keeps that
+        // scalar. It cannot tell that no thread takes this jump.
+        let thread = ir.op(Type::U32, Op::Position(Position::Thread));
+        let is_thread = ir.compare(CompareOp::Ne, thread, Value::of(Type::U32, u32::MAX.into()));
+        ir.leave_unless(is_thread, end);
+        gang.for_each_lane(ir, |ir, _| ir.push(Stmt::Set(state, RUNNING)));
+        gang.steps(ir, steps, end)
+    });
     ir.push(Stmt::Block(end, body));
 }
 
@@ -45,8 +61,8 @@ fn for_each_segment(steps: &mut [Step], visit: &mut dyn FnMut(&mut Vec<Stmt>)) {
     }
 }
 
-/// Makes each register that a later segment uses travel there in a variable.
-fn pass_in_variables(ir: &mut Builder, steps: &mut [Step]) {
+/// Makes each register that a later segment uses travel there in a variable. Returns those variables.
+fn pass_in_variables(ir: &mut Builder, steps: &mut [Step]) -> Vec<Var> {
     let (mut earlier, mut carriers) = (HashSet::new(), HashMap::<Reg, Var>::new());
     for_each_segment(steps, &mut |body| {
         let (mut copies, mut fetches) = (HashMap::new(), Vec::new());
@@ -83,6 +99,7 @@ fn pass_in_variables(ir: &mut Builder, steps: &mut [Step]) {
             body.extend(sends);
         }
     });
+    carriers.into_values().collect()
 }
 
 /// The variables that a segment uses, and those of them that it assigns.
@@ -116,14 +133,6 @@ fn starts_afresh(body: &[Stmt], var: Var) -> bool {
         .all(|stmt| !stmt.any(&reads))
 }
 
-/// Whether it does no harm in a lane that is off, once its assignments and jumps are selections.
-fn is_arithmetic(stmt: &Stmt) -> bool {
-    !stmt.any(&|stmt| match stmt {
-        Stmt::Let(_, op) => !op.is_pure() && !matches!(op, Op::Get(_)),
-        other => !matches!(other, Stmt::Set(..) | Stmt::Leave(_) | Stmt::If(..)),
-    })
-}
-
 /// Memory holds no `Bool`.
 fn stored_type(ty: Type) -> Type {
     if ty == Type::Bool { Type::U32 } else { ty }
@@ -132,6 +141,7 @@ fn stored_type(ty: Type) -> Type {
 struct Gang {
     state: Var,
     arrays: BTreeMap<Var, RegionId>,
+    expendable: HashSet<Var>,
 }
 
 impl Gang {
@@ -201,8 +211,11 @@ impl Gang {
     /// All lanes compute, and those that run and meet the `condition` keep the results. LLVM takes branches for cheaper than vectors.
     fn with_selects(&self, ir: &mut Builder, body: Vec<Stmt>, condition: Value) {
         let assign = |ir: &mut Builder, var: Var, new: Value| {
-            let (is_running, old) = (self.is_running(ir), ir.get(var));
-            let is_on = ir.and(condition, is_running);
+            let (old, mut is_on) = (ir.get(var), condition);
+            if !self.expendable.contains(&var) {
+                let is_running = self.is_running(ir);
+                is_on = ir.and(condition, is_running);
+            }
             let value = ir.select(is_on, new, old);
             ir.push(Stmt::Set(var, value));
         };

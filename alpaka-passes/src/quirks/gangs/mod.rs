@@ -13,10 +13,11 @@
 //!
 //! The statements that hold a loop keep their structure. Each *segment* between them becomes a loop over the lanes,
 //! and what passes from one segment to another lives in arrays. A lane that jumps out of its segment notes the label,
-//! and stands still until the end of that block.
+//! and stands still until the end of that block. `tight_loops.rs` saves some of the cost of that.
 
 mod lanes;
 mod plan;
+mod tight_loops;
 mod uniform;
 
 use crate::edit::reopen;
@@ -50,11 +51,13 @@ pub fn form(function: &Function, threads: usize) -> Option<Function> {
     let (mut ir, body) = reopen(function.clone());
     let body = plan::with_blocks_for_branches(&mut ir.function, body);
     let uniform = Uniform::of(&body);
-    let steps = plan::steps(body, &uniform);
+    let expendable = tight_loops::private_variables(&body);
+    let mut steps = plan::steps(body, &uniform);
     if gathers(&steps, false) {
         return None;
     }
-    lanes::emit(&mut ir, steps);
+    tight_loops::unroll(&mut ir.function, &mut steps);
+    lanes::emit(&mut ir, steps, expendable);
     Some(ir.finish())
 }
 

@@ -2,7 +2,7 @@
 
 use super::uniform::Uniform;
 use crate::inspect::{accessed, leaves_early};
-use alpaka_ir::{Function, Label, Stmt};
+use alpaka_ir::{Function, Label, Op, Stmt};
 
 pub enum Step {
     /// A statement in which the running lanes all agree.
@@ -20,6 +20,14 @@ impl Step {
             Self::Once(_) | Self::Segment(_) => &[],
         }
     }
+}
+
+/// Whether it does no harm in a lane that is off, once its assignments and jumps are selections.
+pub fn is_arithmetic(stmt: &Stmt) -> bool {
+    !stmt.any(&|stmt| match stmt {
+        Stmt::Let(_, op) => !op.is_pure() && !matches!(op, Op::Get(_)),
+        other => !matches!(other, Stmt::Set(..) | Stmt::Leave(_) | Stmt::If(..)),
+    })
 }
 
 pub fn holds_loop(stmt: &Stmt) -> bool {
