@@ -2,9 +2,13 @@
 
 use crate::builder::{Builder, index};
 use crate::case::Case;
+use alpaka_ir::Type::{I32, U8, U16, U64};
 use alpaka_ir::{AtomicOp, BinaryOp, Const, Op, Order, Space, Stmt, Type, Value};
 
 const THREADS: usize = 8;
+
+/// The types of a record's fields, and where they start.
+const FIELDS: [(Type, usize); 5] = [(U64, 0), (I32, 8), (U16, 12), (U8, 14), (U8, 15)];
 
 pub fn dynamic_regions() -> Vec<Case> {
     let mut cases = vec![filled(0, 64), filled(128, 4096)];
@@ -14,8 +18,6 @@ pub fn dynamic_regions() -> Vec<Case> {
 
 /// Each thread has a record with a field of each size. Those of the types `counted` are updated atomically, by all threads.
 pub fn mixed_sizes() -> Vec<Case> {
-    use Type::{I32, U8, U16, U64};
-    const FIELDS: [(Type, usize); 5] = [(U64, 0), (I32, 8), (U16, 12), (U8, 14), (U8, 15)];
     let first = |id: usize, start: usize| (id * 16 + start) as u64;
     let case = |counted: &[Type]| {
         let mut k = Builder::new("mixed_sizes", THREADS as u32, [1; 3]);
@@ -55,7 +57,37 @@ pub fn mixed_sizes() -> Vec<Case> {
         }
         k.finish()
     };
-    [&[][..], &[I32], &[I32, U64]].map(case).into()
+    let shared = [&[][..], &[I32], &[I32, U64]].map(case);
+    shared.into_iter().chain([own_records()]).collect()
+}
+
+/// The same records in a thread's own memory, where a narrow field shares a word with its neighbours.
+fn own_records() -> Case {
+    const RECORDS: usize = 3;
+    let mut k = Builder::new("own_records", THREADS as u32, [1; 3]);
+    let records = k.memory(Space::Local, vec![0; RECORDS * 16]);
+    let bits = |id: usize, turn: usize, start: usize| !((id * 64 + turn * 16 + start) as u64);
+    let field = |k: &mut Builder, turn: usize, start: usize| {
+        let place = k.with(BinaryOp::Add, k.id, turn);
+        let place = k.with(BinaryOp::Rem, place, RECORDS);
+        let record = k.offset(records, place, Value::index(16));
+        k.offset(record, Value::index(start), Value::index(1))
+    };
+    let all = || (0..RECORDS).flat_map(|turn| FIELDS.map(|(ty, start)| (turn, ty, start)));
+    for (turn, ty, start) in all() {
+        let number = k.mul_add(k.id, 64, Value::index(turn * 16 + start));
+        let number = k.with(BinaryOp::Xor, number, usize::MAX);
+        let (pointer, number) = (field(&mut k, turn, start), k.cast(number, ty));
+        k.push(Stmt::Store(pointer, number));
+    }
+    for (turn, ty, start) in all() {
+        let pointer = field(&mut k, turn, start);
+        let value = k.op(ty, Op::Load(pointer));
+        k.expect(format!("{ty} at {start} of record {turn}"), value, |id| {
+            Const::new(ty, bits(id, turn, start))
+        });
+    }
+    k.finish()
 }
 
 /// An empty dynamic region, declared before a static one.

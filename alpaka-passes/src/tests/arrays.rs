@@ -67,11 +67,27 @@ fn regions_whose_pointers_meet_share_an_array() {
 
 #[test]
 fn a_wide_access_takes_several_elements() {
-    let function = typed("local", "store %1, 1u16; %3: f64 = load %1");
+    let function = typed("shared", "store %1, 1u16; %3: f64 = load %1");
     assert_eq!(arrays(&function), [(32, 2)]);
     assert_eq!(
         count(&function, |stmt| matches!(stmt, Stmt::Let(_, Op::Load(_)))),
         4
+    );
+}
+
+#[test]
+fn a_threads_own_array_of_mixed_sizes_has_words() {
+    let function = typed("local", "store %1, 1u8; %3: f64 = load %1; store %2, 1u8");
+    assert_eq!(arrays(&function), [(32, 4), (16, 1)]);
+    let are_zeroed = function
+        .regions
+        .iter()
+        .map(|region| region.is_read_unwritten);
+    assert!(are_zeroed.eq([true, false]));
+    // One for the byte's neighbours, and two for the `f64`.
+    assert_eq!(
+        count(&function, |stmt| matches!(stmt, Stmt::Let(_, Op::Load(_)))),
+        3
     );
 }
 

@@ -1,11 +1,13 @@
 //! An access of any size, as accesses to an array's elements.
 //!
-//! A wider one takes several elements. A narrower one exists only beside atomics, and so in shared memory. Other
-//! threads may be using the rest of its element, so it is made of atomics too.
+//! A wider one takes several elements. A narrower one takes a part of one. In shared memory other threads may be
+//! using the rest, so there it is made of atomics.
 
 use super::layout::Array;
 use alpaka_ir::BinaryOp::{And, Shl, Shr};
-use alpaka_ir::{AtomicOp, BinaryOp, Builder, CompareOp, Op, Order, Scope, Stmt, Type, Value};
+use alpaka_ir::{
+    AtomicOp, BinaryOp, Builder, CompareOp, Op, Order, Scope, Space, Stmt, Type, Value,
+};
 
 /// Where a pointer points.
 #[derive(Clone, Copy)]
@@ -90,7 +92,10 @@ impl Place {
     pub fn load(self, ir: &mut Builder, ty: Type) -> Value {
         let element = self.array.element;
         if ty.size() < element.size() {
-            let whole = self.relaxed(ir, AtomicOp::Load);
+            let whole = match self.array.space {
+                Space::Local => self.load(ir, element),
+                _ => self.relaxed(ir, AtomicOp::Load),
+            };
             return self.part_of(ir, whole, ty);
         }
         (0..ty.size() / element.size()).fold(Value::of(ty, 0), |lower, position| {
@@ -107,6 +112,12 @@ impl Place {
         let (ty, element) = (bits.ty(), self.array.element);
         if ty.size() < element.size() {
             let (others, own) = (self.others(ir, ty), self.placed(ir, bits));
+            if self.array.space == Space::Local {
+                let old = self.load(ir, element);
+                let kept = ir.and(old, others);
+                let new = ir.or(kept, own);
+                return self.store(ir, new);
+            }
             self.relaxed(ir, AtomicOp::Update(And, others));
             self.relaxed(ir, AtomicOp::Update(BinaryOp::Or, own));
         }

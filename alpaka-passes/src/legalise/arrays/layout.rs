@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub struct Array {
     pub region: RegionId,
     pub space: Space,
-    /// An unsigned integer: as narrow as the narrowest access, unless an atomic one is wider.
+    /// An unsigned integer, of [`Uses::element_bytes`].
     pub element: Type,
     /// The bytes in which pointers count: whole elements where all their steps allow that, or else one.
     pub unit: usize,
@@ -28,9 +28,22 @@ pub struct Layout {
 struct Uses {
     space: Space,
     narrowest_access: usize,
+    widest_access: usize,
     widest_atomic: usize,
     /// The bits of all the steps' constant factors, or-ed together.
     steps: u64,
+}
+
+impl Uses {
+    fn element_bytes(self) -> usize {
+        self.narrowest_access.max(match self.space {
+            // A thread's own memory takes words, since a compiler may keep each element in a register. With bytes,
+            // RADV has taken minutes and gigabytes for an array of enums.
+            Space::Local => self.widest_access.min(size_of::<u32>()),
+            // A part of an element could be written only by atomics, so there are parts only beside those.
+            _ => self.widest_atomic,
+        })
+    }
 }
 
 impl Layout {
@@ -44,7 +57,7 @@ impl Layout {
             members.entry(class).or_default().push(old);
         }
         for (class, uses) in uses(function, &classes) {
-            let size = uses.narrowest_access.max(uses.widest_atomic);
+            let size = uses.element_bytes();
             let mut members = members.remove(&class).unwrap_or_default();
             members.sort_by_key(|&old| function.regions[old].is_dynamic);
             let region = function.region(uses.space, size, size);
@@ -58,6 +71,8 @@ impl Layout {
                 array.is_dynamic = member.is_dynamic;
                 array.prefix = if member.is_dynamic { starts[old] } else { 0 };
             }
+            // To write a part of an element reads the rest.
+            array.is_read_unwritten |= uses.space == Space::Local && uses.narrowest_access < size;
             function.regions[region.0] = array;
             let array = Array {
                 region,
@@ -96,6 +111,7 @@ fn uses(function: &Function, classes: &Classes) -> BTreeMap<usize, Uses> {
                     .or_insert(Uses {
                         space,
                         narrowest_access: size_of::<u64>(),
+                        widest_access: 0,
                         widest_atomic: 0,
                         steps: 0,
                     }),
@@ -120,6 +136,7 @@ fn uses(function: &Function, classes: &Classes) -> BTreeMap<usize, Uses> {
         if let Some(Value::Reg(pointer)) = accessed(stmt) {
             note(pointer, &|uses| {
                 uses.narrowest_access = uses.narrowest_access.min(ty.size());
+                uses.widest_access = uses.widest_access.max(ty.size());
                 if matches!(stmt, Stmt::Let(_, Op::Atomic { .. })) {
                     uses.widest_atomic = uses.widest_atomic.max(ty.size());
                 }
