@@ -1,7 +1,7 @@
 //! Speeds up the innermost loops that lanes leave one by one, such as an iteration until convergence.
 
 use super::plan::{Step, is_arithmetic};
-use alpaka_ir::{Function, Op, Reg, Stmt, Value, Var, walk};
+use alpaka_ir::{Function, Op, Reg, Stmt, Value, Var, size, walk};
 use std::collections::{HashMap, HashSet};
 
 /// The most statements that a loop's body grows to, and the most trips that it holds.
@@ -14,9 +14,8 @@ pub fn unroll(function: &mut Function, steps: &mut [Step]) {
         match step {
             Step::Loop(inner) => match &mut inner[..] {
                 [Step::Segment(body)] if body.iter().all(is_arithmetic) => {
-                    let (trip, mut size) = (body.clone(), 0);
-                    walk(&trip, &mut |_| size += 1);
-                    for _ in 1..(MOST_STATEMENTS / size).min(MOST_TRIPS) {
+                    let trip = body.clone();
+                    for _ in 1..(MOST_STATEMENTS / size(&trip)).min(MOST_TRIPS) {
                         let mut copy = trip.clone();
                         rename(function, &mut copy, &mut HashMap::new());
                         body.extend(copy);
