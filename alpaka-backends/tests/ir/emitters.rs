@@ -260,14 +260,16 @@ fn clang_accepts_amds_dialect_and_takes_the_sums_that_are_sound() {
                 "-nogpulib",
                 "-cl-std=CL1.2",
                 "-O2",
-                "-S",
                 "-x",
                 "cl",
             ];
-            assert_eq!(
-                complaint(&folder, text.as_bytes(), "clang-15", &options),
-                None
-            );
+            for output in ["-c", "-S"] {
+                let options = [&options[..], &[output]].concat();
+                assert_eq!(
+                    complaint(&folder, text.as_bytes(), "clang-15", &options),
+                    None
+                );
+            }
             assembly += &fs::read_to_string(folder.join("code.s")).unwrap();
         }
         let taken = sums.into_iter().filter(|sum| assembly.contains(sum));
