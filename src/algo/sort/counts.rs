@@ -1,6 +1,6 @@
 //! Counts digits, for each segment before each pass, or once for the whole input and all passes.
 
-use super::tile::{DIGITS, Pass, in_steps, longest_tile};
+use super::tile::{DIGITS, Pass, in_steps, longest_tile, of_batch};
 use crate::prelude::*;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,9 +23,9 @@ fn count<T: Element, K: Scalar>(
     }
     acc.sync_block_threads();
     let start = segment * first.segment_len;
-    let part = from.slice(start..from.len().min(start + first.segment_len));
-    let load = |batch: Range<usize>, at: usize| part.slice(batch)[at];
-    in_steps(part.len(), (thread, threads), load, |_, element| {
+    let len = from.len().saturating_sub(start).min(first.segment_len);
+    let load = |batch: Range<usize>, at: usize| of_batch(from, start, batch, at);
+    in_steps(len, (thread, threads), load, |_, element| {
         if let Some(element) = element {
             let key = key(element);
             #[unroll]

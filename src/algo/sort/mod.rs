@@ -55,7 +55,8 @@ fn run<T: Element, K: Scalar, V: Element, A>(
     let is_chained = is_chained(device.has_forward_progress, device.api);
     let segment_len = segment_len::<T>(device, len);
     let segments = len.div_ceil(segment_len);
-    let tiles = len.div_ceil(fitted::<T, V>(device.shared_memory_per_block).tile_len);
+    let fit = fitted::<T, V>(device.shared_memory_per_block, device.warp_size);
+    let tiles = len.div_ceil(fit.tile_len);
     // A CPU moves each element to its place faster than its lanes could agree on their ranks.
     let spec = |frames| FrameSpec::new(frames, longest_tile::<T>()).with_cpu_lanes(1);
     let (mut spare, mut spare_values) = (scratch(queue, len)?, scratch(queue, values.len())?);

@@ -4,7 +4,7 @@
 //! frame is one tile. Elsewhere it is a segment of many, whose starts were counted before.
 
 use super::chain::{Chain, is_chained};
-use super::tile::{BITS, DIGITS, Fit, Pass, fitted, in_steps, longest_tile};
+use super::tile::{BITS, DIGITS, Fit, Pass, fitted, in_steps, longest_tile, of_batch};
 use crate::prelude::*;
 use crate::{Key, LaneMask};
 use alpaka_frontend::lang::shared_memory_limit;
@@ -39,7 +39,7 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
         tile_len,
         most_warps,
         holds_values,
-    } = fitted::<T, V>(shared_memory_limit());
+    } = fitted::<T, V>(shared_memory_limit(), acc.get_warp_size());
     let is_chained = is_chained(acc.has_key(Key::ForwardProgress), acc.get_api());
     let has_values = std::mem::size_of::<V>() > 0;
     let [threads] = acc.get_extents_of(Block, Threads);
@@ -101,11 +101,12 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
         };
         for number in 0..tiles {
             let first = segment * segment_len + number * tile_len;
-            let tile = moves.from.slice(first..end.min(first + tile_len));
-            let [slab_start, slab_end] =
-                [warp, warp + 1].map(|warp| tile.len().min(warp * (tile_len / warps)));
-            let slab = tile.slice(slab_start..slab_end);
-            let of_slab = |batch: Range<usize>, at: usize| slab.slice(batch)[at];
+            let len = end.saturating_sub(first).min(tile_len);
+            let slab_start = warp * (tile_len / warps);
+            let slab_len = len.saturating_sub(slab_start).min(tile_len / warps);
+            let of_slab = |batch: Range<usize>, at: usize| {
+                of_batch(moves.from, first + slab_start, batch, at)
+            };
 
             if warp < warps {
                 for [digit] in acc.idx_map((Warp, Threads), digits) {
@@ -113,7 +114,7 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
                 }
                 acc.sync_warp();
                 let own = counters.row(warp).as_atomic();
-                in_steps(slab.len(), (lane, lanes), of_slab, |_, element| {
+                in_steps(slab_len, (lane, lanes), of_slab, |_, element| {
                     if let Some(element) = element {
                         own[digit_of(element)].within(Block).fetch_add(1, Relaxed);
                     }
@@ -155,15 +156,19 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
 
             let mut own = counters.row(warp % warps);
             let with_value = |batch: Range<usize>, at: usize| {
-                let (start, len) = (first + slab_start + batch.start, batch.end - batch.start);
                 let value = if holds_values {
-                    moves.values_from.slice(start..start + len)[at]
+                    of_batch(
+                        moves.values_from,
+                        first + slab_start,
+                        batch.start..batch.end,
+                        at,
+                    )
                 } else {
                     V::zeroed()
                 };
                 (of_slab(batch, at), value)
             };
-            in_steps(slab.len(), (lane, lanes), with_value, |at, pair| {
+            in_steps(slab_len, (lane, lanes), with_value, |at, pair| {
                 let digit = pair.map_or(DIGITS - 1, |(element, _)| digit_of(element));
                 // Lanes past the end come after all others, so they change no element's place.
                 let peers = acc.warp().matching(digit as u32, BITS);
@@ -205,7 +210,7 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
                         moves.values_from[first + usize::from(origins[place])];
                 }
             };
-            if tile.len() == tile_len {
+            if len == tile_len {
                 #[unroll]
                 for [place] in frame.elements() {
                     if place < tile_len {
@@ -213,7 +218,7 @@ pub fn scatter<T: Element, K: Scalar, V: Element>(
                     }
                 }
             } else {
-                for [place] in acc.idx_map((Block, Threads), IdxRange::new([tile.len()])) {
+                for [place] in acc.idx_map((Block, Threads), IdxRange::new([len])) {
                     write_out(place);
                 }
             }

@@ -13,6 +13,9 @@ const BATCH: usize = 8;
 /// The most warps that sort a tile. Each has a counter for every digit in shared memory.
 const MOST_WARPS: usize = 16;
 
+/// The most threads that a frame spec puts in a block.
+const MOST_THREADS: usize = 256;
+
 /// The elements of a tile, where shared memory has room.
 pub const fn longest_tile<T>() -> usize {
     fitting::<T>(32 << 10, 32, 8192)
@@ -31,11 +34,11 @@ pub struct Fit {
     pub holds_values: bool,
 }
 
-/// For a device with so many bytes of shared memory.
+/// For a device with so many bytes of shared memory, and such warps.
 #[device]
-pub fn fitted<T: Element, V: Element>(shared_bytes: usize) -> Fit {
-    let for_a_digit =
-        (MOST_WARPS + 1) * std::mem::size_of::<u32>() + 2 * std::mem::size_of::<usize>();
+pub fn fitted<T: Element, V: Element>(shared_bytes: usize, warp_size: usize) -> Fit {
+    let warps = (MOST_THREADS / warp_size).min(MOST_WARPS);
+    let for_a_digit = (warps + 1) * std::mem::size_of::<u32>() + 2 * std::mem::size_of::<usize>();
     // With room for a driver's padding.
     let bytes = |len: usize, beside: usize| {
         len * (std::mem::size_of::<T>() + beside) + DIGITS * for_a_digit + 1024
@@ -44,15 +47,15 @@ pub fn fitted<T: Element, V: Element>(shared_bytes: usize) -> Fit {
     let holds = |len: usize| value > 0 && bytes(len, value) <= shared_bytes.min(MOST_WITH_VALUES);
     let origin = value.min(1) * std::mem::size_of::<u16>();
     let (tile_len, most_warps, holds_values) = if holds(longest) {
-        (longest, MOST_WARPS, true)
+        (longest, warps, true)
     } else if holds(longest / 2) {
-        (longest / 2, MOST_WARPS, true)
+        (longest / 2, warps, true)
     } else if bytes(longest, origin) <= shared_bytes {
-        (longest, MOST_WARPS, false)
+        (longest, warps, false)
     } else if bytes(longest / 2, origin) <= shared_bytes {
-        (longest / 2, MOST_WARPS, false)
+        (longest / 2, warps, false)
     } else {
-        (longest / 4, MOST_WARPS / 2, false)
+        (longest / 4, warps.min(MOST_WARPS / 2), false)
     };
     Fit {
         tile_len,
@@ -77,10 +80,19 @@ impl Pass {
     }
 }
 
+/// `view.slice(first..).slice(batch)[at]`, for a batch that is inside the view.
+///
+/// The bound changes nothing, but lets a launch prove the check. On Vulkan and OpenCL one that stays guards all later accesses.
+#[device]
+pub fn of_batch<T: Element>(view: View<T>, first: usize, batch: Range<usize>, at: usize) -> T {
+    let last_start = view.len().saturating_sub(batch.end - batch.start);
+    view[(first + batch.start).min(last_start) + at]
+}
+
 /// Shares `len` places among `lanes` threads, of which this is `lane`, in steps that they take together.
 /// `visit` gets each place with what `load` gives for it, or with nothing if it is past the end.
 ///
-/// `load` gets a range of places and an index within that. The range is checked once for many loads.
+/// `load` gets a range of places and an index within that, so that many loads share their start.
 #[device]
 pub fn in_steps<T: Data>(
     len: usize,
@@ -101,7 +113,7 @@ pub fn in_steps<T: Data>(
     let mut done = whole;
     while done < len {
         let at = done + lane;
-        visit(at, (at < len).then(|| load(0..len, at)));
+        visit(at, (at < len).then(|| load(at..at + 1, 0)));
         done += lanes;
     }
 }
