@@ -23,17 +23,32 @@ use crate::{ApiKind, Kernel, Result};
 use alpaka_backends::cuda::ptx;
 use alpaka_backends::opencl::c;
 use alpaka_backends::spirv::{self, shader};
+use alpaka_frontend::stage::Target;
 
-/// The kernel as PTX.
+/// The kernel as PTX, for any GPU that the back end takes.
 pub fn ptx<const D: usize>(kernel: Kernel<D>) -> Result<String> {
-    ptx::emit(&kernel.__program(ApiKind::Cuda, ptx::LEGALISATIONS)?)
+    ptx_for(kernel, ptx::MIN_COMPUTE_CAPABILITY)
+}
+
+/// The same for a GPU of one compute capability, such as `(9, 0)`. Its [tiles](crate::Tile) use that GPU's tensor cores.
+pub fn ptx_for<const D: usize>(kernel: Kernel<D>, capability: (i32, i32)) -> Result<String> {
+    let mut target = Target::gpu(ApiKind::Cuda);
+    target.matrix_unit = ptx::matrix_unit_for(capability);
+    target.shared_memory_per_block = match capability {
+        (9 | 10, _) => 227 << 10,
+        (8, 0) => 163 << 10,
+        (8.., _) => 99 << 10,
+        _ => target.shared_memory_per_block,
+    };
+    let program = kernel.__program(target, ptx::legalisations_for(capability))?;
+    Ok(ptx::emit(&program)?.text)
 }
 
 /// The kernel as OpenCL C.
 pub fn opencl_c<const D: usize>(kernel: Kernel<D>) -> Result<String> {
     let dialect = c::Dialect::Standard;
     c::emit(
-        &kernel.__program(ApiKind::OpenCl, dialect.legalisations())?,
+        &kernel.__program(Target::gpu(ApiKind::OpenCl), dialect.legalisations())?,
         dialect,
     )
 }
@@ -42,7 +57,7 @@ pub fn opencl_c<const D: usize>(kernel: Kernel<D>) -> Result<String> {
 pub fn spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
     let extensions = spirv::kernel::Extensions::NONE;
     spirv::kernel::emit(
-        &kernel.__program(ApiKind::OpenCl, extensions.legalisations())?,
+        &kernel.__program(Target::gpu(ApiKind::OpenCl), extensions.legalisations())?,
         extensions,
     )
 }
@@ -50,6 +65,6 @@ pub fn spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
 /// The kernel as the words of a compute shader for Vulkan 1.3, on a device with no optional feature.
 pub fn vulkan_spirv<const D: usize>(kernel: Kernel<D>) -> Result<Vec<u32>> {
     let features = shader::Features::NONE;
-    let program = kernel.__program(ApiKind::Vulkan, features.legalisations())?;
+    let program = kernel.__program(Target::gpu(ApiKind::Vulkan), features.legalisations())?;
     Ok(shader::emit(&program, features)?.words)
 }

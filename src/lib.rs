@@ -46,10 +46,11 @@ pub use alpaka_core::{
 pub use alpaka_frontend::lang::closure::HostClosure;
 pub use alpaka_frontend::lang::{
     Acc, Atomic, AtomicInt, AtomicNumber, AtomicView, Atomics, Block, BlockOps, Blocks, Cast, Data,
-    DeviceGlobal, Domain, Element, Elements, Extents, Float, Frame, FrameIter, Frames, Grid, Halo,
-    HaloPart, IdxMap, IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory, MemoryMut,
-    Opaque, Pack, Packs, PerElement, Scalar, Scope, Shared, Simd, SliceRange, System, Thread,
-    Threads, View, ViewIndex, ViewIter, ViewMut, Warp, WarpOps, Warps, indices, offset,
+    DeviceGlobal, Domain, Element, Elements, Extents, Factor, Float, Frame, FrameIter, Frames,
+    Grid, Halo, HaloPart, IdxMap, IdxRange, Int, Key, LaneMask, Lanes, Mask, Measure, Memory,
+    MemoryMut, Opaque, Pack, Packs, PerElement, Scalar, Scope, Shared, Simd, SliceRange, System,
+    Thread, Threads, Tile, TileOps, TileSource, View, ViewIndex, ViewIter, ViewMut, Warp, WarpOps,
+    Warps, indices, offset,
 };
 pub use api::{Api, Cpu, Cuda, OpenCl, Sim, Vulkan};
 pub use select::{default_device, devices, select_devices};
@@ -204,8 +205,8 @@ pub mod prelude {
         Acc, Any, Api, AtomicView, Atomics, Block, BlockOps, Blocks, Buffer, BufferOptions, Cast,
         Cpu, Cuda, Data, Device, Element, Float, FrameSpec, Frames, Grid, IdxRange, Int, Memory,
         MemoryKind, MemoryMut, OpenCl, Queue, QueueOptions, Scalar, Shared, Sim, Simd, Thread,
-        ThreadSpec, Threads, View, ViewMut, Views, Vulkan, Warp, WarpOps, Warps, device,
-        device_closure, device_global, kernel,
+        ThreadSpec, Threads, Tile, TileOps, View, ViewMut, Views, Vulkan, Warp, WarpOps, Warps,
+        device, device_closure, device_global, kernel,
     };
 }
 

@@ -21,6 +21,10 @@ pub fn no_warps() -> Error {
     Error::Internal("a vote or a shuffle reached a back end that has none".into())
 }
 
+pub fn no_matrix_unit() -> Error {
+    Error::Internal("an instruction of a matrix unit reached a back end that lacks it".into())
+}
+
 pub fn foreign_object() -> Error {
     Error::Internal("a back end was given another one's memory or stream".into())
 }

@@ -30,6 +30,15 @@ impl Level {
         LEVELS[self as usize].0
     }
 
+    /// The size of its vectors.
+    pub fn vector_bytes(self) -> usize {
+        match self {
+            Self::Avx512 => 64,
+            Self::Avx2 => 32,
+            Self::Neon | Self::Baseline => 16,
+        }
+    }
+
     /// Whether this CPU has all that code for it may use.
     fn is_present(self) -> bool {
         match self {

@@ -1,6 +1,7 @@
 //! What a device is.
 
 use crate::PciBusId;
+use crate::kernel::MatrixUnit;
 use std::fmt;
 
 /// Which back end drives a device.
@@ -167,6 +168,8 @@ pub struct Properties {
     pub keeps_subnormals: bool,
     /// Whether kernels may use `f64`.
     pub has_f64: bool,
+    #[doc(hidden)]
+    pub matrix_unit: MatrixUnit,
 }
 
 impl Properties {
@@ -195,6 +198,15 @@ impl Properties {
             has_exact_floats: true,
             keeps_subnormals: true,
             has_f64: true,
+            matrix_unit: MatrixUnit::None,
         }
+    }
+
+    /// Whether products of tiles may run on tensor cores. Those round the sums of `f16` and `bf16` in their own way.
+    pub fn has_tensor_cores(&self) -> bool {
+        !matches!(
+            self.matrix_unit,
+            MatrixUnit::None | MatrixUnit::Vectors { .. }
+        )
     }
 }

@@ -30,6 +30,8 @@ pub struct LaunchHints {
     pub has_reducers: bool,
     /// Whether OpenCL on a CPU runs the kernel faster with one thread a block, as loops that the runtime vectorises.
     pub suits_one_thread: bool,
+    /// See [`tile_threads`](crate::tile_threads).
+    pub tile_threads: Option<usize>,
 }
 
 impl Default for LaunchHints {
@@ -42,6 +44,7 @@ impl Default for LaunchHints {
             has_busy_counter: false,
             has_reducers: false,
             suits_one_thread: false,
+            tile_threads: None,
         }
     }
 }
@@ -70,6 +73,7 @@ impl LaunchHints {
             has_reducers: prepared.staged.has_reducers,
             suits_one_thread: gains
                 && function.bytes_in(Space::Local) * threads <= MOST_LOCAL_BYTES,
+            tile_threads: prepared.tile_threads,
         }
     }
 }

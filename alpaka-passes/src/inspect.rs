@@ -1,6 +1,6 @@
 //! Small queries on the IR that many passes share.
 
-use alpaka_ir::{High, Op, RegionId, Space, Stmt, Type, Value, walk};
+use alpaka_ir::{High, MatrixOp, Op, RegionId, Space, Stmt, Type, Value, walk};
 use std::collections::HashMap;
 
 pub use alpaka_ir::{Definitions, size};
@@ -22,6 +22,11 @@ pub fn is_grid_barrier(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::High(High::GridBarrier))
 }
 
+/// One such statement becomes many, so a loop with one is not short.
+pub fn is_tile_operation(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::High(High::Tile(_)))
+}
+
 pub fn is_check(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::High(High::Check(_)))
 }
@@ -33,6 +38,9 @@ pub fn accessed(stmt: &Stmt) -> Option<Value> {
         | Stmt::Store(pointer, _)
         | Stmt::LoadPack(_, pointer)
         | Stmt::StorePack(pointer, _) => Some(pointer),
+        Stmt::Matrix(ref matrix) if matches!(matrix.op, MatrixOp::Cooperative(_)) => {
+            matrix.operands.first().copied()
+        }
         _ => None,
     }
 }

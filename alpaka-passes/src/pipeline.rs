@@ -22,6 +22,7 @@ use crate::optimise::{
 };
 use crate::quirks::{gangs, idle_thread, one_barrier};
 use crate::runner::{Run, Runner};
+use crate::tiles;
 use alpaka_ir::backend::{Legalisations, Limits};
 use alpaka_ir::kernel::{BlockShape, Floats, Staged};
 use alpaka_ir::{Error, Function, Program, Result};
@@ -37,6 +38,8 @@ pub struct Prepared {
     pub has_grid_barriers: bool,
     /// Whether each thread sums a share of an atomic counter over all its frames, and adds that at its end.
     pub has_busy_counter: bool,
+    /// See [`tile_threads`].
+    pub tile_threads: Option<usize>,
     /// The neighbours that a GPU thread takes at once.
     pub pack: Pack,
     /// For each buffer, whether the kernel is seen to read it.
@@ -56,8 +59,14 @@ impl fmt::Display for Prepared {
     }
 }
 
+/// The threads that a block should have, if the kernel has tiles. Any other power of two is slower.
+pub fn tile_threads(staged: &Staged) -> Option<usize> {
+    (staged.tiles).map(|target| tiles::threads(&staged.function.body, target))
+}
+
 /// Optimises and analyses a kernel, for blocks with the extent `threads`.
 pub fn prepare(mut staged: Staged, threads: &[usize], runner: &mut Runner) -> Result<Prepared> {
+    let tile_threads = tile_threads(&staged);
     // Starting from nothing makes the staged function a change, so that the log shows it.
     let mut run = runner.start(Function::default());
     run.pass("staging", |_| std::mem::take(&mut staged.function))?;
@@ -87,12 +96,20 @@ pub fn prepare(mut staged: Staged, threads: &[usize], runner: &mut Runner) -> Re
         run.pass("selects", selects::flatten)?;
         run.try_pass("clean up", clean_up)?;
     }
+    if let Some(target) = staged.tiles {
+        run.pass("drop unused regions", dead::drop_unused_regions)?;
+        run.pass("lower tiles", |function| {
+            tiles::lower(function, &staged, target, threads.iter().product())
+        })?;
+        run.try_pass("clean up", clean_up)?;
+    }
     run.pass("drop unused regions", dead::drop_unused_regions)?;
     staged.function = run.function;
     Ok(Prepared {
         has_barriers: contains(&staged.function.body, is_barrier),
         has_grid_barriers: contains(&staged.function.body, is_grid_barrier),
         has_busy_counter,
+        tile_threads,
         pack: Pack::of(&staged),
         reads: reach::read_buffers(&staged),
         reaches: reach::of_params(&staged.function),

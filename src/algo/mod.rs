@@ -22,6 +22,7 @@ mod even_bins;
 mod gather;
 mod histogram;
 mod marks;
+mod matmul;
 mod merge;
 mod operands;
 mod reduce;
@@ -38,6 +39,7 @@ pub use axis::{
 pub use elementwise::{for_each, iota, transform};
 pub use gather::{gather, scatter};
 pub use histogram::{histogram, histogram_even};
+pub use matmul::matmul;
 pub use merge::{merge, merge_by, merge_pairs, merge_pairs_by};
 pub use operands::{Inputs, Outputs};
 pub use reduce::{

@@ -15,13 +15,10 @@ pub use workers::{in_pool, serial};
 use alpaka_ir::backend::{Driver, Engine, HostSpan, Memory, Stream};
 use alpaka_ir::handles::NativeMemory;
 use alpaka_ir::isa::Isa;
-use alpaka_ir::kernel::{BlockShape, MOST_CPU_THREADS};
+use alpaka_ir::kernel::{BlockShape, CPU_SHARED_BYTES, MOST_CPU_THREADS, MatrixUnit};
 use alpaka_ir::{ApiKind, DeviceKind, MemoryKind, Properties, Result};
 
 use std::sync::Arc;
-
-/// A block's shared memory is ordinary memory here. More than this would not stay in the cache.
-const SHARED_BYTES: usize = 16 << 20;
 
 /// The host, as one device.
 pub fn devices() -> Result<Vec<Arc<dyn Driver>>> {
@@ -46,7 +43,8 @@ fn properties(isa: Isa) -> Properties {
     properties.max_block_extents = [MOST_CPU_THREADS; 3];
     properties.max_grid_extents = [BlockShape::MOST_FRAMES; 3];
     properties.max_threads_per_block = MOST_CPU_THREADS;
-    properties.shared_memory_per_block = SHARED_BYTES;
+    properties.shared_memory_per_block = CPU_SHARED_BYTES;
+    properties.matrix_unit = MatrixUnit::of_cpu(isa.level());
     if isa != Isa::BASELINE {
         properties.has_grid_barrier = true;
         properties.warp_size = alpaka_jit::WARP_SIZE;

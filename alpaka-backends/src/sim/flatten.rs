@@ -201,6 +201,7 @@ impl<'a> Flattener<'a> {
                 return Ok(());
             }
             Stmt::Note(Note::Failure) => Instruction::Failure,
+            Stmt::Matrix(_) => return Err(crate::messages::no_matrix_unit()),
             Stmt::High(_) | Stmt::Note(Note::Size(..)) => {
                 return Err(crate::messages::not_lowered());
             }

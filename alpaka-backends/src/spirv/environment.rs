@@ -3,7 +3,8 @@
 use super::instruction::{Access, Id, TypeId};
 use super::writer::Writer;
 use alpaka_ir::{
-    BinaryOp, Label, Order, Position, RegionId, Result, Space, Stmt, Type, UnaryOp, Value,
+    BinaryOp, Label, MatrixStmt, Order, Position, RegionId, Result, Space, Stmt, Type, UnaryOp,
+    Value,
 };
 use spirv::MemorySemantics;
 
@@ -39,6 +40,10 @@ pub trait Environment: Sized {
 
     /// Comes before each atomic access and each fence that is `SeqCst`.
     fn order_totally(_writer: &mut Writer<'_, Self>) {}
+
+    fn matrix(_writer: &mut Writer<'_, Self>, _stmt: &MatrixStmt) -> Result<()> {
+        Err(crate::messages::no_matrix_unit())
+    }
 
     fn branch(writer: &mut Writer<'_, Self>, condition: Id, arms: [&[Stmt]; 2]) -> Result<()>;
 

@@ -3,9 +3,10 @@
 //! rspirv could write these, but every user's build would pay for its tables. The tests read them with it.
 
 use spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel,
-    FunctionControl, FunctionParameterAttribute, GlslStd450Op, LoopControl, MemoryAccess,
-    MemoryModel, Op as Opcode, OpenclStd100Op, SelectionControl, StorageClass, Word,
+    AddressingModel, BuiltIn, Capability, CooperativeMatrixOperands, Decoration, ExecutionMode,
+    ExecutionModel, FPEncoding, FunctionControl, FunctionParameterAttribute, GlslStd450Op,
+    LoopControl, MemoryAccess, MemoryModel, Op as Opcode, OpenclStd100Op, SelectionControl,
+    StorageClass, Word,
 };
 use std::slice::from_ref;
 
@@ -67,13 +68,32 @@ opcodes! {
 pub enum TypeDef {
     Void,
     Bool,
-    Int { bits: u32 },
-    Float { bits: u32 },
-    Vector { element: TypeId, len: u32 },
-    Array { element: TypeId, len: Id },
+    Int {
+        bits: u32,
+    },
+    Float {
+        bits: u32,
+    },
+    BFloat16,
+    /// With the constants for its scope, its rows, its columns and its use.
+    CooperativeMatrix {
+        element: TypeId,
+        constants: [Id; 4],
+    },
+    Vector {
+        element: TypeId,
+        len: u32,
+    },
+    Array {
+        element: TypeId,
+        len: Id,
+    },
     Struct(Vec<TypeId>),
     Pointer(StorageClass, TypeId),
-    Function { result: TypeId, params: Vec<TypeId> },
+    Function {
+        result: TypeId,
+        params: Vec<TypeId>,
+    },
 }
 
 /// The operands that all atomic instructions have. The last two are constants.
@@ -106,6 +126,15 @@ impl Access {
         let mask = (!mask.is_empty()).then_some(mask.bits());
         mask.into_iter().chain(self.alignment).collect()
     }
+}
+
+/// Where a cooperative matrix lies in memory. The layout and the stride are constants.
+#[derive(Clone, Copy)]
+pub struct MatrixAccess {
+    pub pointer: Id,
+    pub layout: Id,
+    pub stride: Id,
+    pub access: Access,
 }
 
 /// An instruction whose result is a value.
@@ -177,6 +206,12 @@ pub enum Expr<'a> {
         value: Id,
         lane: Id,
     },
+    MatrixLoad(MatrixAccess),
+    /// The left operand, the right and the sum.
+    MatrixMulAdd {
+        operands: [Id; 3],
+        is_signed: bool,
+    },
 }
 
 /// An instruction without a result, inside a block.
@@ -192,6 +227,7 @@ pub enum Effect {
         value: Id,
         access: Access,
     },
+    MatrixStore(MatrixAccess, Id),
     /// Says where the arms of the branch that follows meet again.
     SelectionMerge(BlockId),
     /// Makes the block a loop's header.
@@ -330,6 +366,11 @@ impl Section {
             TypeDef::Bool => put(Opcode::TypeBool, &[]),
             TypeDef::Int { bits } => put(Opcode::TypeInt, &[bits, 0]),
             TypeDef::Float { bits } => put(Opcode::TypeFloat, &[bits]),
+            TypeDef::BFloat16 => put(Opcode::TypeFloat, &[16, FPEncoding::BFloat16KHR as Word]),
+            TypeDef::CooperativeMatrix { element, constants } => put(
+                Opcode::TypeCooperativeMatrixKHR,
+                &[&[element.0], &ids(&constants)[..]].concat(),
+            ),
             TypeDef::Vector { element, len } => put(Opcode::TypeVector, &[element.0, len]),
             TypeDef::Array { element, len } => put(Opcode::TypeArray, &[element.0, len.0]),
             TypeDef::Struct(ref members) => put(
@@ -409,6 +450,24 @@ impl Section {
                 let rest = [on_failure.0, new.0, expected.0];
                 put(Opcode::AtomicCompareExchange, &access.words(), &rest);
             }
+            Expr::MatrixLoad(from) => put(
+                Opcode::CooperativeMatrixLoadKHR,
+                &[from.pointer.0, from.layout.0, from.stride.0],
+                &from.access.words(),
+            ),
+            Expr::MatrixMulAdd {
+                operands,
+                is_signed,
+            } => {
+                let signs = CooperativeMatrixOperands::all()
+                    - CooperativeMatrixOperands::SATURATING_ACCUMULATION_KHR;
+                let signs = is_signed.then_some(signs.bits());
+                put(
+                    Opcode::CooperativeMatrixMulAddKHR,
+                    &ids(&operands),
+                    signs.as_slice(),
+                )
+            }
             Expr::Ballot { scope, vote } => {
                 put(Opcode::GroupNonUniformBallot, &[scope.0, vote.0], &[])
             }
@@ -430,6 +489,13 @@ impl Section {
                 value,
                 access,
             } => self.push(Opcode::Store, &[&[pointer.0, value.0], &access.words()]),
+            Effect::MatrixStore(to, value) => self.push(
+                Opcode::CooperativeMatrixStoreKHR,
+                &[
+                    &[to.pointer.0, value.0, to.layout.0, to.stride.0],
+                    &to.access.words(),
+                ],
+            ),
             Effect::SelectionMerge(end) => self.push(
                 Opcode::SelectionMerge,
                 &[&[end.0, SelectionControl::NONE.bits()]],

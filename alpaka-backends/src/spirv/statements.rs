@@ -46,6 +46,7 @@ impl<E: Environment> Writer<'_, E> {
             Stmt::WarpBarrier(_) => self.warp_barrier()?,
             Stmt::Fence(order, scope) => self.fence(*order, *scope),
             Stmt::Note(_) => {}
+            Stmt::Matrix(matrix) => E::matrix(self, matrix)?,
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         }
         Ok(())

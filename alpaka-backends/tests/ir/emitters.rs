@@ -15,7 +15,7 @@ use std::process::{self, Command};
 use std::{env, fs};
 
 fn ptx(program: &Program) -> Result<String> {
-    ptx::emit(&legalise(program, ptx::LEGALISATIONS)?)
+    ptx::emit(&legalise(program, ptx::LEGALISATIONS)?).map(|ptx| ptx.text)
 }
 
 fn spirv(program: &Program) -> Result<Vec<u32>> {

@@ -87,14 +87,13 @@ impl<const D: usize> Kernel<D> {
     ///
     /// The first line tells whether it gets wide accesses.
     pub fn ir(&self) -> Result<String> {
-        Ok(self.typical(ApiKind::Cuda)?.0.to_string())
+        Ok(self.typical(Target::gpu(ApiKind::Cuda))?.0.to_string())
     }
 
-    /// Its program for the blocks that a large `FrameSpec::over` gets on a GPU of this back end,
-    /// whatever its arguments.
+    /// Its program for the blocks that a large `FrameSpec::over` gets on such a GPU, whatever its arguments.
     #[doc(hidden)]
-    pub fn __program(&self, api: ApiKind, legalisations: Legalisations) -> Result<Program> {
-        let (prepared, shape) = self.typical(api)?;
+    pub fn __program(&self, target: Target, legalisations: Legalisations) -> Result<Program> {
+        let (api, (prepared, shape)) = (target.api, self.typical(target)?);
         let limits = Limits {
             grid: [u32::MAX; 3],
             param_bytes: usize::MAX,
@@ -117,10 +116,10 @@ impl<const D: usize> Kernel<D> {
         })
     }
 
-    fn typical(&self, api: ApiKind) -> Result<(Arc<Prepared>, BlockShape)> {
+    fn typical(&self, target: Target) -> Result<(Arc<Prepared>, BlockShape)> {
         let target = Target {
             line_info: Options::current()?.line_info,
-            ..Target::gpu(api)
+            ..target
         };
         let typical = Typical::new(&self.code, target, usize::MAX);
         let shape = Plan::typical_shape(&self.code, typical.hints, usize::MAX)?;

@@ -93,6 +93,13 @@ pub fn cpu_block(frame: &[usize], lanes: usize) -> Vec<usize> {
     block
 }
 
+/// The block for a kernel with tiles. It has exactly so many `threads`, a power of two, however small the frame is.
+pub fn tile_block(frame: &[usize], threads: usize) -> Vec<usize> {
+    let mut block = fill(frame, threads, threads, usize::next_power_of_two);
+    block[frame.len() - 1] *= threads / block.iter().product::<usize>();
+    block
+}
+
 /// The blocks and the grid of a launch that runs a kernel's IR.
 #[derive(Clone)]
 pub struct Plan {
@@ -277,6 +284,12 @@ fn blocks_for(frames: &[usize], most_blocks: [u32; 3]) -> (Vec<usize>, [u32; 3])
 fn threads_for(frame: &[usize], hints: LaunchHints, most_threads: usize) -> (Vec<usize>, bool) {
     // A whole block would leave each thread two to four elements of these.
     const SMALL_TILES: RangeInclusive<usize> = 2 * BLOCK_THREADS..=4 * BLOCK_THREADS;
+    if let Some(threads) = hints.tile_threads {
+        return (
+            tile_block(frame, threads.min(1 << most_threads.ilog2())),
+            false,
+        );
+    }
     let is_halved = hints.is_light && volume(frame).is_some_and(|all| SMALL_TILES.contains(&all));
     let most_threads = 1
         << most_threads

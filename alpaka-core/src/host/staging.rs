@@ -9,14 +9,14 @@ use super::compile::check_memory;
 use super::dump::{dump, next_tag, run_passes};
 use super::kernel::{Code, KernelId, on_deep_stack};
 use super::memo::Memo;
-use super::plan::{Plan, cpu_block};
+use super::plan::{Plan, cpu_block, tile_block};
 use super::{native, vector};
 use crate::backend::Limits;
 use crate::passes::{self, LaunchHints, Prepared};
 use crate::stage::{BlockExtent, BlockShape, Staged, Target};
 use crate::{Executor, Options, Properties, Result};
 use alpaka_ir::isa::Level;
-use alpaka_jit::Survey;
+use alpaka_jit::{Survey, gang_of};
 use std::sync::Arc;
 
 /// A kernel, a shape of block, and whether the code has line information.
@@ -50,10 +50,13 @@ impl Template {
             staged: None,
             typical: None,
         };
-        let Some(shape) = typical else {
+        let Some(mut shape) = typical else {
             return template;
         };
         template.staged = code.stage(target, &shape, BlockExtent::Symbolic).ok();
+        if let Some(threads) = template.staged.as_ref().and_then(passes::tile_threads) {
+            shape.threads = tile_block(shape.frame.as_ref().unwrap_or(&shape.threads), threads);
+        }
         let prepared = (template.prepared_for(code, &shape.threads))
             .or_else(|| code.stage_and_prepare(target, &shape).ok().map(Arc::new));
         template.typical = prepared.map(|prepared| (shape.threads, prepared));
@@ -80,6 +83,7 @@ impl Template {
 pub struct Surveyed {
     /// The lanes with which it is likely to run fastest, and the most that it can have.
     lanes: [usize; 2],
+    has_tiles: bool,
     template: Template,
 }
 
@@ -95,15 +99,27 @@ impl Surveyed {
         let template = Template::new(code, target, Some(shape));
         let lanes = (template.typical.as_ref()).map_or([1; 2], |(_, prepared)| {
             let survey = Survey::of(&prepared.staged.function);
-            [survey.best_lanes(level), survey.most_lanes()]
+            let best = prepared
+                .tile_threads
+                .unwrap_or_else(|| survey.best_lanes(level));
+            [best, survey.most_lanes()]
         });
-        Self { lanes, template }
+        let typical = template.typical.as_ref();
+        Self {
+            lanes,
+            has_tiles: typical.is_some_and(|(_, prepared)| prepared.tile_threads.is_some()),
+            template,
+        }
     }
 
-    /// The most threads in a block, for a frame spec that may have `asked` for some.
-    pub fn lanes(&self, asked: Option<usize>) -> usize {
+    /// The block for a frame spec, which may have `asked` for some lanes.
+    pub fn block(&self, frame: &[usize], asked: Option<usize>) -> Vec<usize> {
         let [best, most] = self.lanes;
-        asked.unwrap_or(best).min(most)
+        let lanes = asked.unwrap_or(best).min(most);
+        match self.has_tiles {
+            true => tile_block(frame, gang_of(lanes)),
+            false => cpu_block(frame, lanes),
+        }
     }
 }
 

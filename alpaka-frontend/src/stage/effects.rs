@@ -44,7 +44,8 @@ impl Effects {
             Stmt::Barrier
             | Stmt::WarpBarrier(_)
             | Stmt::Fence(..)
-            | Stmt::High(High::Print(..) | High::GridBarrier) => {
+            | Stmt::Matrix(_)
+            | Stmt::High(High::Print(..) | High::GridBarrier | High::Tile(_)) => {
                 self.writes_outside = true;
             }
             Stmt::Set(..)
@@ -53,7 +54,9 @@ impl Effects {
             | Stmt::Loop(_)
             | Stmt::Leave(_)
             | Stmt::Note(_)
-            | Stmt::High(High::For(_) | High::ParallelFor(_) | High::Check(_) | High::Rare) => {}
+            | Stmt::High(
+                High::For(_) | High::ParallelFor(_) | High::Check(_) | High::Rare | High::Yield(_),
+            ) => {}
         }
     }
 }

@@ -239,7 +239,8 @@ impl Stage {
         if let Some(missed) = room.missed.get() {
             self.loops.stage_again(room.made, missed);
         }
-        let home = self.allocate(Space::Local, self.layout_of(fields));
+        let layout = self.layout_of(fields);
+        let home = self.allocate(Space::Local, layout);
         self.ir.function.regions[self.addresses.len() - 1].is_read_unwritten = true;
         Ok(room.home.get_or_init(|| home).clone())
     }

@@ -183,7 +183,7 @@ impl Stage {
                 end,
                 step,
                 unroll,
-                is_rare: false,
+                stays_rolled: false,
                 body,
             })));
         }

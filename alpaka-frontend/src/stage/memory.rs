@@ -2,6 +2,7 @@
 
 use super::layout::WORD;
 use super::matrices::components;
+use super::tiles::holds_tile;
 use super::tree::mismatch;
 use super::variables::{closed_layout, is_long_constant, variable_layout};
 use super::{Flow, Kind, Layout, Place, Pointer, Stage, Tree, refuse};
@@ -10,6 +11,8 @@ use crate::twin::ast::Site;
 
 /// Longer arrays stay in memory and are copied by a loop, so that code does not grow with them.
 pub(super) const LONGEST_SPLIT_ARRAY: usize = 64;
+
+const NO_ARRAY_OF_TILES: &str = "an array cannot hold tiles; use a tuple, or one larger tile";
 
 impl Stage {
     /// The value at a place, now.
@@ -183,6 +186,9 @@ impl Stage {
             self.item_at(array, index.into())?,
             item(self, index.into())?,
         );
+        if holds_tile(&item) {
+            return refuse(NO_ARRAY_OF_TILES);
+        }
         self.store(&to, &item)?;
         let body = self.ir.close();
         self.ir.push(Stmt::High(High::For(For {
@@ -191,7 +197,7 @@ impl Stage {
             end: len,
             step: Value::index(1),
             unroll: false,
-            is_rare: false,
+            stays_rolled: false,
             body,
         })));
         Ok(())
@@ -265,6 +271,7 @@ impl Stage {
                     ..Pointer::new(target, Layout::clone(layout))
                 })
             }
+            Layout::Record(record) if let Kind::Tile(tile) = record.kind => self.read_tile(tile)?,
             Layout::Record(record) => {
                 let mut fields = Vec::new();
                 for (position, (name, ..)) in record.fields.iter().enumerate() {
@@ -352,6 +359,14 @@ impl Stage {
                     "kernels have no function pointers, so one variable or array cannot hold different functions; call each in its own branch",
                 );
             }
+            (Layout::Record(record), &Tree::Record(Kind::Tile(from), _))
+                if let Kind::Tile(to) = record.kind =>
+            {
+                self.copy_tile(to, from)?
+            }
+            (Layout::Array(..), _) if holds_tile(tree) => {
+                return refuse(NO_ARRAY_OF_TILES);
+            }
             (Layout::Record(_), Tree::Record(_, fields)) => {
                 for (name, part) in fields.iter() {
                     let field = self.field_at(to, name)?;
@@ -395,7 +410,7 @@ impl Stage {
         };
         if target.space() != *space || !target.layout.is_same_target(layout) {
             return refuse(
-                "one variable refers in turn to different kinds of memory; choose between the values, not the references",
+                "one variable refers in turn to different kinds of memory, or to different tiles; choose between the values, not the references",
             );
         }
         self.loans.store(*variable, target.source);

@@ -33,6 +33,7 @@ mod relax;
 mod sequence;
 mod slices;
 mod target;
+pub mod tiles;
 mod tree;
 mod variables;
 pub mod view;
@@ -112,6 +113,8 @@ pub struct Stage {
     /// The code of each closure, function and loop body that has been a value.
     callables: Vec<callable::Code>,
     is_speculating: bool,
+    /// How many tiles there are.
+    tiles: u32,
     /// The last place in the source that staging passed.
     site: Option<Site>,
 }
@@ -226,6 +229,7 @@ fn stage_with(
         unrolls: false,
         callables: Vec::new(),
         is_speculating: false,
+        tiles: 0,
         element_loops: 0,
         site: None,
     };
@@ -267,6 +271,7 @@ fn stage_with(
         depends_on_threads: stage.depends_on_threads,
         buffers: stage.buffers,
         has_reducers,
+        tiles: (stage.tiles > 0).then(|| target.for_tiles()),
         messages: stage.messages,
         declared: stage.declared,
         value_bytes,

@@ -1,6 +1,7 @@
 //! What is constant while a kernel is staged.
 
 use crate::{ApiKind, DeviceKind, Properties};
+use alpaka_ir::kernel::{CPU_SHARED_BYTES, MatrixUnit, TileTarget};
 
 /// The device that a kernel is staged for.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +16,7 @@ pub struct Target {
     pub has_atomics_64: bool,
     pub has_forward_progress: bool,
     pub has_grid_barrier: bool,
+    pub matrix_unit: MatrixUnit,
     /// Whether the portable executor will run the kernel's Rust form. Its IR is then only analysed.
     pub is_portable: bool,
     /// Whether the code names its source lines.
@@ -34,6 +36,7 @@ impl Target {
             has_atomics_64,
             has_forward_progress,
             has_grid_barrier,
+            matrix_unit,
             ..
         } = properties;
         Self {
@@ -46,6 +49,7 @@ impl Target {
             has_atomics_64,
             has_forward_progress,
             has_grid_barrier,
+            matrix_unit,
             is_portable: false,
             line_info: false,
         }
@@ -56,9 +60,20 @@ impl Target {
         self.api == ApiKind::Sim
     }
 
+    pub(super) fn for_tiles(self) -> TileTarget {
+        TileTarget {
+            unit: self.matrix_unit,
+            kind: self.kind,
+            warp_size: self.warp_size,
+            shared_bytes: self.shared_memory_per_block,
+        }
+    }
+
     /// The CPU with machine code, for a report that is made without a device.
-    pub fn cpu(warp_size: usize) -> Self {
+    pub fn cpu(warp_size: usize, matrix_unit: MatrixUnit) -> Self {
         Self {
+            matrix_unit,
+            shared_memory_per_block: CPU_SHARED_BYTES,
             kind: DeviceKind::Cpu,
             warp_size,
             has_forward_progress: true,
@@ -79,6 +94,7 @@ impl Target {
             has_atomics_64: true,
             has_forward_progress: api == ApiKind::Cuda,
             has_grid_barrier: api == ApiKind::Cuda,
+            matrix_unit: MatrixUnit::None,
             is_portable: false,
             line_info: false,
         }

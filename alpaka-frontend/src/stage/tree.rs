@@ -59,6 +59,8 @@ pub enum Kind {
     Shared,
     /// A view of the values that a thread keeps for its frame elements.
     PerElement,
+    /// A [tile](super::tiles).
+    Tile(crate::ir::Tile),
     /// One of the library's iterators.
     Iterator(super::iterate::Adaptor),
 }
@@ -242,7 +244,7 @@ impl Tree {
     pub fn is_constant(&self) -> bool {
         match self {
             Self::Scalar(value) => value.known().is_some(),
-            Self::Record(Kind::Callable(_), _) => false,
+            Self::Record(Kind::Callable(_) | Kind::Tile(_), _) => false,
             Self::Record(..) | Self::Array(_) => self.parts().all(Self::is_constant),
             Self::Stored(_) | Self::Ref(_) => false,
         }

@@ -65,8 +65,8 @@ impl Stage {
     }
 
     /// The layout of a variable that starts as `tree`.
-    pub(super) fn layout_of(&self, tree: &Tree) -> Layout {
-        layout_of(tree, Some(self.loops.begun))
+    pub(super) fn layout_of(&mut self, tree: &Tree) -> Layout {
+        self.with_own_tiles(layout_of(tree, Some(self.loops.begun)))
     }
 
     fn hold(&mut self, tree: &Tree, layout: Layout) -> Flow<Pointer> {
@@ -87,7 +87,10 @@ impl Stage {
     pub(super) fn merge(&mut self, variable: &mut Option<Pointer>, tree: &Tree) -> Flow<()> {
         let pointer = match variable {
             Some(pointer) => pointer,
-            None => variable.insert(self.allocate(Space::Local, self.layout_of(tree))),
+            None => {
+                let layout = self.layout_of(tree);
+                variable.insert(self.allocate(Space::Local, layout))
+            }
         };
         self.store(pointer, tree)
     }
@@ -98,7 +101,8 @@ impl Stage {
         let holds_array = tree
             .any(&|part| matches!(part, Tree::Array(_) | Tree::Stored(_)) && !part.is_constant());
         if (mutable || holds_array) && !callable::is_stateless(&tree) {
-            self.hold(&tree, self.layout_of(&tree)).map(Place::Memory)
+            let layout = self.layout_of(&tree);
+            self.hold(&tree, layout).map(Place::Memory)
         } else {
             Ok(Place::Value(tree))
         }

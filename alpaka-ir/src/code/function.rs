@@ -81,6 +81,11 @@ impl Function {
         Label(self.id())
     }
 
+    /// A name for new registers of a matrix unit. No pass renumbers those, so one pass must make them all.
+    pub fn matrix_id(&mut self) -> u32 {
+        self.id()
+    }
+
     /// A new `Shared` or `Local` region.
     pub fn region(&mut self, space: Space, size: usize, align: usize) -> RegionId {
         self.regions.push(Region {

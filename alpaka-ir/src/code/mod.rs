@@ -21,9 +21,11 @@ mod fold;
 mod function;
 mod fused;
 mod halves;
+mod matrix;
 mod op;
 mod print;
 mod stmt;
+mod tile;
 mod types;
 mod validate;
 
@@ -32,11 +34,16 @@ pub use definitions::Definitions;
 pub use function::{Function, Region, RegionId, Site};
 pub use fused::Fused;
 pub use halves::HalfConversion;
+pub use matrix::{
+    CooperativeOp, CopyOp, Fragment, GroupMatrixOp, GroupSums, Lines, MatrixOp, MatrixStmt, Role,
+    SWIZZLE_BYTES, Swizzled, TensorMap, WarpMatrixOp,
+};
 pub use op::{
     Approximation, AtomicOp, BinaryOp, CompareOp, Op, Order, Position, Scope, UnaryOp, WarpOp,
 };
 pub use stmt::{
     Check, For, High, Label, MessageId, Note, ParallelFor, Stmt, Workers, loop_depth, size, walk,
 };
+pub use tile::{Factor, Lambda, Patch, Tile, TileOp, TileStmt};
 pub use types::{Const, Reg, Space, Type, Value, Var};
 pub use validate::{Invalid, Program};

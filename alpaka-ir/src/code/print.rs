@@ -1,6 +1,9 @@
 //! The IR as text, for people and for snapshots.
 
-use super::{AtomicOp, Const, For, Function, High, Note, Op, Reg, Stmt, Type, Value, WarpOp, eval};
+use super::{
+    AtomicOp, Const, For, Function, High, Note, Op, Patch, Reg, Stmt, Tile, TileOp, Type, Value,
+    WarpOp, eval,
+};
 use std::fmt::{self, Debug, Display, Formatter};
 
 fn lower(name: impl Debug) -> String {
@@ -98,6 +101,52 @@ impl Display for Op {
     }
 }
 
+impl Display for Tile {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "&{}: {}{:?}", self.id, self.ty, self.shape)
+    }
+}
+
+impl Display for Patch {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let [extents, strides, origin] = [self.extents, self.strides, self.origin].map(list);
+        write!(
+            f,
+            "{} at [{origin}] of [{extents}] by [{strides}]",
+            self.data
+        )
+    }
+}
+
+impl Display for TileOp {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Load(to, patch) => write!(f, "{to} = load {patch}"),
+            Self::Store(patch, from) => write!(f, "store {patch}, {from}"),
+            Self::Copy(to, from) => write!(f, "{to} = {from}"),
+            Self::Transpose(to, from) => write!(f, "{to} = transpose {from}"),
+            Self::Map(to, from, lambda) => {
+                write!(
+                    f,
+                    "{to} = map {} by |{}|",
+                    list(from),
+                    typed(&lambda.params)
+                )
+            }
+            Self::Reduce(to, from, lambda) => {
+                write!(f, "{to} = reduce {from} by |{}|", typed(&lambda.params))
+            }
+            Self::Product {
+                sum,
+                operands,
+                factor,
+            } => {
+                write!(f, "{sum} += product {} {}", lower(factor), list(operands))
+            }
+        }
+    }
+}
+
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "kernel {}({}) {{", self.name, typed(&self.params))?;
@@ -148,6 +197,16 @@ fn head(stmt: &Stmt) -> String {
         Stmt::Barrier => "barrier".into(),
         Stmt::High(High::GridBarrier) => "grid barrier".into(),
         Stmt::High(High::Rare) => "rare".into(),
+        Stmt::High(High::Tile(tile)) => tile.op.to_string(),
+        Stmt::High(High::Yield(value)) => format!("yield {value}"),
+        Stmt::Matrix(matrix) => {
+            let equals = if defined.is_empty() { "" } else { " = " };
+            format!(
+                "{defined}{equals}{} {}",
+                lower(matrix.op),
+                list(&matrix.operands)
+            )
+        }
         Stmt::WarpBarrier(mask) => format!("warp_barrier {mask}"),
         Stmt::Fence(order, scope) => format!("fence {} {}", lower(order), lower(scope)),
         Stmt::High(High::For(For {

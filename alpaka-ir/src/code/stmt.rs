@@ -1,6 +1,6 @@
 //! Statements and control flow.
 
-use super::{Op, Order, Reg, RegionId, Scope, Site, Value, Var};
+use super::{MatrixStmt, Op, Order, Reg, RegionId, Scope, Site, TileStmt, Value, Var};
 
 /// Names a [`Stmt::Block`]. Unique in the function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,8 +21,9 @@ pub enum Stmt {
     Store(Value, Value),
     /// Reads consecutive values at the `Global` or `ReadOnly` pointer `.1` in one access: two or
     /// four 32-bit numbers or two 64-bit ones, of one type, aligned to their whole size.
+    /// Only CUDA also takes a `Shared` pointer.
     LoadPack(Vec<Reg>, Value),
-    /// Writes at the `Global` pointer `.0` as `LoadPack` reads.
+    /// Writes at the pointer `.0` as `LoadPack` reads.
     StorePack(Value, Vec<Value>),
     /// Runs `.1` if the `Bool` holds, and `.2` if not.
     If(Value, Vec<Stmt>, Vec<Stmt>),
@@ -41,6 +42,8 @@ pub enum Stmt {
     WarpBarrier(Value),
     /// Orders the thread's shared and global accesses. Never `Relaxed`.
     Fence(Order, Scope),
+    /// An instruction of a matrix unit.
+    Matrix(Box<MatrixStmt>),
     /// Does nothing. Only the simulator's programs keep these.
     Note(Note),
     /// Lowered before a back end sees it.
@@ -75,6 +78,10 @@ pub enum High {
     GridBarrier,
     /// Says that the branch in which it stands is rarely taken. Only the CPU's kernels have it.
     Rare,
+    /// An operation on tiles. It is lowered before the kernel is shaped.
+    Tile(Box<TileStmt>),
+    /// The result of the [`Lambda`](super::Lambda) whose body it ends.
+    Yield(Value),
 }
 
 /// Runs `body` for `start`, `start + step` and so on below `end`. The index never wraps.
@@ -90,8 +97,8 @@ pub struct For {
     pub step: Value,
     /// Whether the user asked to unroll it.
     pub unroll: bool,
-    /// Whether it takes only what a faster path has left, and so should stay short.
-    pub is_rare: bool,
+    /// Whether its body should not be copied: it takes only what a faster path has left, or has its final form.
+    pub stays_rolled: bool,
     /// What runs for each index.
     pub body: Vec<Stmt>,
 }
@@ -147,6 +154,7 @@ impl Stmt {
             | Self::High(
                 High::For(For { body, .. }) | High::ParallelFor(ParallelFor { body, .. }),
             ) => [Some(body), None],
+            Self::High(High::Tile(tile)) => [tile.op.lambda().map(|lambda| &lambda.body), None],
             Self::Let(..)
             | Self::Set(..)
             | Self::Store(..)
@@ -156,10 +164,11 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
+            | Self::Matrix(_)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => {
-                [None, None]
-            }
+            | Self::High(
+                High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_),
+            ) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -173,6 +182,9 @@ impl Stmt {
             | Self::High(
                 High::For(For { body, .. }) | High::ParallelFor(ParallelFor { body, .. }),
             ) => [Some(body), None],
+            Self::High(High::Tile(tile)) => {
+                [tile.op.lambda_mut().map(|lambda| &mut lambda.body), None]
+            }
             Self::Let(..)
             | Self::Set(..)
             | Self::Store(..)
@@ -182,10 +194,11 @@ impl Stmt {
             | Self::Barrier
             | Self::WarpBarrier(_)
             | Self::Fence(..)
+            | Self::Matrix(_)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => {
-                [None, None]
-            }
+            | Self::High(
+                High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_),
+            ) => [None, None],
         };
         bodies.into_iter().flatten()
     }
@@ -197,7 +210,13 @@ impl Stmt {
             Self::Set(_, value)
             | Self::WarpBarrier(value)
             | Self::LoadPack(_, value)
+            | Self::High(High::Yield(value))
             | Self::If(value, ..) => visit(value),
+            Self::Matrix(matrix) => matrix.operands.iter_mut().for_each(visit),
+            Self::High(High::Tile(tile)) => {
+                let patch = tile.op.patch_mut().into_iter();
+                patch.flat_map(|patch| patch.values_mut()).for_each(visit)
+            }
             Self::Store(a, b) => [a, b].into_iter().for_each(visit),
             Self::High(High::For(For {
                 start, end, step, ..
@@ -230,6 +249,7 @@ impl Stmt {
         match self {
             Self::If(condition, ..) => visit(*condition),
             Self::Block(..) | Self::Loop(_) => {}
+            Self::High(High::Tile(tile)) if tile.op.lambda().is_some() => {}
             Self::High(High::For(For {
                 start, end, step, ..
             })) => [*start, *end, *step].into_iter().for_each(visit),
@@ -252,6 +272,8 @@ impl Stmt {
             }
             Self::LoadPack(regs, _)
             | Self::High(High::ParallelFor(ParallelFor { index: regs, .. })) => regs,
+            Self::Matrix(matrix) => &matrix.results,
+            Self::High(High::Tile(tile)) => tile.op.lambda().map_or(&[], |lambda| &lambda.params),
             Self::Set(..)
             | Self::Store(..)
             | Self::StorePack(..)
@@ -263,15 +285,17 @@ impl Stmt {
             | Self::WarpBarrier(_)
             | Self::Fence(..)
             | Self::Note(_)
-            | Self::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => &[],
+            | Self::High(
+                High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_),
+            ) => &[],
         }
     }
 
-    /// Whether its body may run more than once.
+    /// Whether a body of it may run more than once.
     pub fn is_loop(&self) -> bool {
         matches!(
             self,
-            Self::Loop(_) | Self::High(High::For(_) | High::ParallelFor(_))
+            Self::Loop(_) | Self::High(High::For(_) | High::ParallelFor(_) | High::Tile(_))
         )
     }
 

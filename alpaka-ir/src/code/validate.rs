@@ -106,7 +106,8 @@ fn is_well_typed(high: &High) -> bool {
                     .all(|(index, (&start, &end))| is_index(index, &[start, end]))
         }
         High::Check(check) => check.holds.ty() == Type::Bool,
-        High::Print(..) | High::GridBarrier | High::Rare => true,
+        High::Tile(tile) => tile.op.is_well_typed(),
+        High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_) => true,
     }
 }
 
@@ -216,11 +217,13 @@ impl<'a> Validator<'a> {
                     && !matches!(pointer.ty(), Type::Ptr(Space::ReadOnly | Space::Table))
             }
             Stmt::LoadPack(regs, pointer) => {
-                pointer.ty().space().is_some_and(is_buffer)
-                    && is_pack(regs.iter().map(|reg| reg.ty))
+                matches!(
+                    pointer.ty(),
+                    Type::Ptr(Space::Global | Space::ReadOnly | Space::Shared)
+                ) && is_pack(regs.iter().map(|reg| reg.ty))
             }
             Stmt::StorePack(pointer, values) => {
-                pointer.ty() == Type::Ptr(Space::Global)
+                matches!(pointer.ty(), Type::Ptr(Space::Global | Space::Shared))
                     && is_pack(values.iter().map(|value| value.ty()))
             }
             Stmt::If(condition, ..) => condition.ty() == Type::Bool,
@@ -228,6 +231,7 @@ impl<'a> Validator<'a> {
             Stmt::Block(..) | Stmt::Loop(_) | Stmt::Barrier | Stmt::Note(_) => true,
             Stmt::WarpBarrier(mask) => is_lane_set(mask.ty()),
             Stmt::Fence(order, _) => *order != Order::Relaxed,
+            Stmt::Matrix(matrix) => matrix.is_well_typed(),
             Stmt::High(high) => !self.is_lowered && is_well_typed(high),
         }
     }

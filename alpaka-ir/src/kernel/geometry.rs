@@ -8,6 +8,9 @@ pub const MOST_DIMENSIONS: usize = 16;
 /// The most threads in a block on the CPU, as on a GPU. In a kernel with barriers, each needs a stack on every worker.
 pub const MOST_CPU_THREADS: usize = 1024;
 
+/// The shared memory of a block on the CPU. It is ordinary memory, and more than this would not stay in the cache.
+pub const CPU_SHARED_BYTES: usize = 16 << 20;
+
 /// The part of a launch that a kernel is specialised on.
 ///
 /// A lowered kernel's first parameters are the extent of the grid, that of a frame, and the number of

@@ -6,9 +6,13 @@
 mod geometry;
 pub mod report;
 mod staged;
+mod tiles;
 
-pub use geometry::{BlockShape, Geometry, MOST_CPU_THREADS, MOST_DIMENSIONS, coordinates};
+pub use geometry::{
+    BlockShape, CPU_SHARED_BYTES, Geometry, MOST_CPU_THREADS, MOST_DIMENSIONS, coordinates,
+};
 pub use staged::{
     BufferParam, Declared, Floats, Implicit, Message, Render, SIZE_LIMIT, Staged, StridedBuffers,
     too_large,
 };
+pub use tiles::{CooperativeShapes, MatrixUnit, TileTarget};

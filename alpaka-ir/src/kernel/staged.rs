@@ -1,5 +1,6 @@
 //! A kernel as the front end hands it to the passes.
 
+use super::TileTarget;
 use crate::{Function, RegionId, Site, Type};
 use std::any::TypeId;
 use std::sync::Arc;
@@ -116,6 +117,8 @@ pub struct Staged {
     pub buffers: Vec<BufferParam>,
     /// Whether each thread ends by leaving the partial results of reducers.
     pub has_reducers: bool,
+    /// What its tiles are lowered for, if it has any.
+    pub tiles: Option<TileTarget>,
     /// The texts of its faults and prints.
     pub messages: Vec<Message>,
     /// Its declarations of memory.

@@ -1,7 +1,7 @@
 //! The properties of a kernel that decide how many lanes its gangs get.
 
 use super::{Definitions, Key};
-use crate::simd::{Held, vector_bytes};
+use crate::simd::Held;
 use crate::{WARP_SIZE, gang_of};
 use alpaka_ir::isa::Level;
 use alpaka_ir::{AtomicOp, CompareOp, For, Function, High, Op, Space, Stmt, Type, Value, walk};
@@ -91,7 +91,7 @@ impl Survey {
         } else {
             self.usual.lane().size()
         };
-        let two_vectors = 2 * vector_bytes(level) / bytes;
+        let two_vectors = 2 * level.vector_bytes() / bytes;
         let room = MOST_LOCAL_BYTES / self.local_bytes.max(1);
         gang_of(two_vectors.min(room).min(self.most_lanes()))
     }

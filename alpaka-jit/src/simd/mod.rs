@@ -104,15 +104,6 @@ pub fn promoted(ty: Type) -> Type {
     }
 }
 
-/// The bytes of the widest vector.
-pub fn vector_bytes(level: Level) -> usize {
-    match level {
-        Level::Avx512 => 64,
-        Level::Avx2 => 32,
-        Level::Neon | Level::Baseline => 16,
-    }
-}
-
 pub struct Simd {
     pub code: Builder,
     level: Level,
@@ -147,7 +138,7 @@ impl Simd {
 
     /// The lanes in one piece.
     pub fn piece_lanes(&self, held: Held) -> usize {
-        (self.lanes).min(vector_bytes(self.level) / held.lane().size())
+        (self.lanes).min(self.level.vector_bytes() / held.lane().size())
     }
 
     pub fn pieces(&self, held: Held) -> usize {

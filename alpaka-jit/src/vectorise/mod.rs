@@ -297,9 +297,9 @@ impl<'a> Vectoriser<'a> {
                 Stmt::High(High::Check(ref check)) => self.check(check),
                 Stmt::High(High::Print(message, ref values)) => self.print(message, values),
                 Stmt::High(High::GridBarrier) => self.suspend(Exit::GridBarrier),
-                Stmt::High(_) => unreachable!("parallel loops are lowered first"),
-                Stmt::LoadPack(..) | Stmt::StorePack(..) => {
-                    unreachable!("the CPU gets no wide accesses")
+                Stmt::High(_) => unreachable!("parallel loops and tiles are lowered first"),
+                Stmt::LoadPack(..) | Stmt::StorePack(..) | Stmt::Matrix(_) => {
+                    unreachable!("the CPU gets no wide accesses, and has no matrix unit")
                 }
             }
         }

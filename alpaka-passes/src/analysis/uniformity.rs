@@ -14,18 +14,39 @@
 //!
 //! OpenCL may hang on a divergent barrier, so every back end refuses a kernel that has one.
 
-use crate::inspect::{contains, is_barrier, is_grid_barrier};
+use crate::inspect::{accessed, contains, is_barrier, is_grid_barrier};
 use alpaka_ir::kernel::Geometry;
 use alpaka_ir::{
     Error, Function, High, Label, Note, Op, Result, Site, Space, Stmt, Type, Value, Workers,
 };
 use std::collections::HashSet;
 
-/// Refuses a kernel that has a divergent barrier, for a block or for the grid.
+/// Refuses a kernel that has a divergent barrier, for a block or for the grid, or whose threads disagree about a tile.
 pub fn check_barriers(function: &Function, rank: usize) -> Result<()> {
     let (body, Geometry { thread, block, .. }) = (&function.body, Geometry::of(function, rank));
     let refusal = |reason| Err(Error::unsupported(&function.name, reason));
-    if let Some(site) = Variation::of(body, &thread, &differs_by_thread).barrier {
+    let variation = Variation::of(body, &thread, &differs_by_thread);
+    if let Some(site) = variation.tile {
+        return refusal(format!(
+            "whether a thread reaches the tile at {site}, or its view or origin there, depends on the thread; a whole block works on a tile together, so compute those from the frame"
+        ));
+    }
+    // A closure's own arrays differ between threads only if something that does is put into an array.
+    if let Some(site) = variation.closure {
+        let is_source = |stmt: &Stmt| {
+            differs_by_thread(stmt) && accessed(stmt).is_none_or(|pointer| !is_local(pointer))
+        };
+        let without_arrays = Variation::of(body, &thread, &is_source);
+        if let Some(site) = without_arrays
+            .closure
+            .or(without_arrays.fills_array.then_some(site))
+        {
+            return refusal(format!(
+                "the closure for the tile at {site} uses a value that depends on the thread, but any thread may get any element; pass such values through shared memory"
+            ));
+        }
+    }
+    if let Some(site) = variation.barrier {
         let advice = "let all threads reach it, and put the condition around the work instead; `sync_block_threads_or` makes a condition the same for all";
         return refusal(format!(
             "whether a thread reaches the barrier at {site} depends on the thread; {advice}"
@@ -42,9 +63,13 @@ pub fn check_barriers(function: &Function, rank: usize) -> Result<()> {
     Ok(())
 }
 
+fn is_local(pointer: Value) -> bool {
+    pointer.ty() == Type::Ptr(Space::Local)
+}
+
 fn differs_by_thread(stmt: &Stmt) -> bool {
     match stmt {
-        Stmt::Let(_, Op::Load(pointer)) => pointer.ty() == Type::Ptr(Space::Local),
+        Stmt::Let(_, Op::Load(pointer)) => is_local(*pointer),
         Stmt::Let(_, op) => op.has_effect() && !is_barrier(stmt),
         Stmt::High(High::ParallelFor(parallel_for)) => parallel_for.workers != Workers::GridBlocks,
         _ => false,
@@ -81,6 +106,12 @@ pub struct Variation<'a> {
     barrier: Option<Site>,
     /// The same for a barrier of the grid.
     grid_barrier: Option<Site>,
+    /// The same for an operation on tiles, or one whose operands vary.
+    tile: Option<Site>,
+    /// That of the first such operation whose closure has a result that varies.
+    closure: Option<Site>,
+    /// Whether a store to local memory varies.
+    fills_array: bool,
 }
 
 impl<'a> Variation<'a> {
@@ -93,6 +124,9 @@ impl<'a> Variation<'a> {
             place: None,
             barrier: None,
             grid_barrier: None,
+            tile: None,
+            closure: None,
+            fills_array: false,
         };
         loop {
             let before = found.varying.len() + found.varying_loops.len();
@@ -139,6 +173,14 @@ impl<'a> Variation<'a> {
         match stmt {
             Stmt::Set(var, _) if varies || code_varies => _ = self.varying.insert(var.id),
             Stmt::Note(Note::At(place, _)) => self.place = Some(place),
+            Stmt::High(High::Tile(tile)) => {
+                self.place = Some(tile.site);
+                self.tile = self.tile.or(self.place.filter(|_| varies || code_varies));
+            }
+            Stmt::High(High::Yield(_)) if varies => self.closure = self.closure.or(self.place),
+            Stmt::Store(pointer, _) if is_local(*pointer) => {
+                self.fills_array |= varies || code_varies
+            }
             _ if is_barrier(stmt) && code_varies => self.barrier = self.barrier.or(self.place),
             _ if is_grid_barrier(stmt) && code_varies => {
                 self.grid_barrier = self.grid_barrier.or(self.place)

@@ -144,7 +144,7 @@ fn counted(
         end,
         step,
         unroll: pace == Pace::Unrolled,
-        is_rare: pace == Pace::Rare,
+        stays_rolled: pace == Pace::Rare,
         body,
     })));
 }

@@ -26,7 +26,7 @@ pub fn lower(function: Function) -> Function {
             end,
             step,
             unroll: _,
-            is_rare: _,
+            stays_rolled: _,
             body,
         })) => {
             let (counter, exit) = (ir.function.var(index.ty), ir.function.label());

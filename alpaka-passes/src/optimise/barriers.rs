@@ -67,7 +67,7 @@ impl Flow {
             (Stmt::Let(_, Op::Atomic { order, .. }), _) if *order != Order::Relaxed => {
                 return Accesses::ALL;
             }
-            (Stmt::High(High::GridBarrier), _) => return Accesses::ALL,
+            (Stmt::High(High::GridBarrier) | Stmt::Matrix(_), _) => return Accesses::ALL,
             (Stmt::High(High::Print(..)), _) => 1,
             (_, None) => 0,
             (_, Some(pointer)) => match (pointer.ty().space(), self.regions.get(&pointer)) {

@@ -83,10 +83,16 @@ impl Uses {
                 | Stmt::Barrier
                 | Stmt::WarpBarrier(_)
                 | Stmt::Fence(..)
+                | Stmt::Matrix(_)
                 | Stmt::Note(Note::Failure | Note::Size(..))
-                | Stmt::High(High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare) => {
-                    false
-                }
+                | Stmt::High(
+                    High::Check(_)
+                    | High::Print(..)
+                    | High::GridBarrier
+                    | High::Rare
+                    | High::Tile(_)
+                    | High::Yield(_),
+                ) => false,
             };
             load_was_dropped = is_dead && accessed(&stmt).is_some();
             if is_dead {

@@ -161,13 +161,38 @@ impl Simplifier<'_> {
                 );
                 self.ir.push(stmt);
             }
+            Stmt::Matrix(old) => {
+                let mut matrix = old.clone();
+                matrix
+                    .operands
+                    .iter_mut()
+                    .for_each(|value| *value = self.value(*value));
+                matrix
+                    .results
+                    .iter_mut()
+                    .for_each(|reg| *reg = self.define(*reg));
+                self.ir.push(Stmt::Matrix(matrix));
+            }
+            Stmt::High(High::Tile(old)) if old.op.lambda().is_some() => {
+                let mut tile = old.clone();
+                if let Some(lambda) = tile.op.lambda_mut() {
+                    lambda
+                        .params
+                        .iter_mut()
+                        .for_each(|reg| *reg = self.define(*reg));
+                    lambda.body = self.loop_body(&lambda.body, |_| {});
+                }
+                self.ir.push(Stmt::High(High::Tile(tile)));
+            }
             Stmt::Store(..)
             | Stmt::StorePack(..)
             | Stmt::Barrier
             | Stmt::WarpBarrier(_)
             | Stmt::Fence(..)
             | Stmt::Note(_)
-            | Stmt::High(High::Print(..) | High::GridBarrier | High::Rare) => self.copy(stmt),
+            | Stmt::High(
+                High::Print(..) | High::GridBarrier | High::Rare | High::Tile(_) | High::Yield(_),
+            ) => self.copy(stmt),
             Stmt::High(High::Check(Check { holds, .. })) => {
                 let holds = self.value(*holds);
                 if holds.known() != Some(1) {
@@ -295,7 +320,7 @@ impl Simplifier<'_> {
             end,
             step,
             unroll: old.unroll,
-            is_rare: old.is_rare,
+            stays_rolled: old.stays_rolled,
             body,
         })));
         true

@@ -3,7 +3,7 @@
 //! The passes here mark them, and the next clean-up unrolls them. That turns a local array into registers and a table
 //! into constants, and lets what depends only on the index be computed now. A GPU's driver does this too late, or not at all.
 
-use crate::inspect::{contains, size};
+use crate::inspect::{contains, is_tile_operation, size};
 use alpaka_ir::{For, Function, High, Op, Space, Stmt, Value};
 
 /// The most trips of a loop, and its most statements after unrolling.
@@ -50,7 +50,11 @@ pub(super) fn is_due(counted: &For, trips: usize) -> bool {
     };
     // Each copy of an inner loop may be unrolled in its turn, and drivers need minutes for a huge kernel.
     let at_worst = || unrolled_size(body, |inner, trips| inner.unroll || trips <= SMALL_TRIPS);
-    counted.unroll || trips <= 1 || (is_small() && trips.saturating_mul(at_worst()) <= 4096)
+    counted.unroll
+        || trips <= 1
+        || (is_small()
+            && !contains(body, is_tile_operation)
+            && trips.saturating_mul(at_worst()) <= 4096)
 }
 
 fn mark_within(mut function: Function, limit: fn(&[Stmt]) -> Limit) -> Function {
@@ -64,6 +68,8 @@ fn mark_in(body: &mut [Stmt], limit: fn(&[Stmt]) -> Limit, growth: &mut usize) {
         stmt.bodies_mut()
             .for_each(|body| mark_in(body, limit, growth));
         if let Stmt::High(High::For(counted)) = stmt
+            && !counted.stays_rolled
+            && !contains(&counted.body, is_tile_operation)
             && let Some(trips) = constant_trips(counted)
         {
             let trip = unrolled_size(&counted.body, |inner, _| inner.unroll).saturating_add(1);

@@ -147,7 +147,7 @@ impl Parser<'_> {
                     end,
                     step,
                     unroll: false,
-                    is_rare: false,
+                    stays_rolled: false,
                     body: self.body().0,
                 }))
             }

@@ -1,5 +1,6 @@
 //! The driver's functions, with their status as a plain integer, since a newer driver has more codes.
 
+use super::tensor_map::Encoded;
 use super::types::{
     CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr,
     CUevent, CUfunction, CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode, CUjit_option,
@@ -203,6 +204,20 @@ crate::loader::functions! {
         ) -> Status;
     }
     optional {
+        fn cuTensorMapEncodeTiled(
+            map: *mut Encoded,
+            element: c_uint,
+            rank: u32,
+            address: CUdeviceptr,
+            extents: *const u64,
+            strides: *const u64,
+            box_extents: *const u32,
+            steps: *const u32,
+            interleave: c_uint,
+            swizzle: c_uint,
+            promotion: c_uint,
+            fill: c_uint,
+        ) -> Status;
         fn cuMemAllocManaged(address: *mut CUdeviceptr, bytes: usize, flags: c_uint) -> Status;
         fn cuLaunchCooperativeKernel(
             function: CUfunction,

@@ -16,12 +16,16 @@ use alpaka_ir::backend::{
     Code, Compiler, Driver, Engine, ForeignLibrary, Limits, Memory, Module, Step, Stream,
 };
 use alpaka_ir::handles::{ForeignCode, NativeDevice, NativeMemory, NativeQueue};
+use alpaka_ir::kernel::MatrixUnit;
 use alpaka_ir::{ApiKind, DeviceKind, Error, MemoryKind, Program, Properties, Result};
 use std::any::Any;
 use std::sync::Arc;
 
 /// The first that compiles PTX 7.0.
 const MIN_DRIVER_VERSION: (i32, i32) = (11, 0);
+
+/// The first that compiles PTX 8.0, which has Hopper's own instructions.
+const HOPPER_DRIVER_VERSION: (i32, i32) = (12, 0);
 
 /// What PTX 7.0 allows.
 const PARAM_BYTES: usize = 4096;
@@ -125,6 +129,11 @@ impl Gpu {
         properties.has_forward_progress = true;
         properties.has_grid_barrier =
             offered(CooperativeLaunch).is_some() && api::cuLaunchCooperativeKernel().is_some();
+        properties.matrix_unit = match ptx::matrix_unit_for(capability) {
+            MatrixUnit::Groups if (major, minor) < HOPPER_DRIVER_VERSION => MatrixUnit::Warps,
+            unit => unit,
+        }
+        .allowed()?;
         properties.warp_size = get(WarpSize)? as usize;
         properties.max_threads_per_block = get(MaxThreadsPerBlock)? as usize;
         properties.shares_host_memory = get(Integrated)? != 0;
@@ -265,12 +274,16 @@ impl Compiler for Gpu {
     }
 
     fn compile(&self, program: &Program, emitted: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>> {
-        let text = ptx::emit(program)?;
+        let ptx::Ptx { text, maps } = ptx::emit(program)?;
         emitted(Code {
             extension: "ptx",
             bytes: text.clone().into_bytes(),
         });
-        Ok(Box::new(Kernel::new(&self.load_ptx(&text)?, program)?))
+        Ok(Box::new(Kernel::new(
+            &self.load_ptx(&text)?,
+            program,
+            maps,
+        )?))
     }
 
     unsafe fn replay(

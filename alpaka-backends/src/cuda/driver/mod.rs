@@ -11,6 +11,7 @@ mod module;
 mod query;
 mod stack;
 mod stream;
+mod tensor_map;
 mod types;
 
 pub use device::devices;

@@ -4,10 +4,12 @@ use super::api::{self, Status};
 use super::context::Context;
 use super::memory::Allocation;
 use super::stream::Queue;
+use super::tensor_map::MapArguments;
 use super::types::{
     CUDA_KERNEL_NODE_PARAMS, CUfunction, CUfunction_attribute, CUjit_option, CUmodule,
 };
 use crate::cuda::ptx::arena::Arena;
+use crate::cuda::ptx::maps::MapParam;
 use crate::symbol;
 use alpaka_ir::backend::{Argument, Module, PerParam, Stream};
 use alpaka_ir::{ApiKind, Error, Program, Result};
@@ -150,6 +152,7 @@ pub struct Kernel {
     function: Function,
     threads: u32,
     arena: Option<Arena>,
+    maps: Vec<MapParam>,
 }
 
 /// One launch of a [`Kernel`], which must outlive it.
@@ -161,6 +164,7 @@ pub struct Call {
     shared_bytes: usize,
     /// CUDA's hosts are little-endian, so a 32-bit argument starts where its word does.
     pub words: PerParam<u64>,
+    maps: Vec<MapArguments>,
 }
 
 impl Call {
@@ -170,6 +174,10 @@ impl Call {
             .iter()
             .map(|word| ptr::from_ref(word).cast_mut().cast())
             .collect();
+        for map in &self.maps {
+            values.push(ptr::from_ref(&map.encoded).cast_mut().cast());
+            values.push(ptr::from_ref(&map.is_valid).cast_mut().cast());
+        }
         pass(&describe(
             self.function,
             self.grid,
@@ -181,7 +189,7 @@ impl Call {
 }
 
 impl Kernel {
-    pub fn new(module: &Arc<Loaded>, program: &Program) -> Result<Self> {
+    pub fn new(module: &Arc<Loaded>, program: &Program, maps: Vec<MapParam>) -> Result<Self> {
         let name = CString::new(symbol::entry_point(&program.function().name))
             .map_err(|_| Error::Internal("a NUL in a kernel's symbol".into()))?;
         let arena = Arena::of(program.function());
@@ -189,6 +197,14 @@ impl Kernel {
             function: module.function(&name, arena.is_some())?,
             threads: program.threads(),
             arena,
+            maps,
+        })
+    }
+
+    /// What a launch asks the driver for.
+    fn shared_bytes(&self, dynamic_shared: usize) -> usize {
+        self.arena.as_ref().map_or(0, |arena| {
+            arena.fixed_bytes + if arena.is_dynamic { dynamic_shared } else { 0 }
         })
     }
 
@@ -204,9 +220,6 @@ impl Kernel {
         dynamic_shared: usize,
         arguments: &[Argument<'_>],
     ) -> Result<Call> {
-        let shared_bytes = self.arena.as_ref().map_or(0, |arena| {
-            arena.fixed_bytes + if arena.is_dynamic { dynamic_shared } else { 0 }
-        });
         let mut words = PerParam::new();
         for argument in arguments {
             words.push(match *argument {
@@ -214,11 +227,15 @@ impl Kernel {
                 Argument::Memory(memory, offset) => Allocation::address_of(memory, offset)?,
             });
         }
+        if !self.maps.is_empty() {
+            self.function.module.context.enter()?;
+        }
         Ok(Call {
             function: self.function.raw,
             grid,
             threads: self.threads,
-            shared_bytes,
+            shared_bytes: self.shared_bytes(dynamic_shared),
+            maps: (self.maps.iter().map(|map| MapArguments::new(map, &words))).collect(),
             words,
         })
     }
@@ -226,7 +243,7 @@ impl Kernel {
 
 impl Module for Kernel {
     fn resident_blocks(&self, dynamic_shared: usize) -> Result<usize> {
-        let (mut blocks, bytes) = (0, self.call([1; 3], dynamic_shared, &[])?.shared_bytes);
+        let (mut blocks, bytes) = (0, self.shared_bytes(dynamic_shared));
         self.function.module.context.enter()?;
         // SAFETY: the function is loaded, and the result is writable.
         unsafe {

@@ -1,6 +1,6 @@
 //! Arithmetic, logic and comparisons.
 
-use super::BF16_COMPUTE_CAPABILITY;
+use super::AMPERE;
 use super::operand::{Class, Operand, register_type};
 use super::writer::{Writer, put};
 use alpaka_ir::{
@@ -46,7 +46,7 @@ impl Writer<'_> {
             HalfConversion::FromF16 => format!("cvt.u16.u32 %half, {a}; cvt.f32.f16 {to}, %half"),
             HalfConversion::ToF16 => format!("cvt.rn.f16.f32 %half, {a}; cvt.u32.u16 {to}, %half"),
             HalfConversion::ToBf16 => {
-                self.capability = self.capability.max(BF16_COMPUTE_CAPABILITY);
+                self.capability = self.capability.max(AMPERE);
                 format!("cvt.rn.bf16.f32 %half, {a}; cvt.u32.u16 {to}, %half")
             }
         };

@@ -59,6 +59,7 @@ impl Writer<'_> {
             Stmt::WarpBarrier(mask) => put!(self, "bar.warp.sync {}", self.operand(*mask)),
             Stmt::Fence(order, scope) => self.fence(*order, *scope),
             Stmt::Note(_) => {}
+            Stmt::Matrix(matrix) => self.matrix(matrix)?,
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         }
         Ok(())

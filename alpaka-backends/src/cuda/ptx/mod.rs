@@ -10,6 +10,8 @@ mod cast;
 mod control;
 mod division;
 mod float_sum;
+pub mod maps;
+mod matrix;
 mod memory;
 pub(crate) mod occupancy;
 mod operand;
@@ -18,8 +20,10 @@ mod writer;
 
 use crate::symbol;
 use alpaka_ir::backend::Legalisations;
+use alpaka_ir::kernel::MatrixUnit;
 use alpaka_ir::{Program, Result};
 use arena::Arena;
+use maps::MapParam;
 use writer::Writer;
 
 /// The oldest compute capability that runs the output. It is the first where the threads of a warp
@@ -35,27 +39,52 @@ pub const LEGALISATIONS: Legalisations = Legalisations {
     ..Legalisations::NONE
 };
 
-/// The first with an instruction that rounds to a `bf16`.
-const BF16_COMPUTE_CAPABILITY: (i32, i32) = (8, 0);
+/// The first that rounds to a `bf16`, and that has the tensor cores and the copies of a warp's product.
+const AMPERE: (i32, i32) = (8, 0);
+
+/// The only one that has a group's product.
+const HOPPER: (i32, i32) = (9, 0);
 
 /// [`LEGALISATIONS`], less those that a device of this compute capability does not need.
 pub fn legalisations_for(capability: (i32, i32)) -> Legalisations {
     Legalisations {
-        expand_bf16: capability < BF16_COMPUTE_CAPABILITY,
+        expand_bf16: capability < AMPERE,
         ..LEGALISATIONS
     }
 }
 
-/// A PTX module whose one entry point is the program.
-pub fn emit(program: &Program) -> Result<String> {
+/// What a device of this compute capability multiplies tiles with.
+pub fn matrix_unit_for(capability: (i32, i32)) -> MatrixUnit {
+    match capability {
+        HOPPER => MatrixUnit::Groups,
+        _ if capability >= AMPERE => MatrixUnit::Warps,
+        _ => MatrixUnit::None,
+    }
+}
+
+/// A module whose one entry point is a program.
+pub struct Ptx {
+    /// The module.
+    pub text: String,
+    /// What it takes after the program's own parameters.
+    pub maps: Vec<MapParam>,
+}
+
+/// The module for a program, in the oldest version of PTX that has all its instructions.
+pub fn emit(program: &Program) -> Result<Ptx> {
     let function = program.function();
     let mut writer = Writer::new(function);
     let params = writer.load_params(&function.params);
     writer.kernel_body(&function.body)?;
 
-    let (major, minor) = writer.capability;
-    Ok(format!(
-        ".version 7.0\n.target sm_{major}{minor}\n.address_size 64\n\n{files}{tables}{arena}\
+    let (version, target) = match writer.capability {
+        HOPPER => ("8.0", "90a".into()),
+        (major, minor) => ("7.0", format!("{major}{minor}")),
+    };
+    let maps = std::mem::take(&mut writer.maps);
+    let params = params + &maps::declare(maps.len());
+    let text = format!(
+        ".version {version}\n.target sm_{target}\n.address_size 64\n\n{files}{tables}{arena}\
          .visible .entry {name}({params}\n)\n.reqntid {threads}, 1, 1\n{residents}{{\n{regions}{code}}}\n",
         files = writer.declare_files(),
         tables = memory::declare_tables(&function.regions),
@@ -69,5 +98,6 @@ pub fn emit(program: &Program) -> Result<String> {
         residents = occupancy::directive(program),
         regions = memory::declare_scratch(&function.regions, writer.arena.is_some()),
         code = writer.finish(),
-    ))
+    );
+    Ok(Ptx { text, maps })
 }

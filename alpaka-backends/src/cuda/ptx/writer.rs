@@ -1,8 +1,9 @@
 //! The text of a kernel's body, and its registers.
 
 use super::arena::Arena;
+use super::maps::MapParam;
 use super::operand::{Class, Operand, register_type};
-use alpaka_ir::{Function, Label, Op, Position, Reg, Result, Stmt, Type, Value};
+use alpaka_ir::{Function, GroupSums, Label, Op, Position, Reg, Result, Stmt, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Appends one instruction, given as to `format!` and without its semicolon.
@@ -15,7 +16,7 @@ macro_rules! put {
 pub(super) use put;
 
 pub struct Writer<'a> {
-    function: &'a Function,
+    pub function: &'a Function,
     /// The source files, which PTX counts from one.
     files: Vec<String>,
     code: String,
@@ -29,6 +30,9 @@ pub struct Writer<'a> {
     /// The blocks after which the thread ends.
     pub final_blocks: HashSet<Label>,
     pub arena: Option<Arena>,
+    /// The registers of groups' sums.
+    pub group_sums: HashMap<GroupSums, Vec<Operand>>,
+    pub maps: Vec<MapParam>,
     /// The least compute capability that has all the instructions so far.
     pub capability: (i32, i32),
 }
@@ -45,6 +49,8 @@ impl<'a> Writer<'a> {
             widened: HashMap::new(),
             final_blocks: HashSet::new(),
             arena: Arena::of(function),
+            group_sums: HashMap::new(),
+            maps: Vec::new(),
             capability: super::MIN_COMPUTE_CAPABILITY,
         }
     }

@@ -48,6 +48,7 @@ impl Writer<'_> {
             Stmt::WarpBarrier(mask) => put!(self, "{};", self.warp_call("barrier", &[*mask])?),
             Stmt::Fence(_, scope) => self.fence(*scope),
             Stmt::Note(_) => {}
+            Stmt::Matrix(_) => return Err(crate::messages::no_matrix_unit()),
             Stmt::High(_) => return Err(crate::messages::not_lowered()),
         }
         Ok(())

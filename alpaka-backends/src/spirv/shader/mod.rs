@@ -5,6 +5,7 @@
 
 mod arguments;
 mod control;
+mod cooperative;
 mod functions;
 mod memory;
 
@@ -17,8 +18,8 @@ use super::module::{Header, Module};
 use crate::symbol;
 use alpaka_ir::backend::{FloatSums, Legalisations};
 use alpaka_ir::{
-    BinaryOp, Definitions, Error, Label, Op, Order, Position, Program, RegionId, Result, Scope,
-    Space, Stmt, Type, UnaryOp, Value,
+    BinaryOp, Definitions, Error, Fragment, Label, MatrixOp, MatrixStmt, Op, Order, Position,
+    Program, RegionId, Result, Scope, Space, Stmt, Type, UnaryOp, Value,
 };
 use spirv::{
     AddressingModel, BuiltIn, Capability, ExecutionModel, GlslStd450Op, MemoryModel,
@@ -125,8 +126,12 @@ pub struct Shader {
 /// A shader whose one entry point is the program.
 pub fn emit(program: &Program, features: Features) -> Result<Shader> {
     let function = program.function();
-    let is_warp_operation =
-        |stmt: &Stmt| matches!(stmt, Stmt::WarpBarrier(_) | Stmt::Let(_, Op::Warp(_)));
+    let is_warp_operation = |stmt: &Stmt| {
+        matches!(
+            stmt,
+            Stmt::WarpBarrier(_) | Stmt::Let(_, Op::Warp(_)) | Stmt::Matrix(_)
+        )
+    };
     let uses_warps = (function.body.iter()).any(|stmt| stmt.any(&is_warp_operation));
     let mut module = Module::default();
     for capability in [
@@ -144,6 +149,7 @@ pub fn emit(program: &Program, features: Features) -> Result<Shader> {
         regions: Vec::new(),
         data: None,
         cells: HashMap::new(),
+        fragments: HashMap::new(),
         globals: Vec::new(),
         has_full_warps: uses_warps
             && (program.threads() as usize).is_multiple_of(features.warp_size),
@@ -215,6 +221,8 @@ struct Vulkan {
     data: Option<Id>,
     /// For so many values of a type, in memory that is read-only or not, a pointer to the struct that has just them.
     cells: HashMap<(TypeId, bool), TypeId>,
+    /// The type and the variable of each cooperative matrix.
+    fragments: HashMap<Fragment, (TypeId, Id)>,
     /// Its variables outside the function, but for the built-in ones.
     globals: Vec<Id>,
     has_full_warps: bool,
@@ -304,6 +312,14 @@ impl Environment for Vulkan {
             Type::U32,
             Expr::AtomicUpdate(Update::AtomicIAdd, access, one),
         );
+    }
+
+    fn matrix(writer: &mut Writer<'_>, stmt: &MatrixStmt) -> Result<()> {
+        let MatrixOp::Cooperative(op) = stmt.op else {
+            return Err(crate::messages::no_matrix_unit());
+        };
+        writer.cooperative(op, &stmt.operands);
+        Ok(())
     }
 
     fn branch(writer: &mut Writer<'_>, condition: Id, arms: [&[Stmt]; 2]) -> Result<()> {

@@ -93,13 +93,14 @@ fn find_devices() -> Result<Vec<Arc<dyn Driver>>> {
         Error::Unavailable { .. } => error,
         _ => unavailable(format!("listing the devices failed ({error})")),
     };
-    let instance = Arc::new(entry().and_then(new_instance).map_err(failed)?);
+    let entry = entry()?;
+    let instance = Arc::new(new_instance(entry).map_err(failed)?);
     // SAFETY: the instance is alive.
     let listed = unsafe { instance.enumerate_physical_devices() };
     let (mut offers, mut passed_over) = (Vec::new(), String::new());
     for physical in listed.of("vkEnumeratePhysicalDevices").map_err(failed)? {
         // SAFETY: it is the instance's.
-        match unsafe { Offer::of(&instance, physical) } {
+        match unsafe { Offer::of(entry, &instance, physical) } {
             Ok(offer) => offers.push(offer),
             Err(reason) => passed_over += &format!("; {reason}"),
         }
@@ -131,8 +132,12 @@ pub unsafe fn adopt(native: NativeDevice) -> Result<Arc<dyn Driver>> {
     // SAFETY: the caller's promise.
     unsafe {
         let instance = ash::Instance::load(entry()?.static_fn(), Handle::from_raw(instance));
-        let offer = Offer::of(&Arc::new(instance), Handle::from_raw(physical_device))
-            .map_err(unavailable)?;
+        let offer = Offer::of(
+            entry()?,
+            &Arc::new(instance),
+            Handle::from_raw(physical_device),
+        )
+        .map_err(unavailable)?;
         let device = Device::adopt(offer, Handle::from_raw(device), queue_family, queue_index)?;
         Ok(Arc::new(device))
     }

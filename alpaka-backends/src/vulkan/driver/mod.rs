@@ -9,6 +9,7 @@
 
 mod box_kernel;
 mod context;
+mod cooperative;
 mod copy;
 mod device;
 mod discovery;

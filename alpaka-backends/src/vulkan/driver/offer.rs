@@ -1,7 +1,9 @@
 //! What a physical device offers, and whether that is enough.
 
+use super::cooperative::{self, BF16_EXTENSION, Bf16Features};
 use super::quirks::{self, Quirks};
 use crate::spirv::shader::{Features, FloatControls};
+use alpaka_ir::kernel::{CooperativeShapes, MatrixUnit};
 use alpaka_ir::{ApiKind, DeviceKind, PciBusId, Properties};
 use ash::{amd, ext, khr, nv, vk};
 use std::ffi::{CStr, CString};
@@ -44,6 +46,8 @@ pub struct Switches {
     v13: vk::PhysicalDeviceVulkan13Features<'static>,
     float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
+    matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
+    bf16: Bf16Features,
 }
 
 impl Switches {
@@ -93,7 +97,27 @@ impl Switches {
         if extensions.contains(&khr::shader_maximal_reconvergence::NAME) {
             chain = chain.push_next(&mut self.reconvergence);
         }
+        if extensions.contains(&khr::cooperative_matrix::NAME) {
+            chain = chain.push_next(&mut self.matrices);
+        }
+        if extensions.contains(&BF16_EXTENSION) {
+            chain = chain.push_next(&mut self.bf16);
+        }
         chain
+    }
+
+    /// Those of `shapes` whose types it has.
+    fn matrix_unit(&self, shapes: CooperativeShapes) -> MatrixUnit {
+        let has_bf16 = self.bf16.has_type != 0 && self.bf16.has_cooperative_matrix != 0;
+        let shapes = CooperativeShapes {
+            f16: shapes.f16.filter(|_| self.v12.shader_float16 != 0),
+            bf16: shapes.bf16.filter(|_| has_bf16),
+            ..shapes
+        };
+        match shapes == CooperativeShapes::default() {
+            true => MatrixUnit::None,
+            false => MatrixUnit::Cooperative(shapes),
+        }
     }
 }
 
@@ -109,6 +133,8 @@ impl Extensions {
         let wanted = [
             ext::shader_atomic_float::NAME,
             khr::shader_maximal_reconvergence::NAME,
+            khr::cooperative_matrix::NAME,
+            BF16_EXTENSION,
             // Where there is this one, it must be enabled.
             khr::portability_subset::NAME,
         ];
@@ -212,6 +238,7 @@ impl Offer {
     ///
     /// The device is the instance's, which is of [`VERSION`].
     pub unsafe fn of(
+        entry: &ash::Entry,
         instance: &Arc<ash::Instance>,
         physical: vk::PhysicalDevice,
     ) -> Result<Self, String> {
@@ -272,7 +299,7 @@ impl Offer {
             vk::PhysicalDeviceType::CPU => (3, DeviceKind::Custom),
             _ => (2, DeviceKind::Accelerator),
         };
-        let mut properties = Properties::new(name, ApiKind::Vulkan, kind);
+        let mut properties = Properties::new(name.clone(), ApiKind::Vulkan, kind);
         let [driver, release] = [
             details.v12.driver_name_as_c_str(),
             details.v12.driver_info_as_c_str(),
@@ -292,6 +319,16 @@ impl Offer {
         ]
         .contains(&core.device_type);
         describe_kernels(&mut properties, &core.limits, &details, &offered);
+        if offered.matrices.cooperative_matrix != 0 && properties.warp_size > 1 {
+            let functions = khr::cooperative_matrix::Instance::new(entry, instance);
+            // SAFETY: as above, and the device has the extension.
+            let products =
+                unsafe { functions.get_physical_device_cooperative_matrix_properties(physical) };
+            let unit = offered.matrix_unit(cooperative::shapes(&products.unwrap_or_default()));
+            properties.matrix_unit = unit
+                .allowed()
+                .map_err(|error| refuse(format!("cannot be used: {error}")))?;
+        }
         let [f32, f64] = details.float_controls();
         let quirks = Quirks::of(details.v12.driver_id, properties.warp_size);
         let features = Features {
@@ -329,6 +366,7 @@ impl Offer {
             self.features.adds_f64,
             self.features.reconverges,
         ) = (false, false, false);
+        self.properties.matrix_unit = MatrixUnit::None;
         self
     }
 
@@ -344,6 +382,12 @@ impl Offer {
         switches.float_atomics.shader_buffer_float32_atomic_add = self.features.adds_f32.into();
         switches.float_atomics.shader_buffer_float64_atomic_add = self.features.adds_f64.into();
         switches.reconvergence.shader_maximal_reconvergence = self.features.reconverges.into();
+        if let MatrixUnit::Cooperative(shapes) = self.properties.matrix_unit {
+            switches.matrices.cooperative_matrix = vk::TRUE;
+            switches.v12.shader_float16 = shapes.f16.is_some().into();
+            switches.bf16.has_type = shapes.bf16.is_some().into();
+            switches.bf16.has_cooperative_matrix = switches.bf16.has_type;
+        }
         (self.extensions.wanted(), switches)
     }
 

@@ -59,10 +59,7 @@ impl VectorLaunch {
             .by_frames
             .then(|| kernels.surveyed(code, properties, level, executor));
         let surveyed = surveyed.transpose()?;
-        let lanes = surveyed
-            .as_ref()
-            .map_or(1, |surveyed| surveyed.lanes(asked));
-        let mut plan = vector::plan(code, tiles, lanes, executor)?;
+        let mut plan = vector::plan(code, tiles, surveyed.as_deref(), asked, executor)?;
         let variant = kernels.vector(code, &plan.shape, properties, level, surveyed.as_deref())?;
         if plan.shape.by_frames && variant.prepared.staged.has_reducers {
             plan.limit_blocks(REDUCING_BLOCKS * workers.count());

@@ -11,8 +11,9 @@ use super::builds::Builds;
 use super::dump::{dump, next_tag, run_passes};
 use super::kernel::{Code, on_deep_stack};
 use super::native::History;
-use super::plan::{Plan, cpu_block};
+use super::plan::Plan;
 use super::spec::Tiles;
+use super::staging::Surveyed;
 use crate::passes::{self, Facts, Prepared, Shaped};
 use crate::stage::{BlockShape, Geometry, Implicit, Staged};
 use crate::{Error, Executor, Options, Result};
@@ -21,12 +22,17 @@ use alpaka_jit::{Compiled, Kernel, Request, Survey};
 use std::io::Write;
 use std::sync::Arc;
 
-/// The plan of a launch. A frame spec's blocks have up to `lanes` threads.
-pub fn plan(code: &Code, tiles: Tiles, lanes: usize, executor: Executor) -> Result<Plan> {
-    let threads = if tiles.by_frames {
-        cpu_block(&tiles.frame, lanes)
-    } else {
-        tiles.frame.clone()
+/// The plan of a launch. A frame spec needs `surveyed`, and may have `asked` for some lanes.
+pub fn plan(
+    code: &Code,
+    tiles: Tiles,
+    surveyed: Option<&Surveyed>,
+    asked: Option<usize>,
+    executor: Executor,
+) -> Result<Plan> {
+    let threads = match surveyed.filter(|_| tiles.by_frames) {
+        Some(surveyed) => surveyed.block(&tiles.frame, asked),
+        None => tiles.frame.clone(),
     };
     Plan::of_blocks(code, tiles, threads, [u32::MAX; 3], executor)
 }

@@ -9,6 +9,7 @@ use crate::host::staging::Surveyed;
 use crate::stage::{Staged, Target};
 use crate::{Executor, Result};
 use alpaka_ir::isa::Isa;
+use alpaka_ir::kernel::MatrixUnit;
 use alpaka_jit::{Cost, CostKind};
 
 /// The text of [`Launch::cpu_report`](crate::host::Launch::cpu_report).
@@ -24,16 +25,12 @@ pub fn report(code: &Code, tiling: Tiling<&[usize]>, values: &Values) -> Result<
             "it runs on the portable executor, one element at a time and with every check".into(),
         );
     }
-    let surveyed = Surveyed::new(
-        code,
-        Target::cpu(alpaka_jit::WARP_SIZE),
-        isa.level(),
-        executor,
-    );
-    let plan = plan(code, tiles, surveyed.lanes(tiling.cpu_lanes()), executor)?;
+    let target = Target::cpu(alpaka_jit::WARP_SIZE, MatrixUnit::of_cpu(isa.level()));
+    let surveyed = Surveyed::new(code, target, isa.level(), executor);
+    let plan = plan(code, tiles, Some(&surveyed), tiling.cpu_lanes(), executor)?;
     let target = Target {
         line_info: true,
-        ..Target::cpu(alpaka_jit::WARP_SIZE)
+        ..target
     };
     let prepared = code.stage_and_prepare(target, &plan.shape)?.into();
     let variant = Variant::new(code.name, prepared, &plan.shape, isa.level())?;

@@ -118,14 +118,14 @@ impl Generator {
             Value::index(self.pick(&[1, 1, 1, 2])),
         );
         let body = self.nested(|this| fill(this, index.into()));
-        let (start, unroll, is_rare) = (Value::index(0), false, false);
+        let (start, unroll, stays_rolled) = (Value::index(0), false, false);
         self.push(Stmt::High(High::For(For {
             index,
             start,
             end,
             step,
             unroll,
-            is_rare,
+            stays_rolled,
             body,
         })));
     }

@@ -486,7 +486,7 @@ impl Generator {
             end,
             step,
             unroll: false,
-            is_rare: false,
+            stays_rolled: false,
             body,
         })));
     }

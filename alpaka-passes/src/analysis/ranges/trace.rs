@@ -91,9 +91,9 @@ impl<'a> Trace<'a> {
                 self.vars.retain(|(other, _)| *other != var);
                 self.vars.push((var, interval));
             }
-            Stmt::LoadPack(regs, _) => regs
-                .iter()
-                .for_each(|&reg| self.define(reg, Interval::all(reg.ty))),
+            Stmt::LoadPack(..) | Stmt::Matrix(_) => {
+                (stmt.defines().iter()).for_each(|&reg| self.define(reg, Interval::all(reg.ty)))
+            }
             Stmt::If(condition, then, otherwise) => {
                 let [then, otherwise] = [(true, then), (false, otherwise)].map(|(truth, arm)| {
                     self.nested(|trace| trace.assume(*condition, truth, DEEPEST) && trace.body(arm))

@@ -27,7 +27,7 @@ impl Place {
     }
 
     /// A pointer to the element that has the place, or to a later one.
-    fn element(self, ir: &mut Builder, later: usize) -> Value {
+    pub fn element(self, ir: &mut Builder, later: usize) -> Value {
         let Array { element, unit, .. } = self.array;
         let per_element = (element.size() / unit).ilog2() as usize;
         let first = ir.binary(Shr, self.offset, word(per_element));

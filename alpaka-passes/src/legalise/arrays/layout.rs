@@ -121,6 +121,7 @@ fn uses(function: &Function, classes: &Classes) -> BTreeMap<usize, Uses> {
     walk(&function.body, &mut |stmt| {
         let ty = match *stmt {
             Stmt::Store(_, value) => value.ty(),
+            Stmt::Matrix(_) => Type::U32,
             Stmt::Let(reg, op) => {
                 let step = match op {
                     Op::Offset { index, stride, .. } => {

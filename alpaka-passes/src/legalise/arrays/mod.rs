@@ -142,6 +142,10 @@ fn retype_access(ir: &mut Builder, place: Place, stmt: Stmt) {
             let bits = ir.cast(bits, ty);
             place.store(ir, bits);
         }
+        Stmt::Matrix(mut matrix) => {
+            matrix.operands[0] = place.element(ir, 0);
+            ir.push(Stmt::Matrix(matrix));
+        }
         _ => unreachable!("only buffers have wide accesses"),
     }
 }

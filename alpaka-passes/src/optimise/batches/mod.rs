@@ -119,7 +119,7 @@ impl<'a> Batches<'a> {
                 || is_barrier(stmt)
                 || matches!(stmt, Stmt::Note(_) | Stmt::High(High::Print(..)))
         };
-        if counted.is_rare
+        if counted.stays_rolled
             || index.ty.size() < 4
             || contains(body, is_obstacle)
             || leaves_early(body)
@@ -180,7 +180,7 @@ impl<'a> Batches<'a> {
                 end: last,
                 step: stride,
                 unroll: false,
-                is_rare: false,
+                stays_rolled: false,
                 body,
             })));
             if batches_rest {
@@ -198,7 +198,7 @@ impl<'a> Batches<'a> {
             let start = ir.get(next);
             ir.push(Stmt::High(High::For(For {
                 start,
-                is_rare: true,
+                stays_rolled: true,
                 ..self.counted.clone()
             })));
         }

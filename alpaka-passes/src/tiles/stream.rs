@@ -1,0 +1,349 @@
+//! Takes a product through its chunks, and those of all the trips of its loop, with the copies ahead of the arithmetic.
+//!
+//! Each chunk is one *step*. With [`Timing::Async`], a step is:
+//!
+//! ```text
+//! wait for the thread's own copies of this chunk
+//! barrier                       all have those, and are done with the chunk before
+//! start the copies of a later chunk, into the panels that are now free
+//! multiply this chunk
+//! ```
+//!
+//! A group's product may *lag*: it then runs on into the next step, so its panels are free one step later.
+//!
+//! A block ends at a barrier if one of its threads has failed a check. So each step has one before it uses the whole warp.
+//! Neither a bulk copy nor a lagging product may outlast its block, and a loop with checks gets none.
+
+use super::emit::{advance, is_zero, matrix, quotient, remainder, repeat, when, word};
+use super::feed::{Chunk, Feed};
+use super::product::{Method, Multiplier, Operand, for_side};
+use super::scratch::Scratch;
+use super::supply::{Supplies, Supply, Timing};
+use super::team::{Piece, Team};
+use super::trips::Trips;
+use alpaka_ir::{BinaryOp, Builder, CompareOp, CopyOp, MatrixOp, Stmt, Type, Value, Var};
+
+const SIGNAL_BYTES: usize = 8;
+
+pub struct Stream<'a> {
+    team: &'a Team,
+    multiplier: Multiplier<'a>,
+    supplies: Supplies<'a>,
+    trips: Option<&'a Trips<'a>>,
+    /// Whether the matrix unit keeps the sum from the first trip to the last.
+    keeps_sum: bool,
+    lags: bool,
+    /// For each side, its first panel and the bytes to the next.
+    rings: [(Value, usize); 2],
+    /// For each side, the registers of the next chunk.
+    fetched: [Vec<Vec<Var>>; 2],
+    /// One for each stage, if there are bulk copies.
+    signals: Option<Value>,
+    /// That of this step.
+    stage: Var,
+    /// The parity of the signals' phases, which changes with each round of the ring.
+    parity: Var,
+    /// What was free before it took its panels.
+    outer: Scratch<'a>,
+}
+
+fn copy(ir: &mut Builder, op: CopyOp, operands: &[Value]) {
+    matrix(ir, MatrixOp::Copy(op), operands);
+}
+
+impl<'a> Stream<'a> {
+    pub fn new(
+        ir: &mut Builder,
+        (team, multiplier): (&'a Team, Multiplier<'a>),
+        supplies: Supplies<'a>,
+        trips: Option<&'a Trips<'a>>,
+        scratch: &mut Scratch<'a>,
+    ) -> Self {
+        let outer = *scratch;
+        let rings = supplies.sides.each_ref().map(|supply| {
+            let each = supply
+                .panel()
+                .map_or(0, |panel| scratch.rounded(panel.bytes()));
+            (
+                scratch.take(ir, each * supply.panels(supplies.stages)),
+                each,
+            )
+        });
+        let fetched = supplies
+            .sides
+            .each_ref()
+            .map(|supply| match (supply, supplies.timing) {
+                (Supply::Fetched(feed), Timing::Registers) => feed.new_variables(ir),
+                _ => Vec::new(),
+            });
+        let is_alone = trips.is_none_or(|trips| trips.products() == 1);
+        let is_only_use = trips.is_none_or(|trips| trips.mentions(multiplier.product.sum) == 1);
+        let is_cooperative = matches!(multiplier.method, Method::Cooperative(_));
+        let mut stream = Self {
+            // A cooperative sum passes through the memory of the panels, so nothing else of the loop's may be there.
+            keeps_sum: is_only_use && (is_alone || !is_cooperative),
+            lags: matches!(multiplier.method, Method::Groups(_))
+                && is_alone
+                && is_only_use
+                && trips.is_none_or(|trips| !trips.has_checks)
+                && supplies.stages > 2
+                && (supplies.sides.iter())
+                    .all(|supply| matches!(supply, Supply::Fetched(_) | Supply::Resident(_))),
+            team,
+            multiplier,
+            supplies,
+            trips,
+            rings,
+            fetched,
+            signals: None,
+            stage: ir.function.var(Type::U32),
+            parity: ir.function.var(Type::U32),
+            outer,
+        };
+        if stream.bulk_feeds() > 0 {
+            stream.signals = Some(scratch.take(ir, stream.supplies.stages * SIGNAL_BYTES));
+        }
+        stream
+    }
+
+    /// The sides that are fetched.
+    fn feeds(&self) -> impl Iterator<Item = (usize, &Feed<'a>)> {
+        let sides = self.supplies.sides.iter().enumerate();
+        sides.filter_map(|(side, supply)| match supply {
+            Supply::Fetched(feed) => Some((side, feed)),
+            _ => None,
+        })
+    }
+
+    fn bulk_feeds(&self) -> usize {
+        self.feeds().filter(|(_, feed)| feed.is_bulk()).count()
+    }
+
+    /// How many steps the copies are ahead.
+    fn lead(&self) -> usize {
+        match self.supplies.timing {
+            Timing::Direct => 0,
+            Timing::Registers => 1,
+            Timing::Async => (self.supplies.stages - 1 - usize::from(self.lags)).max(1),
+        }
+    }
+
+    fn panel_at(&self, ir: &mut Builder, side: usize, stage: Value) -> Value {
+        let (first, each) = self.rings[side];
+        match self.supplies.sides[side] {
+            Supply::Fetched(_) => advance(ir, first, stage, each),
+            _ => first,
+        }
+    }
+
+    fn signal_at(&self, ir: &mut Builder, stage: Value) -> Option<Value> {
+        self.signals
+            .map(|first| advance(ir, first, stage, SIGNAL_BYTES))
+    }
+
+    /// Lets the first thread do `op` to each signal.
+    fn to_each_signal(&self, ir: &mut Builder, op: CopyOp) {
+        let is_first = is_zero(ir, self.team.thread);
+        when(ir, is_first, |ir| {
+            for stage in 0..self.supplies.stages {
+                let signal = self.signal_at(ir, word(stage));
+                copy(ir, op, signal.as_slice());
+            }
+        });
+    }
+
+    /// Runs `work` for the chunk that is so many `steps` from the start of the trip with `index`, if there is one.
+    /// That gets what makes a feed's part of it.
+    fn with_chunk(
+        &self,
+        ir: &mut Builder,
+        (index, steps): (Option<Value>, Value),
+        work: impl FnOnce(&mut Builder, &dyn Fn(&mut Builder, &Feed<'_>) -> Chunk),
+    ) {
+        let chunks = self.supplies.chunks;
+        let (later, number) = (quotient(ir, steps, chunks), remainder(ir, steps, chunks));
+        let number = if chunks == 1 { word(0) } else { number };
+        let Some((trips, index)) = self.trips.zip(index) else {
+            let exists = is_zero(ir, later);
+            return when(ir, exists, |ir| {
+                work(ir, &|ir, feed| feed.chunk(ir, number, &|_, value| value))
+            });
+        };
+        let (index, exists) = trips.later(ir, index, later);
+        when(ir, exists, |ir| {
+            work(ir, &|ir, feed| {
+                feed.chunk(ir, number, &|ir, value| trips.value_at(ir, value, index))
+            })
+        });
+    }
+
+    /// Starts the copies of a chunk, whose step has this stage.
+    fn fetch(&self, ir: &mut Builder, position: (Option<Value>, Value), stage: Value) {
+        self.with_chunk(ir, position, |ir, chunk_of| {
+            for (side, feed) in self.feeds() {
+                let (chunk, start) = (chunk_of(ir, feed), self.panel_at(ir, side, stage));
+                match self.supplies.timing {
+                    Timing::Direct => feed.copy(ir, &chunk, start),
+                    Timing::Registers => feed.fetch(ir, &chunk, &self.fetched[side]),
+                    Timing::Async => {
+                        let signal = self.signal_at(ir, stage);
+                        feed.start(ir, &chunk, start, signal)
+                    }
+                }
+            }
+        });
+        if self.supplies.timing == Timing::Async {
+            copy(ir, CopyOp::Commit, &[]);
+        }
+    }
+
+    /// Makes the threads' accesses so far seen by the other threads, and by the engines.
+    fn barrier(&self, ir: &mut Builder) {
+        if matches!(self.multiplier.method, Method::Groups(_)) {
+            copy(ir, CopyOp::ProxyFence, &[]);
+        }
+        ir.push(Stmt::Barrier);
+    }
+
+    /// What comes before the loop.
+    pub fn open(&self, ir: &mut Builder) {
+        if self.keeps_sum {
+            self.multiplier.enter(ir, self.outer);
+        }
+        ir.extend([self.stage, self.parity].map(|var| Stmt::Set(var, word(0))));
+        ir.push(Stmt::Barrier);
+        if self.signals.is_some() {
+            self.to_each_signal(ir, CopyOp::OpenSignal(self.bulk_feeds()));
+            self.barrier(ir);
+        }
+        let start = self.trips.map(|trips| trips.counted.start);
+        repeat(ir, self.lead(), false, &mut |ir, step| {
+            self.fetch(ir, (start, step), step)
+        });
+        for (side, supply) in self.supplies.sides.iter().enumerate() {
+            if let Supply::Resident(feed) = supply {
+                self.with_chunk(ir, (start, word(0)), |ir, chunk_of| {
+                    let chunk = chunk_of(ir, feed);
+                    feed.copy(ir, &chunk, self.rings[side].0);
+                });
+            }
+        }
+    }
+
+    /// The product itself. `scratch` is what the streams of its loop have left.
+    pub fn run(&self, ir: &mut Builder, scratch: Scratch<'_>) {
+        if !self.keeps_sum {
+            self.multiplier.enter(ir, scratch);
+        }
+        let is_unrolled = matches!(self.supplies.sides[0], Supply::Held(_));
+        repeat(ir, self.supplies.chunks, is_unrolled, &mut |ir, chunk| {
+            self.step(ir, chunk)
+        });
+        if !self.keeps_sum {
+            self.multiplier.leave(ir, scratch);
+        }
+    }
+
+    /// What comes after the loop.
+    pub fn close(&self, ir: &mut Builder) {
+        if self.keeps_sum {
+            self.multiplier.leave(ir, self.outer);
+        }
+        if self.signals.is_some() {
+            ir.push(Stmt::Barrier);
+            self.to_each_signal(ir, CopyOp::CloseSignal);
+        }
+    }
+
+    /// The stage that comes so many after `stage`.
+    fn stage_after(&self, ir: &mut Builder, stage: Value, steps: usize) -> Value {
+        let stages = self.supplies.stages;
+        let sum = ir.add(stage, word(steps % stages));
+        let (wrapped, is_within) = (
+            ir.sub(sum, word(stages)),
+            ir.compare(CompareOp::Lt, sum, word(stages)),
+        );
+        ir.select(is_within, sum, wrapped)
+    }
+
+    fn step(&self, ir: &mut Builder, chunk: Value) {
+        let Supplies {
+            ref sides,
+            timing,
+            depth,
+            stages,
+            ..
+        } = self.supplies;
+        let stage = if stages == 1 {
+            word(0)
+        } else {
+            ir.get(self.stage)
+        };
+        let position = (
+            self.trips.map(|trips| trips.counted.index.into()),
+            ir.add(chunk, word(self.lead())),
+        );
+        let is_staged = sides
+            .iter()
+            .any(|supply| matches!(supply, Supply::Staged(..)));
+        if is_staged || (stages == 1 && timing != Timing::Async && self.feeds().next().is_some()) {
+            ir.push(Stmt::Barrier);
+        }
+        for (side, supply) in sides.iter().enumerate() {
+            let start = self.panel_at(ir, side, stage);
+            match supply {
+                Supply::Staged(held, panel) => {
+                    let terms = depth * self.supplies.chunks;
+                    let own = held.tile.shape[side]
+                        .next_multiple_of(4)
+                        .min(panel.shape[side]);
+                    let piece = Piece::at(ir, for_side(side, word(0), chunk), panel.shape);
+                    held.write_piece(ir, for_side(side, own, terms), piece, (*panel, start));
+                }
+                Supply::Fetched(feed) if timing == Timing::Registers => {
+                    feed.deliver(ir, &self.fetched[side], start)
+                }
+                _ => {}
+            }
+        }
+        match timing {
+            Timing::Direct => self.fetch(ir, position, stage),
+            Timing::Registers => {}
+            Timing::Async => copy(ir, CopyOp::Await(self.lead() - 1), &[]),
+        }
+        self.barrier(ir);
+        if timing != Timing::Direct {
+            let later = self.stage_after(ir, stage, self.lead());
+            self.fetch(ir, position, later);
+        }
+        let parity = ir.get(self.parity);
+        if let Some(signal) = self.signal_at(ir, stage) {
+            copy(ir, CopyOp::AwaitSignal, &[signal, parity]);
+        }
+        let first = ir.mul(chunk, word(depth));
+        let operands = [0, 1].map(|side| {
+            let start = self.panel_at(ir, side, stage);
+            match &sides[side] {
+                Supply::Fetched(Feed { panel, .. }) | Supply::Staged(_, panel) => Operand::Panel {
+                    panel: *panel,
+                    start,
+                    first: word(0),
+                },
+                Supply::Resident(feed) => Operand::Panel {
+                    panel: feed.panel,
+                    start,
+                    first,
+                },
+                Supply::Held(held) => {
+                    Operand::Held(held.clone(), first.known().unwrap_or(0) as usize)
+                }
+            }
+        });
+        self.multiplier.multiply(ir, &operands, depth, self.lags);
+        let next = self.stage_after(ir, stage, 1);
+        let wraps = is_zero(ir, next);
+        let wraps = ir.cast(wraps, Type::U32);
+        let parity = ir.binary(BinaryOp::Xor, parity, wraps);
+        ir.extend([Stmt::Set(self.stage, next), Stmt::Set(self.parity, parity)]);
+    }
+}
