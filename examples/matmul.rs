@@ -1,4 +1,4 @@
-//! A matrix product in tiles: shared memory for each block, and a patch of sums for each thread.
+//! A matrix product in tiles. The compiler chooses the threads and the shared memory, and handles the edges.
 
 use alpaka::prelude::*;
 use anyhow::{Result, ensure};
@@ -13,70 +13,22 @@ struct Arguments {
     size: u16,
 }
 
-/// A frame computes a square of the product with this side.
-const TILE: usize = 64;
-/// The terms of each sum that are in shared memory at a time.
-const DEPTH: usize = 16;
-/// An element of a frame is a patch of that square, so each number that it loads serves several sums.
-const ROWS: usize = 4;
-const LANES: usize = 8;
+/// A frame is so many rows and columns of the product, which it sums so many terms at a time.
+const ROWS: usize = 64;
+const COLUMNS: usize = 64;
+const TERMS: usize = 64;
 
-/// Zeros beyond the edges let a partial tile take the same path as a whole one.
-#[device]
-fn entry_or_zero(matrix: View<f32, 2>, [y, x]: [usize; 2]) -> f32 {
-    let [rows, columns] = matrix.extents();
-    if y < rows && x < columns {
-        matrix[[y, x]]
-    } else {
-        0.0
-    }
-}
-
-#[kernel(frame = [TILE / ROWS, TILE / LANES])]
+#[kernel(frame = [ROWS, COLUMNS])]
 fn multiply(acc: &impl Acc<2>, a: View<f32, 2>, b: View<f32, 2>, mut c: ViewMut<f32, 2>) {
-    // The spare column puts a column's entries in different banks of a GPU's shared memory.
-    let mut a_tile = acc.shared_view::<f32, 2>([TILE, DEPTH + 1]);
-    let mut b_tile = acc.shared_view::<f32, 2>([DEPTH, TILE]);
-    let [rows, columns] = c.extents();
     for frame in acc.frames() {
-        let [top, left] = frame.index().map(|index| index * TILE);
-        let mut patches = acc.per_element([Simd::<f32, LANES>::splat(0.0); ROWS]);
-        for start in (0..a.extents()[1]).step_by(DEPTH) {
-            for [y, k] in acc.idx_map((Block, Threads), IdxRange::new([TILE, DEPTH])) {
-                a_tile[[y, k]] = entry_or_zero(a, [top + y, start + k]);
-            }
-            for [k, x] in acc.idx_map((Block, Threads), IdxRange::new([DEPTH, TILE])) {
-                b_tile[[k, x]] = entry_or_zero(b, [start + k, left + x]);
-            }
-            acc.sync_block_threads();
-            for [y, x] in frame.elements() {
-                let mut patch = patches[[y, x]];
-                #[unroll]
-                for k in 0..DEPTH {
-                    let from_b = b_tile.row(k).load::<LANES>(x * LANES);
-                    #[unroll]
-                    for row in 0..ROWS {
-                        let from_a = Simd::splat(a_tile[[y * ROWS + row, k]]);
-                        patch[row] = from_a.mul_add(from_b, patch[row]);
-                    }
-                }
-                patches[[y, x]] = patch;
-            }
-            acc.sync_block_threads();
+        let [row, column] = frame.origin();
+        let mut sum = acc.tile::<f32, ROWS, COLUMNS>(0.0);
+        for k in (0..a.extents()[1]).step_by(TERMS) {
+            let left = acc.load_tile::<_, ROWS, TERMS>(a, [row, k]);
+            let right = acc.load_tile::<_, TERMS, COLUMNS>(b, [k, column]);
+            sum.add_product(&left, &right);
         }
-        for [y, x] in frame.elements() {
-            let patch = patches[[y, x]];
-            #[unroll]
-            for row in 0..ROWS {
-                #[unroll]
-                for lane in 0..LANES {
-                    let (y, x) = (top + y * ROWS + row, left + x * LANES + lane);
-                    if y < rows && x < columns {
-                        c[[y, x]] = patch[row].0[lane];
-                    }
-                }
-            }
-        }
+        sum.store(&mut c, [row, column]);
     }
 }
 
@@ -101,7 +53,7 @@ fn main() -> Result<()> {
         let a = queue.upload_shaped(&a, [size, size])?;
         let b = queue.upload_shaped(&b, [size, size])?;
         let mut c = queue.zeros([size, size])?;
-        let spec = FrameSpec::new([size.div_ceil(TILE); 2], [TILE / ROWS, TILE / LANES]);
+        let spec = FrameSpec::over([size, size]);
         // The first launch is off the clock, because some drivers compile a kernel only then.
         queue.enqueue(spec, multiply(&a, &b, &mut c))?;
         queue.wait()?;

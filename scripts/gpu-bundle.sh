@@ -16,10 +16,10 @@ bundle=gpu-bundle
 
 # One line for each program or library: its kind, its name and its path.
 programs=$(
-    cargo build --release --features ndarray,alpaka-rs/glam,alpaka-rs/nalgebra,alpaka-rs/hwloc,alpaka-rs/mpi,alpaka-rs/cust,alpaka-rs/ocl --message-format json-render-diagnostics \
+    cargo build --release --features ndarray,alpaka-rs/half,alpaka-rs/glam,alpaka-rs/nalgebra,alpaka-rs/hwloc,alpaka-rs/mpi,alpaka-rs/cust,alpaka-rs/ocl --message-format json-render-diagnostics \
         -p alpaka-cli -p alpaka-rs -p alpaka-backends -p alpaka-benches -p alpaka-jit -p alpaka-math-tests -p alpaka-openacc \
         --lib --test openacc --test from_c --test locality --test mpi --test with_cust --test with_ocl \
-        --bins --examples --test ir --test random --test conformance --test checker --test algorithms --test math --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench queues |
+        --bins --examples --test ir --test random --test conformance --test checker --test algorithms --test math --test tiles --bench algorithms --bench cpu --bench first_launch --bench growth --bench math --bench products --bench queues |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
@@ -139,6 +139,8 @@ run_tests() {
     step "$here/tests/checker" --quiet "$@"
     step "$here/tests/algorithms" --quiet "$@"
     step "$here/tests/math" --quiet "$@"
+    step "$here/tests/tiles" --quiet "$@"
+    ALPAKA_DEVICE=cuda ALPAKA_TENSOR_CORES=warps step "$here/tests/tiles" --quiet "$@"
     step "$here/tests/conformance" --ignored --nocapture a_million_launches
     step "$here/tests/conformance" --ignored trim_frees every_float
     step "$here/tests/algorithms" --ignored
@@ -161,6 +163,7 @@ bench)
     CUDA_CACHE_DISABLE=1 POCL_KERNEL_CACHE=0 step "$here/bench/first_launch"
     step "$here/bench/growth"
     step "$here/bench/math"
+    step "$here/bench/products" --bench
     step "$here/bench/queues" --bench
     ;;
 hpc)

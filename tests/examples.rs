@@ -118,6 +118,13 @@ fn matmul_takes_whole_and_partial_tiles() {
 }
 
 #[test]
+fn attention_takes_whole_and_partial_tiles() {
+    for line in ["attention", "attention 1 --heads 2"] {
+        Folder::new().passes(line);
+    }
+}
+
+#[test]
 fn monte_carlo_finds_the_integral() {
     for line in ["monte_carlo", "monte_carlo 101"] {
         Folder::new().passes(line);

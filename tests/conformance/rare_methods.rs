@@ -157,6 +157,19 @@ fn of_options_results_and_orderings() {
     });
 }
 
+/// NVIDIA's Vulkan driver makes one instruction of such a test and difference, and gets it wrong.
+#[test]
+fn of_the_rest_of_a_length() {
+    same_as_rust!(pairs(&[0u64, 2, 6, 7, 1 << 40]), |(a, b): (u64, u64)| {
+        [
+            if b < 6 { 6 - b } else { 0 },
+            if a > b { a - b } else { 0 },
+            6u64.saturating_sub(a.min(6)),
+            a.max(b) - b,
+        ]
+    });
+}
+
 #[test]
 fn of_slices() {
     let inputs = [

@@ -2,6 +2,8 @@
 
 #[path = "../conformance/devices.rs"]
 mod devices;
+#[path = "../compiler/validators.rs"]
+mod validators;
 
 mod elements;
 mod library;

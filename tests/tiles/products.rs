@@ -219,3 +219,33 @@ fn a_fault_of_some_threads_between_products_is_reported() {
         Ok(())
     });
 }
+
+#[test]
+#[ignore = "needs ptxas and spirv-val"]
+fn each_method_passes_the_vendors_validators() {
+    validators::validate(&tiled::kernel::<f16, 64, 32, 32>());
+    for (kernel, on_ampere, on_hopper) in [
+        (tiled::kernel::<bf16, 128, 128, 64>(), "mma.sync", "wgmma"),
+        (tiled::kernel::<i8, 64, 32, 32>(), "mma.sync", "mma.sync"),
+        (tiled::kernel::<f64, 64, 32, 32>(), "fma.rn.f64", "mma.sync"),
+        (
+            tiled::kernel::<f32, 64, 32, 32>(),
+            "fma.rn.f32",
+            "fma.rn.f32",
+        ),
+    ] {
+        for (major, arch, instruction) in [
+            (8, "-arch=sm_80", on_ampere),
+            (9, "-arch=sm_90a", on_hopper),
+        ] {
+            let ptx = alpaka::emit::ptx_for(kernel, (major, 0)).unwrap();
+            assert!(ptx.contains(instruction), "no {instruction} for {arch}");
+            validators::pass(
+                &kernel,
+                "ptxas",
+                &[arch, "-o", "/dev/null"],
+                ptx.into_bytes(),
+            );
+        }
+    }
+}

@@ -235,6 +235,7 @@ pub enum Effect {
         end: BlockId,
         /// The block that jumps back.
         latch: BlockId,
+        control: LoopControl,
     },
     MemoryBarrier {
         scope: Id,
@@ -500,10 +501,11 @@ impl Section {
                 Opcode::SelectionMerge,
                 &[&[end.0, SelectionControl::NONE.bits()]],
             ),
-            Effect::LoopMerge { end, latch } => self.push(
-                Opcode::LoopMerge,
-                &[&[end.0, latch.0, LoopControl::NONE.bits()]],
-            ),
+            Effect::LoopMerge {
+                end,
+                latch,
+                control,
+            } => self.push(Opcode::LoopMerge, &[&[end.0, latch.0, control.bits()]]),
             Effect::MemoryBarrier { scope, semantics } => {
                 self.push(Opcode::MemoryBarrier, &[&[scope.0, semantics.0]])
             }

@@ -1,4 +1,4 @@
-//! A product of square matrices: tiles in shared memory, and a patch of sums for each thread.
+//! A product of square matrices, in tiles.
 
 use super::definition::{Definition, Step, inputs};
 use super::input::{self, Array};
@@ -7,90 +7,22 @@ use alpaka::Result;
 use alpaka::prelude::*;
 use rayon::prelude::*;
 
-/// A frame computes a square of the product with this side.
-const TILE: usize = 128;
-/// The terms of each sum that are in shared memory at a time.
-const DEPTH: usize = 2 * PATCH;
-/// An element of a frame is a square with this side, so each number that it loads serves several sums.
-const PATCH: usize = 8;
+/// A frame is so many rows and columns of the product, which it sums so many terms at a time.
+const ROWS: usize = 128;
+const COLUMNS: usize = 256;
+const TERMS: usize = 64;
 
-/// The elements along a frame's side.
-const SIDE: usize = TILE / PATCH;
-
-type Strip = Simd<f32, PATCH>;
-
-/// Neighbours in a row. Zeros beyond the edges let a partial tile take the same path as a whole one.
-#[device]
-fn strip(matrix: View<f32, 2>, [y, x]: [usize; 2]) -> Strip {
-    let [rows, columns] = matrix.extents();
-    if y < rows && x + PATCH <= columns {
-        return matrix.row(y).load(x);
-    }
-    Simd::from_fn(|lane| {
-        if y < rows && x + lane < columns {
-            matrix[[y, x + lane]]
-        } else {
-            0.0
-        }
-    })
-}
-
-/// Where a strip of `b` starts in its tile's row. The gaps spread neighbours over the banks.
-#[device]
-fn spread(x: usize) -> usize {
-    x * PATCH + x / 4 * 4
-}
-
-/// The tiles have two halves: one is in use while the next terms are fetched for the other.
-#[kernel(contract, frame = [SIDE, SIDE])]
+#[kernel(frame = [ROWS, COLUMNS])]
 fn matmul(acc: &impl Acc<2>, a: View<f32, 2>, b: View<f32, 2>, mut c: ViewMut<f32, 2>) {
-    // Transposed, so that a patch's entries are neighbours.
-    let mut a_tile = acc.shared_view::<f32, 2>([2 * DEPTH, TILE + 4]);
-    let mut b_tile = acc.shared_view::<f32, 2>([2 * DEPTH, TILE + SIDE]);
-    let ([rows, columns], steps) = (c.extents(), a.extents()[1].div_ceil(DEPTH));
     for frame in acc.frames() {
-        let [top, left] = frame.index().map(|index| index * TILE);
-        let mut patches = acc.per_element([Strip::splat(0.0); PATCH]);
-        for step in 0..steps + 1 {
-            let (filling, ready) = (step % 2 * DEPTH, (step + 1) % 2 * DEPTH);
-            for [y, x] in frame.elements() {
-                let (row, term) = ((y * SIDE + x) / 2, x % 2 * PATCH);
-                let next_a = strip(a, [top + row, step * DEPTH + term]);
-                let next_b = strip(b, [step * DEPTH + y, left + x * PATCH]);
-                if step > 0 {
-                    let mut patch = patches[[y, x]];
-                    #[unroll]
-                    for k in 0..DEPTH {
-                        let from_a = a_tile.row(ready + k).load::<PATCH>(y * PATCH);
-                        let from_b = b_tile.row(ready + k).load::<PATCH>(spread(x));
-                        #[unroll]
-                        for row in 0..PATCH {
-                            patch[row] = Simd::splat(from_a.0[row]).mul_add(from_b, patch[row]);
-                        }
-                    }
-                    patches[[y, x]] = patch;
-                }
-                #[unroll]
-                for lane in 0..PATCH {
-                    a_tile[[filling + term + lane, row]] = next_a.0[lane];
-                }
-                b_tile.row(filling + y).store(spread(x), next_b);
-            }
-            acc.sync_block_threads();
+        let [row, column] = frame.origin();
+        let mut sum = acc.tile::<f32, ROWS, COLUMNS>(0.0);
+        for k in (0..a.extents()[1]).step_by(TERMS) {
+            let left = acc.load_tile::<_, ROWS, TERMS>(a, [row, k]);
+            let right = acc.load_tile::<_, TERMS, COLUMNS>(b, [k, column]);
+            sum.add_product(&left, &right);
         }
-        for [y, x] in frame.elements() {
-            let patch = patches[[y, x]];
-            #[unroll]
-            for row in 0..PATCH {
-                #[unroll]
-                for lane in 0..PATCH {
-                    let (y, x) = (top + y * PATCH + row, left + x * PATCH + lane);
-                    if y < rows && x < columns {
-                        c[[y, x]] = patch[row].0[lane];
-                    }
-                }
-            }
-        }
+        sum.store(&mut c, [row, column]);
     }
 }
 
@@ -149,7 +81,7 @@ impl Definition<2> for Matmul {
     fn upload(&self, queue: &Queue) -> Result<impl Step<f32, 2>> {
         let a = self.a.upload_shaped(queue, self.extents())?;
         let b = self.b.upload_shaped(queue, self.extents())?;
-        let spec = FrameSpec::new([self.side.div_ceil(TILE); 2], [TILE / PATCH; 2]);
+        let spec = FrameSpec::over(self.extents());
         Ok(move |queue: &Queue, c: &mut Buffer<f32, 2>| queue.enqueue(spec, matmul(&a, &b, c)))
     }
 

@@ -197,13 +197,14 @@ impl<'a> Feed<'a> {
         (slots[1 - along] * self.grid.axes[along].slots() + slots[along]) / self.walk.run
     }
 
-    /// The first half of a copy, whose loads are under way until the second.
+    pub fn is_plain(&self, ir: &mut Builder, chunk: &Chunk) -> Value {
+        chunk.window.is_plain(ir, self.grid.shape(), self.walk)
+    }
+
+    /// The first half of the copy of a chunk that [is plain](Self::is_plain). Its loads are under way until the second.
     pub fn fetch(&self, ir: &mut Builder, chunk: &Chunk, variables: &[Vec<Var>]) {
-        let walk = Walk {
-            is_unrolled: true,
-            ..self.walk
-        };
-        chunk.window.read(ir, &self.grid, walk, &|ir, spot, run| {
+        let (window, walk) = (&chunk.window, self.unrolled(true));
+        window.read_plainly(ir, &self.grid, walk, &|ir, spot, run| {
             let words = variables[self.run_at(spot.slots)].iter().zip(run.words);
             ir.extend(words.map(|(&var, value)| Stmt::Set(var, value)));
         });
@@ -211,14 +212,8 @@ impl<'a> Feed<'a> {
 
     /// The second half.
     pub fn deliver(&self, ir: &mut Builder, variables: &[Vec<Var>], start: Value) {
-        let (is_first, walk) = (
-            self.grid.is_first_holder(ir),
-            Walk {
-                is_unrolled: true,
-                ..self.walk
-            },
-        );
-        self.grid.each(ir, walk, &mut |ir, spot| {
+        let is_first = self.grid.is_first_holder(ir);
+        self.grid.each(ir, self.unrolled(true), &mut |ir, spot| {
             let is_written = ir.and(is_first, spot.is_inside);
             when(ir, is_written, |ir| {
                 let words = variables[self.run_at(spot.slots)].iter();
@@ -226,22 +221,47 @@ impl<'a> Feed<'a> {
                     ty: self.tile.ty,
                     words: words.map(|&var| ir.get(var)).collect(),
                 };
-                self.panel.put(ir, start, spot.index, walk.along, &run);
+                self.panel.put(ir, start, spot.index, self.walk.along, &run);
             })
         });
     }
 
+    /// The same feed, whose copies are loops.
+    pub fn rolled(&self) -> Self {
+        Self {
+            walk: self.unrolled(false),
+            ..self.clone()
+        }
+    }
+
+    fn unrolled(&self, is_unrolled: bool) -> Walk {
+        Walk {
+            is_unrolled,
+            ..self.walk
+        }
+    }
+
     /// Starts a copy that goes on by itself, where the chunk allows that, and else makes it now.
-    /// If it [is bulk](Self::is_bulk), the first thread arrives at `signal`.
-    pub fn start(&self, ir: &mut Builder, chunk: &Chunk, start: Value, signal: Option<Value>) {
+    /// If it [is bulk](Self::is_bulk), the first thread arrives at the signal, and the variable is set if the threads copy after all.
+    pub fn start(
+        &self,
+        ir: &mut Builder,
+        chunk: &Chunk,
+        start: Value,
+        signal: Option<(Value, Var)>,
+    ) {
         if !self.is_verbatim() {
             return self.copy(ir, chunk, start);
         }
         let window = &chunk.window;
         let unusually = |ir: &mut Builder| self.start_unusual(ir, window, start);
-        if let Some((bulk, signal)) = self.bulk.as_ref().zip(signal) {
+        if let Some((bulk, (signal, threads_copy))) = self.bulk.as_ref().zip(signal) {
             let is_bulk = self.start_bulk(ir, bulk, chunk, start, signal);
-            return either(ir, is_bulk, |_| {}, unusually);
+            let instead = |ir: &mut Builder| {
+                ir.push(Stmt::Set(threads_copy, Value::bool(true)));
+                unusually(ir)
+            };
+            return either(ir, is_bulk, |_| {}, instead);
         }
         let (walk, bytes) = (self.walk, self.walk.run * self.tile.ty.size());
         let is_plain = window.is_plain(ir, self.grid.shape(), walk);

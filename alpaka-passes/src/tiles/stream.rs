@@ -14,8 +14,9 @@
 //! A block ends at a barrier if one of its threads has failed a check. So each step has one before it uses the whole warp.
 //! Neither a bulk copy nor a lagging product may outlast its block, and a loop with checks gets none.
 
-use super::emit::{advance, is_zero, matrix, quotient, remainder, repeat, when, word};
+use super::emit::{advance, all, either, is_zero, matrix, quotient, remainder, repeat, when, word};
 use super::feed::{Chunk, Feed};
+use super::plan::GROUP_THREADS;
 use super::product::{Method, Multiplier, Operand, for_side};
 use super::scratch::Scratch;
 use super::supply::{Supplies, Supply, Timing};
@@ -43,6 +44,8 @@ pub struct Stream<'a> {
     stage: Var,
     /// The parity of the signals' phases, which changes with each round of the ring.
     parity: Var,
+    /// Whether the threads write any panel, and not only the bulk copy engine.
+    threads_copy: Var,
     /// What was free before it took its panels.
     outer: Scratch<'a>,
 }
@@ -98,6 +101,7 @@ impl<'a> Stream<'a> {
             signals: None,
             stage: ir.function.var(Type::U32),
             parity: ir.function.var(Type::U32),
+            threads_copy: ir.function.var(Type::Bool),
             outer,
         };
         if stream.bulk_feeds() > 0 {
@@ -179,30 +183,74 @@ impl<'a> Stream<'a> {
 
     /// Starts the copies of a chunk, whose step has this stage.
     fn fetch(&self, ir: &mut Builder, position: (Option<Value>, Value), stage: Value) {
+        // The registers' old values would else seem to live on, where nothing is loaded.
+        let variables = self.fetched.iter().flatten().flatten();
+        ir.extend(variables.map(|&var| Stmt::Set(var, Value::of(var.ty, 0))));
         self.with_chunk(ir, position, |ir, chunk_of| {
-            for (side, feed) in self.feeds() {
-                let (chunk, start) = (chunk_of(ir, feed), self.panel_at(ir, side, stage));
-                match self.supplies.timing {
-                    Timing::Direct => feed.copy(ir, &chunk, start),
-                    Timing::Registers => feed.fetch(ir, &chunk, &self.fetched[side]),
-                    Timing::Async => {
-                        let signal = self.signal_at(ir, stage);
-                        feed.start(ir, &chunk, start, signal)
+            let chunks = Vec::from_iter(self.feeds().map(|(_, feed)| chunk_of(ir, feed)));
+            let is_wanted = match self.supplies.timing {
+                Timing::Registers => self.are_plain(ir, &chunks),
+                Timing::Direct | Timing::Async => Value::bool(true),
+            };
+            when(ir, is_wanted, |ir| {
+                for ((side, feed), chunk) in self.feeds().zip(&chunks) {
+                    let start = self.panel_at(ir, side, stage);
+                    match self.supplies.timing {
+                        Timing::Direct => feed.copy(ir, chunk, start),
+                        Timing::Registers => feed.fetch(ir, chunk, &self.fetched[side]),
+                        Timing::Async => {
+                            let signal = self.signal_at(ir, stage);
+                            feed.start(ir, chunk, start, signal.zip(Some(self.threads_copy)))
+                        }
                     }
                 }
-            }
+            })
         });
         if self.supplies.timing == Timing::Async {
             copy(ir, CopyOp::Commit, &[]);
         }
     }
 
-    /// Makes the threads' accesses so far seen by the other threads, and by the engines.
-    fn barrier(&self, ir: &mut Builder) {
+    /// Whether these chunks, one of each feed, pass through registers. With any further branch after the loads, compilers
+    /// would wait for those, to move their results.
+    fn are_plain(&self, ir: &mut Builder, chunks: &[Chunk]) -> Value {
+        let feeds = self.feeds().zip(chunks);
+        let each = Vec::from_iter(feeds.map(|((_, feed), chunk)| feed.is_plain(ir, chunk)));
+        all(ir, each)
+    }
+
+    /// Writes chunks from the registers if they [were fetched](Self::are_plain), and else copies them.
+    fn deliver(
+        &self,
+        ir: &mut Builder,
+        position: (Option<Value>, Value),
+        stage: Value,
+        may_be_fetched: bool,
+    ) {
+        self.with_chunk(ir, position, |ir, chunk_of| {
+            let chunks = Vec::from_iter(self.feeds().map(|(_, feed)| chunk_of(ir, feed)));
+            let fetched = |ir: &mut Builder| {
+                for (side, feed) in self.feeds() {
+                    let start = self.panel_at(ir, side, stage);
+                    feed.deliver(ir, &self.fetched[side], start);
+                }
+            };
+            let are_plain = self.are_plain(ir, &chunks);
+            let are_fetched = ir.and(are_plain, Value::bool(may_be_fetched));
+            either(ir, are_fetched, fetched, |ir| {
+                for ((side, feed), chunk) in self.feeds().zip(&chunks) {
+                    let start = self.panel_at(ir, side, stage);
+                    feed.rolled().copy(ir, chunk, start);
+                }
+            })
+        });
+    }
+
+    /// Makes a thread's accesses so far seen by the engines, after the next barrier.
+    fn fence(&self, ir: &mut Builder) {
         if matches!(self.multiplier.method, Method::Groups(_)) {
             copy(ir, CopyOp::ProxyFence, &[]);
         }
-        ir.push(Stmt::Barrier);
     }
 
     /// What comes before the loop.
@@ -214,18 +262,32 @@ impl<'a> Stream<'a> {
         ir.push(Stmt::Barrier);
         if self.signals.is_some() {
             self.to_each_signal(ir, CopyOp::OpenSignal(self.bulk_feeds()));
-            self.barrier(ir);
+            self.fence(ir);
+            ir.push(Stmt::Barrier);
         }
-        let start = self.trips.map(|trips| trips.counted.start);
-        repeat(ir, self.lead(), false, &mut |ir, step| {
-            self.fetch(ir, (start, step), step)
+        let threads_copy = self.supplies.sides.iter().any(|supply| match supply {
+            Supply::Fetched(feed) => !feed.is_bulk() || self.supplies.timing != Timing::Async,
+            Supply::Staged(..) => true,
+            Supply::Resident(_) | Supply::Held(_) => false,
         });
+        ir.push(Stmt::Set(self.threads_copy, Value::bool(threads_copy)));
+        let start = self.trips.map(|trips| trips.counted.start);
+        repeat(
+            ir,
+            self.lead(),
+            false,
+            &mut |ir, step| match self.supplies.timing {
+                Timing::Registers => self.deliver(ir, (start, step), step, false),
+                Timing::Direct | Timing::Async => self.fetch(ir, (start, step), step),
+            },
+        );
         for (side, supply) in self.supplies.sides.iter().enumerate() {
             if let Supply::Resident(feed) = supply {
                 self.with_chunk(ir, (start, word(0)), |ir, chunk_of| {
                     let chunk = chunk_of(ir, feed);
                     feed.copy(ir, &chunk, self.rings[side].0);
                 });
+                self.fence(ir);
             }
         }
     }
@@ -266,6 +328,17 @@ impl<'a> Stream<'a> {
         ir.select(is_within, sum, wrapped)
     }
 
+    /// Whether the thread starts its copies after the arithmetic. Half the warps do, so that the tensor cores work meanwhile.
+    fn fetches_late(&self, ir: &mut Builder) -> Value {
+        let half = self.team.threads / 2;
+        match self.multiplier.method {
+            Method::Warps if self.lead() > 1 && half >= GROUP_THREADS => {
+                ir.compare(CompareOp::Le, word(half), self.team.thread)
+            }
+            _ => Value::bool(false),
+        }
+    }
+
     fn step(&self, ir: &mut Builder, chunk: Value) {
         let Supplies {
             ref sides,
@@ -286,24 +359,17 @@ impl<'a> Stream<'a> {
         let is_staged = sides
             .iter()
             .any(|supply| matches!(supply, Supply::Staged(..)));
-        if is_staged || (stages == 1 && timing != Timing::Async && self.feeds().next().is_some()) {
+        if is_staged || (timing == Timing::Direct && self.feeds().next().is_some()) {
             ir.push(Stmt::Barrier);
         }
         for (side, supply) in sides.iter().enumerate() {
-            let start = self.panel_at(ir, side, stage);
-            match supply {
-                Supply::Staged(held, panel) => {
-                    let terms = depth * self.supplies.chunks;
-                    let own = held.tile.shape[side]
-                        .next_multiple_of(4)
-                        .min(panel.shape[side]);
-                    let piece = Piece::at(ir, for_side(side, word(0), chunk), panel.shape);
-                    held.write_piece(ir, for_side(side, own, terms), piece, (*panel, start));
-                }
-                Supply::Fetched(feed) if timing == Timing::Registers => {
-                    feed.deliver(ir, &self.fetched[side], start)
-                }
-                _ => {}
+            if let Supply::Staged(held, panel) = supply {
+                let (start, terms) = (self.panel_at(ir, side, stage), depth * self.supplies.chunks);
+                let own = held.tile.shape[side]
+                    .next_multiple_of(4)
+                    .min(panel.shape[side]);
+                let piece = Piece::at(ir, for_side(side, word(0), chunk), panel.shape);
+                held.write_piece(ir, for_side(side, own, terms), piece, (*panel, start));
             }
         }
         match timing {
@@ -311,10 +377,15 @@ impl<'a> Stream<'a> {
             Timing::Registers => {}
             Timing::Async => copy(ir, CopyOp::Await(self.lead() - 1), &[]),
         }
-        self.barrier(ir);
+        let threads_copy = ir.get(self.threads_copy);
+        when(ir, threads_copy, |ir| self.fence(ir));
+        ir.push(Stmt::Barrier);
+        let (later, is_late) = (
+            self.stage_after(ir, stage, self.lead()),
+            self.fetches_late(ir),
+        );
         if timing != Timing::Direct {
-            let later = self.stage_after(ir, stage, self.lead());
-            self.fetch(ir, position, later);
+            either(ir, is_late, |_| {}, |ir| self.fetch(ir, position, later));
         }
         let parity = ir.get(self.parity);
         if let Some(signal) = self.signal_at(ir, stage) {
@@ -340,6 +411,11 @@ impl<'a> Stream<'a> {
             }
         });
         self.multiplier.multiply(ir, &operands, depth, self.lags);
+        when(ir, is_late, |ir| self.fetch(ir, position, later));
+        if timing == Timing::Registers {
+            ir.extend((stages == 1).then_some(Stmt::Barrier));
+            self.deliver(ir, position, later, true);
+        }
         let next = self.stage_after(ir, stage, 1);
         let wraps = is_zero(ir, next);
         let wraps = ir.cast(wraps, Type::U32);

@@ -154,7 +154,14 @@ impl<'a> Demand<'a, '_> {
             .any(|tile| self.survey.sources.contains_key(tile));
         let (fast, most_stages) = match self.multiplier.method {
             _ if !fetches || self.team.is_cpu() => (Timing::Direct, 1),
+            // Only a product that is alone in its loop can lag. The others wait after each chunk, so want long ones.
+            Method::Groups(_) if self.trips.is_some_and(|trips| trips.products() > 1) => {
+                (Timing::Async, 2)
+            }
             Method::Groups(_) => (Timing::Async, 4),
+            // Plain arithmetic is slow enough to hide a copy in one step, and gains from long chunks.
+            Method::Plain if self.team.has_copies() => (Timing::Async, 2),
+            Method::Plain => (Timing::Registers, 1),
             _ if self.team.has_copies() => (Timing::Async, 3),
             _ => (Timing::Registers, 2),
         };

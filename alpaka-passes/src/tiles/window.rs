@@ -132,19 +132,30 @@ impl Window {
         walk: Walk,
         take: &dyn Fn(&mut Builder, Spot, Run),
     ) {
-        let plainly = |ir: &mut Builder| {
-            grid.each(ir, walk, &mut |ir, spot| {
-                when(ir, spot.is_inside, |ir| {
-                    let pointer = self.plain_address(ir, spot.index, walk.along);
-                    let run = Run::load(ir, pointer, (self.ty, walk.run), true);
-                    take(ir, spot, run)
-                })
-            })
-        };
         let is_plain = self.is_plain(ir, grid.shape(), walk);
-        either(ir, is_plain, plainly, |ir| {
-            self.read_singly(ir, grid, walk, take)
-        });
+        either(
+            ir,
+            is_plain,
+            |ir| self.read_plainly(ir, grid, walk, take),
+            |ir| self.read_singly(ir, grid, walk, take),
+        );
+    }
+
+    /// The same for a box that [is plain](Self::is_plain).
+    pub fn read_plainly(
+        &self,
+        ir: &mut Builder,
+        grid: &Grid,
+        walk: Walk,
+        take: &dyn Fn(&mut Builder, Spot, Run),
+    ) {
+        grid.each(ir, walk, &mut |ir, spot| {
+            when(ir, spot.is_inside, |ir| {
+                let pointer = self.plain_address(ir, spot.index, walk.along);
+                let run = Run::load(ir, pointer, (self.ty, walk.run), true);
+                take(ir, spot, run)
+            })
+        })
     }
 
     /// The same for any box.

@@ -47,7 +47,8 @@ impl Writer<'_> {
             HalfConversion::ToF16 => format!("cvt.rn.f16.f32 %half, {a}; cvt.u32.u16 {to}, %half"),
             HalfConversion::ToBf16 => {
                 self.capability = self.capability.max(AMPERE);
-                format!("cvt.rn.bf16.f32 %half, {a}; cvt.u32.u16 {to}, %half")
+                // The form for a pair is several times as fast as that for one number.
+                format!("cvt.rn.bf16x2.f32 {to}, 0f00000000, {a}")
             }
         };
         self.scoped(&format!(".reg .b16 %half; {steps};"));

@@ -3,6 +3,7 @@
 use super::Writer;
 use crate::spirv::instruction::{BlockId, Effect, Id, Terminator};
 use alpaka_ir::{Label, Result, Stmt};
+use spirv::LoopControl;
 
 impl Writer<'_> {
     pub(super) fn selection(&mut self, condition: Id, arms: [&[Stmt]; 2]) -> Result<()> {
@@ -17,7 +18,18 @@ impl Writer<'_> {
     pub(super) fn construct(&mut self, label: Label, body: &[Stmt]) -> Result<()> {
         let [header, first, latch, end] = [(); 4].map(|()| self.module.block());
         self.continue_at(header);
-        self.effect(Effect::LoopMerge { end, latch });
+        // A loop of matrix products is long already. NVIDIA's driver would unroll it past the instruction cache.
+        let mut control = LoopControl::NONE;
+        alpaka_ir::walk(body, &mut |stmt| {
+            if matches!(stmt, Stmt::Matrix(_)) {
+                control = LoopControl::DONT_UNROLL;
+            }
+        });
+        self.effect(Effect::LoopMerge {
+            end,
+            latch,
+            control,
+        });
         self.continue_at(first);
         let (body, repeats) = match body {
             [Stmt::Loop(body)] => (&body[..], true),

@@ -125,8 +125,9 @@ struct Hider {
 
 impl Hider {
     /// `user` is the operation that takes the result. Two `Xor`s would cancel, and an `Or` would be moved past another.
+    /// A comparison must not share its operand with a subtraction, or the two make a saturating one again.
     fn hidden(&self, ir: &mut Builder, value: Value, user: Option<Op>) -> Op {
-        let mix = if matches!(user, Some(Op::Binary(Or, ..))) {
+        let mix = if matches!(user, Some(Op::Binary(Or, ..) | Op::Compare(..))) {
             Xor
         } else {
             Or

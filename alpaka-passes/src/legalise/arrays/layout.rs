@@ -2,8 +2,9 @@
 
 use super::is_array_pointer;
 use crate::inspect::accessed;
+use alpaka_ir::BinaryOp::{Add, Mul, Or, Shl};
 use alpaka_ir::{Function, Op, Reg, RegionId, Space, Stmt, Type, Value, walk};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// The regions that some pointers may point into, one after the other.
 #[derive(Clone, Copy)]
@@ -21,6 +22,7 @@ pub struct Layout {
     arrays: BTreeMap<usize, Array>,
     /// The bytes before each old region in its array.
     starts: Vec<usize>,
+    pub zeros: LowZeros,
 }
 
 /// What the pointers of one class are used for.
@@ -30,7 +32,7 @@ struct Uses {
     narrowest_access: usize,
     widest_access: usize,
     widest_atomic: usize,
-    /// The bits of all the steps' constant factors, or-ed together.
+    /// The powers of two that are known to divide the steps, or-ed together.
     steps: u64,
 }
 
@@ -56,7 +58,8 @@ impl Layout {
             let class = classes.root(classes.regions + old);
             members.entry(class).or_default().push(old);
         }
-        for (class, uses) in uses(function, &classes) {
+        let mut zeros = LowZeros::default();
+        for (class, uses) in uses(function, &classes, &mut zeros) {
             let size = uses.element_bytes();
             let mut members = members.remove(&class).unwrap_or_default();
             members.sort_by_key(|&old| function.regions[old].is_dynamic);
@@ -90,6 +93,7 @@ impl Layout {
             classes,
             arrays,
             starts,
+            zeros,
         }
     }
 
@@ -102,7 +106,32 @@ impl Layout {
     }
 }
 
-fn uses(function: &Function, classes: &Classes) -> BTreeMap<usize, Uses> {
+/// How many of an integer's low bits are known to be zero, by its register's id.
+#[derive(Default)]
+pub struct LowZeros(HashMap<u32, u32>);
+
+impl LowZeros {
+    pub fn of(&self, value: Value) -> u32 {
+        match value {
+            Value::Reg(reg) => self.0.get(&reg.id).copied().unwrap_or(0),
+            Value::Const(_) => value.known().map_or(0, u64::trailing_zeros),
+        }
+    }
+
+    fn learn(&mut self, reg: Reg, op: Op) {
+        let zeros = match op {
+            _ if !reg.ty.is_int() => return,
+            Op::Binary(Add | Or, a, b) => self.of(a).min(self.of(b)),
+            Op::Binary(Mul, a, b) => self.of(a) + self.of(b),
+            Op::Binary(Shl, a, b) => self.of(a) + b.known().unwrap_or(0) as u32 % reg.ty.bits(),
+            Op::Cast(from) if from.ty().is_int() => self.of(from),
+            _ => return,
+        };
+        self.0.insert(reg.id, zeros.min(u64::BITS));
+    }
+}
+
+fn uses(function: &Function, classes: &Classes, zeros: &mut LowZeros) -> BTreeMap<usize, Uses> {
     let mut all = BTreeMap::new();
     let mut note = |pointer: Reg, change: &dyn Fn(&mut Uses)| {
         if let Type::Ptr(space @ (Space::Shared | Space::Local)) = pointer.ty {
@@ -123,9 +152,10 @@ fn uses(function: &Function, classes: &Classes) -> BTreeMap<usize, Uses> {
             Stmt::Store(_, value) => value.ty(),
             Stmt::Matrix(_) => Type::U32,
             Stmt::Let(reg, op) => {
+                zeros.learn(reg, op);
                 let step = match op {
                     Op::Offset { index, stride, .. } => {
-                        (index.known().unwrap_or(1)).wrapping_mul(stride.known().unwrap_or(1))
+                        1u64.unbounded_shl(zeros.of(index) + zeros.of(stride))
                     }
                     _ => 0,
                 };

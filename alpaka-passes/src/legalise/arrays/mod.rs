@@ -18,8 +18,11 @@ use crate::edit::{reopen, rewrite};
 use crate::inspect::accessed;
 use crate::optimise::dead::drop_unused_regions;
 use access::Place;
-use alpaka_ir::{Builder, Function, Op, Reg, Space, Stmt, Type, Value, Var};
-use layout::Layout;
+use alpaka_ir::{BinaryOp, Builder, Function, Op, Reg, Space, Stmt, Type, Value, Var};
+use layout::{Layout, LowZeros};
+
+/// The most bytes that a GPU moves in one access to shared memory.
+const WIDEST_ACCESS: usize = 16;
 
 pub fn assign_types(mut function: Function) -> Function {
     let layout = Layout::of(&mut function);
@@ -85,7 +88,12 @@ fn retype(ir: &mut Builder, layout: &Layout, mut stmt: Stmt) {
                 ..
             },
         ) if is_array_pointer(reg.ty) => {
-            let step = step(ir, index, stride, layout.array_of(reg).unit);
+            let step = step(
+                ir,
+                [index, stride],
+                layout.array_of(reg).unit,
+                &layout.zeros,
+            );
             let sum = ir.add(offset_value(base), step);
             return define(ir, reg, sum);
         }
@@ -105,10 +113,10 @@ fn retype(ir: &mut Builder, layout: &Layout, mut stmt: Stmt) {
     ir.push(stmt);
 }
 
-/// `index * stride / unit` as a `U32`. The layout has seen that the constant factors are a multiple of the unit.
-fn step(ir: &mut Builder, index: Value, stride: Value, unit: usize) -> Value {
+/// `index * stride / unit` as a `U32`. The layout has seen that this leaves no remainder.
+fn step(ir: &mut Builder, factors: [Value; 2], unit: usize, zeros: &LowZeros) -> Value {
     let (mut known, mut unknown) = (1u64, Value::of(Type::U32, 1));
-    for factor in [index, stride] {
+    for factor in factors {
         match factor.known() {
             Some(factor) => known = known.wrapping_mul(factor),
             None => {
@@ -117,7 +125,16 @@ fn step(ir: &mut Builder, index: Value, stride: Value, unit: usize) -> Value {
             }
         }
     }
-    ir.mul(unknown, Value::of(Type::U32, known / unit as u64))
+    if known.is_multiple_of(unit as u64) {
+        return ir.mul(unknown, Value::of(Type::U32, known / unit as u64));
+    }
+    // Drivers join accesses only where a factor shows that they are aligned. The shift has a sign, since a step may go back.
+    let shift = (zeros.of(factors[0]) + zeros.of(factors[1])).min(WIDEST_ACCESS.ilog2());
+    let bytes = ir.mul(unknown, Value::of(Type::U32, known));
+    let bytes = ir.cast(bytes, Type::I32);
+    let parts = ir.binary(BinaryOp::Shr, bytes, Value::of(Type::U32, shift.into()));
+    let parts = ir.cast(parts, Type::U32);
+    ir.mul(parts, Value::of(Type::U32, (1 << shift) / unit as u64))
 }
 
 fn retype_access(ir: &mut Builder, place: Place, stmt: Stmt) {

@@ -11,7 +11,7 @@ use alpaka_ir::{Builder, Op, Stmt, Value, Var};
 use std::collections::HashMap;
 
 /// The products in one trip through the terms on a GPU. With more, the loop would not fit the instruction cache.
-const PRODUCTS_PER_TRIP: usize = 1024;
+const PRODUCTS_PER_TRIP: usize = 2048;
 
 /// Emits `body` for blocks of `len` that cover `0..total`. It gets a block's start and its length.
 fn in_blocks(
@@ -68,14 +68,14 @@ impl Multiplier<'_> {
         let size = self.product.sum.ty.size();
         let wanted = match team.target.unit {
             MatrixUnit::Vectors { bytes, registers } => {
-                // Beside the sums there is a row of the right operand, and two broadcasts.
+                // Beside the sums there is a row of the right operand, two broadcasts, and the assembler's own three.
                 let vectors = (team.threads * size).div_ceil(bytes);
                 let registers = registers / vectors;
                 let columns = (registers / 8)
                     .max(1)
                     .min(axes[1].slots().next_power_of_two());
                 [
-                    (registers.saturating_sub(2 + columns) / columns).clamp(1, 12),
+                    (registers.saturating_sub(5 + columns) / columns).clamp(1, 12),
                     columns,
                 ]
             }
@@ -139,10 +139,12 @@ impl Multiplier<'_> {
             let start = panel.advance(ir, start, for_side(side, index.own, word(0)));
             panel.advance(ir, start, for_side(side, index.step, first))
         });
-        let most = match team.is_gpu() {
-            true => (PRODUCTS_PER_TRIP / sums.len()).clamp(4, 32),
-            false if team.is_cpu() => 4,
-            false => 1,
+        let most = match team.target.unit {
+            // With more, a sum would take a second register between its terms.
+            MatrixUnit::Vectors { .. } => 1,
+            _ if team.is_gpu() => (PRODUCTS_PER_TRIP / sums.len()).clamp(4, 32),
+            _ if team.is_cpu() => 4,
+            _ => 1,
         };
         let each = (1 << terms.trailing_zeros()).min(1 << most.ilog2());
         repeat(ir, terms / each, false, &mut |ir, trip| {
