@@ -159,6 +159,7 @@ fn of_options_results_and_orderings() {
 
 /// NVIDIA's Vulkan driver makes one instruction of such a test and difference, and gets it wrong.
 #[test]
+#[allow(clippy::implicit_saturating_sub)]
 fn of_the_rest_of_a_length() {
     same_as_rust!(pairs(&[0u64, 2, 6, 7, 1 << 40]), |(a, b): (u64, u64)| {
         [

@@ -41,6 +41,9 @@ struct Bulk {
     indices: Vec<Value>,
 }
 
+/// Gives the address of a run, and how many of its bytes are there.
+type RunSource<'a> = dyn Fn(&mut Builder, [Index; 2]) -> (Value, Value) + 'a;
+
 /// One chunk, in one trip.
 pub struct Chunk {
     window: Window,
@@ -274,14 +277,13 @@ impl<'a> Feed<'a> {
         either(ir, is_plain, plainly, unusually);
     }
 
-    /// `read` gives the address of a run, and how many of its bytes are there.
     fn start_runs(
         &self,
         ir: &mut Builder,
         grid: &Grid,
         walk: Walk,
         start: Value,
-        read: &dyn Fn(&mut Builder, [Index; 2]) -> (Value, Value),
+        read: &RunSource<'_>,
     ) {
         let op = MatrixOp::Copy(CopyOp::Start(walk.run * self.tile.ty.size()));
         let is_first = grid.is_first_holder(ir);

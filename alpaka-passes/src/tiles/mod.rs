@@ -144,7 +144,7 @@ fn ask_for_registers(function: &mut Function, team: &Team, body: &[Stmt]) -> usi
         .map(|&sum| team.held(sum).grid.slots() * sum.ty.size() / 4);
     let wanted = match registers.sum() {
         0 => return 1,
-        ..=FEW_SUM_REGISTERS => RESIDENT_THREADS,
+        1..=FEW_SUM_REGISTERS => RESIDENT_THREADS,
         _ => RESIDENT_THREADS / 2,
     };
     let resident = *function.resident_threads.get_or_insert(wanted as u32) as usize;

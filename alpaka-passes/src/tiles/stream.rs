@@ -26,6 +26,9 @@ use alpaka_ir::{BinaryOp, Builder, CompareOp, CopyOp, MatrixOp, Stmt, Type, Valu
 
 const SIGNAL_BYTES: usize = 8;
 
+/// The index of a trip, if there is a loop, and a number of steps from its start.
+type Position = (Option<Value>, Value);
+
 pub struct Stream<'a> {
     team: &'a Team,
     multiplier: Multiplier<'a>,
@@ -161,7 +164,7 @@ impl<'a> Stream<'a> {
     fn with_chunk(
         &self,
         ir: &mut Builder,
-        (index, steps): (Option<Value>, Value),
+        (index, steps): Position,
         work: impl FnOnce(&mut Builder, &dyn Fn(&mut Builder, &Feed<'_>) -> Chunk),
     ) {
         let chunks = self.supplies.chunks;
@@ -182,68 +185,60 @@ impl<'a> Stream<'a> {
     }
 
     /// Starts the copies of a chunk, whose step has this stage.
-    fn fetch(&self, ir: &mut Builder, position: (Option<Value>, Value), stage: Value) {
-        // The registers' old values would else seem to live on, where nothing is loaded.
-        let variables = self.fetched.iter().flatten().flatten();
-        ir.extend(variables.map(|&var| Stmt::Set(var, Value::of(var.ty, 0))));
+    fn start_copies(&self, ir: &mut Builder, position: Position, stage: Value) {
         self.with_chunk(ir, position, |ir, chunk_of| {
-            let chunks = Vec::from_iter(self.feeds().map(|(_, feed)| chunk_of(ir, feed)));
-            let is_wanted = match self.supplies.timing {
-                Timing::Registers => self.are_plain(ir, &chunks),
-                Timing::Direct | Timing::Async => Value::bool(true),
-            };
-            when(ir, is_wanted, |ir| {
-                for ((side, feed), chunk) in self.feeds().zip(&chunks) {
-                    let start = self.panel_at(ir, side, stage);
-                    match self.supplies.timing {
-                        Timing::Direct => feed.copy(ir, chunk, start),
-                        Timing::Registers => feed.fetch(ir, chunk, &self.fetched[side]),
-                        Timing::Async => {
-                            let signal = self.signal_at(ir, stage);
-                            feed.start(ir, chunk, start, signal.zip(Some(self.threads_copy)))
-                        }
+            for (side, feed) in self.feeds() {
+                let (chunk, start) = (chunk_of(ir, feed), self.panel_at(ir, side, stage));
+                match self.supplies.timing {
+                    Timing::Direct => feed.copy(ir, &chunk, start),
+                    // Only the first chunk comes here, and those that are not plain.
+                    Timing::Registers => feed.rolled().copy(ir, &chunk, start),
+                    Timing::Async => {
+                        let signal = self.signal_at(ir, stage);
+                        feed.start(ir, &chunk, start, signal.zip(Some(self.threads_copy)))
                     }
                 }
-            })
+            }
         });
         if self.supplies.timing == Timing::Async {
             copy(ir, CopyOp::Commit, &[]);
         }
     }
 
-    /// Whether these chunks, one of each feed, pass through registers. With any further branch after the loads, compilers
-    /// would wait for those, to move their results.
-    fn are_plain(&self, ir: &mut Builder, chunks: &[Chunk]) -> Value {
-        let feeds = self.feeds().zip(chunks);
-        let each = Vec::from_iter(feeds.map(|((_, feed), chunk)| feed.is_plain(ir, chunk)));
-        all(ir, each)
-    }
-
-    /// Writes chunks from the registers if they [were fetched](Self::are_plain), and else copies them.
-    fn deliver(
-        &self,
-        ir: &mut Builder,
-        position: (Option<Value>, Value),
-        stage: Value,
-        may_be_fetched: bool,
-    ) {
+    /// Starts to load a chunk into registers if it is plain on both sides, and gives whether it is.
+    ///
+    /// With a further branch after the loads, or old values in the registers, compilers would wait for the loads to move their results.
+    fn fetch(&self, ir: &mut Builder, position: Position) -> Value {
+        let is_fetched = ir.function.var(Type::Bool);
+        let variables = self.fetched.iter().flatten().flatten().chain([&is_fetched]);
+        ir.extend(variables.map(|&var| Stmt::Set(var, Value::of(var.ty, 0))));
         self.with_chunk(ir, position, |ir, chunk_of| {
-            let chunks = Vec::from_iter(self.feeds().map(|(_, feed)| chunk_of(ir, feed)));
-            let fetched = |ir: &mut Builder| {
-                for (side, feed) in self.feeds() {
-                    let start = self.panel_at(ir, side, stage);
-                    feed.deliver(ir, &self.fetched[side], start);
-                }
-            };
-            let are_plain = self.are_plain(ir, &chunks);
-            let are_fetched = ir.and(are_plain, Value::bool(may_be_fetched));
-            either(ir, are_fetched, fetched, |ir| {
-                for ((side, feed), chunk) in self.feeds().zip(&chunks) {
-                    let start = self.panel_at(ir, side, stage);
-                    feed.rolled().copy(ir, chunk, start);
+            let chunks = Vec::from_iter(
+                self.feeds()
+                    .map(|(side, feed)| (side, feed, chunk_of(ir, feed))),
+            );
+            let each = Vec::from_iter(
+                chunks
+                    .iter()
+                    .map(|(_, feed, chunk)| feed.is_plain(ir, chunk)),
+            );
+            let are_plain = all(ir, each);
+            ir.push(Stmt::Set(is_fetched, are_plain));
+            when(ir, are_plain, |ir| {
+                for (side, feed, chunk) in &chunks {
+                    feed.fetch(ir, chunk, &self.fetched[*side]);
                 }
             })
         });
+        ir.get(is_fetched)
+    }
+
+    /// Writes what was fetched into the panels of this stage.
+    fn deliver(&self, ir: &mut Builder, stage: Value) {
+        for (side, feed) in self.feeds() {
+            let start = self.panel_at(ir, side, stage);
+            feed.deliver(ir, &self.fetched[side], start);
+        }
     }
 
     /// Makes a thread's accesses so far seen by the engines, after the next barrier.
@@ -272,15 +267,9 @@ impl<'a> Stream<'a> {
         });
         ir.push(Stmt::Set(self.threads_copy, Value::bool(threads_copy)));
         let start = self.trips.map(|trips| trips.counted.start);
-        repeat(
-            ir,
-            self.lead(),
-            false,
-            &mut |ir, step| match self.supplies.timing {
-                Timing::Registers => self.deliver(ir, (start, step), step, false),
-                Timing::Direct | Timing::Async => self.fetch(ir, (start, step), step),
-            },
-        );
+        repeat(ir, self.lead(), false, &mut |ir, step| {
+            self.start_copies(ir, (start, step), step)
+        });
         for (side, supply) in self.supplies.sides.iter().enumerate() {
             if let Supply::Resident(feed) = supply {
                 self.with_chunk(ir, (start, word(0)), |ir, chunk_of| {
@@ -329,7 +318,7 @@ impl<'a> Stream<'a> {
     }
 
     /// Whether the thread starts its copies after the arithmetic. Half the warps do, so that the tensor cores work meanwhile.
-    fn fetches_late(&self, ir: &mut Builder) -> Value {
+    fn copies_late(&self, ir: &mut Builder) -> Value {
         let half = self.team.threads / 2;
         match self.multiplier.method {
             Method::Warps if self.lead() > 1 && half >= GROUP_THREADS => {
@@ -373,7 +362,7 @@ impl<'a> Stream<'a> {
             }
         }
         match timing {
-            Timing::Direct => self.fetch(ir, position, stage),
+            Timing::Direct => self.start_copies(ir, position, stage),
             Timing::Registers => {}
             Timing::Async => copy(ir, CopyOp::Await(self.lead() - 1), &[]),
         }
@@ -382,10 +371,12 @@ impl<'a> Stream<'a> {
         ir.push(Stmt::Barrier);
         let (later, is_late) = (
             self.stage_after(ir, stage, self.lead()),
-            self.fetches_late(ir),
+            self.copies_late(ir),
         );
-        if timing != Timing::Direct {
-            either(ir, is_late, |_| {}, |ir| self.fetch(ir, position, later));
+        let start_later = |ir: &mut Builder| self.start_copies(ir, position, later);
+        let is_fetched = (timing == Timing::Registers).then(|| self.fetch(ir, position));
+        if timing == Timing::Async {
+            either(ir, is_late, |_| {}, start_later);
         }
         let parity = ir.get(self.parity);
         if let Some(signal) = self.signal_at(ir, stage) {
@@ -411,10 +402,10 @@ impl<'a> Stream<'a> {
             }
         });
         self.multiplier.multiply(ir, &operands, depth, self.lags);
-        when(ir, is_late, |ir| self.fetch(ir, position, later));
-        if timing == Timing::Registers {
+        when(ir, is_late, start_later);
+        if let Some(is_fetched) = is_fetched {
             ir.extend((stages == 1).then_some(Stmt::Barrier));
-            self.deliver(ir, position, later, true);
+            either(ir, is_fetched, |ir| self.deliver(ir, later), start_later);
         }
         let next = self.stage_after(ir, stage, 1);
         let wraps = is_zero(ir, next);

@@ -11,7 +11,7 @@ use alpaka_ir::{Builder, Op, Stmt, Value, Var};
 use std::collections::HashMap;
 
 /// The products in one trip through the terms on a GPU. With more, the loop would not fit the instruction cache.
-const PRODUCTS_PER_TRIP: usize = 2048;
+const PRODUCTS_PER_TRIP: usize = 1024;
 
 /// Emits `body` for blocks of `len` that cover `0..total`. It gets a block's start and its length.
 fn in_blocks(
@@ -142,6 +142,8 @@ impl Multiplier<'_> {
         let most = match team.target.unit {
             // With more, a sum would take a second register between its terms.
             MatrixUnit::Vectors { .. } => 1,
+            // The GPUs that have such copies also have larger caches.
+            _ if team.has_copies() => (2 * PRODUCTS_PER_TRIP / sums.len()).clamp(4, 32),
             _ if team.is_gpu() => (PRODUCTS_PER_TRIP / sums.len()).clamp(4, 32),
             _ if team.is_cpu() => 4,
             _ => 1,
