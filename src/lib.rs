@@ -225,6 +225,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/queues.md")]
 #[doc = include_str!("../docs/reducers.md")]
 #[doc = include_str!("../docs/safety.md")]
+#[doc = include_str!("../docs/tiles.md")]
 #[doc = include_str!("../docs/tuning.md")]
 #[doc = include_str!("../docs/tutorial.md")]
 mod manual {}
