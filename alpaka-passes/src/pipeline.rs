@@ -11,8 +11,8 @@ use crate::analysis::ranges::{Facts, Ranges};
 use crate::analysis::{leftovers, reach, uniformity};
 use crate::inspect::{contains, is_barrier, is_grid_barrier};
 use crate::legalise::{
-    arrays, bf16, bool_comparisons, casts, divisors, exits, f16, float_sums, min_max, quotients,
-    rounding, rounding_by_sums, shifts, signs,
+    arrays, bf16, bool_comparisons, casts, divisors, exits, f16, float_sums, min_max, mul_add,
+    quotients, rounding, rounding_by_sums, shifts, signs,
 };
 use crate::lower::wide_accesses::Pack;
 use crate::lower::{block_extent, faults, grid_barriers, parallel_for, primitives, scale};
@@ -352,6 +352,9 @@ fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
     }
     if wanted.refine_quotients {
         run.pass("refine quotients and roots", quotients::refine)?;
+    }
+    if wanted.widen_mul_add {
+        run.pass("widen multiply-adds", mul_add::widen)?;
     }
     if wanted.expand_f16 {
         run.pass("expand f16", f16::to_arithmetic)?;

@@ -23,6 +23,8 @@ pub struct Legalisations {
     pub expand_f16: bool,
     /// There is no `Sqrt`, and no `Div` of floats. `Recip` and `Rsqrt` may then approximate an `F64` too.
     pub refine_quotients: bool,
+    /// There is no `MulAdd` of `F32`. The target must have `F64`.
+    pub widen_mul_add: bool,
     /// Each `Shared` and `Local` region is an array of integers of one size, which is its alignment. The only
     /// pointers to it are its `Address` and subscripts of that: an `Offset` by that size, used only for accesses.
     /// There may be a `Bitcast` between a `U64` and any other pointer. Atomic sums of shared floats must be expanded.
@@ -48,6 +50,7 @@ impl Legalisations {
         expand_bf16: false,
         expand_f16: false,
         refine_quotients: false,
+        widen_mul_add: false,
         type_arrays: false,
         structure_exits: false,
         guard_rounding: None,

@@ -88,6 +88,35 @@ impl Builder {
         self.push(Stmt::If(condition, then, Vec::new()));
     }
 
+    /// Gives what `compute` does if `condition` holds, and else `fallback`. Unlike a selection, it computes only then.
+    pub fn guarded(
+        &mut self,
+        condition: Value,
+        fallback: Value,
+        compute: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        match condition.known() {
+            Some(0) => fallback,
+            Some(_) => compute(self),
+            None => {
+                let result = self.function.var(fallback.ty());
+                self.push(Stmt::Set(result, fallback));
+                self.when(condition, |ir| {
+                    let value = compute(ir);
+                    ir.push(Stmt::Set(result, value));
+                });
+                self.get(result)
+            }
+        }
+    }
+
+    /// Adds a parameter to the function.
+    pub fn param(&mut self, ty: Type) -> Value {
+        let reg = self.function.reg(ty);
+        self.function.params.push(reg);
+        reg.into()
+    }
+
     /// Leaves `label` unless `condition` holds.
     pub fn leave_unless(&mut self, condition: Value, label: Label) {
         self.push(Stmt::If(condition, Vec::new(), vec![Stmt::Leave(label)]));

@@ -14,6 +14,7 @@ mod expansion;
 pub mod f16;
 pub mod float_sums;
 pub mod min_max;
+pub mod mul_add;
 pub mod quotients;
 pub mod rounding;
 pub mod rounding_by_sums;

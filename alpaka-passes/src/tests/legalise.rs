@@ -4,7 +4,7 @@ use super::interpret::stores;
 use super::parse::parse;
 use crate::legalise;
 use alpaka_ir::backend::{Legalisations, RoundingGuard};
-use alpaka_ir::{Program, Type};
+use alpaka_ir::{Const, Program, Type, eval};
 
 const NONE: Legalisations = Legalisations::NONE;
 
@@ -191,5 +191,50 @@ fn sums_round_the_types_that_are_asked_for_as_the_operations_do() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn a_widened_multiply_add_rounds_once() {
+    let wanted = Legalisations {
+        widen_mul_add: true,
+        ..NONE
+    };
+    // The product is a tie of `f32`, which an addend that `f64` loses must break.
+    let (near_one, tiny) = (1.0 + 0.5f32.powi(12), 0.5f32.powi(80));
+    let edges = [0.0, 1.0, near_one, tiny, 1e-45, f32::MAX, f32::INFINITY];
+    let edges = Vec::from_iter(edges.into_iter().flat_map(|x| [x, -x]));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut cases = Vec::from_iter((0..2000).map(|_| {
+        let [a, b] = [(); 2].map(|()| f32::from_bits(random.u32(..) & !0xFFF));
+        [
+            a,
+            b,
+            a * b * (random.f32() - 0.5) * 0.5f32.powi(random.i32(-2..60)),
+        ]
+    }));
+    for (&a, &b) in edges.iter().flat_map(|a| std::iter::repeat(a).zip(&edges)) {
+        cases.extend(edges.iter().map(|&c| [a, b, c]));
+    }
+    for operands in cases {
+        let [a, b, c] = operands.map(f32::to_bits);
+        let function = parse(&format!(
+            "kernel (%0: *global) {{
+               %1: f32 = bitcast {a}u32
+               %2: f32 = bitcast {b}u32
+               %3: f32 = bitcast {c}u32
+               %4: f32 = mul_add %1, %2, %3
+               store %0, %4
+             }}"
+        ));
+        let program = Program::new(function, vec![1]).unwrap();
+        let widened = legalise(&program, wanted).unwrap();
+        assert!(!widened.function().to_string().contains("mul_add"));
+        let bits = stores(widened.function(), 1).into_values().next().unwrap();
+        let [a, b, c] = [a, b, c].map(|bits| Const::new(Type::F32, bits.into()));
+        let exact = eval::mul_add(a, b, c).bits();
+        let [found, expected] = [bits, exact]
+            .map(|bits| Some(bits).filter(|&bits| !f32::from_bits(bits as u32).is_nan()));
+        assert_eq!(found, expected, "{operands:?}");
     }
 }

@@ -430,3 +430,43 @@ fn nested_loops_are_unrolled_only_if_all_their_copies_stay_small() {
     assert_eq!(stores(8), 8 * 8);
     assert_eq!(stores(32), 32);
 }
+
+#[test]
+fn a_while_loop_is_unrolled_only_if_constants_end_it_soon() {
+    let stores = |first: &str, more: &str| {
+        let text = format!(
+            "kernel (%0: *global, %1: u32, %2: bool) {{
+              $3 = {first}
+              '4: {{
+                loop {{
+                  %5: u32 = $3
+                  %6: bool = lt 0u32, %5
+                  if %6 {{
+                  }} else {{
+                    leave '4
+                  }}
+                  store %0, %5
+                  %7: u32 = shr %5, 1u32
+                  $3 = %7
+                  {more}
+                }}
+              }}
+            }}"
+        );
+        let text = clean_up(parse(&text)).unwrap().to_string();
+        let stored = text
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("store %0, "));
+        (stored.collect::<Vec<_>>().join(" "), text.contains("loop"))
+    };
+    assert_eq!(stores("4u32", ""), ("4u32 2u32 1u32".into(), false));
+    assert_eq!(stores("2u32", "if %2 {\n leave '4\n }").0, "2u32 1u32");
+    for (first, more) in [
+        ("%1", ""),
+        ("1048576u32", ""),
+        ("4u32", "if %2 {\n $3 = 9u32\n }"),
+    ] {
+        let (stored, is_loop) = stores(first, more);
+        assert!(is_loop && !stored.contains(' '), "{first}: {stored}");
+    }
+}

@@ -19,12 +19,12 @@ impl Writer<'_> {
         let [header, first, latch, end] = [(); 4].map(|()| self.module.block());
         self.continue_at(header);
         // A loop of matrix products is long already. NVIDIA's driver would unroll it past the instruction cache.
-        let mut control = LoopControl::NONE;
-        alpaka_ir::walk(body, &mut |stmt| {
-            if matches!(stmt, Stmt::Matrix(_)) {
-                control = LoopControl::DONT_UNROLL;
+        let control = match body {
+            [repeated @ Stmt::Loop(_)] if repeated.any(&|stmt| matches!(stmt, Stmt::Matrix(_))) => {
+                LoopControl::DONT_UNROLL
             }
-        });
+            _ => LoopControl::NONE,
+        };
         self.effect(Effect::LoopMerge {
             end,
             latch,

@@ -92,6 +92,7 @@ impl Features {
             expand_bf16: true,
             expand_f16: true,
             refine_quotients: true,
+            widen_mul_add: false,
             type_arrays: true,
             structure_exits: true,
             guard_rounding: None,
@@ -111,6 +112,8 @@ pub struct Shader {
     pub words: Vec<u32>,
     /// The name of its entry point.
     pub entry_point: String,
+    /// The threads of a block.
+    pub threads: u32,
     /// Where it reads its parameters.
     pub arguments: Arguments,
     /// The first contents of the shader's own memory, if it has any: a word that it writes, and its tables.
@@ -160,7 +163,7 @@ pub fn emit(program: &Program, features: Features) -> Result<Shader> {
     writer.read_arguments(&arguments);
     writer.body(&function.body)?;
 
-    let modes = writer.modes(program, features);
+    let modes = writer.modes(program, features, uses_warps);
     let (entry_point, needs_full_warps) = (
         symbol::entry_point(&function.name),
         writer.own.has_full_warps,
@@ -179,6 +182,7 @@ pub fn emit(program: &Program, features: Features) -> Result<Shader> {
     Ok(Shader {
         words: module.assemble(header, id, code),
         entry_point,
+        threads: program.threads(),
         arguments,
         data,
         dynamic_array,
@@ -188,7 +192,7 @@ pub fn emit(program: &Program, features: Features) -> Result<Shader> {
 }
 
 impl Writer<'_> {
-    fn modes(&mut self, program: &Program, features: Features) -> Vec<Mode> {
+    fn modes(&mut self, program: &Program, features: Features, uses_warps: bool) -> Vec<Mode> {
         let mut modes = vec![Mode::LocalSize([program.threads(), 1, 1])];
         for (ty, controls) in [(Type::F32, features.f32), (Type::F64, features.f64)] {
             if !self.types.contains_key(&ty) {
@@ -204,7 +208,7 @@ impl Writer<'_> {
                 modes.push(Mode::RoundingModeRte(ty.bits()));
             }
         }
-        if self.uses_warps && features.reconverges {
+        if uses_warps && features.reconverges {
             (self.module).require_extension("SPV_KHR_maximal_reconvergence");
             modes.push(Mode::MaximallyReconverges);
         }

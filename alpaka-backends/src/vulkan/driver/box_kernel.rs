@@ -73,11 +73,7 @@ fn program(width: usize) -> Result<Program> {
         name: "copy_box".into(),
         ..Function::default()
     });
-    let mut param = |ty: Type| {
-        let reg = ir.function.reg(ty);
-        ir.function.params.push(reg);
-        Value::from(reg)
-    };
+    let mut param = |ty: Type| ir.param(ty);
     let sides = [Space::ReadOnly, Space::Global]
         .map(|space| [Type::Ptr(space), Type::U64, Type::U64].map(&mut param));
     let [columns, rows, items, step] = [Type::U64; 4].map(param);

@@ -33,10 +33,8 @@ impl Context {
     /// Host memory for the device to read, which has a copy of `bytes`.
     pub fn stage(&self, bytes: &[u8]) -> Result<Share> {
         let share = self.host_heap.allocate(bytes.len())?;
-        if let Some(host) = share.host {
-            // SAFETY: the share is new, and that long.
-            unsafe { host.0.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        }
+        // SAFETY: the share is new, and that long.
+        unsafe { (share.mapped()?).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Ok(share)
     }
 }

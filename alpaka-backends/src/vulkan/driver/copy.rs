@@ -81,10 +81,7 @@ struct Piece {
 impl Piece {
     fn new(queue: &Queue, extent: [usize; 3]) -> Result<Self> {
         let share = queue.context.host_heap.allocate(extent.iter().product())?;
-        let start = share
-            .host
-            .ok_or_else(|| Error::Internal("the host's heap is not mapped".into()))?;
-        let on_host = Side::dense(Base::Host(start.0), extent);
+        let on_host = Side::dense(Base::Host(share.mapped()?), extent);
         Ok(Self {
             on_device: Reached {
                 start: share.span,

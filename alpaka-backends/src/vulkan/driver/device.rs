@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::disguise::disguise;
+use super::fusion;
 use super::heap::{GRANULE, Share};
 use super::logical::Logical;
 use super::memory::{Allocation, Span};
@@ -13,10 +14,10 @@ use crate::lazy::Lazy;
 use crate::messages::{foreign_object, wrong_api};
 use crate::spirv::shader;
 use alpaka_ir::backend::{
-    Base, Code, Compiler, Driver, Engine, Limits, Memory, Module, Side, Step, Stream,
+    Base, Code, Compiler, Driver, Engine, Legalisations, Limits, Memory, Module, Side, Step, Stream,
 };
 use alpaka_ir::handles::{NativeDevice, NativeMemory, NativeQueue};
-use alpaka_ir::{ApiKind, Error, MemoryKind, Program, Properties, Result};
+use alpaka_ir::{ApiKind, Error, MemoryKind, Program, Properties, Result, Type};
 use ash::vk::{self, Handle};
 use std::any::Any;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ const PARAM_BYTES: usize = 4096;
 pub struct Device {
     offer: Arc<Offer>,
     context: Lazy<Context>,
+    unfused: Lazy<Vec<Type>>,
 }
 
 impl Device {
@@ -34,6 +36,7 @@ impl Device {
         Self {
             offer: offer.into(),
             context: Lazy::new(),
+            unfused: Lazy::new(),
         }
     }
 
@@ -52,6 +55,11 @@ impl Device {
     fn context(&self) -> Result<Arc<Context>> {
         self.context
             .get(|| Logical::new(&self.offer).map(Context::new))
+    }
+
+    /// The floats whose multiply-add rounds twice.
+    fn unfused(&self) -> Result<Arc<Vec<Type>>> {
+        self.unfused.get(|| fusion::unfused_types(self.context()?))
     }
 
     /// The device's memory, once it has a copy of `bytes`.
@@ -163,6 +171,8 @@ impl Driver for Device {
 impl Compiler for Device {
     fn limits(&self) -> Limits {
         let [z, y, x] = self.offer.properties.max_grid_extents;
+        // If the trial fails, `compile` gives the error.
+        let is_unfused = self.unfused().is_ok_and(|types| types.contains(&Type::F32));
         Limits {
             grid: [x, y, z].map(|most| most as u32),
             param_bytes: PARAM_BYTES,
@@ -175,13 +185,18 @@ impl Compiler for Device {
             narrow_registers: true,
             newton_steps: false,
             reads_words: true,
-            legalisations: self.offer.features.legalisations(),
+            legalisations: Legalisations {
+                widen_mul_add: is_unfused && self.offer.properties.has_f64,
+                ..self.offer.features.legalisations()
+            },
         }
     }
 
     fn compile(&self, program: &Program, emitted: &mut dyn FnMut(Code)) -> Result<Box<dyn Module>> {
-        if let Some(reason) = self.offer.quirks.objection(program.function()) {
-            return Err(Error::unsupported(&program.function().name, reason));
+        let function = program.function();
+        let unfused = fusion::objection(function, &self.unfused()?);
+        if let Some(reason) = unfused.or_else(|| self.offer.quirks.objection(function)) {
+            return Err(Error::unsupported(&function.name, reason));
         }
         let mut shader = shader::emit(&disguise(program, self.offer.quirks)?, self.offer.features)?;
         emitted(Code {

@@ -11,7 +11,7 @@ use alpaka_ir::{Error, Result};
 use ash::vk;
 use std::any::Any;
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The end of one batch, which the driver may not have yet.
 pub struct Point {
@@ -38,11 +38,8 @@ impl Point {
         self.timeline.check()
     }
 
-    fn ticks(&self) -> Result<u64> {
-        let timestamp = self.timestamp.as_ref();
-        timestamp
-            .ok_or_else(|| Error::Internal("a fence has no time".into()))?
-            .read()
+    fn timestamp(&self) -> Result<&Timestamp> {
+        (self.timestamp.as_deref()).ok_or_else(|| Error::Internal("a fence has no time".into()))
     }
 }
 
@@ -61,11 +58,18 @@ impl Fence for Point {
     fn since(&self, earlier: &dyn Fence) -> Result<Duration> {
         let device = &self.timeline.semaphore.device;
         let unused = u64::BITS - device.offer.families[device.family as usize].timestamp_valid_bits;
-        // The clock wraps, and the other fence may be the later one.
-        let ticks = (self.ticks()?.wrapping_sub(Self::of(earlier)?.ticks()?) << unused)
-            .cast_signed()
-            >> unused;
-        let nanoseconds = ticks.max(0) as f64 * f64::from(device.offer.limits.timestamp_period);
+        let (end, start) = (self.timestamp()?, Self::of(earlier)?.timestamp()?);
+        let tick = f64::from(device.offer.limits.timestamp_period);
+        // The clock wraps, within an hour on some of Intel's GPUs. Half of what it can tell is left for the work's delay.
+        let longest = Duration::from_secs_f64((u64::MAX >> unused >> 2) as f64 * tick / 1e9);
+        if end.made.max(start.made) - end.made.min(start.made) > longest {
+            return Err(Error::Invalid(format!(
+                "the device's clock cannot time events that are more than {longest:.0?} apart"
+            )));
+        }
+        // The other fence may be the later one.
+        let ticks = (end.read()?.wrapping_sub(start.read()?) << unused).cast_signed() >> unused;
+        let nanoseconds = ticks.max(0) as f64 * tick;
         Ok(Duration::from_nanos(nanoseconds as u64))
     }
 }
@@ -79,6 +83,7 @@ pub struct Timestamp {
     /// `None` only while it is dropped.
     pool: Option<Owned<vk::QueryPool>>,
     spare: Arc<Queries>,
+    made: Instant,
 }
 
 impl Timestamp {
@@ -101,6 +106,7 @@ impl Timestamp {
         Ok(Self {
             pool: Some(pool),
             spare: spare.clone(),
+            made: Instant::now(),
         })
     }
 

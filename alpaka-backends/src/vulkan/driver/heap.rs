@@ -2,13 +2,13 @@
 
 use super::gaps::Gaps;
 use super::lock;
-use super::logical::{Logical, Owned};
+use super::logical::{Logical, Owned, Permit};
 use super::memory::Span;
 use super::status::Checked;
 use alpaka_ir::backend::{ALIGNMENT, HostSpan};
 use alpaka_ir::{ApiKind, Error, Result};
 use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags as Flags};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 /// The most that a device may ask of a descriptor's offset.
@@ -40,7 +40,7 @@ struct Block {
     span: Span,
     host: Option<HostSpan>,
     bytes: usize,
-    _objects: (Owned<vk::Buffer>, Owned<vk::DeviceMemory>),
+    _objects: (Owned<vk::Buffer>, Owned<vk::DeviceMemory>, Permit),
 }
 
 /// Bytes of a heap, which go back to it on drop.
@@ -51,6 +51,14 @@ pub struct Share {
     /// Its distance from the start of its block.
     start: usize,
     bytes: usize,
+}
+
+impl Share {
+    /// Where the host finds a share of the host's heap.
+    pub fn mapped(&self) -> Result<*mut u8> {
+        let host = self.host.map(|host| host.0);
+        host.ok_or_else(|| Error::Internal("the host's heap is not mapped".into()))
+    }
 }
 
 impl Heap {
@@ -111,6 +119,7 @@ impl Heap {
     }
 
     fn new_block(&self, bytes: usize) -> Result<Block> {
+        let permit = self.device.permit_allocation()?;
         // A renderer may draw from any buffer.
         let usage = Usage::SHADER_DEVICE_ADDRESS
             | Usage::TRANSFER_SRC
@@ -130,13 +139,7 @@ impl Heap {
         let (buffer, memory, address, host) = unsafe {
             let buffer = device.own(raw.create_buffer(&info, None).of("vkCreateBuffer")?);
             let needs = raw.get_buffer_memory_requirements(buffer.raw);
-            let mut flags = vk::MemoryAllocateFlagsInfo::default()
-                .flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(needs.size)
-                .memory_type_index(self.memory_type(needs)?)
-                .push_next(&mut flags);
-            let memory = device.own(raw.allocate_memory(&info, None).of("vkAllocateMemory")?);
+            let memory = self.new_memory(needs)?;
             raw.bind_buffer_memory(buffer.raw, memory.raw, 0)
                 .of("vkBindBufferMemory")?;
             let map = || raw.map_memory(memory.raw, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
@@ -156,30 +159,63 @@ impl Heap {
             span: address.after(padding),
             host,
             bytes,
-            _objects: (buffer, memory),
+            _objects: (buffer, memory, permit),
         })
     }
 
-    /// A driver lists the fastest types first, and the plain ones before those with more flags.
-    fn memory_type(&self, needs: vk::MemoryRequirements) -> Result<u32> {
-        let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-        let wishes: &[Flags] = match self.is_hosts {
-            true => &[coherent | Flags::HOST_CACHED, coherent],
-            false => &[Flags::DEVICE_LOCAL],
+    /// From the first of the driver's heaps that has room.
+    fn new_memory(&self, needs: vk::MemoryRequirements) -> Result<Owned<vk::DeviceMemory>> {
+        let mut outcome = Err(Error::driver(
+            ApiKind::Vulkan,
+            "vkAllocateMemory",
+            "no heap is that large",
+        ));
+        for index in self.memory_types(needs) {
+            let mut flags = vk::MemoryAllocateFlagsInfo::default()
+                .flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(index)
+                .push_next(&mut flags);
+            // SAFETY: the type's heap is that large, and the memory is new.
+            let made = unsafe {
+                (self.device.raw.allocate_memory(&info, None)).map(|raw| self.device.own(raw))
+            };
+            outcome = made.of("vkAllocateMemory");
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    /// The best type of each heap that will do. A driver lists the fastest types first, and the plain ones before those with more flags.
+    fn memory_types(&self, needs: vk::MemoryRequirements) -> impl Iterator<Item = u32> {
+        let (offer, coherent) = (
+            &self.device.offer,
+            Flags::HOST_VISIBLE | Flags::HOST_COHERENT,
+        );
+        let wishes = match self.is_hosts {
+            true => [Some(coherent | Flags::HOST_CACHED), Some(coherent)],
+            // An integrated GPU may have only a small part of the memory set aside, and is as fast in the rest.
+            false => [
+                Some(Flags::DEVICE_LOCAL),
+                offer
+                    .properties
+                    .shares_host_memory
+                    .then_some(Flags::empty()),
+            ],
         };
-        let memory = &self.device.offer.memory;
-        let first_with = |&wish: &Flags| {
-            (0..)
-                .zip(memory.memory_types_as_slice())
-                .find(|(index, ty)| {
-                    needs.memory_type_bits >> index & 1 == 1
-                        && ty.property_flags.contains(wish)
-                        && memory.memory_heaps[ty.heap_index as usize].size >= needs.size
-                })
-        };
-        let found = wishes.iter().find_map(first_with).map(|(index, _)| index);
-        found.ok_or_else(|| {
-            Error::driver(ApiKind::Vulkan, "vkAllocateMemory", "no heap is that large")
+        let mut heaps = HashSet::new();
+        wishes.into_iter().flatten().filter_map(move |wish| {
+            let mut types = (0..).zip(offer.memory.memory_types_as_slice());
+            let (index, _) = types.find(|(index, ty)| {
+                needs.memory_type_bits >> index & 1 == 1
+                    && ty.property_flags.contains(wish)
+                    && offer.memory.memory_heaps[ty.heap_index as usize].size >= needs.size
+                    && heaps.insert(ty.heap_index)
+            })?;
+            Some(index)
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::lock;
 use super::offer::Offer;
 use super::status::Checked;
-use alpaka_ir::{Error, Result};
+use alpaka_ir::{ApiKind, Error, Result};
 use ash::vk;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -23,8 +23,12 @@ pub struct Logical {
     submitting: Mutex<()>,
     /// That of every pipeline: all the push constants, and no descriptors.
     pub layout: vk::PipelineLayout,
-    is_ours: bool,
+    /// Each allocation holds a clone.
+    allocations: Permit,
 }
+
+/// Stands for one of the allocations that a device may have.
+pub type Permit = Arc<()>;
 
 fn computes(family: &vk::QueueFamilyProperties) -> bool {
     family.queue_flags.contains(vk::QueueFlags::COMPUTE)
@@ -71,7 +75,7 @@ impl Logical {
                 .instance
                 .create_device(offer.physical, &info, None)
                 .of("vkCreateDevice")?;
-            Self::of(offer, raw, family, 0..count, true)
+            Self::of(offer, raw, family, 0..count)
         }
     }
 
@@ -93,7 +97,7 @@ impl Logical {
         // SAFETY: the caller's promise.
         unsafe {
             let raw = ash::Device::load(offer.instance.fp_v1_0(), raw);
-            Self::of(offer, raw, family, queue..queue + 1, false)
+            Self::of(offer, raw, family, queue..queue + 1)
         }
     }
 
@@ -105,7 +109,6 @@ impl Logical {
         raw: ash::Device,
         family: u32,
         queues: std::ops::Range<u32>,
-        is_ours: bool,
     ) -> Result<Self> {
         let mut logical = Self {
             offer: offer.clone(),
@@ -119,7 +122,7 @@ impl Logical {
             streams: AtomicUsize::new(0),
             submitting: Mutex::new(()),
             layout: vk::PipelineLayout::null(),
-            is_ours,
+            allocations: Permit::default(),
         };
         let ranges = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::COMPUTE)
@@ -136,6 +139,20 @@ impl Logical {
         self.queues[self.streams.fetch_add(1, Ordering::Relaxed) % self.queues.len()]
     }
 
+    /// A driver need not check its own limit.
+    pub fn permit_allocation(&self) -> Result<Permit> {
+        let (permit, most) = (
+            self.allocations.clone(),
+            self.offer.limits.max_memory_allocation_count,
+        );
+        if Arc::strong_count(&permit) - 1 > most as usize {
+            let reason =
+                format!("the device has all its {most} allocations; use fewer and larger buffers");
+            return Err(Error::driver(ApiKind::Vulkan, "vkAllocateMemory", reason));
+        }
+        Ok(permit)
+    }
+
     pub fn lock_queues(&self) -> MutexGuard<'_, ()> {
         lock(&self.submitting)
     }
@@ -144,12 +161,7 @@ impl Logical {
 impl Drop for Logical {
     fn drop(&mut self) {
         // SAFETY: all that was made on the device has been dropped, and so its work has ended.
-        unsafe {
-            self.raw.destroy_pipeline_layout(self.layout, None);
-            if self.is_ours {
-                self.raw.destroy_device(None);
-            }
-        }
+        unsafe { self.raw.destroy_pipeline_layout(self.layout, None) }
     }
 }
 

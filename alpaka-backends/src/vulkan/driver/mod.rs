@@ -16,6 +16,7 @@ mod discovery;
 mod disguise;
 mod fence;
 mod flusher;
+mod fusion;
 mod gaps;
 mod heap;
 mod logical;

@@ -5,6 +5,7 @@ use super::heap::Share;
 use super::lock;
 use super::logical::{Logical, Owned};
 use super::memory::Span;
+use super::recorder::Load;
 use super::status::Checked;
 use super::stream::Queue;
 use crate::messages::foreign_object;
@@ -35,6 +36,8 @@ pub struct Kernel {
 pub struct Dispatch {
     pipeline: vk::Pipeline,
     grid: [u32; 3],
+    /// Its share of a submission.
+    pub load: Load,
     arguments: SmallVec<[u8; 256]>,
     /// How many of those bytes are push constants.
     pushed: usize,
@@ -148,6 +151,7 @@ impl Kernel {
         Ok(Dispatch {
             pipeline: self.pipeline(dynamic_shared)?,
             grid,
+            load: Load::of(&self.module.device, grid, self.shader.threads),
             arguments,
             pushed: layout.pushed,
             overflow: layout.overflow.map(|slot| slot.offset),

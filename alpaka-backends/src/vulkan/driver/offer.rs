@@ -312,12 +312,13 @@ impl Offer {
             device: details.pci.pci_device as u8,
             function: details.pci.pci_function as u8,
         });
-        properties.total_memory = local_heap(&memory).map(|heap| memory.memory_heaps[heap].size);
         properties.shares_host_memory = [
             vk::PhysicalDeviceType::INTEGRATED_GPU,
             vk::PhysicalDeviceType::CPU,
         ]
         .contains(&core.device_type);
+        properties.total_memory =
+            main_heap(&memory, &properties).map(|heap| memory.memory_heaps[heap].size);
         describe_kernels(&mut properties, &core.limits, &details, &offered);
         if offered.matrices.cooperative_matrix != 0 && properties.warp_size > 1 {
             let functions = khr::cooperative_matrix::Instance::new(entry, instance);
@@ -393,8 +394,8 @@ impl Offer {
 
     /// The bytes that this process can still have of the device's memory, where the driver tells.
     pub fn free_memory(&self) -> Option<u64> {
-        let heap =
-            local_heap(&self.memory).filter(|_| self.extensions.has(ext::memory_budget::NAME))?;
+        let heap = main_heap(&self.memory, &self.properties)
+            .filter(|_| self.extensions.has(ext::memory_budget::NAME))?;
         let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
         let mut chain = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
         // SAFETY: the device is the instance's, and knows the chain.
@@ -405,11 +406,16 @@ impl Offer {
     }
 }
 
-/// The largest of the device's own heaps.
-fn local_heap(memory: &vk::PhysicalDeviceMemoryProperties) -> Option<usize> {
+/// The largest heap that may hold the device's buffers.
+fn main_heap(
+    memory: &vk::PhysicalDeviceMemoryProperties,
+    properties: &Properties,
+) -> Option<usize> {
     let heaps = memory.memory_heaps_as_slice().iter().enumerate();
-    let local = heaps.filter(|(_, heap)| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-    local
+    let usable = heaps.filter(|(_, heap)| {
+        properties.shares_host_memory || heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)
+    });
+    usable
         .max_by_key(|(_, heap)| heap.size)
         .map(|(index, _)| index)
 }

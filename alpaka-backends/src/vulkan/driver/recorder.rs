@@ -12,6 +12,34 @@ use std::time::{Duration, Instant};
 /// The commands after which a batch is submitted, so that the device works while the host records the next.
 const LONGEST_BATCH: usize = 128;
 
+/// A guess at how long launches take, in threads. It bounds a submission where the driver times those.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Load(u64);
+
+impl Load {
+    /// That of a full submission: so many threads hide its cost.
+    const FULL: u64 = 1 << 18;
+
+    /// Few threads may take long too.
+    const LEAST: u64 = Self::FULL / 16;
+
+    pub fn of(device: &Logical, grid: [u32; 3], block: u32) -> Self {
+        let threads = (grid.into_iter().map(u64::from)).fold(block.into(), u64::saturating_mul);
+        match device.offer.quirks.times_submissions {
+            true => Self(threads.clamp(Self::LEAST, Self::FULL)),
+            false => Self(0),
+        }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+
+    pub fn is_full(self) -> bool {
+        self.0 >= Self::FULL
+    }
+}
+
 /// What a batch keeps alive until it has ended.
 pub type Kept = Arc<dyn Send + Sync>;
 
@@ -39,6 +67,8 @@ pub struct Recorder {
     spare: Vec<vk::CommandBuffer>,
     /// The number of the newest batch.
     last: u64,
+    /// That of the work that the driver does not have.
+    load: Load,
     /// When the oldest batch that the driver does not have was opened.
     waiting_since: Option<Instant>,
     /// Whether others submit to the queue too. Each command is then submitted at once, to keep its place among theirs.
@@ -127,6 +157,7 @@ impl Recorder {
             in_flight: VecDeque::new(),
             spare: Vec::new(),
             last: 0,
+            load: Load::default(),
             waiting_since: None,
             is_shared: false,
             is_watched: false,
@@ -137,7 +168,7 @@ impl Recorder {
     pub fn record(
         &mut self,
         kept: Option<Kept>,
-        stage: Stage,
+        (stage, load): (Stage, Load),
         command: &dyn Fn(&Logical, vk::CommandBuffer),
     ) -> Result<u64> {
         let mut batch = self.take_open()?;
@@ -149,7 +180,8 @@ impl Recorder {
         command(device, batch.commands);
         (batch.len, batch.stage) = (batch.len + 1, stage);
         batch.kept.extend(kept);
-        let is_due = self.is_shared || batch.len == LONGEST_BATCH;
+        self.load = self.load.plus(load);
+        let is_due = self.is_shared || self.load.is_full() || batch.len == LONGEST_BATCH;
         self.open = Some(batch);
         if is_due {
             self.submit_all()?;
@@ -249,7 +281,7 @@ impl Recorder {
 
     /// Gives the driver all the work so far, in one call.
     pub fn submit_all(&mut self) -> Result<()> {
-        self.waiting_since = None;
+        (self.waiting_since, self.load) = (None, Load::default());
         self.close()?;
         let batches = std::mem::take(&mut self.closed);
         self.timeline.check()?;

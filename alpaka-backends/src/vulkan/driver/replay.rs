@@ -1,13 +1,13 @@
 //! Replays, as command buffers that are recorded once.
 //!
 //! A command buffer has its arguments built in. So a sequence is recorded when it comes for the second time with
-//! the same ones, and until then it goes into the stream's own batch.
+//! the same ones, and until then it goes into the stream's own batch. So does one that is too long for one submission.
 
 use super::context::Context;
 use super::heap::Share;
 use super::logical::Owned;
 use super::module::{Dispatch, Kernel, words_of};
-use super::recorder::{barrier, new_commands, new_pool};
+use super::recorder::{Load, barrier, new_commands, new_pool};
 use super::status::Checked;
 use super::stream::Queue;
 use alpaka_ir::Result;
@@ -48,11 +48,9 @@ impl Replays {
             )
         };
         let dispatches = steps.iter().map(dispatch).collect::<Result<Vec<_>>>()?;
-        let Some(known) = self
-            .0
-            .iter_mut()
-            .find(|known| known.dispatches == dispatches)
-        else {
+        let load = (dispatches.iter()).fold(Load::default(), |load, next| load.plus(next.load));
+        let is_same = |known: &&mut Sequence| !load.is_full() && known.dispatches == dispatches;
+        let Some(known) = self.0.iter_mut().find(is_same) else {
             for dispatch in &dispatches {
                 // SAFETY: the caller's promise.
                 unsafe { queue.dispatch(dispatch.clone(), None) }?;
@@ -73,15 +71,12 @@ impl Replays {
                 .insert(unsafe { record(&queue.context, dispatches) }?.into()),
         };
         // SAFETY: the caller's promise, and the batch keeps the command buffer.
-        let batch = queue.record(
-            Some(recorded.clone()),
-            Stage::COMPUTE_SHADER,
-            &|device, commands| unsafe {
+        let batch =
+            queue.record_launches(Some(recorded.clone()), load, &|device, commands| unsafe {
                 device
                     .raw
                     .cmd_execute_commands(commands, &[recorded.commands])
-            },
-        );
+            });
         batch.map(drop)
     }
 }

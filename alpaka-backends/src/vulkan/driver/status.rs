@@ -14,7 +14,7 @@ impl<T> Checked<T> for VkResult<T> {
         self.map_err(|code| {
             let advice = match code {
                 vk::Result::ERROR_DEVICE_LOST => {
-                    "; the device was reset, as after a kernel that runs for seconds on a display's GPU. \
+                    "; the device was reset, as after a kernel that runs for seconds. \
                      Its buffers are lost, and only a new process can use it"
                 }
                 _ => "",

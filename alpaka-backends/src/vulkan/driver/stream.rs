@@ -6,7 +6,7 @@ use super::lock;
 use super::logical::Logical;
 use super::memory::Span;
 use super::module::Dispatch;
-use super::recorder::{Kept, Recorder};
+use super::recorder::{Kept, Load, Recorder};
 use super::timeline::Timeline;
 use crate::messages::foreign_object;
 use alpaka_ir::backend::{Fence, Memory, Side, Stream};
@@ -63,14 +63,24 @@ impl Queue {
         result
     }
 
-    /// As [`Recorder::record`].
+    /// As [`Recorder::record`], for launches.
+    pub fn record_launches(
+        &self,
+        kept: Option<Kept>,
+        load: Load,
+        command: &dyn Fn(&Logical, vk::CommandBuffer),
+    ) -> Result<u64> {
+        self.with_recorder(|recorder| recorder.record(kept, (Stage::COMPUTE_SHADER, load), command))
+    }
+
+    /// The same for other work.
     pub fn record(
         &self,
         kept: Option<Kept>,
         stage: Stage,
         command: &dyn Fn(&Logical, vk::CommandBuffer),
     ) -> Result<u64> {
-        self.with_recorder(|recorder| recorder.record(kept, stage, command))
+        self.with_recorder(|recorder| recorder.record(kept, (stage, Load::default()), command))
     }
 
     /// The end of a batch.
@@ -92,7 +102,7 @@ impl Queue {
             None => kept,
         };
         // SAFETY: the caller's promise.
-        self.record(kept, Stage::COMPUTE_SHADER, &|device, commands| unsafe {
+        self.record_launches(kept, dispatch.load, &|device, commands| unsafe {
             dispatch.record(device, commands)
         })
     }
@@ -103,14 +113,15 @@ impl Queue {
             .is_timed
             .then(|| Timestamp::new(&self.context.device, &self.context.queries).map(Arc::new));
         let timestamp = timestamp.transpose()?;
+        let after_all = (Stage::ALL_COMMANDS, Load::default());
         let batch = self.with_recorder(|recorder| {
             if let Some(timestamp) = &timestamp {
                 // SAFETY: a timed stream's family has timestamps.
                 let note = |_: &Logical, commands| unsafe { timestamp.record(commands) };
-                recorder.record(Some(timestamp.clone()), Stage::ALL_COMMANDS, &note)?;
+                recorder.record(Some(timestamp.clone()), after_all, &note)?;
             } else if recorder.is_shared {
                 // A new batch comes after what others have submitted.
-                recorder.record(None, Stage::ALL_COMMANDS, &|_, _| {})?;
+                recorder.record(None, after_all, &|_, _| {})?;
             }
             recorder.close()
         })?;

@@ -16,6 +16,8 @@ pub struct Timeline {
     pub semaphore: Owned<vk::Semaphore>,
     /// The last batch that the driver has. Only a wait for this or less is sure to end.
     submitted: AtomicU64,
+    /// The last batch that is known to have ended, and not by a reset of the device.
+    confirmed: AtomicU64,
     /// The stream's first error. Work was lost with it, so the stream takes no more.
     failure: OnceLock<Error>,
 }
@@ -36,6 +38,7 @@ impl Timeline {
                 )
             },
             submitted: AtomicU64::new(0),
+            confirmed: AtomicU64::new(0),
             failure: OnceLock::new(),
         })
     }
@@ -82,25 +85,31 @@ impl Timeline {
     /// Waits for the batches up to this one, as far as the driver has them.
     pub fn wait(&self, batch: u64) -> Result<()> {
         let (device, values) = (&self.semaphore.device, [batch.min(self.submitted())]);
+        if self.confirmed.load(Ordering::Acquire) >= values[0] {
+            return self.check();
+        }
         // A device in software needs the core.
         let (spins, start) = (
             device.offer.properties.kind != DeviceKind::Custom,
             Instant::now(),
         );
-        while self.ended() < values[0] {
-            if spins && start.elapsed() < SPIN {
-                continue;
-            }
-            let semaphores = [self.semaphore.raw];
-            let info = vk::SemaphoreWaitInfo::default()
-                .semaphores(&semaphores)
-                .values(&values);
-            // SAFETY: the semaphore is alive.
-            let waited = unsafe { device.raw.wait_semaphores(&info, u64::MAX) };
-            waited
-                .of("vkWaitSemaphores")
-                .map_err(|error| self.fail(error))?;
-        }
+        while spins && self.ended() < values[0] && start.elapsed() < SPIN {}
+        // Also if the batch has ended: a reset ends it too, and Mesa looks for a reset only in this call.
+        let semaphores = [self.semaphore.raw];
+        let info = vk::SemaphoreWaitInfo::default()
+            .semaphores(&semaphores)
+            .values(&values);
+        // SAFETY: the semaphore is alive.
+        let waited = unsafe { device.raw.wait_semaphores(&info, u64::MAX) };
+        // On a lost device, a wait may also succeed early.
+        let waited = waited.and_then(|()| match self.ended() {
+            ended if ended < values[0] => Err(vk::Result::ERROR_DEVICE_LOST),
+            ended => Ok(ended),
+        });
+        waited
+            .of("vkWaitSemaphores")
+            .map_err(|error| self.fail(error))?;
+        self.confirmed.fetch_max(values[0], Ordering::Release);
         self.check()
     }
 }

@@ -54,6 +54,17 @@ fn clear(stream: &mut dyn Stream, memory: &dyn Memory, start: usize, words: usiz
     unsafe { stream.fill(memory, start * WORD, words * WORD, 0) }
 }
 
+/// For a clearing that belongs to no ticket. Nothing else would wait for it before the process ends.
+fn clear_now(
+    stream: &mut dyn Stream,
+    memory: &dyn Memory,
+    start: usize,
+    words: usize,
+) -> Result<()> {
+    clear(stream, memory, start, words)?;
+    stream.finish()
+}
+
 /// Waits for the stream, and reads.
 fn read(
     stream: &mut dyn Stream,
@@ -219,7 +230,7 @@ impl Reports {
         let first = counts.collected.swap(count, Ordering::Relaxed);
         // Launch ids wrap. If the last claim stayed, a later launch with that id would think that it had
         // written its record already.
-        clear(stream, &**memory, faults::CLAIMED, 1)?;
+        clear_now(stream, &**memory, faults::CLAIMED, 1)?;
         let places = (0..count.wrapping_sub(first))
             .map(|next| first.wrapping_add(next) as usize % faults::CAPACITY);
         places
@@ -253,7 +264,7 @@ impl Reports {
         let header = read(stream, memory, 0, log::ENTRIES)?;
         let used = header[log::USED] as usize;
         let words = read(stream, memory, 0, (log::ENTRIES + used).min(log::WORDS))?;
-        clear(stream, memory, 0, log::ENTRIES)?;
+        clear_now(stream, memory, 0, log::ENTRIES)?;
         let mut position = 0;
         while position < used.min(log::CAPACITY) {
             let entry = &words[log::ENTRIES + position..];

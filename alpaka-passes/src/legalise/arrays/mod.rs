@@ -12,7 +12,7 @@
 //! ```
 
 mod access;
-mod layout;
+pub(crate) mod layout;
 
 use crate::edit::{reopen, rewrite};
 use crate::inspect::accessed;

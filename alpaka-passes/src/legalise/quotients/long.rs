@@ -82,22 +82,6 @@ fn shift_left(ir: &mut Builder, bits: Value, by: Value) -> Value {
     ir.binary(Shl, bits, by)
 }
 
-/// `usual` if `is_usual` holds, and only then is it computed.
-fn unless_special(
-    ir: &mut Builder,
-    is_usual: Value,
-    special: Value,
-    usual: impl FnOnce(&mut Builder) -> Value,
-) -> Value {
-    let result = ir.function.var(special.ty());
-    ir.push(Stmt::Set(result, special));
-    ir.when(is_usual, |ir| {
-        let usual = usual(ir);
-        ir.push(Stmt::Set(result, usual));
-    });
-    ir.get(result)
-}
-
 /// Applies `trip` to the values until it says that it is done, and gives those that it said so of.
 fn iterate<const N: usize>(
     ir: &mut Builder,
@@ -143,7 +127,7 @@ pub fn quotient(ir: &mut Builder, a: Value, b: Value) -> Value {
     let special = ir.select(is_infinite, infinity, format.bits(0));
     let special = ir.select(is_nan, format.nan(), special);
 
-    let magnitude = unless_special(ir, are_usual, special, |ir| divide(ir, format, a, b));
+    let magnitude = ir.guarded(are_usual, special, |ir| divide(ir, format, a, b));
     let sign = ir.and(signs, format.sign());
     ir.or(magnitude, sign)
 }
@@ -186,7 +170,7 @@ pub fn root(ir: &mut Builder, x: Value) -> Value {
     let x = ir.op(x.ty().unsigned(), Op::Bitcast(x));
     let (is_usual, is_negative) = (format.is_positive(ir, x), ir.compare(Lt, format.sign(), x));
     let special = ir.select(is_negative, format.nan(), x);
-    unless_special(ir, is_usual, special, |ir| {
+    ir.guarded(is_usual, special, |ir| {
         let (significand, exponent) = format.unpack(ir, x);
         let twice = ir.add(exponent, int(format.bias() - 2));
         let odd = ir.and(twice, int(1));
