@@ -107,7 +107,7 @@ apis! {
     /// The host's cores: native code on rayon.
     Cpu in cpu;
     /// An interpreter with a GPU's shape and its own memory. It reports races, reads of unwritten memory and
-    /// threads that wait in vain as [`Fault`](crate::Fault)s: see `docs/safety.md`.
+    /// threads that wait in vain as [`Fault`](crate::Fault)s: see `docs/debugging.md`.
     Sim in sim;
 }
 

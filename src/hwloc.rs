@@ -1,7 +1,7 @@
 //! Devices in hwloc's view of a machine, and binding near them. It needs the feature `hwloc`.
 //!
 //! A device's [PCI bus id](crate::Properties::pci_bus_id) and its [nearby CPUs](Device::cpus_near) need no feature.
-//! `docs/locality.md` has an example.
+//! `docs/multi-device.md` has an example.
 //!
 //! This module exposes [`hwlocality`], which is a pre-release. Its types are outside the compatibility promise.
 

@@ -1,6 +1,6 @@
 //! Another program that does the same work on the same input, such as one in CUDA C++.
 //!
-//! `docs/suite.md` defines the protocol, and `benches/baselines/server.hpp` is its other end.
+//! `docs/tool.md` defines the protocol, and `benches/baselines/server.hpp` is its other end.
 
 use crate::workload::{Problem, Workload};
 use alpaka::Device;

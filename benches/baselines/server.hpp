@@ -1,4 +1,4 @@
-// A baseline's end of the protocol in docs/suite.md. The other end is alpaka-cli/src/baseline.rs.
+// A baseline's end of the protocol in docs/tool.md. The other end is alpaka-cli/src/baseline.rs.
 #pragma once
 
 #include "sweep.hpp"

@@ -1,7 +1,7 @@
 //! Buffers between the ranks of an MPI program. It needs the feature `mpi`.
 //!
 //! [`device_for_rank`] shares out a node's devices, a [`Link`] sends, receives and reduces, and [`HaloExchange`] exchanges the rim
-//! of a grid while its interior computes. `docs/mpi.md` has an example and the rules.
+//! of a grid while its interior computes. `docs/multi-device.md` has an example and the rules.
 
 mod cuda;
 mod halos;

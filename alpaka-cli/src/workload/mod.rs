@@ -1,6 +1,6 @@
 //! What is measured. A new workload is a `Definition` and a line in [`ALL`].
 //!
-//! `docs/suite.md` describes each one.
+//! `docs/tool.md` describes each one.
 
 mod algorithms;
 mod apps;
