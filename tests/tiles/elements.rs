@@ -293,3 +293,48 @@ fn tiles_are_values() {
         Ok(())
     });
 }
+
+#[kernel(frame = [1])]
+fn columns_of_one_row(acc: &impl Acc<1>, from: View<i32, 2>, mut to: ViewMut<i32, 2>) {
+    let row = acc.load_tile::<_, 1, 8>(from, [0, 0]);
+    row.reduce_columns(|a, b| a + b).store(&mut to, [0, 0]);
+}
+
+#[test]
+fn the_columns_of_a_single_row_reduce_to_that_row() {
+    on_each_queue(|queue| {
+        let from = Matrix::from_fn([1, 8], |[_, column]| 1i32 << column);
+        let (source, mut to) = (from.upload(queue)?, queue.zeros([1, 8])?);
+        queue.enqueue(FrameSpec::over(1), columns_of_one_row(&source, &mut to))?;
+        from.assert_is(&queue.download(&to)?);
+        Ok(())
+    });
+}
+
+/// Counts a frame's elements, and then copies the count as a tile. The load has a barrier before it.
+#[kernel(frame = [64])]
+fn counted_then_loaded(acc: &impl Acc<1>, mut count: ViewMut<u32, 2>, mut out: ViewMut<u32, 2>) {
+    for frame in acc.frames() {
+        for _ in frame.elements() {
+            count.as_atomic()[[0, 0]].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        }
+        acc.load_tile::<u32, 1, 1>(&count, [0, 0])
+            .store(&mut out, [0, 0]);
+    }
+}
+
+#[test]
+fn a_tile_sees_the_atomic_updates_before_it() {
+    on_each_queue(|queue| {
+        let (mut count, mut out) = (
+            queue.zeros::<u32, 2>([1, 1])?,
+            queue.zeros::<u32, 2>([1, 1])?,
+        );
+        queue.enqueue(
+            FrameSpec::over(64),
+            counted_then_loaded(&mut count, &mut out),
+        )?;
+        assert_eq!(queue.download(&out)?, [64]);
+        Ok(())
+    });
+}

@@ -120,7 +120,22 @@ fn of_large_tiles_are_cut_to_fit() {
 
 #[test]
 fn a_sum_too_large_for_the_registers() {
-    on_each_fast_queue(|queue| check::<f16, 320, 256, 16>(queue, [330, 256, 40], PLAIN));
+    on_each_fast_queue(|queue| {
+        // An OpenCL runtime for CPUs keeps such a sum in shared memory.
+        let properties = queue.device().properties();
+        let is_shared =
+            (properties.api, properties.kind) == (ApiKind::OpenCl, alpaka::DeviceKind::Cpu);
+        let outcome = check::<f16, 320, 256, 16>(queue, [330, 256, 40], PLAIN);
+        if is_shared && properties.shared_memory_per_block <= 320 * 256 * size_of::<f32>() {
+            let (message, limit) = (
+                outcome.unwrap_err().to_string(),
+                properties.shared_memory_per_block,
+            );
+            assert!(message.contains(&limit.to_string()), "{message}");
+            return Ok(());
+        }
+        outcome
+    });
 }
 
 /// `a b`, by operands that the threads hold, that are the same in each trip, and whose origins are loaded.
@@ -248,4 +263,47 @@ fn each_method_passes_the_vendors_validators() {
             );
         }
     }
+}
+
+/// The left operand is the same in each trip, so the CPU also copies it before the loop.
+#[kernel(frame = [8, 8])]
+fn sliced_in_the_loop(
+    acc: &impl Acc<2>,
+    a: View<f32, 2>,
+    b: View<f32, 2>,
+    rows: usize,
+    row: usize,
+    mut c: ViewMut<f32, 2>,
+) {
+    for _ in acc.frames() {
+        let mut sum = acc.tile::<f32, 8, 8>(0.0);
+        for k in (0..b.extents()[0]).step_by(8) {
+            let left = acc.load_tile::<_, 8, 8>(a.slice(0..rows), [row, 0]);
+            sum.add_product(&left, &acc.load_tile::<_, 8, 8>(b, [k, 0]));
+        }
+        sum.store(&mut c, [0, 0]);
+    }
+}
+
+fn check_bad_slice(queue: &Queue, rows: usize, row: usize) -> Result<()> {
+    let (a, b, mut c) = (
+        queue.zeros::<f32, 2>([8, 8])?,
+        queue.zeros::<f32, 2>([32, 8])?,
+        queue.zeros::<f32, 2>([8, 8])?,
+    );
+    let launch = sliced_in_the_loop(&a, &b, rows, row, &mut c);
+    let outcome = (queue.enqueue(FrameSpec::over([1, 1]), launch)).and_then(|()| queue.wait());
+    let message = outcome.unwrap_err().to_string();
+    let expected = format!("range 0..{rows} is out of bounds for length 8");
+    assert!(message.contains(&expected), "{message}");
+    Ok(())
+}
+
+/// Only the checker would notice a read near the buffer, and one far from it would end the process.
+#[test]
+fn no_operand_is_read_before_the_check_of_its_view() {
+    on_each_queue(|queue| {
+        check_bad_slice(queue, 16, 8)?;
+        check_bad_slice(queue, 1 << 41, 1 << 40)
+    });
 }

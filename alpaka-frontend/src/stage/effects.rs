@@ -55,7 +55,12 @@ impl Effects {
             | Stmt::Leave(_)
             | Stmt::Note(_)
             | Stmt::High(
-                High::For(_) | High::ParallelFor(_) | High::Check(_) | High::Rare | High::Yield(_),
+                High::For(_)
+                | High::ParallelFor(_)
+                | High::Check(_)
+                | High::Rare
+                | High::Prefetch(_)
+                | High::Yield(_),
             ) => {}
         }
     }

@@ -197,6 +197,7 @@ fn head(stmt: &Stmt) -> String {
         Stmt::Barrier => "barrier".into(),
         Stmt::High(High::GridBarrier) => "grid barrier".into(),
         Stmt::High(High::Rare) => "rare".into(),
+        Stmt::High(High::Prefetch(pointer)) => format!("prefetch {pointer}"),
         Stmt::High(High::Tile(tile)) => tile.op.to_string(),
         Stmt::High(High::Yield(value)) => format!("yield {value}"),
         Stmt::Matrix(matrix) => {

@@ -78,6 +78,8 @@ pub enum High {
     GridBarrier,
     /// Says that the branch in which it stands is rarely taken. Only the CPU's kernels have it.
     Rare,
+    /// Asks for the cache line at an address, which need not be valid, and is the same in all threads. Only the CPU's kernels have it.
+    Prefetch(Value),
     /// An operation on tiles. It is lowered before the kernel is shaped.
     Tile(Box<TileStmt>),
     /// The result of the [`Lambda`](super::Lambda) whose body it ends.
@@ -167,7 +169,12 @@ impl Stmt {
             | Self::Matrix(_)
             | Self::Note(_)
             | Self::High(
-                High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_),
+                High::Check(_)
+                | High::Print(..)
+                | High::GridBarrier
+                | High::Rare
+                | High::Prefetch(_)
+                | High::Yield(_),
             ) => [None, None],
         };
         bodies.into_iter().flatten()
@@ -197,7 +204,12 @@ impl Stmt {
             | Self::Matrix(_)
             | Self::Note(_)
             | Self::High(
-                High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_),
+                High::Check(_)
+                | High::Print(..)
+                | High::GridBarrier
+                | High::Rare
+                | High::Prefetch(_)
+                | High::Yield(_),
             ) => [None, None],
         };
         bodies.into_iter().flatten()
@@ -210,7 +222,7 @@ impl Stmt {
             Self::Set(_, value)
             | Self::WarpBarrier(value)
             | Self::LoadPack(_, value)
-            | Self::High(High::Yield(value))
+            | Self::High(High::Prefetch(value) | High::Yield(value))
             | Self::If(value, ..) => visit(value),
             Self::Matrix(matrix) => matrix.operands.iter_mut().for_each(visit),
             Self::High(High::Tile(tile)) => {
@@ -286,7 +298,12 @@ impl Stmt {
             | Self::Fence(..)
             | Self::Note(_)
             | Self::High(
-                High::Check(_) | High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_),
+                High::Check(_)
+                | High::Print(..)
+                | High::GridBarrier
+                | High::Rare
+                | High::Prefetch(_)
+                | High::Yield(_),
             ) => &[],
         }
     }

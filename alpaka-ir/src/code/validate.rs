@@ -107,7 +107,9 @@ fn is_well_typed(high: &High) -> bool {
         }
         High::Check(check) => check.holds.ty() == Type::Bool,
         High::Tile(tile) => tile.op.is_well_typed(),
-        High::Print(..) | High::GridBarrier | High::Rare | High::Yield(_) => true,
+        High::Print(..) | High::GridBarrier | High::Rare | High::Prefetch(_) | High::Yield(_) => {
+            true
+        }
     }
 }
 

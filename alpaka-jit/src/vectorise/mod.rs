@@ -296,6 +296,7 @@ impl<'a> Vectoriser<'a> {
                 Stmt::High(High::For(ref counted)) => self.counted(stmt, counted),
                 Stmt::High(High::Check(ref check)) => self.check(check),
                 Stmt::High(High::Print(message, ref values)) => self.print(message, values),
+                Stmt::High(High::Prefetch(pointer)) => self.ask_for_line(pointer),
                 Stmt::High(High::GridBarrier) => self.suspend(Exit::GridBarrier),
                 Stmt::High(_) => unreachable!("parallel loops and tiles are lowered first"),
                 Stmt::LoadPack(..) | Stmt::StorePack(..) | Stmt::Matrix(_) => {

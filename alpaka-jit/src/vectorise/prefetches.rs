@@ -78,6 +78,14 @@ impl Vectoriser<'_> {
             .then(|| self.scalar(stride))
     }
 
+    /// For the kernel's own request. It is only a hint, so one that differs among the lanes is dropped.
+    pub fn ask_for_line(&mut self, pointer: Value) {
+        if self.form(pointer).is_uniform() {
+            let pointer = self.scalar(pointer);
+            self.ask_for(self.simd.code.address(pointer), frame::LINE);
+        }
+    }
+
     pub fn ask_for(&mut self, address: Address, bytes: usize) {
         for offset in (0..bytes).step_by(frame::LINE) {
             let prefetch = Inst::at(Kind::Prefetch, Type::U8, 0, address.plus(offset as i64));

@@ -3,7 +3,8 @@
 
 use crate::inspect::{Definitions, accessed};
 use alpaka_ir::{
-    AtomicOp, BinaryOp, Function, Op, Order, Reg, Scope, Space, Stmt, Type, Value, walk,
+    AtomicOp, BinaryOp, Function, High, Op, Order, Reg, Scope, Space, Stmt, TileOp, Type, Value,
+    walk,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -50,7 +51,14 @@ pub fn only_updated(function: &Function) -> HashSet<Value> {
     });
     let mut kinds = HashMap::new();
     walk(&function.body, &mut |stmt| {
-        if let Some(pointer) = accessed(stmt).filter(|it| it.ty() == Type::Ptr(Space::Global)) {
+        let pointer = match stmt {
+            Stmt::High(High::Tile(tile)) => match tile.op {
+                TileOp::Load(_, patch) | TileOp::Store(patch, _) => Some(patch.data),
+                _ => None,
+            },
+            _ => accessed(stmt),
+        };
+        if let Some(pointer) = pointer.filter(|it| it.ty() == Type::Ptr(Space::Global)) {
             let kind = Update::of(stmt)
                 .filter(|&(_, result, _)| !used.contains(&result.into()))
                 .map(|(update, ..)| (update.op, update.ty));

@@ -37,12 +37,8 @@ struct Channel {
 
 impl Channel {
     fn declare(ir: &mut Builder) -> Self {
-        let [start, tag] = [Type::Ptr(Space::Global), Type::U64].map(|ty| ir.function.reg(ty));
-        ir.function.params.extend([start, tag]);
-        Self {
-            start: start.into(),
-            tag: tag.into(),
-        }
+        let [start, tag] = [Type::Ptr(Space::Global), Type::U64].map(|ty| ir.param(ty));
+        Self { start, tag }
     }
 }
 

@@ -90,6 +90,7 @@ impl Uses {
                     | High::Print(..)
                     | High::GridBarrier
                     | High::Rare
+                    | High::Prefetch(_)
                     | High::Tile(_)
                     | High::Yield(_),
                 ) => false,

@@ -40,6 +40,7 @@ pub fn run(old: &Function) -> Option<Function> {
         known: Known::new(),
         exits: HashMap::new(),
         unrolled: 0,
+        room: unroll::room(old),
     };
     pass.ir.function.params = old.params.iter().map(|&param| pass.define(param)).collect();
     pass.body(&old.body);
@@ -58,6 +59,8 @@ struct Simplifier<'a> {
     exits: HashMap<Label, Known>,
     /// The statements that unrolling has copied.
     unrolled: usize,
+    /// The most of those up to which `while` loops are unrolled.
+    room: usize,
 }
 
 /// What is known where two paths join. `None` is a path that is never taken.
@@ -191,7 +194,12 @@ impl Simplifier<'_> {
             | Stmt::Fence(..)
             | Stmt::Note(_)
             | Stmt::High(
-                High::Print(..) | High::GridBarrier | High::Rare | High::Tile(_) | High::Yield(_),
+                High::Print(..)
+                | High::GridBarrier
+                | High::Rare
+                | High::Prefetch(_)
+                | High::Tile(_)
+                | High::Yield(_),
             ) => self.copy(stmt),
             Stmt::High(High::Check(Check { holds, .. })) => {
                 let holds = self.value(*holds);
@@ -219,6 +227,16 @@ impl Simplifier<'_> {
                 return false;
             }
             Stmt::Loop(body) => {
+                let room = self.room.saturating_sub(self.unrolled);
+                let at_entry = |var| self.known.get(&var).copied();
+                if let Some(starts) =
+                    unroll::starts(body, at_entry, |value| self.value(value), room)
+                {
+                    self.unrolled += starts * size(body);
+                    if !(0..starts).all(|_| self.body(body)) {
+                        return false;
+                    }
+                }
                 let body = self.loop_body(body, |_| {});
                 self.ir.push(Stmt::Loop(body));
                 return false;

@@ -1,10 +1,11 @@
-//! Decides which counted loops are worth unrolling whole.
+//! Decides which loops are worth unrolling whole.
 //!
 //! The passes here mark them, and the next clean-up unrolls them. That turns a local array into registers and a table
 //! into constants, and lets what depends only on the index be computed now. A GPU's driver does this too late, or not at all.
 
 use crate::inspect::{contains, is_tile_operation, size};
-use alpaka_ir::{For, Function, High, Op, Space, Stmt, Value};
+use alpaka_ir::{Builder, For, Function, High, Op, Reg, Space, Stmt, Value, Var, walk};
+use std::collections::HashMap;
 
 /// The most trips of a loop, and its most statements after unrolling.
 type Limit = (usize, usize);
@@ -15,13 +16,16 @@ const MOST_GROWTH: usize = 50_000;
 /// The most trips of a loop that is unrolled without a mark.
 const SMALL_TRIPS: usize = 32;
 
+/// For a loop that has nothing else to gain.
+const SHORT: Limit = (16, 2048);
+
 /// For every device.
 pub fn mark(function: Function) -> Function {
     mark_within(function, |body| {
         if subscripts(body, Space::Local) || subscripts(body, Space::Table) {
             (80, 6000)
         } else {
-            (16, 2048)
+            SHORT
         }
     })
 }
@@ -55,6 +59,84 @@ pub(super) fn is_due(counted: &For, trips: usize) -> bool {
         || (is_small()
             && !contains(body, is_tile_operation)
             && trips.saturating_mul(at_worst()) <= 4096)
+}
+
+/// The statements that a function may gain from its `while` loops. Those have no mark, so each clean-up could add more.
+pub(super) fn room(function: &Function) -> usize {
+    const MOST_SIZE: usize = 16_000;
+    MOST_SIZE.saturating_sub(size(&function.body))
+}
+
+/// How often a short `while` loop starts, if constants decide that, as in `while half > 0 { ..; half /= 2 }`.
+///
+/// `at_entry` gives the variables' values before the loop, and `outer` those of the registers outside it.
+pub(super) fn starts(
+    body: &[Stmt],
+    at_entry: impl Fn(Var) -> Option<Value>,
+    outer: impl Fn(Value) -> Value,
+    room: usize,
+) -> Option<usize> {
+    let (most_trips, most_size) = SHORT;
+    let trip = unrolled_size(body, |inner, trips| inner.unroll || trips <= SMALL_TRIPS).max(1);
+    let most_starts = (most_size.min(room) / trip).min(most_trips + 1);
+    if contains(body, is_tile_operation) {
+        return None;
+    }
+    // It folds an operation on constants, and gives a register for any other.
+    let mut folder = Builder::new(Function::default());
+    let is_constant = |value: &Value| matches!(value, Value::Const(_));
+    let mut vars: HashMap<Var, Option<Value>> = HashMap::new();
+    for start in 1..=most_starts {
+        let mut regs: HashMap<Reg, Option<Value>> = HashMap::new();
+        let mut is_tested = false;
+        for stmt in body {
+            let constant = |value: Value| match value {
+                Value::Reg(reg) if regs.contains_key(&reg) => regs[&reg],
+                _ => Some(outer(value)).filter(is_constant),
+            };
+            let result = match *stmt {
+                Stmt::Let(_, Op::Get(var)) => *vars.entry(var).or_insert_with(|| at_entry(var)),
+                Stmt::Let(reg, mut op) if op.is_pure() => {
+                    let mut is_foldable = true;
+                    op.operands_mut(|value| match constant(*value) {
+                        Some(known) => *value = known,
+                        None => is_foldable = false,
+                    });
+                    is_foldable.then(|| folder.op(reg.ty, op))
+                }
+                Stmt::Set(var, value) => {
+                    vars.insert(var, constant(value));
+                    None
+                }
+                _ => {
+                    if let Stmt::If(condition, then, otherwise) = stmt
+                        && let Some(truth) = constant(*condition)
+                    {
+                        let taken = if truth.known() == Some(1) {
+                            then
+                        } else {
+                            otherwise
+                        };
+                        if matches!(taken.last(), Some(Stmt::Leave(_))) {
+                            return Some(start);
+                        }
+                        is_tested = true;
+                    }
+                    walk(std::slice::from_ref(stmt), &mut |inner| {
+                        if let Stmt::Set(var, _) = *inner {
+                            vars.insert(var, None);
+                        }
+                    });
+                    None
+                }
+            };
+            regs.extend((stmt.defines().iter()).map(|&reg| (reg, result.filter(is_constant))));
+        }
+        if !is_tested {
+            return None;
+        }
+    }
+    None
 }
 
 fn mark_within(mut function: Function, limit: fn(&[Stmt]) -> Limit) -> Function {

@@ -1,11 +1,11 @@
 //! How shared and local memory are laid out as arrays. The IR suite of the back ends runs the result.
 
 use super::parse::parse;
-use crate::legalise::arrays::assign_types;
+use crate::legalise::arrays::{assign_types, layout::Layout};
 use alpaka_ir::{BinaryOp, Function, Op, Program, Stmt, walk};
 
 /// `body` may use the index `%0`, and `%1` and `%2`, which point to 32 and 16 bytes.
-fn typed(space: &str, body: &str) -> Function {
+fn parsed(space: &str, body: &str) -> Function {
     let text = format!(
         "kernel (%0: u64) {{
           @0: {space}, 32 bytes, align 8
@@ -16,7 +16,11 @@ fn typed(space: &str, body: &str) -> Function {
         }}",
         body.replace('&', &format!("*{space}")).replace(';', "\n")
     );
-    let program = Program::new(assign_types(parse(&text)), vec![1]);
+    parse(&text)
+}
+
+fn typed(space: &str, body: &str) -> Function {
+    let program = Program::new(assign_types(parsed(space, body)), vec![1]);
     program.unwrap().function().clone()
 }
 
@@ -106,4 +110,23 @@ fn a_byte_beside_an_atomic_is_stored_atomically() {
         )),
         3
     );
+}
+
+#[test]
+fn pointers_count_in_bytes_only_if_a_step_may_split_an_element() {
+    for (offset, counts_bytes) in [
+        ("%3: u64 = shl %0, 2u32", false),
+        ("%5: u64 = mul %0, 8u64; %3: u64 = add %5, 4u64", false),
+        ("%5: u64 = mul %0, 8u64; %3: u64 = add %5, %0", true),
+        ("%3: u64 = shl %0, 1u32", true),
+    ] {
+        let body = format!("{offset}; %4: & = %1 + %3 * 1u64; store %4, 1u32");
+        let mut function = parsed("shared", &body);
+        let layout = Layout::of(&mut function);
+        let Stmt::Let(pointer, _) = function.body[0] else {
+            panic!("{function}");
+        };
+        let expected = if counts_bytes { 1 } else { 4 };
+        assert_eq!(layout.array_of(pointer).unit, expected, "{offset}");
+    }
 }

@@ -1,6 +1,6 @@
 //! Loads, stores, transposes and element-wise operations.
 
-use super::emit::{guarded, repeat, run_within};
+use super::emit::{at_least_a_word, repeat, run_within};
 use super::layout::Walk;
 use super::panel::Panel;
 use super::scratch::Scratch;
@@ -78,7 +78,7 @@ impl Held<'_> {
             } else {
                 spot.is_inside
             };
-            let result = guarded(ir, runs, Value::of(ty, 0), |ir| {
+            let result = ir.guarded(runs, Value::of(ty, 0), |ir| {
                 let mut args = Vec::from(spot.index.map(|index| {
                     let [own, step] = [index.own, index.step].map(|part| ir.cast(part, Type::U64));
                     ir.add(own, step)
@@ -92,11 +92,7 @@ impl Held<'_> {
 
     /// Takes `from` through shared memory, in pieces that fit.
     pub fn transpose(&self, ir: &mut Builder, from: &Held<'_>, mut scratch: Scratch<'_>) {
-        let ty = if self.tile.ty.size() < 4 {
-            Type::U32
-        } else {
-            self.tile.ty
-        };
+        let ty = at_least_a_word(self.tile.ty);
         let panel = |shape| Panel::with_gaps(ty, shape, 1, ty.size());
         let mut shape = from.tile.shape;
         while panel(shape).bytes() > scratch.room() && shape != [1; 2] {

@@ -11,6 +11,11 @@ pub fn word(number: usize) -> Value {
     Value::of(Type::U32, number as u64)
 }
 
+/// The type in which an element passes through shared memory alone.
+pub fn at_least_a_word(ty: Type) -> Type {
+    if ty.size() < 4 { Type::U32 } else { ty }
+}
+
 pub fn is_below(ir: &mut Builder, a: Value, b: Value) -> Value {
     ir.compare(CompareOp::Lt, a, b)
 }
@@ -82,28 +87,6 @@ pub fn either(
 
 pub fn when(ir: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder)) {
     either(ir, condition, then, |_| {});
-}
-
-/// What `compute` gives if `condition` holds, and else `fallback`.
-pub fn guarded(
-    ir: &mut Builder,
-    condition: Value,
-    fallback: Value,
-    compute: impl FnOnce(&mut Builder) -> Value,
-) -> Value {
-    match condition.known() {
-        Some(0) => fallback,
-        Some(_) => compute(ir),
-        None => {
-            let result = ir.function.var(fallback.ty());
-            ir.push(Stmt::Set(result, fallback));
-            ir.when(condition, |ir| {
-                let value = compute(ir);
-                ir.push(Stmt::Set(result, value));
-            });
-            ir.get(result)
-        }
-    }
 }
 
 /// Emits an instruction that has no result.

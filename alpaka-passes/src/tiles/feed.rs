@@ -1,5 +1,6 @@
 //! Copies an operand from a buffer into a panel, a *chunk* of its terms at a time.
 
+use super::ahead::Ahead;
 use super::emit::{
     PACK_BYTES, Run, advance, all, either, is_below, is_zero, matrix, matrix_with, repeat,
     run_within, when, word,
@@ -176,6 +177,21 @@ impl<'a> Feed<'a> {
                     self.panel.put(ir, start, spot.index, self.walk.along, &run)
                 })
         });
+    }
+
+    /// Where a chunk is in its buffer, if it `exists`.
+    pub fn ahead(&self, ir: &mut Builder, chunk: &Chunk, exists: Value) -> Ahead {
+        let (patch, shape) = (chunk.window.patch, self.grid.shape());
+        let along = likely_lines(&patch, self.tile.ty);
+        Ahead {
+            exists,
+            corner: (0..2).fold(patch.data, |pointer, d| {
+                ir.offset(pointer, patch.origin[d], patch.strides[d])
+            }),
+            stride: patch.strides[1 - along],
+            lines: shape[1 - along],
+            line_bytes: shape[along] * self.tile.ty.size(),
+        }
     }
 
     /// The registers that hold a thread's part of a chunk.

@@ -6,9 +6,10 @@
 //! | `plan.rs`, `layout.rs`, `team.rs` | the block, and which thread holds which element |
 //! | `elements.rs`, `reduce.rs`, `window.rs` | all operations but the product |
 //! | `supply.rs`, `panel.rs`, `scratch.rs` | how a product's operands are cut to fit shared memory, and lie there |
-//! | `stream.rs`, `trips.rs`, `feed.rs` | when and how they are copied |
+//! | `stream.rs`, `trips.rs`, `feed.rs`, `ahead.rs` | when and how they are copied |
 //! | `product/` | the arithmetic |
 
+mod ahead;
 mod elements;
 mod emit;
 mod feed;
@@ -132,11 +133,7 @@ fn place_tiles(function: &mut Function, team: &mut Team, survey: &Survey, is_por
 
 /// Says how many threads should share a compute unit, unless the user has. Gives the blocks that then share its shared memory.
 fn ask_for_registers(function: &mut Function, team: &Team, body: &[Stmt]) -> usize {
-    let mut sums = Vec::from_iter(
-        operations(body)
-            .iter()
-            .filter_map(|stmt| Some(Product::of(&stmt.op)?.sum)),
-    );
+    let mut sums = Vec::from_iter(plan::products(body).iter().map(|product| product.sum));
     sums.sort_by_key(|sum| sum.id);
     sums.dedup();
     let registers = sums
@@ -228,19 +225,10 @@ impl<'a> Lowering<'a> {
             TileOp::Reduce(to, from, ref lambda) => {
                 held(to).reduce(ir, &held(from), lambda, scratch)
             }
-            TileOp::Product {
-                sum,
-                operands,
-                factor,
-            } => {
-                let (product, mut rest) = (
-                    Product {
-                        sum,
-                        operands,
-                        factor,
-                    },
-                    scratch,
-                );
+            TileOp::Product { .. } => {
+                let (Some(product), mut rest) = (Product::of(op), scratch) else {
+                    return;
+                };
                 let stream = self.stream(ir, product, None, &mut rest, scratch.room());
                 stream.open(ir);
                 stream.run(ir, rest);

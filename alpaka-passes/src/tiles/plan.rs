@@ -18,7 +18,7 @@ pub const GROUP_ROWS: usize = 64;
 /// The most registers in a thread for the sums that tensor cores add to. The operands need the rest.
 pub const MOST_SUM_REGISTERS: usize = 192;
 
-fn products(body: &[Stmt]) -> Vec<Product> {
+pub fn products(body: &[Stmt]) -> Vec<Product> {
     operations(body)
         .into_iter()
         .filter_map(|stmt| Product::of(&stmt.op))

@@ -4,7 +4,7 @@
 //! of one thread. A bit of the thread's number pairs two threads, which exchange their elements and then hold the same.
 
 use super::elements::{call, is_total};
-use super::emit::{advance, guarded, is_below, is_zero, repeat, word};
+use super::emit::{advance, at_least_a_word, is_below, is_zero, repeat, word};
 use super::layout::{Bit, bits_for};
 use super::scratch::Scratch;
 use super::team::{Held, Team};
@@ -27,6 +27,9 @@ impl Held<'_> {
         combine: &Lambda,
         scratch: Scratch<'_>,
     ) {
+        if self.tile.shape == from.tile.shape {
+            return self.copy(ir, from);
+        }
         let along = usize::from(self.tile.shape[0] == from.tile.shape[0]);
         let (axis, across) = (&from.grid.axes[along], &from.grid.axes[1 - along]);
         let slots_of = |line: Value, slot: usize| {
@@ -106,9 +109,7 @@ impl Held<'_> {
             {
                 let runs = ir.and(line.is_real, has_upper);
                 let pair = [*lower, upper];
-                *lower = guarded(ir, runs, pair[0], |ir| {
-                    call(ir, combine, &pair, self.tile.ty)
-                });
+                *lower = ir.guarded(runs, pair[0], |ir| call(ir, combine, &pair, self.tile.ty));
             }
         }
     }
@@ -131,11 +132,7 @@ impl Team {
                 .collect();
         }
         let own_type = values[0].ty();
-        let ty = if own_type.size() < 4 {
-            Type::U32
-        } else {
-            own_type
-        };
+        let ty = at_least_a_word(own_type);
         let row = self.threads * ty.size();
         let together = (scratch.room() / row).clamp(1, values.len());
         let start = scratch.take(ir, together * row);

@@ -9,11 +9,15 @@
 //! multiply this chunk
 //! ```
 //!
+//! With `mma.sync`, half the warps start their copies after they have multiplied, so that the tensor cores never idle.
+//! With [`Timing::Registers`], a step loads the next chunk before it multiplies, and writes that to the panels after.
+//!
 //! A group's product may *lag*: it then runs on into the next step, so its panels are free one step later.
 //!
 //! A block ends at a barrier if one of its threads has failed a check. So each step has one before it uses the whole warp.
 //! Neither a bulk copy nor a lagging product may outlast its block, and a loop with checks gets none.
 
+use super::ahead::Ahead;
 use super::emit::{advance, all, either, is_zero, matrix, quotient, remainder, repeat, when, word};
 use super::feed::{Chunk, Feed};
 use super::plan::GROUP_THREADS;
@@ -22,12 +26,21 @@ use super::scratch::Scratch;
 use super::supply::{Supplies, Supply, Timing};
 use super::team::{Piece, Team};
 use super::trips::Trips;
+use alpaka_ir::kernel::MatrixUnit;
 use alpaka_ir::{BinaryOp, Builder, CompareOp, CopyOp, MatrixOp, Stmt, Type, Value, Var};
 
 const SIGNAL_BYTES: usize = 8;
 
 /// The index of a trip, if there is a loop, and a number of steps from its start.
 type Position = (Option<Value>, Value);
+
+/// A chunk on its way through registers.
+struct Fetched {
+    /// Whether it was plain, and so is there.
+    is_there: Value,
+    /// For each side that is fetched, the words of each run.
+    words: Vec<Vec<Vec<Var>>>,
+}
 
 pub struct Stream<'a> {
     team: &'a Team,
@@ -39,8 +52,6 @@ pub struct Stream<'a> {
     lags: bool,
     /// For each side, its first panel and the bytes to the next.
     rings: [(Value, usize); 2],
-    /// For each side, the registers of the next chunk.
-    fetched: [Vec<Vec<Var>>; 2],
     /// One for each stage, if there are bulk copies.
     signals: Option<Value>,
     /// That of this step.
@@ -75,13 +86,6 @@ impl<'a> Stream<'a> {
                 each,
             )
         });
-        let fetched = supplies
-            .sides
-            .each_ref()
-            .map(|supply| match (supply, supplies.timing) {
-                (Supply::Fetched(feed), Timing::Registers) => feed.new_variables(ir),
-                _ => Vec::new(),
-            });
         let is_alone = trips.is_none_or(|trips| trips.products() == 1);
         let is_only_use = trips.is_none_or(|trips| trips.mentions(multiplier.product.sum) == 1);
         let is_cooperative = matches!(multiplier.method, Method::Cooperative(_));
@@ -100,7 +104,6 @@ impl<'a> Stream<'a> {
             supplies,
             trips,
             rings,
-            fetched,
             signals: None,
             stage: ir.function.var(Type::U32),
             parity: ir.function.var(Type::U32),
@@ -159,29 +162,50 @@ impl<'a> Stream<'a> {
         });
     }
 
-    /// Runs `work` for the chunk that is so many `steps` from the start of the trip with `index`, if there is one.
-    /// That gets what makes a feed's part of it.
-    fn with_chunk(
+    /// Whether there is a chunk so many `steps` from the start of the trip with `index`, and what makes a feed's part of it.
+    fn locate(
         &self,
         ir: &mut Builder,
         (index, steps): Position,
-        work: impl FnOnce(&mut Builder, &dyn Fn(&mut Builder, &Feed<'_>) -> Chunk),
-    ) {
+    ) -> (Value, impl Fn(&mut Builder, &Feed<'_>) -> Chunk + use<'a>) {
         let chunks = self.supplies.chunks;
         let (later, number) = (quotient(ir, steps, chunks), remainder(ir, steps, chunks));
         let number = if chunks == 1 { word(0) } else { number };
-        let Some((trips, index)) = self.trips.zip(index) else {
-            let exists = is_zero(ir, later);
-            return when(ir, exists, |ir| {
-                work(ir, &|ir, feed| feed.chunk(ir, number, &|_, value| value))
-            });
-        };
-        let (index, exists) = trips.later(ir, index, later);
-        when(ir, exists, |ir| {
-            work(ir, &|ir, feed| {
-                feed.chunk(ir, number, &|ir, value| trips.value_at(ir, value, index))
+        let trip =
+            (self.trips.zip(index)).map(|(trips, index)| (trips, trips.later(ir, index, later)));
+        let exists = trip.map_or_else(|| is_zero(ir, later), |(_, (_, exists))| exists);
+        let chunk_of = move |ir: &mut Builder, feed: &Feed<'_>| {
+            feed.chunk(ir, number, &|ir, value| match trip {
+                Some((trips, (index, _))) => trips.value_at(ir, value, index),
+                None => value,
             })
+        };
+        (exists, chunk_of)
+    }
+
+    /// Runs `work` if there is such a chunk.
+    fn with_chunk(
+        &self,
+        ir: &mut Builder,
+        position: Position,
+        work: impl FnOnce(&mut Builder, &dyn Fn(&mut Builder, &Feed<'_>) -> Chunk),
+    ) {
+        let (exists, chunk_of) = self.locate(ir, position);
+        when(ir, exists, |ir| work(ir, &chunk_of));
+    }
+
+    /// What the CPU's vector code should ask for while it multiplies the chunk at a position.
+    fn ahead(&self, ir: &mut Builder, (index, steps): Position) -> Vec<Ahead> {
+        if !matches!(self.team.target.unit, MatrixUnit::Vectors { .. }) {
+            return Vec::new();
+        }
+        let next = ir.add(steps, word(1));
+        let (exists, chunk_of) = self.locate(ir, (index, next));
+        let each = self.feeds().map(|(_, feed)| {
+            let chunk = chunk_of(ir, feed);
+            feed.ahead(ir, &chunk, exists)
         });
+        each.collect()
     }
 
     /// Starts the copies of a chunk, whose step has this stage.
@@ -205,39 +229,34 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// Starts to load a chunk into registers if it is plain on both sides, and gives whether it is.
+    /// Starts to load a chunk into registers if it is plain on both sides.
     ///
     /// With a further branch after the loads, or old values in the registers, compilers would wait for the loads to move their results.
-    fn fetch(&self, ir: &mut Builder, position: Position) -> Value {
+    fn fetch(&self, ir: &mut Builder, position: Position) -> Fetched {
+        let words = Vec::from_iter(self.feeds().map(|(_, feed)| feed.new_variables(ir)));
         let is_fetched = ir.function.var(Type::Bool);
-        let variables = self.fetched.iter().flatten().flatten().chain([&is_fetched]);
+        let variables = words.iter().flatten().flatten().chain([&is_fetched]);
         ir.extend(variables.map(|&var| Stmt::Set(var, Value::of(var.ty, 0))));
         self.with_chunk(ir, position, |ir, chunk_of| {
-            let chunks = Vec::from_iter(
-                self.feeds()
-                    .map(|(side, feed)| (side, feed, chunk_of(ir, feed))),
-            );
-            let each = Vec::from_iter(
-                chunks
-                    .iter()
-                    .map(|(_, feed, chunk)| feed.is_plain(ir, chunk)),
-            );
+            let chunks = Vec::from_iter(self.feeds().map(|(_, feed)| (feed, chunk_of(ir, feed))));
+            let each = Vec::from_iter(chunks.iter().map(|(feed, chunk)| feed.is_plain(ir, chunk)));
             let are_plain = all(ir, each);
             ir.push(Stmt::Set(is_fetched, are_plain));
             when(ir, are_plain, |ir| {
-                for (side, feed, chunk) in &chunks {
-                    feed.fetch(ir, chunk, &self.fetched[*side]);
+                for ((feed, chunk), words) in chunks.iter().zip(&words) {
+                    feed.fetch(ir, chunk, words);
                 }
             })
         });
-        ir.get(is_fetched)
+        let is_there = ir.get(is_fetched);
+        Fetched { is_there, words }
     }
 
     /// Writes what was fetched into the panels of this stage.
-    fn deliver(&self, ir: &mut Builder, stage: Value) {
-        for (side, feed) in self.feeds() {
+    fn deliver(&self, ir: &mut Builder, fetched: &Fetched, stage: Value) {
+        for ((side, feed), words) in self.feeds().zip(&fetched.words) {
             let start = self.panel_at(ir, side, stage);
-            feed.deliver(ir, &self.fetched[side], start);
+            feed.deliver(ir, words, start);
         }
     }
 
@@ -261,7 +280,7 @@ impl<'a> Stream<'a> {
             ir.push(Stmt::Barrier);
         }
         let threads_copy = self.supplies.sides.iter().any(|supply| match supply {
-            Supply::Fetched(feed) => !feed.is_bulk() || self.supplies.timing != Timing::Async,
+            Supply::Fetched(feed) => !feed.is_bulk(),
             Supply::Staged(..) => true,
             Supply::Resident(_) | Supply::Held(_) => false,
         });
@@ -374,7 +393,7 @@ impl<'a> Stream<'a> {
             self.copies_late(ir),
         );
         let start_later = |ir: &mut Builder| self.start_copies(ir, position, later);
-        let is_fetched = (timing == Timing::Registers).then(|| self.fetch(ir, position));
+        let fetched = (timing == Timing::Registers).then(|| self.fetch(ir, position));
         if timing == Timing::Async {
             either(ir, is_late, |_| {}, start_later);
         }
@@ -401,11 +420,18 @@ impl<'a> Stream<'a> {
                 }
             }
         });
-        self.multiplier.multiply(ir, &operands, depth, self.lags);
+        let ahead = self.ahead(ir, position);
+        self.multiplier
+            .multiply(ir, &operands, depth, self.lags, &ahead);
         when(ir, is_late, start_later);
-        if let Some(is_fetched) = is_fetched {
+        if let Some(fetched) = fetched {
             ir.extend((stages == 1).then_some(Stmt::Barrier));
-            either(ir, is_fetched, |ir| self.deliver(ir, later), start_later);
+            either(
+                ir,
+                fetched.is_there,
+                |ir| self.deliver(ir, &fetched, later),
+                start_later,
+            );
         }
         let next = self.stage_after(ir, stage, 1);
         let wraps = is_zero(ir, next);

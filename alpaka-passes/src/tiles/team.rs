@@ -1,6 +1,6 @@
 //! The threads of a block, and where they keep the tiles.
 
-use super::emit::{Run, advance, all, guarded, run_within, when, word};
+use super::emit::{Run, advance, all, run_within, when, word};
 use super::layout::{Grid, Layout, Spot, Walk};
 use super::panel::Panel;
 use alpaka_ir::kernel::{MatrixUnit, TileTarget};
@@ -147,7 +147,7 @@ impl Held<'_> {
         let inside = larger.map(|d| grid.axes[d].is_below(ir, spot.index[d], self.tile.shape[d]));
         let inside = Vec::from_iter(inside);
         let is_inside = all(ir, inside);
-        guarded(ir, is_inside, Value::of(self.tile.ty, 0), |ir| {
+        ir.guarded(is_inside, Value::of(self.tile.ty, 0), |ir| {
             self.get(ir, spot.slots)
         })
     }

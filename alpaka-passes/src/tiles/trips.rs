@@ -4,7 +4,7 @@ use super::emit::is_below;
 use super::survey::{mentioned, operations};
 use crate::inspect::{Definitions, contains, is_check, leaves_early};
 use alpaka_ir::{
-    Builder, For, Op, Patch, Reg, Stmt, Tile, TileOp, TileStmt, Type, Value, Var, walk,
+    Builder, For, High, Op, Patch, Reg, Stmt, Tile, TileOp, TileStmt, Type, Value, Var, walk,
 };
 use std::collections::HashSet;
 
@@ -13,6 +13,8 @@ pub struct Trips<'a> {
     pub operations: Vec<&'a TileStmt>,
     /// Whether a thread may fail in it.
     pub has_checks: bool,
+    /// Whether a check comes before a load. It may be what makes the load's view valid, even one that is made of older values.
+    guards_loads: bool,
     step: u64,
     definitions: Definitions,
     defined: HashSet<Reg>,
@@ -45,10 +47,13 @@ impl<'a> Trips<'a> {
                 assigned.insert(*var);
             }
         });
+        let is_load = |stmt: &Stmt| matches!(stmt, Stmt::High(High::Tile(tile)) if matches!(tile.op, TileOp::Load(..)));
+        let last_load = counted.body.iter().rposition(|stmt| stmt.any(&is_load));
         (!leaves_early(&counted.body)).then(|| Self {
             counted,
             operations: operations(&counted.body),
             has_checks: contains(&counted.body, is_check),
+            guards_loads: last_load.is_some_and(|last| contains(&counted.body[..=last], is_check)),
             step,
             definitions: Definitions::of(&counted.body),
             defined,
@@ -67,8 +72,11 @@ impl<'a> Trips<'a> {
         all.filter(|&other| other == tile).count()
     }
 
-    /// That of the elements. A read is safe at any origin, but a check in the loop may be what makes its view valid.
+    /// That of the elements. A read is safe at any origin, but not from a view that has yet to be checked.
     pub fn dependence(&self, patch: &Patch) -> Dependence {
+        if self.guards_loads {
+            return Dependence::Unknown;
+        }
         let mut budget = MOST_OPERATIONS;
         let mut of = |values: &[Value]| {
             let each = values
@@ -77,9 +85,6 @@ impl<'a> Trips<'a> {
             each.max().unwrap_or(Dependence::Outside)
         };
         let view = of(&[&[patch.data][..], &patch.extents, &patch.strides].concat());
-        if self.has_checks && view != Dependence::Outside {
-            return Dependence::Unknown;
-        }
         view.max(of(&patch.origin))
     }
 

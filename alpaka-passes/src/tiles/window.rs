@@ -2,7 +2,7 @@
 //!
 //! A box that is inside its view, with aligned runs, takes wide accesses without tests. Any other takes each element alone.
 
-use super::emit::{Run, all, either, guarded, is_below, is_zero, when, word};
+use super::emit::{Run, all, either, is_below, is_zero, when, word};
 use super::layout::{Grid, Index, Spot, Walk};
 use alpaka_ir::{Builder, CompareOp, Note, Op, Patch, Site, Space, Stmt, Type, Value};
 
@@ -178,7 +178,7 @@ impl Window {
                 let index = spot.plus(ir, walk.along, nth).index;
                 let has = self.has(ir, index);
                 let is_read = ir.and(spot.is_inside, has);
-                guarded(ir, is_read, Value::of(self.ty, 0), |ir| {
+                ir.guarded(is_read, Value::of(self.ty, 0), |ir| {
                     let pointer = self.address(ir, index);
                     ir.op(self.ty, Op::Load(pointer))
                 })

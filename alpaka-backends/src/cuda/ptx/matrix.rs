@@ -46,14 +46,7 @@ impl Writer<'_> {
 
     /// The name of the parameter with a tensor map, which is added if it is new.
     fn map_param(&mut self, wanted: MapParam) -> String {
-        let earlier = self
-            .maps
-            .iter()
-            .take_while(|&known| *known != wanted)
-            .count();
-        self.maps
-            .extend((earlier == self.maps.len()).then_some(wanted));
-        format!("map{earlier}")
+        format!("map{}", super::writer::position_in(&mut self.maps, wanted))
     }
 
     fn copy(&mut self, op: CopyOp, values: &[Value], results: &[Operand]) -> Result<()> {

@@ -59,13 +59,7 @@ impl<'a> Writer<'a> {
     pub fn locate(&mut self, stmt: &Stmt) {
         if let Some(site) = self.function.site_of(stmt) {
             let file = crate::symbol::file_name(site);
-            let earlier = self
-                .files
-                .iter()
-                .take_while(|&known| *known != file)
-                .count();
-            self.files
-                .extend((earlier == self.files.len()).then_some(file));
+            let earlier = position_in(&mut self.files, file);
             self.code += &format!("\t.loc {} {} {}\n", earlier + 1, site.line(), site.column());
         }
     }
@@ -204,4 +198,11 @@ impl<'a> Writer<'a> {
             .collect();
         declarations + "\n" + &self.code
     }
+}
+
+/// Where `item` is in `list`, to which it is added if it is new.
+pub fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    let earlier = list.iter().take_while(|&known| *known != item).count();
+    list.extend((earlier == list.len()).then_some(item));
+    earlier
 }

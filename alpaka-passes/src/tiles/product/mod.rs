@@ -5,6 +5,7 @@ mod groups;
 mod plain;
 mod warps;
 
+use super::ahead::Ahead;
 use super::emit::PACK_BYTES;
 use super::layout::Bit;
 use super::panel::Panel;
@@ -201,9 +202,10 @@ impl<'a> Multiplier<'a> {
         operands: &[Operand<'_>; 2],
         terms: usize,
         may_lag: bool,
+        ahead: &[Ahead],
     ) {
         match &self.method {
-            Method::Plain => self.multiply_plainly(ir, operands, terms),
+            Method::Plain => self.multiply_plainly(ir, operands, terms, ahead),
             Method::Warps => self.multiply_by_warps(ir, operands, terms),
             Method::Groups(sums) => self.multiply_by_groups(ir, sums, operands, terms, may_lag),
             Method::Cooperative(fragments) => {

@@ -3,7 +3,8 @@
 //! On a GPU the block is all of them. On a CPU the threads are the lanes of a vector, and all have the same rows. So a
 //! number of the left operand is a broadcast, and a row of the block is a few vectors.
 
-use super::super::emit::{PACK_BYTES, Run, repeat, run_within, word};
+use super::super::ahead::Ahead;
+use super::super::emit::{PACK_BYTES, Run, quotient, repeat, run_within, word};
 use super::super::panel::Panel;
 use super::{Multiplier, Operand, for_side};
 use alpaka_ir::kernel::MatrixUnit;
@@ -104,10 +105,19 @@ impl Multiplier<'_> {
         ir: &mut Builder,
         operands: &[Operand<'_>; 2],
         terms: usize,
+        ahead: &[Ahead],
     ) {
         let (axes, block) = (&self.sum.grid.axes, self.block());
+        let [down, across] = [0, 1].map(|d| axes[d].slots().div_ceil(block[d]));
         in_blocks(ir, axes[1].slots(), block[1], &mut |ir, column, columns| {
             in_blocks(ir, axes[0].slots(), block[0], &mut |ir, row, rows| {
+                let (within, earlier) =
+                    (quotient(ir, row, block[0]), quotient(ir, column, block[1]));
+                let earlier = ir.mul(earlier, word(down));
+                let nth = ir.add(earlier, within);
+                for operand in ahead {
+                    operand.ask(ir, nth, down * across);
+                }
                 self.multiply_block(ir, operands, terms, [row, column], [rows, columns])
             })
         });
