@@ -42,7 +42,10 @@ fn main() -> Result<()> {
     let mut ours = queue.upload(&numbers)?;
 
     // Their kernel on our buffer, and then our kernel on theirs.
-    square(&module, &stream, &mut *to_cust::slice(&queue, &mut ours)?)?;
+    // SAFETY: `square` keeps no copy of the slice.
+    square(&module, &stream, &mut *unsafe {
+        to_cust::slice(&queue, &mut ours)
+    }?)?;
     let mut borrowed = from_cust::buffer(&device, &mut theirs)?;
     queue.enqueue(FrameSpec::over(LEN), add(&ours, borrowed.view_mut()))?;
     queue.wait()?;

@@ -104,7 +104,7 @@ apis! {
     OpenCl in opencl;
     /// The devices of Vulkan 1.3, through SPIR-V. The default feature `vulkan` loads them when they are first needed.
     Vulkan in vulkan;
-    /// The host's cores: native code on rayon.
+    /// The host's cores: vector machine code, which is made at the first launch and runs on rayon.
     Cpu in cpu;
     /// An interpreter with a GPU's shape and its own memory. It reports races, reads of unwritten memory and
     /// threads that wait in vain as [`Fault`](crate::Fault)s: see `docs/debugging.md`.

@@ -19,19 +19,25 @@
 //! # Ok::<(), alpaka::Error>(())
 //! ```
 
-use crate::{ApiKind, Kernel, Result};
+use crate::{ApiKind, Error, Kernel, Result};
 use alpaka_backends::cuda::ptx;
 use alpaka_backends::opencl::c;
 use alpaka_backends::spirv::{self, shader};
 use alpaka_frontend::stage::Target;
 
-/// The kernel as PTX, for any GPU that the back end takes.
+/// The kernel as PTX, for any GPU that the back end takes, and so without tensor cores. [`ptx_for`] has those.
 pub fn ptx<const D: usize>(kernel: Kernel<D>) -> Result<String> {
     ptx_for(kernel, ptx::MIN_COMPUTE_CAPABILITY)
 }
 
 /// The same for a GPU of one compute capability, such as `(9, 0)`. Its [tiles](crate::Tile) use that GPU's tensor cores.
 pub fn ptx_for<const D: usize>(kernel: Kernel<D>, capability: (i32, i32)) -> Result<String> {
+    if capability < ptx::MIN_COMPUTE_CAPABILITY {
+        return Err(Error::Invalid(format!(
+            "there is no PTX for compute capability {capability:?}; the oldest is {:?}",
+            ptx::MIN_COMPUTE_CAPABILITY
+        )));
+    }
     let mut target = Target::gpu(ApiKind::Cuda);
     target.matrix_unit = ptx::matrix_unit_for(capability);
     target.shared_memory_per_block = match capability {

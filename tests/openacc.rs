@@ -305,3 +305,31 @@ fn threads_share_a_devices_table() {
         Ok(())
     });
 }
+
+#[test]
+fn copies_from_several_threads_to_one_block_take_turns() {
+    const BYTES: usize = 1 << 14;
+    on_each_device(|_| {
+        let (kind, number) = (openacc::get_device_type()?, openacc::device()?);
+        let number = (openacc::devices(kind)?.iter()).position(|other| *other == number);
+        let block = openacc::malloc(BYTES)?;
+        openacc::memcpy_to_device(block, &[0u8; BYTES])?;
+        let overwrite = |queue: u32| -> Result<()> {
+            openacc::set_device_num(number, kind)?;
+            let mut found = [0u8; BYTES];
+            for _ in 0..300 {
+                openacc::memcpy_to_device_async(block, &[queue as u8; BYTES], queue)?;
+                openacc::memcpy_from_device(&mut found, block)?;
+                assert!(found == [found[0]; BYTES], "a copy is torn");
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let threads = [1, 2, 3].map(|queue| scope.spawn(move || overwrite(queue)));
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap())
+        })?;
+        openacc::free(block)
+    });
+}

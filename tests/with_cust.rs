@@ -80,7 +80,8 @@ fn their_code_works_on_our_buffer_and_queue() -> Result<()> {
     let mut ours = queue.zeros::<f32, 1>(LEN + 1)?;
     other.fill(&mut ours, 2.0)?;
 
-    let mut lent = to_cust::slice(&queue, ours.view_mut(1..)?)?;
+    // SAFETY: no copy of the slice is kept.
+    let mut lent = unsafe { to_cust::slice(&queue, ours.view_mut(1..)?) }?;
     assert_all(&lent.as_host_vec()?, LEN, 2.0);
     lent.copy_from(&vec![3.0; LEN])?;
     square(
@@ -93,7 +94,8 @@ fn their_code_works_on_our_buffer_and_queue() -> Result<()> {
     square(
         &module,
         &*to_cust::stream(&queue)?,
-        &mut *to_cust::slice(&queue, &mut ours)?,
+        // SAFETY: as above.
+        &mut *unsafe { to_cust::slice(&queue, &mut ours) }?,
     )?;
 
     let numbers = other.download(&ours)?;
@@ -143,11 +145,14 @@ fn what_does_not_fit_is_refused() -> Result<()> {
     let (queue, _current) = (device.queue()?, to_cust::context(&device)?);
     let mut matrix = queue.zeros::<f32, 2>([4, 4])?;
     assert_refused(
-        to_cust::slice(&queue, matrix.view_mut([0..4, 0..2])?),
+        // SAFETY: the result is only dropped.
+        unsafe { to_cust::slice(&queue, matrix.view_mut([0..4, 0..2])?) },
         "without gaps",
     );
     let mut pinned = queue.allocate::<f32, 1>(4, BufferOptions::new(MemoryKind::Pinned))?;
-    assert_refused(to_cust::slice(&queue, &mut pinned), "the host's memory");
+    // SAFETY: as above.
+    let lent = unsafe { to_cust::slice(&queue, &mut pinned) };
+    assert_refused(lent, "the host's memory");
 
     let mut empty = DeviceBuffer::<f32>::zeroed(0)?;
     assert_refused(from_cust::buffer(&device, &mut empty), "extents [0]");

@@ -82,7 +82,7 @@ pub mod methods {
     };
     pub use crate::lang::{
         Acc as _, BlockOps as _, Cast as _, Float as _, FloatConstants as _, Int as _, Scalar as _,
-        WarpOps as _,
+        TileOps as _, WarpOps as _,
     };
     pub use crate::native::{Indexed as _, IndexedMut as _, Reference as _, ReferenceMut as _};
     pub use crate::twin::probe::{

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-/// A device, in its own API. The handles stay valid for the life of the process.
+/// A device, in its own API. Unless you gave them, the handles stay valid for the life of the process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NativeDevice {

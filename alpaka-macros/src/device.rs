@@ -335,6 +335,9 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
         turbofish(&definition.generics),
     );
     let owner = quote!(<Self as #name<#(#lifetimes,)* #(#generics),*>>);
+    if options.builtin {
+        definition.attrs.extend(method_docs(&definition.items));
+    }
     let mut methods = Vec::new();
     for item in &mut definition.items {
         match item {
@@ -385,4 +388,29 @@ fn trait_definition(options: &Options, mut definition: ItemTrait) -> syn::Result
     let namesake =
         (!is_in_core() || options.open).then(|| lookup::namesake_macro(&definition, &methods));
     Ok(quote!(#definition #namesake))
+}
+
+/// Lists the methods of a built-in trait on its page, and in rustdoc's search. They exist only in their hidden forms.
+fn method_docs(items: &[TraitItem]) -> Vec<Attribute> {
+    let signatures = Vec::from_iter(items.iter().filter_map(|item| match item {
+        TraitItem::Fn(method) if !method.sig.ident.to_string().starts_with("__") => {
+            Some(&method.sig)
+        }
+        _ => None,
+    }));
+    let names = signatures
+        .iter()
+        .map(|signature| signature.ident.to_string());
+    let mut lines = Vec::from_iter(
+        signatures
+            .iter()
+            .map(|signature| format!(" {}\n", quote!(#signature))),
+    );
+    lines.sort();
+    let list = format!(
+        "\n # Methods in device code\n\n ```text\n{} ```",
+        lines.concat()
+    );
+    let aliases = names.map(|name| parse_quote!(#[doc(alias = #name)]));
+    aliases.chain([parse_quote!(#[doc = #list])]).collect()
 }

@@ -332,7 +332,7 @@ fn speed_up_accesses(
     })
 }
 
-/// Legalises a program that was built by hand. [`lower`] does the same for a kernel.
+/// Legalises a program that was built by hand, as the back ends' tests do. [`lower`] does the same for a kernel.
 pub fn legalise(program: &Program, wanted: Legalisations) -> Result<Program> {
     let mut runner = Runner::default();
     let mut run = runner.start(program.function().clone());

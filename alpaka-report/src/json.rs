@@ -20,7 +20,7 @@ struct File<'a> {
 }
 
 /// Why a text is not a report.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReadError(String);
 
 impl fmt::Display for ReadError {

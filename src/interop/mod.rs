@@ -1,4 +1,4 @@
-//! Working beside other CUDA and OpenCL code.
+//! Working beside other CUDA, OpenCL and Vulkan code.
 //!
 //! | To | Call |
 //! | --- | --- |
@@ -7,6 +7,7 @@
 //! | work on a foreign stream | [`Device::queue_from_native`](crate::Device::queue_from_native) |
 //! | work on foreign memory | [`Device::buffer_from_native`](crate::Device::buffer_from_native) |
 //! | work in a foreign OpenCL context | [`OpenCl::device_from_native`](crate::OpenCl::device_from_native) |
+//! | share a renderer's `VkDevice` | [`Vulkan::device_from_native`](crate::Vulkan::device_from_native), [`Device::with_queues_locked`](crate::Device::with_queues_locked) |
 //! | launch foreign kernels | [`Device::load`](crate::Device::load), [`Queue::enqueue_foreign`](crate::Queue::enqueue_foreign) |
 //! | convert the types of `cust` | `from_cust` and `to_cust`, with the feature `cust` |
 //! | convert the types of `ocl` | `from_ocl` and `to_ocl`, with the feature `ocl` |

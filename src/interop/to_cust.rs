@@ -39,7 +39,11 @@ pub fn stream<A>(queue: &Queue<A>) -> Result<LentStream<'_>> {
 ///
 /// This waits for the queue and for the buffer's work, and dropping the result waits for the whole context.
 /// In between, cust may so use any stream, or none. [`Queue::with_native`] needs no wait.
-pub fn slice<'a, T: Element + DeviceCopy, const D: usize, A>(
+///
+/// # Safety
+///
+/// The result is dropped, and nothing uses the memory after that. A `DeviceSlice` is `Copy`, so it could outlive the borrow.
+pub unsafe fn slice<'a, T: Element + DeviceCopy, const D: usize, A>(
     queue: &Queue<A>,
     buffer: impl Into<BufferMut<'a, T, D>>,
 ) -> Result<LentSlice<'a, T>> {

@@ -85,7 +85,7 @@ impl DeviceType {
                 Some(back_end) => Some(back_end.1),
                 None => {
                     return refuse(format!(
-                        "ACC_DEVICE_TYPE is {name:?}; set it to host, nvidia, opencl or sim"
+                        "ACC_DEVICE_TYPE is {name:?}; set it to host, nvidia, opencl, vulkan or sim"
                     ));
                 }
             },

@@ -10,7 +10,7 @@ use std::fmt;
 
 /// An address in a device's memory. Each use checks it.
 ///
-/// On CUDA it is the `CUdeviceptr`, and on the host a true address. On OpenCL and Sim only these routines understand it.
+/// On CUDA it is the `CUdeviceptr`, and on the host a true address. On OpenCL, Vulkan and Sim only these routines understand it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DevicePtr(usize);
 

@@ -363,3 +363,54 @@ fn an_unrolled_loop_means_the_same() {
     }
     gives!(|limit: u32| partial_sum(limit); 0 => 0, 5 => 5012, 200 => 203267);
 }
+
+#[test]
+fn a_guard_with_effects_is_tried_for_each_alternative_that_binds_nothing() {
+    same_as_rust!(
+        [[0, 0, 0], [0, 1, 5], [1, 0, 2], [1, 1, 0], [0, 0, 3]],
+        |numbers: [u32; 3]| {
+            let mut tries = 0u32;
+            let arm = match (numbers, 7) {
+                ([0, _, _] | [_, 0, _], _)
+                    if {
+                        tries += 1;
+                        tries == 2
+                    } =>
+                {
+                    1
+                }
+                ([_, _, 0..=3 | 2..=5], last)
+                    if {
+                        tries += last;
+                        tries > 10
+                    } =>
+                {
+                    2
+                }
+                _ => 3,
+            };
+            (arm, tries)
+        }
+    );
+}
+
+#[test]
+fn an_empty_text_in_a_pattern_matches_only_that() {
+    mod names {
+        pub const NONE: &str = "";
+        pub const SOME: &str = "ab";
+    }
+    same_as_rust!([0, 1, 2, 3], |nth: usize| {
+        let text = match nth {
+            0 => "",
+            1 => "\0",
+            2 => "ab",
+            _ => "a",
+        };
+        match text {
+            names::NONE => 1,
+            names::SOME => 2,
+            _ => 3,
+        }
+    });
+}

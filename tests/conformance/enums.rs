@@ -232,3 +232,20 @@ fn the_fields_of_an_absent_variant_may_be_computed_with() {
         )
     });
 }
+
+#[test]
+fn an_inner_variant_from_a_later_statement_is_matched_in_the_next_trip() {
+    same_as_rust!([0, 1, 2, 3], |len: usize| {
+        let (items, mut best, mut sum) = ([1u32, 20, 300], None::<Option<&u32>>, 0);
+        for (i, item) in items[..len].iter().enumerate() {
+            if i == 0 {
+                best = Some(None);
+            }
+            if let Some(Some(&earlier)) = best {
+                sum += earlier;
+            }
+            best = Some(Some(item));
+        }
+        sum
+    });
+}

@@ -419,3 +419,66 @@ fn checks_are_left_out_where_it_says_unsafe() {
         Ok(())
     });
 }
+
+/// Vector code tests the row once for all lanes, and the loaded column in each.
+#[test]
+fn each_subscript_is_checked_where_lanes_that_are_off_lie_outside() {
+    #[kernel]
+    fn pick(
+        acc: &impl Acc<1>,
+        is_kept: View<bool>,
+        columns: View<i32>,
+        matrix: View<u32, 2>,
+        mut to: ViewMut<u32>,
+    ) {
+        for i in acc.elements(to.len()) {
+            if is_kept[i] {
+                to[i] = matrix[[i, columns[i] as usize]];
+            }
+        }
+    }
+    on_each_queue(|queue| {
+        for rows in [3, 20, 45] {
+            let is_kept = queue.upload(&Vec::from_iter((0..64).map(|i| i < rows)))?;
+            let matrix = queue.upload_shaped(&Vec::from_iter(0..4 * rows as u32), [rows, 4])?;
+            let run = |columns: &[i32]| {
+                let (columns, mut to) = (queue.upload(columns)?, queue.zeros(64)?);
+                let launch = pick(&is_kept, &columns, &matrix, &mut to);
+                queue.enqueue(FrameSpec::over(64), launch)?;
+                queue.wait()?;
+                queue.download(&to)
+            };
+            let mut columns = [1; 64];
+            let expected = Vec::from_iter((0..rows as u32).map(|row| 4 * row + 1));
+            assert_eq!(run(&columns)?[..rows], expected);
+            columns[rows - 1] = 4;
+            assert_eq!(
+                fault(run(&columns)).message,
+                format!(
+                    "index [{}, 4] is out of bounds for extents [{rows}, 4]",
+                    rows - 1
+                )
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_message_that_cannot_be_formatted_is_still_a_fault() {
+    #[kernel]
+    fn padded(acc: &impl Acc<1>, mut data: ViewMut<u32>, width: usize) {
+        for i in acc.elements(data.len()) {
+            assert!(data[i] == 1, "{:width$}", data[i]);
+            data[i] = 2;
+        }
+    }
+    on_each_queue(|queue| {
+        let mut data = queue.zeros(1 << 16)?;
+        // std panics at a width beyond 16 bits.
+        queue.enqueue(FrameSpec::over(1 << 16), padded(&mut data, 70_000))?;
+        assert_eq!(fault(queue.wait()).kernel, "padded");
+        assert!(queue.download(&data).is_err());
+        Ok(())
+    });
+}

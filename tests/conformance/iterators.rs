@@ -1,6 +1,6 @@
 //! std's adaptors and consumers, a user's own iterators, and functions as values.
 
-use crate::harness::on_each_queue;
+use crate::harness::{fault, mapped, on_each_queue};
 use alpaka::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -149,5 +149,45 @@ fn the_loops_of_the_acc_take_adaptors_and_consumers() {
             [(1..1000).step_by(2).map(|v| v * v).sum::<u32>()]
         );
         Ok(())
+    });
+}
+
+#[test]
+fn adaptors_ask_an_iterator_for_its_own_length() {
+    /// It keeps the default `size_hint`.
+    #[derive(Clone, Copy, Data)]
+    struct Countdown(usize);
+    #[device]
+    impl Iterator for Countdown {
+        type Item = usize;
+        fn next(&mut self) -> Option<usize> {
+            self.0 = self.0.checked_sub(1)?;
+            Some(self.0)
+        }
+    }
+    #[device]
+    impl ExactSizeIterator for Countdown {
+        fn len(&self) -> usize {
+            self.0
+        }
+    }
+    same_as_rust!([0, 5], |n: usize| [
+        Countdown(n).map(|item| item + 1).len(),
+        Countdown(n).enumerate().len(),
+        Countdown(n).fuse().len(),
+    ]);
+    on_each_queue(|queue| {
+        let skipping = device_closure!(|n: usize| Countdown(n).skip(1).len());
+        let message = fault(mapped(queue, &[5], skipping)).message;
+        assert!(message.contains("no exact `size_hint`"), "{message}");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_chain_goes_on_after_a_gap_in_its_last_part() {
+    same_as_rust!([0, 1, 2], |gap: u32| {
+        let mut items = (0..gap).chain((0..4).map_while(|item| (item != gap).then_some(item)));
+        [0; 6].map(|_| items.next().unwrap_or(9))
     });
 }

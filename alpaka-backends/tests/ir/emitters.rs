@@ -15,7 +15,8 @@ use std::process::{self, Command};
 use std::{env, fs};
 
 fn ptx(program: &Program) -> Result<String> {
-    ptx::emit(&legalise(program, ptx::LEGALISATIONS)?).map(|ptx| ptx.text)
+    let wanted = ptx::legalisations_for(ptx::MIN_COMPUTE_CAPABILITY);
+    ptx::emit(&legalise(program, wanted)?).map(|ptx| ptx.text)
 }
 
 fn spirv(program: &Program) -> Result<Vec<u32>> {

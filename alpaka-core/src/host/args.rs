@@ -14,8 +14,8 @@ use std::marker::PhantomData;
 /// | parameter | argument |
 /// | --- | --- |
 /// | plain [`Data`] | the value |
-/// | [`View`] | `&buffer`, or whatever else converts to a [`BufferRef`] |
-/// | [`ViewMut`], [`AtomicView`] | `&mut buffer`, or whatever else converts to a [`BufferMut`] |
+/// | [`View`], `&[T]` | `&buffer`, or whatever else converts to a [`BufferRef`] |
+/// | [`ViewMut`], `&mut [T]`, [`AtomicView`] | `&mut buffer`, or whatever else converts to a [`BufferMut`] |
 /// | a [`Reducer`](crate::lang::reduce::Reducer), or an array of them | the same, with one element for each |
 /// | a struct `S` with `#[derive(Views)]` | `SArgs`, with one of these for each field |
 ///

@@ -31,8 +31,6 @@ pub struct DeviceCore {
     /// The device-global variables. Each refers back to the device, but that cycle leaks nothing, since
     /// a device lives as long as the process.
     pub globals: Mutex<HashMap<TypeId, Arc<Storage>>>,
-    /// Held while a launch that uses any device-global variable is admitted to its queue.
-    pub using_globals: Mutex<()>,
     pub streams: Mutex<Vec<Weak<StreamState>>>,
     /// Idle, for copies that belong to no queue.
     spare_streams: Mutex<Vec<Box<dyn Stream>>>,
@@ -104,7 +102,6 @@ impl<A> Device<A> {
             kernels: Kernels::default(),
             pool: PoolState::new(driver.properties()),
             globals: Mutex::default(),
-            using_globals: Mutex::default(),
             streams: Mutex::default(),
             spare_streams: Mutex::default(),
             driver,
@@ -141,7 +138,7 @@ impl<A> Device<A> {
 
     /// The bytes of its memory that are free now, where known. What is idle in its pool is not free.
     ///
-    /// OpenCL cannot tell, so there it is the total less what the pool holds.
+    /// Where the driver cannot tell, as on OpenCL, it is the total less what the pool holds.
     pub fn free_memory(&self) -> Option<u64> {
         fork::check().ok()?;
         let unheld = || {

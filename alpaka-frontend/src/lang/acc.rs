@@ -42,7 +42,7 @@ pub enum Key {
 ///
 /// A launch is a grid of blocks of threads. Write the work as loops over [`elements`](Self::elements)
 /// or [`frames`](Self::frames), and it is right for whatever blocks and threads a back end picks.
-/// The operations on warps are in [`WarpOps`](super::WarpOps).
+/// More methods are in [`BlockOps`](super::BlockOps), [`WarpOps`](super::WarpOps) and [`TileOps`](super::TileOps).
 ///
 /// It is sealed: no other crate can implement it.
 #[device]

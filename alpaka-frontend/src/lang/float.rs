@@ -12,8 +12,9 @@ use std::num::FpCategory;
 
 /// `f32`, `f64` or, with the feature `half`, `f16` or `bf16`: the bound for generic kernels.
 ///
-/// Beyond [`Scalar`] it has negation, and the methods of std's floats and those of
-/// `docs/math.md`.
+/// Beyond [`Scalar`] it has negation, and the methods below, which mean what those of [`f64`] do. Each function of
+/// `alpaka::math`, such as `sin` or `powf`, is a method too. `T::PI()` and its kin are those of [`FloatConst`].
+/// Generic code without `#[device]` has only the methods of [`num_traits::Float`].
 ///
 /// It is sealed: no other crate can implement it.
 #[device(builtin)]

@@ -10,8 +10,13 @@ use std::ops::{BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign};
 
 /// An integer of up to 64 bits: the bound for generic kernels.
 ///
-/// Beyond [`Scalar`] it has the bit operators, shifts by a `usize`, and the methods of
-/// std's integers, with their signatures and results.
+/// Beyond [`Scalar`] it has the bit operators, shifts by a `usize`, and the methods below, which mean what those of
+/// [`i32`] and [`u32`] do. Generic code without `#[device]` has only the methods of [`PrimInt`].
+///
+/// Device code also has these rarer ones: `midpoint`, `isqrt`, `ilog`, `ilog10`, the `checked_` forms of the roots, logarithms
+/// and `next_` methods, `strict_add`, `strict_sub`, `strict_mul`, `unbounded_shl`, `unbounded_shr`, `carrying_add`, `borrowing_sub`,
+/// `carrying_mul`, `carrying_mul_add`, `checked_signed_diff`, `to_le`, `to_be`, `from_le`, `from_be`, and the other
+/// `_signed`, `_unsigned` and `_euclid` forms.
 ///
 /// It is sealed: no other crate can implement it.
 #[device(builtin)]

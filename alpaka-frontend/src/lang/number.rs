@@ -73,8 +73,8 @@ impl<T: Primitive> Cast for T {}
 
 /// An integer or a float: the bound for a kernel that is generic over its numbers.
 ///
-/// It has the arithmetic and comparison operators, `min`, `max`, `clamp`, `abs` and [`Cast::cast`],
-/// and from `num-traits` `zero`, `one`, `is_zero`, `min_value` and `max_value`.
+/// It has the arithmetic and comparison operators, [`Cast::cast`], and the methods below.
+/// Those mean what they do for [`f64`] and [`i32`], and in [`num_traits::Zero`], [`num_traits::One`] and [`num_traits::Bounded`].
 ///
 /// It is sealed: no other crate can implement it.
 #[device(builtin)]

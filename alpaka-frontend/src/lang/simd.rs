@@ -10,7 +10,7 @@ use std::ops::{
 /// `N` numbers that operators act on lane by lane. The right operand may also be one number.
 ///
 /// Views [`load`](super::View::load) and [`store`](super::ViewMut::store) them, and
-/// [`Acc::packs`](super::Acc::packs) loops over a view in them.
+/// [`Acc::packs`](super::Acc::packs) loops over a view in them. On the CPU, whose vector lanes are threads, it adds no lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 #[repr(transparent)]
 pub struct Simd<T, const N: usize>(pub [T; N]);

@@ -21,6 +21,10 @@ impl Effects {
         !self.disturbs(other) && !other.disturbs(self)
     }
 
+    pub fn changes_anything(&self) -> bool {
+        self.writes_outside || !self.writes.is_empty()
+    }
+
     fn disturbs(&self, other: &Self) -> bool {
         let meets = |written: &Option<Value>| {
             let mut used = other.reads.iter().chain(&other.writes);

@@ -239,7 +239,8 @@ impl Stage {
         if let Some(missed) = room.missed.get() {
             self.loops.stage_again(room.made, missed);
         }
-        let layout = self.layout_of(fields);
+        // The vacancies inside are as old as the variable.
+        let layout = self.layout_since(fields, room.made);
         let home = self.allocate(Space::Local, layout);
         self.ir.function.regions[self.addresses.len() - 1].is_read_unwritten = true;
         Ok(room.home.get_or_init(|| home).clone())

@@ -6,6 +6,7 @@ use crate::lang::Words;
 use crate::native;
 use crate::twin::ast::Site;
 use alpaka_ir::kernel::report::MOST_VALUES;
+use std::panic::catch_unwind;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -32,7 +33,9 @@ impl Text {
                 let (index, extents) = numbers.split_at(numbers.len() / 2);
                 native::out_of_bounds_text(index, extents)
             }
-            Text::Formatted(format) => format(&mut Words::new(words)),
+            // The user's `Display` may panic. That must not lose the fault, or unwind a worker.
+            Text::Formatted(format) => catch_unwind(|| format(&mut Words::new(words)))
+                .unwrap_or_else(|_| "the formatting of a message panicked".into()),
         }
     }
 }

@@ -13,10 +13,17 @@ use crate::ir::{CompareOp, Stmt, Type, Value};
 use crate::twin::Link;
 use crate::twin::ast::{Bound, Condition, LinkId, LocalId, Pat};
 
-/// One way in which a pattern can match: an alternative for each `|` that binds names.
+/// One way in which a pattern can match: an alternative for each `|` that is split.
 type Way = Vec<&'static Pat>;
 
-/// Alternatives that bind names multiply. Those that bind none do not count.
+/// Which `|`s give ways of their own. The others are one test.
+#[derive(Clone, Copy, PartialEq)]
+enum Splits {
+    ThoseThatBind,
+    All,
+}
+
+/// Alternatives that are split multiply.
 const MOST_WAYS: usize = 256;
 
 /// A value that a pattern takes apart.
@@ -58,8 +65,32 @@ impl Stage {
         guard: &[Condition],
         mut exit: Option<&mut Exit>,
     ) -> Flow<()> {
-        let ways = self.ways(here, pattern)?;
-        if let [way] = &ways[..] {
+        let mut ways = self.ways(here, pattern, Splits::ThoseThatBind)?;
+        // Rust tries a guard again for each alternative that matches. That shows only if the guard changes something.
+        if !guard.is_empty() && has_alternatives(pattern) {
+            self.ir.open();
+            let observed = self.observing(true, |stage| {
+                Ok(stage.take_ways(here, (pattern, subject), &ways, guard, exit.as_deref_mut()))
+            });
+            let (stmts, (outcome, effects)) = (self.ir.close(), observed?);
+            if !effects.changes_anything() {
+                self.ir.extend(stmts);
+                return outcome;
+            }
+            ways = self.ways(here, pattern, Splits::All)?;
+        }
+        self.take_ways(here, (pattern, subject), &ways, guard, exit)
+    }
+
+    fn take_ways(
+        &mut self,
+        here: &mut Activation,
+        (pattern, subject): (&Pat, &Place),
+        ways: &[Way],
+        guard: &[Condition],
+        mut exit: Option<&mut Exit>,
+    ) -> Flow<()> {
+        if let [way] = ways {
             return self.take_way(here, (pattern, subject), way, guard, exit);
         }
         // Each way tries the guard anew, and hands its bindings on through variables.
@@ -138,23 +169,23 @@ impl Stage {
         own.into_iter().chain(inner).collect()
     }
 
-    fn ways(&self, here: &Activation, pattern: &Pat) -> Flow<Vec<Way>> {
+    fn ways(&self, here: &Activation, pattern: &Pat, splits: Splits) -> Flow<Vec<Way>> {
         let mut ways = vec![Way::new()];
         if let Pat::Or(cases) = *pattern {
-            if !self.bound_locals(here, pattern).is_empty() {
+            if splits == Splits::All || !self.bound_locals(here, pattern).is_empty() {
                 ways.clear();
                 for case in cases {
-                    let own = self.ways(here, case)?.into_iter();
+                    let own = self.ways(here, case, splits)?.into_iter();
                     ways.extend(own.map(|way| [way, vec![case]].concat()));
                 }
             }
             return Ok(ways);
         }
         for part in subpatterns(pattern) {
-            let own = self.ways(here, part)?;
+            let own = self.ways(here, part, splits)?;
             if ways.len() * own.len() > MOST_WAYS {
                 return refuse(format!(
-                    "a pattern binds its names in more than {MOST_WAYS} ways; split the `match`"
+                    "a pattern binds its names or tries its guard in more than {MOST_WAYS} ways; split the `match`"
                 ));
             }
             let pairs = ways
@@ -472,6 +503,10 @@ impl Stage {
                     all_equal(stage, parts)
                 })
             }
+            // An empty table has an item too.
+            Tree::Ref(target) if slice_len(target).is_ok_and(|len| len.known() == Some(0)) => {
+                self.equals(&subject, &Tree::Array([].into()))
+            }
             Tree::Ref(target) => {
                 let expected = self.read(target)?;
                 self.equals(&subject, &expected)
@@ -479,6 +514,10 @@ impl Stage {
             Tree::Stored(_) => refuse("a pattern has a long text; compare with `==`"),
         }
     }
+}
+
+fn has_alternatives(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Or(_)) || subpatterns(pattern).any(has_alternatives)
 }
 
 fn subpatterns(pattern: &Pat) -> impl Iterator<Item = &'static Pat> + use<> {

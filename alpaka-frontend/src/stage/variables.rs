@@ -66,7 +66,12 @@ impl Stage {
 
     /// The layout of a variable that starts as `tree`.
     pub(super) fn layout_of(&mut self, tree: &Tree) -> Layout {
-        self.with_own_tiles(layout_of(tree, Some(self.loops.begun)))
+        self.layout_since(tree, self.loops.begun)
+    }
+
+    /// The same for one that was `made` when so many loops had begun.
+    pub(super) fn layout_since(&mut self, tree: &Tree, made: usize) -> Layout {
+        self.with_own_tiles(layout_of(tree, Some(made)))
     }
 
     fn hold(&mut self, tree: &Tree, layout: Layout) -> Flow<Pointer> {

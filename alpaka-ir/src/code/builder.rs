@@ -110,6 +110,17 @@ impl Builder {
         }
     }
 
+    /// Passes each statement of `body` to `replace`, which emits any number of statements in its place.
+    /// A statement's nested lists are rewritten before the statement itself.
+    pub fn rewrite(&mut self, body: Vec<Stmt>, replace: &mut dyn FnMut(&mut Self, Stmt)) {
+        for mut stmt in body {
+            for body in stmt.bodies_mut() {
+                *body = self.nested(|ir| ir.rewrite(std::mem::take(body), replace));
+            }
+            replace(self, stmt);
+        }
+    }
+
     /// Adds a parameter to the function.
     pub fn param(&mut self, ty: Type) -> Value {
         let reg = self.function.reg(ty);

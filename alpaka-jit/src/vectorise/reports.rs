@@ -125,8 +125,12 @@ impl Vectoriser<'_> {
         }
         match self.definitions.get(holds) {
             Some(Op::Binary(BinaryOp::And, a, b)) if depth < DEEPEST && self.is_lazy(holds) => {
-                self.jump_unless_sure(a, doubt, depth + 1)
-                    | self.jump_unless_sure(b, doubt, depth + 1)
+                let first = self.jump_unless_sure(a, doubt, depth + 1);
+                // The first term's jump skips what the second computes, so the code at `doubt` must not reuse that.
+                self.simd.code.open();
+                let second = self.jump_unless_sure(b, doubt, depth + 1);
+                self.simd.code.close();
+                first | second
             }
             _ => {
                 let failing = self.active_where(holds, false);

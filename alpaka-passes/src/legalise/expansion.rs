@@ -1,6 +1,6 @@
 //! Replaces one operation by several.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{BinaryOp, Builder, CompareOp, Const, Function, Op, Stmt, Type, Value};
 
 /// Replaces each operation for which `replace` gives another. That also gets the result's type, and
@@ -10,7 +10,7 @@ pub fn replace_ops(
     replace: impl Fn(&mut Builder, Type, Op) -> Option<Op>,
 ) -> Function {
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, mut stmt| {
+    ir.rewrite(body, &mut |ir, mut stmt| {
         ir.function.here = ir.function.site_of(&stmt);
         if let Stmt::Let(result, op) = &mut stmt {
             *op = replace(ir, result.ty, *op).unwrap_or(*op);

@@ -8,7 +8,7 @@
 //! so merge their addends, and about every other swap ends a thread's work.
 
 use crate::analysis::updates::only_updated;
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::Definitions;
 use alpaka_ir::backend::FloatSums;
 use alpaka_ir::{
@@ -19,7 +19,7 @@ use alpaka_ir::{
 pub fn expand(function: Function, hardware: FloatSums) -> Function {
     let (unread, definitions) = (only_updated(&function), Definitions::of(&function.body));
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| {
+    ir.rewrite(body, &mut |ir, stmt| {
         let Stmt::Let(
             result,
             native @ Op::Atomic {

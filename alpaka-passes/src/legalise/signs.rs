@@ -3,7 +3,7 @@
 //! Rust changes only the sign bit, also of a NaN. NVIDIA's float instructions may give any NaN, but
 //! cost nothing inside a sum, a product or a comparison. So they stay wherever the bits of a NaN cannot matter.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::Definitions;
 use alpaka_ir::{BinaryOp, Function, Op, Reg, Stmt, UnaryOp, Value, walk};
 use std::collections::HashMap;
@@ -32,7 +32,7 @@ pub fn lower(function: Function) -> Function {
             && readers_of(source).iter().all(is_harmless)
     };
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::Let(result, Op::Unary(op @ (UnaryOp::Neg | UnaryOp::Abs), operand))
             if result.ty.is_float()
                 && !readers_of(result).is_empty()

@@ -8,7 +8,6 @@
 //! OpenCL and Vulkan it must still reach the next barrier. [`go_on_safely`] lets it run on, with its accesses switched off.
 
 use super::waits::hears_from_others;
-use crate::edit::rewrite;
 use crate::inspect::{accessed, is_barrier};
 use alpaka_ir::{
     AtomicOp, BinaryOp, Builder, CompareOp, High, Label, Op, Order, Position, Reg, Scope, Space,
@@ -182,7 +181,7 @@ fn skippable(ir: &mut Builder, stmt: Stmt, is_sound: Var, exit: Label) -> Stmt {
     let body = ir.nested(|ir| {
         let is_sound = ir.get(is_sound);
         ir.leave_unless(is_sound, exit);
-        rewrite(ir, vec![stmt], &mut |ir, stmt| match stmt {
+        ir.rewrite(vec![stmt], &mut |ir, stmt| match stmt {
             Stmt::High(High::Check(mut check)) => {
                 let holds = std::mem::replace(&mut check.holds, Value::bool(false));
                 let fail = vec![Stmt::High(High::Check(check)), Stmt::Leave(exit)];

@@ -19,7 +19,7 @@
 
 use super::barriers::{self, Alarm};
 use super::waits;
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::{contains, is_barrier, is_check, is_warp_operation};
 use alpaka_ir::kernel::BlockShape;
 use alpaka_ir::kernel::report::{faults, log, record};
@@ -97,7 +97,7 @@ pub fn lower(function: Function, context: Context<'_>) -> (Function, bool, bool)
         body = ir.nested(|ir| lower_checks(ir, body, record, context));
     }
     let log = prints.then(|| Channel::declare(&mut ir));
-    rewrite(&mut ir, body, &mut |ir, stmt| match (stmt, log) {
+    ir.rewrite(body, &mut |ir, stmt| match (stmt, log) {
         (Stmt::High(High::Print(message, values)), Some(log)) => append(ir, log, message, &values),
         (other, _) => ir.push(other),
     });
@@ -142,7 +142,7 @@ fn lower_checks(
     }
 
     let body = ir.nested(|ir| {
-        rewrite(ir, body, &mut |ir, stmt| match (stmt, alarm) {
+        ir.rewrite(body, &mut |ir, stmt| match (stmt, alarm) {
             (Stmt::High(High::Check(check)), _) => {
                 let fail = ir.nested(|ir| {
                     ir.extend([

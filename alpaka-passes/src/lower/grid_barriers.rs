@@ -11,7 +11,7 @@
 //! The block's barriers on both sides extend that order to its other threads. The host zeroes the counter, and
 //! starts no more blocks than run at once.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{
     AtomicOp, BinaryOp, Builder, CompareOp, Function, High, Op, Order, Position, Scope, Space,
     Stmt, Type, Value,
@@ -33,7 +33,7 @@ pub fn lower(function: Function, rank: usize) -> Function {
     });
     let arrivals = ir.function.var(Type::U32);
     ir.push(Stmt::Set(arrivals, word(0)));
-    rewrite(&mut ir, body, &mut |ir, stmt| {
+    ir.rewrite(body, &mut |ir, stmt| {
         if stmt != Stmt::High(High::GridBarrier) {
             return ir.push(stmt);
         }

@@ -14,7 +14,7 @@
 use super::columns::Columns;
 use super::pairs::Pairs;
 use super::wide_accesses::{Pack, Packs};
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::{contains, size};
 use alpaka_ir::kernel::{BlockShape, Geometry, Staged};
 use alpaka_ir::{
@@ -49,7 +49,7 @@ pub fn lower(function: Function, staged: &Staged, pack: Pack, shape: &BlockShape
     two_each[0] *= 2;
     let has_pairs = shape.by_frames && !takes_frames && shape.frame == Some(two_each);
     let pairs = has_pairs.then(|| Pairs::of(staged)).flatten();
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::High(High::ParallelFor(parallel_for)) if let Some(pairs) = &pairs => {
             in_pairs(ir, pairs, &geometry, &parallel_for)
         }

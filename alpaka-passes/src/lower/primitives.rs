@@ -14,12 +14,12 @@
 //!                                            }
 //! ```
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{CompareOp, For, Function, High, Op, Stmt, Type, Value};
 
 pub fn lower(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::High(High::For(For {
             index,
             start,

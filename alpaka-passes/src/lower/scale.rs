@@ -3,14 +3,14 @@
 //! A sum will do where the exponent is known to be small, and one product where it is that of a normal float.
 //! Any other is applied in two halves, so that only the second rounds.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{BinaryOp, Builder, Const, Function, Op, Stmt, Type, Value};
 
 /// Each register must have one definition, as after a clean-up.
 pub fn lower(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
     learn(&mut ir, &body);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::Let(reg, Op::Binary(BinaryOp::Scale, x, exponent)) => {
             let product = scaled(ir, x, exponent);
             ir.push(Stmt::Let(reg, Op::Cast(product)));

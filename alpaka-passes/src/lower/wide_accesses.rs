@@ -14,7 +14,6 @@
 
 use super::columns::Columns;
 use super::rows;
-use crate::edit::rewrite;
 use crate::inspect::{Definitions, accessed, contains, is_barrier, leaves_early, size};
 use alpaka_ir::kernel::Staged;
 use alpaka_ir::{
@@ -256,7 +255,7 @@ impl<'a> Packs<'a> {
             let held: Vec<_> = vars.iter().map(|vars| vars[lane]).collect();
             let index = ir.add(first, Value::index(lane));
             ir.push(Stmt::Let(self.parallel_for.index[0], Op::Cast(index)));
-            rewrite(ir, self.parallel_for.body.clone(), &mut |ir, stmt| {
+            ir.rewrite(self.parallel_for.body.clone(), &mut |ir, stmt| {
                 let var = self.view_of(&stmt).map(|position| held[position]);
                 ir.push(match (stmt, var) {
                     (Stmt::Let(reg, _), Some(var)) => Stmt::Let(reg, Op::Get(var)),

@@ -9,7 +9,7 @@
 //! multiples of a stride follow, and last a constant that fits the instruction's immediate offset. Drivers'
 //! compilers do not find this in 64-bit arithmetic.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::{Definitions, contains};
 use alpaka_ir::{BinaryOp, Builder, Function, High, Op, Stmt, Type, Value, walk};
 use std::collections::HashSet;
@@ -31,7 +31,7 @@ pub fn reorder(function: Function) -> Function {
         _ => {}
     });
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::Let(reg, Op::Offset { .. }) => {
             let sum = sums.reordered(ir, reg.into());
             ir.push(Stmt::Let(reg, Op::Cast(sum)));

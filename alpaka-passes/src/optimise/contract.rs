@@ -11,7 +11,7 @@
 //!
 //! The choice is made here and not by a driver, so that all back ends that run the IR round alike.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::Definitions;
 use alpaka_ir::{BinaryOp, Builder, Function, Op, Stmt, UnaryOp, Value, eval};
 
@@ -22,7 +22,7 @@ pub fn fuse(function: Function) -> Function {
         _ => None,
     };
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::Let(reg, Op::MulAdd(a, Value::Const(sign), b)) if eval::float(sign).abs() == 1.0 => {
             let is_negative = eval::float(sign) < 0.0;
             let signed = |ir: &mut Builder, value: Value| {

@@ -12,7 +12,7 @@
 //! operation on integers, and without using a result.
 
 use crate::analysis::updates::{Update, only_updated};
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::Definitions;
 use alpaka_ir::{
     AtomicOp, BinaryOp, Builder, CompareOp, Function, High, Op, Order, Reg, Stmt, Value, Var,
@@ -58,7 +58,7 @@ pub fn privatise(function: Function) -> (Function, bool) {
         (update, own)
     }));
     let (mut note, mut notes) = (None, HashMap::new());
-    rewrite(&mut ir, body, &mut |ir, stmt| {
+    ir.rewrite(body, &mut |ir, stmt| {
         if let Some((update, _, operand)) = Update::of(&stmt)
             && let Some(&(_, own)) = counters.iter().find(|(other, _)| *other == update)
         {

@@ -8,7 +8,7 @@
 //!
 //! It is for a thread that takes a whole frame. The runtime's compiler would else mask each vector, or stay scalar.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::{Definitions, contains, size};
 use alpaka_ir::{BinaryOp, CompareOp, For, Function, High, Op, Stmt, Type, Value, walk};
 use std::collections::HashSet;
@@ -20,7 +20,7 @@ const LONGEST: usize = 48;
 pub fn split_off(function: Function) -> Function {
     let definitions = Definitions::of(&function.body);
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| {
+    ir.rewrite(body, &mut |ir, stmt| {
         let Stmt::High(High::For(counted)) = &stmt else {
             return ir.push(stmt);
         };

@@ -8,7 +8,7 @@
 //! ```
 
 use crate::analysis::ranges::{Fact, Facts};
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{CompareOp, Function, High, Op, Stmt, Type, Value};
 
 /// The result is valid only for launches that have `facts`.
@@ -19,7 +19,7 @@ pub fn exploit(function: Function, facts: &Facts) -> Function {
         _ => None,
     };
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::Let(reg, op) if reg.ty == Type::Bool && !op.has_effect() => {
             let op = truth(reg.into()).map_or(op, |truth| Op::Cast(Value::bool(truth)));
             ir.push(Stmt::Let(reg, op));

@@ -12,7 +12,7 @@
 //! Where one such value feeds another, `simplify` then cancels the extension against the truncation.
 
 use crate::analysis::ranges::{Fact, Facts};
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{BinaryOp, Builder, Function, High, Op, Stmt, Type, Value, Var, walk};
 use std::collections::HashSet;
 
@@ -29,7 +29,7 @@ pub fn indices(function: Function, facts: &Facts) -> Function {
         }
     });
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| narrower.stmt(ir, stmt));
+    ir.rewrite(body, &mut |ir, stmt| narrower.stmt(ir, stmt));
     ir.finish()
 }
 

@@ -12,7 +12,7 @@
 //! Staging turns `&&` and `||` into branches. After this pass each is a single condition again, from which the
 //! range analysis can learn what guards an access.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{Builder, Function, Op, Stmt, Value, Var};
 
 /// The most statements in both arms together.
@@ -20,7 +20,7 @@ const LONGEST: usize = 16;
 
 pub fn flatten(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::If(condition, then, otherwise)
             if then.len() + otherwise.len() <= LONGEST
                 && then.iter().chain(&otherwise).all(is_cheap) =>
@@ -46,7 +46,7 @@ pub fn flatten(function: Function) -> Function {
 /// case, and outside the branch its parts are shared with the neighbours'.
 pub fn speculate(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, mut stmt| {
+    ir.rewrite(body, &mut |ir, mut stmt| {
         if let Stmt::If(_, then, otherwise) = &mut stmt
             && otherwise.is_empty()
             && then.len() <= LONGEST

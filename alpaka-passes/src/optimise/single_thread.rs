@@ -1,12 +1,12 @@
 //! Removes the synchronisation that a block of one thread does not need.
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use alpaka_ir::{AtomicOp, Function, Op, Space, Stmt, Type, Value, WarpOp};
 
 /// Drops the barriers and the warp operations, and turns each atomic update of shared memory into a load, an operation and a store.
 pub fn unsynchronise(function: Function) -> Function {
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| match stmt {
+    ir.rewrite(body, &mut |ir, stmt| match stmt {
         Stmt::Barrier | Stmt::WarpBarrier(_) => {}
         Stmt::Let(
             result,

@@ -6,7 +6,6 @@ use super::panel::Panel;
 use super::scratch::Scratch;
 use super::team::{Held, Piece};
 use super::window::Window;
-use crate::edit::rewrite;
 use alpaka_ir::{Builder, High, Lambda, Op, Patch, Site, Stmt, Type, Value};
 
 /// Inlines a call. Its statements keep their numbers, so the result is copied before another call can define it again.
@@ -15,7 +14,7 @@ pub fn call(ir: &mut Builder, lambda: &Lambda, args: &[Value], ty: Type) -> Valu
     for (&param, &arg) in lambda.params.iter().zip(args) {
         ir.push(Stmt::Let(param, Op::Cast(arg)));
     }
-    rewrite(ir, lambda.body.clone(), &mut |ir, stmt| match stmt {
+    ir.rewrite(lambda.body.clone(), &mut |ir, stmt| match stmt {
         Stmt::High(High::Yield(value)) => ir.push(Stmt::Set(result, value)),
         other => ir.push(other),
     });

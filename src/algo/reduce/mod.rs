@@ -172,17 +172,17 @@ fn fetch_unless_empty<T: Element, R: Element, const D: usize, A>(
     }
 }
 
-/// The first element that no other `precedes`, with its position, the last index fastest.
+/// The first element than which no other `is_less`, with its position, the last index fastest.
 ///
-/// `precedes` must be a strict weak order, as `<` is for integers.
+/// `is_less` must be a strict weak order, as `<` is for integers.
 pub fn argmin_by<'a, T: Element, const D: usize, A>(
     queue: &Queue<A>,
     input: impl Into<BufferRef<'a, T, D>>,
-    precedes: impl HostClosure<(T, T), bool>,
+    is_less: impl HostClosure<(T, T), bool>,
 ) -> Result<Option<(usize, T)>> {
     let input = input.into();
     fetch_unless_empty(queue, input, |result| {
-        argmin_by_into(queue, input, precedes, result)
+        argmin_by_into(queue, input, is_less, result)
     })
 }
 
@@ -190,12 +190,12 @@ pub fn argmin_by<'a, T: Element, const D: usize, A>(
 pub fn argmin_by_into<'a, 'b, T: Element, const D: usize, A>(
     queue: &Queue<A>,
     input: impl Into<BufferRef<'a, T, D>>,
-    precedes: impl HostClosure<(T, T), bool>,
+    is_less: impl HostClosure<(T, T), bool>,
     result: impl Into<BufferMut<'b, (usize, T)>>,
 ) -> Result<()> {
     let first_best = device_closure!(|a: (usize, T), b: (usize, T)| {
         let (early, late) = if a.0 < b.0 { (a, b) } else { (b, a) };
-        if precedes.call((late.1, early.1)) {
+        if is_less.call((late.1, early.1)) {
             late
         } else {
             early

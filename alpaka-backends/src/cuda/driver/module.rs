@@ -204,7 +204,7 @@ impl Kernel {
     /// What a launch asks the driver for.
     fn shared_bytes(&self, dynamic_shared: usize) -> usize {
         self.arena.as_ref().map_or(0, |arena| {
-            arena.fixed_bytes + if arena.is_dynamic { dynamic_shared } else { 0 }
+            (arena.fixed_bytes).saturating_add(if arena.is_dynamic { dynamic_shared } else { 0 })
         })
     }
 

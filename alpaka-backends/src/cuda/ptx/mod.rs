@@ -30,26 +30,20 @@ use writer::Writer;
 /// may reach a barrier apart, and where atomics take an ordering.
 pub const MIN_COMPUTE_CAPABILITY: (i32, i32) = (7, 0);
 
-/// What [`emit`] needs done to a program first. PTX's division does not trap, its `min` and `max` are
-/// the IR's, and its `cvt` saturates.
-pub const LEGALISATIONS: Legalisations = Legalisations {
-    mask_shifts: true,
-    expand_bool_comparisons: true,
-    expand_bf16: true,
-    ..Legalisations::NONE
-};
-
 /// The first that rounds to a `bf16`, and that has the tensor cores and the copies of a warp's product.
 const AMPERE: (i32, i32) = (8, 0);
 
 /// The only one that has a group's product.
 const HOPPER: (i32, i32) = (9, 0);
 
-/// [`LEGALISATIONS`], less those that a device of this compute capability does not need.
+/// What [`emit`] needs done to a program first, for a device of this compute capability. PTX's division does not trap,
+/// its `min` and `max` are the IR's, and its `cvt` saturates.
 pub fn legalisations_for(capability: (i32, i32)) -> Legalisations {
     Legalisations {
+        mask_shifts: true,
+        expand_bool_comparisons: true,
         expand_bf16: capability < AMPERE,
-        ..LEGALISATIONS
+        ..Legalisations::NONE
     }
 }
 

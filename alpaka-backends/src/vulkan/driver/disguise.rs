@@ -26,7 +26,7 @@ pub fn disguise(program: &Program, quirks: Quirks) -> Result<Program> {
         let zero = ir.and(thread, zero.into());
         ir.cast(zero, Type::U64)
     });
-    rewrite(&mut ir, body, &|ir, mut stmt| {
+    ir.rewrite(body, &mut |ir, mut stmt| {
         lane_zero.inspect(|&zero| vary_address(ir, &mut stmt, zero));
         match (stmt, &hider) {
             (Stmt::Let(reg, op), Some(hider)) => hider.define(ir, reg, op),
@@ -41,15 +41,6 @@ pub fn disguise(program: &Program, quirks: Quirks) -> Result<Program> {
     });
     Program::new(ir.finish(), program.block().to_vec())
         .map_err(|invalid| Error::Internal(invalid.to_string()))
-}
-
-fn rewrite(ir: &mut Builder, body: Vec<Stmt>, replace: &dyn Fn(&mut Builder, Stmt)) {
-    for mut stmt in body {
-        for body in stmt.bodies_mut() {
-            *body = ir.nested(|ir| rewrite(ir, std::mem::take(body), replace));
-        }
-        replace(ir, stmt);
-    }
 }
 
 /// Makes a load's address seem to differ between lanes.

@@ -206,12 +206,18 @@ impl Heap {
                     .then_some(Flags::empty()),
             ],
         };
+        // The host also sees a part of a card's own memory, but reads that slowly.
+        let unwanted = match self.is_hosts && !offer.properties.shares_host_memory {
+            true => Flags::DEVICE_LOCAL,
+            false => Flags::empty(),
+        };
         let mut heaps = HashSet::new();
         wishes.into_iter().flatten().filter_map(move |wish| {
             let mut types = (0..).zip(offer.memory.memory_types_as_slice());
             let (index, _) = types.find(|(index, ty)| {
                 needs.memory_type_bits >> index & 1 == 1
                     && ty.property_flags.contains(wish)
+                    && !ty.property_flags.intersects(unwanted)
                     && offer.memory.memory_heaps[ty.heap_index as usize].size >= needs.size
                     && heaps.insert(ty.heap_index)
             })?;

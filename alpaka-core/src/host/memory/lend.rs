@@ -17,8 +17,8 @@ impl Buffer<u8> {
     ///
     /// # Safety
     ///
-    /// Any bytes are a valid `T`, which has no padding. If the buffer is the CPU's, no other borrow of
-    /// these bytes is used while this one may write them.
+    /// Any bytes are a valid `T`, which has no padding. If the buffer is the CPU's, no launch gets
+    /// this beside another borrow of the same bytes. All work on the buffer goes through such borrows.
     pub unsafe fn __elements<T, const D: usize>(
         &self,
         offset: usize,
@@ -40,6 +40,7 @@ impl Buffer<u8> {
                 std::any::type_name::<T>()
             )));
         }
+        self.owner.0.note_aliases();
         Ok(BufferRef::of(&self.owner.0, Shape { offset, ..shape }).into_mut())
     }
 }

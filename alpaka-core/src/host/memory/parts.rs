@@ -107,13 +107,13 @@ impl<T, const D: usize, A> Buffer<T, D, A> {
         BufferMut::from(self).view_mut(ranges)
     }
 
-    /// The part before `index` in `dimension`, and the rest.
+    /// The part before `index` along `axis`, and the rest.
     pub fn split_at_mut(
         &mut self,
-        dimension: usize,
+        axis: usize,
         index: usize,
     ) -> Result<(BufferMut<'_, T, D>, BufferMut<'_, T, D>)> {
-        BufferMut::from(self).split_at_mut(dimension, index)
+        BufferMut::from(self).split_at_mut(axis, index)
     }
 }
 
@@ -149,18 +149,18 @@ impl<'a, T, const D: usize> BufferMut<'a, T, D> {
         Ok(self.0.view(ranges)?.into_mut())
     }
 
-    /// The part before `index` in `dimension`, and the rest.
-    pub fn split_at_mut(self, dimension: usize, index: usize) -> Result<(Self, Self)> {
+    /// The part before `index` along `axis`, and the rest.
+    pub fn split_at_mut(self, axis: usize, index: usize) -> Result<(Self, Self)> {
         let part = |range: Range<usize>| {
             Ok::<_, Error>(
                 BufferRef {
-                    shape: self.0.shape.narrow(dimension, range)?,
+                    shape: self.0.shape.narrow(axis, range)?,
                     ..self.0
                 }
                 .into_mut(),
             )
         };
-        Ok((part(0..index)?, part(index..self.extents()[dimension])?))
+        Ok((part(0..index)?, part(index..self.extents()[axis])?))
     }
 }
 

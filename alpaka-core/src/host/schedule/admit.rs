@@ -14,6 +14,9 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+/// Stands in for the borrow that a device-global variable and OpenACC's memory lack. A copy may come from any device's queue.
+static UNGUARDED: Mutex<()> = Mutex::new(());
+
 /// An out-of-order queue spreads its work over so many streams.
 const STREAMS: usize = 4;
 
@@ -179,7 +182,7 @@ impl Schedule {
                 admission.command,
                 boxed().unwrap_or_else(|| Box::new(|_| Ok(()))),
             );
-            drop((admission.order, admission.globals));
+            drop((admission.order, admission.unguarded));
             stream.throttle();
             return Ok(task);
         }
@@ -284,13 +287,8 @@ impl Schedule {
     /// [`Admission::register`], so an error before that leaves no trace.
     fn admission<'a>(&'a self, group: Option<&'a Group>, work: Work) -> Result<Admission<'a>> {
         fork::check()?;
-        // Rust's borrows keep two threads from admitting conflicting work on a buffer at once. A
-        // device-global variable has no borrow, so this lock does that.
-        let globals = work
-            .uses
-            .iter()
-            .any(|used| used.storage.is_global())
-            .then(|| lock(&self.device.using_globals));
+        let is_guarded = work.uses.iter().all(|used| used.storage.is_guarded());
+        let unguarded = (!is_guarded).then(|| lock(&UNGUARDED));
         let mut order = lock(&self.order);
         order
             .barrier
@@ -327,7 +325,7 @@ impl Schedule {
         };
         Ok(Admission {
             order,
-            globals,
+            unguarded,
             group,
             stream,
             command,
@@ -377,7 +375,7 @@ impl Order {
 /// Work that has been given a place, with the locks that keep other work from taking it.
 struct Admission<'a> {
     order: MutexGuard<'a, Order>,
-    globals: Option<MutexGuard<'a, ()>>,
+    unguarded: Option<MutexGuard<'a, ()>>,
     group: Option<&'a Group>,
     stream: Arc<StreamState>,
     command: Command,
@@ -389,7 +387,7 @@ impl Admission<'_> {
         let task = self.command.task.clone();
         self.stream.reserve_for_caller(task.ticket);
         self.register();
-        drop((self.order, self.globals));
+        drop((self.order, self.unguarded));
         self.stream.execute_reserved(self.command, action);
         task
     }

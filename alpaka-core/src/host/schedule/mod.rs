@@ -49,7 +49,7 @@
 //!
 //! | Lock | Of | Guards |
 //! | --- | --- | --- |
-//! | `using_globals` | a device | the admission of launches that use device-global variables |
+//! | `UNGUARDED` | the process | the admission of work on memory that no borrow guards |
 //! | `order` | a queue | its streams, its last barrier, and the admission of one task |
 //! | `passing` | a stream | the passing of its checkpoints |
 //! | `port` | a stream | calls on the driver's stream, and its open run |
@@ -66,7 +66,7 @@
 //!   next task from starting before this one is submitted.
 //! - **Two queues admit work on one buffer.** Finding the conflicts and recording the use are two steps.
 //!   No conflicting work can come between them, because the caller still borrows the buffer. Where there
-//!   is no borrow, something else stands in: `using_globals` for a variable, and a claim for a replay.
+//!   is no borrow, something else stands in: `UNGUARDED` for a variable and for OpenACC's memory, and a claim for a replay.
 //! - **A thread records a checkpoint while another submits.** It reads `submitted` with the port locked,
 //!   and that counter only advances after the driver has the task. So a checkpoint may cover more than
 //!   its ticket says, but never less.

@@ -4,11 +4,11 @@ use super::pool::Block;
 use super::region::{Footprint, Region};
 use super::tracker::{Claim, Touch, Tracker};
 use super::{Cause, RunsOn, Task};
-use crate::backend::{Base, HostSpan, Memory, Side};
+use crate::backend::{Base, HostSpan, Memory, Side, freeze};
 use crate::host::device::DeviceCore;
 use crate::host::{BufferOptions, lock};
 use crate::{ApiKind, Error, MemoryKind, Result};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// Whose memory it is.
@@ -39,6 +39,7 @@ pub struct Storage {
     pub discarded: Option<OnceLock<Result<()>>>,
     tracker: Mutex<Tracker>,
     handovers: AtomicU64,
+    is_aliased: AtomicBool,
 }
 
 /// The host's copy of mapped or unified memory, for a device that cannot share its own.
@@ -87,6 +88,7 @@ impl Storage {
             discarded: None,
             tracker: Tracker::new(strides, whole, pending).into(),
             handovers: AtomicU64::new(0),
+            is_aliased: AtomicBool::new(false),
         }
     }
 
@@ -110,6 +112,16 @@ impl Storage {
         matches!(self.origin, Origin::Global(_))
     }
 
+    /// Says that several threads may write it through shared borrows. Each does so before it queues its work.
+    pub fn note_aliases(&self) {
+        self.is_aliased.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether Rust's borrows keep two threads from admitting conflicting work on it at once.
+    pub(super) fn is_guarded(&self) -> bool {
+        !self.is_global() && !self.is_aliased.load(Ordering::Relaxed)
+    }
+
     /// Whether it is the host's memory, and no kernels use it but the CPU's.
     pub fn is_on_host(&self) -> bool {
         self.options.kind == MemoryKind::Pinned
@@ -129,7 +141,7 @@ impl Storage {
     pub(super) fn is_plain(&self) -> bool {
         let is_ready =
             (self.discarded.as_ref()).is_none_or(|told| matches!(told.get(), Some(Ok(()))));
-        is_ready && !self.is_borrowed() && !self.is_global() && self.mirror.is_none()
+        is_ready && !self.is_borrowed() && self.is_guarded() && self.mirror.is_none()
     }
 
     /// How often it has gone from one task to another, or to a replay's claim. A thread that borrows the
@@ -274,9 +286,13 @@ impl Use {
             return Ok(());
         }
         if let Some(discarded) = &self.storage.discarded {
-            discarded
-                .get_or_init(|| self.storage.memory().discard())
-                .clone()?;
+            let memory = self.storage.memory();
+            let discard = || {
+                // The last buffer's work may have copied padding into it.
+                memory.host_address().into_iter().for_each(freeze);
+                memory.discard()
+            };
+            discarded.get_or_init(discard).clone()?;
         }
         let side = if runs_on == RunsOn::OtherThread {
             Newest::Host

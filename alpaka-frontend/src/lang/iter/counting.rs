@@ -50,8 +50,12 @@ macro_rules! one_for_one {
             }
         }
 
-        #[device]
-        impl<$($generics)*> ExactSizeIterator for $name where I: ExactSizeIterator<Item = $from> {}
+        #[device(track_caller)]
+        impl<$($generics)*> ExactSizeIterator for $name where I: ExactSizeIterator<Item = $from> {
+            fn len(&self) -> usize {
+                self.source.len()
+            }
+        }
     )*};
 }
 pub(super) use one_for_one;
@@ -90,8 +94,12 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
     }
 }
 
-#[device]
-impl<I: DoubleEndedIterator + ExactSizeIterator> ExactSizeIterator for Rev<I> {}
+#[device(track_caller)]
+impl<I: DoubleEndedIterator + ExactSizeIterator> ExactSizeIterator for Rev<I> {
+    fn len(&self) -> usize {
+        self.source.len()
+    }
+}
 
 #[device(track_caller)]
 impl<I: Iterator> Iterator for Enumerate<I> {
@@ -132,8 +140,12 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumera
     }
 }
 
-#[device]
-impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> {}
+#[device(track_caller)]
+impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> {
+    fn len(&self) -> usize {
+        self.source.len()
+    }
+}
 
 #[device(track_caller)]
 impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
@@ -145,10 +157,11 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         let (first, second) = (self.source.size_hint(), self.other.size_hint());
-        (
-            first.0.min(second.0),
-            first.1.or(second.1).min(second.1.or(first.1)),
-        )
+        let most = match (first.1, second.1) {
+            (Some(first), Some(second)) => Some(first.min(second)),
+            (first, second) => first.or(second),
+        };
+        (first.0.min(second.0), most)
     }
 
     #[hidden]

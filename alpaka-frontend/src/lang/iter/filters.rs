@@ -218,8 +218,12 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Fuse<I> {
     }
 }
 
-#[device]
-impl<I: ExactSizeIterator> ExactSizeIterator for Fuse<I> {}
+#[device(track_caller)]
+impl<I: ExactSizeIterator> ExactSizeIterator for Fuse<I> {
+    fn len(&self) -> usize {
+        if self.has_ended { 0 } else { self.source.len() }
+    }
+}
 
 #[device(track_caller)]
 impl<I: Iterator<Item = T>, T> Peekable<I, T> {

@@ -16,10 +16,11 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
 
     fn next(&mut self) -> Option<A::Item> {
         let item = self.first.next();
-        if item.is_some() {
+        // As in std, a part is dropped only when the items run on into the other.
+        if item.is_some() || self.second.has_ended {
             item
         } else {
-            self.second.next()
+            self.second.source.next()
         }
     }
 
@@ -46,10 +47,10 @@ impl<A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>> DoubleEnded
 {
     fn next_back(&mut self) -> Option<A::Item> {
         let item = self.second.next_back();
-        if item.is_some() {
+        if item.is_some() || self.first.has_ended {
             item
         } else {
-            self.first.next_back()
+            self.first.source.next_back()
         }
     }
 }

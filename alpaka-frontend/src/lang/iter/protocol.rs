@@ -518,8 +518,14 @@ pub trait DeviceDoubleEndedIterator: DoubleEndedIterator + DeviceIterator {
 )]
 #[doc(hidden)]
 pub trait DeviceExactSizeIterator: ExactSizeIterator + DeviceIterator {
+    #[track_caller]
     fn len(&self) -> usize {
-        self.size_hint().0
+        let (least, most) = self.size_hint();
+        assert!(
+            most.is_some_and(|most| most == least),
+            "an `ExactSizeIterator` has no exact `size_hint`"
+        );
+        least
     }
 }
 

@@ -14,7 +14,7 @@
 mod access;
 pub(crate) mod layout;
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::accessed;
 use crate::optimise::dead::drop_unused_regions;
 use access::Place;
@@ -27,7 +27,7 @@ const WIDEST_ACCESS: usize = 16;
 pub fn assign_types(mut function: Function) -> Function {
     let layout = Layout::of(&mut function);
     let (mut ir, body) = reopen(function);
-    rewrite(&mut ir, body, &mut |ir, stmt| {
+    ir.rewrite(body, &mut |ir, stmt| {
         ir.function.here = ir.function.site_of(&stmt);
         retype(ir, &layout, stmt);
     });

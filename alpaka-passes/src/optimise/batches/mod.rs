@@ -18,7 +18,7 @@
 mod bounds;
 mod hoisting;
 
-use crate::edit::{reopen, rewrite};
+use crate::edit::reopen;
 use crate::inspect::{contains, is_barrier, is_check, leaves_early, read_only_load, size};
 use alpaka_ir::{
     BinaryOp, Builder, CompareOp, For, Function, High, Label, Op, Stmt, Type, Value, loop_depth,
@@ -277,8 +277,7 @@ impl<'a> Batches<'a> {
         let extension = Op::Cast(self.counted.index.into());
         ir.nested(|ir| {
             ir.push(Stmt::Let(self.counted.index, Op::Cast(index)));
-            rewrite(
-                ir,
+            ir.rewrite(
                 self.counted.body.clone(),
                 &mut |ir, stmt| match (stmt, wide) {
                     (Stmt::Let(reg, op), Some(wide)) if op == extension && reg.ty == Type::U64 => {

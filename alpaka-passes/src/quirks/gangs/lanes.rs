@@ -2,7 +2,6 @@
 
 use super::LANES;
 use super::plan::{Step, is_arithmetic};
-use crate::edit::rewrite;
 use crate::inspect::leaves_early;
 use alpaka_ir::{
     BinaryOp, Builder, CompareOp, Label, Op, Position, Reg, RegionId, Space, Stmt, Type, Value,
@@ -67,7 +66,7 @@ fn pass_in_variables(ir: &mut Builder, steps: &mut [Step]) -> Vec<Var> {
     for_each_segment(steps, &mut |body| {
         let (mut copies, mut fetches) = (HashMap::new(), Vec::new());
         let rest = ir.nested(|ir| {
-            rewrite(ir, std::mem::take(body), &mut |ir, mut stmt| {
+            ir.rewrite(std::mem::take(body), &mut |ir, mut stmt| {
                 stmt.operands_mut(|value| {
                     if let Value::Reg(reg) = value
                         && earlier.contains(reg)
@@ -193,7 +192,7 @@ impl Gang {
                     self.with_branches(ir, rest);
                 }
             });
-            rewrite(ir, all, &mut |ir, stmt| match stmt {
+            ir.rewrite(all, &mut |ir, stmt| match stmt {
                 Stmt::Let(thread, gang @ Op::Position(Position::Thread)) => {
                     let gang = ir.verbatim(Type::U32, gang);
                     let first = ir.mul(gang, Value::of(Type::U32, LANES as u64));
@@ -243,7 +242,7 @@ impl Gang {
         });
         let is_running = self.is_running(ir);
         let body = ir.nested(|ir| {
-            rewrite(ir, body, &mut |ir, stmt| match stmt {
+            ir.rewrite(body, &mut |ir, stmt| match stmt {
                 Stmt::Leave(label) if !own.contains(&label) => {
                     ir.extend([Stmt::Set(self.state, waiting_at(label)), Stmt::Leave(end)])
                 }
