@@ -101,6 +101,7 @@ pub struct Assembled {
 /// Optimises and encodes `code`, which uses the frame's first `used` bytes itself.
 pub fn assemble(mut code: Code, target: impl Assembler, used: usize) -> Assembled {
     copies::remove_dead(&mut code);
+    debug_assert_eq!(super::validate::unset_use(&code), None);
     if target.can_fuse() {
         fuse::fuse(&mut code);
         copies::remove_dead(&mut code);

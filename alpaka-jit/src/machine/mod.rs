@@ -16,6 +16,7 @@ mod fuse;
 mod intervals;
 mod scalar;
 mod schedule;
+mod validate;
 
 pub use assemble::{Assembled, Assembler, Location, Operands, assemble};
 pub use builder::Builder;

@@ -391,7 +391,13 @@ impl Generator {
         let is_inside = self.op(Bool, Op::Compare(CompareOp::Lt, index, Value::of(U64, len)));
         let inside = match self.rng.u8(..40) {
             0 => {
-                self.check(is_inside);
+                // As for a view of two dimensions, whose row may lie on a line.
+                let row = self.cast(self.id, U64);
+                let rows = Value::of(U64, self.rng.u64(1..=(BLOCKS * 256) as u64));
+                let has_row = self.op(Bool, Op::Compare(CompareOp::Lt, row, rows));
+                let has_both = self.op(Bool, Op::Binary(And, has_row, is_inside));
+                let holds = self.pick(&[is_inside, has_both]);
+                self.check(holds);
                 index
             }
             1..10 => self.with(Rem, index, len),
