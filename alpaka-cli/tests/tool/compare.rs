@@ -264,3 +264,36 @@ fn a_bad_file_is_named_with_its_fault() {
     let error = error_of(&mut compare(OLDEST, OLDEST, "--threshold -1").0);
     assert!(error.contains("a percentage of 0 or more"), "{error}");
 }
+
+/// Fails unless `new` has each value of `old` in the same place. It may have more fields.
+fn assert_keeps(old: &Value, new: &Value, path: &str) {
+    match (old, new) {
+        (Value::Object(fields), _) => {
+            for (name, field) in fields {
+                assert_keeps(field, &new[name], &format!("{path}.{name}"));
+            }
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            for (nth, (old, new)) in old.iter().zip(new).enumerate() {
+                assert_keeps(old, new, &format!("{path}[{nth}]"));
+            }
+        }
+        // The ratios are computed anew, and may round otherwise.
+        _ => match old.as_f64().zip(new.as_f64()) {
+            Some((old, new)) => assert!((new / old - 1.0).abs() < 1e-12, "{path}: {old}, {new}"),
+            None => assert_eq!(old, new, "{path}"),
+        },
+    }
+}
+
+#[test]
+fn a_file_of_the_first_release_opens_whole() {
+    /// That release's tool wrote it, with a baseline, `--quick` and `--html`.
+    const RELEASED: &str = include_str!("fixtures/release-0.1.0.json");
+    let again = Report::from_json(RELEASED).unwrap().to_json();
+    let [old, new] = [RELEASED, &again].map(|text| serde_json::from_str(text).unwrap());
+    assert_keeps(&old, &new, "");
+    let (mut command, _folder) = compare(RELEASED, again, "--check");
+    let output = output_of(&mut command);
+    assert!(output.contains("\n18 same;"), "{output}");
+}
