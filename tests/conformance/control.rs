@@ -379,7 +379,7 @@ fn a_guard_with_effects_is_tried_for_each_alternative_that_binds_nothing() {
                 {
                     1
                 }
-                ([_, _, 0..=3 | 2..=5], last)
+                ([_, _, ..=3 | 2..], last)
                     if {
                         tries += last;
                         tries > 10

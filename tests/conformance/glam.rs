@@ -89,6 +89,9 @@ fn more_methods_give_the_bits_of_glam() {
             a.normalize().refract(b.normalize(), 0.7),
             a.normalize().refract(b.normalize(), 1.5),
             a.fract_gl(),
+            a.xzy() + 2.0 * a.yxz() + 4.0 * a.yzx() + 8.0 * a.zxy() + 16.0 * a.zyx(),
+            a.normalize_or(Vec3::Z).any_orthonormal_pair().0,
+            a.normalize_or(Vec3::Z).any_orthonormal_vector(),
             a.with_x(1.0).with_z(b.y),
             a.abs().sqrt()
         ],
@@ -97,7 +100,7 @@ fn more_methods_give_the_bits_of_glam() {
             Vec3::from_slice(&[a.x, b.y, 3.0, 4.0]),
             [a, b, a].iter().sum::<Vec3>()
         ],
-        [a.xy().perp(), a.xz().rotate(b.truncate())],
+        [a.xy().perp(), a.xz().rotate(b.truncate()), a.yz()],
         [
             a.cmpge(b).all(),
             a.cmpne(b).any(),

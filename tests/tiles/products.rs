@@ -265,6 +265,13 @@ fn each_method_passes_the_vendors_validators() {
     }
 }
 
+#[test]
+fn there_is_no_ptx_for_a_gpu_that_is_too_old() {
+    let error = alpaka::emit::ptx_for(tiled::kernel::<f32, 64, 32, 32>(), (3, 5)).unwrap_err();
+    let expected = "no PTX for compute capability (3, 5)";
+    assert!(error.to_string().contains(expected), "{error}");
+}
+
 /// The left operand is the same in each trip, so the CPU also copies it before the loop.
 #[kernel(frame = [8, 8])]
 fn sliced_in_the_loop(

@@ -10,7 +10,7 @@ use crate::stage::{Layout, Number, Tree, arithmetic};
 use crate::twin::Link;
 use alpaka_macros::device;
 use num_traits::{NumAssign, NumCast};
-use std::fmt::{Debug, Display};
+use std::fmt::{Debug, Display, LowerExp};
 
 /// A type that has literals, and that `as` can give.
 #[diagnostic::on_unimplemented(
@@ -79,7 +79,7 @@ impl<T: Primitive> Cast for T {}
 /// It is sealed: no other crate can implement it.
 #[device(builtin)]
 pub trait Scalar:
-    Cast + NumAssign + NumCast + DevicePartialOrd + bytemuck::Pod + Default + Debug + Display
+    Cast + NumAssign + NumCast + DevicePartialOrd + bytemuck::Pod + Default + Debug + Display + LowerExp
 {
     /// Zero.
     const ZERO: Self;

@@ -24,7 +24,7 @@ opaque_debug!([T, const M: usize, const N: usize] Tile<T, M, N>);
 /// It is sealed: no other crate can implement it.
 #[diagnostic::on_unimplemented(
     message = "tiles of `{Self}` cannot be multiplied",
-    note = "a product takes `f32`, `f64`, `i8`, `f16` or `bf16`; convert the tiles with `cast`"
+    note = "a product takes `f32`, `f64`, `i8`, `f16` or `bf16`; convert the tiles with `cast`, or give a type parameter `T` the bound `alpaka::Factor<Sum = T>`"
 )]
 pub trait Factor: Scalar {
     /// The type in which the products are summed: `f32` for the half floats, and `i32` for `i8`.

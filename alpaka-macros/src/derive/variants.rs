@@ -195,7 +195,7 @@ fn as_element(runtime: &TokenStream, input: &DeriveInput, variants: &[Variant<'_
             const __PLACES: (usize, [(usize, usize); #count]) = {
                 ::core::assert!(
                     true #(&& <#types as #runtime::Element>::__IS_NUMBERS)*,
-                    "in a buffer, an enum's fields share their bytes, so they hold only numbers, and structs and arrays of numbers"
+                    "in a buffer, an enum's fields share their bytes, so they hold only numbers, and structs and arrays of numbers; use a `u8` for a `bool`, or one more variant"
                 );
                 // SAFETY: this is a constant, zeros are valid numbers, and each field is a part of its sample.
                 unsafe {

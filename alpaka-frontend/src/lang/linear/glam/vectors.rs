@@ -314,6 +314,56 @@ pub trait Vector3<T: Scalar>: Vector<T, 3> {
         self.with_y(self.__parts()[2]).truncate()
     }
 
+    fn yz(self) -> Self::Shorter {
+        self.yzx().truncate()
+    }
+
+    fn __swizzle(self, axes: [usize; 3]) -> Self {
+        let components = self.__parts();
+        Self::__from_parts(axes.map(|axis| components[axis]))
+    }
+
+    fn xzy(self) -> Self {
+        self.__swizzle([0, 2, 1])
+    }
+
+    fn yxz(self) -> Self {
+        self.__swizzle([1, 0, 2])
+    }
+
+    fn yzx(self) -> Self {
+        self.__swizzle([1, 2, 0])
+    }
+
+    fn zxy(self) -> Self {
+        self.__swizzle([2, 0, 1])
+    }
+
+    fn zyx(self) -> Self {
+        self.__swizzle([2, 1, 0])
+    }
+
+    /// The basis of Duff and others, "Building an Orthonormal Basis, Revisited", which glam also gives.
+    fn any_orthonormal_pair(self) -> (Self, Self)
+    where
+        T: Float,
+    {
+        let [x, y, z] = self.__parts();
+        let side = z.signum();
+        let scale = -T::ONE / (side + z);
+        let mixed = x * y * scale;
+        let tangent = [T::ONE + side * x * x * scale, side * mixed, -side * x];
+        let bitangent = [mixed, side + y * y * scale, -y];
+        (Self::__from_parts(tangent), Self::__from_parts(bitangent))
+    }
+
+    fn any_orthonormal_vector(self) -> Self
+    where
+        T: Float,
+    {
+        self.any_orthonormal_pair().1
+    }
+
     fn cross(self, other: Self) -> Self {
         Self::__from_parts(cross(self.__parts(), other.__parts()))
     }
