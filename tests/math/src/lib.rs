@@ -157,19 +157,32 @@ pub fn is_same<T: Float>(a: T, b: T) -> bool {
     a.integer_decode() == b.integer_decode() || a.is_nan() && b.is_nan()
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Promise {
+    Nothing,
+    Bound,
+    SameBits,
+}
+
 fn flushes(queue: &Queue) -> bool {
     !queue.device().properties().keeps_subnormals
 }
 
 impl<T: Measured> Function<T> {
-    /// For each call, whether an argument or the CPU's result is subnormal.
-    fn has_subnormals(&self, arguments: &Arguments<T>) -> Result<Vec<bool>> {
+    /// For each call, what it must still give on a device that flushes subnormals.
+    fn promises(&self, arguments: &Arguments<T>) -> Result<Vec<Promise>> {
         let results = (self.run)(&Cpu::device(0)?.to_any().queue()?, arguments)?;
         let calls = arguments.x.iter().zip(&arguments.y).zip(results);
         Ok(Vec::from_iter(calls.map(|((&x, y), result)| {
-            x.is_subnormal()
-                || self.is_binary && y.cast::<T>().is_subnormal()
-                || result.is_subnormal()
+            let second = self.is_binary && y.cast::<T>().is_subnormal();
+            let least = T::MIN_POSITIVE / (T::EPSILON * T::EPSILON);
+            if x.is_subnormal() || second || result.is_subnormal() {
+                Promise::Nothing
+            } else if self.name == "powi" && result.abs() < least {
+                Promise::Bound
+            } else {
+                Promise::SameBits
+            }
         })))
     }
 
@@ -188,14 +201,15 @@ impl<T: Measured> Function<T> {
             }
         };
         let got = (self.run)(&queues[0], arguments)?;
-        let is_open = match queues.iter().any(flushes) {
-            true => self.has_subnormals(arguments)?,
-            false => vec![false; got.len()],
+        let promises = match queues.iter().any(flushes) {
+            true => self.promises(arguments)?,
+            false => vec![Promise::SameBits; got.len()],
         };
         for queue in &queues[1..] {
             let other = (self.run)(queue, arguments)?;
             let flushes = flushes(&queues[0]) || flushes(queue);
-            let differs = |&at: &usize| !(is_same(got[at], other[at]) || flushes && is_open[at]);
+            let may_differ = |at: usize| flushes && promises[at] != Promise::SameBits;
+            let differs = |&at: &usize| !(is_same(got[at], other[at]) || may_differ(at));
             if let Some(at) = (0..got.len()).find(differs) {
                 panic!(
                     "{}::{}({}) is {:?} on {:?}, and {:?} on {:?}",
@@ -213,7 +227,7 @@ impl<T: Measured> Function<T> {
             .into_iter()
             .enumerate();
         let (at, error) = errors
-            .filter(|&(at, _)| !(flushes(&queues[0]) && is_open[at]))
+            .filter(|&(at, _)| !(flushes(&queues[0]) && promises[at] == Promise::Nothing))
             .max_by(|a, b| a.1.total_cmp(&b.1))
             .expect("there are arguments");
         Ok((error, describe(at)))

@@ -5,6 +5,7 @@ use super::status::Checked;
 use super::timeline::Timeline;
 use alpaka_ir::Result;
 use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -43,6 +44,9 @@ impl Load {
 /// What a batch keeps alive until it has ended.
 pub type Kept = Arc<dyn Send + Sync>;
 
+/// One for each batch of a submission. Most have one batch, and then allocate nothing.
+type PerBatch<T> = SmallVec<[T; 1]>;
+
 struct Batch {
     commands: vk::CommandBuffer,
     /// The value that it gives the timeline.
@@ -62,7 +66,7 @@ pub struct Recorder {
     /// The batch that takes commands.
     open: Option<Batch>,
     /// Those that take no more, and that the driver does not have yet.
-    closed: Vec<Batch>,
+    closed: PerBatch<Batch>,
     in_flight: VecDeque<Batch>,
     spare: Vec<vk::CommandBuffer>,
     /// The number of the newest batch.
@@ -153,7 +157,7 @@ impl Recorder {
             queue,
             pool: new_pool(device)?,
             open: None,
-            closed: Vec::new(),
+            closed: PerBatch::new(),
             in_flight: VecDeque::new(),
             spare: Vec::new(),
             last: 0,
@@ -293,14 +297,14 @@ impl Recorder {
                 .value(number)
                 .stage_mask(Stage::ALL_COMMANDS)
         };
-        let parts = Vec::from_iter(batches.iter().map(|batch| {
+        let parts = PerBatch::from_iter(batches.iter().map(|batch| {
             (
                 Vec::from_iter(batch.after.iter().map(|(other, number)| at(other, *number))),
                 [vk::CommandBufferSubmitInfo::default().command_buffer(batch.commands)],
                 [at(&self.timeline, batch.number)],
             )
         }));
-        let submissions = Vec::from_iter(parts.iter().map(|(waits, commands, signals)| {
+        let submissions = PerBatch::from_iter(parts.iter().map(|(waits, commands, signals)| {
             (vk::SubmitInfo2::default().wait_semaphore_infos(waits))
                 .command_buffer_infos(commands)
                 .signal_semaphore_infos(signals)

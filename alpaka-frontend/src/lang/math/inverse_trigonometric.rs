@@ -66,10 +66,10 @@ pub fn atan2<T: Real>(y: T, x: T) -> T {
         small / large,
     );
     let square = slope * slope;
-    // What the division lost, times the derivative.
+    // What the division lost, times the derivative. A tiny slope is its own angle, and its loss might be subnormal.
     let lost = (-slope).mul_add(large, small) / large.mul_add(square, large);
     let lost = select(
-        (small > T::MIN_POSITIVE / T::EPSILON) & (large < T::INFINITY),
+        (slope > T::HYPOT_LARGE.recip()) & (large < T::INFINITY),
         lost,
         T::ZERO,
     );

@@ -1,6 +1,8 @@
 //! Powers and roots.
 
-use super::bits::{decompose, is_scalar, nearest, polynomial, power_of_two, times_sign};
+use super::bits::{
+    decompose, flushes_subnormals, is_scalar, nearest, polynomial, power_of_two, times_sign,
+};
 use super::exponential::exp_of_sum;
 use super::logarithm::ln_pair;
 use super::pair::{multiply, normalise, product};
@@ -75,7 +77,21 @@ fn large_power<T: Real>(x: T, n: i32) -> T {
         let (high, low) = ((n & !0xFF).cast::<T>(), (n & 0xFF).cast::<T>());
         return times_sign(magnitude(x, normalise((high, low))), sign);
     }
+    if flushes_subnormals() {
+        return times_sign(clear_of_subnormals(x.abs(), n), sign);
+    }
     times_sign(by_squaring(x.abs(), n), sign)
+}
+
+/// As [`by_squaring`], with a power below 1 scaled up on the way, so that its rests stay normal.
+#[device]
+fn clear_of_subnormals<T: Real>(x: T, n: i32) -> T {
+    let count = n.unsigned_abs().cast::<T>();
+    let shift = ((2 * T::PRECISION).cast::<T>() / count).ceil();
+    let is_small = (x < T::ONE) == (n > 0);
+    let up = power_of_two(select(n > 0, shift, -shift));
+    let down = power_of_two(-shift * count);
+    by_squaring(x * select(is_small, up, T::ONE), n) * select(is_small, down, T::ONE)
 }
 
 /// A magnitude to a power from 1 to 63, of either sign.
