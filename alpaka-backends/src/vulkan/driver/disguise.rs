@@ -61,7 +61,8 @@ fn vary_address(ir: &mut Builder, stmt: &mut Stmt, zero: Value) {
 
 /// Keeps Mesa from working on the two words of a 64-bit integer apart, as it does where it knows one of them.
 fn keep_longs_whole(ir: &mut Builder, reg: Reg, mut op: Op, zero: Value) {
-    if is_long(reg.ty) && matches!(op, Op::Binary(..) | Op::Cast(_) | Op::Select(..)) {
+    // A constant may also arrive through a variable, or as a float's bits.
+    if is_long(reg.ty) && (op.is_pure() || matches!(op, Op::Get(_))) {
         let zero = ir.cast(zero, reg.ty);
         op.operands_mut(|operand| {
             if operand.known().is_some() && operand.ty() == reg.ty {
