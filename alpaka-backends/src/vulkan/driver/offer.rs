@@ -320,7 +320,9 @@ impl Offer {
         properties.total_memory =
             main_heap(&memory, &properties).map(|heap| memory.memory_heaps[heap].size);
         describe_kernels(&mut properties, &core.limits, &details, &offered);
-        if offered.matrices.cooperative_matrix != 0 && properties.warp_size > 1 {
+        let quirks = Quirks::of(details.v12.driver_id, properties.warp_size);
+        let offers_matrices = offered.matrices.cooperative_matrix != 0 && properties.warp_size > 1;
+        if offers_matrices && !quirks.crashes_on_matrices {
             let functions = khr::cooperative_matrix::Instance::new(entry, instance);
             // SAFETY: as above, and the device has the extension.
             let products =
@@ -331,7 +333,6 @@ impl Offer {
                 .map_err(|error| refuse(format!("cannot be used: {error}")))?;
         }
         let [f32, f64] = details.float_controls();
-        let quirks = Quirks::of(details.v12.driver_id, properties.warp_size);
         let features = Features {
             warp_size: properties.warp_size,
             push_bytes: core.limits.max_push_constants_size as usize,

@@ -38,6 +38,8 @@ pub struct Quirks {
     pub loses_deep_branches: bool,
     /// It overruns its stack as it compiles the joining of two words into 64 bits. Seen in lavapipe 26.1 and 26.2, with subgroups of 16.
     pub crashes_on_joined_words: bool,
+    /// It crashes as it compiles a product of cooperative matrices. Seen in lavapipe 26.2, with subgroups of 16.
+    pub crashes_on_matrices: bool,
     /// It may reset the device if a whole submission takes seconds, as Linux's amdgpu does. All but NVIDIA's are taken to.
     pub times_submissions: bool,
 }
@@ -59,6 +61,7 @@ impl Quirks {
             speculates_loads: is_lavapipe,
             loses_deep_branches: is_lavapipe,
             crashes_on_joined_words: is_lavapipe && warp_size > 8,
+            crashes_on_matrices: is_lavapipe && warp_size > 8,
             times_submissions: !is_nvidias,
         }
     }
