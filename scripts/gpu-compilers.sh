@@ -27,6 +27,10 @@ compile_shader() {
     local file=$1 out=$2 capabilities family status=0
     try "$ALPAKA_SPIRV_TOOLS/spirv-val" --target-env vulkan1.3 "$file" || status=1
     capabilities=$("$ALPAKA_SPIRV_TOOLS/spirv-dis" "$file" | grep OpCapability)
+    if [[ $capabilities == *CooperativeMatrix* ]]; then
+        echo "skipped for RADV and Metal: cooperative matrices have the shapes of the device that compiled them"
+        return $status
+    fi
     for family in vega20 navi31; do
         if [[ $capabilities == *AtomicFloat64* || $family == vega20 && $capabilities == *AtomicFloat32* ]]; then
             echo "skipped for $family, which has no such atomic sum of floats"
