@@ -260,31 +260,19 @@ fn dynamic_shared_memory_reaches_the_devices_limit() {
     }
     on_each_queue(|queue| {
         let room = queue.device().properties().shared_memory_per_block;
-        let nearly_all = (room.min(1 << 18) - 64) as u64;
-        for (bytes, expected) in [
-            (0, 0),
-            (49148, 75479041),
-            (49152, 75491328),
-            (49156, 75503616),
-            (
-                nearly_all as usize,
-                nearly_all / 4 * (nearly_all / 4 - 1) / 2,
-            ),
-            (room, 0),
-        ] {
+        let most = room.min(1 << 18);
+        for bytes in [0, 49148, 49152, 49156, most - 64, most - 4, room] {
             let mut total = queue.zeros(1)?;
-            match queue.enqueue(
+            let launched = queue.enqueue(
                 ThreadSpec::new(1, 64),
                 fill_and_sum(&mut total).with_dynamic_shared(bytes),
-            ) {
-                refused if bytes + 16 > room => {
-                    refusal(refused, &format!("{bytes} of dynamic shared memory"))
-                }
-                launched => assert_eq!(
-                    launched.and_then(|()| queue.download(&total))?,
-                    [expected],
-                    "{bytes} bytes"
-                ),
+            );
+            // `first` takes 4 bytes, which a back end may pad to 16.
+            if bytes + 4 > room || bytes + 16 > room && launched.is_err() {
+                refusal(launched, &format!("{bytes} of dynamic shared memory"));
+            } else {
+                let found = launched.and_then(|()| queue.download(&total))?;
+                assert_eq!(found, [(0..bytes as u64 / 4).sum::<u64>()], "{bytes} bytes");
             }
         }
         Ok(())
