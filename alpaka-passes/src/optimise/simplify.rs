@@ -15,8 +15,8 @@ use super::unroll;
 use crate::inspect::size;
 use alpaka_ir::kernel::SIZE_LIMIT;
 use alpaka_ir::{
-    Builder, Check, For, Function, High, Label, Op, ParallelFor, Reg, Stmt, UnaryOp, Value, Var,
-    walk,
+    Builder, Check, For, Function, High, Label, Note, Op, ParallelFor, Reg, Stmt, UnaryOp, Value,
+    Var, walk,
 };
 use std::collections::HashMap;
 
@@ -103,7 +103,12 @@ impl Simplifier<'_> {
 
     /// Emits `body` into the current list, and returns whether its end is reachable.
     fn body(&mut self, body: &[Stmt]) -> bool {
-        body.iter().all(|stmt| self.stmt(stmt))
+        (0..body.len()).all(|at| match &body[at..] {
+            [place @ Stmt::Note(Note::At(..)), Stmt::Loop(trip), ..] => {
+                self.endless(trip, Some(place))
+            }
+            _ => self.stmt(&body[at]),
+        })
     }
 
     /// Builds a nested list, and gives what is known at its end. What was known before is restored.
@@ -226,21 +231,7 @@ impl Simplifier<'_> {
                 self.ir.push(Stmt::Leave(label));
                 return false;
             }
-            Stmt::Loop(body) => {
-                let room = self.room.saturating_sub(self.unrolled);
-                let at_entry = |var| self.known.get(&var).copied();
-                if let Some(starts) =
-                    unroll::starts(body, at_entry, |value| self.value(value), room)
-                {
-                    self.unrolled += starts * size(body);
-                    if !(0..starts).all(|_| self.body(body)) {
-                        return false;
-                    }
-                }
-                let body = self.loop_body(body, |_| {});
-                self.ir.push(Stmt::Loop(body));
-                return false;
-            }
+            Stmt::Loop(body) => return self.endless(body, None),
             Stmt::High(High::For(counted)) => return self.counted(counted),
             Stmt::High(High::ParallelFor(parallel_for)) => {
                 let [start, end]: [Vec<_>; 2] = [&parallel_for.start, &parallel_for.end]
@@ -267,6 +258,20 @@ impl Simplifier<'_> {
             }
         }
         true
+    }
+
+    /// A `Loop`, whose end is never reached. Its `place` goes after the unrolled trips, or it would describe their first access.
+    fn endless(&mut self, trip: &[Stmt], place: Option<&Stmt>) -> bool {
+        let room = self.room.saturating_sub(self.unrolled);
+        let at_entry = |var| self.known.get(&var).copied();
+        let starts = unroll::starts(trip, at_entry, |value| self.value(value), room).unwrap_or(0);
+        self.unrolled += starts * size(trip);
+        if (0..starts).all(|_| self.body(trip)) {
+            let trip = self.loop_body(trip, |_| {});
+            self.ir.extend(place.cloned());
+            self.ir.push(Stmt::Loop(trip));
+        }
+        false
     }
 
     fn copy(&mut self, stmt: &Stmt) {
