@@ -5,65 +5,68 @@ import math
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-MEAN = "geometric mean"
-# Each panel's two lines of title, and the section and the column that hold its ratios.
-PANELS = [
-    ("Ten real kernels on a GPU", "H200, against CUDA", "Ten real kernels", "H200"),
-    ("The same on 16 cores", "Xeon, against OpenMP", "Ten real kernels", "Xeon"),
-    ("The same on two cores", "EPYC, against OpenMP", "Ten real kernels", "EPYC"),
-]
-MARGIN, NAMES, TOP, PANEL, ROW, OCTAVE = 14, 105, 84, 290, 24, 26
-# Bars end at ratios of 1/4 and 8, so that they stay in their panel.
-LONGEST_LEFT, LONGEST_RIGHT = 2 * OCTAVE, 3 * OCTAVE
+SUMMARIES = ("geometric mean", "worst")
+# Each panel's two lines of title, by the column that holds its ratios.
+PANELS = {
+    "CUDA": ("CUDA on an H200", "against CUDA"),
+    "OpenCL": ("OpenCL on it", "against CUDA"),
+    "Vulkan": ("Vulkan on it", "against CUDA"),
+    "Xeon": ("16 cores", "against OpenMP"),
+    "EPYC": ("Two cores", "against OpenMP"),
+}
+MARGIN, NAMES, TOP, PANEL, ROW, OCTAVE = 14, 116, 84, 150, 24, 26
+# Bars end at ratios of 1/2 and 8, so that they stay in their panel.
+LONGEST_LEFT, LONGEST_RIGHT = OCTAVE, 3 * OCTAVE
 
 
-def cells(section: str, column: str) -> dict[str, str]:
-    """A column of the section's first table, by each row's first cell, less the row of the worst."""
-    text = (DOCS / "performance.md").read_text().split(f"## {section}\n")[1]
+def columns() -> dict[str, list[str]]:
+    """The table of the ten real kernels, by each column's head."""
+    text = (DOCS / "performance.md").read_text().split("## Ten real kernels\n")[1]
     table = next(part for part in text.split("\n\n") if part.startswith("|"))
-    head, _, *rows = ([cell.strip(" *") for cell in line.split("|")[1:]] for line in table.splitlines())
-    return {row[0]: row[head.index(column)] for row in rows if row[0] != "worst"}
+    rows = ([cell.strip(" *") for cell in line.split("|")[1:]] for line in table.splitlines())
+    return {head: cells for head, _, *cells in zip(*rows)}
 
 
-def bar_length(cell: str) -> float:
-    """Negative for a ratio below 1. A cell without a number gets no bar."""
-    try:
-        return min(max(OCTAVE * math.log2(float(cell)), -LONGEST_LEFT), LONGEST_RIGHT)
-    except ValueError:
-        return 0
+def bar_length(ratio: float) -> float:
+    """Negative for a ratio below 1."""
+    return min(max(OCTAVE * math.log2(ratio), -LONGEST_LEFT), LONGEST_RIGHT)
 
 
 def label(x: float, y: float, words: str, anchor: str = "start", weight: str = "normal") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" font-weight="{weight}">{words}</text>'
 
 
-def panel(left: int, title: str, subtitle: str, section: str, column: str) -> list[str]:
-    found, one = cells(section, column), left + NAMES + 8 + LONGEST_LEFT
-    rows = list(found)
+def weight_of(workload: str) -> str:
+    return "bold" if workload in SUMMARIES else "normal"
+
+
+def panel(left: int, title: str, subtitle: str, workloads: list[str], ratios: list[str]) -> list[str]:
+    one = left + LONGEST_LEFT
     parts = [label(left, TOP - 30, title, weight="bold"), label(left, TOP - 13, subtitle)]
-    for row, workload in enumerate(rows):
-        length, y = bar_length(found[workload]), TOP + ROW * row
-        name, weight = (MEAN, "bold") if workload == MEAN else (workload.rsplit("-", 1)[0], "normal")
+    for row, (workload, ratio) in enumerate(zip(workloads, ratios)):
+        length, y = bar_length(float(ratio)), TOP + ROW * row
         colour = "#0969da" if length >= 0 else "#d1712b"
         parts += [
-            label(left + NAMES, y + 14, name.replace("geometric", "geom."), "end", weight),
             f'<rect x="{one + min(length, 0):.1f}" y="{y + 2}" width="{abs(length):.1f}" height="16" fill="{colour}"/>',
-            label(one + max(length, 0) + 6, y + 14, found[workload], weight=weight),
+            label(one + max(length, 0) + 6, y + 14, ratio, weight=weight_of(workload)),
         ]
-    return [*parts, f'<path d="M{one} {TOP - 4}v{ROW * len(rows) + 4}" stroke="#59636e"/>']
+    return [*parts, f'<path d="M{one} {TOP - 4}v{ROW * len(ratios) + 4}" stroke="#59636e"/>']
 
 
 def main() -> None:
-    most_rows = max(len(cells(section, column)) for _, _, section, column in PANELS)
-    width, height = MARGIN + PANEL * len(PANELS), TOP + ROW * most_rows + 12
+    table = columns()
+    workloads, first_panel = table["workload"], NAMES + 2 * MARGIN
+    width, height = first_panel + PANEL * len(PANELS), TOP + ROW * len(workloads) + 12
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         'font-family="sans-serif" font-size="13" fill="#1f2328">',
         f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>',
-        label(MARGIN, 24, "alpaka's speed over the baseline's, on a logarithmic scale. Right of the line is faster."),
+        label(MARGIN, 24, "Ten real kernels: alpaka's speed over the baseline's, on a logarithmic scale. Right of the line is faster."),
     ]
-    for nth, each in enumerate(PANELS):
-        parts += panel(MARGIN + PANEL * nth, *each)
+    for row, workload in enumerate(workloads):
+        parts.append(label(MARGIN + NAMES, TOP + ROW * row + 14, workload.rsplit("-", 1)[0], "end", weight_of(workload)))
+    for nth, (column, (title, subtitle)) in enumerate(PANELS.items()):
+        parts += panel(first_panel + PANEL * nth, title, subtitle, workloads, table[column])
     (DOCS / "speed.svg").write_text("\n".join([*parts, "</svg>\n"]))
 
 
