@@ -113,6 +113,8 @@ if [[ ! -f $tools/trixie/vendors/rusticl.icd ]]; then
     mkdir "$tools/trixie/vendors"
     echo libRusticlOpenCL.so.1 >"$tools/trixie/vendors/rusticl.icd"
 fi
+# It looks for clang's headers in ../lib, from the folder of clang's library.
+ln -sfn llvm-19/lib "$tools/trixie/usr/lib/lib"
 
 # Debian's lavapipe gives wrong results, and serves only to see that it is refused.
 apt_install libvulkan-dev mesa-vulkan-drivers libegl1
