@@ -117,7 +117,9 @@ fn pointers_count_in_bytes_only_if_a_step_may_split_an_element() {
     for (offset, counts_bytes) in [
         ("%3: u64 = shl %0, 2u32", false),
         ("%5: u64 = mul %0, 8u64; %3: u64 = add %5, 4u64", false),
+        ("%5: u64 = mul %0, 8u64; %3: u64 = sub 64u64, %5", false),
         ("%5: u64 = mul %0, 8u64; %3: u64 = add %5, %0", true),
+        ("%5: u64 = mul %0, 8u64; %3: u64 = sub %5, 2u64", true),
         ("%3: u64 = shl %0, 1u32", true),
     ] {
         let body = format!("{offset}; %4: & = %1 + %3 * 1u64; store %4, 1u32");

@@ -120,6 +120,15 @@ impl Held<'_> {
         }
     }
 
+    /// Through `grid` in runs, each of which is wholly inside or outside the piece.
+    fn walk_in_runs(&self, grid: &Grid, piece: Piece) -> Walk {
+        let most = grid.axes[1].run().min(self.team.longest_run());
+        Walk {
+            run: run_within(self.tile.ty, grid.axes[1].len | piece.shape[1], most),
+            ..self.walk()
+        }
+    }
+
     /// An extent of 1 serves all slots.
     fn address(&self, ir: &mut Builder, slots: [Value; 2]) -> Value {
         let size = self.tile.ty.size();
@@ -161,14 +170,13 @@ impl Held<'_> {
         (panel, start): (Panel, Value),
     ) {
         let grid = self.team.grid(&self.team.layout, shape);
-        let most = grid.axes[1].run().min(self.team.longest_run());
-        let run = run_within(self.tile.ty, shape[1] | piece.shape[1], most);
+        let walk = self.walk_in_runs(&grid, piece);
         let is_first = grid.is_first_holder(ir);
         when(ir, is_first, |ir| {
-            grid.each(ir, Walk { run, ..self.walk() }, &mut |ir, spot| {
+            grid.each(ir, walk, &mut |ir, spot| {
                 let relative = piece.relative(ir, &grid, spot);
                 when(ir, relative.is_inside, |ir| {
-                    let elements = Vec::from_iter((0..run).map(|nth| {
+                    let elements = Vec::from_iter((0..walk.run).map(|nth| {
                         let spot = spot.plus(ir, 1, nth);
                         self.get_or_zero(ir, &grid, spot)
                     }));
@@ -181,13 +189,17 @@ impl Held<'_> {
 
     /// Sets the elements of a piece from a panel.
     pub fn read_piece(&self, ir: &mut Builder, piece: Piece, (panel, start): (Panel, Value)) {
-        self.grid.each(ir, self.walk(), &mut |ir, spot| {
+        let walk = self.walk_in_runs(&self.grid, piece);
+        self.grid.each(ir, walk, &mut |ir, spot| {
             let relative = piece.relative(ir, &self.grid, spot);
             when(ir, relative.is_inside, |ir| {
-                let pointer = panel.address(ir, start, relative.index);
-                let element = ir.op(panel.ty, Op::Load(pointer));
-                let element = ir.cast(element, self.tile.ty);
-                self.set(ir, spot.slots, element);
+                for nth in 0..walk.run {
+                    let [spot, relative] = [spot, relative].map(|spot| spot.plus(ir, 1, nth));
+                    let pointer = panel.address(ir, start, relative.index);
+                    let element = ir.op(panel.ty, Op::Load(pointer));
+                    let element = ir.cast(element, self.tile.ty);
+                    self.set(ir, spot.slots, element);
+                }
             })
         });
     }

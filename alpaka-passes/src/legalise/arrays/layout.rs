@@ -2,7 +2,7 @@
 
 use super::is_array_pointer;
 use crate::inspect::accessed;
-use alpaka_ir::BinaryOp::{Add, Mul, Or, Shl};
+use alpaka_ir::BinaryOp::{Add, Mul, Or, Shl, Sub};
 use alpaka_ir::{Function, Op, Reg, RegionId, Space, Stmt, Type, Value, walk};
 use std::collections::{BTreeMap, HashMap};
 
@@ -121,7 +121,7 @@ impl LowZeros {
     fn learn(&mut self, reg: Reg, op: Op) {
         let zeros = match op {
             _ if !reg.ty.is_int() => return,
-            Op::Binary(Add | Or, a, b) => self.of(a).min(self.of(b)),
+            Op::Binary(Add | Sub | Or, a, b) => self.of(a).min(self.of(b)),
             Op::Binary(Mul, a, b) => self.of(a) + self.of(b),
             Op::Binary(Shl, a, b) => self.of(a) + b.known().unwrap_or(0) as u32 % reg.ty.bits(),
             Op::Cast(from) if from.ty().is_int() => self.of(from),
