@@ -17,7 +17,7 @@ fn on_each_small_queue(test: impl Fn(&Queue) -> Result<()>) {
 
 #[test]
 fn sums_have_the_bits_of_a_large_device() {
-    let data = rough_floats(17_000);
+    let data = rough_floats(21_000);
     let sums = |queue: &Queue| -> Result<_> {
         let (mut from, mut to) = (queue.upload(&data)?, queue.zeros(data.len())?);
         let total = algo::sum(queue, &from)?;

@@ -3,7 +3,9 @@
 
 use super::super::scratch;
 use super::chain::{Chain, ChainBuffers};
-use super::tile::{Tile, add_up_alone, after, tile_len};
+use super::ends::Ends;
+use super::link::link_tiles;
+use super::tile::{Tile, add_up_alone, spec, tile_len};
 use crate::prelude::*;
 use crate::{BufferMut, BufferRef, HostClosure, Key, Result};
 use alpaka_frontend::lang::word::is_word;
@@ -19,21 +21,27 @@ fn is_chained<T: Element>(
     has_forward_progress || has_atomics_64 && !in_place && const { is_word::<T>() }
 }
 
-#[kernel(frame = [tile_len::<T>()])]
+#[kernel]
 fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUNDS: bool>(
     acc: &impl Acc<1>,
     from: View<T>,
-    mut to: ViewMut<T>,
+    to: ViewMut<T>,
     start: Option<T>,
     combine: impl Fn(T, T) -> T,
     mut chain: Chain<T>,
 ) {
     let (full, mut tile) = (const { tile_len::<T>() }, Tile::<T>::new(acc));
+    let mut ends = Ends { from, to };
     let is_chained = is_chained::<T>(
         acc.has_key(Key::ForwardProgress),
         acc.has_key(Key::Atomics64),
         IN_PLACE,
     );
+    let is_alone = acc.get_extents_of(Block, Threads) == [1];
+    // Such a thread needs no tree, whose runs a compiler would gather into its vectors.
+    let is_plain = is_alone && !ROUNDS;
+    // A constant length gains only in the loops that touch the buffers.
+    let (to_copy, direct) = (Some(tile.part_len()), is_alone.then_some(full));
     for frame in acc.frames() {
         let number = if is_chained {
             chain.next_tile(acc)
@@ -41,35 +49,28 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
             frame.index()[0]
         };
         let first = number * full;
-        let len = full.min(to.len() - first);
-        let mut load = |len: usize| {
-            if IN_PLACE {
-                let part = to.slice(first..first + len);
-                tile.load(frame, len, |at| part[at]);
-            } else {
-                let part = from.slice(first..first + len);
-                tile.load(frame, len, |at| part[at]);
-            }
+        let len = full.min(ends.to.len() - first);
+        let parts = tile.parts(len);
+        let load = |tile: &mut Tile<T>, ends: &mut Ends<T>, part: usize| {
+            ends.with_part::<IN_PLACE>(tile.span(part, first, len), to_copy, |ends, len| {
+                tile.load(acc, len, |at| ends.input::<IN_PLACE>(at))
+            })
         };
-        // A constant length takes the tests and the checks out of the loop.
-        if len == full {
-            load(full)
+        let mut total = None;
+        if is_plain {
+            ends.with_part::<IN_PLACE>((first, len), direct, |ends, len| {
+                let input = |at: usize| ends.input::<IN_PLACE>(at);
+                total = Some((1..len).fold(input(0), |total, at| combine(total, input(at))));
+            });
         } else {
-            load(len)
-        }
-
-        // A thread that is alone has no copy, so the same goes for the loops that read the input.
-        let is_whole = acc.get_extents_of(Block, Threads) == [1] && len == full;
-        let mut add_up = |len: usize| {
-            if IN_PLACE {
-                let part = to.slice(first..first + len);
-                tile.add_up(acc, len, |at| part[at], &combine)
-            } else {
-                let part = from.slice(first..first + len);
-                tile.add_up(acc, len, |at| part[at], &combine)
+            for part in 0..parts {
+                load(&mut tile, &mut ends, part);
+                ends.with_part::<IN_PLACE>(tile.span(part, first, len), direct, |ends, len| {
+                    tile.add_up_runs(acc, (part, len), |at| ends.input::<IN_PLACE>(at), &combine)
+                });
             }
-        };
-        let total = if is_whole { add_up(full) } else { add_up(len) };
+            total = tile.add_up_groups(acc, len, &combine);
+        }
         let before = if is_chained {
             let total_of =
                 |other: usize| add_up_alone(from.slice(other * full..(other + 1) * full), &combine);
@@ -82,19 +83,21 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
                 start
             }
         };
-        let mut scan = |len: usize| {
-            let from = if IN_PLACE {
-                from
-            } else {
-                from.slice(first..first + len)
-            };
-            let to = to.slice(first..first + len);
-            tile.scan::<IN_PLACE, EXCLUSIVE, ROUNDS>(acc, frame, from, to, before, &combine);
-        };
-        if is_whole {
-            scan(full)
+        if is_plain {
+            ends.with_part::<IN_PLACE>((first, len), direct, |mut ends, len| {
+                ends.scan_plainly::<IN_PLACE, EXCLUSIVE>(len, before, &combine)
+            });
         } else {
-            scan(len)
+            for part in (0..parts).rev() {
+                // The last is still in the copy.
+                if part + 1 < parts {
+                    load(&mut tile, &mut ends, part);
+                    acc.sync_block_threads();
+                }
+                ends.with_part::<IN_PLACE>(tile.span(part, first, len), direct, |ends, _| {
+                    tile.scan::<IN_PLACE, EXCLUSIVE, ROUNDS>(acc, part, ends, before, &combine)
+                });
+            }
         }
         if !is_chained {
             acc.sync_block_threads();
@@ -102,7 +105,7 @@ fn scan_tiles<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROU
     }
 }
 
-#[kernel(frame = [tile_len::<T>()])]
+#[kernel]
 fn add_up_tiles<T: Element>(
     acc: &impl Acc<1>,
     from: View<T>,
@@ -111,28 +114,16 @@ fn add_up_tiles<T: Element>(
 ) {
     let (full, mut tile) = (const { tile_len::<T>() }, Tile::<T>::new(acc));
     for frame in acc.frames() {
-        let [first] = frame.origin();
-        let part = from.slice(first..from.len().min(first + full));
-        tile.load(frame, part.len(), |at| part[at]);
-        if let Some(total) = tile.add_up(acc, part.len(), |at| part[at], &combine) {
-            totals[frame.index()] = total;
+        let first = frame.index()[0] * full;
+        let len = full.min(from.len() - first);
+        for part in 0..tile.parts(len) {
+            let (start, len) = tile.span(part, first, len);
+            let input = from.slice(start..start + len);
+            tile.load(acc, len, |at| input[at]);
+            tile.add_up_runs(acc, (part, len), |at| input[at], &combine);
         }
-    }
-}
-
-/// Turns the totals of the tiles into their prefixes. The order leaves work for one thread only.
-#[kernel]
-pub fn link_tiles<T: Element>(
-    acc: &impl Acc<1>,
-    mut totals: ViewMut<T>,
-    start: Option<T>,
-    combine: impl Fn(T, T) -> T,
-) {
-    for _ in acc.elements(1) {
-        let mut before = start;
-        for tile in 0..totals.len() {
-            let prefix = after(before, totals[tile], &combine);
-            (totals[tile], before) = (prefix, Some(prefix));
+        if let Some(total) = tile.add_up_groups(acc, len, &combine) {
+            totals[frame.index()] = total;
         }
     }
 }
@@ -146,13 +137,10 @@ pub fn prefixes_of_tiles<T: Element, A>(
 ) -> Result<Buffer<T, 1, A>> {
     let mut totals = scratch(queue, input.len().div_ceil(tile_len::<T>()))?;
     queue.enqueue(
-        FrameSpec::over(input.len()).with_cpu_lanes(1),
+        spec::<T>(queue.device().properties(), input.len()),
         add_up_tiles::<T>(input, combine, &mut totals),
     )?;
-    queue.enqueue(
-        FrameSpec::new(1, 1),
-        link_tiles::<T>(&mut totals, start, combine),
-    )?;
+    link_tiles(queue, &mut totals, start, combine)?;
     Ok(totals)
 }
 
@@ -165,11 +153,7 @@ pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUND
     start: Option<T>,
     combine: impl HostClosure<(T, T), T>,
 ) -> Result<()> {
-    // Lanes would have to gather their runs.
-    let (spec, tiles) = (
-        FrameSpec::over(to.len()).with_cpu_lanes(1),
-        to.len().div_ceil(tile_len::<T>()),
-    );
+    let tiles = to.len().div_ceil(tile_len::<T>());
     if tiles == 0 {
         return Ok(());
     }
@@ -181,7 +165,7 @@ pub fn scan<T: Element, const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUND
         chain.prefixes = prefixes_of_tiles(queue, input, start, combine)?;
     }
     queue.enqueue(
-        spec,
+        spec::<T>(device, to.len()),
         scan_tiles::<T, IN_PLACE, EXCLUSIVE, ROUNDS>(from, to, start, combine, chain.arg()),
     )
 }

@@ -4,7 +4,7 @@
 //! a gang would have to gather. Lanes cannot wait for other blocks, so a launch before this one adds up the tiles.
 
 use super::super::scratch;
-use super::kernels::link_tiles;
+use super::link::link_tiles;
 use super::plus;
 use crate::prelude::*;
 use crate::{ApiKind, BufferMut, BufferRef, Result};
@@ -100,9 +100,6 @@ pub fn sum<T: Scalar, const IN_PLACE: bool, const EXCLUSIVE: bool, A>(
     let mut prefixes = scratch(queue, to.len().div_ceil(TILE))?;
     let input = if IN_PLACE { (&to).into() } else { from };
     queue.enqueue(spec, add_up::<T>(input, &mut prefixes))?;
-    queue.enqueue(
-        FrameSpec::new(1, 1),
-        link_tiles::<T>(&mut prefixes, None, plus()),
-    )?;
+    link_tiles(queue, &mut prefixes, None, plus())?;
     queue.enqueue(spec, sum_on::<T, IN_PLACE, EXCLUSIVE>(from, to, &prefixes))
 }

@@ -1,12 +1,15 @@
 //! Scans.
 
 mod chain;
+mod ends;
 mod kernels;
 mod lanes;
+mod link;
 mod tile;
 
 pub(super) use chain::{Chain, ChainBuffers};
 pub(super) use kernels::prefixes_of_tiles;
+pub(super) use link::{link_spec, link_totals};
 pub(super) use tile::after;
 
 use super::{cast, check_extents, is_float, is_half, scratch, transform};

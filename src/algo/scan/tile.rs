@@ -7,13 +7,15 @@
 //! within the next larger unit. The last result of a unit is then the very sum that the next unit starts
 //! from, and rounding is monotone. So a running sum never falls, and does not change at a zero.
 //!
-//! The elements are copied to shared memory, so that neighbouring threads read neighbouring ones. Where they
-//! do not fit, or a thread is alone, each thread reads its runs from the input, twice. The tree is the same.
+//! The elements are copied to shared memory, so that neighbouring threads read neighbouring ones. Where that is
+//! scarce, the tile passes through it in two *parts*, and the first is copied twice. Where not even one fits, or a
+//! thread is alone, each thread reads its runs from the input, twice. The tree is always the same.
 
 use super::super::{fitting, up_to};
 use super::chain;
-use crate::Frame;
+use super::ends::Ends;
 use crate::prelude::*;
+use crate::{ApiKind, Properties};
 use alpaka_frontend::lang::shared_memory_limit;
 
 /// The runs in a group.
@@ -37,10 +39,28 @@ const fn runs<T>() -> usize {
     tile_len::<T>() / run_len::<T>()
 }
 
-/// The most shared memory that a scan takes with a copy of its tile, with room for a driver's padding.
-const fn shared_bytes<T>() -> usize {
+/// The most shared memory that a scan takes with a copy of one of so many parts, with room for a driver's padding.
+const fn shared_bytes<T>(parts: usize) -> usize {
     let (runs, groups) = (runs::<T>(), runs::<T>() / GROUP);
-    (tile_len::<T>() + 2 * runs + 2 * groups) * size_of::<T>() + chain::shared_bytes::<T>() + 1024
+    let copy = (tile_len::<T>() + runs) / parts;
+    (copy + runs + 2 * groups) * size_of::<T>() + chain::shared_bytes::<T>() + 1024
+}
+
+/// NVIDIA's Vulkan gives a compute unit only 100 KiB of shared memory, and two whole tiles are too few to hide the wait for memory.
+#[device]
+fn is_halved<T: Element>(api: ApiKind, shared_memory: usize) -> bool {
+    api == ApiKind::Vulkan || const { shared_bytes::<T>(1) } > shared_memory
+}
+
+/// The frames for so many elements. Each takes a tile.
+pub fn spec<T: Element>(device: &Properties, len: usize) -> FrameSpec<1> {
+    // One thread for each run of a part, but enough for the copies.
+    let frame = match is_halved::<T>(device.api, device.shared_memory_per_block) {
+        true => (tile_len::<T>() / 2).min(128),
+        false => tile_len::<T>(),
+    };
+    // Lanes would have to gather their runs.
+    FrameSpec::new(len.div_ceil(tile_len::<T>()), frame).with_cpu_lanes(1)
 }
 
 /// `value` after whatever comes before it.
@@ -49,7 +69,7 @@ pub fn after<T: Element>(before: Option<T>, value: T, combine: &impl Fn(T, T) ->
     before.map_or(value, |before| combine(before, value))
 }
 
-/// The total of a full tile by one thread, with the bits of [`Tile::add_up`]. It is rare, so its code is short.
+/// The total of a full tile by one thread, with the bits of [`Tile::add_up_groups`]. It is rare, so its code is short.
 #[device]
 pub fn add_up_alone<T: Element>(tile: View<T>, combine: &impl Fn(T, T) -> T) -> T {
     let (mut run, mut group, mut groups, mut done) = (None, None, None, 0);
@@ -70,9 +90,27 @@ pub fn add_up_alone<T: Element>(tile: View<T>, combine: &impl Fn(T, T) -> T) -> 
     }
 }
 
+/// Visits the thread's share of a part's first `len` elements, each with its place in the copy.
+#[device]
+fn each_place<T: Element>(
+    acc: &impl Acc<1>,
+    (part_len, gap): (usize, usize),
+    len: usize,
+    mut visit: impl FnMut(usize, usize),
+) {
+    #[unroll]
+    for [at] in acc.idx_map((Block, Threads), IdxRange::new([part_len])) {
+        if at < len {
+            visit(at, at + at / const { run_len::<T>() } * gap);
+        }
+    }
+}
+
 #[derive(Views)]
 pub struct Tile<T> {
-    /// Whether `elements` holds them.
+    /// The parts of a whole tile.
+    parts: usize,
+    /// Whether `elements` holds one of those.
     is_copied: bool,
     elements: ViewMut<T>,
     /// For each run, the total of its group up to its end.
@@ -90,41 +128,58 @@ impl<T: Element> Tile<T> {
             usize::from(acc.get_extents_of(Block, Threads)[0] > 1),
             const { runs::<T>() / GROUP },
         );
-        let is_copied = gap > 0 && const { shared_bytes::<T>() } <= shared_memory_limit();
+        let is_copied = gap > 0 && const { shared_bytes::<T>(2) } <= shared_memory_limit();
+        let is_halved = is_copied && is_halved::<T>(acc.get_api(), shared_memory_limit());
+        let parts = 1 + usize::from(is_halved);
         let padded_len = const { tile_len::<T>() } + const { runs::<T>() } * gap;
         Self {
+            parts,
             is_copied,
-            elements: acc.shared_view(if is_copied { padded_len } else { 1 }),
+            elements: acc.shared_view(if is_copied { padded_len / parts } else { 1 }),
             runs: acc.shared_view(groups * (GROUP + gap)),
             groups: acc.shared_view(groups),
             gap,
         }
     }
 
-    /// Copies its first `len` elements, if they fit. The frame is as long as the tile.
-    pub fn load(&mut self, frame: Frame<1>, len: usize, mut element: impl FnMut(usize) -> T) {
-        if !self.is_copied {
-            return;
-        }
-        #[unroll]
-        for [at] in frame.elements() {
-            if at < len {
-                self.elements[at + at / const { run_len::<T>() } * self.gap] = element(at);
-            }
+    pub fn part_len(&self) -> usize {
+        let full = const { tile_len::<T>() };
+        full / self.parts
+    }
+
+    /// The parts that so many elements take. For one it is a constant, and for two the code is not doubled.
+    pub fn parts(&self, len: usize) -> usize {
+        match self.parts {
+            1 => 1,
+            _ => len.div_ceil(self.part_len()),
         }
     }
 
-    /// Adds up the runs and the groups, after a barrier. Gives the total, to the first thread only.
-    pub fn add_up(
+    /// The start and the length of a part, in the tile of `len` elements from `first` on.
+    pub fn span(&self, part: usize, first: usize, len: usize) -> (usize, usize) {
+        let start = part * self.part_len();
+        (first + start, self.part_len().min(len - start))
+    }
+
+    /// Copies a part of `len` elements, if it fits.
+    pub fn load(&mut self, acc: &impl Acc<1>, len: usize, element: impl Fn(usize) -> T) {
+        if self.is_copied {
+            each_place::<T>(acc, (self.part_len(), self.gap), len, |at, place| {
+                self.elements[place] = element(at)
+            });
+        }
+    }
+
+    /// Adds up the runs of the part that was loaded, after a barrier.
+    pub fn add_up_runs(
         &mut self,
         acc: &impl Acc<1>,
-        len: usize,
+        (part, len): (usize, usize),
         input: impl Fn(usize) -> T,
         combine: &impl Fn(T, T) -> T,
-    ) -> Option<T> {
-        let (run_len, most_runs) = (const { run_len::<T>() }, const { runs::<T>() });
+    ) {
+        let (run_len, most_runs) = (const { run_len::<T>() }, const { runs::<T>() } / self.parts);
         let runs = len.div_ceil(run_len).min(most_runs);
-        let groups = runs.div_ceil(GROUP).min(most_runs / GROUP);
         acc.sync_block_threads();
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
             let start = run * (run_len + self.gap);
@@ -139,9 +194,22 @@ impl<T: Element> Tile<T> {
             up_to(1, run_len, len - run * run_len, |at| {
                 total = combine(total, element(at))
             });
+            let run = part * most_runs + run;
             self.runs[run + run / GROUP * self.gap] = total;
         }
         acc.sync_block_threads();
+    }
+
+    /// Then adds up the groups of a tile of `len` elements. Gives the total, to the first thread only.
+    pub fn add_up_groups(
+        &mut self,
+        acc: &impl Acc<1>,
+        len: usize,
+        combine: &impl Fn(T, T) -> T,
+    ) -> Option<T> {
+        let (run_len, most_runs) = (const { run_len::<T>() }, const { runs::<T>() });
+        let runs = len.div_ceil(run_len).min(most_runs);
+        let groups = runs.div_ceil(GROUP).min(most_runs / GROUP);
         for [group] in acc.idx_map((Block, Threads), IdxRange::new([groups])) {
             let start = group * (GROUP + self.gap);
             let mut total = self.runs[start];
@@ -163,24 +231,27 @@ impl<T: Element> Tile<T> {
         Some(total)
     }
 
-    /// Fills `to` with the scan from `before`, which an exclusive one needs. There must be a barrier between
-    /// `add_up` and this, and another before the next `load`.
+    /// Writes the scan of the part that was loaded. `before` precedes the tile, and an exclusive scan needs it.
+    ///
+    /// A barrier must come first. Each thread ends on its own places of the copy, so a `load` may follow at once.
     pub fn scan<const IN_PLACE: bool, const EXCLUSIVE: bool, const ROUNDS: bool>(
         &mut self,
         acc: &impl Acc<1>,
-        frame: Frame<1>,
-        from: View<T>,
-        mut to: ViewMut<T>,
+        part: usize,
+        ends: Ends<T>,
         before: Option<T>,
         combine: &impl Fn(T, T) -> T,
     ) {
+        let Ends { from, mut to } = ends;
         let (len, run_len) = (to.len(), const { run_len::<T>() });
-        let runs = len.div_ceil(run_len).min(const { runs::<T>() });
+        let most_runs = const { runs::<T>() } / self.parts;
+        let runs = len.div_ceil(run_len).min(most_runs);
         // Several threads write through the copy, so that neighbours store neighbours.
         let is_direct = !self.is_copied;
         for [run] in acc.idx_map((Block, Threads), IdxRange::new([runs])) {
-            let (group, start) = (run / GROUP, run * (run_len + self.gap));
-            let in_group = (run % GROUP > 0).then(|| self.runs[run - 1 + group * self.gap]);
+            let (number, start) = (part * most_runs + run, run * (run_len + self.gap));
+            let group = number / GROUP;
+            let in_group = (number % GROUP > 0).then(|| self.runs[number - 1 + group * self.gap]);
             let in_tile = (group > 0).then(|| self.groups[group - 1]);
             let from_group = |total: T| after(before, after(in_tile, total, combine), combine);
             // The inclusive result of the element before.
@@ -230,16 +301,13 @@ impl<T: Element> Tile<T> {
         }
         acc.sync_block_threads();
         let mut store = |len: usize| {
-            let mut part = to.slice(0..len);
-            #[unroll]
-            for [at] in frame.elements() {
-                if at < len {
-                    part[at] = self.elements[at + at / run_len * self.gap];
-                }
-            }
+            let mut to = to.slice(0..len);
+            each_place::<T>(acc, (self.part_len(), self.gap), len, |at, place| {
+                to[at] = self.elements[place]
+            });
         };
-        if len == const { tile_len::<T>() } {
-            store(const { tile_len::<T>() })
+        if len == self.part_len() {
+            store(self.part_len())
         } else {
             store(len)
         }

@@ -3,7 +3,8 @@
 
 use super::super::check_extents;
 use super::super::marks::Marks;
-use super::super::scan::{Chain, ChainBuffers};
+use super::super::scan::{Chain, ChainBuffers, link_spec, link_totals};
+use super::super::search::partition_point;
 use super::offsets::{Segments, SegmentsArgs, count_segments, find_begun};
 use super::tile::{Tile, resident_threads, tile_len};
 use crate::prelude::*;
@@ -84,21 +85,18 @@ fn scan_segments<T: Element, I: Int, const EXCLUSIVE: bool, const TOTALS_ONLY: b
     }
 }
 
-/// Turns the totals of the tiles into their prefixes. The order leaves work for one thread only.
+/// Turns the totals of the tiles into their prefixes.
 #[kernel]
 fn link_segments<T: Element>(
     acc: &impl Acc<1>,
-    mut chain: Chain<T>,
+    mut totals: ViewMut<T>,
     begun: View<usize>,
     combine: impl Fn(T, T) -> T,
 ) {
-    for _ in acc.elements(1) {
-        for tile in 1..begun.len() {
-            if begun[tile] > 0 && begun[tile] == begun[tile - 1] {
-                chain.prefixes[tile] = combine(chain.prefixes[tile - 1], chain.prefixes[tile]);
-            }
-        }
-    }
+    // The tiles past the last offset have no totals.
+    let filled = partition_point(0, begun.len(), |tile| begun[tile] > 0);
+    let has_head = |tile: usize| tile == 0 || begun[tile] != begun[tile - 1];
+    link_totals::<T, true>(acc, totals.slice(0..filled), None, &combine, has_head);
 }
 
 /// An exclusive scan has a `start`.
@@ -139,8 +137,8 @@ pub fn scan<T: Element, I: Int, const EXCLUSIVE: bool, A>(
             ),
         )?;
         queue.enqueue(
-            FrameSpec::new(1, 1),
-            link_segments::<T>(chain.arg(), begun, combine),
+            link_spec(),
+            link_segments::<T>(&mut chain.prefixes, begun, combine),
         )?;
     }
     queue.enqueue(

@@ -48,8 +48,10 @@ impl CompiledLaunch {
         let most_threads = properties.max_threads_per_block;
         // Lazy, since hints take a staging that a thread spec has no use for.
         let hints = || device.kernels.hints(code, properties);
-        // A spec that names its frames gets the threads that fit them.
-        let is_open = matches!(tiling, Tiling::Over { .. }) || (code.frame)().is_some();
+        // A spec that names its frames gets the threads that fit them, unless it asks for one lane.
+        let is_open = matches!(tiling, Tiling::Over { .. })
+            || (code.frame)().is_some()
+            || tiling.cpu_lanes() == Some(1);
         // An OpenCL runtime on a CPU runs most kernels faster with a single thread in each block.
         let is_single_thread =
             || is_open && properties.kind == DeviceKind::Cpu && hints().suits_one_thread;
