@@ -351,7 +351,9 @@ fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
         run.pass("type arrays", arrays::assign_types)?;
     }
     if wanted.refine_quotients {
-        run.pass("refine quotients and roots", quotients::refine)?;
+        run.pass("refine quotients and roots", |function| {
+            quotients::refine(function, wanted.divide_by_roots)
+        })?;
     }
     if wanted.widen_mul_add {
         run.pass("widen multiply-adds", mul_add::widen)?;

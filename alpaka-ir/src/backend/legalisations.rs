@@ -23,6 +23,8 @@ pub struct Legalisations {
     pub expand_f16: bool,
     /// There is no `Sqrt`, and no `Div` of floats. `Recip` and `Rsqrt` may then approximate an `F64` too.
     pub refine_quotients: bool,
+    /// With that, the quotients of `F32` start from `Rsqrt`, for a target whose `Recip` is slow.
+    pub divide_by_roots: bool,
     /// There is no `MulAdd` of `F32`. The target must have `F64`.
     pub widen_mul_add: bool,
     /// Each `Shared` and `Local` region is an array of integers of one size, which is its alignment. The only
@@ -50,6 +52,7 @@ impl Legalisations {
         expand_bf16: false,
         expand_f16: false,
         refine_quotients: false,
+        divide_by_roots: false,
         widen_mul_add: false,
         type_arrays: false,
         structure_exits: false,

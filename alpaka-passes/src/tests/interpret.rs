@@ -80,6 +80,9 @@ impl Thread<'_> {
             Op::Unary(op, a) => eval::unary(op, self.value(a)).bits(),
             Op::Binary(op, a, b) => eval::binary(op, self.value(a), self.value(b)).bits(),
             Op::Compare(op, a, b) => eval::compare(op, self.value(a), self.value(b)).bits(),
+            Op::MulAdd(a, b, c) => {
+                eval::mul_add(self.value(a), self.value(b), self.value(c)).bits()
+            }
             Op::Cast(a) => eval::cast(self.value(a), ty).bits(),
             Op::Bitcast(a) => bits(a),
             Op::Select(holds, a, b) => bits(if bits(holds) == 1 { a } else { b }),

@@ -238,3 +238,33 @@ fn a_widened_multiply_add_rounds_once() {
         assert_eq!(found, expected, "{operands:?}");
     }
 }
+
+/// Each thread divides two floats of any size and sign, which it makes from its number.
+#[test]
+fn quotients_that_start_from_roots_are_rounded_correctly() {
+    let function = parse(
+        "kernel (%0: *global) {
+          %1: u32 = thread
+          %2: u32 = mul %1, 2654435761u32
+          %3: u32 = mul %1, 2246822519u32
+          %4: f32 = bitcast %2
+          %5: f32 = bitcast %3
+          %6: f32 = div %4, %5
+          %7: bool = eq %6, %6
+          %8: u32 = bitcast %6
+          %9: u32 = select %7, %8, 1u32
+          %10: u64 = cast %1
+          %11: *global = %0 + %10 * 4u64
+          store %11, %9
+        }",
+    );
+    let wanted = Legalisations {
+        refine_quotients: true,
+        divide_by_roots: true,
+        ..NONE
+    };
+    let program = Program::new(function, vec![1024]).unwrap();
+    let refined = legalise(&program, wanted).unwrap();
+    assert!(refined.function().to_string().contains("rsqrt"));
+    assert!(stores(refined.function(), 1024) == stores(program.function(), 1024));
+}

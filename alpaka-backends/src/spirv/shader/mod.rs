@@ -42,6 +42,8 @@ pub struct Features {
     pub adds_f64: bool,
     /// Whether `NMin` and `NMax` are known to put `-0.0` before `0.0`.
     pub orders_zeros: bool,
+    /// Whether its `OpFDiv` of `f32` takes much longer than its inverse square root.
+    pub divides_slowly: bool,
     /// The floats that it rounds to wrong integers.
     pub misrounds: &'static [Type],
     /// Whether it has `VK_KHR_shader_maximal_reconvergence`.
@@ -74,6 +76,7 @@ impl Features {
             adds_f32: false,
             adds_f64: false,
             orders_zeros: false,
+            divides_slowly: false,
             misrounds: &[],
             reconverges: false,
             f32: floats,
@@ -92,6 +95,7 @@ impl Features {
             expand_bf16: true,
             expand_f16: true,
             refine_quotients: true,
+            divide_by_roots: self.divides_slowly,
             widen_mul_add: false,
             type_arrays: true,
             structure_exits: true,

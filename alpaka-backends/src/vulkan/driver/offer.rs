@@ -339,6 +339,7 @@ impl Offer {
             adds_f32: offered.float_atomics.shader_buffer_float32_atomic_add != 0,
             adds_f64: offered.float_atomics.shader_buffer_float64_atomic_add != 0,
             orders_zeros: quirks.orders_zeros,
+            divides_slowly: quirks.divides_slowly,
             misrounds: quirks.misrounds,
             reconverges: offered.reconvergence.shader_maximal_reconvergence != 0,
             f32,

@@ -24,6 +24,8 @@ pub fn refusal(driver: vk::DriverId, version: u32) -> Option<String> {
 pub struct Quirks {
     /// Its minimum and maximum of floats order the two zeros, which Vulkan leaves open.
     pub orders_zeros: bool,
+    /// With `RoundingModeRTE`, even a reciprocal of `f32` is a whole division. Without, sums and products would flush subnormals. Seen in NVIDIA's 580.
+    pub divides_slowly: bool,
     /// The floats that it rounds to wrong integers, such as 1.5 to 1. Seen in lavapipe 26.2, in vectors of more than 256 bits.
     pub misrounds: &'static [Type],
     /// It may run a load that no lane has reached, if all lanes would have one address. Seen in lavapipe 26.2.
@@ -50,6 +52,7 @@ impl Quirks {
         let is_lavapipe = driver == vk::DriverId::MESA_LLVMPIPE;
         Self {
             orders_zeros: is_nvidias,
+            divides_slowly: is_nvidias,
             misrounds: match (is_lavapipe, warp_size) {
                 (false, _) => &[],
                 (true, ..=8) => &[Type::F64],

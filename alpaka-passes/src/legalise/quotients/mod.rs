@@ -12,10 +12,14 @@ use alpaka_ir::{
     Approximation, BinaryOp, Builder, CompareOp, Const, Function, Op, Stmt, Type, UnaryOp, Value,
 };
 
-pub fn refine(function: Function) -> Function {
+pub fn refine(function: Function, divides_by_roots: bool) -> Function {
     replace_ops(function, |ir, ty, op| match op {
         Op::Binary(BinaryOp::Div, a, b) if ty.is_float() => {
-            Some(quotient(ir, a, b).or_else(ir, |ir| long::quotient(ir, a, b)))
+            let inverse = match divides_by_roots && ty == Type::F32 {
+                true => inverse_by_root(ir, b),
+                false => ir.unary(UnaryOp::Approximate(Approximation::Recip), b),
+            };
+            Some(quotient(ir, a, b, inverse).or_else(ir, |ir| long::quotient(ir, a, b)))
         }
         Op::Unary(UnaryOp::Sqrt, x) => Some(root(ir, x).or_else(ir, |ir| long::root(ir, x))),
         _ => None,
@@ -67,8 +71,19 @@ fn is_within(ir: &mut Builder, remainder: Value, place: Value, factor: Value) ->
     ir.compare(CompareOp::Lt, remainder, bound)
 }
 
-fn quotient(ir: &mut Builder, a: Value, b: Value) -> Quick {
-    let inverse = ir.unary(UnaryOp::Approximate(Approximation::Recip), b);
+/// About `1 / x` of an `F32`: the square of `1 / √|x|`, with the sign of `x`.
+fn inverse_by_root(ir: &mut Builder, x: Value) -> Value {
+    let size = ir.unary(UnaryOp::Abs, x);
+    let root = ir.unary(UnaryOp::Approximate(Approximation::Rsqrt), size);
+    let square = ir.mul(root, root);
+    let [x, square] = [x, square].map(|float| ir.op(Type::U32, Op::Bitcast(float)));
+    let sign = ir.and(x, Value::of(Type::U32, 1 << 31));
+    let bits = ir.or(square, sign);
+    ir.op(Type::F32, Op::Bitcast(bits))
+}
+
+/// `inverse` is about `1 / b`.
+fn quotient(ir: &mut Builder, a: Value, b: Value, inverse: Value) -> Quick {
     let is_reciprocal = a == Const::float(a.ty(), 1.0).into();
     let estimate = if is_reciprocal {
         inverse
