@@ -113,9 +113,10 @@ impl<const D: usize> FrameSpec<D> {
         }
     }
 
-    /// Gives the CPU's blocks at most so many threads, which are its vector lanes. Other devices ignore it.
+    /// Gives the CPU's blocks at most so many threads, which are its vector lanes.
     ///
     /// The CPU takes 1, or a power of two from 4 to 64. Without this it picks them from the kernel.
+    /// OpenCL on a CPU may follow a 1 too. Other devices ignore it.
     pub fn with_cpu_lanes(mut self, lanes: usize) -> Self {
         if let Tiling::Over { cpu_lanes, .. } | Tiling::Frames { cpu_lanes, .. } = &mut self.0 {
             *cpu_lanes = Some(lanes);
