@@ -350,9 +350,9 @@ fn run_legalisations(run: &mut Run<'_>, wanted: Legalisations) -> Result<()> {
     if wanted.type_arrays {
         run.pass("type arrays", arrays::assign_types)?;
     }
-    if wanted.refine_quotients {
+    if let Some(start) = wanted.refine_quotients {
         run.pass("refine quotients and roots", |function| {
-            quotients::refine(function, wanted.divide_by_roots)
+            quotients::refine(function, start)
         })?;
     }
     if wanted.widen_mul_add {

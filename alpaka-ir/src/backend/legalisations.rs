@@ -22,9 +22,7 @@ pub struct Legalisations {
     /// There is no conversion from or to an `f16`.
     pub expand_f16: bool,
     /// There is no `Sqrt`, and no `Div` of floats. `Recip` and `Rsqrt` may then approximate an `F64` too.
-    pub refine_quotients: bool,
-    /// With that, the quotients of `F32` start from `Rsqrt`, for a target whose `Recip` is slow.
-    pub divide_by_roots: bool,
+    pub refine_quotients: Option<Inverse>,
     /// There is no `MulAdd` of `F32`. The target must have `F64`.
     pub widen_mul_add: bool,
     /// Each `Shared` and `Local` region is an array of integers of one size, which is its alignment. The only
@@ -51,8 +49,7 @@ impl Legalisations {
         saturate_casts: false,
         expand_bf16: false,
         expand_f16: false,
-        refine_quotients: false,
-        divide_by_roots: false,
+        refine_quotients: None,
         widen_mul_add: false,
         type_arrays: false,
         structure_exits: false,
@@ -60,6 +57,15 @@ impl Legalisations {
         expand_rounding: &[],
         expand_float_sums: None,
     };
+}
+
+/// What a refined quotient of `F32`s starts from. One of `F64`s always starts from `Recip`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inverse {
+    /// `Recip` of the divisor.
+    Recip,
+    /// The square of its `Rsqrt`, for a target whose `Recip` is slow.
+    SquaredRsqrt,
 }
 
 /// The atomic sums of floats for which a device has an instruction.

@@ -15,7 +15,7 @@ pub use foreign::{ForeignArgument, ForeignEntry, ForeignLibrary};
 pub use kernels::{
     Argument, BlockLimit, Code, Compiler, Engine, Limits, Module, PerParam, Step, Workers,
 };
-pub use legalisations::{FloatSums, Legalisations, RoundingGuard};
+pub use legalisations::{FloatSums, Inverse, Legalisations, RoundingGuard};
 pub use memory::{ALIGNMENT, HostSpan, Memory, freeze};
 pub use stream::{Base, Fence, Moment, Side, Stream, copy_on_host};
 

@@ -3,7 +3,7 @@
 use super::interpret::stores;
 use super::parse::parse;
 use crate::legalise;
-use alpaka_ir::backend::{Legalisations, RoundingGuard};
+use alpaka_ir::backend::{Inverse, Legalisations, RoundingGuard};
 use alpaka_ir::{Const, Program, Type, eval};
 
 const NONE: Legalisations = Legalisations::NONE;
@@ -259,8 +259,7 @@ fn quotients_that_start_from_roots_are_rounded_correctly() {
         }",
     );
     let wanted = Legalisations {
-        refine_quotients: true,
-        divide_by_roots: true,
+        refine_quotients: Some(Inverse::SquaredRsqrt),
         ..NONE
     };
     let program = Program::new(function, vec![1024]).unwrap();

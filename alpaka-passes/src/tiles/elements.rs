@@ -1,6 +1,6 @@
 //! Loads, stores, transposes and element-wise operations.
 
-use super::emit::{at_least_a_word, repeat, run_within};
+use super::emit::{at_least_a_word, repeat};
 use super::layout::Walk;
 use super::panel::Panel;
 use super::scratch::Scratch;
@@ -37,12 +37,11 @@ impl Held<'_> {
             cut: None,
             site: self.team.noted(site),
         };
-        let most = match window.is_in_buffer() {
-            true => self.grid.axes[1].run().min(self.team.longest_run()),
-            false => 1,
+        let walk = match window.is_in_buffer() {
+            true => self.walk_in_runs(&self.grid, self.tile.shape[1]),
+            false => self.walk(),
         };
-        let run = run_within(self.tile.ty, self.tile.shape[1], most);
-        (window, Walk { run, ..self.walk() })
+        (window, walk)
     }
 
     pub fn load(&self, ir: &mut Builder, patch: Patch, site: Site) {

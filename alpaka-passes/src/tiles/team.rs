@@ -120,11 +120,11 @@ impl Held<'_> {
         }
     }
 
-    /// Through `grid` in runs, each of which is wholly inside or outside the piece.
-    fn walk_in_runs(&self, grid: &Grid, piece: Piece) -> Walk {
+    /// Through `grid` in runs, each of which is wholly inside or outside a piece of so many columns.
+    pub fn walk_in_runs(&self, grid: &Grid, columns: usize) -> Walk {
         let most = grid.axes[1].run().min(self.team.longest_run());
         Walk {
-            run: run_within(self.tile.ty, grid.axes[1].len | piece.shape[1], most),
+            run: run_within(self.tile.ty, grid.axes[1].len | columns, most),
             ..self.walk()
         }
     }
@@ -170,7 +170,7 @@ impl Held<'_> {
         (panel, start): (Panel, Value),
     ) {
         let grid = self.team.grid(&self.team.layout, shape);
-        let walk = self.walk_in_runs(&grid, piece);
+        let walk = self.walk_in_runs(&grid, piece.shape[1]);
         let is_first = grid.is_first_holder(ir);
         when(ir, is_first, |ir| {
             grid.each(ir, walk, &mut |ir, spot| {
@@ -189,7 +189,7 @@ impl Held<'_> {
 
     /// Sets the elements of a piece from a panel.
     pub fn read_piece(&self, ir: &mut Builder, piece: Piece, (panel, start): (Panel, Value)) {
-        let walk = self.walk_in_runs(&self.grid, piece);
+        let walk = self.walk_in_runs(&self.grid, piece.shape[1]);
         self.grid.each(ir, walk, &mut |ir, spot| {
             let relative = piece.relative(ir, &self.grid, spot);
             when(ir, relative.is_inside, |ir| {

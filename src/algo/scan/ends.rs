@@ -16,6 +16,17 @@ impl<T: Element> Ends<T> {
         if IN_PLACE { self.to[at] } else { self.from[at] }
     }
 
+    /// The `len` elements from `start` on.
+    pub fn part<const IN_PLACE: bool>(&mut self, start: usize, len: usize) -> Self {
+        let from = if IN_PLACE {
+            self.from
+        } else {
+            self.from.slice(start..start + len)
+        };
+        let to = self.to.slice(start..start + len);
+        Self { from, to }
+    }
+
     /// Visits `len` elements from `start` on. If that is the `usual` length, it is a constant there, which takes the
     /// tests and the checks out of the loops.
     pub fn with_part<const IN_PLACE: bool>(
@@ -24,15 +35,7 @@ impl<T: Element> Ends<T> {
         usual: Option<usize>,
         mut visit: impl FnMut(Self, usize),
     ) {
-        let mut visit = |len: usize| {
-            let from = if IN_PLACE {
-                self.from
-            } else {
-                self.from.slice(start..start + len)
-            };
-            let to = self.to.slice(start..start + len);
-            visit(Self { from, to }, len)
-        };
+        let mut visit = |len: usize| visit(self.part::<IN_PLACE>(start, len), len);
         match usual {
             Some(usual) if len == usual => visit(usual),
             _ => visit(len),

@@ -238,12 +238,11 @@ impl<T: Element> Tile<T> {
         &mut self,
         acc: &impl Acc<1>,
         part: usize,
-        ends: Ends<T>,
+        mut ends: Ends<T>,
         before: Option<T>,
         combine: &impl Fn(T, T) -> T,
     ) {
-        let Ends { from, mut to } = ends;
-        let (len, run_len) = (to.len(), const { run_len::<T>() });
+        let (len, run_len) = (ends.to.len(), const { run_len::<T>() });
         let most_runs = const { runs::<T>() } / self.parts;
         let runs = len.div_ceil(run_len).min(most_runs);
         // Several threads write through the copy, so that neighbours store neighbours.
@@ -263,14 +262,13 @@ impl<T: Element> Tile<T> {
             };
             // If nothing rounds, the run's own fold can start from there, with one operation an element.
             let seed = if ROUNDS { None } else { previous };
-            let mut rest = to.slice(if is_direct { run * run_len } else { 0 }..len);
+            let skipped = if is_direct { run * run_len } else { 0 };
+            let mut rest = ends.part::<IN_PLACE>(skipped, len - skipped);
             let mut step = |at: usize, total: Option<T>| {
                 let element = if self.is_copied {
                     self.elements[start + at]
-                } else if IN_PLACE {
-                    rest[at]
                 } else {
-                    from[run * run_len + at]
+                    rest.input::<IN_PLACE>(at)
                 };
                 let total = after(total, element, combine);
                 let inclusive = if ROUNDS {
@@ -285,7 +283,7 @@ impl<T: Element> Tile<T> {
                 };
                 previous = Some(inclusive);
                 if is_direct {
-                    rest[at] = result;
+                    rest.to[at] = result;
                 } else {
                     self.elements[start + at] = result;
                 }
@@ -300,16 +298,10 @@ impl<T: Element> Tile<T> {
             return;
         }
         acc.sync_block_threads();
-        let mut store = |len: usize| {
-            let mut to = to.slice(0..len);
+        ends.with_part::<IN_PLACE>((0, len), Some(self.part_len()), |mut ends, len| {
             each_place::<T>(acc, (self.part_len(), self.gap), len, |at, place| {
-                to[at] = self.elements[place]
+                ends.to[at] = self.elements[place]
             });
-        };
-        if len == self.part_len() {
-            store(self.part_len())
-        } else {
-            store(len)
-        }
+        });
     }
 }

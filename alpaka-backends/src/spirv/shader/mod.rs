@@ -16,7 +16,7 @@ use super::environment::Environment;
 use super::instruction::{Access, Atomic, Binary, Expr, Id, Mode, TypeId, Update};
 use super::module::{Header, Module};
 use crate::symbol;
-use alpaka_ir::backend::{FloatSums, Legalisations};
+use alpaka_ir::backend::{FloatSums, Inverse, Legalisations};
 use alpaka_ir::{
     BinaryOp, Definitions, Error, Fragment, Label, MatrixOp, MatrixStmt, Op, Order, Position,
     Program, RegionId, Result, Scope, Space, Stmt, Type, UnaryOp, Value,
@@ -94,8 +94,10 @@ impl Features {
             saturate_casts: true,
             expand_bf16: true,
             expand_f16: true,
-            refine_quotients: true,
-            divide_by_roots: self.divides_slowly,
+            refine_quotients: Some(match self.divides_slowly {
+                true => Inverse::SquaredRsqrt,
+                false => Inverse::Recip,
+            }),
             widen_mul_add: false,
             type_arrays: true,
             structure_exits: true,

@@ -8,16 +8,17 @@
 mod long;
 
 use super::expansion::replace_ops;
+use alpaka_ir::backend::Inverse;
 use alpaka_ir::{
     Approximation, BinaryOp, Builder, CompareOp, Const, Function, Op, Stmt, Type, UnaryOp, Value,
 };
 
-pub fn refine(function: Function, divides_by_roots: bool) -> Function {
+pub fn refine(function: Function, start: Inverse) -> Function {
     replace_ops(function, |ir, ty, op| match op {
         Op::Binary(BinaryOp::Div, a, b) if ty.is_float() => {
-            let inverse = match divides_by_roots && ty == Type::F32 {
-                true => inverse_by_root(ir, b),
-                false => ir.unary(UnaryOp::Approximate(Approximation::Recip), b),
+            let inverse = match (start, ty) {
+                (Inverse::SquaredRsqrt, Type::F32) => inverse_by_root(ir, b),
+                _ => ir.unary(UnaryOp::Approximate(Approximation::Recip), b),
             };
             Some(quotient(ir, a, b, inverse).or_else(ir, |ir| long::quotient(ir, a, b)))
         }
